@@ -1,0 +1,1 @@
+"""Worlds: finite Markov decision processes, described as data and built into flat arrays."""

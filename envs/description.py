@@ -1,0 +1,84 @@
+"""A world as plain data. Every world is built from one of these, and can be written back as one."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+
+class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A table in a file: a key that is misspelt is refused, and defaults are left out."""
+
+
+class Common(Record, frozen=True, kw_only=True):
+    """What any world may say about itself."""
+
+    name: str = "world"
+    gamma: float = 1.0
+    policy: str = "uniform"
+    init: float = 0.0
+    methods: tuple[str, ...] = ("mc", "td0", "tdlambda")
+    alias: str = ""  # states that share an estimate: "1+3 5+6"
+
+
+class Jump(Record, frozen=True, kw_only=True):
+    """Every action in one cell leads to another."""
+
+    origin: int = field(name="from")
+    to: int
+    reward: float = 0.0
+
+
+class Grid(Common, frozen=True, kw_only=True):
+    """A map of cells: `.` floor, `S` start, `#` wall, `C` cliff, and `G`, `H` or a number an end."""
+
+    map: str
+    step: float = 0.0
+    slip: float = 0.0
+    pay: Literal["entry", "exit"] = "entry"
+    bump: float = 0.0
+    fall: float = -100.0
+    wind: tuple[int, ...] = ()
+    jumps: tuple[Jump, ...] = ()
+    arrows: str = ""  # a policy, cell for cell under the map
+
+
+class Outcome(Record, frozen=True, kw_only=True):
+    """One thing that can follow an action."""
+
+    origin: str = field(name="from")
+    action: str = "go"
+    to: str
+    p: float = 1.0
+    reward: float = 0.0
+    noise: float = 0.0  # the standard deviation of a normally distributed reward
+    ends: bool = False  # implied when `to` has no transitions of its own
+
+
+class Page(Record, frozen=True, kw_only=True):
+    """Where states are drawn: rows of state names, with `#` for a wall and `-` for nothing."""
+
+    rows: str
+    title: str = ""
+
+
+class Picture(Record, frozen=True, kw_only=True):
+    """How a table of states is laid out."""
+
+    pages: tuple[Page, ...]
+    marks: dict[str, str] = {}  # a state's label in the world's panel
+    fences: str = ""  # `|` where a thin wall stands to the right of a cell, else `.`
+    row_labels: tuple[str, ...] = ()
+    column_labels: tuple[str, ...] = ()
+
+
+class Table(Common, frozen=True, kw_only=True):
+    """Named states and what follows each action in each."""
+
+    start: str | tuple[str, ...] | dict[str, float]
+    transitions: tuple[Outcome, ...]
+    states: tuple[str, ...] = ()  # their order, where it is not that of first mention
+    policies: dict[str, dict[str, str | dict[str, float]]] = {}
+    picture: Picture | None = None
+
+
+Description = Grid | Table

@@ -1,0 +1,59 @@
+"""Our worlds as Gymnasium environments."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from tdlab.envs.catalogue import load_world
+
+
+class WorldEnv(gym.Env[int, int]):
+    """A built-in world; keyword arguments are its options.
+
+    Observations are state numbers. Action `a` is the state's `a`-th action, counting round again
+    in a state that has fewer. `P` and `initial_state_distrib` are as in the toy-text environments.
+    """
+
+    def __init__(self, world: str, render_mode: None = None, **options: object) -> None:
+        self.world = w = load_world(world, options)
+        actions = int(w.choices.max())
+        self.observation_space: gym.Space[Any] = gym.spaces.Discrete(len(w.states))
+        self.action_space: gym.Space[Any] = gym.spaces.Discrete(actions)
+        self.initial_state_distrib = w.start
+        self.P = {
+            state: {
+                action: [self._entry(outcome) for outcome in self._outcomes(state, action)]
+                or [(1.0, state, 0.0, True)]
+                for action in range(actions)
+            }
+            for state in range(len(w.states))
+        }
+        self.s = int(np.argmax(w.start))
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[int, dict[str, Any]]:
+        super().reset(seed=seed)
+        self.s = int(self.np_random.choice(len(self.world.states), p=self.world.start))
+        return self.s, {}
+
+    def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        entries = self.P[self.s][int(action)]
+        index = int(self.np_random.choice(len(entries), p=[entry[0] for entry in entries]))
+        outcomes = self._outcomes(self.s, int(action))
+        _, self.s, reward, terminal = entries[index]
+        if outcomes and (noise := self.world.noise[outcomes[index]]):
+            reward = float(self.np_random.normal(reward, noise))
+        return self.s, reward, terminal, False, {}
+
+    def _outcomes(self, state: int, action: int) -> range:
+        pairs = self.world.pairs(state)
+        return self.world.outcomes(pairs[action % len(pairs)]) if pairs else range(0)
+
+    def _entry(self, outcome: int) -> tuple[float, int, float, bool]:
+        w = self.world
+        return (
+            float(w.probability[outcome]),
+            int(w.next_state[outcome]),
+            float(w.reward[outcome]),
+            bool(w.terminal[outcome]),
+        )

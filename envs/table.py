@@ -1,0 +1,116 @@
+"""Building a world from named states and a list of transitions."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from tdlab.envs.description import Picture, Table
+from tdlab.envs.grid import cells_of
+from tdlab.envs.world import MOST_STATES, VOID, WALL, Layout, Row, World, check_size
+from tdlab.errors import InputError, quote, unknown
+from tdlab.options import LARGEST_NUMBER
+
+SUM_TOLERANCE = 1.5e-3  # so that thirds may be typed as .333
+
+
+class TransitionError(InputError):
+    """A fault in the transition at `index`, which a file's reader can turn into a line."""
+
+    def __init__(self, index: int, message: str) -> None:
+        super().__init__(message)
+        self.index = index
+
+
+def build_table(table: Table) -> World:
+    outcomes = table.transitions
+    origins = dict.fromkeys(outcome.origin for outcome in outcomes)
+    states = _numbered([*table.states, *origins, *(outcome.to for outcome in outcomes)])
+    actions = _numbered([outcome.action for outcome in outcomes])
+    check_size(len(states), len(outcomes), len(actions))
+
+    totals: dict[tuple[str, str], float] = defaultdict(float)
+    for index, o in enumerate(outcomes):
+        if not 0 <= o.p <= 1:
+            raise TransitionError(index, f"p must be from 0 to 1, not {o.p:g}.")
+        if not (abs(o.reward) <= LARGEST_NUMBER and 0 <= o.noise <= LARGEST_NUMBER):
+            raise TransitionError(index, "A reward must be a finite number within ±1e9, and noise not negative.")
+        totals[o.origin, o.action] += o.p
+    rows = []
+    for index, o in enumerate(outcomes):
+        total = totals[o.origin, o.action]
+        if abs(total - 1) > SUM_TOLERANCE:
+            by = f" by {quote(o.action)}" if len(actions) > 1 else ""
+            raise TransitionError(index, f"The probabilities from {quote(o.origin)}{by} sum to {total:g}, not 1.")
+        if o.p > 0:
+            ends = o.ends or o.to not in origins
+            rows.append(Row(states[o.origin], actions[o.action], o.p / total, states[o.to], o.reward, ends, o.noise))
+
+    start = _chances("start", "state to start in", table.start, origins)
+    open_in: dict[str, list[str]] = defaultdict(list)
+    for origin, action in totals:
+        open_in[origin].append(action)
+    policies = {}
+    for name, choices in table.policies.items():
+        if stranger := next((state for state in choices if state not in origins), None):
+            raise unknown(f"state in the policy {quote(name)}:", stranger, origins)
+        policies[name] = {
+            (states[state], actions[action]): p
+            for state, open_here in open_in.items()
+            for action, p in _chances(
+                f"the policy in {quote(state)}", f"action in {quote(state)}:", choices.get(state, open_here), open_here
+            ).items()
+        }
+    layout = _layout(table.picture, states) if table.picture else list_layout(list(states))
+    return World(table, list(states), list(actions), rows, {states[s]: p for s, p in start.items()}, layout, policies)
+
+
+def list_layout(states: Sequence[str]) -> Layout:
+    """One state a row, for a world with no map."""
+    return Layout(np.arange(len(states)).reshape(1, -1, 1), dict(enumerate(states)), is_list=True)
+
+
+def _numbered(names: Sequence[str]) -> dict[str, int]:
+    return {name: index for index, name in enumerate(dict.fromkeys(names))}
+
+
+def _chances(
+    what: str, kind: str, given: str | Sequence[str] | Mapping[str, float], known: Sequence[str] | Mapping[str, None]
+) -> dict[str, float]:
+    """One name, several equally likely, or a table of probabilities."""
+    if not isinstance(given, Mapping):
+        names = {given} if isinstance(given, str) else dict.fromkeys(given)
+        given = {name: 1 / len(names) for name in names}
+    for name in given:
+        if name not in known:
+            raise unknown(kind, name, known)
+    total = sum(given.values())
+    if not (abs(total - 1) <= SUM_TOLERANCE and min(given.values()) >= 0):
+        raise InputError(f"The probabilities of {what} must be positive and sum to 1; they sum to {total:g}.")
+    return {name: p / total for name, p in given.items()}
+
+
+def _layout(picture: Picture, states: Mapping[str, int]) -> Layout:
+    codes = {"#": WALL, "-": VOID, **states}
+    pages = [cells_of(page.rows) for page in picture.pages]
+    names = [name for page in pages for row in page for name in row]
+    if len({(len(page), len(row)) for page in pages for row in page or [[]]}) != 1 or len(names) > 4 * MOST_STATES:
+        raise InputError("A picture needs pages of one size, each a rectangle of state names.")
+    for name in (*names, *picture.marks):
+        if name not in codes:
+            raise unknown("state in the picture:", name, states)
+    if missing := states.keys() - set(names):
+        raise InputError(f"The picture leaves out the state {quote(min(missing))}.")
+    cells = np.array([codes[name] for name in names]).reshape(len(pages), len(pages[0]), -1)
+    for labels, count in zip((picture.row_labels, picture.column_labels), cells.shape[1:], strict=True):
+        if labels and len(labels) != count:
+            raise InputError(f"The picture has {len(labels)} labels for {count} rows or columns.")
+    fences = [(y, x) for y, row in enumerate(picture.fences.split()) for x, mark in enumerate(row) if mark == "|"]
+    return Layout(
+        cells,
+        {codes[name]: mark for name, mark in picture.marks.items()},
+        tuple(page.title for page in picture.pages),
+        frozenset(fences),
+        picture.row_labels,
+        picture.column_labels,
+    )

@@ -1,0 +1,181 @@
+"""A finite MDP as flat arrays. One table serves sampling, exact values and Gymnasium.
+
+States own *pairs* (a state and an action), and pairs own *outcomes*. A state with no pairs is a
+wall or an end.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tdlab.envs.description import Description
+from tdlab.errors import InputError, quote, unknown
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+MOST_STATES = 40_000
+MOST_OUTCOMES = 1_000_000
+MOST_ACTIONS = 64
+WALL, VOID = -1, -2
+DIRECTIONS = {"left": (0, -1), "down": (1, 0), "right": (0, 1), "up": (-1, 0)}
+
+
+class Row(NamedTuple):
+    """One outcome, by number."""
+
+    state: int
+    action: int
+    probability: float
+    next_state: int
+    reward: float
+    terminal: bool
+    noise: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Where each state is drawn. `cells[page, row, column]` is a state, WALL or VOID."""
+
+    cells: Ints
+    marks: Mapping[int, str] = field(default_factory=dict)
+    titles: tuple[str, ...] = ("",)
+    fences: frozenset[tuple[int, int]] = frozenset()
+    row_labels: tuple[str, ...] = ()
+    column_labels: tuple[str, ...] = ()
+    is_list: bool = False
+
+    @cached_property
+    def places(self) -> dict[int, tuple[int, int, int]]:
+        """Each drawn state's page, row and column."""
+        drawn = self.cells >= 0
+        return dict(zip(self.cells[drawn].tolist(), map(tuple, np.argwhere(drawn).tolist()), strict=True))
+
+
+class World:
+    """States, actions and outcomes, with names and a layout."""
+
+    def __init__(
+        self,
+        description: Description,
+        states: Sequence[str],
+        actions: Sequence[str],
+        rows: Sequence[Row],
+        start: Mapping[int, float],
+        layout: Layout,
+        policies: Mapping[str, Mapping[tuple[int, int], float]],
+    ) -> None:
+        check_size(len(states), len(rows), len(actions))
+        self.description = description
+        self.name = description.name
+        self.states = tuple(states)
+        self.actions = tuple(actions)
+        self.layout = layout
+
+        table = np.array(rows, dtype=np.float64).reshape(-1, len(Row._fields))
+        table = table[np.lexsort((table[:, 1], table[:, 0]))]
+        keys = (table[:, 0] * len(actions) + table[:, 1]).astype(np.int64)
+        pairs, pair_of = np.unique(keys, return_inverse=True)
+
+        # By outcome.
+        self.pair_of: Ints = pair_of
+        self.probability: Floats = table[:, 2].copy()
+        self.next_state: Ints = table[:, 3].astype(np.int64)
+        self.reward: Floats = table[:, 4].copy()
+        self.terminal: Flags = table[:, 5] > 0
+        self.noise: Floats = table[:, 6].copy()
+        # By pair.
+        self.state_of: Ints = pairs // len(actions)
+        self.action_of: Ints = pairs % len(actions)
+        self.first_outcome: Ints = np.searchsorted(pair_of, np.arange(len(pairs) + 1))
+        self.policies = {name: self._by_pair(chances) for name, chances in policies.items()}
+        # By state.
+        self.first_pair: Ints = np.searchsorted(self.state_of, np.arange(len(states) + 1))
+        self.choices: Ints = np.diff(self.first_pair)
+        self.live: Flags = self.choices > 0
+        self.start: Floats = np.zeros(len(states))
+        self.start[list(start)] = list(start.values())
+        self.alias: Ints = self._aliases(description.alias)
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {name: state for state, name in enumerate(self.states)}
+
+    @cached_property
+    def listed(self) -> list[int]:
+        """The states that tables and JSON report: no walls, and no ends named like `(end)`."""
+        return [
+            state
+            for state, name in enumerate(self.states)
+            if self.live[state] or (state in self.layout.places and not name.startswith("("))
+        ]
+
+    @cached_property
+    def groups(self) -> dict[int, int]:
+        """For each state that shares its estimate, the number of its group."""
+        shared = np.flatnonzero(np.bincount(self.alias) > 1)
+        members = np.flatnonzero(np.isin(self.alias, shared))
+        return dict(zip(members.tolist(), np.searchsorted(shared, self.alias[members]).tolist(), strict=True))
+
+    def find_state(self, name: str) -> int:
+        """The state called `name`, in either case, or as the screen writes it (`s3`)."""
+        wanted = name.strip()
+        if wanted in self.index:
+            return self.index[wanted]
+        for state, known in enumerate(self.states):
+            if wanted.casefold() in (known.casefold(), self.label(state)):
+                return state
+        raise unknown("state", name, self.states)
+
+    def label(self, state: int) -> str:
+        """A state's name as prose uses it: `s3` for a numbered one."""
+        name = self.states[state]
+        return f"s{name}" if name.isdigit() else name
+
+    def pairs(self, state: int) -> range:
+        return range(self.first_pair[state], self.first_pair[state + 1])
+
+    def outcomes(self, pair: int) -> range:
+        return range(self.first_outcome[pair], self.first_outcome[pair + 1])
+
+    def pair(self, state: int, action: int) -> int | None:
+        """The pair for this action in this state, if it is open there."""
+        return next((pair for pair in self.pairs(state) if self.action_of[pair] == action), None)
+
+    def action_name(self, pair: int) -> str:
+        return self.actions[self.action_of[pair]]
+
+    def _by_pair(self, chances: Mapping[tuple[int, int], float]) -> Floats:
+        keys = zip(self.state_of.tolist(), self.action_of.tolist(), strict=True)
+        return np.array([chances.get(key, 0.0) for key in keys])
+
+    def _aliases(self, text: str) -> Ints:
+        """For each state, the lowest-numbered state that it shares an estimate with."""
+        alias = np.arange(len(self.states))
+        for group in text.split(";") if ";" in text else text.split():
+            members = [self.find_state(name) for name in group.split("+") if name.strip()]
+            if len(set(members)) == 1:
+                raise InputError(f"alias joins states with +, as in 1+3: {quote(group)} is only one.")
+            for state in members:
+                if not self.live[state]:
+                    raise InputError(f"alias: {quote(self.states[state])} has no estimate: it is a wall or an end.")
+                if not np.array_equal(*(self.action_of[self.pairs(s)] for s in (state, members[0]))):
+                    raise InputError(f"alias: the states of {quote(group)} must have the same actions.")
+            if members:
+                alias[np.isin(alias, alias[members])] = alias[members].min()
+        return alias
+
+
+def check_size(states: int, outcomes: int = 0, actions: int = 0) -> None:
+    for count, most, things in (
+        (states, MOST_STATES, "states"),
+        (outcomes, MOST_OUTCOMES, "transitions"),
+        (actions, MOST_ACTIONS, "actions"),
+    ):
+        if count > most:
+            raise InputError(f"This world has {count:,} {things}; the limit is {most:,}.")

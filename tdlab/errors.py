@@ -1,0 +1,24 @@
+"""The one kind of error that is the user's to fix."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and the fix, and is shown without a traceback."""
+
+
+def quote(text: object) -> str:
+    """Somebody's words, short and with control characters spelled out."""
+    words = str(text)
+    return repr(words if len(words) <= 60 else words[:57] + "...")
+
+
+def unknown(kind: str, name: str, known: Iterable[str], advice: str = "") -> InputError:
+    """The error for a name that is not among `known`, with the nearest one that is."""
+    names = list(known)
+    nearest = get_close_matches(name[:60].lower(), names[:1000], n=1)
+    guess = f" Did you mean {quote(nearest[0])}?" if nearest else ""
+    shown = ", ".join(names[:24]) + (", ..." if len(names) > 24 else "")
+    choices = f" Choose from: {shown}." if names else " There are none."
+    return InputError(f"Unknown {kind} {quote(name)}.{guess}{choices} {advice}".strip())

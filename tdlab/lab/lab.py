@@ -1,0 +1,154 @@
+"""The lab: learners kept in step with a recipe."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from time import perf_counter
+from typing import Any
+
+from tdlab.envs.world import Floats, World
+from tdlab.errors import InputError, unknown
+from tdlab.lab.learner import Learner
+from tdlab.lab.setup import EPISODES, STEPS, Change, Setup, check_episodes_end, make_setup
+from tdlab.learning.catalogue import read_spec
+from tdlab.options import Value
+
+
+class Lab:
+    """Learners on one world, at one step.
+
+    >>> lab = Lab("corridor", ["mc", "td0:alpha=0.5"], gamma=0.9)
+    >>> lab.run(episodes=100).learners[1].values.round(2)[:3]
+    array([4.3 , 4.78, 5.31])
+
+    The keywords are those of `make_setup`. Methods that move the lab return it.
+    """
+
+    def __init__(
+        self, world: str | World | Setup = "gridworld", methods: str | Sequence[str] | None = None, **settings: Any
+    ) -> None:
+        self.steps = 0
+        self.learners: list[Learner] = []
+        # With a number of seconds here, a move returns after that long, and `work` finishes it.
+        self.patience = math.inf
+        self._finishing: tuple[Learner, int] | None = None
+        self.adopt(world if isinstance(world, Setup) else make_setup(world, methods, **settings))
+
+    @property
+    def world(self) -> World:
+        return self.setup.world
+
+    @property
+    def now(self) -> Setup:
+        """The settings in force at this step."""
+        return self.setup.at(self.steps)
+
+    @property
+    def true_values(self) -> Floats:
+        """The exact values that the first learner aims at."""
+        return self.learners[0].true_values
+
+    def step(self, count: int = 1) -> "Lab":
+        return self.go_to(max(self.steps + count, 0))
+
+    def back(self, count: int = 1) -> "Lab":
+        return self.step(-count)
+
+    def go_to(self, step: int) -> "Lab":
+        self.steps, self._finishing = int(STEPS.read(step)), None
+        self.work(self.patience)
+        return self
+
+    def run(self, *, episodes: int | None = None, steps: int | None = None, lead: int = 0) -> "Lab":
+        """Go on for this many more steps, or until learner `lead` has finished this many more episodes."""
+        if (episodes is None) == (steps is None):
+            raise InputError("Give either episodes or steps.")
+        if steps is not None:
+            return self.step(int(STEPS.read(steps)))
+        count = int(EPISODES.read(episodes))
+        return self.go_to_episode(self.learners[lead].episodes + count, lead) if count else self
+
+    def go_to_episode(self, episodes: int, lead: int = 0) -> "Lab":
+        """Go to the step at which learner `lead` has finished this many episodes."""
+        learner = self.learners[lead]
+        if episodes > learner.episodes:
+            check_episodes_end(self.setup, learner.spec, self.steps)
+        learner.rewind_to_episode(episodes)
+        self._finishing = (learner, episodes)
+        self.work(self.patience)
+        return self
+
+    def tune(self, learner: int | None = None, *, from_now: bool = False, **settings: Value) -> "Lab":
+        """Change `gamma`, `policy`, or parameters (`lambda_` for λ) of one learner or of all that have them.
+
+        The same experience is replayed under the new values, unless they apply only `from_now`.
+        """
+        return self.adopt(self.tuned(self.setup, settings, learner, from_now))
+
+    def tuned(self, setup: Setup, settings: Mapping[str, Value], learner: int | None, from_now: bool) -> Setup:
+        step = self.steps if from_now else 0
+        for key, value in settings.items():
+            name = key.rstrip("_")
+            owners: Sequence[int | None] = [None]
+            if name not in ("gamma", "policy"):
+                owners = [i for i, spec in enumerate(setup.specs) if name in spec.settings and learner in (i, None)]
+                if not owners:
+                    specs = setup.specs if learner is None else [setup.specs[learner]]
+                    known = ["gamma", "policy", *(setting for spec in specs for setting in spec.settings)]
+                    raise unknown("setting", name, dict.fromkeys(known))
+            for owner in owners:
+                setup = setup.changed(Change(step, name, value, owner))
+        return setup
+
+    def set_method(self, learner: int, method: str | None) -> "Lab":
+        """Replace a learner, add one at the end, or with None remove one. A newcomer catches up."""
+        return self.adopt(self.setup.with_learner(learner, None if method is None else read_spec(method)))
+
+    def restart(self, seed: int | None = None) -> "Lab":
+        """Start again from step 0, with the settings now in force."""
+        return self.adopt(replace(self.now, seed=self.setup.seed if seed is None else seed), 0)
+
+    def adopt(self, setup: Setup, step: int | None = None) -> "Lab":
+        """Become the lab of this recipe, reusing whatever it shares with the present one."""
+        spare, learners = list(self.learners), []
+        for index in range(len(setup.specs)):
+            heir = next((learner for learner in spare if learner.can_follow(setup, index)), None)
+            spare = [learner for learner in spare if learner is not heir]
+            learners.append(heir or Learner(setup, index))
+        for index, learner in enumerate(learners):  # only now, when nothing can be refused any more
+            learner.follow(setup, index)
+        self.setup, self.learners = setup, learners
+        return self.go_to(self.steps if step is None else step)
+
+    @property
+    def busy(self) -> bool:
+        return self._finishing is not None or any(learner.steps != self.steps for learner in self.learners)
+
+    @property
+    def progress(self) -> float:
+        """How much of the work in hand is done, from 0 to 1."""
+        if self._finishing:
+            return self._finishing[0].episodes / max(self._finishing[1], 1)
+        return sum(min(learner.steps / max(self.steps, 1), 1) for learner in self.learners) / len(self.learners)
+
+    def work(self, seconds: float = math.inf) -> bool:
+        """Bring the learners to the lab's step, for at most about this long. True when they are there."""
+        deadline = perf_counter() + seconds
+        while True:
+            if self._finishing and all(x.steps == self.steps for x in self.learners if x is not self._finishing[0]):
+                (lead, episodes), self._finishing = self._finishing, None
+                try:
+                    if not lead.finish(episodes, min(deadline, perf_counter() + 0.05)):
+                        self._finishing = (lead, episodes)
+                finally:
+                    self.steps = lead.steps
+            lead_now = self._finishing[0] if self._finishing else None
+            for learner in sorted(self.learners, key=lambda learner: learner.steps):
+                if learner is not lead_now:
+                    learner.seek(self.steps, deadline)
+            if not self.busy or perf_counter() > deadline:
+                return not self.busy
+
+    def stop(self) -> None:
+        """Give up the work in hand, at the step that all learners have reached."""
+        self.go_to(min(self.steps, *(learner.steps for learner in self.learners)))

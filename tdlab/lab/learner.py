@@ -1,0 +1,149 @@
+"""What can be read off a learner: its tables by state, its curve and its episode."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tdlab.envs.world import Flags, Floats, Ints
+from tdlab.lab.timeline import Timeline
+from tdlab.learning.catalogue import Method, Spec
+from tdlab.learning.loop import MARKS, STATE, TIME
+from tdlab.learning.memory import RECENT
+from tdlab.learning.planning import GOES_ON
+from tdlab.learning.task import Task
+
+PENDING_WINDOW = 1 << 14
+
+
+class Episode(NamedTuple):
+    """The latest part of an episode."""
+
+    first: int  # the time of its first move here
+    pairs: Ints
+    rewards: Floats
+
+
+class Learner(Timeline):
+    """A method, its parameters and its tables. Arrays are copies, indexed by state unless they say."""
+
+    @property
+    def spec(self) -> Spec:
+        return self.memory.spec
+
+    @property
+    def method(self) -> Method:
+        return self.memory.method
+
+    @property
+    def task(self) -> Task:
+        return self.memory.task
+
+    @property
+    def entries(self) -> Floats:
+        """The estimate of each entry, NaN where it has diverged."""
+        return self.sane(self.memory.tables.values)
+
+    @property
+    def values(self) -> Floats:
+        """V, or max Q. It is 0 at an end and NaN where it has diverged."""
+        return self.memory.by_state(self.entries)
+
+    @property
+    def true_values(self) -> Floats:
+        """What `values` should become; NaN where there is no finite answer."""
+        return self.task.truth.copy()
+
+    @property
+    def diverged(self) -> bool:
+        return bool(np.isnan(self.entries).any())
+
+    @property
+    def rms(self) -> float:
+        """The root mean squared error over the states that the policy can reach, or NaN."""
+        errors = (self.values - self.task.truth)[self.task.judged]
+        return math.sqrt(errors @ errors / len(errors))
+
+    @property
+    def traces(self) -> Floats:
+        return self.memory.by_state(self.memory.tables.traces)
+
+    @property
+    def errors(self) -> Floats:
+        """The latest error (δ, for TD methods), NaN where there has been none."""
+        return self.memory.by_state(self.memory.tables.errors)
+
+    @property
+    def targets(self) -> Floats:
+        """The latest target (the return, for MC), NaN where there has been none."""
+        return self.memory.by_state(self.memory.tables.targets)
+
+    @property
+    def visits(self) -> Ints:
+        world = self.setup.world
+        return np.bincount(world.state_of, self.memory.agent.visits, len(world.states)).astype(np.int64)
+
+    @property
+    def state(self) -> int:
+        """Where the next move starts from."""
+        return int(self.memory.agent.place[STATE])
+
+    @property
+    def position(self) -> int:
+        """Where the agent is seen: it rests on an end until the next step."""
+        return self.report.move.landed if self.report else self.state
+
+    @property
+    def episode(self) -> int:
+        """The number of the episode on view, from 1."""
+        return self.episodes + (1 if self.memory.agent.place[TIME] or not self.steps else 0)
+
+    @property
+    def just_ended(self) -> bool:
+        return bool(self.report and self.report.move.ending != GOES_ON)
+
+    @property
+    def changed(self) -> Flags:
+        """By entry: whether the last step moved it."""
+        values = self.memory.tables.values
+        return (values != self.report.before) & ~np.isnan(values) if self.report else np.zeros(len(values), np.bool_)
+
+    @property
+    def figures(self) -> Floats:
+        """A row for each mark so far; `loop.py` names the columns."""
+        rows: Floats = self.memory.history.figures[0, : self.memory.agent.place[MARKS]]
+        return rows
+
+    def sane(self, estimates: Floats) -> Floats:
+        return np.where(np.abs(estimates) <= self.memory.history.diverged_beyond, estimates, np.nan)
+
+    def entries_of(self, state: int) -> range:
+        model = self.memory.tables.model
+        return range(int(model.first_entry[state]), int(model.first_entry[state] + model.entry_count[state]))
+
+    def recent(self, most: int) -> Episode:
+        """Up to `most` of the latest moves of the episode on view."""
+        length = self.report.move.time + 1 if self.report else 0
+        tables = self.memory.tables
+        kept = length if length <= len(tables.pairs) else RECENT
+        first = length - min(most, kept)
+        slots = np.arange(first, length) % len(tables.pairs)
+        return Episode(first, tables.pairs[slots].astype(np.int64), tables.rewards[slots])
+
+    def returns_so_far(self) -> tuple[Floats, Flags]:
+        """By entry: the return so far from the visit that MC will use last, and whether one waits.
+
+        In a very long episode, a first visit may be too far back to add up; its return is NaN.
+        """
+        first, pairs, returns = self.recent(PENDING_WINDOW)
+        span, discount = 1, self.report.phase.gamma if self.report else 1.0
+        while span < len(returns):  # each pass doubles the rewards that a return covers
+            returns[:-span] += discount * returns[span:]
+            span, discount = span * 2, discount * discount
+        entries = self.memory.tables.model.entry_of[pairs]
+        found = np.full(len(self.memory.tables.values), np.nan)
+        if self.spec.settings.get("visit") != "first":
+            found[entries] = returns
+        elif first == 0:
+            found[entries[::-1]] = returns[::-1]
+        return found, np.bincount(entries, minlength=len(found)) > 0

@@ -1,0 +1,150 @@
+"""The recipe of a lab: what it starts from, and what is done to it along the way."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from tdlab.envs.catalogue import load_world
+from tdlab.envs.world import World
+from tdlab.errors import InputError, quote
+from tdlab.learning.catalogue import ALPHA, Spec, read_spec
+from tdlab.learning.policies import Policy, read_policy
+from tdlab.learning.task import Task, task_for
+from tdlab.options import LARGEST_NUMBER, Option, Value
+
+MOST_STEPS = 10**12
+GAMMA = Option("gamma", 1.0, "discount: what a reward one step later is worth", 0, 1, symbol="γ")
+SEED = Option("seed", 0, "picks the experience", 0, 2**32 - 1, whole=True)
+INIT = Option("init", 0.0, "every estimate's first value", -LARGEST_NUMBER, words=("true",))
+MAX_STEPS = Option("max-steps", "none", "cut an episode at this length", 1, whole=True, words=("none",))
+STEPS = Option("steps", 0, "transitions", 0, MOST_STEPS, whole=True)
+EPISODES = Option("episodes", 0, "episodes", 0, MOST_STEPS, whole=True)
+
+
+class Change(NamedTuple):
+    """From `step` on, `name` is `value`: gamma, the policy, or a parameter of one learner."""
+
+    step: int
+    name: str
+    value: Value
+    learner: int | None = None
+
+
+class Phase(NamedTuple):
+    """What one learner does from `step` on."""
+
+    step: int
+    policy: Policy | None
+    gamma: float
+    spec: Spec
+
+
+@dataclass(frozen=True)
+class Setup:
+    world: World
+    policy: Policy
+    gamma: float
+    specs: tuple[Spec, ...]
+    seed: int = 0
+    init: Value = 0.0
+    max_steps: int | None = None
+    changes: tuple[Change, ...] = ()
+    moves: tuple[tuple[int, int], ...] = ()  # a driven action, after this many steps
+
+    def task(self, spec: Spec | None = None) -> Task:
+        """What a learner has to learn, before any change."""
+        return task_for(self.world, None if spec and spec.method.control else self.policy, self.gamma)
+
+    @property
+    def endless(self) -> bool:
+        """Whether an episode may go on for ever, so that progress is counted in steps."""
+        return not self.max_steps and any(self.task(spec).trap is not None for spec in self.specs)
+
+    def at(self, step: int) -> "Setup":
+        """The settings in force after `step` steps, as a setup with no history."""
+        setup = replace(self, changes=(), moves=())
+        for change in self.changes:
+            if change.step <= step:
+                setup = setup._with(change)
+        return setup
+
+    def phases(self, learner: int) -> tuple[Phase, ...]:
+        setup, phases = self, {}
+        for change in (None, *self.changes):
+            setup = setup._with(change) if change else setup
+            spec, step = setup.specs[learner], change.step if change else 0
+            phases[step] = Phase(step, None if spec.method.control else setup.policy, setup.gamma, spec)
+        found = list(phases.values())
+        return tuple(phase for i, phase in enumerate(found) if i == 0 or phase[1:] != found[i - 1][1:])
+
+    def changed(self, change: Change) -> "Setup":
+        """With this change, in place of any to the same setting from its step on."""
+        applied = self._with(change)  # checks the value
+        same = (change.name, change.learner)
+        kept = [c for c in self.changes if (c.name, c.learner) != same or c.step < change.step]
+        if change.step == 0:
+            return replace(applied, changes=tuple(kept))
+        return replace(self, changes=tuple(sorted([*kept, change], key=lambda c: c.step)))
+
+    def with_learner(self, index: int, spec: Spec | None) -> "Setup":
+        """With this learner replaced, added at the end, or (given None) removed."""
+        specs = (*self.specs[:index], *([spec] if spec else []), *self.specs[index + 1 :])
+        if not specs:
+            raise InputError("A lab needs at least one learner.")
+        changes = [
+            c._replace(learner=c.learner - 1) if spec is None and c.learner is not None and c.learner > index else c
+            for c in self.changes
+            if c.learner != index
+        ]
+        return replace(self, specs=specs, changes=tuple(changes))
+
+    def _with(self, change: Change) -> "Setup":
+        if change.learner is not None:
+            specs = list(self.specs)
+            specs[change.learner] = specs[change.learner].with_settings({change.name: change.value})
+            return replace(self, specs=tuple(specs))
+        if change.name == "gamma":
+            return replace(self, gamma=float(GAMMA.read(change.value)))
+        return replace(self, policy=read_policy(self.world, str(change.value)))
+
+
+def make_setup(
+    world: str | World = "gridworld",
+    methods: str | Sequence[str] | None = None,
+    *,
+    options: Mapping[str, object] | None = None,
+    policy: str | None = None,
+    gamma: float | str | None = None,
+    seed: int | str = 0,
+    init: float | str | None = None,
+    max_steps: int | str | None = None,
+    alpha: float | str | None = None,
+) -> Setup:
+    """A checked setup, from values as the command line takes them. The world supplies the defaults."""
+    if isinstance(world, str):
+        world = load_world(world, options)
+    defaults = world.description
+    shared = {} if alpha is None else {"alpha": ALPHA.read(alpha)}
+    names = [methods] if isinstance(methods, str) else methods or defaults.methods
+    limit = MAX_STEPS.read(max_steps)
+    return Setup(
+        world=world,
+        policy=read_policy(world, defaults.policy if policy is None else policy),
+        gamma=float(GAMMA.read(defaults.gamma if gamma is None else gamma)),
+        specs=tuple(read_spec(name, shared) for name in names),
+        seed=int(SEED.read(seed)),
+        init=INIT.read(defaults.init if init is None else init),
+        max_steps=None if limit == "none" else int(limit),
+    )
+
+
+def check_episodes_end(setup: Setup, spec: Spec, step: int = 0) -> None:
+    """Refuse to wait for the end of an episode that may have none."""
+    now = setup.at(step)
+    trap = now.task(spec).trap
+    if trap is not None and not setup.max_steps:
+        who = "the agent" if spec.method.control else f"the policy {quote(now.policy.name)}"
+        raise InputError(
+            f"An episode may never finish: from {now.world.label(trap)}, {who} cannot reach an end. "
+            "Count in steps (--steps), or cut episodes short (--max-steps)."
+        )

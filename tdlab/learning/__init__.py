@@ -1,0 +1,1 @@
+"""The methods, the policies they evaluate, the exact answers, and the loop that feeds them."""

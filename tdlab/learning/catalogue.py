@@ -1,0 +1,146 @@
+"""Every method, one row each. The pickers, the help, the command line and the docs follow from it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from tdlab.errors import unknown
+from tdlab.learning import planning, prediction
+from tdlab.learning.compilable import compilable
+from tdlab.learning.tables import Parameters, Tables, Transition
+from tdlab.options import Option, Value, assignments, read_options, spell
+
+MOST_N = 1024
+ALPHA = Option("alpha", 0.1, "step size", 0, 1, words=("1/n",), symbol="α")
+LAMBDA = Option("lambda", 0.8, "how far back credit reaches", 0, 1, symbol="λ")
+N = Option("n", 4, "rewards to see before bootstrapping", 1, MOST_N, whole=True, symbol="n")
+VISIT = Option("visit", "first", "which visits in an episode count", words=("first", "every"))
+TRACE = Option("trace", "accumulating", "what a repeat visit does", words=("accumulating", "replacing"))
+
+# What a method's panel shows above its estimates.
+Signal = Literal["return", "error", "n-step", "λ-return", "trace", "sweep", "batch"]
+
+
+@compilable
+def nothing_to_settle(learner: Tables, p: Parameters) -> None:
+    """Most methods keep their values up to date at every step."""
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    name: str
+    title: str
+    summary: str
+    rule: Callable[[Tables, Transition, Parameters], None]
+    signal: Signal
+    options: tuple[Option, ...] = ()
+    control: bool = False  # its entries are state-action pairs, and it acts for itself
+    plans_ahead: bool = False  # it chooses A′ before it updates
+    settle: Callable[[Tables, Parameters], None] = nothing_to_settle
+    work: Callable[[int, int], int] = lambda states, entries: 0  # the size of Tables.work
+
+    @property
+    def waits(self) -> bool:
+        """Whether it learns only when an episode is over."""
+        return self.signal in ("return", "λ-return", "batch")
+
+    @property
+    def plans(self) -> bool:
+        """Whether it learns from the model, not from experience."""
+        return self.signal == "sweep"
+
+    @property
+    def equation(self) -> str:
+        return (self.rule.__doc__ or "").splitlines()[0].split("   (")[0]
+
+
+METHODS = {
+    method.name: method
+    for method in (
+        Method("mc", "MC", "Monte Carlo: wait for the return", prediction.mc, "return", (VISIT, ALPHA)),
+        Method("td0", "TD(0)", "One reward, then trust the next estimate", prediction.td0, "error", (ALPHA,)),
+        Method("nstep", "n-step", "n rewards, then trust an estimate", prediction.nstep, "n-step", (ALPHA, N)),
+        Method(
+            "lambda-return",
+            "λ-return",
+            "Forward view: a blend of all n-step returns",
+            prediction.lambda_return,
+            "λ-return",
+            (ALPHA, LAMBDA),
+        ),
+        Method(
+            "tdlambda",
+            "TD(λ)",
+            "Backward view: traces share out each error",
+            prediction.tdlambda,
+            "trace",
+            (ALPHA, LAMBDA, TRACE),
+        ),
+        Method(
+            "true-online",
+            "True TD(λ)",
+            "Dutch traces: the online λ-return, exactly",
+            prediction.true_online,
+            "trace",
+            (replace(ALPHA, words=()), LAMBDA),
+        ),
+        Method(
+            "dp",
+            "DP",
+            "Dynamic programming: a sweep of the model each step",
+            planning.dp,
+            "sweep",
+            work=lambda states, entries: states,
+        ),
+    )
+}
+
+
+@dataclass(frozen=True)
+class Spec:
+    """A method with a value for each of its parameters."""
+
+    method: Method
+    values: tuple[Value, ...]
+
+    @property
+    def settings(self) -> dict[str, Value]:
+        return {option.name: value for option, value in zip(self.method.options, self.values, strict=True)}
+
+    def with_settings(self, given: Mapping[str, object]) -> "Spec":
+        values = read_options(self.method.name, self.method.options, {**self.settings, **given})
+        return Spec(self.method, tuple(values.values()))
+
+    def parameters(self, gamma: float) -> Parameters:
+        settings = self.settings
+        averaging = settings.get("alpha") == "1/n"
+        return Parameters(
+            gamma=float(gamma),
+            alpha=0.0 if averaging else float(settings.get("alpha", 0)),
+            averaging=averaging,
+            lam=float(settings.get("lambda", 0)),
+            n=int(settings.get("n", 1)),
+            every_visit=settings.get("visit") == "every",
+            replacing=settings.get("trace") == "replacing",
+            epsilon=float(settings.get("epsilon", 0)),
+            decay=float(settings.get("decay", 0)),
+            sweeps=int(settings.get("sweeps", 1)),
+        )
+
+    def __str__(self) -> str:
+        """As `-m` takes it, without the defaults."""
+        pairs = zip(self.method.options, self.values, strict=True)
+        changed = ",".join(f"{option.name}={spell(value)}" for option, value in pairs if value != option.default)
+        return f"{self.method.name}:{changed}" if changed else self.method.name
+
+
+def read_spec(text: str, shared: Mapping[str, object] | None = None) -> Spec:
+    """A Spec from text such as `mc:visit=every,alpha=1/n`. `shared` fills in what the text leaves out."""
+    name, _, settings = text.partition(":")
+    method = METHODS.get(name.strip().lower())
+    if method is None:
+        raise unknown("method", name, METHODS)
+    spec = Spec(method, tuple(option.default for option in method.options))
+    inherited = {key: value for key, value in (shared or {}).items() if key in spec.settings}
+    given = {key.lower(): value for key, value in assignments(settings.split(",")).items()}
+    return spec.with_settings(inherited | given)

@@ -1,0 +1,106 @@
+"""Where all randomness comes from.
+
+Each draw is a hash (SplitMix64) of the seed, the step and the draw's purpose. So there is no
+generator to save or restore, learners never disturb each other's draws, and a lab replays alike on
+every machine. Saved labs depend on every detail here.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tdlab.envs.world import Floats, Ints
+from tdlab.errors import InputError
+from tdlab.learning.compilable import compilable
+
+OUTCOME, START, EXPLORE, ACTION, COIN, RADIUS, ANGLE, ENVIRONMENT = range(8)
+PURPOSES = 8
+MOST_SLOTS = 8_000_000
+
+Index = NDArray[np.uint32]  # unsigned, so that compiled lookups skip the test for a negative index
+
+
+@compilable
+def scramble(bits: np.uint64) -> np.uint64:
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@compilable
+def stream_of(seed: int, run: int) -> np.uint64:
+    """The key to one run's draws. Run 0 of an experiment is the lab with the same seed."""
+    return scramble(np.uint64(seed + (run << 32)))
+
+
+@compilable
+def random_bits(stream: np.uint64, step: int, purpose: int) -> np.uint64:
+    return scramble(stream + np.uint64(step * PURPOSES + purpose + 1) * np.uint64(0x9E3779B97F4A7C15))
+
+
+@compilable
+def uniform(bits: np.uint64) -> float:
+    """A number in [0, 1)."""
+    return float(np.int64(bits >> np.uint64(11))) * (1.0 / (1 << 53))
+
+
+@compilable
+def below(count: int, bits: np.uint64) -> int:
+    """A whole number in [0, count)."""
+    return int(np.int64(((bits >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32)))
+
+
+@compilable
+def normal(stream: np.uint64, step: int) -> float:
+    """N(0, 1) by Box and Muller, rounded so that maths libraries cannot differ in the last bit."""
+    radius = math.sqrt(-2.0 * math.log(1.0 - uniform(random_bits(stream, step, RADIUS))))
+    angle = 2.0 * math.pi * uniform(random_bits(stream, step, ANGLE))
+    return math.floor(radius * math.cos(angle) * 1e6 + 0.5) / 1e6
+
+
+class Lottery(NamedTuple):
+    """Rows of weighted choices, each drawn in constant time by Walker's alias method."""
+
+    shift: int  # a row has 2 ** shift slots
+    threshold: Index  # by slot: the chance, out of 2 ** 31, of its first prize
+    prizes: Index  # two a slot
+
+
+@compilable
+def draw(lottery: Lottery, row: int, bits: np.uint64) -> int:
+    slot = (np.uint64(row) << np.uint64(lottery.shift)) + (bits >> np.uint64(64 - lottery.shift))
+    second = (bits & np.uint64(0x7FFFFFFF)) >= lottery.threshold[slot]
+    return int(lottery.prizes[slot + slot + np.uint64(second)])
+
+
+def make_lottery(rows: int, row_of: Ints, chances: Floats) -> Lottery:
+    """A lottery whose prizes are indexes into `chances`. `row_of` gives each one's row, ascending."""
+    items = np.flatnonzero(chances > 0)
+    row_of = row_of[items]
+    columns = np.arange(len(items)) - np.searchsorted(row_of, row_of)
+    shift = max(1, int(columns.max(initial=0)).bit_length())
+    slots = 1 << shift
+    if rows * slots > MOST_SLOTS:
+        raise InputError(f"This world branches too widely: states × outcomes of one state is over {MOST_SLOTS:,}.")
+
+    prizes = np.zeros((rows, slots, 2), np.uint32)
+    prizes[row_of, columns] = items[:, None]
+    # Whole numbers of tickets keep the construction exact. The likeliest prize takes the remainder.
+    full = 1 << 31
+    tickets = np.zeros((rows, slots), np.int64)
+    tickets[row_of, columns] = np.rint(chances[items] * slots * full)
+    everywhere = np.arange(rows)
+    tickets[everywhere, tickets.argmax(axis=1)] += slots * full - tickets.sum(axis=1)
+
+    # Lay the poor slots' shortfalls end to end, and the rich slots' surpluses likewise. A poor slot
+    # borrows from the rich one beside which it starts; a rich one left short borrows from the next.
+    flat, pairs = tickets.ravel(), prizes.reshape(-1, 2)
+    poor, rich = np.flatnonzero(flat < full), np.flatnonzero(flat > full)
+    owed, spare = np.cumsum(full - flat[poor]), np.cumsum(flat[rich] - full)
+    pairs[poor, 1] = pairs[rich[np.searchsorted(spare, owed - (full - flat[poor]), side="right")], 0]
+    overdrawn = owed[np.searchsorted(owed, spare)] - spare
+    flat[rich] = full - overdrawn
+    pairs[rich[:-1], 1] = pairs[rich[1:], 0]
+    return Lottery(shift, flat.astype(np.uint32), prizes.ravel())

@@ -1,0 +1,58 @@
+"""Compiling the loop with numba. This is the only module that imports it.
+
+`python -m tdlab.learning.compiler METHOD...` fills the cache, which is how the app gets a method
+compiled without stalling its own keys.
+"""
+
+import hashlib
+import sys
+from functools import cache
+from pathlib import Path
+
+import numba
+from numba.extending import register_jitable
+
+from tdlab.envs.catalogue import load_world
+from tdlab.learning.catalogue import METHODS, Method, read_spec
+from tdlab.learning.compilable import MARKED
+from tdlab.learning.loop import Goal, Loop, make_loop
+from tdlab.learning.memory import Memory
+from tdlab.learning.policies import Policy
+from tdlab.learning.task import task_for
+
+# `_nrt` is private. It turns off reference counting, which costs 20× on tuples of arrays.
+OPTIONS = {"_nrt": False, "boundscheck": True, "error_model": "numpy"}
+
+_inline = register_jitable(forceinline=True, **OPTIONS)
+for _function in MARKED:
+    _inline(_function)
+
+
+@cache
+def _sources() -> str:
+    """numba notices an edit only to the file that holds the loop, so the loop closes over this."""
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parent.glob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+def compile_loop(method: Method) -> Loop:
+    loop = make_loop(method, _sources(), _inline)
+    # A cache file for each method: two processes that write one index can mix its entries up.
+    loop.__qualname__ = f"loop_{method.name.replace('-', '_')}"
+    try:
+        dispatcher = numba.njit(loop, cache=True, nogil=True, **OPTIONS)
+    except RuntimeError:  # there is nowhere to write a cache
+        dispatcher = numba.njit(loop, nogil=True, **OPTIONS)
+    example = Memory(task_for(load_world("walk"), Policy("uniform"), 1.0), read_spec(method.name), seed=0, init=0.0)
+    dispatcher.compile(tuple(map(numba.typeof, example.arguments(Goal(0, 0, 0, 0)))))
+    dispatcher.disable_compile()  # an argument of another type is a bug, not a reason to compile again
+    compiled: Loop = dispatcher
+    return compiled
+
+
+if __name__ == "__main__":
+    for _name in sys.argv[1:]:
+        compile_loop(METHODS[_name])
+        print(_name, flush=True)

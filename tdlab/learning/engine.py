@@ -1,0 +1,86 @@
+"""Choosing between a method's plain loop, which is ready at once, and its compiled one."""
+
+import atexit
+import subprocess
+import sys
+import threading
+from collections import defaultdict
+from functools import cache
+
+import numpy as np
+
+from tdlab.learning.catalogue import Method
+from tdlab.learning.loop import Goal, Loop, make_loop
+from tdlab.learning.memory import Memory
+
+_plain = cache(make_loop)
+
+
+class Engine:
+    """Runs loops, and has a method compiled once enough work asks for it."""
+
+    def __init__(self) -> None:
+        self.in_background = False  # an app sets this: it must never wait for the compiler
+        self.compiled: dict[Method, Loop] = {}
+        self._spent: dict[Method, float] = defaultdict(float)
+        self._wanted: list[Method] = []
+        self._lock = threading.Lock()
+
+    @property
+    def compiling(self) -> bool:
+        return bool(self._wanted)
+
+    def run(self, memory: Memory, goal: Goal) -> None:
+        if loop := self.compiled.get(memory.method):
+            loop(*memory.arguments(goal))
+        else:
+            with np.errstate(all="ignore"):  # hashes wrap round, and estimates may overflow
+                _plain(memory.method)(*memory.arguments(goal))
+
+    def expect(self, method: Method, spent: float, to_come: float = 0.0) -> None:
+        """Note seconds of plain work, done and foreseen. Compiling pays once they add up."""
+        if method in self.compiled:
+            return
+        self._spent[method] += spent
+        if self._spent[method] + to_come > (0.05 if self.in_background or self.compiled else 0.3):
+            self.compile(method)
+
+    def compile(self, *methods: Method) -> None:
+        with self._lock:
+            missing = [m for m in dict.fromkeys(methods) if m not in self.compiled and m not in self._wanted]
+            if self.in_background and missing:
+                if not self._wanted:
+                    threading.Thread(target=self._compile_elsewhere, daemon=True).start()
+                self._wanted += missing
+                return
+        for method in missing:
+            self._load(method)
+
+    def _load(self, method: Method) -> None:
+        from tdlab.learning.compiler import compile_loop
+
+        self.compiled[method] = compile_loop(method)
+
+    def _compile_elsewhere(self) -> None:
+        """A compiling thread stalls the others, so another process fills the cache and this one reads it."""
+        while True:
+            with self._lock:
+                batch = list(self._wanted)
+            command = [sys.executable, "-P", "-m", "tdlab.learning.compiler", *(m.name for m in batch)]
+            quiet = subprocess.DEVNULL
+            with subprocess.Popen(command, stdin=quiet, stdout=subprocess.PIPE, stderr=quiet) as child:
+                atexit.register(child.kill)
+                import tdlab.learning.compiler  # noqa: F401  (loads numba while the child works)
+
+                assert child.stdout
+                for method in batch:
+                    child.stdout.readline()
+                    self._load(method)
+                atexit.unregister(child.kill)
+            with self._lock:
+                del self._wanted[: len(batch)]
+                if not self._wanted:
+                    return
+
+
+ENGINE = Engine()

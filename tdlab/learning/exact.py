@@ -1,0 +1,160 @@
+"""The right answers: Bellman's equations, solved from the world's table.
+
+A policy here is an array with the chance of each pair, given its state. A value with no finite
+answer is NaN.
+"""
+
+import numpy as np
+
+from tdlab.envs.world import Flags, Floats, Ints, World
+
+DENSE_STATES = 500  # up to here a dense solve is done before scipy would have loaded
+TIE = 1e-11  # relative; actions this close are equally good
+ALMOST_ONE = 1 - 1e-7
+
+
+def chances(world: World, policy: Floats) -> Floats:
+    """The chance of each outcome, given its state."""
+    return policy[world.pair_of] * world.probability
+
+
+def spread(seeds: Flags, sources: Ints, targets: Ints) -> Flags:
+    """The states that edges from `sources` to `targets` lead to from `seeds`, those included."""
+    order = np.argsort(sources, kind="stable")
+    first = np.searchsorted(sources[order], np.arange(len(seeds) + 1)).tolist()
+    onward, found = targets[order].tolist(), seeds.tolist()
+    waiting = np.flatnonzero(seeds).tolist()
+    while waiting:
+        state = waiting.pop()
+        for target in onward[first[state] : first[state + 1]]:
+            if not found[target]:
+                found[target] = True
+                waiting.append(target)
+    return np.array(found, dtype=np.bool_)
+
+
+class Chain:
+    """Where a policy can go."""
+
+    def __init__(self, world: World, policy: Floats) -> None:
+        self.world = world
+        self.origin = world.state_of[world.pair_of]
+        self.possible = chances(world, policy) > 0
+        onward = self.possible & ~world.terminal
+        self.sources, self.targets = self.origin[onward], world.next_state[onward]
+
+    def reachable(self) -> Flags:
+        return spread(self.world.start > 0, self.sources, self.targets)
+
+    def leading_to(self, states: Flags) -> Flags:
+        return spread(states, self.targets, self.sources)
+
+    def able_to(self, outcomes: Flags) -> Flags:
+        """The states from which one of these outcomes can happen, sooner or later."""
+        origins = self.origin[self.possible & outcomes]
+        return self.leading_to(np.bincount(origins, minlength=len(self.world.states)) > 0)
+
+    def trapped(self) -> Flags:
+        """The states that an episode can reach and then never end from."""
+        return self.reachable() & ~self.able_to(self.world.terminal)
+
+
+def evaluate(world: World, policy: Floats, gamma: float) -> Floats:
+    """v(s) = Σ π(a|s) p(s′, r|s, a) [r + γ v(s′)]   (Sutton & Barto, 4.4)"""
+    values = np.zeros(len(world.states))
+    unknown = world.live
+    if gamma == 1:
+        # Without discounting, a loop with no way out is worth 0 if it pays nothing and has no
+        # value if it pays. A solver would answer either with noise, so settle them first.
+        chain = Chain(world, policy)
+        pays = chain.able_to((world.reward != 0) | (world.noise > 0))
+        stuck = ~(chain.able_to(world.terminal) | chain.leading_to(~pays))
+        values[chain.leading_to(stuck)] = np.nan
+        unknown = pays & np.isfinite(values)
+
+    size = int(unknown.sum())
+    number = np.cumsum(unknown) - 1
+    origin, chance = world.state_of[world.pair_of], chances(world, policy)
+    rewards = np.bincount(origin, chance * world.reward, len(values))[unknown]
+    onward = unknown[origin] & unknown[world.next_state] & ~world.terminal & (chance > 0)
+    rows, columns = number[origin[onward]], number[world.next_state[onward]]
+    values[unknown] = _solve(size, rows, columns, gamma * chance[onward], rewards)
+    if gamma == 1:
+        # Where the way out takes some 1e12 steps to find, rounding swamps the answer.
+        steps = _solve(size, rows, columns, chance[onward], np.ones(size))
+        values[np.flatnonzero(unknown)[~((steps > 0.5) & (steps < 1e12))]] = np.nan
+    return values + 0.0
+
+
+def _solve(size: int, rows: Ints, columns: Ints, weights: Floats, rewards: Floats) -> Floats:
+    """x = rewards + W x, for the matrix W with these entries."""
+    try:
+        if size <= DENSE_STATES:
+            matrix = np.eye(size)
+            np.subtract.at(matrix, (rows, columns), weights)
+            return np.asarray(np.linalg.solve(matrix, rewards), dtype=np.float64)
+        from scipy import sparse
+        from scipy.sparse.linalg import splu
+
+        system = sparse.eye_array(size) - sparse.coo_array((weights, (rows, columns)), shape=(size, size))
+        return np.asarray(splu(system.tocsc(), permc_spec="MMD_AT_PLUS_A").solve(rewards), dtype=np.float64)
+    except (np.linalg.LinAlgError, RuntimeError):  # singular, to the precision of a float
+        return np.full(size, np.nan)
+
+
+def action_values(world: World, values: Floats, gamma: float) -> Floats:
+    """q(s, a) = Σ p(s′, r|s, a) [r + γ v(s′)]"""
+    after = np.where(world.terminal, 0.0, values[world.next_state])
+    totals = np.bincount(world.pair_of, world.probability * (world.reward + gamma * after), len(world.state_of))
+    return totals.astype(np.float64, copy=False)
+
+
+def best_values(world: World, q: Floats) -> Floats:
+    """max over a of q(s, a), and 0 where there is no action."""
+    values = np.zeros(len(world.states))
+    values[world.live] = np.maximum.reduceat(q, world.first_pair[:-1][world.live])
+    return values
+
+
+def evenly(world: World, chosen: Flags) -> Floats:
+    """The policy that picks among the chosen pairs, or among all where none is chosen."""
+    chosen = chosen | (np.bincount(world.state_of, chosen) == 0)[world.state_of]
+    policy: Floats = chosen / np.bincount(world.state_of, chosen)[world.state_of]
+    return policy
+
+
+def greedy(world: World, q: Floats, tie: float = 0.0) -> Floats:
+    """The policy that takes the best action, and breaks ties at random."""
+    q = np.nan_to_num(q, nan=-1e300, posinf=1e300, neginf=-1e300)
+    best = best_values(world, q)[world.state_of]
+    return evenly(world, q >= best - tie * np.abs(best))
+
+
+def optimal_policy(world: World, gamma: float) -> Floats:
+    """By policy iteration (Sutton & Barto, 4.3), from where value iteration leaves off."""
+    discount = min(gamma, ALMOST_ONE)  # every policy then has values to compare
+    values = np.zeros(len(world.states))
+    for _ in range(min(len(values), 2 * sum(world.layout.cells.shape))):
+        values, old = best_values(world, action_values(world, values, discount)), values
+        if np.array_equal(values, old):
+            break
+    policy = _improve(world, greedy(world, action_values(world, values, discount), TIE), discount)
+    return _improve(world, policy, gamma) if gamma > discount else policy
+
+
+def _improve(world: World, policy: Floats, gamma: float) -> Floats:
+    values = evaluate(world, policy, gamma)
+    for _ in range(100):
+        q = action_values(world, values, gamma)
+        better = np.where(np.isnan(values)[world.state_of], policy, greedy(world, q, TIE))
+        if np.array_equal(better, policy):
+            break
+        gains = evaluate(world, better, gamma)
+        slack = 1e-7 * np.nanmax(np.abs(values), initial=0.0)
+        if np.any(np.isfinite(values) & ~(gains >= values - slack)):
+            break  # without discounting, mixing tied actions can make a loop that has no value
+        settled = np.allclose(gains, values, rtol=TIE, atol=0, equal_nan=True)
+        policy, values = better, gains
+        if settled:
+            break
+    return policy

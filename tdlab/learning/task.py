@@ -1,0 +1,73 @@
+"""What there is to learn: a world, a policy and a discount, with the exact answer."""
+
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from tdlab.envs.world import Flags, Floats, World
+from tdlab.learning import exact
+from tdlab.learning.chance import Lottery, make_lottery
+from tdlab.learning.policies import Policy, probabilities
+
+OPTIMAL = Policy("optimal")
+
+
+class Task:
+    """Evaluating `policy`, or with None, finding the best one."""
+
+    def __init__(self, world: World, policy: Policy | None, gamma: float) -> None:
+        self.world, self.policy, self.gamma = world, policy, gamma
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        """π(a|s) of the policy whose values are the truth."""
+        return probabilities(self.world, self.policy or OPTIMAL, self.gamma)
+
+    @cached_property
+    def truth(self) -> Floats:
+        """Each state's true value, NaN where it has none."""
+        return exact.evaluate(self.world, self.probabilities, self.gamma)
+
+    @cached_property
+    def chain(self) -> exact.Chain:
+        """Where the agent can go. One that explores can take any action."""
+        taken = self.probabilities if self.policy else np.ones(len(self.world.state_of))
+        return exact.Chain(self.world, taken)
+
+    @cached_property
+    def judged(self) -> Flags:
+        """The states that the RMS error is taken over: those the policy can reach."""
+        return self.chain.reachable()
+
+    @cached_property
+    def trap(self) -> int | None:
+        """A state that an episode can reach and never end from, if there is one."""
+        trapped = np.flatnonzero(self.chain.trapped())
+        return int(trapped[0]) if len(trapped) else None
+
+    @cached_property
+    def scale(self) -> float:
+        """How large values are here."""
+        largest = np.nanmax(np.abs(self.truth), initial=0.0)
+        return float(largest or np.abs(self.world.reward).max() or 1.0)
+
+    @cached_property
+    def lottery(self) -> Lottery:
+        """The next outcome: by state under a policy, or by pair for an agent that acts for itself."""
+        world = self.world
+        if self.policy is None:
+            return make_lottery(len(world.state_of), world.pair_of, world.probability)
+        origins = world.state_of[world.pair_of]
+        return make_lottery(len(world.states), origins, exact.chances(world, self.probabilities))
+
+    @cached_property
+    def no_value(self) -> str:
+        """Why some states have no true value, or nothing if all have."""
+        if not np.isnan(self.truth).any():
+            return ""
+        if exact.Chain(self.world, self.probabilities).able_to(self.world.terminal)[self.world.live].all():
+            return "no true value: with γ 1, episodes here run too long (over 1e12 steps) to solve"
+        return "no finite value: with γ 1, the rewards go on for ever; lower γ"
+
+
+task_for = lru_cache(maxsize=16)(Task)
