@@ -28,12 +28,16 @@ class BuiltIn:
     options: tuple[Option, ...] = ()
 
     @property
+    def all_options(self) -> tuple[Option, ...]:
+        return (*self.options, ALIAS)
+
+    @property
     def summary(self) -> str:
         return (self.describe.__doc__ or "").splitlines()[0].rstrip(".")
 
 
 def frozenlake(slip: float, map_name: str = "4x4") -> Table:
-    """Gymnasium's slippery 4×4 lake: holes end it, and the goal pays 1."""
+    """Gymnasium's slippery 4×4 lake: holes, and a +1 goal."""
     options: dict[str, object] = {"map_name": map_name}
     if slip != LAKE_SLIP.default:
         options["success_rate"] = 1 - slip
@@ -89,14 +93,16 @@ def load_world(name: str, options: Mapping[str, object] | None = None) -> World:
     alias = given.pop(ALIAS.name, None)
     description: Description
     if row := WORLDS.get(name.strip().lower()):
-        values = read_options(row.name, (*row.options, ALIAS), given)
+        values = read_options(row.name, row.all_options, given)
         del values[ALIAS.name]
         description = msgspec.structs.replace(row.describe(**values), name=row.name)
     elif "-v" in name:
         description = from_gymnasium(name, {key: _literal(value) for key, value in given.items()})
     else:
         raise unknown("world", name, WORLDS, "A Gymnasium id such as FrozenLake-v1 works too.")
-    return build(description if alias is None else msgspec.structs.replace(description, alias=str(alias)))
+    world = build(description if alias is None else msgspec.structs.replace(description, alias=str(alias)))
+    world.options = dict(options or {})
+    return world
 
 
 def from_gymnasium(name: str, options: Mapping[str, object]) -> Table:

@@ -18,7 +18,7 @@ def gridworld(step: float, slip: float, pay: Literal["entry", "exit"]) -> Grid:
 
 
 def corridor(length: int, prize: float, step: float, slip: float) -> Table:
-    """A row of cells with a door at the far right that pays a prize."""
+    """A row of cells; the door at the far right pays a prize."""
     door = length - 1
     transitions = [
         Outcome(origin=str(cell), action=action, to=str(to), p=p, reward=step + (prize if to == door else 0))
@@ -50,24 +50,24 @@ def _walk(names: Sequence[str], left_pays: float, init: float) -> Table:
 
 
 def walk() -> Table:
-    """The five-state random walk; the right end pays 1 (example 6.2)."""
+    """Five-state random walk; right end pays 1 (example 6.2)."""
     return _walk("ABCDE", left_pays=0.0, init=0.5)
 
 
 def walk19() -> Table:
-    """The 19-state random walk; the ends pay -1 and +1 (example 7.1)."""
+    """19-state random walk; ends pay -1 and +1 (example 7.1)."""
     return _walk([str(cell) for cell in range(1, 20)], left_pays=-1.0, init=0.0)
 
 
 def room(size: int, step: float, slip: float) -> Grid:
-    """An empty square, with the start and a +1 goal in opposite corners."""
+    """An empty square, with a +1 goal in the far corner."""
     cells = [["."] * size for _ in range(size)]
     cells[0][0], cells[-1][-1] = "S", "G"
     return Grid(map=text_of(cells), step=step, slip=slip, gamma=0.95, policy="optimal:epsilon=0.5")
 
 
 def corners(step: float, slip: float) -> Grid:
-    """A 4×4 grid that ends in two corners; each move costs 1 (figure 4.1)."""
+    """4×4 grid, ends in two corners, -1 a move (figure 4.1)."""
     cells = """
         0 S S S
         S S S S
@@ -78,7 +78,7 @@ def corners(step: float, slip: float) -> Grid:
 
 
 def jumps(slip: float) -> Grid:
-    """A 5×5 grid that never ends; A and B pay for a jump (figure 3.2)."""
+    """5×5 grid that never ends; two jumps pay (figure 3.2)."""
     cells = [["."] * 5 for _ in range(5)]
     cells[2][2] = "S"
     leaps = (Jump(origin=1, to=21, reward=10.0), Jump(origin=3, to=13, reward=5.0))

@@ -31,7 +31,9 @@ class WorldEnv(gym.Env[int, int]):
         }
         self.s = int(np.argmax(w.start))
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[int, dict[str, Any]]:
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[int, dict[str, Any]]:
         super().reset(seed=seed)
         self.s = int(self.np_random.choice(len(self.world.states), p=self.world.start))
         return self.s, {}

@@ -98,14 +98,16 @@ def _outcomes(grid: Grid, flat: list[str], width: int, starts: list[int]) -> Ite
                     places = moves[(action + turn) % len(MOVES)]
                     for landing, reward in places:
                         prize = ends[landing] if grid.pay == "entry" else None
-                        yield Row(state, action, p / len(places), landing, reward + (prize or 0), prize is not None)
+                        yield Row(
+                            state, action, p / len(places), landing, reward + (prize or 0), prize is not None
+                        )
 
 
 def _arrow_policy(grid: Grid, cells: list[list[str]]) -> dict[tuple[int, int], float]:
     arrows = cells_of(grid.arrows)
     if [len(row) for row in arrows] != [len(row) for row in cells]:
         raise InputError("arrows must have one entry for each cell of the map.")
-    chances = {}
+    chances: dict[tuple[int, int], float] = {}
     for state, cell in enumerate(cell for row in arrows for cell in row):
         if set(cell) - set(ARROWS + ".#"):
             raise InputError(f"arrows: {quote(cell)} is not made of < v > ^, or . for any way.")
@@ -119,7 +121,9 @@ def _check(grid: Grid, cells: list[list[str]]) -> None:
     check_size(len(flat), 12 * flat.count("C") * flat.count("S"))
     for line, row in enumerate(cells, 1):
         if len(row) != len(cells[0]):
-            raise InputError(f"Row {line} of the map has {len(row)} cells, but the first has {len(cells[0])}.")
+            raise InputError(
+                f"Row {line} of the map has {len(row)} cells, but the first has {len(cells[0])}."
+            )
         for cell in set(row) - {".", "S", "#", "C"}:
             reward = end_reward(cell)
             if reward is None or abs(reward) > LARGEST_NUMBER:
@@ -129,7 +133,9 @@ def _check(grid: Grid, cells: list[list[str]]) -> None:
     if "S" not in flat:
         raise InputError("The map has no start: mark one or more cells with S.")
     if grid.wind and (len(grid.wind) != len(cells[0]) or max(map(abs, grid.wind)) > len(cells)):
-        raise InputError(f"wind needs a number for each of the {len(cells[0])} columns, none above the height.")
+        raise InputError(
+            f"wind needs a number for each of the {len(cells[0])} columns, none above the height."
+        )
     for jump in grid.jumps:
         if not all(0 <= state < len(flat) and flat[state] in (".", "S") for state in (jump.origin, jump.to)):
             raise InputError(f"The jump from {jump.origin} to {jump.to} must join two floor cells.")

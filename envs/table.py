@@ -34,17 +34,23 @@ def build_table(table: Table) -> World:
         if not 0 <= o.p <= 1:
             raise TransitionError(index, f"p must be from 0 to 1, not {o.p:g}.")
         if not (abs(o.reward) <= LARGEST_NUMBER and 0 <= o.noise <= LARGEST_NUMBER):
-            raise TransitionError(index, "A reward must be a finite number within ±1e9, and noise not negative.")
+            raise TransitionError(
+                index, "A reward must be a finite number within ±1e9, and noise not negative."
+            )
         totals[o.origin, o.action] += o.p
     rows = []
     for index, o in enumerate(outcomes):
         total = totals[o.origin, o.action]
         if abs(total - 1) > SUM_TOLERANCE:
             by = f" by {quote(o.action)}" if len(actions) > 1 else ""
-            raise TransitionError(index, f"The probabilities from {quote(o.origin)}{by} sum to {total:g}, not 1.")
+            raise TransitionError(
+                index, f"The probabilities from {quote(o.origin)}{by} sum to {total:g}, not 1."
+            )
         if o.p > 0:
             ends = o.ends or o.to not in origins
-            rows.append(Row(states[o.origin], actions[o.action], o.p / total, states[o.to], o.reward, ends, o.noise))
+            rows.append(
+                Row(states[o.origin], actions[o.action], o.p / total, states[o.to], o.reward, ends, o.noise)
+            )
 
     start = _chances("start", "state to start in", table.start, origins)
     open_in: dict[str, list[str]] = defaultdict(list)
@@ -58,11 +64,16 @@ def build_table(table: Table) -> World:
             (states[state], actions[action]): p
             for state, open_here in open_in.items()
             for action, p in _chances(
-                f"the policy in {quote(state)}", f"action in {quote(state)}:", choices.get(state, open_here), open_here
+                f"the policy in {quote(state)}",
+                f"action in {quote(state)}:",
+                choices.get(state, open_here),
+                open_here,
             ).items()
         }
     layout = _layout(table.picture, states) if table.picture else list_layout(list(states))
-    return World(table, list(states), list(actions), rows, {states[s]: p for s, p in start.items()}, layout, policies)
+    return World(
+        table, list(states), list(actions), rows, {states[s]: p for s, p in start.items()}, layout, policies
+    )
 
 
 def list_layout(states: Sequence[str]) -> Layout:
@@ -75,7 +86,10 @@ def _numbered(names: Sequence[str]) -> dict[str, int]:
 
 
 def _chances(
-    what: str, kind: str, given: str | Sequence[str] | Mapping[str, float], known: Sequence[str] | Mapping[str, None]
+    what: str,
+    kind: str,
+    given: str | Sequence[str] | Mapping[str, float],
+    known: Sequence[str] | Mapping[str, None],
 ) -> dict[str, float]:
     """One name, several equally likely, or a table of probabilities."""
     if not isinstance(given, Mapping):
@@ -94,7 +108,10 @@ def _layout(picture: Picture, states: Mapping[str, int]) -> Layout:
     codes = {"#": WALL, "-": VOID, **states}
     pages = [cells_of(page.rows) for page in picture.pages]
     names = [name for page in pages for row in page for name in row]
-    if len({(len(page), len(row)) for page in pages for row in page or [[]]}) != 1 or len(names) > 4 * MOST_STATES:
+    if (
+        len({(len(page), len(row)) for page in pages for row in page or [[]]}) != 1
+        or len(names) > 4 * MOST_STATES
+    ):
         raise InputError("A picture needs pages of one size, each a rectangle of state names.")
     for name in (*names, *picture.marks):
         if name not in codes:
@@ -105,7 +122,9 @@ def _layout(picture: Picture, states: Mapping[str, int]) -> Layout:
     for labels, count in zip((picture.row_labels, picture.column_labels), cells.shape[1:], strict=True):
         if labels and len(labels) != count:
             raise InputError(f"The picture has {len(labels)} labels for {count} rows or columns.")
-    fences = [(y, x) for y, row in enumerate(picture.fences.split()) for x, mark in enumerate(row) if mark == "|"]
+    fences = [
+        (y, x) for y, row in enumerate(picture.fences.split()) for x, mark in enumerate(row) if mark == "|"
+    ]
     return Layout(
         cells,
         {codes[name]: mark for name, mark in picture.marks.items()},

@@ -55,10 +55,12 @@ def describe(env: gym.Env[Any, Any], name: str) -> Table:
         waiting += onward - live
         live |= onward
     if isinstance(inner, FrozenLakeEnv):  # ice that holes cut off still has a value
-        live |= {state for state, cell in enumerate(inner.desc.flat) if cell not in b"GH"}
+        live |= {state for state, cell in enumerate(_letters(inner)) if cell not in "GH"}
 
     transitions = [
-        Outcome(origin=str(state), action=action, to=str(to), p=float(p), reward=float(reward), ends=bool(ends))
+        Outcome(
+            origin=str(state), action=action, to=str(to), p=float(p), reward=float(reward), ends=bool(ends)
+        )
         for state in sorted(live)
         for index, action in enumerate(actions)
         for p, to, reward, ends in rows[state][index]
@@ -76,18 +78,25 @@ def describe(env: gym.Env[Any, Any], name: str) -> Table:
 
 def picture(inner: object) -> Picture | None:
     if isinstance(inner, FrozenLakeEnv):
-        marks = {str(state): cell.decode() for state, cell in enumerate(inner.desc.flat) if cell in b"SGH"}
-        return Picture(pages=(_page(np.arange(inner.desc.size).reshape(inner.desc.shape)),), marks=marks)
+        marks = {str(state): cell for state, cell in enumerate(_letters(inner)) if cell in "SGH"}
+        return Picture(
+            pages=(_page(np.arange(inner.nrow * inner.ncol).reshape(inner.nrow, -1)),), marks=marks
+        )
     if isinstance(inner, CliffWalkingEnv):
         marks = {"36": "S", "47": "G"} | {str(state): "C" for state in range(37, 47)}
         return Picture(pages=(_page(np.arange(48).reshape(4, 12)),), marks=marks)
     return _taxi_picture(inner) if isinstance(inner, TaxiEnv) else None
 
 
+def _letters(lake: FrozenLakeEnv) -> str:
+    return np.asarray(lake.desc).tobytes().decode()
+
+
 def _taxi_picture(taxi: TaxiEnv) -> Picture:
     """A page for each passenger and destination."""
     states = np.arange(500).reshape(5, 5, 5, 4)  # row, column, passenger, destination
-    pages, marks = [], {}
+    pages = []
+    marks: dict[str, str] = {}
     for passenger in range(5):
         for destination in range(4):
             here = states[:, :, passenger, destination]

@@ -54,7 +54,8 @@ class Layout:
     def places(self) -> dict[int, tuple[int, int, int]]:
         """Each drawn state's page, row and column."""
         drawn = self.cells >= 0
-        return dict(zip(self.cells[drawn].tolist(), map(tuple, np.argwhere(drawn).tolist()), strict=True))
+        places = zip(*(axis.tolist() for axis in np.nonzero(drawn)), strict=True)
+        return dict(zip(self.cells[drawn].tolist(), places, strict=True))
 
 
 class World:
@@ -76,6 +77,7 @@ class World:
         self.states = tuple(states)
         self.actions = tuple(actions)
         self.layout = layout
+        self.options: Mapping[str, object] | None = None  # those it was loaded with, if by name
 
         table = np.array(rows, dtype=np.float64).reshape(-1, len(Row._fields))
         table = table[np.lexsort((table[:, 1], table[:, 0]))]
@@ -132,10 +134,14 @@ class World:
                 return state
         raise unknown("state", name, self.states)
 
+    @cached_property
+    def labels(self) -> list[str]:
+        """The states' names as prose uses them: `s3` for a numbered one."""
+        return [f"s{name}" if name.isdigit() else name for name in self.states]
+
     def label(self, state: int) -> str:
-        """A state's name as prose uses it: `s3` for a numbered one."""
-        name = self.states[state]
-        return f"s{name}" if name.isdigit() else name
+        name: str = self.labels[state]
+        return name
 
     def pairs(self, state: int) -> range:
         return range(self.first_pair[state], self.first_pair[state + 1])
@@ -163,8 +169,12 @@ class World:
                 raise InputError(f"alias joins states with +, as in 1+3: {quote(group)} is only one.")
             for state in members:
                 if not self.live[state]:
-                    raise InputError(f"alias: {quote(self.states[state])} has no estimate: it is a wall or an end.")
-                if not np.array_equal(*(self.action_of[self.pairs(s)] for s in (state, members[0]))):
+                    raise InputError(
+                        f"alias: {quote(self.states[state])} has no estimate: it is a wall or an end."
+                    )
+                if not np.array_equal(
+                    self.action_of[self.pairs(state)], self.action_of[self.pairs(members[0])]
+                ):
                     raise InputError(f"alias: the states of {quote(group)} must have the same actions.")
             if members:
                 alias[np.isin(alias, alias[members])] = alias[members].min()

@@ -8,6 +8,14 @@ class InputError(ValueError):
     """Bad input. The message names the cause and the fix, and is shown without a traceback."""
 
 
+class EndlessError(InputError):
+    """Waiting for the end of an episode that may have none."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"{cause} Count in steps (--steps), or cut episodes short (--max-steps).")
+        self.cause = cause
+
+
 def quote(text: object) -> str:
     """Somebody's words, short and with control characters spelled out."""
     words = str(text)

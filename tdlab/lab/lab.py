@@ -25,7 +25,10 @@ class Lab:
     """
 
     def __init__(
-        self, world: str | World | Setup = "gridworld", methods: str | Sequence[str] | None = None, **settings: Any
+        self,
+        world: str | World | Setup = "gridworld",
+        methods: str | Sequence[str] | None = None,
+        **settings: Any,
     ) -> None:
         self.steps = 0
         self.learners: list[Learner] = []
@@ -68,6 +71,15 @@ class Lab:
         count = int(EPISODES.read(episodes))
         return self.go_to_episode(self.learners[lead].episodes + count, lead) if count else self
 
+    def finish_episode(self, lead: int = 0) -> "Lab":
+        """Go to the end of the episode in hand, or of one more if that is already being done."""
+        learner = self.learners[lead]
+        if self._finishing and self._finishing[0] is learner:
+            return self.go_to_episode(self._finishing[1] + 1, lead)
+        if self.busy:
+            raise InputError("Still replaying. Wait for it, or press escape to stop.")
+        return self.go_to_episode(learner.episodes + 1, lead)
+
     def go_to_episode(self, episodes: int, lead: int = 0) -> "Lab":
         """Go to the step at which learner `lead` has finished this many episodes."""
         learner = self.learners[lead]
@@ -85,13 +97,17 @@ class Lab:
         """
         return self.adopt(self.tuned(self.setup, settings, learner, from_now))
 
-    def tuned(self, setup: Setup, settings: Mapping[str, Value], learner: int | None, from_now: bool) -> Setup:
+    def tuned(
+        self, setup: Setup, settings: Mapping[str, Value], learner: int | None, from_now: bool
+    ) -> Setup:
         step = self.steps if from_now else 0
         for key, value in settings.items():
             name = key.rstrip("_")
             owners: Sequence[int | None] = [None]
             if name not in ("gamma", "policy"):
-                owners = [i for i, spec in enumerate(setup.specs) if name in spec.settings and learner in (i, None)]
+                owners = [
+                    i for i, spec in enumerate(setup.specs) if name in spec.settings and learner in (i, None)
+                ]
                 if not owners:
                     specs = setup.specs if learner is None else [setup.specs[learner]]
                     known = ["gamma", "policy", *(setting for spec in specs for setting in spec.settings)]
@@ -129,13 +145,17 @@ class Lab:
         """How much of the work in hand is done, from 0 to 1."""
         if self._finishing:
             return self._finishing[0].episodes / max(self._finishing[1], 1)
-        return sum(min(learner.steps / max(self.steps, 1), 1) for learner in self.learners) / len(self.learners)
+        return sum(min(learner.steps / max(self.steps, 1), 1) for learner in self.learners) / len(
+            self.learners
+        )
 
     def work(self, seconds: float = math.inf) -> bool:
         """Bring the learners to the lab's step, for at most about this long. True when they are there."""
         deadline = perf_counter() + seconds
         while True:
-            if self._finishing and all(x.steps == self.steps for x in self.learners if x is not self._finishing[0]):
+            if self._finishing and all(
+                x.steps == self.steps for x in self.learners if x is not self._finishing[0]
+            ):
                 (lead, episodes), self._finishing = self._finishing, None
                 try:
                     if not lead.finish(episodes, min(deadline, perf_counter() + 0.05)):

@@ -106,7 +106,11 @@ class Learner(Timeline):
     def changed(self) -> Flags:
         """By entry: whether the last step moved it."""
         values = self.memory.tables.values
-        return (values != self.report.before) & ~np.isnan(values) if self.report else np.zeros(len(values), np.bool_)
+        return (
+            (values != self.report.before) & ~np.isnan(values)
+            if self.report
+            else np.zeros(len(values), np.bool_)
+        )
 
     @property
     def figures(self) -> Floats:

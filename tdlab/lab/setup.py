@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tdlab.envs.catalogue import load_world
 from tdlab.envs.world import World
-from tdlab.errors import InputError, quote
+from tdlab.errors import EndlessError, InputError, quote
 from tdlab.learning.catalogue import ALPHA, Spec, read_spec
 from tdlab.learning.policies import Policy, read_policy
 from tdlab.learning.task import Task, task_for
@@ -92,7 +92,9 @@ class Setup:
         if not specs:
             raise InputError("A lab needs at least one learner.")
         changes = [
-            c._replace(learner=c.learner - 1) if spec is None and c.learner is not None and c.learner > index else c
+            c._replace(learner=c.learner - 1)
+            if spec is None and c.learner is not None and c.learner > index
+            else c
             for c in self.changes
             if c.learner != index
         ]
@@ -144,7 +146,6 @@ def check_episodes_end(setup: Setup, spec: Spec, step: int = 0) -> None:
     trap = now.task(spec).trap
     if trap is not None and not setup.max_steps:
         who = "the agent" if spec.method.control else f"the policy {quote(now.policy.name)}"
-        raise InputError(
-            f"An episode may never finish: from {now.world.label(trap)}, {who} cannot reach an end. "
-            "Count in steps (--steps), or cut episodes short (--max-steps)."
+        raise EndlessError(
+            f"An episode may never finish: from {now.world.label(trap)}, {who} cannot reach an end."
         )

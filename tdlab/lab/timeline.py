@@ -10,13 +10,12 @@ from time import perf_counter
 import numpy as np
 
 from tdlab.envs.world import Floats, Ints
-from tdlab.errors import InputError
 from tdlab.lab.checkpoints import Checkpoints
 from tdlab.lab.setup import MOST_STEPS, Phase, Setup
 from tdlab.learning.chance import OUTCOME, draw, random_bits, stream_of
 from tdlab.learning.engine import ENGINE
 from tdlab.learning.loop import EPISODES, STATE, STEPS, TIME, Goal, Move, begin_run
-from tdlab.learning.memory import LONGEST_EPISODE, NEVER, Memory, endless_episode
+from tdlab.learning.memory import LONGEST_EPISODE, NEVER, Memory, too_long
 from tdlab.learning.tables import REPORTED, Update
 from tdlab.learning.task import task_for
 
@@ -42,7 +41,9 @@ class Report:
 
 def as_update(row: Floats) -> Update:
     step, time, entry, old, target, error, alpha, trace, new, ahead, ahead_value = row.tolist()
-    return Update(int(step), int(time), int(entry), old, target, error, alpha, trace, new, int(ahead), ahead_value)
+    return Update(
+        int(step), int(time), int(entry), old, target, error, alpha, trace, new, int(ahead), ahead_value
+    )
 
 
 def as_move(row: Floats) -> Move:
@@ -53,7 +54,9 @@ def as_move(row: Floats) -> Move:
 def _marks(entries: int) -> Ints:
     """Every episode at first, then a fixed number for each doubling: flat memory however long it runs."""
     each = 64 if entries <= 1000 else 16 if entries <= 4000 else 4
-    spans = [np.arange(each, 2 * each) << doubling for doubling in range(int(math.log2(MOST_STEPS / each)) + 1)]
+    spans = [
+        np.arange(each, 2 * each) << doubling for doubling in range(int(math.log2(MOST_STEPS / each)) + 1)
+    ]
     return np.concatenate([np.arange(each), *spans])
 
 
@@ -108,7 +111,9 @@ class Timeline:
 
     def seek(self, target: int, deadline: float = math.inf) -> bool:
         """Move to step `target`. False if the deadline comes first."""
-        if target < self.steps or (target > self.steps + 1 and self.checkpoints.before(target).step > self.steps):
+        if target < self.steps or (
+            target > self.steps + 1 and self.checkpoints.before(target).step > self.steps
+        ):
             self._restore(target)
         while self.steps < target - 1:
             self._stride_toward(Goal(target - 1, NEVER, NEVER, 0))
@@ -129,7 +134,7 @@ class Timeline:
         longest = NEVER if self.setup.max_steps else LONGEST_EPISODE
         while self.episodes < episodes:
             if self.memory.agent.place[TIME] >= longest:
-                raise InputError(endless_episode(self.memory.method))
+                raise too_long(self.memory.method)
             self._stride_toward(Goal(NEVER, episodes, longest, 0))
             if perf_counter() > deadline:
                 break
@@ -160,7 +165,10 @@ class Timeline:
             quick = perf_counter() - clock < SLICE and count < MOST_ROWS // 4
             ENGINE.expect(memory.method, perf_counter() - clock)
             stride = min(stride * 2, MOST_ROWS) if quick else stride
-            yield memory.agent.diary[np.arange(began, twin.steps) % MOST_ROWS], memory.tables.report[:count].copy()
+            yield (
+                memory.agent.diary[np.arange(began, twin.steps) % MOST_ROWS],
+                memory.tables.report[:count].copy(),
+            )
 
     def twin(self) -> "Timeline":
         """A copy at this step, free to wander."""
@@ -204,10 +212,14 @@ class Timeline:
         spent, done = perf_counter() - clock, max(self.steps - began, 1)
         if done == self._stride or spent > SLICE:
             self._stride = max(1, min(done * 8, int(done * SLICE / spent)))
-        self._spend(spent, 0.0 if goal.steps == NEVER or done < 8 else (goal.steps - self.steps) * spent / done)
+        self._spend(
+            spent, 0.0 if goal.steps == NEVER or done < 8 else (goal.steps - self.steps) * spent / done
+        )
 
     def _spend(self, seconds: float, to_come: float = 0.0) -> None:
-        ENGINE.expect(self.memory.method, seconds if seconds > SLICE / 2 or not ENGINE.in_background else 0.0, to_come)
+        ENGINE.expect(
+            self.memory.method, seconds if seconds > SLICE / 2 or not ENGINE.in_background else 0.0, to_come
+        )
         self._unsaved += seconds
         if self._unsaved > SLICE / 2:
             self.checkpoints.add(self.steps, self.memory.save())

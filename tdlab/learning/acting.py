@@ -45,7 +45,9 @@ def exploration(p: Parameters, episodes: int) -> float:
 
 
 @compilable
-def epsilon_greedy(model: Model, values: Floats, state: int, epsilon: float, stream: np.uint64, step: int) -> int:
+def epsilon_greedy(
+    model: Model, values: Floats, state: int, epsilon: float, stream: np.uint64, step: int
+) -> int:
     """The pair to take: any with chance ε, else one of the best."""
     bits = random_bits(stream, step, ACTION)
     if uniform(random_bits(stream, step, EXPLORE)) < epsilon:

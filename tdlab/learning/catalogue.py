@@ -34,6 +34,7 @@ class Method:
     rule: Callable[[Tables, Transition, Parameters], None]
     signal: Signal
     options: tuple[Option, ...] = ()
+    short: str = ""  # a title for narrow places
     control: bool = False  # its entries are state-action pairs, and it acts for itself
     plans_ahead: bool = False  # it chooses A′ before it updates
     settle: Callable[[Tables, Parameters], None] = nothing_to_settle
@@ -59,7 +60,9 @@ METHODS = {
     for method in (
         Method("mc", "MC", "Monte Carlo: wait for the return", prediction.mc, "return", (VISIT, ALPHA)),
         Method("td0", "TD(0)", "One reward, then trust the next estimate", prediction.td0, "error", (ALPHA,)),
-        Method("nstep", "n-step", "n rewards, then trust an estimate", prediction.nstep, "n-step", (ALPHA, N)),
+        Method(
+            "nstep", "n-step", "n rewards, then trust an estimate", prediction.nstep, "n-step", (ALPHA, N)
+        ),
         Method(
             "lambda-return",
             "λ-return",
@@ -67,6 +70,7 @@ METHODS = {
             prediction.lambda_return,
             "λ-return",
             (ALPHA, LAMBDA),
+            short="λ-ret",
         ),
         Method(
             "tdlambda",
@@ -83,6 +87,7 @@ METHODS = {
             prediction.true_online,
             "trace",
             (replace(ALPHA, words=()), LAMBDA),
+            short="True",
         ),
         Method(
             "dp",
@@ -130,7 +135,9 @@ class Spec:
     def __str__(self) -> str:
         """As `-m` takes it, without the defaults."""
         pairs = zip(self.method.options, self.values, strict=True)
-        changed = ",".join(f"{option.name}={spell(value)}" for option, value in pairs if value != option.default)
+        changed = ",".join(
+            f"{option.name}={spell(value)}" for option, value in pairs if value != option.default
+        )
         return f"{self.method.name}:{changed}" if changed else self.method.name
 
 

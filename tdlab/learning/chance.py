@@ -83,7 +83,9 @@ def make_lottery(rows: int, row_of: Ints, chances: Floats) -> Lottery:
     shift = max(1, int(columns.max(initial=0)).bit_length())
     slots = 1 << shift
     if rows * slots > MOST_SLOTS:
-        raise InputError(f"This world branches too widely: states × outcomes of one state is over {MOST_SLOTS:,}.")
+        raise InputError(
+            f"This world branches too widely: states × outcomes of one state is over {MOST_SLOTS:,}."
+        )
 
     prizes = np.zeros((rows, slots, 2), np.uint32)
     prizes[row_of, columns] = items[:, None]

@@ -45,7 +45,9 @@ def compile_loop(method: Method) -> Loop:
         dispatcher = numba.njit(loop, cache=True, nogil=True, **OPTIONS)
     except RuntimeError:  # there is nowhere to write a cache
         dispatcher = numba.njit(loop, nogil=True, **OPTIONS)
-    example = Memory(task_for(load_world("walk"), Policy("uniform"), 1.0), read_spec(method.name), seed=0, init=0.0)
+    example = Memory(
+        task_for(load_world("walk"), Policy("uniform"), 1.0), read_spec(method.name), seed=0, init=0.0
+    )
     dispatcher.compile(tuple(map(numba.typeof, example.arguments(Goal(0, 0, 0, 0)))))
     dispatcher.disable_compile()  # an argument of another type is a bug, not a reason to compile again
     compiled: Loop = dispatcher

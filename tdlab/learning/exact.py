@@ -75,7 +75,7 @@ def evaluate(world: World, policy: Floats, gamma: float) -> Floats:
     size = int(unknown.sum())
     number = np.cumsum(unknown) - 1
     origin, chance = world.state_of[world.pair_of], chances(world, policy)
-    rewards = np.bincount(origin, chance * world.reward, len(values))[unknown]
+    rewards = np.bincount(origin, chance * world.reward, len(values))[unknown].astype(float)
     onward = unknown[origin] & unknown[world.next_state] & ~world.terminal & (chance > 0)
     rows, columns = number[origin[onward]], number[world.next_state[onward]]
     values[unknown] = _solve(size, rows, columns, gamma * chance[onward], rewards)
@@ -105,7 +105,9 @@ def _solve(size: int, rows: Ints, columns: Ints, weights: Floats, rewards: Float
 def action_values(world: World, values: Floats, gamma: float) -> Floats:
     """q(s, a) = Σ p(s′, r|s, a) [r + γ v(s′)]"""
     after = np.where(world.terminal, 0.0, values[world.next_state])
-    totals = np.bincount(world.pair_of, world.probability * (world.reward + gamma * after), len(world.state_of))
+    totals = np.bincount(
+        world.pair_of, world.probability * (world.reward + gamma * after), len(world.state_of)
+    )
     return totals.astype(np.float64, copy=False)
 
 

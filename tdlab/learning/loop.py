@@ -13,7 +13,18 @@ from numpy.typing import NDArray
 from tdlab.envs.world import Floats, Ints
 from tdlab.learning.acting import best_value, epsilon_greedy, exploration
 from tdlab.learning.catalogue import Method
-from tdlab.learning.chance import COIN, OUTCOME, START, Index, Lottery, draw, normal, random_bits, stream_of
+from tdlab.learning.chance import (
+    COIN,
+    OUTCOME,
+    START,
+    Index,
+    Lottery,
+    below,
+    draw,
+    normal,
+    random_bits,
+    stream_of,
+)
 from tdlab.learning.compilable import compilable
 from tdlab.learning.planning import CUT, GOES_ON, TERMINAL
 from tdlab.learning.tables import AHEAD, STALE, STEP, Parameters, Tables, Transition
@@ -107,7 +118,12 @@ def begin_run(learner: Tables, agent: Agent) -> None:
 def note(diary: Floats, move: Move) -> None:
     row = (move.step - 1) % len(diary)
     diary[row, 0], diary[row, 1], diary[row, 2], diary[row, 3] = move.step, move.episode, move.time, move.pair
-    diary[row, 4], diary[row, 5], diary[row, 6], diary[row, 7] = move.reward, move.landed, move.ending, move.greedy
+    diary[row, 4], diary[row, 5], diary[row, 6], diary[row, 7] = (
+        move.reward,
+        move.landed,
+        move.ending,
+        move.greedy,
+    )
 
 
 @compilable
@@ -146,7 +162,9 @@ def make_loop(method: Method, sources: str = "", compile_inner: Callable[..., ob
             if goal.script_to:
                 outcome, cue = cue, cue + 1
             elif acts:
-                pair = planned if planned >= 0 else epsilon_greedy(model, values, state, epsilon, stream, steps)
+                pair = (
+                    planned if planned >= 0 else epsilon_greedy(model, values, state, epsilon, stream, steps)
+                )
                 outcome = draw(agent.lottery, pair, random_bits(stream, steps, OUTCOME))
             else:
                 outcome = draw(agent.lottery, state, random_bits(stream, steps, OUTCOME))
@@ -175,13 +193,16 @@ def make_loop(method: Method, sources: str = "", compile_inner: Callable[..., ob
             learner.pairs[slot], learner.rewards[slot], learner.counters[STEP] = taken, reward, steps
             agent.visits[taken] += 1
             earned += reward
-            coin = acts and random_bits(stream, steps, COIN) >> np.uint64(63) > 0
+            coin = acts and below(2, random_bits(stream, steps, COIN)) == 1
             step = Transition(time, entry, reward, next_entry, arrival, terminal, last, greedy, epsilon, coin)
             rule(learner, step, p)
 
             if learner.watch_to:
                 ending = CUT if last and not terminal else ending
-                note(agent.diary, Move(steps, episodes + 1, time, taken, reward, arrival, ending, 1 if greedy else 0))
+                note(
+                    agent.diary,
+                    Move(steps, episodes + 1, time, taken, reward, arrival, ending, 1 if greedy else 0),
+                )
             state, time = int(arrival), time + 1
             if last:
                 episodes, time, planned = episodes + 1, 0, -1

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tdlab.envs.world import Floats, Ints, World
+from tdlab.envs.world import Flags, Floats, Ints, World
+from tdlab.errors import EndlessError
 from tdlab.learning import exact
 from tdlab.learning.catalogue import MOST_N, Method, Spec
 from tdlab.learning.chance import Lottery, make_lottery
-from tdlab.learning.loop import FIGURES, TIME, PLACES, Agent, Goal, History, Move
+from tdlab.learning.loop import FIGURES, PLACES, TIME, Agent, Goal, History, Move
 from tdlab.learning.tables import STALE, Model, Parameters, Tables, Update
 from tdlab.learning.task import Task
 
@@ -20,11 +21,8 @@ NEVER = 1 << 62
 REPORT_ROWS = 256
 
 
-def endless_episode(method: Method) -> str:
-    return (
-        f"An episode of {method.name} has run for {LONGEST_EPISODE:,} steps without an end. "
-        "Count in steps (--steps), or cut episodes short (--max-steps)."
-    )
+def too_long(method: Method) -> EndlessError:
+    return EndlessError(f"An episode of {method.name} has run for {LONGEST_EPISODE:,} steps without an end.")
 
 
 @lru_cache(maxsize=8)
@@ -32,7 +30,9 @@ def _model(world: World, on_pairs: bool, aliased: bool) -> Model:
     alias = world.alias if aliased else np.arange(len(world.states))
     if on_pairs:
         first_entry, entry_count = world.first_pair[alias], world.choices
-        entry_of = first_entry[world.state_of] + np.arange(len(world.state_of)) - world.first_pair[world.state_of]
+        entry_of = (
+            first_entry[world.state_of] + np.arange(len(world.state_of)) - world.first_pair[world.state_of]
+        )
     else:
         first_entry, entry_count, entry_of = alias, world.live.astype(np.int64), alias[world.state_of]
     return Model(
@@ -79,7 +79,9 @@ class Memory:
         model = _model(world, method.control, not method.plans)
         entries = len(world.state_of) if method.control else len(world.states)
         longest = max_steps or (LONGEST_EPISODE if world.terminal.any() else RECENT)
-        length = 1 << (min(max(longest, RECENT), LONGEST_EPISODE) - 1).bit_length() if method.waits else RECENT
+        length = (
+            1 << (min(max(longest, RECENT), LONGEST_EPISODE) - 1).bit_length() if method.waits else RECENT
+        )
         marks = np.zeros(0, np.int64) if marks is None else marks
 
         self.tables = Tables(
@@ -136,7 +138,12 @@ class Memory:
         self.agent = self.agent._replace(lottery=task.lottery)
         # Only traces can make estimates grow without cause. Other methods average returns, which
         # in a long episode may rightly be far larger than any true value.
-        size = max(task.scale, np.abs(self.world.reward).max(), self.world.noise.max(), *np.abs(self.agent.initial[:1]))
+        size = max(
+            task.scale,
+            np.abs(self.world.reward).max(),
+            self.world.noise.max(),
+            *np.abs(self.agent.initial[:1]),
+        )
         self.history = self.history._replace(
             judged=np.flatnonzero(task.judged).astype(np.uint32),
             truth=task.truth,
@@ -151,6 +158,9 @@ class Memory:
         if self.method.control:
             return exact.best_values(self.world, entries[self.tables.model.entry_of])
         return np.where(self.world.live, entries[self.tables.model.first_entry], 0.0)
+
+    def any_by_state(self, entries: Flags) -> Flags:
+        return self.by_state(entries.astype(np.float64)) > 0
 
     def save(self) -> list[NDArray[Any]]:
         """A copy of all that changes as the loop runs. Marks are only ever added, so they need none."""
@@ -179,7 +189,11 @@ class Memory:
         world = task.world
         if init != "true":
             return np.full(entries, float(init))
-        true = exact.action_values(world, task.truth, task.gamma) if self.method.control else task.truth[world.state_of]
+        true = (
+            exact.action_values(world, task.truth, task.gamma)
+            if self.method.control
+            else task.truth[world.state_of]
+        )
         # States that share an estimate start at the mean of their true values.
         sums = np.bincount(model.entry_of, np.nan_to_num(true, nan=0.0), entries)
         initial: Floats = sums / np.maximum(np.bincount(model.entry_of, minlength=entries), 1)

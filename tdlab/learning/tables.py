@@ -8,9 +8,8 @@ an action; the methods neither know nor care which. Every change to a value goes
 import math
 from typing import NamedTuple
 
-from numpy.typing import NDArray
-
 import numpy as np
+from numpy.typing import NDArray
 
 from tdlab.envs.world import Floats, Ints
 from tdlab.learning.chance import Index

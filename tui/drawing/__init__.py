@@ -1,0 +1,1 @@
+"""Cells, colours, maps and plots. Nothing here knows what a learner is."""

@@ -1,0 +1,131 @@
+"""What `run`, `solve` and `list` print."""
+
+from collections.abc import Sequence
+
+from tdlab.cli.output import Printer, by_name
+from tdlab.envs.catalogue import ALIAS, WORLDS
+from tdlab.envs.world import Floats, World
+from tdlab.lab.learner import Learner
+from tdlab.lab.setup import Setup
+from tdlab.learning.catalogue import METHODS
+from tdlab.learning.task import Task
+from tdlab.options import Option, spell
+from tdlab.tui.drawing.numbers import plural, setting
+from tdlab.tui.pages.story import policy_words, title
+
+MOST_ROWS = 600
+
+
+def decimal(value: float, missing: str) -> str:
+    if value != value:
+        return missing
+    return f"{value:.2e}" if 0 < abs(value) < 5e-5 else f"{value:.4f}"
+
+
+def heading(setup: Setup, seeded: bool = True) -> str:
+    policy = (
+        ""
+        if all(spec.method.control for spec in setup.specs) and seeded
+        else f", policy {policy_words(setup.policy)}"
+    )
+    return f"{setup.world.name}{policy}, γ {setting(setup.gamma)}" + (
+        f", seed {setup.seed}" if seeded else ""
+    )
+
+
+def run_data(setup: Setup, learners: Sequence[Learner]) -> dict[str, object]:
+    world = setup.world
+    return {
+        "true_values": by_name(world, learners[0].true_values),
+        "learners": [
+            {
+                "method": learner.method.name,
+                "parameters": learner.spec.settings,
+                "steps": learner.steps,
+                "episodes": learner.episodes,
+                "rms": learner.rms,
+                "diverged": learner.diverged,
+                "values": by_name(world, learner.values),
+            }
+            for learner in learners
+        ],
+    }
+
+
+def print_run(out: Printer, setup: Setup, learners: Sequence[Learner]) -> None:
+    task = learners[0].task
+    out.line(heading(setup), "bold")
+    columns = [("true value", task.truth, "none"), *((title(x.spec), x.values, "diverged") for x in learners)]
+    _print_values(out, setup.world, columns, task)
+    out.line()
+    out.table(
+        ("method", "episodes", "steps", "RMS error"),
+        [
+            (
+                title(x.spec),
+                f"{x.episodes:,}",
+                f"{x.steps:,}",
+                decimal(x.rms, "diverged" if x.diverged else "none"),
+            )
+            for x in learners
+        ],
+    )
+
+
+def print_solution(out: Printer, setup: Setup) -> None:
+    task = setup.task()
+    out.line(heading(setup, seeded=False), "bold")
+    _print_values(out, setup.world, [("true value", task.truth, "none")], task)
+
+
+def _print_values(out: Printer, world: World, columns: Sequence[tuple[str, Floats, str]], task: Task) -> None:
+    if not out.maps(world, columns, task.scale):
+        states = [state for state in world.listed if world.live[state]]
+        out.line()
+        out.table(
+            ("state", *(name for name, _, _ in columns)),
+            [
+                (world.states[state], *(decimal(v[state], word) for _, v, word in columns))
+                for state in states[:MOST_ROWS]
+            ],
+        )
+        if len(states) > MOST_ROWS:
+            out.line(f"... and {plural(len(states) - MOST_ROWS, 'more state')}; --json has them all.")
+    if task.no_value:
+        out.line(f'"none" means {task.no_value}.')
+
+
+def list_data() -> dict[str, object]:
+    def options(known: Sequence[Option]) -> dict[str, object]:
+        return {o.name: {"default": o.default, "allowed": o.allowed, "meaning": o.meaning} for o in known}
+
+    return {
+        "worlds": [
+            {"name": w.name, "summary": w.summary, "options": options(w.all_options)} for w in WORLDS.values()
+        ],
+        "methods": [
+            {"name": m.name, "summary": m.summary, "options": options(m.options)} for m in METHODS.values()
+        ],
+    }
+
+
+def defaults(options: Sequence[Option]) -> str:
+    def shown(option: Option) -> str:
+        if option.low is None:
+            return "|".join(option.words)
+        return "2/3" if option.default == 2 / 3 else spell(option.default)
+
+    return " ".join(f"{option.name}={shown(option)}" for option in options)
+
+
+def print_list(out: Printer) -> None:
+    out.table(
+        ("world", "what it is", "--set"),
+        [(w.name, w.summary, defaults(w.options)) for w in WORLDS.values()],
+        False,
+    )
+    out.line(f"Every world also takes alias: {ALIAS.meaning}. A Gymnasium id works as a world too.")
+    out.line()
+    rows = [(m.name, m.summary, defaults(m.options)) for m in METHODS.values()]
+    out.table(("method", "what it does", "-m NAME:KEY=VALUE,..."), rows, False)
+    out.line("alpha may also be 1/n, the running average, except for true-online.")

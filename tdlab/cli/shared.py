@@ -1,0 +1,114 @@
+"""The options that several commands take, declared once."""
+
+import functools
+import inspect
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Annotated, Any, get_type_hints
+
+import typer
+
+from tdlab.lab.setup import Setup, make_setup
+from tdlab.options import Option, assignments
+from tdlab.tui.drawing.palette import Palette, depth_of
+
+_SETUP = "Setup"
+Json = Annotated[bool, typer.Option("--json", help="Print strict JSON, and nothing else.")]
+
+
+def text_option(*names: str, help: str, metavar: str = "NUMBER", panel: str | None = None) -> Any:
+    """Values arrive as text and are checked by tdlab's own options, so each mistake has one wording."""
+    return typer.Option(*names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False)
+
+
+@dataclass(frozen=True)
+class Given:
+    """A setup as it was typed."""
+
+    world: Annotated[
+        str | None,
+        typer.Argument(
+            help="A built-in world or a Gymnasium id.", metavar="[WORLD]", show_default="gridworld"
+        ),
+    ] = None
+    method: Annotated[
+        list[str] | None,
+        text_option(
+            "--method",
+            "-m",
+            help="A method, such as td0 or nstep:n=8. Repeat it.",
+            metavar="NAME",
+            panel=_SETUP,
+        ),
+    ] = None
+    set: Annotated[
+        list[str] | None,
+        text_option("--set", help="A world option; see tdlab list.", metavar="KEY=VALUE", panel=_SETUP),
+    ] = None
+    policy: Annotated[
+        str | None,
+        text_option(help="uniform, optimal, optimal:epsilon=0.2 or an action.", metavar="NAME", panel=_SETUP),
+    ] = None
+    gamma: Annotated[str | None, text_option(help="The discount, from 0 to 1.", panel=_SETUP)] = None
+    alpha: Annotated[
+        str | None, text_option(help="Every method's step size: 0 to 1, or 1/n.", panel=_SETUP)
+    ] = None
+    seed: Annotated[str | None, text_option(help="Picks the experience (0).", panel=_SETUP)] = None
+    init: Annotated[str | None, text_option(help="First estimates: a number, or true.", panel=_SETUP)] = None
+    max_steps: Annotated[str | None, text_option(help="Cut episodes at this length.", panel=_SETUP)] = None
+
+    def setup(self) -> Setup:
+        return make_setup(
+            self.world or "gridworld",
+            self.method,
+            options=assignments(self.set or []),
+            policy=self.policy,
+            gamma=self.gamma,
+            seed=self.seed or 0,
+            init=self.init,
+            max_steps=self.max_steps,
+            alpha=self.alpha,
+        )
+
+
+@dataclass(frozen=True)
+class Look:
+    """How to draw."""
+
+    ascii: Annotated[bool, typer.Option("--ascii", help="Draw with ASCII characters only.")] = False
+    theme: Annotated[str, text_option(help="dark (the default) or light.", metavar="NAME")] = "dark"
+
+    def palette(self) -> Palette:
+        theme = Option("theme", "dark", "", words=("dark", "light")).read(self.theme)
+        unicode = sys.stdout.encoding.lower().replace("-", "") == "utf8"
+        return Palette(depth_of(os.environ), theme == "dark", self.ascii or not unicode)
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Spread each parameter that is a Given or a Look into the options that are its fields."""
+    parameters, groups = [], {}
+    for parameter in inspect.signature(command).parameters.values():
+        if parameter.annotation in (Given, Look):
+            group = groups[parameter.name] = parameter.annotation
+            hints = get_type_hints(group, include_extras=True)
+            parameters += [
+                parameter.replace(name=f.name, annotation=hints[f.name], default=f.default)
+                for f in fields(group)
+            ]
+        else:
+            parameters.append(parameter)
+
+    @functools.wraps(command)
+    def spread(**values: Any) -> None:
+        built = {
+            name: group(**{f.name: values.pop(f.name) for f in fields(group)})
+            for name, group in groups.items()
+        }
+        command(**built, **values)
+
+    keywords = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in parameters]
+    spread.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
+    spread.__annotations__ = {parameter.name: parameter.annotation for parameter in keywords}
+    return spread

@@ -1,0 +1,65 @@
+import pytest
+from pytest import approx
+
+
+def test_solve_keys_states_by_name(tdlab):
+    assert tdlab("solve walk --json") == {"values": approx({s: i / 6 for i, s in enumerate("ABCDE", 1)})}
+    values = tdlab("solve gridworld --json")["values"]
+    assert "5" not in values
+    assert values["3"] == 0
+    assert ".6060" in tdlab("solve gridworld")
+
+
+def test_run_gives_each_learner_beside_the_truth(tdlab):
+    result = tdlab("run corridor --episodes 1 --alpha 0.5 -m td0 -m mc:alpha=1/n --json")
+    td, mc = result["learners"]
+    assert (td["method"], td["steps"], td["episodes"], td["values"]["8"], td["values"]["7"]) == (
+        "td0",
+        9,
+        1,
+        5,
+        0,
+    )
+    assert mc["values"] == approx(result["true_values"])
+    assert mc["rms"] == approx(0, abs=1e-12)
+    assert "RMS error" in tdlab("run corridor --steps 5")
+
+
+def test_what_is_not_finite_is_null_or_a_word(tdlab):
+    assert set(tdlab("solve jumps --gamma 1 --json")["values"].values()) == {None}
+    assert "no finite value" in tdlab("solve jumps --gamma 1")
+    line = "run walk19 -m tdlambda:alpha=1,lambda=1 --episodes 40"
+    assert tdlab(line + " --json")["learners"][0]["rms"] is None
+    assert "diverged" in tdlab(line)
+
+
+def test_list_names_everything_and_can_be_ascii(tdlab):
+    text = tdlab("list --ascii")
+    assert text.isascii()
+    assert "true-online" in text
+    assert tdlab("list --json")["worlds"][1]["options"]["length"]["default"] == 10
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("run -m td --steps 1", "Did you mean 'td0'?"),
+        ("run -m td0:lambda=1 --steps 1", "Choose from: alpha"),
+        ("run -m nstep:n=0 --steps 1", "n must be a whole number from 1 to 1,024"),
+        ("run --alpha 2 --steps 1", "alpha must be a number from 0 to 1 or 1/n"),
+        ("run --gamma 1.5 --steps 1", "gamma must be"),
+        ("run --seed -1 --steps 1", "seed must be"),
+        ("run --steps -4", "steps must be"),
+        ("run --init lots --steps 1", "init must be"),
+        ("run", "--episodes N or --steps N"),
+        ("run jumps --episodes 5", "may never finish"),
+        ("solve corridor --policy rigth", "Did you mean 'right'?"),
+        ("solve room --set size", "KEY=VALUE"),
+        ("open", "needs a terminal"),
+        ("solve \x1b[2J", "\\x1b"),
+    ],
+)
+def test_a_mistake_gets_one_line(tdlab, line, message):
+    complaint = tdlab(line, status=2)
+    assert message in complaint
+    assert complaint.count("\n") == 1

@@ -1,0 +1,126 @@
+import doctest
+
+import numpy as np
+import pytest
+from helpers import assert_same, fresh
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+
+import tdlab.lab.lab
+from tdlab import InputError, Lab
+from tdlab.lab import checkpoints
+from tdlab.learning.loop import ERROR
+
+ALL = ["mc", "td0", "nstep", "lambda-return", "tdlambda", "true-online", "dp"]
+
+
+def test_the_docstring_is_true():
+    assert doctest.testmod(tdlab.lab.lab) == (0, 2)
+
+
+@given(st.lists(st.integers(0, 120), min_size=1, max_size=5))
+def test_any_route_to_a_step_gives_the_same_lab(route):
+    lab = Lab("gridworld", ALL)
+    for step in route:
+        lab.go_to(step)
+    assert_same(lab, fresh(lab))
+
+
+def test_learners_share_one_trajectory_whoever_else_is_there():
+    lab = Lab("frozenlake", ALL).step(300)
+    alone = Lab("frozenlake", "tdlambda").step(300).learners[0]
+    assert all(np.array_equal(learner.visits, alone.visits) for learner in lab.learners)
+    assert np.array_equal(lab.learners[4].values, alone.values)
+
+
+def test_tuning_and_switching_replay_the_same_experience():
+    lab = Lab("walk", ["td0", "tdlambda"]).step(200).tune(alpha=0.3).tune(1, lambda_=0.5).set_method(2, "mc")
+    assert_same(lab, Lab("walk", ["td0:alpha=.3", "tdlambda:alpha=.3,lambda=.5", "mc"]).step(200))
+
+
+def test_a_change_from_now_on_keeps_the_past():
+    lab = Lab("corridor", "td0").run(episodes=1).tune(alpha=0.5, from_now=True)
+    assert lab.learners[0].values[8] == 1
+    assert lab.run(episodes=1).learners[0].values[8] == 5.5
+    assert lab.back(10).now.specs[0].settings == {"alpha": 0.1}
+    assert_same(lab.step(30), fresh(lab))
+
+
+def test_the_truth_follows_gamma_and_the_policy():
+    lab = Lab("corridor").step(3)
+    assert lab.tune(gamma=0.5).true_values[7] == 5
+    assert lab.tune(policy="left", from_now=True).true_values[7] == 0
+    assert lab.back().true_values[7] == 5
+
+
+def test_shortening_n_in_mid_episode_loses_no_visit():
+    lab = Lab("corridor", "nstep:n=8").step(6).tune(n=2, from_now=True).run(episodes=1)
+    assert lab.learners[0].memory.tables.counts[:9].tolist() == [1] * 9
+
+
+def test_a_refused_change_leaves_the_lab_alone():
+    lab = Lab("walk", ["td0", "true-online"]).step(20)
+    with pytest.raises(InputError, match="alpha must be"):
+        lab.tune(alpha="1/n")
+    assert_same(lab, Lab("walk", ["td0", "true-online"]).step(20))
+
+
+def test_a_report_has_the_pieces_of_each_update():
+    learner = Lab("corridor", "tdlambda:alpha=.5,lambda=.5", gamma=1).run(episodes=1).learners[0]
+    update = learner.report.update_of(7)
+    assert (update.old, update.error, update.alpha, update.trace, update.new) == (0, 10, 0.5, 0.5, 2.5)
+    assert learner.traces[6:9].tolist() == [0.25, 0.5, 1]
+    assert (learner.episode, learner.position, learner.state) == (1, 9, 0)
+
+
+def test_pending_returns_are_those_so_far():
+    learner = Lab("corridor", "mc", gamma=0.5, options={"step": -1}).step(3).learners[0]
+    returns, waiting = learner.returns_so_far()
+    assert returns[waiting].tolist() == [-1.75, -1.5, -1]
+
+
+def test_the_curve_ends_at_the_present_error_over_reachable_states():
+    learner = Lab("gridworld", "td0", policy="optimal", options={"slip": 0}).run(episodes=20).learners[0]
+    assert learner.figures[-1, ERROR] == approx(learner.rms)
+    assert not learner.task.judged[11]
+
+
+def test_init_true_starts_without_error():
+    assert Lab("frozenlake", init="true").learners[0].rms == approx(0, abs=1e-15)
+
+
+def test_episodes_that_may_never_end_are_refused_unless_cut():
+    for lab in (Lab("jumps"), Lab("corridor", policy="left")):
+        with pytest.raises(InputError, match="may never finish"):
+            lab.run(episodes=1)
+    assert Lab("jumps", max_steps=7).run(episodes=3).steps == 21
+
+
+def test_an_end_that_is_possible_but_absurdly_far_does_not_hang():
+    with pytest.raises(InputError, match="without an end"):
+        Lab("corridor", "td0", policy="left:epsilon=0.1", options={"length": 40}).run(episodes=1)
+
+
+def test_divergence_is_not_a_number():
+    learner = Lab("walk19", "tdlambda:alpha=1,lambda=1").run(episodes=40).learners[0]
+    assert learner.diverged
+    assert np.isnan(learner.rms)
+    assert not (np.abs(learner.values) > 1e4).any()
+
+
+def test_checkpoints_stay_few_and_back_stays_exact_far_on():
+    lab = Lab("jumps", ["mc", "td0"])
+    for _ in range(150):
+        lab.step(200_000)
+    assert all(len(learner.checkpoints.kept) <= checkpoints.MOST for learner in lab.learners)
+    assert_same(lab.back(3), fresh(lab))
+
+
+def test_long_work_comes_in_slices_and_can_be_stopped():
+    lab = Lab("walk", "td0")
+    lab.patience = 0
+    assert lab.go_to(10**11).busy
+    lab.stop()
+    assert not lab.busy
+    assert_same(lab, fresh(lab))

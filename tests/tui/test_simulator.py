@@ -1,0 +1,94 @@
+import pytest
+from helpers import Student, assert_same
+
+from tdlab import InputError, Lab
+from tdlab.envs.catalogue import WORLDS
+from tdlab.tui.keys import KEYS
+
+
+def test_the_first_episode_of_the_corridor_is_written_out():
+    student = Student("corridor").press("space")
+    assert "episode 1  step 1" in student.screen
+    assert "waits for the episode to end" in student.screen
+    screen = student.press("e").screen
+    assert "s8 ─right▸ s9   reward +10   the episode ends" in screen
+    assert "9 returns now known" in screen
+    assert "δ = 10 + .95 × 0 - .000" in screen
+    assert "V(s8) = .000 + .1 × 10.00 = 1.000" in screen
+    assert "V(s7) = .000 + .1 × 10.00 × .76 = .760" in screen
+
+
+def test_back_restores_the_screen():
+    student = Student().press("e space space")
+    before = student.screen
+    assert student.press("space b").screen == before
+
+
+def test_parameter_keys_act_on_the_focused_panel_or_on_all():
+    student = Student().press("e A 3 l A 0 g x")
+    expected = ["mc:alpha=.2", "td0:alpha=.2", "tdlambda:alpha=.3,lambda=.7"]
+    lab = Lab("gridworld", expected, gamma=0.999, policy="optimal:epsilon=0.1")
+    assert_same(student.lab, lab.go_to(student.lab.steps))
+    assert "TD(0) has no λ" in student.press("2 l").screen
+
+
+def test_from_now_on_keeps_the_estimates():
+    student = Student("corridor").press("e k A")
+    assert student.lab.learners[1].values[8] == 1
+    assert "from now on" in student.screen.splitlines()[0]
+
+
+def test_pickers_change_method_world_and_policy():
+    student = Student().press("e 2 m").choose("nstep:n=2").press("M").choose("dp")
+    assert [str(spec) for spec in student.lab.setup.specs] == ["mc", "nstep:n=2", "tdlambda", "dp"]
+    student.press("w").choose("corridor").press("o").choose("uniform").press("W").fill({"length": "4"})
+    assert (len(student.lab.world.states), str(student.lab.setup.policy)) == (4, "uniform")
+    assert "Unknown world" in student.press("w").choose("[/x]").screen
+
+
+def test_the_form_takes_exact_values_or_none_of_them():
+    student = Student().press("s").fill({"0 visit": "every", "1 alpha": "1/n", "gamma": "0,87", "seed": "7"})
+    assert student.lab.setup.gamma == 0.87
+    assert [str(spec) for spec in student.lab.setup.specs[:2]] == ["mc:visit=every", "td0:alpha=1/n"]
+    with pytest.raises(InputError):
+        student.press("s").fill({"seed": "8", "2 lambda": "4"})
+    assert student.lab.setup.seed == 7
+
+
+def test_hiding_the_truth_hides_all_that_would_give_it_away():
+    screen = Student().press("t v").screen
+    assert ".74" not in screen
+    assert ".64" not in screen
+
+
+def test_trouble_is_put_into_words():
+    assert "no finite value" in Student("jumps", gamma=1).screen
+    assert "never come" in Student("jumps").press("space").screen
+    assert "may never finish" in Student("jumps").press("e").screen
+    assert "no return, so no update" in Student("corridor", max_steps=3).press("e").screen
+    assert "diverged" in Student("walk19", "tdlambda:alpha=1,lambda=1").press("e " * 30).screen
+
+
+def test_a_click_selects_a_state_or_presses_a_key():
+    student = Student().click(".19").click("TD(0)").click("space step")
+    assert (student.view.selected, student.view.focus, student.lab.steps) == (11, 1, 1)
+
+
+def test_a_large_map_pans_with_the_agent():
+    student = Student("room", options={"size": 100})
+    student.lab.go_to(150)
+    assert "@" in student.press("space").screen.split("true")[0]
+
+
+@pytest.mark.parametrize("world", WORLDS)
+def test_every_world_is_whole_at_80_by_24_and_survives_any_size(world):
+    student = Student(world).press("space space space")
+    assert "…" not in student.screen
+    assert "@" in student.screen
+    for student.size in [(1, 1), (12, 3), (30, 8), (31, 40), (200, 9), (61, 19), (300, 90)]:
+        assert len(student.screen.split("\n")) == student.size[1]
+
+
+def test_help_explains_every_key():
+    screen = Student(size=(120, 200)).press("?").screen
+    assert all(key.meaning in screen for keys in KEYS.values() for key in keys if "simulator" in key.pages)

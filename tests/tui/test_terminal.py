@@ -1,0 +1,85 @@
+"""The real program in a real pty."""
+
+import re
+import signal
+import termios
+
+import pytest
+from emulator import TDLAB, Program
+from helpers import Student
+
+
+def started(*arguments, **variables):
+    program = Program([*TDLAB, *arguments], **variables)
+    program.expect("step 0")
+    return program
+
+
+def test_the_terminal_shows_exactly_the_canvas_and_is_silent_when_idle():
+    with started("open", "corridor") as app:
+        app.type("space", "e", "space", "b", "A", "t", "t")
+        app.expect("α.2")
+        assert app.settle(0.5) == Student("corridor").press("space e space b A t t").screen
+        assert app.take(0.7) == b""
+        app.resize(120, 40)
+        app.expect("o policy")
+        app.type("ctrl+c")
+        assert app.finish() == 0
+
+
+def test_fast_forward_reaches_the_exact_values():
+    with started("open", "corridor") as app:
+        app.type("f")
+        app.expect(r"step \d{7}", limit=90)
+        app.type("f")
+        app.expect("paused")
+        assert len(re.findall(r"6\.634 +6\.983 +7\.351", app.settle())) == 4
+
+
+def test_a_dialog_leaves_no_trace_and_keys_typed_ahead_reach_it():
+    with started() as app:
+        app.type("w", *"walk19", "enter")
+        app.expect("walk19   policy")
+        assert app.settle(0.5) == Student("walk19").screen
+
+
+def test_bytes_that_are_not_utf8_are_ignored():
+    with started() as app:
+        app.type(b"\xff\xc3", "space")
+        assert app.expect("step 1")
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_restores_the_terminal(ending):
+    with started() as app:
+        app.settle()
+        app.process.send_signal(ending)
+        assert app.finish() == 0
+        assert termios.tcgetattr(app.slave)[3] & termios.ECHO
+        assert b"\x1b[?1049l" in app.received
+
+
+def test_a_hang_up_ends_it():
+    with started() as app:
+        app.type("p")
+        app.expect("step 2")
+        app.hang_up()
+        assert app.finish() is not None
+
+
+@pytest.mark.parametrize(
+    ("arguments", "variables", "forbidden"),
+    [
+        ([], {"NO_COLOR": "1"}, rb"\x1b\[(\d+;)*([34][0-8]|9[0-7]|10[0-7])(;\d+)*m"),
+        ([], {"TERM": "xterm"}, rb"[34]8;[25];"),
+        ([], {}, rb"[34]8;2;"),
+        (["--ascii"], {}, rb"[\x80-\xff]"),
+        ([], {"PYTHONIOENCODING": "latin-1"}, rb"[\x80-\xff]|\\u"),
+    ],
+)
+def test_a_plain_terminal_gets_only_what_it_can_show(arguments, variables, forbidden):
+    with started(*arguments, **variables) as app:
+        app.type("e", "w")
+        app.expect("frozenlake")
+        app.settle()
+        assert not re.search(forbidden, app.received)

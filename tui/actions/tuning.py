@@ -1,0 +1,119 @@
+"""Changing parameters, by key or in the form."""
+
+from dataclasses import replace
+
+from tdlab.errors import InputError
+from tdlab.lab.setup import GAMMA, INIT, MAX_STEPS, SEED, Setup
+from tdlab.learning.catalogue import ALPHA, LAMBDA, N
+from tdlab.learning.policies import EPSILON
+from tdlab.options import Option, Value, spell
+from tdlab.tui.desk import Desk, Field
+from tdlab.tui.drawing.numbers import setting
+
+_TENTHS = tuple(tenths / 10 for tenths in range(1, 10))
+LADDERS: dict[Option, tuple[float, ...]] = {
+    ALPHA: (0.0, 0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, *_TENTHS, 1.0),
+    LAMBDA: (0.0, *_TENTHS, 0.95, 0.99, 1.0),
+    N: (1, 2, 3, 4, 5, 6, 8, 12, 16, 32, 64, 128, 256, 512, 1024),
+    GAMMA: (0.0, *_TENTHS, 0.95, 0.99, 0.999, 1.0),
+    EPSILON: (0.0, 0.01, 0.02, 0.05, *_TENTHS, 1.0),
+}
+
+
+def _next(option: Option, value: Value, up: bool) -> Value:
+    if isinstance(value, str):  # 1/n is not on the ladder
+        return option.default
+    rungs = [rung for rung in LADDERS[option] if (rung > value if up else rung < value)]
+    return (min(rungs) if up else max(rungs)) if rungs else value
+
+
+def nudge(desk: Desk, option: Option, up: bool) -> None:
+    """One rung up or down, for the focused panel or for all that have the parameter."""
+    lab, view, now = desk.lab, desk.view, desk.lab.now
+    panels = range(len(now.specs)) if view.focus is None else [view.focus]
+    edits: list[tuple[int | None, str, Value]] = []
+    shown: list[Value] = []
+    if option is GAMMA:
+        shown.append(_next(option, now.gamma, up))
+        edits.append((None, "gamma", shown[-1]))
+    if option is EPSILON and not all(now.specs[panel].method.control for panel in panels):
+        if now.policy.name == "uniform":
+            raise InputError(
+                "The uniform policy is already all random, so ε changes nothing. Press o for another."
+            )
+        shown.append(_next(option, now.policy.epsilon, up))
+        edits.append((None, "policy", str(replace(now.policy, epsilon=float(shown[-1])))))
+    for panel in panels:
+        if option.name in (settings := now.specs[panel].settings):
+            shown.append(_next(option, settings[option.name], up))
+            edits.append((panel, option.name, shown[-1]))
+    if not edits:
+        who = "No panel here has" if view.focus is None else f"{desk.lead.method.title} has no"
+        raise InputError(f"{who} {option.symbol}. Press m for a method that does, or 0 to tune all panels.")
+    lab.adopt(_edited(desk, lab.setup, edits))
+    values = ", ".join(dict.fromkeys(map(setting, shown)))
+    replayed = (
+        "replayed from the start"
+        if edits[0][1] == "policy" or option is GAMMA
+        else "the same experience, replayed"
+    )
+    desk.tell(
+        f"{option.symbol} {values}"
+        + (f": {'from now on' if view.from_now else replayed}" if lab.steps else "")
+    )
+
+
+def toggle_from_now(desk: Desk) -> None:
+    desk.view.from_now = not desk.view.from_now
+    desk.tell(
+        "Changes now apply from this step on, and keep what has been learned."
+        if desk.view.from_now
+        else "Changes now replay the same experience from the start."
+    )
+
+
+def settings_form(desk: Desk) -> None:
+    now = desk.lab.now
+
+    def field(name: str, option: Option, value: Value, owner: str = "") -> Field:
+        label = f"{owner}{option.name} {option.symbol if option.symbol != option.name else ''}"
+        return Field(name, label, spell(value), f"{option.meaning}: {option.allowed}")
+
+    fields = [
+        field(f"{panel} {option.name}", option, value, f"{panel + 1} {spec.method.title} ")
+        for panel, spec in enumerate(now.specs)
+        for option, value in zip(spec.method.options, spec.values, strict=True)
+    ]
+    fields += [
+        field("gamma", GAMMA, now.gamma),
+        field("epsilon", EPSILON, now.policy.epsilon, "policy's "),
+        field("seed", SEED, now.seed),
+        field("init", INIT, now.init),
+        field("max-steps", MAX_STEPS, now.max_steps or "none"),
+    ]
+
+    def apply(typed: dict[str, str]) -> None:
+        edits: list[tuple[int | None, str, Value]] = []
+        for name, text in ((f.name, typed[f.name]) for f in fields if typed[f.name] != f.value):
+            if name == "epsilon":
+                edits.append((None, "policy", str(replace(now.policy, epsilon=float(EPSILON.read(text))))))
+            elif name == "gamma":
+                edits.append((None, name, GAMMA.read(text)))
+            elif " " in name:
+                edits.append((int(name.split()[0]), name.split()[1], text))
+        limit = MAX_STEPS.read(typed["max-steps"] or "none")
+        setup = replace(
+            desk.lab.setup,
+            seed=int(SEED.read(typed["seed"])),
+            init=INIT.read(typed["init"]),
+            max_steps=None if limit == "none" else int(limit),
+        )
+        desk.lab.adopt(_edited(desk, setup, edits))
+
+    desk.dialogs.form("Settings", fields, apply)
+
+
+def _edited(desk: Desk, setup: Setup, edits: list[tuple[int | None, str, Value]]) -> Setup:
+    for panel, name, value in edits:
+        setup = desk.lab.tuned(setup, {name: value}, panel, desk.view.from_now)
+    return setup

@@ -1,0 +1,162 @@
+"""The Textual app: it carries keys to the desk, and the desk's picture to the terminal."""
+
+import asyncio
+import contextlib
+import signal
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from time import perf_counter
+
+from textual import events
+from textual.app import App, ComposeResult, SystemCommand
+from textual.screen import Screen
+
+from tdlab.learning.engine import ENGINE
+from tdlab.tui import keys, terminal
+from tdlab.tui.board import Board
+from tdlab.tui.desk import FRAME, Choice, Desk, Field
+from tdlab.tui.drawing.palette import Palette
+from tdlab.tui.pages.frame import draw_frame
+from tdlab.tui.themes import theme_for
+
+
+class TdlabApp(App[None]):
+    TITLE = "tdlab"
+    CSS_PATH = "app.tcss"
+    ALLOW_SELECT = False
+
+    def __init__(self, desk: Desk, palette: Palette | None = None) -> None:
+        palette = palette or Palette()
+        super().__init__(driver_class=terminal.driver_for(palette.ascii), ansi_color=True)
+        self.desk, desk.dialogs, desk.view.dark = desk, self, palette.dark
+        self.board = Board(partial(draw_frame, desk), palette)
+        self.animation_level = "none"
+        self._stirred = asyncio.Event()
+        self._draw_is_due = False
+        self._drawn_at = 0.0
+        self._use_theme(palette)
+
+    def compose(self) -> ComposeResult:
+        yield self.board
+
+    def on_mount(self) -> None:
+        self.run_worker(self._keep_time())
+        if not self.is_headless and sys.platform != "win32":
+            for ending in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
+                asyncio.get_running_loop().add_signal_handler(ending, self.exit)
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key) and not event.is_forwarded:
+            if len(self.screen_stack) > 1 and event.key == "ctrl+c":
+                await self.pop_screen()
+            if len(self.screen_stack) == 1:
+                self.press_key(event.character if event.is_printable and event.key != "space" else event.key)
+                if len(self.screen_stack) > 1:  # keys typed ahead must find the dialog ready
+                    await self._opening
+                return
+        await super().on_event(event)
+
+    def press_key(self, key: str | None) -> None:
+        keys.press(self.desk, key or "")
+        self.changed()
+
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is self.board:
+            keys.click(self.desk, self.board.canvas, event.screen_x, event.screen_y)
+            self.changed()
+
+    def on_mouse_scroll_down(self) -> None:
+        self._scroll("down")
+
+    def on_mouse_scroll_up(self) -> None:
+        self._scroll("up")
+
+    def _scroll(self, key: str) -> None:
+        if self.desk.view.page == "help" and len(self.screen_stack) == 1:
+            self.press_key(key)
+
+    def changed(self) -> None:
+        """Draw once, after all the keys that are waiting."""
+        self._stirred.set()
+        if not self._draw_is_due:
+            self._draw_is_due = True
+            self.call_later(self._draw)
+
+    def _draw(self) -> None:
+        self._draw_is_due, self._drawn_at = False, perf_counter()
+        palette = self.board.palette
+        if palette.dark != self.desk.view.dark:
+            palette = replace(palette, dark=self.desk.view.dark)
+            self._use_theme(palette)
+        self.board.redraw(palette)
+
+    def _use_theme(self, palette: Palette) -> None:
+        self.register_theme(theme := theme_for(palette))
+        self.theme = theme.name
+
+    async def _keep_time(self) -> None:
+        """Work in slices while something is going on, and sleep outright when nothing is."""
+        while True:
+            self._stirred.clear()
+            wait = self.desk.wait
+            if wait == 0:
+                self.desk.tick()
+                if self.desk.wait != 0 or perf_counter() - self._drawn_at > 1.5 * FRAME:
+                    self._draw()
+                # A real pause, so that keys get through and the compiler's thread gets its turn.
+                await asyncio.sleep(0.02 if ENGINE.compiling else 0.0005)
+            else:
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(self._stirred.wait(), wait)
+
+    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
+        for title, key in keys.commands(self.desk.view.page):
+            yield SystemCommand(title, f"key: {key}", partial(self.press_key, key))
+
+    # What the desk asks of its app. Dialogs load when first used, to keep the first frame quick.
+
+    def pick(
+        self,
+        title: str,
+        choices: Sequence[Choice],
+        then: Callable[[str], object],
+        current: str = "",
+        other: str = "",
+    ) -> None:
+        from tdlab.tui.dialogs import Picker
+
+        def picked(value: str | None) -> None:
+            if value is not None:
+                with self.desk.guarded():
+                    then(value)
+            self.changed()
+
+        self._opening = self.push_screen(Picker(title, choices, current, other), picked)
+
+    def form(self, title: str, fields: Sequence[Field], then: Callable[[dict[str, str]], object]) -> None:
+        from tdlab.tui.dialogs import Form
+
+        def submit(values: dict[str, str]) -> None:
+            then(values)
+            form.dismiss()
+            self.changed()
+
+        form = Form(title, fields, submit)
+        self._opening = self.push_screen(form)
+
+    def palette(self) -> None:
+        from textual.command import CommandPalette
+
+        self._opening = self.push_screen(CommandPalette(id="--command-palette"))
+
+    def leave(self) -> None:
+        self.exit()
+
+
+def run_app(app: TdlabApp) -> int:
+    ENGINE.in_background = True
+    sys.setswitchinterval(0.001)  # so that the input thread is not kept waiting by work in this one
+    app.run()
+    return app.return_code or 0

@@ -1,0 +1,170 @@
+"""Every key, in one table. The help, the footer, the palette and the docs are made from it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from tdlab.lab.setup import GAMMA
+from tdlab.learning.catalogue import ALPHA, LAMBDA, N
+from tdlab.learning.policies import EPSILON
+from tdlab.tui.actions import choosing, looking, moving, tuning
+from tdlab.tui.desk import Desk
+from tdlab.tui.drawing.canvas import Canvas
+from tdlab.tui.view import Page
+
+Action = Callable[[Desk], None]
+LAB: tuple[Page, ...] = ("simulator",)
+ANYWHERE: tuple[Page, ...] = (*LAB, "help")
+
+
+@dataclass(frozen=True)
+class Key:
+    """One line of the help: a key or a few, each with its action."""
+
+    actions: dict[str, Action]
+    meaning: str
+    pages: tuple[Page, ...] = LAB
+    label: str = ""
+    variants: tuple[str, ...] = ()  # tells the keys apart in the palette
+
+    @property
+    def name(self) -> str:
+        return self.label or " ".join(self.actions)
+
+
+def _down_up(keys: str, option: object, meaning: str) -> Key:
+    actions: dict[str, Action] = {key: partial(tuning.nudge, option=option, up=key.isupper()) for key in keys}  # type: ignore[arg-type]
+    return Key(actions, meaning, variants=("down", "up"))
+
+
+_SCROLLS = {"up": -1, "down": 1, "pageup": -20, "pagedown": 20, "space": 20, "home": -999, "end": 999}
+
+KEYS: dict[str, list[Key]] = {
+    "Time": [
+        Key({"space": moving.step}, "Step: one transition"),
+        Key({"b": moving.back}, "Step back"),
+        Key({"e": moving.finish_episode}, "Go to the end of the episode"),
+        Key({"p": partial(moving.toggle, motion="playing")}, "Play or pause"),
+        Key(
+            {"-": partial(moving.change_speed, by=-1), "+": partial(moving.change_speed, by=1)},
+            "Playing speed",
+            variants=("slower", "faster"),
+        ),
+        Key({"f": partial(moving.toggle, motion="fast")}, "Fast-forward on or off"),
+        Key({"j": moving.pick_destination}, "Jump to a step, an episode or the next event"),
+        Key(
+            {"r": moving.restart, "R": partial(moving.restart, new_seed=True)},
+            "Restart",
+            variants=("with the same seed", "with a new seed"),
+        ),
+    ],
+    "Tuning": [
+        _down_up("aA", ALPHA, "Step size α (alpha)"),
+        _down_up("lL", LAMBDA, "Trace decay λ (lambda)"),
+        _down_up("nN", N, "Rewards n of an n-step return"),
+        _down_up("gG", GAMMA, "Discount γ (gamma)"),
+        _down_up("xX", EPSILON, "Exploration ε (epsilon)"),
+        Key({"s": tuning.settings_form}, "Settings: exact values, seed, first or every visit, kind of trace"),
+        Key({"k": tuning.toggle_from_now}, "Keep what is learned: changes apply from now on, or replay"),
+    ],
+    "Setting up": [
+        Key({"m": choosing.pick_method}, "Pick a panel's method"),
+        Key({"M": choosing.add_panel}, "Add a panel"),
+        Key({"D": choosing.remove_panel}, "Remove the focused panel, or the last"),
+        Key({"w": choosing.pick_world}, "Pick a world"),
+        Key({"W": choosing.world_options}, "Set this world's options"),
+        Key({"o": choosing.pick_policy}, "Pick the policy"),
+    ],
+    "Looking": [
+        Key(
+            {str(panel + 1): partial(looking.focus, panel=panel) for panel in range(4)},
+            "Focus a panel, so that tuning acts on it alone",
+            label="1-4",
+        ),
+        Key({"0": partial(looking.focus, panel=None)}, "Focus all panels"),
+        Key(
+            {"tab": looking.focus_next, "shift+tab": partial(looking.focus_next, by=-1)},
+            "Focus the next panel",
+            label="tab",
+        ),
+        Key({"v": looking.next_layer}, "Next layer: estimates, their errors, visits"),
+        Key({"t": looking.toggle_truth}, "Hide or show the truth"),
+        Key({"d": looking.toggle_dark}, "Dark or light", ANYWHERE),
+    ],
+    "General": [
+        Key({"?": looking.toggle_help}, "Help", ANYWHERE),
+        Key(
+            {key: partial(looking.scroll, by=by) for key, by in _SCROLLS.items()},
+            "Scroll the help",
+            ("help",),
+            "up down",
+        ),
+        Key({"ctrl+p": lambda desk: desk.dialogs.palette()}, "Find any command by name", ANYWHERE),
+        Key({"escape": looking.escape}, "Stop what is running, or go back", ANYWHERE, "esc"),
+        Key(dict.fromkeys(("q", "ctrl+c"), lambda desk: desk.dialogs.leave()), "Quit", ANYWHERE),
+    ],
+}
+
+# What the bottom line offers, as `key word`. Those at the end give way, but for the last.
+FOOTERS: dict[Page, str] = {
+    "simulator": "space step, b back, e episode, p play, f fast, m method, w world, o policy, s settings, "
+    "v layer, t truth, r restart, q quit, ? help",
+    "help": "down scroll, space next page, escape close",
+}
+_SYNONYMS = {"=": "+", "_": "-", "f1": "?"}
+
+
+def keys_on(page: Page) -> Iterator[Key]:
+    return (key for keys in KEYS.values() for key in keys if page in key.pages)
+
+
+def press(desk: Desk, name: str) -> None:
+    """Do what this key does on the page that is showing."""
+    name = _SYNONYMS.get(name, name)
+    desk.tell("")
+    if action := next((key.actions[name] for key in keys_on(desk.view.page) if name in key.actions), None):
+        with desk.guarded():
+            action(desk)
+
+
+def click(desk: Desk, canvas: Canvas, x: int, y: int) -> None:
+    spot = canvas.spot_at(x, y)
+    if spot and spot.states is not None:
+        rows, columns = spot.states.shape
+        area = spot.area
+        state = int(spot.states[(y - area.y) * rows // area.height, (x - area.x) * columns // area.width])
+        desk.tell("")
+        if state >= 0:
+            looking.select(desk, state)
+    else:
+        press(desk, spot.key if spot else "")
+
+
+def footer_keys(desk: Desk) -> list[tuple[str, str, str]]:
+    """Label, word and key."""
+    hints = (hint.split(" ", 1) for hint in FOOTERS[desk.view.page].split(", "))
+    return [({"escape": "esc"}.get(key, key), word, key) for key, word in hints]
+
+
+def key_sections(page: Page) -> list[tuple[str, list[tuple[str, str]]]]:
+    """The help's lines for a page, under their headings."""
+    sections = [
+        (f"Keys: {heading.lower()}", [(key.name, described(key)) for key in keys if page in key.pages])
+        for heading, keys in KEYS.items()
+    ]
+    return [section for section in sections if section[1]]
+
+
+def described(key: Key) -> str:
+    return f"{key.meaning}: {', '.join(key.variants)}" if key.variants else key.meaning
+
+
+def commands(page: Page) -> Iterator[tuple[str, str]]:
+    """Title and key, for the palette."""
+    for key in keys_on(page):
+        if key.variants:
+            yield from (
+                (f"{key.meaning}: {what}", name) for what, name in zip(key.variants, key.actions, strict=True)
+            )
+        elif not key.label and "ctrl+p" not in key.actions:
+            yield key.meaning, next(iter(key.actions))

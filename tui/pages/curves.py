@@ -1,0 +1,63 @@
+"""The simulator's learning curves: one for each panel, in its colour."""
+
+import math
+
+import numpy as np
+
+from tdlab.lab.learner import Learner
+from tdlab.learning.loop import AT_EPISODE, AT_STEP, ERROR
+from tdlab.tui.desk import Desk
+from tdlab.tui.drawing import styles as s
+from tdlab.tui.drawing.canvas import Canvas, Rect, Span
+from tdlab.tui.drawing.numbers import figure
+from tdlab.tui.drawing.plot import Axis, Line, draw_plot, y_axis_for
+
+
+def draw_error_curves(canvas: Canvas, area: Rect, desk: Desk) -> None:
+    learners = desk.lab.learners
+    unit = "step" if learners[0].by_step else "episode"
+    if not desk.view.truth:
+        canvas.paragraph(
+            canvas.rule(area, ("RMS error", s.BOLD)).inset(1), "Hidden with the truth: t shows it.", s.DIM
+        )
+        return
+    errors = [learner.rms for learner in learners]
+    figures = [
+        figure(round(error, 6), missing="diverged" if learner.diverged else "none")
+        for learner, error in zip(learners, errors, strict=True)
+    ]
+    inside = canvas.rule(area, *heading(area.width, (f"RMS error by {unit}", "RMS error"), desk, figures))
+    if all(math.isnan(error) for error in errors) and (why := learners[0].task.no_value):
+        canvas.paragraph(inside.inset(1), why[0].upper() + why[1:] + ".", s.DIM)
+        return
+    lines = [
+        _line(learner, error, i) for i, (learner, error) in enumerate(zip(learners, errors, strict=True))
+    ]
+    y = y_axis_for(lines)
+    if y.high > 4 * max(desk.lead.task.scale, *np.nan_to_num([line.y[0] for line in lines if len(line.y)])):
+        y = Axis.over(0, 4 * desk.lead.task.scale) if any(x.diverged for x in learners) else y
+    draw_plot(canvas, inside, lines, x_axis(lines), y)
+
+
+def x_axis(lines: list[Line]) -> Axis:
+    return Axis.over(0, max([10.0, *(float(line.x[-1]) for line in lines if len(line.x))]), ticks=5)
+
+
+def heading(width: int, titles: tuple[str, ...], desk: Desk, figures: list[str]) -> list[Span]:
+    """A title, then each learner's figure: by name if there is room, else by number."""
+    named = [
+        f"  {learner.method.title} {text}" for learner, text in zip(desk.lab.learners, figures, strict=True)
+    ]
+    numbered = [f"  {index}: {text}" for index, text in enumerate(figures, 1)]
+    options = [(titles[0], named), *((title, numbered) for title in titles)]
+    title, parts = next((o for o in options if len(o[0]) + sum(map(len, o[1])) + 3 <= width), options[-1])
+    return [(title, s.BOLD), *((text, s.series(index)) for index, text in enumerate(parts))]
+
+
+def _line(learner: Learner, error: float, index: int) -> Line:
+    figures = learner.figures
+    x, y = figures[:, AT_STEP if learner.by_step else AT_EPISODE], figures[:, ERROR]
+    now = learner.steps if learner.by_step else learner.episodes
+    if not len(x) or now > x[-1]:
+        x, y = np.append(x, now), np.append(y, error)
+    return Line(x, y, s.series(index), str(index + 1))

@@ -1,0 +1,236 @@
+"""What each map shows: the agent, the truth, a method's own signal, and its estimates."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tdlab.envs.world import Floats, World
+from tdlab.lab.learner import Learner
+from tdlab.tui.desk import Desk
+from tdlab.tui.drawing import styles as s
+from tdlab.tui.drawing.canvas import spaced
+from tdlab.tui.drawing.maps import Content, Window, centred, corner_labels, heat_content
+from tdlab.tui.drawing.numbers import brief, figure
+from tdlab.tui.pages.story import ARROWS, mishap
+
+TRAIL = 48
+PENDING = "~"
+GROUP_MARKS = "abcdefghijklmnopqrstuvwxyz"
+
+
+@dataclass
+class Map:
+    captions: tuple[str, ...]  # longest first
+    content: Content
+    symbol: str = ""
+    reading: str = ""  # the number of the state in question, for when cells hold none
+
+
+class Panels:
+    """One frame's maps, on one heat scale."""
+
+    def __init__(self, desk: Desk) -> None:
+        self.desk, self.view, self.world = desk, desk.view, desk.lab.world
+
+    @cached_property
+    def range(self) -> tuple[float, float]:
+        """The ends of the heat scale: those of the truth, or without one, of the estimates."""
+        learners = self.desk.lab.learners
+        known = np.concatenate([learner.task.truth for learner in learners])
+        if np.isnan(known).any():
+            known = np.concatenate([known, *(learner.values for learner in learners)])
+        low, high = float(np.nanmin(known, initial=0.0)), float(np.nanmax(known, initial=0.0))
+        return (low, high) if low < high else (0.0, learners[0].task.scale)
+
+    @cached_property
+    def scale(self) -> float:
+        return max(-self.range[0], self.range[1])
+
+    @cached_property
+    def signed(self) -> bool:
+        return self.range[0] < 0 or bool(self.world.reward.min() < 0)
+
+    def subject(self, learner: Learner) -> int:
+        """The state whose numbers matter most: the selected one, or the one just left."""
+        if self.view.selected is not None:
+            return self.view.selected
+        return int(self.world.state_of[learner.report.move.pair]) if learner.report else learner.state
+
+    def agent(self, window: Window, learner: Learner) -> Map:
+        world, layout, states = self.world, self.world.layout, window.states
+        content = Content(
+            np.full(len(states), s.FLOOR | s.DIM), [centred("·", window.inner_width)] * len(states)
+        )
+        marks = {}
+        for cell, state in enumerate(states.tolist()):
+            if state in layout.marks or state in world.groups:
+                group = f"={GROUP_MARKS[world.groups[state] % 26]}" if state in world.groups else ""
+                marks[cell] = layout.marks.get(state, "") + group
+                if not world.live[state]:
+                    content.styles[cell] = end_paper(world, state)
+        if window.cell_height > 1 and layout.cells.shape[1] > 1:
+            content.extra[-(window.inner_height // 2)] = corner_labels(window, world.labels)
+
+        content.marks = dict(marks)
+        pairs = learner.recent(TRAIL).pairs.tolist()
+        for age, pair in zip(range(len(pairs), 0, -1), pairs, strict=True):
+            if (spot := window.cell_of(int(world.state_of[pair]))) is not None:
+                arrow = "*" if layout.is_list else ARROWS.get(world.action_name(pair), "*")
+                content.marks[spot] = _with_mark(arrow, marks.get(spot, ""), window)
+                content.styles[spot] = s.FLOOR | (
+                    s.KEY | s.BOLD if age <= 4 else s.TEXT if age <= 12 else s.DIM
+                )
+        move = learner.report.move if learner.report else None
+        what = mishap(world, move.pair, move.landed) if move else ""
+        if (spot := window.cell_of(learner.position)) is not None:
+            sign = {"": "@", "bumped": "@!"}.get(what, "@?")
+            content.marks[spot], content.styles[spot] = (
+                _with_mark(sign, marks.get(spot, ""), window),
+                s.AGENT | s.BOLD,
+            )
+        self._select(window, content, keep=window.cell_of(learner.position))
+        paid = f" {brief(move.reward, sign=True)}" if move and move.reward else ""
+        place = "" if window.is_whole and window.cell_width > 2 else f" {world.label(learner.position)}"
+        return Map(
+            (f"agent{place} {what}".strip() + paid, f"{what or 'agent' + place}{paid}", what or "agent"),
+            content,
+        )
+
+    def truth(self, window: Window, learner: Learner) -> Map:
+        if not self.view.truth:
+            content = heat_content(
+                window, np.full(len(self.world.states), np.nan), self.world.live, 1.0, missing="?"
+            )
+            return Map(("truth hidden (t shows it)", "hidden (t)"), content)
+        name = "optimal value" if learner.method.control else "true value"
+        return self._numbers(
+            window, learner, (name, name.split()[0]), "true", learner.task.truth, missing="none"
+        )
+
+    def estimate(self, window: Window, learner: Learner) -> Map:
+        if self.view.layer == "visits":
+            visits = learner.visits.astype(np.float64)
+            content = heat_content(
+                window, visits, self.world.live, max(visits.max(), 9), signed=False, glow=True, whole=True
+            )
+            self._select(window, content)
+            return Map(("visits",), content, "visits", f"{visits[self.subject(learner)]:,.0f}")
+        values, symbol = learner.values, "max Q" if learner.method.control else "V"
+        captions: tuple[str, ...] = (f"estimate {symbol}", symbol)
+        if self.view.layer == "error":
+            if not self.view.truth:
+                return self.truth(window, learner)
+            values, captions, symbol = (
+                values - learner.task.truth,
+                (f"error {symbol} - true", "error"),
+                "error",
+            )
+        if learner.diverged:
+            captions = (f"{captions[0]}: diverged", "diverged")
+        found = self._numbers(
+            window, learner, captions, symbol, values, "diverged" if learner.diverged else "none"
+        )
+        changed = learner.memory.any_by_state(learner.changed)
+        found.content.emphasis = changed[window.states] * (s.BOLD | s.UNDERLINE)
+        return found
+
+    def signal(self, window: Window, learner: Learner) -> Map:
+        kind, tables, report = learner.method.signal, learner.memory.tables, learner.report
+        fresh = np.zeros(len(tables.values), np.bool_)
+        if report:
+            fresh[report.rows[:, 2].astype(np.int64)] = True
+        pending = np.zeros(len(tables.values), np.bool_)
+        captions: tuple[str, ...]
+        if kind == "trace":
+            captions, symbol, entries = (
+                ("trace z", "z"),
+                "z",
+                np.where(tables.traces > 0, tables.traces, np.nan),
+            )
+            fresh[:] = False
+        elif kind in ("error", "sweep", "batch"):
+            name = {"error": "TD error δ", "sweep": "change in sweep", "batch": "last change"}[kind]
+            symbol = "δ" if kind == "error" else "change"
+            captions, entries = (name, symbol), tables.errors
+        elif kind == "n-step":
+            captions, symbol, entries = ("n-step return G", "n-step G", "G"), "G", tables.targets
+            if report and not learner.just_ended:
+                waiting = learner.recent(int(report.phase.spec.settings["n"]) - 1).pairs
+                pending[tables.model.entry_of[waiting]] = True
+                entries = np.where(pending & ~fresh, np.nan, entries)
+        else:
+            symbol, (entries, pending) = "G", learner.returns_so_far()
+            captions = (
+                f"return G so far, pending {PENDING}",
+                f"G so far, pending {PENDING}",
+                f"pending G {PENDING}",
+                f"G {PENDING}",
+            )
+            if learner.just_ended and report and report.count:
+                entries, captions = np.where(pending, tables.targets, np.nan), (f"{kind} G", "G")
+                pending = np.zeros_like(pending)
+            elif not report:
+                captions = (f"{kind} G", "G")
+
+        values = self._latest(learner, entries if kind == "trace" else learner.sane(entries))
+        marked = np.flatnonzero(learner.memory.any_by_state(pending & ~fresh)).tolist()
+        prefixes = dict.fromkeys(marked, PENDING)
+        if kind == "trace":
+            content = heat_content(window, values, self.world.live, 1.0, glow=True)
+        else:
+            content = heat_content(window, values, self.world.live, self.scale, prefixes=prefixes)
+            newest = learner.memory.any_by_state(fresh)[window.states]
+            content.emphasis = newest * (s.BOLD | (s.UNDERLINE if newest.sum() > 1 else s.REVERSE))
+            if content.texts is None:
+                cells = (window.cell_of(state) for state in marked)
+                content.marks |= {cell: PENDING for cell in cells if cell is not None}
+        self._select(window, content)
+        subject = self.subject(learner)
+        return Map(captions, content, symbol, figure(values[subject], missing="-"))
+
+    def _latest(self, learner: Learner, entries: Floats) -> Floats:
+        """By state. Where a state has an entry for each action, that of the action last taken there."""
+        if not learner.method.control:
+            return learner.memory.by_state(entries)
+        world, entry_of = self.world, learner.memory.tables.model.entry_of
+        values = np.full(len(world.states), np.nan)
+        pairs = learner.recent(1 << 14).pairs
+        values[world.state_of[pairs]] = entries[entry_of[pairs]]
+        return values
+
+    def _numbers(
+        self,
+        window: Window,
+        learner: Learner,
+        captions: tuple[str, ...],
+        symbol: str,
+        values: Floats,
+        missing: str,
+    ) -> Map:
+        signed = self.signed or symbol == "error"
+        content = heat_content(window, values, self.world.live, self.scale, signed=signed, missing=missing)
+        self._select(window, content)
+        return Map(captions, content, symbol, figure(values[self.subject(learner)], missing=missing))
+
+    def _select(self, window: Window, content: Content, keep: int | None = None) -> None:
+        cell = None if self.view.selected is None else window.cell_of(self.view.selected)
+        if cell is not None and cell != keep:
+            content.styles[cell] = s.CHOSEN | s.BOLD
+
+
+def end_paper(world: World, state: int) -> int:
+    """Green for an end that is better to enter than the usual move, and red for one that is not."""
+    mark = world.layout.marks.get(state, "")
+    if world.layout.is_list or len(world.layout.titles) > 1 or mark == "0":
+        return s.BAR | s.BOLD
+    return (s.PERIL if mark in ("H", "C") or mark.startswith("-") else s.PRIZE) | s.BOLD
+
+
+def _with_mark(sign: str, mark: str, window: Window) -> str:
+    """The agent or its trail, beside the cell's own mark where both fit."""
+    if window.layout.is_list:
+        return f"{sign} {mark}"
+    if window.inner_width < len(sign) + len(spaced(mark)):
+        return sign
+    return sign + " " * (bool(mark) and window.inner_width > len(sign) + len(mark) + 2) + mark

@@ -1,0 +1,117 @@
+"""The main screen: panels, this step's arithmetic, the curves and the episode."""
+
+from tdlab.tui.desk import Desk
+from tdlab.tui.drawing import styles as s
+from tdlab.tui.drawing.canvas import Canvas, Rect, clip, fitting
+from tdlab.tui.drawing.maps import draw_legend
+from tdlab.tui.drawing.numbers import brief
+from tdlab.tui.pages.arithmetic import account, equation
+from tdlab.tui.pages.boards import draw_panels, shown_learners
+from tdlab.tui.pages.curves import draw_error_curves
+from tdlab.tui.pages.panels import PENDING, Panels
+from tdlab.tui.pages.story import mishap, move_words
+
+LEAST_CURVE = 4  # rows, its title included
+
+
+def draw_simulator(canvas: Canvas, area: Rect, desk: Desk) -> None:
+    learners = shown_learners(desk, max(1, area.height - 9))
+    words = 2 + len(learners)
+    curves = LEAST_CURVE if area.height >= 20 else 0
+    most = area.height - words - curves
+    usual = min(most, area.height - words - max(curves + 1, area.height // 4))
+    panels = Panels(desk)
+    used = draw_panels(canvas, area._replace(height=most), panels, usual)
+
+    middle, bottom = area.cut_top(used)[1].cut_top(words)
+    _draw_legend(canvas, middle, panels)
+    _draw_arithmetic(canvas, middle.cut_top(1)[1].inset(1), desk, learners)
+    if bottom.height >= 3:
+        plot, episode = bottom.cut_left(
+            bottom.width - (0 if bottom.width < 70 else 31 if bottom.width < 130 else 42)
+        )
+        draw_error_curves(canvas, plot, desk)
+        if episode.width:
+            canvas.divider(episode.x, episode.y, episode.bottom)
+            _draw_episode(canvas, episode.cut_left(1)[1], desk)
+
+
+def _draw_legend(canvas: Canvas, area: Rect, panels: Panels) -> None:
+    if area.height < 1:
+        return
+    desk, world = panels.desk, panels.world
+    canvas.rule(area)
+    x = (
+        draw_legend(canvas, area.x + 1, area.y, -panels.scale, panels.scale, 13 if area.width < 120 else 25)
+        + 2
+    )
+    page = world.layout.places.get(panels.subject(desk.lead), (0,))[0]
+    if why := desk.lead.task.no_value:
+        canvas.write(
+            x, area.y, f" {fitting(area.right - x - 2, why, why.split(';')[0], why.split(':')[0])} ", s.BAD
+        )
+    elif world.layout.titles[page]:
+        canvas.write(x, area.y, f" {world.layout.titles[page]} ", s.BOLD)
+    else:
+        notes = [(" ", s.DIM), ("underlined", s.UNDERLINE | s.DIM), (": just changed ", s.DIM)]
+        notes += [("  =a: look alike ", s.DIM)] if world.groups else []
+        notes += [(f"  {PENDING} pending ", s.DIM), ("  @? slip  @! bump ", s.DIM)]
+        for text, style in notes:
+            x = canvas.write(x, area.y, text, style) if x + len(text) <= area.right else area.right
+
+
+def _draw_arithmetic(canvas: Canvas, area: Rect, desk: Desk, indexes: range) -> None:
+    lead = desk.lead
+    if lead.report:
+        canvas.lines(area, [move_words(lead, lead.report.move)])
+    else:
+        opening = f"The agent @ starts at {desk.lab.world.label(lead.state)}. "
+        canvas.lines(area, [[(opening, s.TEXT), ("Press space to take a step.", s.KEY | s.BOLD)]])
+
+    learners = [desk.lab.learners[index] for index in indexes]
+    names = [
+        learner.method.title if area.width > 100 else learner.method.short or learner.method.title
+        for learner in learners
+    ]
+    left = area.x + max(map(len, names)) + 2
+    room, decimals = area.right - left, 3 if area.width < 130 else 4
+    accounts = [account(learner, desk.view.selected, decimals) for learner in learners]
+    sums = [
+        equation(learner, update, decimals, by_error=learner.method.signal == "error") if update else ""
+        for learner, (_, update) in zip(learners, accounts, strict=True)
+    ]
+    column = min(max(room - 46, 24), 60)
+    for y, index, name, (wordings, _), sum_ in zip(
+        range(area.y + 1, area.bottom), indexes, names, accounts, sums, strict=False
+    ):
+        canvas.write(area.x, y, name, s.series(index) | s.BOLD)
+        spare = room - len(sum_) - 2 * bool(sum_)
+        why = fitting(spare, *wordings) if spare >= len(wordings[-1]) or not sum_ else ""
+        canvas.write(left, y, why, s.TEXT if sum_ else s.DIM)
+        start = max(min(column, room - len(sum_)), len(why) + 2 * bool(why))
+        canvas.write(left + start, y, sum_, s.TEXT, area.right)
+
+
+def _draw_episode(canvas: Canvas, area: Rect, desk: Desk) -> None:
+    lead, world = desk.lead, desk.lab.world
+    inside = canvas.rule(area, ("This episode", s.BOLD))
+    headed = inside.height > 3
+    first, pairs, rewards = lead.recent(inside.height - headed)
+    digits = max(2, len(str(first + len(pairs))))
+    names = max(5, min((area.width - digits - 10) // 2, 8))
+
+    def columns(time: str, state: str, action: str, reward: str) -> str:
+        return f"{time:>{digits}}  {clip(state, names):<{names}} {clip(action, names):<{names}}{reward:>7}"
+
+    lines = [[(columns("t", "state", "action", "reward"), s.DIM)]] if headed else []
+    landings = [*world.state_of[pairs[1:]].tolist(), lead.position]
+    for t, (pair, reward, landed) in enumerate(
+        zip(pairs.tolist(), rewards.tolist(), landings, strict=False), first
+    ):
+        text = columns(
+            str(t), world.label(world.state_of[pair]), world.action_name(pair), brief(reward, sign=True)
+        )
+        note = mishap(world, pair, landed)
+        note = f" {note}" if len(text) + 9 <= area.width else {"": "", "bumped": "!"}.get(note, "?")
+        lines.append([(text, s.BOLD if t == first + len(pairs) - 1 else s.TEXT), (note, s.KEY)])
+    canvas.lines(inside, lines)

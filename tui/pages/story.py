@@ -1,0 +1,80 @@
+"""Moves, states and learners in words."""
+
+from tdlab.envs.world import DIRECTIONS, WALL, World
+from tdlab.lab.learner import Learner
+from tdlab.learning.catalogue import Spec
+from tdlab.learning.loop import Move
+from tdlab.learning.planning import CUT, TERMINAL
+from tdlab.learning.policies import Policy
+from tdlab.tui.drawing import styles as s
+from tdlab.tui.drawing.canvas import Span
+from tdlab.tui.drawing.numbers import brief, setting
+
+ARROWS = {"left": "◂", "down": "▾", "right": "▸", "up": "▴"}
+
+
+def title(spec: Spec, short: bool = False) -> str:
+    """A method with its parameters: `MC first α.1`."""
+    words = [spec.method.title]
+    for option, value in zip(spec.method.options, spec.values, strict=True):
+        if option.symbol:
+            words.append(f"{option.symbol}{'=' * (value == '1/n' or option.name == 'n')}{setting(value)}")
+        elif value != option.default or (option.name == "visit" and not short):
+            words.append(
+                f"{option.name} {setting(value)}" if not option.words else str(value)[: 5 if short else None]
+            )
+    return " ".join(words)
+
+
+def policy_words(policy: Policy) -> str:
+    return policy.name + (f" ε {setting(policy.epsilon)}" if policy.epsilon else "")
+
+
+def entry_name(learner: Learner, entry: int) -> str:
+    """`V(s2)` or `Q(s2,▸)`."""
+    world = learner.setup.world
+    if not learner.method.control:
+        return f"V({world.label(entry)}{'+' * (entry in world.groups and not learner.method.plans)})"
+    action = world.action_name(entry)
+    return f"Q({world.label(world.state_of[entry])},{ARROWS.get(action, action)})"
+
+
+def mishap(world: World, pair: int, landed: int) -> str:
+    """`bumped` or `slipped`, if a move on a map did not go as it was aimed."""
+    layout, origin, action = world.layout, int(world.state_of[pair]), world.action_name(pair)
+    if action not in DIRECTIONS or layout.is_list or landed not in layout.places:
+        return ""
+    page, row, column = layout.places[origin]
+    (down, right), (_, rows, columns) = DIRECTIONS[action], layout.cells.shape
+    inside = 0 <= row + down < rows and 0 <= column + right < columns
+    fenced = right and (row, min(column, column + right)) in layout.fences
+    aimed = int(layout.cells[page, row + down, column + right]) if inside and not fenced else WALL
+    if layout.places[landed][1:] == (row + down, column + right):
+        return ""
+    if landed == origin and aimed < 0:
+        return "bumped"
+    outcomes = world.outcomes(pair)
+    if layout.marks.get(aimed) == "C" and world.start[landed]:
+        return "fell"
+    if len(set(world.next_state[outcomes].tolist())) > 1:
+        return "slipped"
+    return "blown" if getattr(world.description, "wind", ()) else "jumped"
+
+
+def move_words(learner: Learner, move: Move) -> list[Span]:
+    """`s2 ─right▸ s3   reward +.96   the episode ends`"""
+    world = learner.setup.world
+    spans = [
+        (world.label(world.state_of[move.pair]), s.BOLD),
+        (f" ─{world.action_name(move.pair)}▸ ", s.TEXT),
+        (world.label(move.landed), s.BOLD),
+        ("   reward ", s.TEXT),
+        (brief(move.reward, sign=True), s.BOLD),
+    ]
+    if what := mishap(world, move.pair, move.landed):
+        spans.append((f"   {what}", s.KEY | s.BOLD))
+    if move.ending:
+        spans.append(
+            ({TERMINAL: "   the episode ends", CUT: "   the episode is cut short"}[move.ending], s.KEY)
+        )
+    return spans

@@ -1,0 +1,28 @@
+"""What is being looked at. Plain data, so that the same lab can be drawn again at another size."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Page = Literal["simulator", "help"]
+Layer = Literal["values", "error", "visits"]
+Motion = Literal["paused", "playing", "fast"]
+LAYERS: tuple[Layer, ...] = ("values", "error", "visits")
+SPEEDS = (1, 2, 4, 10, 30, 100, 300, 1000, 10_000)  # steps a second
+MOST_PANELS = 4
+
+
+@dataclass
+class View:
+    page: Page = "simulator"
+    under_help: Page = "simulator"
+    focus: int | None = None  # a panel, or all
+    layer: Layer = "values"
+    truth: bool = True
+    selected: int | None = None
+    motion: Motion = "paused"
+    speed: int = 4
+    from_now: bool = False  # changes apply from now on, and do not replay
+    dark: bool = True
+    scroll: int = 0
+    notice: str = ""
+    alarm: bool = False  # the notice is about a mistake
