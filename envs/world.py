@@ -140,8 +140,7 @@ class World:
         return [f"s{name}" if name.isdigit() else name for name in self.states]
 
     def label(self, state: int) -> str:
-        name: str = self.labels[state]
-        return name
+        return self.labels[state]
 
     def pairs(self, state: int) -> range:
         return range(self.first_pair[state], self.first_pair[state + 1])
@@ -154,7 +153,7 @@ class World:
         return next((pair for pair in self.pairs(state) if self.action_of[pair] == action), None)
 
     def action_name(self, pair: int) -> str:
-        return self.actions[self.action_of[pair]]
+        return self.actions[int(self.action_of[pair])]
 
     def _by_pair(self, chances: Mapping[tuple[int, int], float]) -> Floats:
         keys = zip(self.state_of.tolist(), self.action_of.tolist(), strict=True)

@@ -1,10 +1,24 @@
 """tdlab: watch values being learned from experience."""
 
-from tdlab.envs.catalogue import load_world
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from tdlab.envs.registration import register_worlds
 from tdlab.errors import InputError
-from tdlab.lab.lab import Lab
+
+if TYPE_CHECKING:
+    from tdlab.envs.catalogue import load_world
+    from tdlab.lab.lab import Lab
 
 __all__ = ["InputError", "Lab", "load_world"]
+_HOMES = {"Lab": "tdlab.lab.lab", "load_world": "tdlab.envs.catalogue"}
+
+
+def __getattr__(name: str) -> object:
+    """Names load on first use, so that the command can prepare for numpy before it is imported."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tdlab' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
 
 register_worlds()

@@ -1,3 +1,16 @@
-from tdlab.cli.main import main
+"""The `tdlab` command's first moments."""
 
-main()
+import gc
+import os
+
+
+def start() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and our solves are small
+    gc.set_threshold(50_000)  # the default has the collector take a fifth of the time to the first frame
+    from tdlab.cli.main import main
+
+    main()
+
+
+if __name__ == "__main__":
+    start()

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import signal
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from time import perf_counter
@@ -34,6 +34,8 @@ class TdlabApp(App[None]):
         self.board = Board(partial(draw_frame, desk), palette)
         self.animation_level = "none"
         self._stirred = asyncio.Event()
+        self._typed: asyncio.Queue[events.Key] = asyncio.Queue()
+        self._opening: Awaitable[object] | None = None
         self._draw_is_due = False
         self._drawn_at = 0.0
         self._use_theme(palette)
@@ -43,20 +45,41 @@ class TdlabApp(App[None]):
 
     def on_mount(self) -> None:
         self.run_worker(self._keep_time())
+        self.run_worker(self._serve_keys())
         if not self.is_headless and sys.platform != "win32":
             for ending in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
                 asyncio.get_running_loop().add_signal_handler(ending, self.exit)
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded:
+            self._typed.put_nowait(event)
+        else:
+            await super().on_event(event)
+
+    async def _serve_keys(self) -> None:
+        """One at a time, so that keys typed ahead of a dialog, or of its closing, land where they should."""
+        while True:
+            event = await self._typed.get()
+            if self._opening:
+                await self._opening
+                await self._let_dialog_finish()
+                self._opening = None
             if len(self.screen_stack) > 1 and event.key == "ctrl+c":
                 await self.pop_screen()
             if len(self.screen_stack) == 1:
                 self.press_key(event.character if event.is_printable and event.key != "space" else event.key)
-                if len(self.screen_stack) > 1:  # keys typed ahead must find the dialog ready
-                    await self._opening
-                return
-        await super().on_event(event)
+            else:
+                await super().on_event(event)
+                await self._let_dialog_finish()
+
+    async def _let_dialog_finish(self) -> None:
+        """A key goes up the widgets, then as an action, then as that action's message."""
+        for _ in range(3):
+            for node in (self.focused or self.screen).ancestors_with_self:
+                heard = asyncio.Event()
+                if node.call_later(heard.set):
+                    with contextlib.suppress(TimeoutError):  # a widget that is closing never answers
+                        await asyncio.wait_for(heard.wait(), 0.05)
 
     def press_key(self, key: str | None) -> None:
         keys.press(self.desk, key or "")

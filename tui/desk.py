@@ -13,7 +13,7 @@ from tdlab.learning.engine import ENGINE
 from tdlab.tui.view import MOST_PANELS, View
 
 SLICE = 0.008  # seconds of work between looks at the keyboard
-PATIENCE = 0.012  # and in answer to a key, before showing progress
+PATIENCE = 0.025  # and in answer to a key, before showing progress
 FRAME = 1 / 30
 
 

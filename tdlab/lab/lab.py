@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from time import perf_counter
 from typing import Any
@@ -11,7 +12,10 @@ from tdlab.errors import InputError, unknown
 from tdlab.lab.learner import Learner
 from tdlab.lab.setup import EPISODES, STEPS, Change, Setup, check_episodes_end, make_setup
 from tdlab.learning.catalogue import read_spec
+from tdlab.learning.engine import ENGINE
 from tdlab.options import Value
+
+FAR = 50_000  # steps; from here on, a thread for each learner pays
 
 
 class Lab:
@@ -163,11 +167,21 @@ class Lab:
                 finally:
                     self.steps = lead.steps
             lead_now = self._finishing[0] if self._finishing else None
-            for learner in sorted(self.learners, key=lambda learner: learner.steps):
-                if learner is not lead_now:
-                    learner.seek(self.steps, deadline)
+            self._catch_up(
+                [x for x in self.learners if x is not lead_now], min(deadline, perf_counter() + 0.05)
+            )
             if not self.busy or perf_counter() > deadline:
                 return not self.busy
+
+    def _catch_up(self, learners: list[Learner], deadline: float) -> None:
+        learners.sort(key=lambda learner: learner.steps)
+        far = [x for x in learners if x.method in ENGINE.compiled and self.steps - x.steps > FAR]
+        if len(far) > 1 and ENGINE.cores > 1:
+            with ThreadPoolExecutor(len(far)) as threads:
+                list(threads.map(lambda learner: learner.seek(self.steps, deadline), far))
+        for learner in learners:
+            if learner not in far or perf_counter() < deadline or learner is learners[0]:
+                learner.seek(self.steps, deadline)
 
     def stop(self) -> None:
         """Give up the work in hand, at the step that all learners have reached."""

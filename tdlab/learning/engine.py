@@ -1,6 +1,7 @@
 """Choosing between a method's plain loop, which is ready at once, and its compiled one."""
 
 import atexit
+import os
 import subprocess
 import sys
 import threading
@@ -21,6 +22,7 @@ class Engine:
 
     def __init__(self) -> None:
         self.in_background = False  # an app sets this: it must never wait for the compiler
+        self.cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
         self.compiled: dict[Method, Loop] = {}
         self._spent: dict[Method, float] = defaultdict(float)
         self._wanted: list[Method] = []

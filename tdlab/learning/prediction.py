@@ -13,15 +13,14 @@ from tdlab.learning.tables import (
     Transition,
     credit_traces,
     entry_at,
-    fade_traces,
     first_visit,
-    give_credit,
     move_toward,
     remembers_episode,
     reward_at,
-    set_trace,
     skip,
+    take_back,
     td_error,
+    trace,
     value,
     value_after,
 )
@@ -87,10 +86,10 @@ def lambda_return(learner: Tables, step: Transition, p: Parameters) -> None:
 @compilable
 def tdlambda(learner: Tables, step: Transition, p: Parameters) -> None:
     """z ← γλz;  z(S) ← z(S) + 1;  V ← V + α δ z   (12.5 to 12.7)"""
-    fade_traces(learner, p.gamma * p.lam if step.time > 0 else 0.0)
-    set_trace(learner, step.entry, 1.0 if p.replacing else learner.traces[step.entry] + 1.0)
+    fade = p.gamma * p.lam if step.time > 0 else 0.0  # traces do not outlive an episode
+    z = 1.0 if p.replacing else fade * trace(learner, step.entry) + 1.0
     delta = td_error(learner, step.entry, step.reward + p.gamma * value_after(learner, step))
-    credit_traces(learner, delta, p, step.time)
+    credit_traces(learner, step, fade, z, delta, p)
 
 
 @compilable
@@ -102,8 +101,7 @@ def true_online(learner: Tables, step: Transition, p: Parameters) -> None:
     drift = value(learner, step.entry) - learner.notes[OLD_VALUE] if step.time > 0 else 0.0
     learner.notes[OLD_VALUE] = value_after(learner, step)
     delta = td_error(learner, step.entry, step.reward + p.gamma * learner.notes[OLD_VALUE])
-    fade_traces(learner, p.gamma * p.lam if step.time > 0 else 0.0)
-    set_trace(learner, step.entry, (1 - p.alpha) * learner.traces[step.entry] + 1.0)
-    credit_traces(learner, delta + drift, p, step.time)
-    if drift != 0.0:
-        give_credit(learner, step.entry, -drift, 1.0, p, step.time)
+    fade = p.gamma * p.lam if step.time > 0 else 0.0
+    z = (1 - p.alpha) * fade * trace(learner, step.entry) + 1.0
+    credit_traces(learner, step, fade, z, delta + drift, p)
+    take_back(learner, step.entry, drift, p, step.time)

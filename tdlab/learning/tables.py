@@ -2,7 +2,7 @@
 
 A method updates *entries*. An entry is a state, a group of states that look alike, or a state and
 an action; the methods neither know nor care which. Every change to a value goes through
-`move_toward` or `give_credit`, which is how each one can be reported.
+a function here, which is how each one can be reported.
 """
 
 import math
@@ -179,11 +179,20 @@ def replace_value(learner: Tables, entry: int, target: float, t: int) -> float:
 
 
 @compilable
-def give_credit(learner: Tables, entry: int, error: float, trace: float, p: Parameters, t: int) -> None:
+def give_credit(learner: Tables, entry: int, error: float, z: float, p: Parameters, t: int) -> None:
     """V ← V + α δ z"""
     old, alpha = value(learner, entry), step_size(learner, entry, p)
-    learner.values[entry] = old + alpha * error * trace
-    report(learner, entry, t, old, math.nan, error, alpha, trace)
+    learner.values[entry] = old + alpha * error * z
+    report(learner, entry, t, old, math.nan, error, alpha, z)
+
+
+@compilable
+def take_back(learner: Tables, entry: int, excess: float, p: Parameters, t: int) -> None:
+    """V ← V − α × excess. Nothing is reported when there is no excess."""
+    old = value(learner, entry)
+    learner.values[entry] = old - p.alpha * excess
+    if learner.watch_to and excess != 0.0:
+        report(learner, entry, t, old, math.nan, -excess, p.alpha, 1.0)
 
 
 @compilable
@@ -201,42 +210,37 @@ def skip(learner: Tables, entry: int, target: float, t: int) -> None:
 
 
 @compilable
-def fade_traces(learner: Tables, factor: float) -> None:
-    """z ← factor × z"""
+def trace(learner: Tables, entry: int) -> float:
+    return float(learner.traces[entry])
+
+
+@compilable
+def credit_traces(
+    learner: Tables, step: Transition, fade: float, visited: float, error: float, p: Parameters
+) -> None:
+    """z ← fade × z, except that z(S) ← visited;  then V(s) ← V(s) + α × error × z(s), for every s.
+
+    It is one pass over the lit traces, since each pass costs as much as the rest of a step.
+    """
     lit = 0
     for slot in range(learner.counters[TRACED]):
         entry = learner.traced[slot]
-        trace = learner.traces[entry] * factor
-        if trace < TRACE_CUTOFF:
-            trace = 0.0
+        z = learner.traces[entry] * fade
+        if entry == step.entry or z < TRACE_CUTOFF:
+            learner.traces[entry] = 0.0
         else:
-            learner.traced[lit] = entry
+            learner.traces[entry], learner.traced[np.uint32(lit)] = z, entry
             lit += 1
-        learner.traces[entry] = trace
-    learner.counters[TRACED] = lit
-
-
-@compilable
-def set_trace(learner: Tables, entry: int, trace: float) -> None:
-    """z(entry) ← trace, on a visit."""
-    if learner.traces[entry] == 0.0:
-        learner.traced[learner.counters[TRACED]] = entry
-        learner.counters[TRACED] += 1
-    learner.traces[entry] = trace
-    learner.counts[entry] += 1
-
-
-@compilable
-def credit_traces(learner: Tables, error: float, p: Parameters, t: int) -> None:
-    """V(s) ← V(s) + α δ z(s), for every s."""
-    for slot in range(learner.counters[TRACED]):
-        entry = learner.traced[slot]
-        give_credit(learner, entry, error, learner.traces[entry], p, t)
+            give_credit(learner, entry, error, z, p, step.time)
+    learner.traces[step.entry], learner.traced[lit] = visited, step.entry
+    learner.counters[TRACED] = lit + 1
+    learner.counts[step.entry] += 1
+    give_credit(learner, step.entry, error, visited, p, step.time)
 
 
 @compilable
 def report(
-    learner: Tables, entry: int, t: int, old: float, target: float, error: float, alpha: float, trace: float
+    learner: Tables, entry: int, t: int, old: float, target: float, error: float, alpha: float, z: float
 ) -> None:
     """Write the fields of an Update, if anyone is watching this entry."""
     if entry < learner.watch_to and entry >= learner.watch_from:
@@ -244,5 +248,5 @@ def report(
         learner.counters[REPORTED] += 1
         rows[row, 0], rows[row, 1], rows[row, 2] = learner.counters[STEP], t, entry
         rows[row, 3], rows[row, 4], rows[row, 5] = old, target, error
-        rows[row, 6], rows[row, 7], rows[row, 8] = alpha, trace, learner.values[entry]
+        rows[row, 6], rows[row, 7], rows[row, 8] = alpha, z, learner.values[entry]
         rows[row, 9], rows[row, 10] = learner.counters[AHEAD], learner.notes[AHEAD_VALUE]

@@ -38,9 +38,9 @@ def test_fast_forward_reaches_the_exact_values():
 
 def test_a_dialog_leaves_no_trace_and_keys_typed_ahead_reach_it():
     with started() as app:
-        app.type("w", *"walk19", "enter")
-        app.expect("walk19   policy")
-        assert app.settle(0.5) == Student("walk19").screen
+        app.type("w", *"walk19", "enter", "j", "enter", *"30", "enter", "space")
+        app.expect("step 31")
+        assert app.settle(0.5) == Student("walk19").press("space " * 31).screen
 
 
 def test_bytes_that_are_not_utf8_are_ignored():

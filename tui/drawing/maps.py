@@ -98,10 +98,10 @@ class Content:
 
 def levels(values: Floats, scale: float) -> Ints:
     """Heat, by square root so that small values still show."""
-    ratio = np.clip(np.where(np.isnan(values), 0.0, values), -scale, scale) / scale
-    found: Ints = np.copysign(np.floor(np.sqrt(np.abs(ratio)) * (s.LEVELS - 0.4) + 0.8), ratio).astype(
-        np.int64
-    )
+    ratio = np.where(np.isnan(values), 0.0, values / scale)
+    found: Ints = np.copysign(
+        np.floor(np.sqrt(np.minimum(np.abs(ratio), 1.0)) * (s.LEVELS - 0.4) + 0.8), ratio
+    ).astype(np.int64)
     return found
 
 

@@ -38,6 +38,7 @@ def figure(value: float, decimals: int = 3, missing: str = "diverged") -> str:
     return _lean(f"{value:.{max(0, decimals - (size >= 10) - (size >= 100) - (size >= 1e4))}f}")
 
 
+@lru_cache(maxsize=1024)
 def brief(value: float, sign: bool = False) -> str:
     """A reward, a weight or a tick, without trailing zeros."""
     if not math.isfinite(value):

@@ -16,6 +16,7 @@ from tdlab.tui.drawing.numbers import brief, count
 
 BRAILLE = 0x2800
 _DOTS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]], np.uint32)
+_DRAWN: dict[object, Canvas] = {}
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,17 @@ class Line:
     band: Floats | None = None  # half the height of a band around it
     dotted: bool = False
     best: int | None = None  # a point to mark
+
+    @property
+    def key(self) -> object:
+        arrays = (self.x, self.y, self.band)
+        return (
+            self.style,
+            self.tag,
+            self.dotted,
+            self.best,
+            *(a if a is None else a.tobytes() for a in arrays),
+        )
 
 
 @dataclass(frozen=True)
@@ -109,6 +121,21 @@ def draw_plot(
     x: Axis,
     y: Axis,
     spell_x: Callable[[float], str] = count,
+) -> None:
+    """Axes and lines. Most steps change no curve, so the latest plots are kept."""
+    if min(area.width, area.height) < 1:
+        return
+    key = (area.width, area.height, x, y, spell_x, *(line.key for line in lines))
+    if key not in _DRAWN:
+        if len(_DRAWN) >= 12:
+            del _DRAWN[next(iter(_DRAWN))]
+        _DRAWN[key] = plot = Canvas(area.width, area.height)
+        _draw_lines(plot, plot.area, lines, x, y, spell_x)
+    canvas.paste(area.x, area.y, _DRAWN[key].glyphs, _DRAWN[key].styles)
+
+
+def _draw_lines(
+    canvas: Canvas, area: Rect, lines: Sequence[Line], x: Axis, y: Axis, spell_x: Callable[[float], str]
 ) -> None:
     inside = draw_axes(canvas, area, x, y, spell_x)
     if not inside.width:
