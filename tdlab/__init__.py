@@ -8,10 +8,15 @@ from tdlab.errors import InputError
 
 if TYPE_CHECKING:
     from tdlab.envs.catalogue import load_world
+    from tdlab.experiments.comparison import compare
     from tdlab.lab.lab import Lab
 
-__all__ = ["InputError", "Lab", "load_world"]
-_HOMES = {"Lab": "tdlab.lab.lab", "load_world": "tdlab.envs.catalogue"}
+__all__ = ["InputError", "Lab", "compare", "load_world"]
+_HOMES = {
+    "compare": "tdlab.experiments.comparison",
+    "Lab": "tdlab.lab.lab",
+    "load_world": "tdlab.envs.catalogue",
+}
 
 
 def __getattr__(name: str) -> object:

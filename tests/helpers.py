@@ -1,5 +1,7 @@
 """Feeding written-out episodes to a method, and driving a desk without an app."""
 
+import time
+
 import numpy as np
 
 from tdlab.envs.catalogue import build
@@ -98,7 +100,8 @@ class Student:
         return self
 
     def wait(self):
-        while self.desk.wait == 0 and self.view.motion == "paused":
+        while (wait := self.desk.wait) is not None and self.view.motion == "paused":
+            time.sleep(wait)
             self.desk.tick()
 
     def click(self, text, occurrence=0):

@@ -6,6 +6,7 @@ from time import perf_counter
 from typing import NamedTuple, Protocol
 
 from tdlab.errors import EndlessError, InputError
+from tdlab.experiments.figures import Study
 from tdlab.lab.lab import Lab
 from tdlab.lab.learner import Learner
 from tdlab.lab.setup import MOST_STEPS
@@ -55,6 +56,8 @@ class Desk:
 
     def __init__(self, lab: Lab, view: View | None = None) -> None:
         self.view = view or View()
+        self.study: Study | None = None
+        self._study_is_running = False
         self._stride, self._due = 1, 0.0
         self.put(lab)
 
@@ -73,6 +76,16 @@ class Desk:
     def lead(self) -> Learner:
         """The learner whose agent and episode are shown."""
         return self.lab.learners[self.lead_index]
+
+    def open_study(self, study: Study, chart: int = 0) -> None:
+        self.close_study()
+        self.study, self._study_is_running = study, True
+        self.view.page, self.view.chart, self.view.motion = "compare", chart, "paused"
+
+    def close_study(self) -> None:
+        if self.study:
+            self.study.comparison.stop()
+        self.study, self._study_is_running, self.view.page = None, False, "simulator"
 
     def tell(self, notice: str, alarm: bool = False) -> None:
         self.view.notice, self.view.alarm = notice, alarm
@@ -95,7 +108,8 @@ class Desk:
         """Seconds until `tick` has something to do, or None when all is still."""
         if self.lab.busy or self.view.motion == "fast":
             return 0.0
-        return max(0.0, self._due - perf_counter()) if self.view.motion == "playing" else None
+        timed = self.view.motion == "playing" or self._study_is_running
+        return max(0.0, self._due - perf_counter()) if timed else None
 
     def tick(self) -> None:
         """Do a slice of whatever is going on."""
@@ -104,6 +118,9 @@ class Desk:
             if lab.busy:
                 lab.work(SLICE)
                 self._stride = max(1, self._stride // 2)
+            elif self.study and self._study_is_running:
+                self._due = began + 2 * FRAME
+                self._study_is_running = not self.study.comparison.wait(0)
             elif view.motion == "fast":
                 ENGINE.compile(*(learner.method for learner in lab.learners))
                 lab.step(min(self._stride, MOST_STEPS - lab.steps))

@@ -4,17 +4,21 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from tdlab.envs.world import DIRECTIONS
+from tdlab.errors import InputError
 from tdlab.lab.setup import GAMMA
 from tdlab.learning.catalogue import ALPHA, LAMBDA, N
 from tdlab.learning.policies import EPSILON
-from tdlab.tui.actions import choosing, looking, moving, tuning
+from tdlab.options import Option
+from tdlab.tui.actions import choosing, comparing, looking, moving, tuning
 from tdlab.tui.desk import Desk
 from tdlab.tui.drawing.canvas import Canvas
 from tdlab.tui.view import Page
 
 Action = Callable[[Desk], None]
 LAB: tuple[Page, ...] = ("simulator",)
-ANYWHERE: tuple[Page, ...] = (*LAB, "help")
+COMPARE: tuple[Page, ...] = ("compare",)
+ANYWHERE: tuple[Page, ...] = (*LAB, *COMPARE, "help")
 
 
 @dataclass(frozen=True)
@@ -32,9 +36,19 @@ class Key:
         return self.label or " ".join(self.actions)
 
 
-def _down_up(keys: str, option: object, meaning: str) -> Key:
-    actions: dict[str, Action] = {key: partial(tuning.nudge, option=option, up=key.isupper()) for key in keys}  # type: ignore[arg-type]
-    return Key(actions, meaning, variants=("down", "up"))
+def _down_up(keys: str, option: Option, meaning: str) -> Key:
+    def nudge(desk: Desk, up: bool) -> None:
+        if desk.study and desk.study.title:
+            raise InputError("A figure keeps the book's settings. Press esc to tune the simulator.")
+        tuning.nudge(desk, option, up)
+        comparing.follow_lab(desk)
+
+    actions: dict[str, Action] = {key: partial(nudge, up=key.isupper()) for key in keys}
+    return Key(actions, meaning, (*LAB, *COMPARE), variants=("down", "up"))
+
+
+def _arrows(action: Callable[..., None]) -> dict[str, Action]:
+    return {direction: partial(action, direction=direction) for direction in DIRECTIONS}
 
 
 _SCROLLS = {"up": -1, "down": 1, "pageup": -20, "pagedown": 20, "space": 20, "home": -999, "end": 999}
@@ -91,6 +105,18 @@ KEYS: dict[str, list[Key]] = {
         Key({"t": looking.toggle_truth}, "Hide or show the truth"),
         Key({"d": looking.toggle_dark}, "Dark or light", ANYWHERE),
     ],
+    "Many runs": [
+        Key({"c": comparing.compare}, "Compare over many runs, or go back", (*LAB, *COMPARE)),
+        Key({"S": comparing.pick_sweep}, "Sweep a parameter", (*LAB, *COMPARE)),
+        Key({"B": comparing.pick_figure}, "Compute a figure from the textbook", (*LAB, *COMPARE)),
+        Key({"v": comparing.next_chart}, "Next chart", COMPARE),
+        Key({"s": comparing.experiment_form}, "Settings: runs, episodes, state, sweep", COMPARE),
+        Key(
+            _arrows(comparing.move_state), "Choose the state whose bias and variance show", COMPARE, "arrows"
+        ),
+        Key({"z": comparing.toggle_log}, "Log scale on or off", COMPARE),
+        Key({"u": comparing.use_best}, "Use the best setting in the simulator", COMPARE),
+    ],
     "General": [
         Key({"?": looking.toggle_help}, "Help", ANYWHERE),
         Key(
@@ -107,8 +133,9 @@ KEYS: dict[str, list[Key]] = {
 
 # What the bottom line offers, as `key word`. Those at the end give way, but for the last.
 FOOTERS: dict[Page, str] = {
-    "simulator": "space step, b back, e episode, p play, f fast, m method, w world, o policy, s settings, "
-    "v layer, t truth, r restart, q quit, ? help",
+    "simulator": "space step, b back, e episode, p play, f fast, m method, w world, "
+    "c compare, i inspect, o policy, s settings, v layer, t truth, r restart, q quit, ? help",
+    "compare": "escape back, v next chart, S sweep, u use best, z log, s settings, B figures, ? help",
     "help": "down scroll, space next page, escape close",
 }
 _SYNONYMS = {"=": "+", "_": "-", "f1": "?"}

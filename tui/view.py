@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Page = Literal["simulator", "help"]
+Page = Literal["simulator", "help", "compare"]
 Layer = Literal["values", "error", "visits"]
 Motion = Literal["paused", "playing", "fast"]
 LAYERS: tuple[Layer, ...] = ("values", "error", "visits")
@@ -23,6 +23,8 @@ class View:
     speed: int = 4
     from_now: bool = False  # changes apply from now on, and do not replay
     dark: bool = True
+    chart: int = 0
+    log: bool = False
     scroll: int = 0
     notice: str = ""
     alarm: bool = False  # the notice is about a mistake

@@ -7,8 +7,10 @@ from typing import Annotated
 
 import typer
 
-from tdlab.cli.shared import Given, Json, Look, text_option, with_groups
+from tdlab.cli.shared import Given, Json, Look, Results, text_option, with_groups
 from tdlab.errors import InputError
+from tdlab.experiments.experiment import plan
+from tdlab.experiments.figures import FIGURES, Study, find_figure
 from tdlab.lab.lab import Lab
 from tdlab.lab.setup import EPISODES, STEPS, check_episodes_end
 from tdlab.tui.drawing.canvas import harmless
@@ -21,6 +23,7 @@ cli = typer.Typer(
 )
 Episodes = Annotated[str | None, text_option(help="How many episodes to learn from.")]
 Steps = Annotated[str | None, text_option(help="Or how many transitions.")]
+Runs = Annotated[str | None, text_option(help="How many independent runs.")]
 
 
 @cli.command("open")
@@ -81,6 +84,52 @@ def solve(given: Given, look: Look, json: Json = False) -> None:
             output.say(f"null means {why}.")
     else:
         reports.print_solution(output.Printer(look.palette()), setup)
+
+
+@cli.command()
+@with_groups
+def compare(
+    given: Given,
+    look: Look,
+    results: Results,
+    runs: Runs = None,
+    episodes: Episodes = None,
+    steps: Steps = None,
+    state: Annotated[
+        str | None, text_option(help="Whose bias and variance to show (the start).", metavar="NAME")
+    ] = None,
+    sweep: Annotated[
+        str | None, text_option(help="Such as alpha=0:1:21 or n=1,2,4.", metavar="KEY=VALUES")
+    ] = None,
+) -> None:
+    """Run a setup many times: learning curves, bias and variance, sweeps."""
+    from tdlab.cli.studies import deliver
+
+    palette = look.palette()
+    deliver(Study(plan(given.setup(), runs, episodes, steps, state, sweep)), results, palette)
+
+
+@cli.command()
+@with_groups
+def figure(
+    look: Look,
+    results: Results,
+    name: Annotated[str | None, typer.Argument(help="Leave it out for the list.", show_default=False)] = None,
+    runs: Runs = None,
+    seed: Annotated[str, text_option(help="Picks the experience (0).")] = "0",
+) -> None:
+    """Compute a textbook figure afresh."""
+    from tdlab.cli import output
+    from tdlab.cli.studies import deliver
+
+    palette = look.palette()
+    if name:
+        deliver(find_figure(name).start(runs, seed), results, palette)
+    elif results.json:
+        output.print_json({"figures": {name: known.title for name, known in FIGURES.items()}})
+    else:
+        rows = [(name, known.title, known.world) for name, known in FIGURES.items()]
+        output.Printer(palette).table(("figure", "shows", "world"), rows, numbers=False)
 
 
 @cli.command("list")

@@ -6,16 +6,20 @@ import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Annotated, Any, get_type_hints
 
 import typer
 
+from tdlab.errors import InputError
+from tdlab.experiments.pictures import check_plottable
 from tdlab.lab.setup import Setup, make_setup
 from tdlab.options import Option, assignments
 from tdlab.tui.drawing.palette import Palette, depth_of
 
 _SETUP = "Setup"
 Json = Annotated[bool, typer.Option("--json", help="Print strict JSON, and nothing else.")]
+Csv = Annotated[bool, typer.Option("--csv", help="Print a tidy CSV table, and nothing else.")]
 
 
 def text_option(*names: str, help: str, metavar: str = "NUMBER", panel: str | None = None) -> Any:
@@ -86,11 +90,33 @@ class Look:
         return Palette(depth_of(os.environ), theme == "dark", self.ascii or not unicode)
 
 
+@dataclass(frozen=True)
+class Results:
+    """Where an experiment's results go."""
+
+    json: Json = False
+    csv: Csv = False
+    plot: Annotated[
+        Path | None, text_option(help="Also save the charts: .png, .svg or .pdf.", metavar="FILE")
+    ] = None
+    log_scale: Annotated[bool, typer.Option("--log-scale", help="Plot on a log scale.")] = False
+
+    def __post_init__(self) -> None:
+        check_one_format(self.json, self.csv)
+        if self.plot:
+            check_plottable(self.plot)
+
+
+def check_one_format(json: bool, csv: bool) -> None:
+    if json and csv:
+        raise InputError("Choose either --json or --csv.")
+
+
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Spread each parameter that is a Given or a Look into the options that are its fields."""
+    """Spread each parameter that is one of the groups above into the options that are its fields."""
     parameters, groups = [], {}
     for parameter in inspect.signature(command).parameters.values():
-        if parameter.annotation in (Given, Look):
+        if parameter.annotation in (Given, Look, Results):
             group = groups[parameter.name] = parameter.annotation
             hints = get_type_hints(group, include_extras=True)
             parameters += [

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from tdlab.envs.world import MOST_STATES
 from tdlab.errors import unknown
-from tdlab.learning import planning, prediction
-from tdlab.learning.compilable import compilable
+from tdlab.learning import batch, planning, prediction
 from tdlab.learning.tables import Parameters, Tables, Transition
 from tdlab.options import Option, Value, assignments, read_options, spell
 
@@ -21,11 +21,6 @@ TRACE = Option("trace", "accumulating", "what a repeat visit does", words=("accu
 Signal = Literal["return", "error", "n-step", "λ-return", "trace", "sweep", "batch"]
 
 
-@compilable
-def nothing_to_settle(learner: Tables, p: Parameters) -> None:
-    """Most methods keep their values up to date at every step."""
-
-
 @dataclass(frozen=True, eq=False)
 class Method:
     name: str
@@ -37,7 +32,7 @@ class Method:
     short: str = ""  # a title for narrow places
     control: bool = False  # its entries are state-action pairs, and it acts for itself
     plans_ahead: bool = False  # it chooses A′ before it updates
-    settle: Callable[[Tables, Parameters], None] = nothing_to_settle
+    most_states: int = MOST_STATES
     work: Callable[[int, int], int] = lambda states, entries: 0  # the size of Tables.work
 
     @property
@@ -88,6 +83,16 @@ METHODS = {
             "trace",
             (replace(ALPHA, words=()), LAMBDA),
             short="True",
+        ),
+        Method(
+            "batch-td",
+            "Batch TD",
+            "Where TD(0) settles on all the data so far",
+            batch.batch_td,
+            "batch",
+            short="Batch",
+            most_states=batch.MOST_BATCH_STATES,
+            work=batch.batch_room,
         ),
         Method(
             "dp",

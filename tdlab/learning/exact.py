@@ -4,6 +4,8 @@ A policy here is an array with the chance of each pair, given its state. A value
 answer is NaN.
 """
 
+import math
+
 import numpy as np
 
 from tdlab.envs.world import Flags, Floats, Ints, World
@@ -84,6 +86,20 @@ def evaluate(world: World, policy: Floats, gamma: float) -> Floats:
         steps = _solve(size, rows, columns, chance[onward], np.ones(size))
         values[np.flatnonzero(unknown)[~((steps > 0.5) & (steps < 1e12))]] = np.nan
     return values + 0.0
+
+
+def episode_length(world: World, policy: Floats) -> float:
+    """The expected number of steps in an episode; infinite if it may never end."""
+    chain = Chain(world, policy)
+    if chain.trapped().any():
+        return math.inf
+    reached = chain.reachable()
+    number = np.cumsum(reached) - 1
+    onward = chain.possible & ~world.terminal & reached[chain.origin]
+    rows, columns = number[chain.origin[onward]], number[world.next_state[onward]]
+    steps = _solve(int(reached.sum()), rows, columns, chances(world, policy)[onward], np.ones(reached.sum()))
+    length = float(steps @ world.start[reached])
+    return length if length > 0.5 else math.inf
 
 
 def _solve(size: int, rows: Ints, columns: Ints, weights: Floats, rewards: Floats) -> Floats:

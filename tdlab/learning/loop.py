@@ -148,7 +148,7 @@ def measure(learner: Tables, agent: Agent, history: History) -> None:
 
 def make_loop(method: Method, sources: str = "", compile_inner: Callable[..., object] | None = None) -> Loop:
     """The loop for one method. `sources` is a hash that makes the compiler's cache follow edits."""
-    rule, settle, acts, plans_ahead = method.rule, method.settle, method.control, method.plans_ahead
+    rule, acts, plans_ahead = method.rule, method.control, method.plans_ahead
 
     def experience(learner: Tables, p: Parameters, agent: Agent, goal: Goal) -> None:
         """Step until the goal is met. The agent's place is held in locals meanwhile, for speed."""
@@ -227,7 +227,6 @@ def make_loop(method: Method, sources: str = "", compile_inner: Callable[..., ob
             episodes = goal.episodes if history.by_step else min(goal.episodes, mark)
             experience(learner, p, agent, Goal(steps, episodes, goal.longest, 0, cue, goal.script_to))
             budget, cue = budget - (place[STEPS] - began), cue + (place[STEPS] - began)
-            settle(learner, p)
             if place[STEPS if history.by_step else EPISODES] == mark:
                 measure(learner, agent, history)
             if place[STEPS] >= goal.steps or place[EPISODES] >= goal.episodes:

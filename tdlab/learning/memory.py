@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdlab.envs.world import Flags, Floats, Ints, World
-from tdlab.errors import EndlessError
+from tdlab.errors import EndlessError, InputError
 from tdlab.learning import exact
 from tdlab.learning.catalogue import MOST_N, Method, Spec
 from tdlab.learning.chance import Lottery, make_lottery
@@ -19,6 +19,13 @@ LONGEST_EPISODE = 1 << 21  # what a method that waits can remember; untouched pa
 RECENT = 2 * MOST_N  # what every other method remembers of the episode
 NEVER = 1 << 62
 REPORT_ROWS = 256
+
+
+def check_fits(world: World, method: Method) -> None:
+    if len(world.states) > method.most_states:
+        raise InputError(
+            f"{method.name} takes up to {method.most_states} states; {world.name} has {len(world.states):,}."
+        )
 
 
 def too_long(method: Method) -> EndlessError:
@@ -75,6 +82,7 @@ class Memory:
         snapshots: bool = False,
     ) -> None:
         world, method = task.world, spec.method
+        check_fits(world, method)
         self.world, self.method = world, method
         model = _model(world, method.control, not method.plans)
         entries = len(world.state_of) if method.control else len(world.states)

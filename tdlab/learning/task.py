@@ -46,6 +46,13 @@ class Task:
         return int(trapped[0]) if len(trapped) else None
 
     @cached_property
+    def episode_length(self) -> float:
+        """On average. For an agent that is finding its own way, this is only a guess."""
+        if self.policy:
+            return exact.episode_length(self.world, self.probabilities)
+        return float(self.judged.sum())
+
+    @cached_property
     def scale(self) -> float:
         """How large values are here."""
         largest = np.nanmax(np.abs(self.truth), initial=0.0)

@@ -1,5 +1,6 @@
 """Changing what is shown, and not what is learned."""
 
+from tdlab.envs.world import DIRECTIONS, World
 from tdlab.tui.desk import Desk
 from tdlab.tui.view import LAYERS
 
@@ -41,6 +42,24 @@ def scroll(desk: Desk, by: int) -> None:
     desk.view.scroll = max(0, desk.view.scroll + by)
 
 
+def neighbour(world: World, state: int, direction: str) -> int:
+    """The next state with an estimate in that direction, or this one if there is none."""
+    cells, (down, right) = world.layout.cells, DIRECTIONS[direction]
+    page, row, column = world.layout.places[state]
+    if 1 in cells.shape[1:]:  # in a row or a list, both pairs of arrows work
+        down, right = (0, down + right) if cells.shape[1] == 1 else (down + right, 0)
+    for distance in range(1, max(cells.shape[1:]) * len(cells)):
+        turned, y = divmod(
+            row + down * distance, cells.shape[1]
+        )  # going off the top or bottom turns the page
+        x = column + right * distance
+        if not (0 <= page + turned < len(cells) and 0 <= x < cells.shape[2]):
+            break
+        if (found := int(cells[page + turned, y, x])) >= 0 and world.live[found]:
+            return found
+    return state
+
+
 def select(desk: Desk, state: int) -> None:
     desk.view.selected = None if state == desk.view.selected else state
 
@@ -50,6 +69,10 @@ def escape(desk: Desk) -> None:
     view = desk.view
     if view.page == "help":
         toggle_help(desk)
+    elif desk.study and desk.study.comparison.running and not desk.study.comparison.stopped:
+        desk.study.comparison.stop()
+    elif desk.study:
+        desk.close_study()
     elif view.motion != "paused" or desk.lab.busy:
         view.motion = "paused"
         desk.lab.stop()

@@ -48,6 +48,15 @@ def brief(value: float, sign: bool = False) -> str:
     return "+" + text if sign and value > 0 else text
 
 
+def statistic(value: float) -> str:
+    """Three significant figures."""
+    if not math.isfinite(value):
+        return "none"
+    if value and not 1e-3 <= abs(value) < 1e6:
+        return _power(value, 1) if abs(value) > 1e-14 else "0"
+    return _lean(f"{value:.0f}" if abs(value) >= 99.95 or not value else f"{value:#.3g}")
+
+
 def setting(value: Value) -> str:
     return _lean(spell(round(value, 6) or value)) if isinstance(value, float) else str(value)
 

@@ -100,18 +100,26 @@ def draw_axes(canvas: Canvas, area: Rect, x: Axis, y: Axis, spell_x: Callable[[f
     if min(inside.width, inside.height) < 1:
         return inside._replace(width=0, height=0)
     canvas.fill(Rect(inside.x - 1, inside.y, 1, height), "│", s.LINE)
-    canvas.write(inside.x - 1, inside.bottom, "└" + "─" * inside.width, s.LINE)
+    canvas.write(inside.x - 1, inside.bottom, "└", s.LINE)
     for tick, share in zip(y_ticks, y.fraction(np.array(y_ticks)).tolist(), strict=True):
         row = inside.y + round((1 - share) * (height * 4 - 1)) // 4
         canvas.spans(area.x, row, [(brief(tick).rjust(margin), s.DIM), ("┤", s.LINE)])
-    x_ticks, free = x.ticks(max(1, inside.width // 9)), area.x
-    for tick, share in zip(x_ticks, x.fraction(np.array(x_ticks)).tolist(), strict=True):
-        column, label = inside.x + round(share * (inside.width * 2 - 1)) // 2, spell_x(tick)
-        left = min(column - len(label) // 2, area.right - len(label))
-        if left >= free:
+    draw_x_axis(canvas, inside, x, spell_x, roomy, area)
+    return inside
+
+
+def draw_x_axis(
+    canvas: Canvas, inside: Rect, x: Axis, spell: Callable[[float], str], roomy: bool, limits: Rect
+) -> None:
+    """Under `inside`, with its labels on the next line if `roomy`."""
+    canvas.write(inside.x, inside.bottom, "─" * inside.width, s.LINE)
+    ticks, free = x.ticks(max(1, inside.width // 7)), limits.x
+    for tick, share in zip(ticks, x.fraction(np.array(ticks)).tolist(), strict=True):
+        column, label = inside.x + round(share * (inside.width * 2 - 1)) // 2, spell(tick)
+        left = min(column - len(label) // 2, limits.right - len(label))
+        if label and left >= free:
             canvas.write(column, inside.bottom, "┬", s.LINE)
             free = canvas.write(left, inside.bottom + roomy, label, s.DIM) + 1
-    return inside
 
 
 def draw_plot(

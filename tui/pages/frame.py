@@ -8,12 +8,17 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Spot, clip, spaced, wrap
 from tdlab.tui.drawing.numbers import setting
 from tdlab.tui.keys import footer_keys
+from tdlab.tui.pages.compare import draw_compare
 from tdlab.tui.pages.help import draw_help
 from tdlab.tui.pages.simulator import draw_simulator
 from tdlab.tui.pages.story import policy_words
 from tdlab.tui.view import Page
 
-PAGES: dict[Page, Callable[[Canvas, Rect, Desk], None]] = {"simulator": draw_simulator, "help": draw_help}
+PAGES: dict[Page, Callable[[Canvas, Rect, Desk], None]] = {
+    "simulator": draw_simulator,
+    "help": draw_help,
+    "compare": draw_compare,
+}
 SMALLEST = (30, 8)
 
 
@@ -47,7 +52,7 @@ def _motion(desk: Desk) -> str:
 
 
 def _draw_status(canvas: Canvas, area: Rect, desk: Desk) -> None:
-    now, view = desk.lab.now, desk.view
+    now, view = desk.study.experiment.setup if desk.study else desk.lab.now, desk.view
     canvas.fill(area, style=s.BAR)
     counts, motion = f"episode {desk.lead.episode}  step {desk.lab.steps}", _motion(desk)
     motion = f"  {motion} " if len(counts) + len(motion) + 3 <= area.width else ""

@@ -1,0 +1,116 @@
+"""What `compare` and `figure` print and write."""
+
+import sys
+from collections.abc import Iterator, Sequence
+
+from tdlab.cli import output
+from tdlab.cli.reports import heading
+from tdlab.cli.shared import Results
+from tdlab.experiments.charts import Curves, Spread, labels_of
+from tdlab.experiments.figures import Study
+from tdlab.experiments.pictures import save_picture
+from tdlab.experiments.result import ESTIMATE, LENGTH, RETURN, RMS
+from tdlab.files import write_csv
+from tdlab.options import spell
+from tdlab.tui.drawing.canvas import Canvas
+from tdlab.tui.drawing.numbers import statistic
+from tdlab.tui.drawing.palette import Palette
+from tdlab.tui.pages.charts import draw_chart
+from tdlab.tui.pages.compare import extent
+
+
+def deliver(study: Study, results: Results, palette: Palette) -> None:
+    with output.progress("running") as show:
+        while not study.comparison.wait(0.1):
+            show(study.comparison.progress)
+    title = f"{study.title or heading(study.experiment.setup)}: {extent(study)}"
+    if results.json:
+        output.print_json(study_data(study))
+    elif results.csv:
+        write_csv(sys.stdout, _rows(study))
+    else:
+        _print(output.Printer(palette), study, title, results.log_scale)
+    if results.plot:
+        save_picture(study, title, results.plot, results.log_scale)
+        output.say(f"Saved {results.plot}.")
+
+
+def study_data(study: Study) -> dict[str, object]:
+    experiment = study.experiment
+    return {
+        "state": experiment.setup.world.states[experiment.state],
+        "runs": experiment.runs,
+        f"{experiment.unit}s": experiment.marks[1:].tolist(),
+        "learners": [
+            {
+                "method": result.method,
+                "parameters": result.parameters,
+                "rms": result.rms.tolist(),
+                "rms_standard_error": result.standard_error(RMS)[1:].tolist(),
+                "returns": result.returns.tolist(),
+                "lengths": result.lengths.tolist(),
+                "diverged": result.diverged,
+                "true_value": result.truth,
+                "mean": result.mean,
+                "bias": result.bias,
+                "variance": result.variance,
+                "mse": result.mse,
+            }
+            for result in study.comparison.results
+        ],
+    }
+
+
+def _rows(study: Study) -> Iterator[Sequence[object]]:
+    """A row for each setting and episode."""
+    experiment, results = study.experiment, study.comparison.results
+    names = list(dict.fromkeys(name for result in results for name in result.parameters))
+    state = experiment.setup.world.states[experiment.state]
+    measures = ["rms", "rms_standard_error", "return", "length", "state", "mean", "bias", "variance", "mse"]
+    yield ["method", *names, "runs", "diverged", experiment.unit, *measures]
+    for result in results:
+        fixed = [
+            result.method,
+            *(result.parameters.get(name, "") for name in names),
+            result.runs,
+            result.diverged,
+        ]
+        means, variance = result.means, result.squares[:, ESTIMATE] / result.runs
+        columns = (
+            experiment.marks,
+            means[:, RMS],
+            result.standard_error(RMS),
+            means[:, RETURN],
+            means[:, LENGTH],
+        )
+        for *curve, mean, spread in zip(
+            *(c[1:].tolist() for c in (*columns, means[:, ESTIMATE], variance)), strict=True
+        ):
+            bias = mean - result.truth
+            yield [*fixed, *curve, state, mean, bias, spread, bias * bias + spread]
+
+
+def _print(out: output.Printer, study: Study, title: str, log: bool) -> None:
+    out.line(title, "bold")
+    for chart in study.charts:
+        rows = len(chart.results) if isinstance(chart, Spread) else 0
+        canvas = Canvas(min(out.console.width, 120), max(20, 6 + 3 * rows))
+        draw_chart(canvas, canvas.area, chart, log)
+        out.line()
+        out.canvas(canvas)
+        if isinstance(chart, Curves) and any(series.best is not None for series in chart.series):
+            _print_best(out, study)
+
+
+def _print_best(out: output.Printer, study: Study) -> None:
+    comparison, sweep = study.comparison, study.experiment.sweep
+    assert sweep
+    rows = []
+    for learner, label in enumerate(labels_of(study.experiment.setup.specs, without=sweep.option.name)):
+        own = [result for result in comparison.results if result.setting.learner == learner]
+        best = comparison.best(learner) or own[0]
+        value = "-" if best.setting.value is None or best.diverged else spell(best.setting.value)
+        rows.append((label, value, statistic(comparison.score(best)), f"{sum(r.diverged for r in own):,}"))
+    out.line()
+    score = "mean reward" if comparison.by_return else "mean RMS error"
+    out.table(("method", f"best {sweep.option.symbol}", score, "diverged runs"), rows)

@@ -1,0 +1,229 @@
+"""A comparison as charts: plain data that the terminal and matplotlib both draw."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tdlab.envs.world import Floats
+from tdlab.experiments.comparison import Comparison
+from tdlab.experiments.result import LENGTH, RETURN, RMS, Result
+from tdlab.lab.lab import Lab
+from tdlab.learning.catalogue import Spec
+from tdlab.options import spell
+
+
+@dataclass(frozen=True)
+class Series:
+    label: str
+    x: Floats
+    y: Floats
+    band: Floats | None = None  # one standard error
+    best: int | None = None
+    reference: bool = False  # drawn dotted and plain, like the truth
+    diverged: str = ""  # how many runs did, in words
+
+
+@dataclass(frozen=True)
+class Curves:
+    title: str
+    x_label: str
+    y_label: str
+    series: Sequence[Series]
+    y_range: tuple[float, float] | None = None
+    x_log: bool = False
+    x_names: Sequence[str] = ()  # for x = 0, 1, 2...
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Spread:
+    """Each method's final estimates of one state."""
+
+    title: str
+    labels: Sequence[str]
+    results: Sequence[Result]
+
+
+def bin_edges(samples: Sequence[Floats], bins: int) -> Floats:
+    """One set of bins that holds them all."""
+    known = np.concatenate(samples)
+    known = known[np.isfinite(known)]
+    low, high = (known.min(), known.max()) if len(known) else (0.0, 1.0)
+    pad = (high - low) * 0.02 if high - low > 1e-9 * abs(high) + 1e-200 else abs(high) * 0.1 + 1e-3
+    return np.linspace(low - pad, high + pad, bins + 1)
+
+
+Chart = Curves | Spread
+Maker = Callable[[Comparison], Chart]
+
+
+def labels_of(specs: Sequence[Spec], without: str = "") -> list[str]:
+    """Each method's name, with those parameters that tell it from others of its kind."""
+
+    def label(spec: Spec) -> str:
+        kin = [other for other in specs if other.method is spec.method]
+        shown = [
+            f"{option.symbol}={spell(value)}"
+            if option.symbol
+            else f"{value}"
+            if option.words
+            else f"{option.name}={value}"
+            for index, (option, value) in enumerate(zip(spec.method.options, spec.values, strict=True))
+            if option.name != without
+            and (len(kin) == 1 or any(other.values[index] != value for other in kin))
+        ]
+        alone = len(kin) == len(specs) > 1 and shown
+        return " ".join(shown if alone else [spec.method.title, *shown]).replace("=0.", "=.")
+
+    return [label(spec) for spec in specs]
+
+
+def _leaders(comparison: Comparison) -> tuple[list[str], list[Result]]:
+    """A result for each method: in a sweep, its best."""
+    experiment = comparison.experiment
+    firsts = {result.setting.learner: result for result in reversed(comparison.results)}
+    results = [comparison.best(learner) or firsts[learner] for learner in sorted(firsts)]
+    labels = labels_of([result.setting.spec for result in results])
+    if experiment.sweep and experiment.sweep.option.name == "gamma":
+        labels = [
+            f"{label} γ={result.setting.task.gamma:g}" for label, result in zip(labels, results, strict=True)
+        ]
+    return labels, results
+
+
+def _over_time(comparison: Comparison, quantity: int, title: str, y_label: str) -> Curves:
+    experiment, start = comparison.experiment, int(quantity != RMS)
+    x = experiment.marks[start:].astype(np.float64)
+    series = [
+        Series(
+            label,
+            x,
+            result.means[start:, quantity],
+            result.standard_error(quantity)[start:],
+            diverged=f"{result.diverged:,} of {result.runs:,} diverged" if result.diverged else "",
+        )
+        for label, result in zip(*_leaders(comparison), strict=True)
+    ]
+    best = ", at each method's best" if experiment.sweep else ""
+    return Curves(title + best, experiment.unit, y_label, series, note="The band is one standard error.")
+
+
+def error_curves(comparison: Comparison) -> Curves:
+    chart = _over_time(comparison, RMS, "Learning curves", "RMS error")
+    why = comparison.results[0].setting.task.no_value
+    if why and not any(np.isfinite(series.y).any() for series in chart.series):
+        return replace(chart, note=f"There is {why}.")
+    return replace(chart, y_range=_capped(comparison, chart.series, 4.0))
+
+
+def return_curves(comparison: Comparison) -> Curves:
+    experiment = comparison.experiment
+    span = (
+        f"each {experiment.marks[1]:,} steps"
+        if experiment.by_step and experiment.marks[1] > 1
+        else f"each {experiment.unit}"
+    )
+    chart = _over_time(comparison, RETURN, "Reward earned while learning", f"reward in {span}")
+    return replace(chart, y_range=return_range([series.y for series in chart.series]))
+
+
+def return_range(curves: Sequence[Floats]) -> tuple[float, float] | None:
+    """Early episodes can be a hundred times worse than the rest, and would flatten them."""
+    late = np.concatenate([curve[len(curve) // 4 :] for curve in curves])
+    if not np.isfinite(late).any():
+        return None
+    typical, highest = np.nanpercentile(late, 10), max(np.nanmax(np.concatenate(curves)), 0.0)
+    floor = highest - 2 * (highest - typical)
+    return (floor, highest) if np.nanmin(np.concatenate(curves)) < floor < min(highest, 0) else None
+
+
+def length_curves(comparison: Comparison) -> Curves:
+    return _over_time(comparison, LENGTH, "Episode length", "steps")
+
+
+def spread(comparison: Comparison) -> Spread:
+    experiment = comparison.experiment
+    name = experiment.setup.world.label(experiment.state)
+    return Spread(f"V({name}) after {experiment.length:,} {experiment.unit}s", *_leaders(comparison))
+
+
+def sweep_curves(comparison: Comparison) -> Curves:
+    experiment = comparison.experiment
+    assert experiment.sweep
+    option, x = experiment.sweep.option, np.array(experiment.sweep.values, np.float64)
+    labels, overall, series = labels_of(experiment.setup.specs, without=option.name), comparison.best(), []
+    for learner, label in enumerate(labels):
+        results = [result for result in comparison.results if result.setting.learner == learner]
+        best, lost = comparison.best(learner), [result for result in results if result.diverged]
+        onset = (
+            f", from {option.symbol}={spell(lost[0].setting.value or 0)}" if lost and len(results) > 1 else ""
+        )
+        series.append(
+            Series(
+                label,
+                x,
+                np.resize(
+                    [comparison.score(result) for result in results], len(x)
+                ),  # level, if it lacks the parameter
+                best=next((index for index, result in enumerate(results) if result is best), None),
+                diverged=f"{sum(result.diverged for result in lost):,} diverged{onset}" if lost else "",
+            )
+        )
+    note = ""
+    if overall:
+        where = f"{option.symbol}={spell(overall.setting.value or 0)}"
+        note = f"Best: {labels[overall.setting.learner]} at {where}, {comparison.score(overall):.3g}."
+    what = "mean reward" if comparison.by_return else "mean RMS error"
+    return Curves(
+        f"Sweep of {option.symbol}",
+        option.symbol,
+        f"{what} over {experiment.length:,} {experiment.unit}s",
+        series,
+        y_range=None if comparison.by_return else _capped(comparison, series, 1.0, from_zero=False),
+        x_log=option.name == "n" and x[-1] > 16 * x[0],
+        note=note,
+    )
+
+
+def _capped(
+    comparison: Comparison, series: Sequence[Series], times: float, from_zero: bool = True
+) -> tuple[float, float] | None:
+    """A range that keeps settings on their way to diverging from flattening the rest."""
+    y = np.concatenate([one.y for one in series])
+    y, start = y[np.isfinite(y)], np.array([result.means[0, RMS] for result in comparison.results])
+    if not len(y) or not np.isfinite(start).any():
+        return None
+    top = times * max(np.nanmax(start), 2 * y.min(), np.median(y) * (np.nanmax(start) == 0))
+    return (0.0 if from_zero else float(y.min()), float(top)) if y.max() > top * 1.3 > 0 else None
+
+
+def values_after(*episodes: int) -> Maker:
+    """A chart of one run's estimates of every state, after each of these numbers of episodes."""
+
+    def make(comparison: Comparison) -> Curves:
+        setup = comparison.experiment.setup
+        specs = setup.specs if len(episodes) == 1 else setup.specs[:1]
+        lab, states = Lab(replace(setup, specs=specs)), np.flatnonzero(setup.world.live)
+        x, series = np.arange(len(states), dtype=np.float64), []
+        for count in episodes:
+            lab.go_to_episode(count)
+            for label, learner in zip(labels_of(specs), lab.learners, strict=True):
+                series.append(
+                    Series(label if len(episodes) == 1 else f"after {count}", x, learner.values[states])
+                )
+        series.append(Series("true value", x, lab.true_values[states], reference=True))
+        whose = (
+            f"after {episodes[0]:,} episodes"
+            if len(episodes) == 1
+            else f"of {labels_of(specs)[0]}, by episodes"
+        )
+        names = [setup.world.states[state] for state in states]
+        return Curves(f"One run's estimates {whose}", "state", "value", series, x_names=names)
+
+    return make
+
+
+def usual_charts(comparison: Comparison) -> tuple[Maker, ...]:
+    curves = (return_curves, error_curves) if comparison.by_return else (error_curves,)
+    return (*([sweep_curves] if comparison.experiment.sweep else []), *curves, spread)

@@ -1,0 +1,179 @@
+"""Running an experiment on every core.
+
+Runs are split into batches by the experiment alone, and joined in that order, so the results do not
+depend on the number of cores. Run r has the same draws for every method and setting.
+"""
+
+import math
+import threading
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from tdlab.envs.world import World
+from tdlab.experiments.experiment import Experiment, Setting, plan
+from tdlab.experiments.result import Result
+from tdlab.lab.setup import make_setup
+from tdlab.learning.engine import ENGINE
+from tdlab.learning.loop import BEGUN, FIGURES, MARKS, RUN, TIME, Goal
+from tdlab.learning.memory import LONGEST_EPISODE, NEVER, Memory, check_fits, too_long
+
+PLAIN_WORK = 10_000  # steps that are done before the compiler would have loaded
+FIRST_BATCH, LARGEST_BATCH = 3e5, 1e7  # in steps: a first curve soon, and then little overhead
+BATCH_FIGURES = 50_000  # runs × marks
+
+
+class Comparison:
+    """`results` holds a Result for each method and swept value, and fills in as runs finish."""
+
+    def __init__(self, experiment: Experiment) -> None:
+        for spec in experiment.setup.specs:
+            check_fits(experiment.setup.world, spec.method)
+        self.experiment = experiment
+        nothing = np.zeros((0, len(experiment.marks), FIGURES))
+        self.results = [Result.of(experiment, setting, nothing) for setting in experiment.settings]
+        self._stopped, self._error = threading.Event(), list[BaseException]()
+        self._under_way: dict[tuple[int, int], float] = {}
+        self._thread = threading.Thread(target=self._manage)
+        self._thread.start()
+
+    @property
+    def running(self) -> bool:
+        return self._thread.is_alive()
+
+    @property
+    def stopped(self) -> bool:
+        return self._stopped.is_set()
+
+    @property
+    def complete(self) -> bool:
+        return self.results[-1].runs == self.experiment.runs
+
+    @property
+    def progress(self) -> float:
+        done = sum(result.runs for result in self.results) + sum(list(self._under_way.values()))
+        return min(1.0, done / (self.experiment.runs * len(self.results)))
+
+    def wait(self, seconds: float | None = None) -> bool:
+        """True once the work has ended. A run that could not finish raises here, once."""
+        try:
+            self._thread.join(seconds)
+        except KeyboardInterrupt:
+            self.stop()
+            raise
+        if self._error:
+            raise self._error.pop()
+        return not self.running
+
+    def stop(self) -> None:
+        """Keep the runs that have finished, and do no more."""
+        self._stopped.set()
+
+    def score(self, result: Result) -> float:
+        """What a sweep plots: the error, averaged over the whole run; for control, the return."""
+        return float((result.returns if self.by_return else result.rms).mean())
+
+    @property
+    def by_return(self) -> bool:
+        return all(spec.method.control for spec in self.experiment.setup.specs)
+
+    def best(self, learner: int | None = None) -> Result | None:
+        """The best swept setting, of one learner or of all. One with a diverged run is never best."""
+        rivals = [
+            result
+            for result in self.results
+            if learner in (None, result.setting.learner) and result.setting.value is not None
+            if not result.diverged and math.isfinite(self.score(result))
+        ]
+        return (max if self.by_return else min)(rivals, key=self.score) if rivals else None
+
+    def _manage(self) -> None:
+        experiment = self.experiment
+        methods = [spec.method for spec in experiment.setup.specs]
+        waiting: deque[tuple[tuple[int, int], Future[Result | None]]] = deque()
+
+        def collect() -> None:
+            key, future = waiting.popleft()
+            if (result := future.result()) and not self._stopped.is_set():
+                self.results[key[0]] = self.results[key[0]].joined(result)
+            self._under_way.pop(key, None)
+
+        with ThreadPoolExecutor(ENGINE.cores) as threads:
+            try:
+                if experiment.runs * sum(map(experiment.work, experiment.settings)) > PLAIN_WORK:
+                    ENGINE.compile(*methods)
+                    while not (all(method in ENGINE.compiled for method in methods) or self._halted(0.02)):
+                        pass
+                for index, runs in self._batches():
+                    if self._halted():
+                        break
+                    key = index, runs.start
+                    waiting.append((key, threads.submit(self._run, key, experiment.settings[index], runs)))
+                    if len(waiting) > 3 * ENGINE.cores:
+                        collect()
+                while waiting:
+                    collect()
+            except Exception as error:  # handed to whoever waits
+                self._error.append(error)
+                self.stop()
+
+    def _halted(self, pause: float = 0.0) -> bool:
+        return self._stopped.wait(pause) or not threading.main_thread().is_alive()
+
+    def _batches(self) -> Iterator[tuple[int, range]]:
+        experiment, first, steps = self.experiment, 0, FIRST_BATCH
+        cost = max(map(experiment.work, experiment.settings))
+        while first < experiment.runs:
+            size = max(1, min(int(steps / cost), BATCH_FIGURES // len(experiment.marks)))
+            runs = range(first, min(first + size, experiment.runs))
+            yield from ((index, runs) for index in range(len(experiment.settings)))
+            first, steps = runs.stop, min(steps * 2, LARGEST_BATCH)
+
+    def _run(self, key: tuple[int, int], setting: Setting, runs: range) -> Result | None:
+        experiment, setup = self.experiment, self.experiment.setup
+        memory = Memory(
+            setting.task,
+            setting.spec,
+            seed=setup.seed,
+            init=setup.init,
+            max_steps=setup.max_steps,
+            marks=experiment.marks,
+            by_step=experiment.by_step,
+            runs=runs,
+            probe=experiment.state,
+        )
+        place, marks = memory.agent.place, len(experiment.marks)
+        goal = Goal(NEVER, experiment.length, NEVER if setup.max_steps else LONGEST_EPISODE, 4096)
+        if experiment.by_step:
+            goal = goal._replace(steps=experiment.length, episodes=NEVER, longest=NEVER)
+        while not self._halted():
+            began = perf_counter()
+            ENGINE.run(memory, goal)
+            self._under_way[key] = place[RUN] + place[BEGUN] * place[MARKS] / marks
+            if self._under_way[key] == len(runs):
+                return Result.of(experiment, setting, memory.history.figures)
+            if place[TIME] >= goal.longest:
+                raise too_long(memory.method)
+            goal = goal._replace(budget=max(1, int(goal.budget * min(32, 0.02 / (perf_counter() - began)))))
+        return None
+
+
+def compare(
+    world: str | World = "gridworld",
+    methods: str | Sequence[str] | None = None,
+    *,
+    runs: int | None = None,
+    episodes: int | None = None,
+    steps: int | None = None,
+    state: int | str | None = None,
+    sweep: str | None = None,
+    **settings: Any,
+) -> Comparison:
+    """Run a setup many times, and return the finished Comparison. Other keywords are those of Lab."""
+    comparison = Comparison(plan(make_setup(world, methods, **settings), runs, episodes, steps, state, sweep))
+    comparison.wait()
+    return comparison

@@ -1,0 +1,113 @@
+"""Textbook experiments, as data. Numbers are those of Sutton and Barto, 2nd edition."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from tdlab.errors import unknown
+from tdlab.experiments.charts import (
+    Chart,
+    Maker,
+    error_curves,
+    spread,
+    sweep_curves,
+    usual_charts,
+    values_after,
+)
+from tdlab.experiments.comparison import Comparison
+from tdlab.experiments.experiment import Experiment, plan
+from tdlab.lab.setup import make_setup
+
+LAMBDAS = (0, 0.4, 0.8, 0.9, 0.95, 0.975, 0.99, 1)
+
+
+class Study:
+    """A comparison with the charts to show of it."""
+
+    def __init__(self, experiment: Experiment, title: str = "", makers: tuple[Maker, ...] = ()) -> None:
+        self.experiment, self.title = experiment, title
+        self.comparison = Comparison(experiment)
+        self.makers = makers or usual_charts(self.comparison)
+        self._made: dict[int, tuple[int, Chart]] = {}
+
+    def chart(self, index: int) -> Chart:
+        runs = sum(result.runs for result in self.comparison.results)
+        if index not in self._made or self._made[index][0] != runs:
+            self._made[index] = runs, self.makers[index](self.comparison)
+        return self._made[index][1]
+
+    @property
+    def charts(self) -> list[Chart]:
+        return [self.chart(index) for index in range(len(self.makers))]
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    world: str
+    methods: list[str]
+    charts: tuple[Maker, ...]
+    runs: int = 100
+    episodes: int = 100
+    sweep: str | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    def start(self, runs: int | str | None = None, seed: int | str = 0) -> Study:
+        setup = make_setup(self.world, self.methods, seed=seed, **self.settings)
+        experiment = plan(setup, self.runs if runs is None else runs, self.episodes, sweep=self.sweep)
+        return Study(experiment, self.title, self.charts)
+
+
+def _walk19(title: str, methods: list[str], alphas: int) -> Figure:
+    return Figure(title, "walk19", methods, (sweep_curves,), episodes=10, sweep=f"alpha=0:1:{alphas}")
+
+
+FIGURES = {
+    "example-6.2": Figure(
+        "TD(0) and every-visit MC on the random walk",
+        "walk",
+        [f"td0:alpha={a}" for a in (0.1, 0.05, 0.15)]
+        + [f"mc:visit=every,alpha={a}" for a in (0.01, 0.02, 0.03, 0.04)],
+        (values_after(0, 1, 10, 100), error_curves),
+    ),
+    "figure-6.2": Figure(
+        "Batch TD and batch MC", "walk", ["batch-td", "mc:visit=every,alpha=1/n"], (error_curves,)
+    ),
+    "figure-7.2": _walk19("n-step TD, by n and α", [f"nstep:n={2**power}" for power in range(10)], 11),
+    "figure-12.3": _walk19(
+        "The λ-return, by λ and α", [f"lambda-return:lambda={lam}" for lam in LAMBDAS], 26
+    ),
+    "figure-12.6": _walk19("TD(λ), by λ and α", [f"tdlambda:lambda={lam}" for lam in LAMBDAS], 26),
+    "figure-12.8": _walk19(
+        "True online TD(λ), by λ and α", [f"true-online:lambda={lam}" for lam in LAMBDAS], 26
+    ),
+    "frozenlake": Figure(
+        "MC against TD(0): bias and variance",
+        "frozenlake",
+        ["mc:alpha=0.05", "td0:alpha=0.05"],
+        (spread, error_curves),
+        runs=2000,
+        episodes=500,
+    ),
+    "corridor": Figure(
+        "MC against dynamic programming",
+        "corridor",
+        ["mc:alpha=1/n", "dp"],
+        (values_after(2000), error_curves),
+        episodes=2000,
+        settings={"policy": "uniform"},
+    ),
+}
+
+
+def find_figure(name: str) -> Figure:
+    """By its name, or by a number alone: `7.2`."""
+    wanted = name.strip().lower()
+    if numbered := re.fullmatch(r"(ex|fig)?[a-z]*[-_ .]*(\d+)[.\-_](\d+)", wanted):
+        kinds = {"ex": ["example"], "fig": ["figure"], None: ["figure", "example"]}[numbered[1]]
+        wanted = next(
+            (n for n in (f"{kind}-{numbered[2]}.{numbered[3]}" for kind in kinds) if n in FIGURES), wanted
+        )
+    if wanted not in FIGURES:
+        raise unknown("figure", name, FIGURES)
+    return FIGURES[wanted]

@@ -1,0 +1,104 @@
+"""Running statistics over the runs of one setting."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tdlab.envs.world import Floats
+from tdlab.experiments.experiment import Experiment, Setting
+from tdlab.learning.loop import AT_STEP, EARNED, ERROR, PROBE
+from tdlab.options import Value
+
+RMS, RETURN, LENGTH, ESTIMATE = range(4)
+
+
+@dataclass(frozen=True)
+class Result:
+    """Curves are means over the runs, after each episode. One diverged run makes a mean NaN."""
+
+    experiment: Experiment
+    setting: Setting
+    runs: int
+    diverged: int  # how many runs did
+    means: Floats  # by mark and quantity
+    squares: Floats  # the sums of squared deviations from those
+    batches: tuple[Floats, ...]  # final estimates
+
+    @classmethod
+    def of(cls, experiment: Experiment, setting: Setting, figures: Floats) -> "Result":
+        """From the loop's figures, by run and mark."""
+        lost = np.logical_or.accumulate(np.isinf(figures[..., ERROR]), axis=1)
+        table = figures[..., [ERROR, EARNED, AT_STEP, PROBE]]
+        table[:, 1:, RETURN : LENGTH + 1] = np.diff(table[..., RETURN : LENGTH + 1], axis=1)
+        table[lost, RMS] = table[lost, ESTIMATE] = np.nan
+        means = table.sum(axis=0) / max(len(table), 1) if len(table) else np.full(table.shape[1:], np.nan)
+        finals = table[:, -1, ESTIMATE].copy()
+        table -= means
+        squares = np.einsum("rmq,rmq->mq", table, table)
+        return cls(experiment, setting, len(table), int(lost[:, -1].sum()), means, squares, (finals,))
+
+    def joined(self, more: "Result") -> "Result":
+        """With more runs, by the pairwise update of Chan, Golub and LeVeque."""
+        if not self.runs:
+            return more
+        runs, gap = self.runs + more.runs, more.means - self.means
+        return replace(
+            self,
+            runs=runs,
+            diverged=self.diverged + more.diverged,
+            means=self.means + gap * (more.runs / runs),
+            squares=self.squares + more.squares + gap * gap * (self.runs * more.runs / runs),
+            batches=self.batches + more.batches,
+        )
+
+    @property
+    def method(self) -> str:
+        return self.setting.spec.method.name
+
+    @property
+    def parameters(self) -> dict[str, Value]:
+        return self.setting.spec.settings | {"gamma": self.setting.task.gamma}
+
+    @property
+    def rms(self) -> Floats:
+        return self.means[1:, RMS]
+
+    @property
+    def returns(self) -> Floats:
+        """The sum of the rewards, undiscounted, since the mark before."""
+        return self.means[1:, RETURN]
+
+    @property
+    def lengths(self) -> Floats:
+        return self.means[1:, LENGTH]
+
+    def standard_error(self, quantity: int) -> Floats:
+        """Of a mean, at every mark, the one at 0 included."""
+        return np.sqrt(self.squares[:, quantity] / (self.runs * (self.runs - 1) or math.nan))
+
+    @property
+    def estimates(self) -> Floats:
+        """Each run's final estimate of the chosen state."""
+        return np.concatenate(self.batches)
+
+    @property
+    def truth(self) -> float:
+        return float(self.setting.task.truth[self.experiment.state])
+
+    @property
+    def mean(self) -> float:
+        return float(self.means[-1, ESTIMATE])
+
+    @property
+    def bias(self) -> float:
+        return self.mean - self.truth
+
+    @property
+    def variance(self) -> float:
+        """Over the runs themselves, so that mse = bias² + variance exactly."""
+        return float(self.squares[-1, ESTIMATE]) / (self.runs or math.nan)
+
+    @property
+    def mse(self) -> float:
+        return self.bias**2 + self.variance

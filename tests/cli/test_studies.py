@@ -1,0 +1,44 @@
+import csv
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+from tdlab.experiments import pictures
+
+
+def test_json_has_an_entry_for_each_method_and_value(tdlab):
+    learners = tdlab("compare walk -m td0 -m mc --runs 5 --episodes 7 --sweep alpha=0:1:3 --json")["learners"]
+    assert [(x["method"], x["parameters"]["alpha"]) for x in learners[2:4]] == [("td0", 1), ("mc", 0)]
+    assert all(len(x["rms"]) == len(x["returns"]) == 7 for x in learners)
+    assert learners[1]["mse"] == approx(learners[1]["bias"] ** 2 + learners[1]["variance"])
+
+
+def test_csv_is_tidy_and_agrees_with_json(tdlab):
+    line = "compare walk -m td0 -m nstep --runs 5 --episodes 3"
+    rows = list(csv.DictReader(tdlab(line + " --csv").splitlines()))
+    last = tdlab(line + " --json")["learners"][1]
+    assert [(row["method"], row["episode"], row["n"]) for row in rows[2:4]] == [
+        ("td0", "3", ""),
+        ("nstep", "1", "4"),
+    ]
+    assert [float(rows[-1][key]) for key in ("rms", "mse")] == approx([last["rms"][-1], last["mse"]])
+
+
+def test_the_terminal_gets_charts_with_bias_beside_variance(tdlab):
+    text = tdlab("compare walk --runs 20 --episodes 10 --sweep lambda=0:1:3 --ascii")
+    assert text.isascii()
+    assert all(words in text for words in ("Best: ", "bias  variance", "ratio 1 / 2", "true .500"))
+    assert "figure-12.8" in tdlab("figure")
+
+
+@pytest.mark.parametrize(("suffix", "start"), [("png", b"\x89PNG"), ("SVG", b"<?xml"), ("pdf", b"%PDF")])
+def test_plots_are_saved(tdlab, suffix, start):
+    tdlab(f"compare walk -m td0 --runs 3 --episodes 5 --sweep alpha=.1,.2 --log-scale --plot out.{suffix}")
+    assert Path(f"out.{suffix}").read_bytes().startswith(start)
+
+
+def test_a_plot_that_cannot_be_made_is_refused_before_the_work(tdlab, monkeypatch):
+    assert ".png, .svg or .pdf" in tdlab("figure 7.2 --plot out.gif", status=2)
+    monkeypatch.setattr(pictures, "find_spec", lambda name: None)
+    assert "--extra plot" in tdlab("figure 7.2 --plot out.png", status=2)

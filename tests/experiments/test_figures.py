@@ -1,0 +1,64 @@
+"""The textbook figures, held to independently computed results."""
+
+import pytest
+from pytest import approx
+
+from tdlab import InputError
+from tdlab.experiments.figures import FIGURES, find_figure
+
+
+def finished(name, runs=None):
+    study = find_figure(name).start(runs)
+    study.comparison.wait()
+    return study
+
+
+def test_example_6_2():
+    study = finished("example-6.2", 1000)
+    finals = [result.rms[-1] for result in study.comparison.results]
+    assert finals == approx([0.056, 0.036, 0.070, 0.100, 0.085, 0.096, 0.109], abs=0.006)
+    start, one, *_, truth = study.charts[0].series
+    assert start.y.tolist() == [0.5] * 5
+    assert sorted(abs(one.y - 0.5)) == approx([0, 0, 0, 0, 0.05])
+    assert truth.y == approx([i / 6 for i in range(1, 6)])
+
+
+def test_figure_6_2():
+    assert [r.rms[-1] for r in finished("6.2", 1000).comparison.results] == approx([0.038, 0.058], abs=0.004)
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "near", "alpha", "error"),
+    [
+        ("7.2", "n", (4,), 0.38, 0.264),
+        ("12.3", "lambda", (0.8,), None, 0.264),
+        ("12.6", "lambda", (0.8,), 0.32, 0.263),
+        ("12.8", "lambda", (0.8,), 0.4, 0.256),
+    ],
+)
+def test_the_best_setting_of_each_sweep(name, key, near, alpha, error):
+    comparison = finished(name, 300).comparison
+    best = comparison.best()
+    assert best.parameters[key] in near
+    assert alpha is None or best.parameters["alpha"] == approx(alpha, abs=0.05)
+    assert comparison.score(best) == approx(error, abs=0.008)
+    wild = [r for r in comparison.results if r.parameters["alpha"] == 1 and r.parameters.get("lambda") == 0.9]
+    assert any(result.diverged for result in wild) == (name == "12.6")
+
+
+def test_td_on_frozenlake_is_steady_and_wrong():
+    mc, td = finished("frozenlake", 6000).comparison.results
+    assert (mc.mean, mc.variance) == approx((0.0124, 2.8e-4), rel=0.1)
+    assert (td.mean, td.variance, td.mse) == approx((0.0012, 7.9e-7, 1.2e-4), rel=0.1)
+
+
+def test_mc_and_dp_agree_on_the_corridor():
+    mc, dp, truth = finished("corridor").charts[0].series
+    assert dp.y[[0, 8]] == approx([0.989, 7.635], abs=5e-4)
+    assert mc.y == approx(truth.y, abs=0.5)
+
+
+def test_names_may_be_typed_loosely():
+    assert find_figure("Fig 7.2") is FIGURES["figure-7.2"]
+    with pytest.raises(InputError, match="Unknown figure"):
+        find_figure("9.9")
