@@ -1,6 +1,8 @@
 """Every built-in world, one row each, and how a name becomes a World."""
 
 import ast
+import os
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
@@ -8,7 +10,7 @@ import msgspec
 
 from tdlab.envs import classics
 from tdlab.envs.description import Description, Grid, Table
-from tdlab.envs.grid import build_grid
+from tdlab.envs.grid import build_grid, cells_of, text_of
 from tdlab.envs.table import build_table
 from tdlab.envs.world import World
 from tdlab.errors import InputError, unknown
@@ -79,12 +81,20 @@ WORLDS = {
         ),
         BuiltIn("corners", "Corners", classics.corners, (replace(STEP, default=-1.0), SLIP)),
         BuiltIn("jumps", "Jumps", classics.jumps, (SLIP,)),
+        BuiltIn("aliased", "Aliased", classics.aliased),
     )
 }
 
 
 def build(description: Description) -> World:
     return build_grid(description) if isinstance(description, Grid) else build_table(description)
+
+
+def is_file_name(name: str) -> bool:
+    """A built-in name comes first, then a file, then a Gymnasium id."""
+    if name.strip().lower() in WORLDS:
+        return False
+    return os.path.isfile(name) or (not re.search(r"-v\d+$", name) and bool(re.search(r"[./\\]", name)))
 
 
 def load_world(name: str, options: Mapping[str, object] | None = None) -> World:
@@ -96,6 +106,8 @@ def load_world(name: str, options: Mapping[str, object] | None = None) -> World:
         values = read_options(row.name, row.all_options, given)
         del values[ALIAS.name]
         description = msgspec.structs.replace(row.describe(**values), name=row.name)
+        if isinstance(description, Grid):
+            description = msgspec.structs.replace(description, map=text_of(cells_of(description.map)))
     elif "-v" in name:
         description = from_gymnasium(name, {key: _literal(value) for key, value in given.items()})
     else:

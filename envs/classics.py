@@ -83,3 +83,13 @@ def jumps(slip: float) -> Grid:
     cells[2][2] = "S"
     leaps = (Jump(origin=1, to=21, reward=10.0), Jump(origin=3, to=13, reward=5.0))
     return Grid(map=text_of(cells), slip=slip, bump=-1.0, jumps=leaps, gamma=0.9)
+
+
+def aliased() -> Grid:
+    """Two lanes whose last cells look alike: MC beats TD(0)."""
+    cells = """
+        S . . +1
+        # # # #
+        S . . -1
+    """
+    return Grid(map=cells, alias="2+10", policy="right")

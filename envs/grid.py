@@ -12,7 +12,7 @@ import numpy as np
 from tdlab.envs.description import Grid
 from tdlab.envs.world import DIRECTIONS, WALL, Layout, Row, World, check_size
 from tdlab.errors import InputError, quote
-from tdlab.options import LARGEST_NUMBER, number
+from tdlab.options import LARGEST_NUMBER, Option, number
 
 ARROWS = "<v>^"
 MOVES = tuple(DIRECTIONS.values())
@@ -119,6 +119,10 @@ def _arrow_policy(grid: Grid, cells: list[list[str]]) -> dict[tuple[int, int], f
 def _check(grid: Grid, cells: list[list[str]]) -> None:
     flat = [cell for row in cells for cell in row]
     check_size(len(flat), 12 * flat.count("C") * flat.count("S"))
+    Option("slip", 0.0, "", 0, 1).read(grid.slip)
+    rewards = (grid.step, grid.bump, grid.fall, *(jump.reward for jump in grid.jumps))
+    for amount in rewards:
+        Option("A reward", 0.0, "", -LARGEST_NUMBER).read(amount)
     for line, row in enumerate(cells, 1):
         if len(row) != len(cells[0]):
             raise InputError(

@@ -77,6 +77,7 @@ class World:
         self.states = tuple(states)
         self.actions = tuple(actions)
         self.layout = layout
+        self.source = ""  # the file that it was read from
         self.options: Mapping[str, object] | None = None  # those it was loaded with, if by name
 
         table = np.array(rows, dtype=np.float64).reshape(-1, len(Row._fields))

@@ -9,10 +9,11 @@ from tdlab.errors import InputError
 if TYPE_CHECKING:
     from tdlab.envs.catalogue import load_world
     from tdlab.experiments.comparison import compare
-    from tdlab.lab.lab import Lab
+    from tdlab.lab.lab import Lab, open_lab
 
-__all__ = ["InputError", "Lab", "compare", "load_world"]
+__all__ = ["InputError", "Lab", "compare", "load_world", "open_lab"]
 _HOMES = {
+    "open_lab": "tdlab.lab.lab",
     "compare": "tdlab.experiments.comparison",
     "Lab": "tdlab.lab.lab",
     "load_world": "tdlab.envs.catalogue",

@@ -1,4 +1,4 @@
-"""Writing files whole or not at all, and tables that a spreadsheet reads as text."""
+"""Reading text files, writing files whole or not at all, and tables whose names stay text."""
 
 import csv
 import math
@@ -13,6 +13,39 @@ from typing import TextIO
 from tdlab.errors import InputError, quote
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+MOST_BYTES = 200_000_000
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Name the file in any complaint about it."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def read_text(path: Path) -> str:
+    """UTF-8, UTF-16 or Windows-1252, with any line ends."""
+    from bs4.dammit import UnicodeDammit
+
+    if path.stat().st_size > MOST_BYTES or not path.is_file():
+        raise InputError(f"It must be an ordinary file of up to {MOST_BYTES // 10**6} MB.")
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text:
+        raise InputError("It is not a text file. From a spreadsheet, save it as CSV.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def data_folder() -> Path:
+    """The user's own, for the host key and the like."""
+    import platformdirs
+
+    folder = platformdirs.user_data_path("tdlab")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
 
 
 @contextmanager
@@ -47,6 +80,11 @@ def cell(value: object) -> object:
     return "" if isinstance(value, float) and not math.isfinite(value) else value
 
 
+def write_rows(file: TextIO, rows: Iterable[Iterable[object]]) -> None:
+    """Rows whose cells are already fit to write."""
+    csv.writer(file, lineterminator="\n").writerows(rows)
+
+
 def write_csv(file: TextIO, rows: Iterable[Sequence[object]]) -> None:
-    """A number that is not finite is left empty."""
-    csv.writer(file, lineterminator="\n").writerows(map(cell, row) for row in rows)
+    """Names stay text, and a number that is not finite is left empty."""
+    write_rows(file, (map(cell, row) for row in rows))

@@ -100,6 +100,7 @@ class Student:
         return self
 
     def wait(self):
+        draw_frame(self.desk, *self.size)  # pages ask for their work as they draw
         while (wait := self.desk.wait) is not None and self.view.motion == "paused":
             time.sleep(wait)
             self.desk.tick()

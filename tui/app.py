@@ -4,17 +4,21 @@ import asyncio
 import contextlib
 import signal
 import sys
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 from textual import events
 from textual.app import App, ComposeResult, SystemCommand
 from textual.screen import Screen
 
+from tdlab.errors import InputError
 from tdlab.learning.engine import ENGINE
 from tdlab.tui import keys, terminal
+from tdlab.tui.actions.keeping import rescue
 from tdlab.tui.board import Board
 from tdlab.tui.desk import FRAME, Choice, Desk, Field
 from tdlab.tui.drawing.palette import Palette
@@ -29,14 +33,15 @@ class TdlabApp(App[None]):
 
     def __init__(self, desk: Desk, palette: Palette | None = None) -> None:
         palette = palette or Palette()
-        super().__init__(driver_class=terminal.driver_for(palette.ascii), ansi_color=True)
+        super().__init__(driver_class=terminal.driver_for(palette.ascii, self.end_unasked), ansi_color=True)
         self.desk, desk.dialogs, desk.view.dark = desk, self, palette.dark
         self.board = Board(partial(draw_frame, desk), palette)
         self.animation_level = "none"
         self._stirred = asyncio.Event()
         self._typed: asyncio.Queue[events.Key] = asyncio.Queue()
-        self._opening: Awaitable[object] | None = None
-        self._draw_is_due = False
+        self._opening: asyncio.Event | None = None
+        self.rescued: Path | None = None
+        self._ending = self._draw_is_due = False
         self._drawn_at = 0.0
         self._use_theme(palette)
 
@@ -48,7 +53,19 @@ class TdlabApp(App[None]):
         self.run_worker(self._serve_keys())
         if not self.is_headless and sys.platform != "win32":
             for ending in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
-                asyncio.get_running_loop().add_signal_handler(ending, self.exit)
+                asyncio.get_running_loop().add_signal_handler(ending, self.end_unasked)
+
+    def end_unasked(self) -> None:
+        """On a signal or a hang-up."""
+        if not self._ending:
+            self._ending = True
+            with contextlib.suppress(InputError, OSError):
+                self.rescued = rescue(self.desk)
+            self.exit()
+
+    def on_unmount(self) -> None:
+        self.desk.stop_job()
+        self.desk.close_study()
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded:
@@ -61,11 +78,14 @@ class TdlabApp(App[None]):
         while True:
             event = await self._typed.get()
             if self._opening:
-                await self._opening
+                await self._opening.wait()
                 await self._let_dialog_finish()
                 self._opening = None
             if len(self.screen_stack) > 1 and event.key == "ctrl+c":
                 await self.pop_screen()
+                if self.desk.unsaved:  # it has been asked once
+                    self.end_unasked()
+                    continue
             if len(self.screen_stack) == 1:
                 self.press_key(event.character if event.is_printable and event.key != "space" else event.key)
             else:
@@ -114,6 +134,8 @@ class TdlabApp(App[None]):
             palette = replace(palette, dark=self.desk.view.dark)
             self._use_theme(palette)
         self.board.redraw(palette)
+        if self.desk.wait == 0:  # a page has asked for something to be worked out
+            self._stirred.set()
 
     def _use_theme(self, palette: Palette) -> None:
         self.register_theme(theme := theme_for(palette))
@@ -135,7 +157,7 @@ class TdlabApp(App[None]):
                     await asyncio.wait_for(self._stirred.wait(), wait)
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
-        for title, key in keys.commands(self.desk.view.page):
+        for title, key in keys.commands(self.desk):
             yield SystemCommand(title, f"key: {key}", partial(self.press_key, key))
 
     # What the desk asks of its app. Dialogs load when first used, to keep the first frame quick.
@@ -156,7 +178,7 @@ class TdlabApp(App[None]):
                     then(value)
             self.changed()
 
-        self._opening = self.push_screen(Picker(title, choices, current, other), picked)
+        self._open(Picker(title, choices, current, other), picked)
 
     def form(self, title: str, fields: Sequence[Field], then: Callable[[dict[str, str]], object]) -> None:
         from tdlab.tui.dialogs import Form
@@ -167,12 +189,22 @@ class TdlabApp(App[None]):
             self.changed()
 
         form = Form(title, fields, submit)
-        self._opening = self.push_screen(form)
+        self._open(form)
 
     def palette(self) -> None:
         from textual.command import CommandPalette
 
-        self._opening = self.push_screen(CommandPalette(id="--command-palette"))
+        self._open(CommandPalette(id="--command-palette"))
+
+    def _open(self, dialog: Screen[Any], then: Callable[[Any], None] | None = None) -> None:
+        """From the app's own queue, so that one dialog may ask for the next as it closes."""
+        self._opening = opened = asyncio.Event()
+
+        async def push() -> None:
+            await self.push_screen(dialog, then)
+            opened.set()
+
+        self.call_later(push)
 
     def leave(self) -> None:
         self.exit()
@@ -182,4 +214,7 @@ def run_app(app: TdlabApp) -> int:
     ENGINE.in_background = True
     sys.setswitchinterval(0.001)  # so that the input thread is not kept waiting by work in this one
     app.run()
+    if app.rescued:
+        with contextlib.suppress(OSError):
+            print(f"Your driven lab was saved as {app.rescued}", file=sys.stderr)
     return app.return_code or 0

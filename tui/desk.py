@@ -1,16 +1,20 @@
 """A lab, a view of it, and the passing of time. No Textual here: keys and pages work on this."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from time import perf_counter
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, cast
 
 from tdlab.errors import EndlessError, InputError
 from tdlab.experiments.figures import Study
 from tdlab.lab.lab import Lab
 from tdlab.lab.learner import Learner
-from tdlab.lab.setup import MOST_STEPS
+from tdlab.lab.setup import MOST_STEPS, Setup
 from tdlab.learning.engine import ENGINE
+from tdlab.options import Value
+from tdlab.tui.jobs import Findings, Job, Result
+from tdlab.tui.questions import Question
 from tdlab.tui.view import MOST_PANELS, View
 
 SLICE = 0.008  # seconds of work between looks at the keyboard
@@ -54,19 +58,80 @@ class Dialogs(Protocol):
 class Desk:
     dialogs: Dialogs
 
-    def __init__(self, lab: Lab, view: View | None = None) -> None:
+    def __init__(self, lab: Lab, view: View | None = None, trusted: bool = True) -> None:
         self.view = view or View()
+        self.trusted = trusted  # a guest may not touch files, or import by a Gymnasium id
         self.study: Study | None = None
+        self.question: Question | None = None
+        self.masked: list[Learner] = []  # the learners as they were, while a step's updates are hidden
+        self.job: Job[float] | None = None
+        self.findings = Findings()
+        self.past: list[tuple[Setup, int]] = []  # labs that undo can bring back
+        self.saved, self.path = lab.setup, cast(Path | None, None)
         self._study_is_running = False
         self._stride, self._due = 1, 0.0
+        self.lab = lab
         self.put(lab)
 
     def put(self, lab: Lab) -> None:
         """Work on this lab from now on."""
         if len(lab.learners) > MOST_PANELS:
             raise InputError(f"The screen holds up to {MOST_PANELS} methods, not {len(lab.learners)}.")
+        if lab is not self.lab:
+            self.remember(self.lab.setup, self.lab.steps)
         self.lab, lab.patience = lab, PATIENCE
         self.view.focus, self.view.selected, self.view.motion = None, None, "paused"
+        self.unmask()
+
+    def remember(self, setup: Setup, step: int) -> None:
+        self.past = [*self.past[-9:], (setup, step)]
+
+    @property
+    def unsaved(self) -> bool:
+        """Driven moves are the one thing that no command line can bring back."""
+        return bool(self.lab.setup.moves) and self.lab.setup != self.saved
+
+    @property
+    def shown(self) -> list[Learner]:
+        """The learners whose numbers may be seen."""
+        return self.masked or self.lab.learners
+
+    def mask(self, before: list[Learner], question: Question) -> None:
+        self.masked, self.question, self.view.typed = before, question, ""
+
+    def unmask(self) -> None:
+        self.masked, self.question, self.view.typed = [], None, ""
+
+    @property
+    def inspected(self) -> int:
+        """The selected state, or else the one that the agent has just left."""
+        if self.view.selected is not None:
+            return self.view.selected
+        report = self.lead.report
+        return int(self.lab.world.state_of[report.move.pair]) if report else self.lead.state
+
+    def dial(self, name: str) -> Value:
+        """λ or n for the views that need one: a panel's, if any has it."""
+        settings = (learner.spec.settings for learner in (self.lead, *self.lab.learners))
+        return next((known[name] for known in settings if name in known), self.view.dials[name])
+
+    def find(self, key: Hashable, start: Callable[[], Iterator[Result]]) -> Job[Result]:
+        """Something that a page needs, worked out in slices. It waits while the lab is on the move."""
+        if self.lab.busy or self.view.motion == "fast":
+            return Job(iter(()))
+        about = (self.lab.setup, self.lab.steps, self.view.page, self.view.selected, self.view.focus)
+        return self.findings.ask(about, key, start, SLICE)
+
+    def begin(self, label: str, shares: Iterator[float]) -> None:
+        """Long work that yields the share done. Escape stops it."""
+        if self.job:
+            raise InputError(f"Still {self.job.label}. Wait for it, or press escape to stop.")
+        self.job, self.view.motion = Job(shares, label), "paused"
+
+    def stop_job(self) -> None:
+        if self.job:
+            self.job.stop()
+        self.job = None
 
     @property
     def lead_index(self) -> int:
@@ -106,7 +171,7 @@ class Desk:
     @property
     def wait(self) -> float | None:
         """Seconds until `tick` has something to do, or None when all is still."""
-        if self.lab.busy or self.view.motion == "fast":
+        if self.lab.busy or self.view.motion == "fast" or self.job or self.findings.unfinished:
             return 0.0
         timed = self.view.motion == "playing" or self._study_is_running
         return max(0.0, self._due - perf_counter()) if timed else None
@@ -118,6 +183,12 @@ class Desk:
             if lab.busy:
                 lab.work(SLICE)
                 self._stride = max(1, self._stride // 2)
+            elif self.job:
+                job, self.job = self.job, None
+                job.work(SLICE)
+                self.job = None if job.done else job
+            elif (finding := self.findings.unfinished) and view.motion != "fast":
+                finding.work(SLICE)
             elif self.study and self._study_is_running:
                 self._due = began + 2 * FRAME
                 self._study_is_running = not self.study.comparison.wait(0)

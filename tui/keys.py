@@ -1,6 +1,6 @@
 """Every key, in one table. The help, the footer, the palette and the docs are made from it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,13 +10,15 @@ from tdlab.lab.setup import GAMMA
 from tdlab.learning.catalogue import ALPHA, LAMBDA, N
 from tdlab.learning.policies import EPSILON
 from tdlab.options import Option
-from tdlab.tui.actions import choosing, comparing, looking, moving, tuning
+from tdlab.tui.actions import choosing, comparing, inspecting, keeping, looking, moving, predicting, tuning
 from tdlab.tui.desk import Desk
 from tdlab.tui.drawing.canvas import Canvas
+from tdlab.tui.questions import edited
 from tdlab.tui.view import Page
 
 Action = Callable[[Desk], None]
-LAB: tuple[Page, ...] = ("simulator",)
+MAIN: tuple[Page, ...] = ("simulator",)
+LAB: tuple[Page, ...] = (*MAIN, "inspector", "targets", "forward")
 COMPARE: tuple[Page, ...] = ("compare",)
 ANYWHERE: tuple[Page, ...] = (*LAB, *COMPARE, "help")
 
@@ -30,6 +32,8 @@ class Key:
     pages: tuple[Page, ...] = LAB
     label: str = ""
     variants: tuple[str, ...] = ()  # tells the keys apart in the palette
+    private: bool = False  # not for a guest
+    discreet: bool = False  # it leaves masked updates masked
 
     @property
     def name(self) -> str:
@@ -72,6 +76,16 @@ KEYS: dict[str, list[Key]] = {
             variants=("with the same seed", "with a new seed"),
         ),
     ],
+    "Staging": [
+        Key(_arrows(moving.drive), "Drive: choose the agent's move yourself", MAIN, "arrows"),
+        Key({".": moving.pick_action}, "Drive with any action, from a list"),
+        Key(
+            {"h": predicting.toggle_predicting},
+            "Hide each step's updates until you have predicted them",
+            MAIN,
+        ),
+        Key({"ctrl+z": moving.undo}, "Undo a restart, a branch, a jump to an update or a change of world"),
+    ],
     "Tuning": [
         _down_up("aA", ALPHA, "Step size α (alpha)"),
         _down_up("lL", LAMBDA, "Trace decay λ (lambda)"),
@@ -101,9 +115,36 @@ KEYS: dict[str, list[Key]] = {
             "Focus the next panel",
             label="tab",
         ),
-        Key({"v": looking.next_layer}, "Next layer: estimates, their errors, visits"),
-        Key({"t": looking.toggle_truth}, "Hide or show the truth"),
-        Key({"d": looking.toggle_dark}, "Dark or light", ANYWHERE),
+        Key({"v": looking.next_layer}, "Next layer: estimates, their errors, visits", MAIN, discreet=True),
+        Key({"t": looking.toggle_truth}, "Hide or show the truth", discreet=True),
+        Key({"d": looking.toggle_dark}, "Dark or light", ANYWHERE, discreet=True),
+    ],
+    "Looking inside": [
+        Key(
+            {"i": partial(inspecting.show, page="inspector")},
+            "Inspect a state: its history and latest updates",
+        ),
+        Key({"T": partial(inspecting.show, page="targets")}, "Targets from a state: their bias and variance"),
+        Key({"F": partial(inspecting.show, page="forward")}, "Forward and backward views of this episode"),
+        Key(_arrows(inspecting.move_selection), "Choose the state", ("inspector", "targets"), "arrows"),
+        Key(
+            _arrows(inspecting.move_time),
+            "Choose the time; up and down go ten at once",
+            ("forward",),
+            "arrows",
+        ),
+        Key(
+            {"[": partial(inspecting.move_cursor, by=-1), "]": partial(inspecting.move_cursor, by=1)},
+            "Choose an update",
+            ("inspector",),
+            variants=("the one above", "the one below"),
+        ),
+        Key({"enter": inspecting.go_to_update}, "Go to the step that made the chosen update", ("inspector",)),
+    ],
+    "Files": [
+        Key({"ctrl+s": keeping.save}, "Save this lab", private=True),
+        Key({"ctrl+e": keeping.pick_export}, "Export the estimates or every update as CSV", private=True),
+        Key({"C": keeping.show_command}, "Show the command line that opens this setup", private=True),
     ],
     "Many runs": [
         Key({"c": comparing.compare}, "Compare over many runs, or go back", (*LAB, *COMPARE)),
@@ -118,7 +159,7 @@ KEYS: dict[str, list[Key]] = {
         Key({"u": comparing.use_best}, "Use the best setting in the simulator", COMPARE),
     ],
     "General": [
-        Key({"?": looking.toggle_help}, "Help", ANYWHERE),
+        Key({"?": looking.toggle_help}, "Help", ANYWHERE, discreet=True),
         Key(
             {key: partial(looking.scroll, by=by) for key, by in _SCROLLS.items()},
             "Scroll the help",
@@ -127,7 +168,7 @@ KEYS: dict[str, list[Key]] = {
         ),
         Key({"ctrl+p": lambda desk: desk.dialogs.palette()}, "Find any command by name", ANYWHERE),
         Key({"escape": looking.escape}, "Stop what is running, or go back", ANYWHERE, "esc"),
-        Key(dict.fromkeys(("q", "ctrl+c"), lambda desk: desk.dialogs.leave()), "Quit", ANYWHERE),
+        Key(dict.fromkeys(("q", "ctrl+c"), keeping.quit_), "Quit", ANYWHERE),
     ],
 }
 
@@ -136,47 +177,68 @@ FOOTERS: dict[Page, str] = {
     "simulator": "space step, b back, e episode, p play, f fast, m method, w world, "
     "c compare, i inspect, o policy, s settings, v layer, t truth, r restart, q quit, ? help",
     "compare": "escape back, v next chart, S sweep, u use best, z log, s settings, B figures, ? help",
+    "inspector": "escape back, arrows state, ] next update, enter go to it, tab panel, T targets, ? help",
+    "targets": "escape back, arrows state, tab panel, n/N n, l/L λ, i inspect, space step, ? help",
+    "forward": "escape back, arrows time, l/L λ, e next episode, tab panel, space step, ? help",
     "help": "down scroll, space next page, escape close",
 }
 _SYNONYMS = {"=": "+", "_": "-", "f1": "?"}
 
 
-def keys_on(page: Page) -> Iterator[Key]:
-    return (key for keys in KEYS.values() for key in keys if page in key.pages)
+def keys_on(desk: Desk, page: Page, among: Iterable[Key] | None = None) -> Iterator[Key]:
+    for key in (key for keys in KEYS.values() for key in keys) if among is None else among:
+        if page in key.pages and (desk.trusted or not key.private):
+            yield key
 
 
 def press(desk: Desk, name: str) -> None:
     """Do what this key does on the page that is showing."""
-    name = _SYNONYMS.get(name, name)
+    name, view = _SYNONYMS.get(name, name), desk.view
     desk.tell("")
-    if action := next((key.actions[name] for key in keys_on(desk.view.page) if name in key.actions), None):
+    if desk.question and view.page != "help":
+        if (typed := edited(view.typed, name)) is not None:
+            view.typed = typed
+            return
+        if name in ("space", "enter"):
+            predicting.reveal(desk)
+            return
+    if key := next((key for key in keys_on(desk, view.page) if name in key.actions), None):
+        if not key.discreet and view.page != "help":
+            desk.unmask()
         with desk.guarded():
-            action(desk)
+            key.actions[name](desk)
 
 
 def click(desk: Desk, canvas: Canvas, x: int, y: int) -> None:
     spot = canvas.spot_at(x, y)
-    if spot and spot.states is not None:
-        rows, columns = spot.states.shape
-        area = spot.area
-        state = int(spot.states[(y - area.y) * rows // area.height, (x - area.x) * columns // area.width])
-        desk.tell("")
-        if state >= 0:
-            looking.select(desk, state)
-    else:
+    if spot is None or (spot.states is None and spot.row is None):
         press(desk, spot.key if spot else "")
+        return
+    desk.tell("")
+    desk.unmask()
+    with desk.guarded():
+        if spot.states is None:
+            inspecting.go_to_update(desk, spot.row)
+        elif (state := spot.state_at(x, y)) >= 0:
+            inspecting.inspect(desk, state)
 
 
 def footer_keys(desk: Desk) -> list[tuple[str, str, str]]:
     """Label, word and key."""
-    hints = (hint.split(" ", 1) for hint in FOOTERS[desk.view.page].split(", "))
+    page = desk.view.page
+    footer = (
+        "space reveal, 0-9 type a guess, b back, h stop hiding, ? help"
+        if desk.masked and page != "help"
+        else FOOTERS[page]
+    )
+    hints = (hint.split(" ", 1) for hint in footer.split(", "))
     return [({"escape": "esc"}.get(key, key), word, key) for key, word in hints]
 
 
-def key_sections(page: Page) -> list[tuple[str, list[tuple[str, str]]]]:
+def key_sections(desk: Desk, page: Page) -> list[tuple[str, list[tuple[str, str]]]]:
     """The help's lines for a page, under their headings."""
     sections = [
-        (f"Keys: {heading.lower()}", [(key.name, described(key)) for key in keys if page in key.pages])
+        (f"Keys: {heading.lower()}", [(key.name, described(key)) for key in keys_on(desk, page, keys)])
         for heading, keys in KEYS.items()
     ]
     return [section for section in sections if section[1]]
@@ -186,9 +248,9 @@ def described(key: Key) -> str:
     return f"{key.meaning}: {', '.join(key.variants)}" if key.variants else key.meaning
 
 
-def commands(page: Page) -> Iterator[tuple[str, str]]:
+def commands(desk: Desk) -> Iterator[tuple[str, str]]:
     """Title and key, for the palette."""
-    for key in keys_on(page):
+    for key in keys_on(desk, desk.view.page):
         if key.variants:
             yield from (
                 (f"{key.meaning}: {what}", name) for what, name in zip(key.variants, key.actions, strict=True)

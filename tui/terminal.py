@@ -7,6 +7,7 @@ import os
 import select
 import sys
 from codecs import getincrementaldecoder
+from collections.abc import Callable
 from threading import Event
 from time import monotonic
 from typing import Any
@@ -25,7 +26,7 @@ def send(app: App[Any], sequences: str) -> None:
         app._driver.write(begin + sequences + end)
 
 
-def driver_for(ascii_only: bool) -> type[Driver] | None:
+def driver_for(ascii_only: bool, on_hang_up: Callable[[], None]) -> type[Driver] | None:
     if sys.platform == "win32":
         return None
     from textual.drivers.linux_driver import LinuxDriver
@@ -72,7 +73,7 @@ def driver_for(ascii_only: bool) -> type[Driver] | None:
                     except OSError:
                         data = b""
                     if not data:
-                        self._loop.call_soon_threadsafe(self._app.exit)
+                        self._loop.call_soon_threadsafe(on_hang_up)
                         return
                     heard, text = monotonic(), decode(data)
                 for event in (*(parser.feed(text) if text else ()), *parser.tick()):

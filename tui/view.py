@@ -1,9 +1,11 @@
 """What is being looked at. Plain data, so that the same lab can be drawn again at another size."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-Page = Literal["simulator", "help", "compare"]
+from tdlab.options import Value
+
+Page = Literal["simulator", "help", "compare", "inspector", "targets", "forward"]
 Layer = Literal["values", "error", "visits"]
 Motion = Literal["paused", "playing", "fast"]
 LAYERS: tuple[Layer, ...] = ("values", "error", "visits")
@@ -23,6 +25,12 @@ class View:
     speed: int = 4
     from_now: bool = False  # changes apply from now on, and do not replay
     dark: bool = True
+    predicting: bool = False  # a step's updates are masked until the next key
+    typed: str = ""  # a guess
+    cursor: int = 0  # an update in the inspector, or a time in the forward view
+    dials: dict[str, Value] = field(
+        default_factory=lambda: {"lambda": 0.8, "n": 4}
+    )  # where no panel has them
     chart: int = 0
     log: bool = False
     scroll: int = 0

@@ -1,18 +1,22 @@
 """The commands. Each imports what it needs when it runs, to keep the others quick."""
 
+import io
 import os
 import sys
-from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from tdlab.cli.shared import Given, Json, Look, Results, text_option, with_groups
+from tdlab.cli.shared import Csv, Given, Json, Look, Results, check_one_format, text_option, with_groups
 from tdlab.errors import InputError
 from tdlab.experiments.experiment import plan
 from tdlab.experiments.figures import FIGURES, Study, find_figure
+from tdlab.files import write_csv
+from tdlab.lab.export import estimate_rows, write_log
 from tdlab.lab.lab import Lab
 from tdlab.lab.setup import EPISODES, STEPS, check_episodes_end
+from tdlab.tui.desk import Desk
 from tdlab.tui.drawing.canvas import harmless
 
 cli = typer.Typer(
@@ -26,49 +30,80 @@ Steps = Annotated[str | None, text_option(help="Or how many transitions.")]
 Runs = Annotated[str | None, text_option(help="How many independent runs.")]
 
 
-@cli.command("open")
-@with_groups
-def open_(given: Given, look: Look) -> None:
-    """Open the simulator."""
-    from tdlab.tui.app import TdlabApp, run_app
-    from tdlab.tui.desk import Desk
+def desk_for(given: Given, steps: str | None = None) -> Desk:
+    setup, reached = given.opened()
+    desk = Desk(Lab(setup))
+    desk.lab.go_to(reached if steps is None else int(STEPS.read(steps)))
+    return desk
 
-    desk, palette = Desk(Lab(given.setup())), look.palette()
+
+def need_terminal() -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise InputError(
             "The simulator needs a terminal. Over SSH, use ssh -t; without a screen, use tdlab run."
         )
+
+
+@cli.command("open")
+@with_groups
+def open_(
+    given: Given, look: Look, steps: Annotated[str | None, text_option(help="Start at this step.")] = None
+) -> None:
+    """Open the simulator."""
+    from tdlab.tui.app import TdlabApp, run_app
+
+    desk, palette = desk_for(given, steps), look.palette()
+    need_terminal()
     raise typer.Exit(run_app(TdlabApp(desk, palette)))
 
 
 @cli.command()
 @with_groups
-def run(given: Given, look: Look, episodes: Episodes = None, steps: Steps = None, json: Json = False) -> None:
+def run(
+    given: Given,
+    look: Look,
+    episodes: Episodes = None,
+    steps: Steps = None,
+    json: Json = False,
+    csv: Csv = False,
+    log: Annotated[
+        Path | None, text_option(help="Also write every update to this CSV file.", metavar="FILE")
+    ] = None,
+) -> None:
     """Learn without a screen, and print the estimates beside the truth."""
     from tdlab.cli import output, reports
 
-    setup, palette = given.setup(), look.palette()
-    if (episodes is None) == (steps is None):
+    check_one_format(json, csv)
+    (setup, reached), palette = given.opened(), look.palette()
+    if (episodes is None) == (steps is None) and (episodes or not reached):
         raise InputError("Say how long to learn, with either --episodes N or --steps N.")
     length = (
-        {"steps": int(STEPS.read(steps))} if episodes is None else {"episodes": int(EPISODES.read(episodes))}
+        {"episodes": int(EPISODES.read(episodes))}
+        if episodes
+        else {"steps": int(STEPS.read(steps or reached))}
     )
-    if episodes is not None:
-        for spec in setup.specs:
-            check_episodes_end(setup, spec)
-    learners = []
+    labs = [
+        Lab(setup.only(index)) for index in range(len(setup.specs))
+    ]  # agents that act go at their own pace
+    for spec in setup.specs if episodes else ():
+        check_episodes_end(setup, spec)
     with output.progress("learning") as show:
-        for index, spec in enumerate(setup.specs):  # one at a time: agents that act finish at their own pace
-            lab = Lab(replace(setup, specs=(spec,)))
+        for index, lab in enumerate(labs):
             lab.patience = 0.1
             lab.run(**length)
             while not lab.work(lab.patience):
-                show((index + lab.progress) / len(setup.specs))
-            learners += lab.learners
+                show((index + lab.progress) / len(labs))
+    learners = [lab.learners[0] for lab in labs]
+    if log:
+        with output.progress("writing") as show:
+            for share in write_log(learners, log):
+                show(share)
     if json:
         output.print_json(reports.run_data(setup, learners))
+    elif csv:
+        write_csv(sys.stdout, estimate_rows(learners))
     else:
-        reports.print_run(output.Printer(palette), setup, learners)
+        reports.print_run(output.Printer(palette), labs[0].now, learners)
 
 
 @cli.command()
@@ -145,6 +180,8 @@ def list_(look: Look, json: Json = False) -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = sys.argv[1:] if arguments is None else arguments
     if arguments == ["--version"]:
         from importlib.metadata import version

@@ -13,7 +13,8 @@ import typer
 
 from tdlab.errors import InputError
 from tdlab.experiments.pictures import check_plottable
-from tdlab.lab.setup import Setup, make_setup
+from tdlab.lab.opening import open_setup
+from tdlab.lab.setup import Setup
 from tdlab.options import Option, assignments
 from tdlab.tui.drawing.palette import Palette, depth_of
 
@@ -34,7 +35,9 @@ class Given:
     world: Annotated[
         str | None,
         typer.Argument(
-            help="A built-in world or a Gymnasium id.", metavar="[WORLD]", show_default="gridworld"
+            help="A built-in world, a Gymnasium id, a file or a saved lab.",
+            metavar="[WORLD]",
+            show_default="gridworld",
         ),
     ] = None
     method: Annotated[
@@ -63,18 +66,24 @@ class Given:
     init: Annotated[str | None, text_option(help="First estimates: a number, or true.", panel=_SETUP)] = None
     max_steps: Annotated[str | None, text_option(help="Cut episodes at this length.", panel=_SETUP)] = None
 
-    def setup(self) -> Setup:
-        return make_setup(
+    def opened(self) -> tuple[Setup, int]:
+        """The setup, and the step that a saved lab had reached."""
+        return open_setup(
             self.world or "gridworld",
             self.method,
-            options=assignments(self.set or []),
+            assignments(self.set or []),
             policy=self.policy,
             gamma=self.gamma,
-            seed=self.seed or 0,
+            seed=self.seed,
             init=self.init,
             max_steps=self.max_steps,
             alpha=self.alpha,
         )
+
+    def setup(self) -> Setup:
+        """The settings in force, without any history."""
+        setup, step = self.opened()
+        return setup.at(step)
 
 
 @dataclass(frozen=True)

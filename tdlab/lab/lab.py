@@ -4,17 +4,21 @@ import math
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 from time import perf_counter
 from typing import Any
 
 from tdlab.envs.world import Floats, World
 from tdlab.errors import InputError, unknown
 from tdlab.lab.learner import Learner
+from tdlab.lab.opening import open_setup
+from tdlab.lab.saving import save_lab
 from tdlab.lab.setup import EPISODES, STEPS, Change, Setup, check_episodes_end, make_setup
 from tdlab.learning.catalogue import read_spec
 from tdlab.learning.engine import ENGINE
 from tdlab.options import Value
 
+STILL_BUSY = "Still replaying. Wait for it, or press escape to stop."
 FAR = 50_000  # steps; from here on, a thread for each learner pays
 
 
@@ -81,7 +85,7 @@ class Lab:
         if self._finishing and self._finishing[0] is learner:
             return self.go_to_episode(self._finishing[1] + 1, lead)
         if self.busy:
-            raise InputError("Still replaying. Wait for it, or press escape to stop.")
+            raise InputError(STILL_BUSY)
         return self.go_to_episode(learner.episodes + 1, lead)
 
     def go_to_episode(self, episodes: int, lead: int = 0) -> "Lab":
@@ -93,6 +97,20 @@ class Lab:
         self._finishing = (learner, episodes)
         self.work(self.patience)
         return self
+
+    def drive(self, action: str, lead: int = 0) -> "Lab":
+        """Take one step with this action, whatever the policy says. It must be open to learner `lead`."""
+        if self.busy:
+            raise InputError(STILL_BUSY)
+        world = self.world
+        names = [world.action_name(pair) for pair in world.pairs(self.learners[lead].state)]
+        if action not in names:
+            raise unknown("action", action, names)
+        return self.adopt(self.setup.driven(self.steps, world.actions.index(action)), self.steps + 1)
+
+    def save(self, path: str | Path) -> None:
+        """Write the recipe, world and all, for `open_lab` or `tdlab open`."""
+        save_lab(self.setup, self.steps, Path(path))
 
     def tune(self, learner: int | None = None, *, from_now: bool = False, **settings: Value) -> "Lab":
         """Change `gamma`, `policy`, or parameters (`lambda_` for λ) of one learner or of all that have them.
@@ -186,3 +204,9 @@ class Lab:
     def stop(self) -> None:
         """Give up the work in hand, at the step that all learners have reached."""
         self.go_to(min(self.steps, *(learner.steps for learner in self.learners)))
+
+
+def open_lab(path: str | Path) -> Lab:
+    """A saved lab, at the step that it had reached."""
+    setup, step = open_setup(str(path))
+    return Lab(setup).go_to(step)

@@ -7,8 +7,10 @@ import numpy as np
 
 from tdlab.envs.world import Flags, Floats, Ints
 from tdlab.lab.timeline import Timeline
+from tdlab.learning import exact
+from tdlab.learning.acting import exploration
 from tdlab.learning.catalogue import Method, Spec
-from tdlab.learning.loop import MARKS, STATE, TIME
+from tdlab.learning.loop import AT_EPISODE, AT_STEP, MARKS, STATE, TIME
 from tdlab.learning.memory import RECENT
 from tdlab.learning.planning import GOES_ON
 from tdlab.learning.task import Task
@@ -53,6 +55,28 @@ class Learner(Timeline):
     def true_values(self) -> Floats:
         """What `values` should become; NaN where there is no finite answer."""
         return self.task.truth.copy()
+
+    @property
+    def q(self) -> Floats:
+        """A control learner's action values, by pair: see World.state_of and World.action_of."""
+        return self.entries[self.memory.tables.model.entry_of]
+
+    @property
+    def true_q(self) -> Floats:
+        return exact.action_values(self.setup.world, self.task.truth, self.task.gamma)
+
+    @property
+    def epsilon(self) -> float:
+        """A control learner's chance of exploring, now."""
+        return exploration(self.memory.parameters, self.episodes)
+
+    @property
+    def behaviour(self) -> Floats:
+        """By pair: the chance that its agent takes each action."""
+        if not self.method.control:
+            return self.task.probabilities
+        world = self.setup.world
+        return exact.softened(world, exact.greedy(world, self.q), self.epsilon)
 
     @property
     def diverged(self) -> bool:
@@ -117,6 +141,26 @@ class Learner(Timeline):
         """A row for each mark so far; `loop.py` names the columns."""
         rows: Floats = self.memory.history.figures[0, : self.memory.agent.place[MARKS]]
         return rows
+
+    @property
+    def was_driven(self) -> bool:
+        return self.report is not None and self.drove(self.steps, self.report.move.pair)
+
+    def drove(self, step: int, pair: int) -> bool:
+        """Whether the move that made this step, taking this pair, was dictated."""
+        return (step - 1, self.setup.world.action_of[pair]) in self.setup.moves
+
+    def history_of(self, state: int) -> tuple[Floats, Floats]:
+        """Episodes (or steps), and the state's estimate after each, up to the present."""
+        figures = self.figures
+        past = self.memory.history.snapshots[: len(figures), self.entries_of(state)].astype(np.float64)
+        now = (
+            self.steps
+            if self.by_step
+            else self.episodes + (self.episode > self.episodes and self.steps > 0) / 2
+        )
+        x = np.append(figures[:, AT_STEP if self.by_step else AT_EPISODE], now)
+        return x, np.append(self.sane(past).max(axis=1, initial=-math.inf), self.values[state])
 
     def sane(self, estimates: Floats) -> Floats:
         return np.where(np.abs(estimates) <= self.memory.history.diverged_beyond, estimates, np.nan)

@@ -100,6 +100,18 @@ class Setup:
         ]
         return replace(self, specs=specs, changes=tuple(changes))
 
+    def only(self, index: int) -> "Setup":
+        """With just this learner."""
+        own = [c._replace(learner=c.learner and 0) for c in self.changes if c.learner in (None, index)]
+        return replace(self, specs=(self.specs[index],), changes=tuple(own))
+
+    def driven(self, step: int, action: int) -> "Setup":
+        """With this action after `step` steps. Going another way than before drops all that came later."""
+        if (step, action) in self.moves:
+            return self
+        moves = (*(move for move in self.moves if move[0] < step), (step, action))
+        return replace(self, moves=moves, changes=tuple(c for c in self.changes if c.step <= step))
+
     def _with(self, change: Change) -> "Setup":
         if change.learner is not None:
             specs = list(self.specs)

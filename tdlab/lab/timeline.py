@@ -6,6 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from time import perf_counter
+from typing import Self
 
 import numpy as np
 
@@ -123,6 +124,10 @@ class Timeline:
             self._watch_one_step()
         return True
 
+    def seek_briefly(self, target: int) -> bool:
+        """One slice of `seek`."""
+        return self.seek(target, perf_counter() + SLICE)
+
     def rewind_to_episode(self, episodes: int) -> None:
         """Go back, if need be, to somewhere short of the end of this many episodes."""
         if self.episodes >= episodes:
@@ -146,9 +151,9 @@ class Timeline:
         It works on a copy. With `entries`, only their updates are given.
         """
         twin = self.twin()
-        while not twin.seek(start, perf_counter() + SLICE):
+        while not twin.seek_briefly(start):
             yield np.zeros((0, len(Move._fields))), np.zeros((0, len(Update._fields)))
-        memory, entries = twin.memory, entries or range(len(twin.memory.tables.values))
+        memory, entries = twin.memory, range(len(twin.memory.tables.values)) if entries is None else entries
         memory.tables = memory.tables._replace(report=np.zeros((MOST_ROWS, len(Update._fields))))
         memory.agent = memory.agent._replace(diary=np.zeros((MOST_ROWS, len(Move._fields))))
         stride = 32
@@ -170,10 +175,11 @@ class Timeline:
                 memory.tables.report[:count].copy(),
             )
 
-    def twin(self) -> "Timeline":
+    def twin(self) -> Self:
         """A copy at this step, free to wander."""
         twin = copy.copy(self)
         twin.memory, twin.checkpoints = self._new_memory(snapshots=False), Checkpoints(self.checkpoints.kept)
+        twin.memory.history.figures[...] = self.memory.history.figures
         twin.memory.restore(self.memory.save())
         twin._aim()
         return twin

@@ -137,6 +137,12 @@ class Spec:
             sweeps=int(settings.get("sweeps", 1)),
         )
 
+    @property
+    def in_full(self) -> str:
+        """With every parameter spelled out, so that a saved lab does not depend on the defaults."""
+        given = ",".join(f"{name}={spell(value)}" for name, value in self.settings.items())
+        return f"{self.method.name}:{given}".rstrip(":")
+
     def __str__(self) -> str:
         """As `-m` takes it, without the defaults."""
         pairs = zip(self.method.options, self.values, strict=True)

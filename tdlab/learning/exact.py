@@ -61,15 +61,19 @@ class Chain:
         return self.reachable() & ~self.able_to(self.world.terminal)
 
 
-def evaluate(world: World, policy: Floats, gamma: float) -> Floats:
-    """v(s) = Σ π(a|s) p(s′, r|s, a) [r + γ v(s′)]   (Sutton & Barto, 4.4)"""
+def evaluate(world: World, policy: Floats, gamma: float, paid: Floats | None = None) -> Floats:
+    """v(s) = Σ π(a|s) p(s′, r|s, a) [r + γ v(s′)]   (Sutton & Barto, 4.4)
+
+    `paid` gives other rewards than the world's, by outcome.
+    """
+    paid = world.reward if paid is None else paid
     values = np.zeros(len(world.states))
     unknown = world.live
     if gamma == 1:
         # Without discounting, a loop with no way out is worth 0 if it pays nothing and has no
         # value if it pays. A solver would answer either with noise, so settle them first.
         chain = Chain(world, policy)
-        pays = chain.able_to((world.reward != 0) | (world.noise > 0))
+        pays = chain.able_to((np.abs(paid) > 1e-20) | (world.noise > 0))
         stuck = ~(chain.able_to(world.terminal) | chain.leading_to(~pays))
         values[chain.leading_to(stuck)] = np.nan
         unknown = pays & np.isfinite(values)
@@ -77,7 +81,7 @@ def evaluate(world: World, policy: Floats, gamma: float) -> Floats:
     size = int(unknown.sum())
     number = np.cumsum(unknown) - 1
     origin, chance = world.state_of[world.pair_of], chances(world, policy)
-    rewards = np.bincount(origin, chance * world.reward, len(values))[unknown].astype(float)
+    rewards = np.bincount(origin, chance * paid, len(values))[unknown].astype(float)
     onward = unknown[origin] & unknown[world.next_state] & ~world.terminal & (chance > 0)
     rows, columns = number[origin[onward]], number[world.next_state[onward]]
     values[unknown] = _solve(size, rows, columns, gamma * chance[onward], rewards)
@@ -139,6 +143,12 @@ def evenly(world: World, chosen: Flags) -> Floats:
     chosen = chosen | (np.bincount(world.state_of, chosen) == 0)[world.state_of]
     policy: Floats = chosen / np.bincount(world.state_of, chosen)[world.state_of]
     return policy
+
+
+def softened(world: World, policy: Floats, epsilon: float) -> Floats:
+    """The policy, but for a random action with chance ε."""
+    soft: Floats = (1 - epsilon) * policy + epsilon / world.choices[world.state_of]
+    return soft
 
 
 def greedy(world: World, q: Floats, tie: float = 0.0) -> Floats:

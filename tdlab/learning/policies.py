@@ -40,16 +40,15 @@ def read_policy(world: World, text: str) -> Policy:
 
 def probabilities(world: World, policy: Policy, gamma: float) -> Floats:
     """π(a|s), for each pair. Where a policy's one action is not open, it picks at random."""
-    anything = exact.evenly(world, np.ones(len(world.state_of), np.bool_))
     if policy.name in world.policies:
         chosen = world.policies[policy.name]
     elif policy.name == "uniform":
-        return anything
+        return exact.softened(world, np.zeros(len(world.state_of)), 1.0)
     elif policy.name == "optimal":
         chosen = _optimal(world, gamma)
     else:
         chosen = exact.evenly(world, world.action_of == world.actions.index(policy.name))
-    return (1 - policy.epsilon) * chosen + policy.epsilon * anything
+    return exact.softened(world, chosen, policy.epsilon)
 
 
 _optimal = lru_cache(maxsize=8)(exact.optimal_policy)

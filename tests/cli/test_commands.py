@@ -1,6 +1,8 @@
 import pytest
 from pytest import approx
 
+from tdlab import Lab
+
 
 def test_solve_keys_states_by_name(tdlab):
     assert tdlab("solve walk --json") == {"values": approx({s: i / 6 for i, s in enumerate("ABCDE", 1)})}
@@ -63,3 +65,13 @@ def test_a_mistake_gets_one_line(tdlab, line, message):
     complaint = tdlab(line, status=2)
     assert message in complaint
     assert complaint.count("\n") == 1
+
+
+def test_run_takes_a_saved_lab_and_exports(tdlab, tmp_path):
+    Lab("walk", ["mc", "td0"]).drive("left").drive("left").tune(1, alpha=0.5, from_now=True).drive(
+        "left"
+    ).save("a.toml")
+    assert [x["values"]["A"] for x in tdlab("run a.toml --json")["learners"]] == [0.45, 0.25]
+    assert "2,td0,A,,0.4," in tdlab("run a.toml --alpha 0.2 --csv --log b.csv").replace(":alpha=0.2", "")
+    assert len((tmp_path / "b.csv").read_text().splitlines()) == 1 + 5 + 3
+    assert "Cannot read missing.toml" in tdlab("run missing.toml", status=2)

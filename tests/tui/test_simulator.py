@@ -70,8 +70,9 @@ def test_trouble_is_put_into_words():
 
 
 def test_a_click_selects_a_state_or_presses_a_key():
-    student = Student().click(".19").click("TD(0)").click("space step")
+    student = Student().click("TD(0)").click("space step").click(".19")
     assert (student.view.selected, student.view.focus, student.lab.steps) == (11, 1, 1)
+    assert student.view.page == "inspector"
 
 
 def test_a_large_map_pans_with_the_agent():

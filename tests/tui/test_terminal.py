@@ -8,6 +8,8 @@ import pytest
 from emulator import TDLAB, Program
 from helpers import Student
 
+from tdlab import open_lab
+
 
 def started(*arguments, **variables):
     program = Program([*TDLAB, *arguments], **variables)
@@ -83,3 +85,22 @@ def test_a_plain_terminal_gets_only_what_it_can_show(arguments, variables, forbi
         app.expect("frozenlake")
         app.settle()
         assert not re.search(forbidden, app.received)
+
+
+def test_a_hang_up_rescues_a_driven_lab(tmp_path):
+    with started("open", "walk") as app:
+        app.type("left")
+        app.expect("driven")
+        app.hang_up()
+        app.finish()
+    assert open_lab(next(tmp_path.glob("data/tdlab/rescued-*.toml"))).setup.moves == ((0, 0),)
+
+
+def test_saving_over_a_file_and_opening_it_again(tmp_path):
+    (tmp_path / "walk-lab.toml").write_text("old")
+    with started("open", "walk") as app:
+        app.type("left", "left", "q", "enter", "enter", "y", "enter")
+        assert app.finish() == 0
+    with Program([*TDLAB, "open", "walk-lab.toml"]) as app:
+        assert app.expect("step 2 ")
+        assert app.expect("driven")

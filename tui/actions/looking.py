@@ -10,11 +10,12 @@ def focus(desk: Desk, panel: int | None) -> None:
         desk.tell(f"There is no panel {panel + 1}. M adds one.")
     else:
         desk.view.focus = panel
+        desk.view.cursor *= desk.view.page != "inspector"
 
 
 def focus_next(desk: Desk, by: int = 1) -> None:
     order = [None, *range(len(desk.lab.learners))]
-    desk.view.focus = order[(order.index(desk.view.focus) + by) % len(order)]
+    focus(desk, order[(order.index(desk.view.focus) + by) % len(order)])
 
 
 def next_layer(desk: Desk) -> None:
@@ -60,10 +61,6 @@ def neighbour(world: World, state: int, direction: str) -> int:
     return state
 
 
-def select(desk: Desk, state: int) -> None:
-    desk.view.selected = None if state == desk.view.selected else state
-
-
 def escape(desk: Desk) -> None:
     """Stop what is running, or else close one thing."""
     view = desk.view
@@ -73,8 +70,12 @@ def escape(desk: Desk) -> None:
         desk.study.comparison.stop()
     elif desk.study:
         desk.close_study()
+    elif desk.job:
+        desk.stop_job()
     elif view.motion != "paused" or desk.lab.busy:
         view.motion = "paused"
         desk.lab.stop()
+    elif view.page != "simulator":
+        view.page, view.selected = "simulator", None
     else:
         view.selected = view.focus = None

@@ -1,13 +1,60 @@
 """Moving through time."""
 
+from collections.abc import Callable, Iterator
+
+from tdlab.envs.world import DIRECTIONS
+from tdlab.errors import InputError
+from tdlab.lab.lab import Lab
+from tdlab.lab.learner import Learner
+from tdlab.lab.searching import (
+    HORIZON,
+    Event,
+    error_event,
+    next_event,
+    reward_event,
+    usual_reward,
+    visit_event,
+)
 from tdlab.lab.setup import EPISODES, STEPS
+from tdlab.options import Option
+from tdlab.tui.actions.predicting import advance
 from tdlab.tui.desk import Choice, Desk, Field
+from tdlab.tui.drawing.numbers import brief
 from tdlab.tui.view import SPEEDS, Motion
 
 
 def step(desk: Desk) -> None:
-    desk.view.motion = "paused"
-    desk.lab.step()
+    advance(desk, desk.lab.step)
+
+
+def drive(desk: Desk, direction: str) -> None:
+    names = _open_actions(desk)
+    if direction in names:
+        _drive(desk, direction)
+    elif set(names) <= set(DIRECTIONS):
+        raise InputError(f"The agent can only go {' or '.join(names)} here.")
+    else:
+        pick_action(desk)
+
+
+def pick_action(desk: Desk) -> None:
+    title = f"Action in {desk.lab.world.label(desk.lead.state)}"
+    desk.dialogs.pick(
+        title, [Choice(name, name) for name in _open_actions(desk)], lambda name: _drive(desk, name)
+    )
+
+
+def _open_actions(desk: Desk) -> list[str]:
+    world = desk.lab.world
+    return [world.action_name(pair) for pair in world.pairs(desk.lead.state)]
+
+
+def _drive(desk: Desk, action: str) -> None:
+    old, step = desk.lab.setup, desk.lab.steps
+    advance(desk, lambda: desk.lab.drive(action, desk.lead_index))
+    if not set(old.moves) <= set(desk.lab.setup.moves):
+        desk.remember(old, step)
+        desk.tell("This is a new branch. ctrl+z brings back the moves driven before.")
 
 
 def back(desk: Desk) -> None:
@@ -37,22 +84,80 @@ def change_speed(desk: Desk, by: int) -> None:
 
 def restart(desk: Desk, new_seed: bool = False) -> None:
     desk.view.motion = "paused"
+    if desk.lab.steps:
+        desk.remember(desk.lab.setup, desk.lab.steps)
+    if desk.lab.setup.moves:
+        desk.tell("Restarted without the driven moves. ctrl+z brings them back.")
     desk.lab.restart((desk.lab.setup.seed + new_seed) % 2**32)
 
 
-def pick_destination(desk: Desk) -> None:
-    def ask(what: str) -> None:
-        now = desk.lab.steps if what == "step" else desk.lead.episode
-        hint = "earlier or later" if what == "step" else "you arrive at its end"
-        desk.dialogs.form("Go to", [Field(what, what, str(now), hint)], lambda typed: go(what, typed[what]))
+def undo(desk: Desk) -> None:
+    if not desk.past:
+        raise InputError(
+            "There is nothing to undo. It takes back a restart, a branch, a jump or a change of world."
+        )
+    *earlier, (setup, step) = desk.past
+    desk.put(Lab(setup) if setup.world is not desk.lab.world else desk.lab.adopt(setup, step))
+    desk.lab.go_to(step)
+    desk.past = earlier
 
-    def go(what: str, text: str) -> None:
+
+def pick_destination(desk: Desk) -> None:
+    lab, lead, state = desk.lab, desk.lead, desk.inspected
+    usual, name = usual_reward(lab.world), lab.world.label(state)
+
+    def ask(label: str, value: object, hint: str, then: Callable[[str], object]) -> None:
+        desk.dialogs.form(
+            "Jump to", [Field("number", label, str(value), hint)], lambda typed: then(typed["number"])
+        )
+
+    def chosen(what: str) -> None:
         desk.view.motion = "paused"
         if what == "step":
-            desk.lab.go_to(int(STEPS.read(text)))
+            ask(what, lab.steps, "earlier or later", lambda text: lab.go_to(int(STEPS.read(text))))
+        elif what == "episode":
+            hint = "you arrive at its end"
+            ask(
+                what,
+                lead.episode,
+                hint,
+                lambda text: lab.go_to_episode(int(EPISODES.read(text)), desk.lead_index),
+            )
+        elif what == "reward":
+            desk.begin("searching", _search(desk, lead, reward_event(lab.world), "reward"))
+        elif what == "visit":
+            desk.begin("searching", _search(desk, lead, visit_event(state), f"visit to {name}"))
         else:
-            desk.lab.go_to_episode(int(EPISODES.read(text)), desk.lead_index)
+            ask(
+                "an error of at least",
+                f"{lead.task.scale / 4:.2g}",
+                f"in size, for {watched.method.title}",
+                large_error,
+            )
 
-    desk.dialogs.pick(
-        "Jump to", [Choice("step", "step", "by number"), Choice("episode", "episode", "by number")], ask
-    )
+    def large_error(text: str) -> None:
+        size = float(Option("The size", 0.0, "", 0).read(text))
+        desk.begin("searching", _search(desk, watched, error_event(size), "error so large"))
+
+    prompt = [learner for learner in lab.learners if not learner.method.waits]
+    watched = prompt[0] if prompt and desk.view.focus is None else lead
+    choices = [
+        Choice("step", "step", "by number"),
+        Choice("episode", "episode", "by number"),
+        Choice("reward", "reward", f"the next one other than {brief(usual)}"),
+        Choice("visit", "visit", f"the next arrival at {name}"),
+        Choice("error", "error", f"the next large one of {watched.method.title}"),
+    ]
+    desk.dialogs.pick("Jump to", choices, chosen)
+
+
+def _search(desk: Desk, learner: Learner, event: Event, what: str) -> Iterator[float]:
+    lab, setup, began = desk.lab, desk.lab.setup, desk.lab.steps
+    for step, found in next_event(learner, event):
+        if (desk.lab.setup, desk.lab.steps) != (setup, began):
+            return  # the student has moved on
+        if found:
+            lab.go_to(step)
+            return
+        yield (step - began) / HORIZON
+    desk.tell(f"There is no {what} in the next {HORIZON:,} steps.")

@@ -47,6 +47,13 @@ def nudge(desk: Desk, option: Option, up: bool) -> None:
         if option.name in (settings := now.specs[panel].settings):
             shown.append(_next(option, settings[option.name], up))
             edits.append((panel, option.name, shown[-1]))
+    if not edits and view.page in ("targets", "forward") and option.name in view.dials:
+        owners = [panel for panel, spec in enumerate(now.specs) if option.name in spec.settings]
+        view.dials[option.name] = _next(option, desk.dial(option.name), up)
+        lab.adopt(
+            _edited(desk, lab.setup, [(panel, option.name, view.dials[option.name]) for panel in owners])
+        )
+        return
     if not edits:
         who = "No panel here has" if view.focus is None else f"{desk.lead.method.title} has no"
         raise InputError(f"{who} {option.symbol}. Press m for a method that does, or 0 to tune all panels.")

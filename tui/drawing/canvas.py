@@ -51,11 +51,17 @@ class Rect(NamedTuple):
 
 
 class Spot(NamedTuple):
-    """What a click here means: a key, or the state that `states` holds under it."""
+    """What a click here means: a key, the state that `states` holds under it, or a row of a list."""
 
     area: Rect
     key: str = ""
     states: NDArray[np.int64] | None = None
+    row: int | None = None
+
+    def state_at(self, x: int, y: int) -> int:
+        assert self.states is not None
+        (rows, columns), area = self.states.shape, self.area
+        return int(self.states[(y - area.y) * rows // area.height, (x - area.x) * columns // area.width])
 
 
 def harmless(text: str) -> str:

@@ -71,7 +71,7 @@ _SMOOTH: dict[object, tuple[tuple[tuple[int, ...], ...], ...]] = {
 }
 _SHADES = "==----" + ".:+*%#"  # from most negative to most positive
 
-_PLAIN = dict(
+_PLAIN = {"»": ">", "√": "v"} | dict(
     zip(
         "αγδελπΔΣ×−–…·′─│┌┐└┘├┤┬┴┼╭╮╰╯▸◂▴▾←→↑↓±≈²▔▁▎▊▌▐█▂▃▄▅▆▇▀╱",
         "agdelpDS*--~.'-|+++++++++++++><^v<>^v+~2-_||||#######/",

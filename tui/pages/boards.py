@@ -55,7 +55,8 @@ def _window(panels: Panels, learner: Learner, *sizes: int) -> Window:
 def _maps(panels: Panels, window: Window, learner: Learner, index: int | None) -> Sequence[Map]:
     if index is None:
         return panels.agent(window, learner), panels.truth(window, learner)
-    return panels.signal(window, learner), panels.estimate(window, learner)
+    shown = panels.desk.shown[index]
+    return panels.signal(window, shown), panels.estimate(window, shown)
 
 
 def _draw_title(canvas: Canvas, place: Rect, desk: Desk, index: int | None, window: Window) -> int:
@@ -145,7 +146,7 @@ def _draw_rows(canvas: Canvas, area: Rect, panels: Panels, usual: int) -> int:
 
     y = area.y + 2 + tall
     for index in indexes:
-        learner = desk.lab.learners[index]
+        learner = desk.shown[index]
         if ruled:
             canvas.rule(Rect(area.x, y, area.width, 1))
         end = _draw_title(
@@ -163,7 +164,7 @@ def _draw_rows(canvas: Canvas, area: Rect, panels: Panels, usual: int) -> int:
 
 
 def _draw_bars(canvas: Canvas, area: Rect, panels: Panels, window: Window, index: int) -> None:
-    learner = panels.desk.lab.learners[index]
+    learner = panels.desk.shown[index]
     states, within = np.repeat(window.states, window.cell_width), np.arange(area.width) % window.cell_width
     live, axis = (states >= 0) & panels.world.live[states], Axis(*panels.range)
     flank = max(1, window.inner_width // 4)

@@ -121,6 +121,7 @@ def draw_samples(
     truths = [sample.truth for sample in samples if truth and math.isfinite(sample.truth)]
     edges = bin_edges([*(sample.values for sample in samples), np.array(truths)], max(inside.width, 1))
     axis = Axis(float(edges[0]), float(edges[-1]))
+    canvas.write(area.x + 1, inside.bottom, "√count", s.DIM, inside.x)  # the root keeps tails in sight
     draw_x_axis(canvas, inside, axis, brief, roomy=True, limits=area)
     for index, sample in enumerate(samples):
         place = Rect(inside.x, inside.y + index * each, inside.width, each)
@@ -136,7 +137,7 @@ def draw_samples(
                 )
         counts = np.histogram(sample.values[np.isfinite(sample.values)], edges)[0]
         if counts.any():  # a bin with anything in it shows at least one dot
-            heights = np.where(counts > 0, np.maximum(counts / counts.max(), 1 / (4 * each)), np.nan)
+            heights = np.where(counts > 0, np.maximum(np.sqrt(counts / counts.max()), 1 / (4 * each)), np.nan)
             draw_bars(canvas, place, heights, Axis(0, 1), sample.style)
 
 

@@ -14,7 +14,7 @@ from tdlab.tui.drawing.plot import Axis, Line, draw_plot, y_axis_for
 
 
 def draw_error_curves(canvas: Canvas, area: Rect, desk: Desk) -> None:
-    learners = desk.lab.learners
+    learners = desk.shown
     unit = "step" if learners[0].by_step else "episode"
     if not desk.view.truth:
         canvas.paragraph(

@@ -9,15 +9,21 @@ from tdlab.tui.drawing.canvas import Canvas, Rect, Spot, clip, spaced, wrap
 from tdlab.tui.drawing.numbers import setting
 from tdlab.tui.keys import footer_keys
 from tdlab.tui.pages.compare import draw_compare
+from tdlab.tui.pages.forward import draw_forward
 from tdlab.tui.pages.help import draw_help
+from tdlab.tui.pages.inspector import draw_inspector
 from tdlab.tui.pages.simulator import draw_simulator
 from tdlab.tui.pages.story import policy_words
+from tdlab.tui.pages.targets import draw_targets
 from tdlab.tui.view import Page
 
 PAGES: dict[Page, Callable[[Canvas, Rect, Desk], None]] = {
     "simulator": draw_simulator,
     "help": draw_help,
     "compare": draw_compare,
+    "inspector": draw_inspector,
+    "targets": draw_targets,
+    "forward": draw_forward,
 }
 SMALLEST = (30, 8)
 
@@ -48,6 +54,8 @@ def _motion(desk: Desk) -> str:
         return "warming up" if ENGINE.compiling else "fast"
     if view.motion == "playing":
         return f"playing {view.speed}/s"
+    if desk.job:
+        return f"{desk.job.label} {desk.job.latest or 0:.0%}"
     return f"working {lab.progress:.0%}" if lab.busy else "paused"
 
 
@@ -69,6 +77,8 @@ def _draw_status(canvas: Canvas, area: Rect, desk: Desk) -> None:
     ]
     if not all(spec.method.control for spec in now.specs):
         parts.insert(1, (f"policy {policy_words(now.policy)}", "o", 2))
+    if view.predicting:
+        parts.append(("predicting", "h", 1))
     if view.from_now:
         parts.append(("from now on", "k", 1))
     if sum(len(spaced(part[0])) + 2 for part in parts) > right:
@@ -79,7 +89,7 @@ def _draw_status(canvas: Canvas, area: Rect, desk: Desk) -> None:
     gap = 3 if sum(len(spaced(part[0])) + 3 for part in parts) < right else 2
     for text, key, rank in parts:
         end = canvas.write(
-            x, area.y, text, s.BAR | (s.BOLD if rank == 0 else s.KEY if key == "k" else s.TEXT)
+            x, area.y, text, s.BAR | (s.BOLD if rank == 0 else s.KEY if key in "kh" else s.TEXT)
         )
         canvas.spots.append(Spot(Rect(x, area.y, end - x, 1), key))
         x = end + gap

@@ -28,20 +28,25 @@ SYMBOLS = (
 MARKS = (
     ("@", "The agent. @? it slipped or was carried off; @! it bumped into a wall."),
     ("▸ ▴ ◂ ▾", "Its trail: the action it chose in each cell, brightest for the latest."),
+    ("»", "A driven move: chosen by you, not by the policy."),
+    ("=a", "States with the same letter look alike to the learners, and share one estimate."),
     ("S G H C", "Start, goal, hole and cliff. # is a wall, and a number is what an end pays."),
     ("colour", "Blue is below zero and orange above, on one scale. Purple is a trace or a count."),
     ("~", "Pending: the return so far, which the learner cannot use yet."),
     ("underline", "Changed by this step. The newest δ is in reverse."),
     ("none", "No finite true value: with γ 1, rewards that go on for ever have no sum."),
     ("div", "Diverged: the estimate has grown without bound."),
-    ("mouse", "Click a cell to select it, a panel's title to focus it, or a word in the top or bottom line."),
+    (
+        "mouse",
+        "Click a cell to inspect it, a panel's title to focus it, or a word in the top or bottom line.",
+    ),
 )
 
 
 def draw_help(canvas: Canvas, area: Rect, desk: Desk) -> None:
     methods = [(m.name, f"{m.summary}. {m.equation}") for m in METHODS.values()]
     sections: list[Section] = [
-        *key_sections(desk.view.under_help),
+        *key_sections(desk, desk.view.under_help),
         ("Symbols", SYMBOLS),
         ("Marks", MARKS),
         ("Methods", methods),

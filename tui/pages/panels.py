@@ -12,7 +12,7 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import spaced
 from tdlab.tui.drawing.maps import Content, Window, centred, corner_labels, heat_content
 from tdlab.tui.drawing.numbers import brief, figure
-from tdlab.tui.pages.story import ARROWS, mishap
+from tdlab.tui.pages.story import ARROWS, DRIVEN, mishap
 
 TRAIL = 48
 PENDING = "~"
@@ -36,7 +36,7 @@ class Panels:
     @cached_property
     def range(self) -> tuple[float, float]:
         """The ends of the heat scale: those of the truth, or without one, of the estimates."""
-        learners = self.desk.lab.learners
+        learners = self.desk.shown
         known = np.concatenate([learner.task.truth for learner in learners])
         if np.isnan(known).any():
             known = np.concatenate([known, *(learner.values for learner in learners)])
@@ -77,6 +77,11 @@ class Panels:
         for age, pair in zip(range(len(pairs), 0, -1), pairs, strict=True):
             if (spot := window.cell_of(int(world.state_of[pair]))) is not None:
                 arrow = "*" if layout.is_list else ARROWS.get(world.action_name(pair), "*")
+                arrow = (
+                    DRIVEN + arrow
+                    if learner.drove(learner.steps - age + 1, pair) and window.inner_width > 1
+                    else arrow
+                )
                 content.marks[spot] = _with_mark(arrow, marks.get(spot, ""), window)
                 content.styles[spot] = s.FLOOR | (
                     s.KEY | s.BOLD if age <= 4 else s.TEXT if age <= 12 else s.DIM
@@ -132,7 +137,7 @@ class Panels:
             window, learner, captions, symbol, values, "diverged" if learner.diverged else "none"
         )
         changed = learner.memory.any_by_state(learner.changed)
-        found.content.emphasis = changed[window.states] * (s.BOLD | s.UNDERLINE)
+        found.content.emphasis = changed[window.states] * (0 if self.desk.masked else s.BOLD | s.UNDERLINE)
         return found
 
     def signal(self, window: Window, learner: Learner) -> Map:
@@ -181,7 +186,9 @@ class Panels:
         else:
             content = heat_content(window, values, self.world.live, self.scale, prefixes=prefixes)
             newest = learner.memory.any_by_state(fresh)[window.states]
-            content.emphasis = newest * (s.BOLD | (s.UNDERLINE if newest.sum() > 1 else s.REVERSE))
+            content.emphasis = (newest & (not self.desk.masked)) * (
+                s.BOLD | (s.UNDERLINE if newest.sum() > 1 else s.REVERSE)
+            )
             if content.texts is None:
                 cells = (window.cell_of(state) for state in marked)
                 content.marks |= {cell: PENDING for cell in cells if cell is not None}

@@ -9,7 +9,7 @@ from tdlab.tui.pages.arithmetic import account, equation
 from tdlab.tui.pages.boards import draw_panels, shown_learners
 from tdlab.tui.pages.curves import draw_error_curves
 from tdlab.tui.pages.panels import PENDING, Panels
-from tdlab.tui.pages.story import mishap, move_words
+from tdlab.tui.pages.story import DRIVEN, mishap, move_words
 
 LEAST_CURVE = 4  # rows, its title included
 
@@ -68,6 +68,13 @@ def _draw_arithmetic(canvas: Canvas, area: Rect, desk: Desk, indexes: range) -> 
         opening = f"The agent @ starts at {desk.lab.world.label(lead.state)}. "
         canvas.lines(area, [[(opening, s.TEXT), ("Press space to take a step.", s.KEY | s.BOLD)]])
 
+    if desk.question and desk.masked:
+        rest = area.cut_top(1)[1]
+        asking = [(desk.question.prompt + " ", s.KEY | s.BOLD), (f" {desk.view.typed}_".ljust(9), s.AGENT)]
+        canvas.lines(
+            rest, [asking, [("The maps show the values before this step. Space reveals the updates.", s.DIM)]]
+        )
+        return
     learners = [desk.lab.learners[index] for index in indexes]
     names = [
         learner.method.title if area.width > 100 else learner.method.short or learner.method.title
@@ -108,9 +115,10 @@ def _draw_episode(canvas: Canvas, area: Rect, desk: Desk) -> None:
     for t, (pair, reward, landed) in enumerate(
         zip(pairs.tolist(), rewards.tolist(), landings, strict=False), first
     ):
-        text = columns(
-            str(t), world.label(world.state_of[pair]), world.action_name(pair), brief(reward, sign=True)
+        action = DRIVEN * lead.drove(lead.steps - (first + len(pairs) - 1 - t), pair) + world.action_name(
+            pair
         )
+        text = columns(str(t), world.label(world.state_of[pair]), action, brief(reward, sign=True))
         note = mishap(world, pair, landed)
         note = f" {note}" if len(text) + 9 <= area.width else {"": "", "bumped": "!"}.get(note, "?")
         lines.append([(text, s.BOLD if t == first + len(pairs) - 1 else s.TEXT), (note, s.KEY)])

@@ -10,6 +10,7 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Span
 from tdlab.tui.drawing.numbers import brief, setting
 
+DRIVEN = "»"
 ARROWS = {"left": "◂", "down": "▾", "right": "▸", "up": "▴"}
 
 
@@ -71,10 +72,16 @@ def move_words(learner: Learner, move: Move) -> list[Span]:
         ("   reward ", s.TEXT),
         (brief(move.reward, sign=True), s.BOLD),
     ]
+    if learner.was_driven:
+        spans.append((f"   {DRIVEN} driven, not the policy's", s.KEY | s.BOLD))
     if what := mishap(world, move.pair, move.landed):
         spans.append((f"   {what}", s.KEY | s.BOLD))
     if move.ending:
         spans.append(
             ({TERMINAL: "   the episode ends", CUT: "   the episode is cut short"}[move.ending], s.KEY)
         )
+    if sum(len(text) for text, _ in spans) > 78:
+        spans = [
+            (text.replace("   ", "  ").replace("the episode", "episode"), style) for text, style in spans
+        ]
     return spans

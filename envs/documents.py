@@ -1,0 +1,45 @@
+"""World descriptions in and out of TOML."""
+
+import tomllib
+from typing import Any, TypeVar
+
+import msgspec
+
+from tdlab.envs.description import Description, Grid, Table
+from tdlab.errors import InputError
+
+Shape = TypeVar("Shape")
+MOST_TOML = 2_000_000  # characters; the parser reads about this much in a second
+
+
+def check_toml_size(text: str) -> None:
+    if len(text) > MOST_TOML:
+        raise InputError(f"It has {len(text):,} characters; the limit for TOML is {MOST_TOML:,}.")
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    check_toml_size(text)
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
+        raise InputError(f"It is not valid TOML: {cause}.") from error
+
+
+def shaped(data: object, shape: type[Shape]) -> Shape:
+    try:
+        return msgspec.convert(data, shape)
+    except msgspec.ValidationError as error:
+        raise InputError(
+            f"{error}.".replace("`$.", "`").replace("Object ", "It ").replace("It missing", "It lacks the")
+        ) from error
+
+
+def description_of(data: dict[str, Any]) -> Description:
+    return shaped(data, Grid) if "map" in data else shaped(data, Table)
+
+
+def toml_of(data: object) -> str:
+    import tomli_w
+
+    return tomli_w.dumps(msgspec.to_builtins(data), multiline_strings=True)

@@ -1,0 +1,154 @@
+"""A lab as one TOML file: its recipe, with the world itself. docs/files.md describes the format."""
+
+import shlex
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from msgspec import field
+
+from tdlab.envs.catalogue import WORLDS, build, load_world
+from tdlab.envs.description import Record
+from tdlab.envs.documents import check_toml_size, description_of, shaped, toml_of
+from tdlab.envs.world import World
+from tdlab.errors import InputError, unknown
+from tdlab.files import replacing
+from tdlab.lab.setup import STEPS, Change, Setup, make_setup
+from tdlab.options import spell
+
+FORMAT = 1
+FORMAT_KEY = "tdlab_lab_format"
+
+
+class SavedMove(Record, frozen=True, kw_only=True):
+    after_step: int
+    action: str
+
+
+class SavedChange(Record, frozen=True, kw_only=True):
+    after_step: int
+    name: str
+    value: float | int | str
+    panel: int | None = None
+
+
+class SavedLab(Record, frozen=True, kw_only=True):
+    tdlab_lab_format: int
+    step: int
+    seed: int
+    policy: str
+    gamma: float
+    init: float | str
+    methods: tuple[str, ...]
+    max_steps: int | None = None
+    changes: tuple[SavedChange, ...] = ()
+    moves: tuple[SavedMove, ...] = ()
+    options: dict[str, str] = field(default_factory=dict)  # as given; the world below is what counts
+    world: dict[str, Any]
+    end: dict[str, Any]  # an empty last table, so that a file cut short is noticed
+
+
+def lab_text(setup: Setup, step: int) -> str:
+    world = setup.world
+    saved = SavedLab(
+        tdlab_lab_format=FORMAT,
+        step=step,
+        seed=setup.seed,
+        policy=str(setup.policy),
+        gamma=setup.gamma,
+        init=setup.init,
+        methods=tuple(spec.in_full for spec in setup.specs),
+        max_steps=setup.max_steps,
+        changes=tuple(
+            SavedChange(
+                after_step=c.step,
+                name=c.name,
+                value=c.value,
+                panel=None if c.learner is None else c.learner + 1,
+            )
+            for c in setup.changes
+        ),
+        moves=tuple(SavedMove(after_step=step, action=world.actions[action]) for step, action in setup.moves),
+        options={key: str(value) for key, value in (world.options or {}).items()},
+        world=world.description,  # type: ignore[arg-type]
+        end={},
+    )
+    return "# Open with: tdlab open FILE\n" + toml_of(saved)
+
+
+def save_lab(setup: Setup, step: int, path: Path) -> None:
+    text = lab_text(setup, step)
+    check_toml_size(text)  # never write what could not be opened
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def read_lab(data: dict[str, Any]) -> tuple[Setup, int]:
+    """The recipe and the step, from a parsed file."""
+    version = data.get(FORMAT_KEY)
+    if isinstance(version, int) and version > FORMAT:
+        raise InputError(
+            f"A newer tdlab saved it, in format {version}; this one reads up to {FORMAT}. Please upgrade."
+        )
+    if "end" not in data:
+        raise InputError("It is cut short: a saved lab's last line is [end].")
+    saved = shaped(data, SavedLab)
+    if version != FORMAT or not saved.methods:
+        raise InputError(f"A saved lab needs {FORMAT_KEY} = {FORMAT}, and at least one method.")
+    world = build(description_of(saved.world))
+    world.options = _options_if_built_in(world, saved.options)
+    setup = make_setup(
+        world,
+        saved.methods,
+        policy=saved.policy,
+        gamma=saved.gamma,
+        seed=saved.seed,
+        init=saved.init,
+        max_steps=saved.max_steps,
+    )
+    for change in sorted(saved.changes, key=lambda change: change.after_step):
+        shared = change.name in ("gamma", "policy")
+        if shared != (change.panel is None) or not (
+            change.panel is None or 1 <= change.panel <= len(setup.specs)
+        ):
+            raise InputError(f"The change after step {change.after_step} names no setting of this lab.")
+        learner = None if change.panel is None else change.panel - 1
+        setup = setup.changed(Change(int(STEPS.read(change.after_step)), change.name, change.value, learner))
+    moves = {}
+    for move in saved.moves:
+        if move.action not in world.actions:
+            raise unknown("action", move.action, world.actions)
+        moves[int(STEPS.read(move.after_step))] = world.actions.index(move.action)
+    return replace(setup, moves=tuple(sorted(moves.items()))), int(STEPS.read(saved.step))
+
+
+def _options_if_built_in(world: World, options: dict[str, str]) -> dict[str, str] | None:
+    """So that they can be changed again, as long as they still give this very world."""
+    try:
+        return (
+            options
+            if world.name in WORLDS and load_world(world.name, options).description == world.description
+            else None
+        )
+    except InputError:
+        return None
+
+
+def command_line(setup: Setup, step: int = 0) -> str | None:
+    """What opens this setup, leaving out its driven moves and changes. None if only a file can."""
+    world, usual = setup.world, setup.world.description
+    if world.options is None:
+        return None
+    words = ["tdlab", "open", world.source or world.name]
+    words += [word for key, value in world.options.items() for word in ("--set", f"{key}={value}")]
+    words += [word for spec in setup.specs for word in ("-m", str(spec))]
+    for flag, value, default in (
+        ("--policy", str(setup.policy), usual.policy),
+        ("--gamma", setup.gamma, usual.gamma),
+        ("--seed", setup.seed, 0),
+        ("--init", setup.init, usual.init),
+        ("--max-steps", setup.max_steps or 0, 0),
+        ("--steps", step, 0),
+    ):
+        words += [flag, spell(value)] if value != default else []
+    return shlex.join(words)

@@ -1,0 +1,115 @@
+import numpy as np
+import pytest
+from helpers import assert_same, fresh, table_world
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+
+from tdlab import InputError, Lab
+from tdlab.lab.searching import error_event, latest_updates, next_event, reward_event, visit_event
+from tdlab.learning.targets import Targets
+from tdlab.learning.views import HeldEpisode
+
+
+def last(steps):
+    *_, final = steps
+    return final
+
+
+def test_left_three_times_on_the_walk():
+    mc, td = Lab("walk", ["mc", "td0"]).drive("left").drive("left").drive("left").learners
+    assert td.values[1:6].tolist() == [0.45, 0.5, 0.5, 0.5, 0.5]
+    assert mc.values[1:6].tolist() == [0.45, 0.45, 0.45, 0.5, 0.5]
+    assert td.was_driven
+
+
+def test_driving_another_way_branches():
+    lab = Lab("walk").drive("left").drive("left").tune(alpha=0.5, from_now=True).back(2)
+    assert len(lab.drive("left").setup.moves) == 2
+    lab.drive("right").step(20)
+    assert (lab.setup.moves, lab.setup.changes) == (((0, 0), (1, 1)), ())
+    assert_same(lab, fresh(lab))
+    with pytest.raises(InputError, match="Unknown action"):
+        lab.drive("up")
+
+
+def test_states_that_look_alike_mislead_td_more_than_mc():
+    mc, td = Lab("aliased", ["mc", "td0"], alpha=0.001).run(episodes=100_000).learners
+    assert mc.values[2] == mc.values[10]
+    assert (mc.rms, td.rms) == approx((3**-0.5, 1), abs=0.01)
+    assert Lab("walk", options={"alias": "A+e"}).world.alias[5] == 1
+
+
+def test_the_latest_updates_chain_up_to_the_present_value():
+    learner = Lab("frozenlake", "tdlambda").step(50_000).learners[0]
+    updates = last(latest_updates(learner, 14, 30))
+    assert len(updates) == 30
+    assert updates[0].new == learner.values[14]
+    assert [update.old for update in updates[:-1]] == [update.new for update in updates[1:]]
+    assert learner.steps == 50_000
+
+
+def test_mc_lists_the_returns_it_averaged_and_those_it_skipped():
+    learner = Lab("walk", "mc:alpha=1/n").run(episodes=12).learners[0]
+    updates = last(latest_updates(learner, 3, 400))
+    used = [update.target for update in updates if update.trace]
+    assert (len(updates), len(used)) == (learner.visits[3], 12)
+    assert np.mean(used) == approx(learner.values[3])
+
+
+def test_the_next_event_is_found_without_moving_the_lab():
+    lab = Lab("corridor", "td0", options={"step": -1}).step(2)
+    for event, step in ((reward_event(lab.world), 9), (visit_event(1), 10), (error_event(5), 9)):
+        assert next(at for at, found in next_event(lab.learners[0], event) if found) == step
+    assert lab.learners[0].steps == 2
+
+
+def test_the_ladder_by_hand():
+    episode = HeldEpisode(np.array([0, 1, 0]), np.array([0.0, 2, 1]), np.array([1.0, 4, 1, 0]), 0.5, 0.5)
+    assert episode.n_step_returns(0).tolist() == [2, 1.25, 1.25]
+    assert episode.weights(0).tolist() == [0.5, 0.25, 0.25]
+    assert episode.lambda_return(0) == 1.625
+
+
+@given(
+    st.lists(st.integers(0, 2), min_size=1, max_size=12), st.floats(0, 1), st.floats(0, 1), st.integers(0, 99)
+)
+def test_forward_and_backward_totals_agree(visited, gamma, lam, seed):
+    random, entries = np.random.default_rng(seed), np.array(visited)
+    values = random.normal(size=4)[np.append(entries, 3)]
+    episode = HeldEpisode(entries, random.normal(size=len(entries)), values, gamma, lam)
+    assert [episode.credits(e).sum() for e in range(3)] == approx(
+        [episode.forward_total(e) for e in range(3)], abs=1e-9
+    )
+
+
+def targets_of(lab, state):
+    task = lab.learners[0].task
+    return Targets(lab.world, task.probabilities, task.gamma, lab.learners[0].values, state), task.truth
+
+
+def test_with_true_values_td_has_no_bias_and_mc_keeps_its_spread():
+    targets, _ = targets_of(Lab("walk", init="true"), 3)
+    assert targets.lambda_moments(1) == approx((0.5, 0.25))
+    assert targets.n_step_moments(1) == approx((0.5, 1 / 36))
+    assert targets.lambda_moments(0) == approx((0.5, 1 / 36))
+
+
+def test_a_wrong_value_biases_only_what_bootstraps():
+    world = table_world(("A", "go", "B", 1, 0), ("B", "go", "end", 0.5, 2), ("B", "go", "end", 0.5, 0))
+    targets, _ = targets_of(Lab(world, init=5), 0)
+    assert [targets.n_step_moments(n) for n in (1, 2)] == [(5, 0), (1, 1)]
+    assert targets.lambda_moments(0.5) == approx((3, 0.25))
+
+
+def test_sampled_targets_match_their_exact_moments():
+    targets, truth = targets_of(Lab("gridworld", "td0", gamma=0.9).run(episodes=30), 8)
+    exact = [
+        targets.lambda_moments(1),
+        targets.n_step_moments(1),
+        targets.n_step_moments(3),
+        targets.lambda_moments(0.7),
+    ]
+    for sample, (mean, variance) in zip(last(targets.sample(3, 0.7, truth)), exact, strict=True):
+        assert sample.mean() == approx(mean, abs=4 * (variance / len(sample)) ** 0.5)
+        assert sample.var() == approx(variance, rel=0.25)

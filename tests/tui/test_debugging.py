@@ -1,0 +1,100 @@
+from pathlib import Path
+
+import pytest
+from helpers import Student, assert_same
+
+from tdlab import open_lab
+from tdlab.tui.questions import Question
+
+
+def test_the_inspector_leads_to_the_step_behind_an_update():
+    student = Student("walk", "td0").press("left left left e e i").press("left " * 5)
+    assert "V(A) = .500 + .1 × (.000 - .500) = .450" in student.screen
+    end = student.lab.steps
+    student.press("] " * 20 + "enter")
+    assert (student.lab.steps, student.view.page) == (3, "simulator")
+    assert student.press("ctrl+z").lab.steps == end
+
+
+def test_the_inspector_shows_skipped_visits():
+    screen = Student("walk", "mc").press("left right right right right i left left").screen
+    assert "returns (skipped): (1) 1" in screen
+    assert "skipped: not the first visit" in screen
+
+
+def test_targets_show_no_bias_under_the_true_values():
+    rows = {
+        line.split()[0]: line.split()[1:]
+        for line in Student("walk", init="true").press("T").screen.splitlines()
+        if line
+    }
+    assert rows["TD(0)"] == [".500", "0", ".0278", ".0278"]
+    assert rows["MC"] == [".500", "0", ".250", ".250"]
+
+
+def test_the_forward_view_matches_the_lambda_return_panel_and_slides():
+    student = Student("walk", "lambda-return:lambda=.5").press("left left left F")
+    assert student.lab.learners[0].targets[3] == 0.375
+    assert all(words in student.screen for words in ("Gλ    .375", "3 full    .000   .250", "totals agree"))
+    assert "3 full    .000   .360" in student.press("L").screen
+    assert "λ .7" in Student("walk", "td0").press("e F l").screen
+
+
+def test_driven_moves_are_marked():
+    student = Student("walk").press("left")
+    assert "driven, not the policy's" in student.screen
+    assert "only go left or right" in student.press("up").screen
+    assert "driven" not in student.press("space").screen
+    assert "pickup" in [choice.value for choice in Student("Taxi-v4").press(".").asked[1]]
+
+
+def test_predicting_hides_the_update_until_it_is_revealed():
+    student = Student("walk").press("left left h left")
+    assert "What is V(A) now, for TD(0)?" in student.screen
+    assert ".450" not in student.screen + student.press("t t v v v ? escape").screen
+    assert "Yours is .05 too low" in student.press(". 4 space").screen
+    assert ".450" in student.screen
+    assert student.lab.steps == 3
+
+
+@pytest.mark.parametrize(
+    ("typed", "right"), [(".096", True), ("0,10", True), ("12/125", True), ("0", False), (".09", False)]
+)
+def test_a_guess_is_right_as_far_as_it_goes(typed, right):
+    assert Question("", 0.096).is_right(typed) == right
+
+
+def test_jumps():
+    student = Student("corridor")
+    assert student.press("j").choose("reward").lab.steps == 9
+    assert student.press("j").choose("episode").fill({"number": "4"}).lab.steps == 36
+    assert student.press("j").choose("visit").lab.steps == 44
+    assert student.press("j").choose("error").fill({"number": "3"}).lab.steps == 45
+    assert student.press("j").choose("episode").fill({"number": "2"}).lab.steps == 18
+    assert student.press("j").choose("step").fill({"number": "1,000"}).lab.steps == 1000
+
+
+def test_saving_asks_before_replacing():
+    Path("mine.toml").write_text("precious")
+    student = Student("walk").press("left ctrl+s").fill({"file": "mine"}).choose("no")
+    assert Path("mine.toml").read_text() == "precious"
+    student.fill({}).choose("yes")
+    assert_same(open_lab("mine.toml"), student.lab)
+    assert student.press("q").left
+
+
+def test_a_driven_lab_is_not_lost_in_silence():
+    assert Student("walk").press("space q").left
+    student = Student("walk").press("left q")
+    assert not student.left
+    assert student.choose("save").fill({}).left
+    assert open_lab("walk-lab.toml").setup.moves == ((0, 0),)
+    assert Student("walk").press("left r w").choose("room").press("ctrl+z ctrl+z").lab.setup.moves == (
+        (0, 0),
+    )
+
+
+def test_exports_and_the_command_line():
+    student = Student("walk", "td0").press("e ctrl+e").choose("updates").fill({})
+    assert len(Path("walk-updates.csv").read_text().splitlines()) == student.lab.steps + 1
+    assert f"tdlab open walk -m td0 --steps {student.lab.steps}" in student.press("C").screen

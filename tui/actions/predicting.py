@@ -1,0 +1,47 @@
+"""Predict, then reveal: a step shows its transition first, and its updates after."""
+
+from collections.abc import Callable
+
+from tdlab.lab.learner import Learner
+from tdlab.tui.desk import Desk
+from tdlab.tui.pages.story import entry_name
+from tdlab.tui.questions import Question
+
+
+def toggle_predicting(desk: Desk) -> None:
+    desk.unmask()
+    desk.view.predicting = not desk.view.predicting
+    on = "Space now shows a move with its updates hidden, and space again reveals them."
+    desk.tell(on if desk.view.predicting else "Updates show at once again.")
+
+
+def advance(desk: Desk, move: Callable[[], object]) -> None:
+    """Make one move, with its updates masked if the student is predicting."""
+    desk.view.motion = "paused"
+    masking = desk.view.predicting and desk.view.page == "simulator" and not desk.lab.busy
+    before = [learner.twin() for learner in desk.lab.learners] if masking else []
+    move()
+    if masking:
+        desk.lab.work()
+        desk.mask(before, _question(desk))
+
+
+def reveal(desk: Desk) -> None:
+    question, typed = desk.question, desk.view.typed
+    desk.unmask()
+    if question and typed:
+        desk.tell(question.verdict(typed))
+
+
+def _question(desk: Desk) -> Question:
+    """About the state just left: for the focused panel, or else the first that has moved it."""
+
+    def own(learner: Learner) -> int:
+        assert learner.report
+        return int(learner.memory.tables.model.entry_of[learner.report.move.pair])
+
+    learners = desk.lab.learners if desk.view.focus is None else [desk.lead]
+    prompt = [learner for learner in learners if not learner.method.waits] or learners
+    learner = next((x for x in (*prompt, *learners) if x.changed[own(x)]), prompt[0])
+    name = entry_name(learner, own(learner))
+    return Question(f"What is {name} now, for {learner.method.title}?", float(learner.entries[own(learner)]))

@@ -1,0 +1,54 @@
+"""Work that takes longer than a key should, done a slice at a time."""
+
+from collections.abc import Callable, Generator, Hashable, Iterator
+from time import perf_counter
+from typing import Any, Generic, TypeVar
+
+Result = TypeVar("Result")
+
+
+class Job(Generic[Result]):
+    """An iterator whose latest item is its answer so far."""
+
+    def __init__(self, steps: Iterator[Result], label: str = "") -> None:
+        self._steps, self.label = steps, label
+        self.latest: Result | None = None
+        self.done = False
+
+    def work(self, seconds: float) -> None:
+        deadline, self.done = perf_counter() + seconds, True  # an error ends it too
+        for latest in self._steps:
+            self.latest = latest
+            if perf_counter() > deadline:
+                self.done = False
+                break
+
+    def stop(self) -> None:
+        self.done = True
+        if isinstance(self._steps, Generator):
+            self._steps.close()
+
+
+class Findings:
+    """What pages have asked to be worked out, kept for as long as the lab stays as it is."""
+
+    def __init__(self) -> None:
+        self._jobs: dict[Hashable, Job[Any]] = {}
+        self._about: object = None
+
+    def ask(
+        self, about: object, key: Hashable, start: Callable[[], Iterator[Result]], seconds: float
+    ) -> Job[Result]:
+        if about != self._about:
+            self._jobs, self._about = {}, about
+        if key not in self._jobs:
+            self._jobs[key] = Job(start())
+            self._jobs[key].work(seconds)
+        return self._jobs[key]
+
+    @property
+    def unfinished(self) -> Job[Any] | None:
+        return next((job for job in self._jobs.values() if not job.done), None)
+
+    def clear(self) -> None:
+        self._jobs, self._about = {}, None
