@@ -103,8 +103,11 @@ class Program(Glass):
     def expect(self, pattern, limit=40):
         deadline = time.monotonic() + limit
         while not (found := re.search(pattern, self.text)):
-            assert time.monotonic() < deadline, f"never saw {pattern!r} in:\n{self.text}"
-            self.feed(self.take(0.05))
+            gone = self.process.poll() is not None
+            self.feed(data := self.take(0.05))
+            assert time.monotonic() < deadline and (data or not gone), (
+                f"never saw {pattern!r} in:\n{self.text}"
+            )
         return found
 
     def finish(self, limit=10):

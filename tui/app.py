@@ -20,7 +20,7 @@ from tdlab.learning.engine import ENGINE
 from tdlab.tui import keys, terminal
 from tdlab.tui.actions.keeping import rescue
 from tdlab.tui.board import Board
-from tdlab.tui.desk import FRAME, Choice, Desk, Field
+from tdlab.tui.desk import FRAME, SLICE, Choice, Desk, Field
 from tdlab.tui.drawing.palette import Palette
 from tdlab.tui.pages.frame import draw_frame
 from tdlab.tui.themes import theme_for
@@ -28,7 +28,7 @@ from tdlab.tui.themes import theme_for
 
 class TdlabApp(App[None]):
     TITLE = "tdlab"
-    CSS_PATH = "app.tcss"
+    CSS_PATH = Path(__file__).with_suffix(".tcss")
     ALLOW_SELECT = False
 
     def __init__(self, desk: Desk, palette: Palette | None = None) -> None:
@@ -87,7 +87,10 @@ class TdlabApp(App[None]):
                     self.end_unasked()
                     continue
             if len(self.screen_stack) == 1:
+                began = perf_counter()
                 self.press_key(event.character if event.is_printable and event.key != "space" else event.key)
+                if ENGINE.rest and (spent := perf_counter() - began) > SLICE:
+                    await asyncio.sleep(ENGINE.rest * spent)
             else:
                 await super().on_event(event)
                 await self._let_dialog_finish()
@@ -134,8 +137,12 @@ class TdlabApp(App[None]):
             palette = replace(palette, dark=self.desk.view.dark)
             self._use_theme(palette)
         self.board.redraw(palette)
+        self.drawn()
         if self.desk.wait == 0:  # a page has asked for something to be worked out
             self._stirred.set()
+
+    def drawn(self) -> None:
+        """Called after each frame."""
 
     def _use_theme(self, palette: Palette) -> None:
         self.register_theme(theme := theme_for(palette))
@@ -147,11 +154,14 @@ class TdlabApp(App[None]):
             self._stirred.clear()
             wait = self.desk.wait
             if wait == 0:
+                began = perf_counter()
                 self.desk.tick()
                 if self.desk.wait != 0 or perf_counter() - self._drawn_at > 1.5 * FRAME:
                     self._draw()
                 # A real pause, so that keys get through and the compiler's thread gets its turn.
-                await asyncio.sleep(0.02 if ENGINE.compiling else 0.0005)
+                await asyncio.sleep(
+                    max(0.02 if ENGINE.compiling else 0.0005, ENGINE.rest * (perf_counter() - began))
+                )
             else:
                 with contextlib.suppress(TimeoutError):
                     await asyncio.wait_for(self._stirred.wait(), wait)

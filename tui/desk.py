@@ -15,6 +15,7 @@ from tdlab.learning.engine import ENGINE
 from tdlab.options import Value
 from tdlab.tui.jobs import Findings, Job, Result
 from tdlab.tui.questions import Question
+from tdlab.tui.room import Room
 from tdlab.tui.view import MOST_PANELS, View
 
 SLICE = 0.008  # seconds of work between looks at the keyboard
@@ -61,6 +62,8 @@ class Desk:
     def __init__(self, lab: Lab, view: View | None = None, trusted: bool = True) -> None:
         self.view = view or View()
         self.trusted = trusted  # a guest may not touch files, or import by a Gymnasium id
+        self.room: Room | None = None  # a teacher's class
+        self.rejoin: Callable[[], None] | None = None  # a guest's way back to it
         self.study: Study | None = None
         self.question: Question | None = None
         self.masked: list[Learner] = []  # the learners as they were, while a step's updates are hidden
@@ -99,7 +102,10 @@ class Desk:
     def mask(self, before: list[Learner], question: Question) -> None:
         self.masked, self.question, self.view.typed = before, question, ""
 
-    def unmask(self) -> None:
+    def unmask(self, keep_poll: bool = False) -> None:
+        if self.room and self.room.poll:
+            self.room.poll.revealed = True
+            self.room.poll = self.room.poll if keep_poll else None
         self.masked, self.question, self.view.typed = [], None, ""
 
     @property
@@ -152,8 +158,8 @@ class Desk:
             self.study.comparison.stop()
         self.study, self._study_is_running, self.view.page = None, False, "simulator"
 
-    def tell(self, notice: str, alarm: bool = False) -> None:
-        self.view.notice, self.view.alarm = notice, alarm
+    def tell(self, notice: str, alarm: bool = False, public: bool = False) -> None:
+        self.view.notice, self.view.alarm, self.view.public = notice, alarm, public
 
     @contextmanager
     def guarded(self) -> Iterator[None]:

@@ -10,7 +10,17 @@ from tdlab.lab.setup import GAMMA
 from tdlab.learning.catalogue import ALPHA, LAMBDA, N
 from tdlab.learning.policies import EPSILON
 from tdlab.options import Option
-from tdlab.tui.actions import choosing, comparing, inspecting, keeping, looking, moving, predicting, tuning
+from tdlab.tui.actions import (
+    choosing,
+    comparing,
+    inspecting,
+    keeping,
+    looking,
+    moving,
+    predicting,
+    teaching,
+    tuning,
+)
 from tdlab.tui.desk import Desk
 from tdlab.tui.drawing.canvas import Canvas
 from tdlab.tui.questions import edited
@@ -20,7 +30,7 @@ Action = Callable[[Desk], None]
 MAIN: tuple[Page, ...] = ("simulator",)
 LAB: tuple[Page, ...] = (*MAIN, "inspector", "targets", "forward")
 COMPARE: tuple[Page, ...] = ("compare",)
-ANYWHERE: tuple[Page, ...] = (*LAB, *COMPARE, "help")
+ANYWHERE: tuple[Page, ...] = (*LAB, *COMPARE, "code", "help")
 
 
 @dataclass(frozen=True)
@@ -32,7 +42,7 @@ class Key:
     pages: tuple[Page, ...] = LAB
     label: str = ""
     variants: tuple[str, ...] = ()  # tells the keys apart in the palette
-    private: bool = False  # not for a guest
+    when: Callable[[Desk], object] = lambda desk: True
     discreet: bool = False  # it leaves masked updates masked
 
     @property
@@ -49,6 +59,14 @@ def _down_up(keys: str, option: Option, meaning: str) -> Key:
 
     actions: dict[str, Action] = {key: partial(nudge, up=key.isupper()) for key in keys}
     return Key(actions, meaning, (*LAB, *COMPARE), variants=("down", "up"))
+
+
+def _trusted(desk: Desk) -> bool:
+    return desk.trusted
+
+
+def _teaching(desk: Desk) -> bool:
+    return desk.room is not None
 
 
 def _arrows(action: Callable[..., None]) -> dict[str, Action]:
@@ -142,9 +160,9 @@ KEYS: dict[str, list[Key]] = {
         Key({"enter": inspecting.go_to_update}, "Go to the step that made the chosen update", ("inspector",)),
     ],
     "Files": [
-        Key({"ctrl+s": keeping.save}, "Save this lab", private=True),
-        Key({"ctrl+e": keeping.pick_export}, "Export the estimates or every update as CSV", private=True),
-        Key({"C": keeping.show_command}, "Show the command line that opens this setup", private=True),
+        Key({"ctrl+s": keeping.save}, "Save this lab", when=_trusted),
+        Key({"ctrl+e": keeping.pick_export}, "Export the estimates or every update as CSV", when=_trusted),
+        Key({"C": keeping.show_command}, "Show the command line that opens this setup", when=_trusted),
     ],
     "Many runs": [
         Key({"c": comparing.compare}, "Compare over many runs, or go back", (*LAB, *COMPARE)),
@@ -157,6 +175,29 @@ KEYS: dict[str, list[Key]] = {
         ),
         Key({"z": comparing.toggle_log}, "Log scale on or off", COMPARE),
         Key({"u": comparing.use_best}, "Use the best setting in the simulator", COMPARE),
+    ],
+    "Class": [
+        Key(
+            {"J": teaching.toggle_code},
+            "Show the join code, large",
+            (*LAB, *COMPARE, "code"),
+            when=_teaching,
+            discreet=True,
+        ),
+        Key(
+            {"Q": teaching.ask_class},
+            "Ask the class for the next value; space reveals it",
+            when=_teaching,
+            discreet=True,
+        ),
+        Key(
+            {"Y": teaching.call_back},
+            "Call everyone back from their own copies",
+            ANYWHERE,
+            when=_teaching,
+            discreet=True,
+        ),
+        Key({"y": teaching.rejoin}, "Follow the teacher again", ANYWHERE, when=lambda desk: desk.rejoin),
     ],
     "General": [
         Key({"?": looking.toggle_help}, "Help", ANYWHERE, discreet=True),
@@ -180,6 +221,7 @@ FOOTERS: dict[Page, str] = {
     "inspector": "escape back, arrows state, ] next update, enter go to it, tab panel, T targets, ? help",
     "targets": "escape back, arrows state, tab panel, n/N n, l/L λ, i inspect, space step, ? help",
     "forward": "escape back, arrows time, l/L λ, e next episode, tab panel, space step, ? help",
+    "code": "escape back, ? help",
     "help": "down scroll, space next page, escape close",
 }
 _SYNONYMS = {"=": "+", "_": "-", "f1": "?"}
@@ -187,7 +229,7 @@ _SYNONYMS = {"=": "+", "_": "-", "f1": "?"}
 
 def keys_on(desk: Desk, page: Page, among: Iterable[Key] | None = None) -> Iterator[Key]:
     for key in (key for keys in KEYS.values() for key in keys) if among is None else among:
-        if page in key.pages and (desk.trusted or not key.private):
+        if page in key.pages and key.when(desk):
             yield key
 
 
@@ -195,7 +237,7 @@ def press(desk: Desk, name: str) -> None:
     """Do what this key does on the page that is showing."""
     name, view = _SYNONYMS.get(name, name), desk.view
     desk.tell("")
-    if desk.question and view.page != "help":
+    if desk.question and view.page not in ("help", "code"):
         if (typed := edited(view.typed, name)) is not None:
             view.typed = typed
             return
@@ -203,7 +245,7 @@ def press(desk: Desk, name: str) -> None:
             predicting.reveal(desk)
             return
     if key := next((key for key in keys_on(desk, view.page) if name in key.actions), None):
-        if not key.discreet and view.page != "help":
+        if not key.discreet and view.page not in ("help", "code"):
             desk.unmask()
         with desk.guarded():
             key.actions[name](desk)
@@ -231,6 +273,12 @@ def footer_keys(desk: Desk) -> list[tuple[str, str, str]]:
         if desk.masked and page != "help"
         else FOOTERS[page]
     )
+    if desk.rejoin:
+        footer = f"y follow, {footer}"
+    elif desk.room and page == "simulator":
+        footer = footer.replace(
+            "b back", "b back, Q ask, Y call back" if desk.room.exploring else "b back, Q ask"
+        )
     hints = (hint.split(" ", 1) for hint in footer.split(", "))
     return [({"escape": "esc"}.get(key, key), word, key) for key, word in hints]
 

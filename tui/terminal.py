@@ -53,6 +53,13 @@ def driver_for(ascii_only: bool, on_hang_up: Callable[[], None]) -> type[Driver]
             columns, rows = os.get_terminal_size(self.fileno)
             return columns or 80, rows or 24
 
+        def _enable_mouse_support(self) -> None:
+            """Clicks and drags. The stock one asks for every movement too, which nothing here uses."""
+            self.write("\x1b[?1000h\x1b[?1002h\x1b[?1006h")
+
+        def _disable_mouse_support(self) -> None:
+            self.write("\x1b[?1000l\x1b[?1002l\x1b[?1006l\x1b[?1016l")
+
         def write(self, data: str) -> None:
             super().write(data.translate(ASCII) if ascii_only else data)
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from tdlab.options import Value
 
-Page = Literal["simulator", "help", "compare", "inspector", "targets", "forward"]
+Page = Literal["simulator", "help", "compare", "inspector", "targets", "forward", "code"]
 Layer = Literal["values", "error", "visits"]
 Motion = Literal["paused", "playing", "fast"]
 LAYERS: tuple[Layer, ...] = ("values", "error", "visits")
@@ -36,3 +36,5 @@ class View:
     scroll: int = 0
     notice: str = ""
     alarm: bool = False  # the notice is about a mistake
+    public: bool = False  # the class may see it; others may name the teacher's files
+    audience: bool = False  # this frame is being drawn for the class

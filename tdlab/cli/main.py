@@ -16,6 +16,7 @@ from tdlab.files import write_csv
 from tdlab.lab.export import estimate_rows, write_log
 from tdlab.lab.lab import Lab
 from tdlab.lab.setup import EPISODES, STEPS, check_episodes_end
+from tdlab.options import Option
 from tdlab.tui.desk import Desk
 from tdlab.tui.drawing.canvas import harmless
 
@@ -37,11 +38,9 @@ def desk_for(given: Given, steps: str | None = None) -> Desk:
     return desk
 
 
-def need_terminal() -> None:
+def need_terminal(otherwise: str = "Without a screen, use tdlab run.") -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        raise InputError(
-            "The simulator needs a terminal. Over SSH, use ssh -t; without a screen, use tdlab run."
-        )
+        raise InputError(f"The simulator needs a terminal; over SSH, use ssh -t. {otherwise}")
 
 
 @cli.command("open")
@@ -165,6 +164,44 @@ def figure(
     else:
         rows = [(name, known.title, known.world) for name, known in FIGURES.items()]
         output.Printer(palette).table(("figure", "shows", "world"), rows, numbers=False)
+
+
+@cli.command()
+@with_groups
+def host(
+    given: Given,
+    look: Look,
+    port: Annotated[str, text_option(help="The port to listen on (2222); 0 takes any free one.")] = "2222",
+    listen: Annotated[
+        str, text_option(help="0.0.0.0 opens it to the room (127.0.0.1).", metavar="ADDRESS")
+    ] = "127.0.0.1",
+    code: Annotated[str | None, text_option("--code", help="The join code (random).", metavar="TEXT")] = None,
+    copies: Annotated[
+        str | None, text_option(help="How many students may have their own copy (100).")
+    ] = None,
+    self_paced: Annotated[
+        bool, typer.Option("--self-paced", help="No teacher's screen: a lab for each student.")
+    ] = False,
+) -> None:
+    """Teach a class over SSH. Students need only ssh."""
+    from tdlab.classroom import limits
+    from tdlab.classroom.host import Class, TeacherApp
+    from tdlab.tui.app import run_app
+    from tdlab.tui.pages.classroom import OPEN_UP
+
+    desk, palette = desk_for(given), look.palette()
+    number = int(Option("port", 0, "", 0, 65535, whole=True).read(port))
+    most = int(Option("copies", 0, "", 0, limits.SEATS, whole=True).read(copies or limits.COPIES))
+    with Class(desk, palette, listen, number, code, most, self_paced) as hosted:
+        if not self_paced:
+            need_terminal("Without one, use --self-paced.")
+            raise typer.Exit(run_app(TeacherApp(desk, palette, hosted)))
+        room = hosted.room
+        print(f"Students type:  {room.line}\nJoin code:      {room.code}\nHost key:       {room.fingerprint}")
+        print(
+            OPEN_UP + " --self-paced" if room.private else "", "ctrl+c ends the class.", sep="\n", flush=True
+        )
+        hosted.serve_unattended(lambda news: print(news, flush=True))
 
 
 @cli.command("list")

@@ -153,12 +153,14 @@ class Comparison:
         while not self._halted():
             began = perf_counter()
             ENGINE.run(memory, goal)
+            spent = perf_counter() - began
+            self._halted(ENGINE.rest * spent)
             self._under_way[key] = place[RUN] + place[BEGUN] * place[MARKS] / marks
             if self._under_way[key] == len(runs):
                 return Result.of(experiment, setting, memory.history.figures)
             if place[TIME] >= goal.longest:
                 raise too_long(memory.method)
-            goal = goal._replace(budget=max(1, int(goal.budget * min(32, 0.02 / (perf_counter() - began)))))
+            goal = goal._replace(budget=max(1, int(goal.budget * min(32, 0.02 / spent))))
         return None
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from msgspec import field
+from msgspec import field, to_builtins
 
 from tdlab.envs.catalogue import WORLDS, build, load_world
 from tdlab.envs.description import Record
@@ -48,7 +48,7 @@ class SavedLab(Record, frozen=True, kw_only=True):
     end: dict[str, Any]  # an empty last table, so that a file cut short is noticed
 
 
-def lab_text(setup: Setup, step: int) -> str:
+def lab_data(setup: Setup, step: int) -> dict[str, Any]:
     world = setup.world
     saved = SavedLab(
         tdlab_lab_format=FORMAT,
@@ -73,7 +73,11 @@ def lab_text(setup: Setup, step: int) -> str:
         world=world.description,  # type: ignore[arg-type]
         end={},
     )
-    return "# Open with: tdlab open FILE\n" + toml_of(saved)
+    return dict(to_builtins(saved))
+
+
+def lab_text(setup: Setup, step: int) -> str:
+    return "# Open with: tdlab open FILE\n" + toml_of(lab_data(setup, step))
 
 
 def save_lab(setup: Setup, step: int, path: Path) -> None:

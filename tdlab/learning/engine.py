@@ -17,11 +17,22 @@ from tdlab.learning.memory import Memory
 _plain = cache(make_loop)
 
 
+def compiler_process(methods: list[Method]) -> subprocess.Popen[bytes]:
+    """Fills the cache, printing a line as each method is done. It ends when this process does."""
+    command = [sys.executable, "-P", "-m", "tdlab.learning.compiler", *(method.name for method in methods)]
+    quiet = subprocess.DEVNULL
+    child = subprocess.Popen(command, bufsize=0, stdin=quiet, stdout=subprocess.PIPE, stderr=quiet)
+    atexit.register(child.kill)
+    return child
+
+
 class Engine:
     """Runs loops, and has a method compiled once enough work asks for it."""
 
     def __init__(self) -> None:
         self.in_background = False  # an app sets this: it must never wait for the compiler
+        self.uses_helper = True  # whether a background compile is done by another process
+        self.rest = 0.0  # seconds to rest for each second of long work, where the machine is shared
         self.cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
         self.compiled: dict[Method, Loop] = {}
         self._spent: dict[Method, float] = defaultdict(float)
@@ -68,17 +79,15 @@ class Engine:
         while True:
             with self._lock:
                 batch = list(self._wanted)
-            command = [sys.executable, "-P", "-m", "tdlab.learning.compiler", *(m.name for m in batch)]
-            quiet = subprocess.DEVNULL
-            with subprocess.Popen(command, stdin=quiet, stdout=subprocess.PIPE, stderr=quiet) as child:
-                atexit.register(child.kill)
-                import tdlab.learning.compiler  # noqa: F401  (loads numba while the child works)
+            child = compiler_process(batch) if self.uses_helper else None
+            import tdlab.learning.compiler  # noqa: F401  (loads numba while the child works)
 
-                assert child.stdout
-                for method in batch:
+            for method in batch:
+                if child and child.stdout:
                     child.stdout.readline()
-                    self._load(method)
-                atexit.unregister(child.kill)
+                self._load(method)
+            if child:
+                child.communicate()
             with self._lock:
                 del self._wanted[: len(batch)]
                 if not self._wanted:

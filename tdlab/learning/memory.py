@@ -1,5 +1,6 @@
 """Laying out the arrays that the loop works on, for one method in one world."""
 
+import mmap
 from functools import lru_cache
 from typing import Any
 
@@ -15,10 +16,15 @@ from tdlab.learning.loop import FIGURES, PLACES, TIME, Agent, Goal, History, Mov
 from tdlab.learning.tables import STALE, Model, Parameters, Tables, Update
 from tdlab.learning.task import Task
 
-LONGEST_EPISODE = 1 << 21  # what a method that waits can remember; untouched pages cost nothing
+LONGEST_EPISODE = 1 << 21  # what a method that waits can remember
 RECENT = 2 * MOST_N  # what every other method remembers of the episode
 NEVER = 1 << 62
 REPORT_ROWS = 256
+
+
+def _untouched(length: int, kind: type[np.generic]) -> NDArray[Any]:
+    """Zeros that take memory only as they are used. From `np.zeros` that is up to the allocator."""
+    return np.frombuffer(mmap.mmap(-1, length * np.dtype(kind).itemsize, access=mmap.ACCESS_COPY), kind)
 
 
 def check_fits(world: World, method: Method) -> None:
@@ -101,9 +107,9 @@ class Memory:
             traced=np.zeros(entries, np.uint32),
             seen=np.zeros(entries, np.int64),
             work=np.zeros(method.work(len(world.states), entries)),
-            pairs=np.zeros(length, np.uint32),
-            rewards=np.zeros(length),
-            returns=np.zeros(length),
+            pairs=_untouched(length, np.uint32),
+            rewards=_untouched(length, np.float64),
+            returns=_untouched(length, np.float64),
             counters=np.zeros(8, np.int64),
             notes=np.zeros(3),
             model=model,

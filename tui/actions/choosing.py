@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from tdlab.envs.catalogue import WORLDS, load_world
 from tdlab.envs.world import World
-from tdlab.errors import InputError
+from tdlab.errors import InputError, unknown
 from tdlab.lab.lab import Lab
 from tdlab.lab.setup import make_setup
 from tdlab.learning.catalogue import METHODS, read_spec
@@ -55,10 +55,14 @@ def _pick_method_for(desk: Desk, panel: int) -> None:
 
 
 def pick_world(desk: Desk) -> None:
+    def chosen(name: str) -> None:
+        if not desk.trusted and name not in WORLDS:
+            raise unknown("world", name, WORLDS)
+        enter(desk, load_world(name))
+
     choices = [Choice(name, name, row.summary) for name, row in WORLDS.items()]
-    desk.dialogs.pick(
-        "World", choices, lambda name: enter(desk, load_world(name)), desk.lab.world.name, "or a Gymnasium id"
-    )
+    other = "or a Gymnasium id" if desk.trusted else ""
+    desk.dialogs.pick("World", choices, chosen, desk.lab.world.name, other)
 
 
 def world_options(desk: Desk) -> None:

@@ -66,6 +66,8 @@ def escape(desk: Desk) -> None:
     view = desk.view
     if view.page == "help":
         toggle_help(desk)
+    elif view.page == "code":
+        view.page = "compare" if desk.study else "simulator"
     elif desk.study and desk.study.comparison.running and not desk.study.comparison.stopped:
         desk.study.comparison.stop()
     elif desk.study:

@@ -15,22 +15,23 @@ def toggle_predicting(desk: Desk) -> None:
     desk.tell(on if desk.view.predicting else "Updates show at once again.")
 
 
-def advance(desk: Desk, move: Callable[[], object]) -> None:
+def advance(desk: Desk, move: Callable[[], object], mask: bool = False) -> None:
     """Make one move, with its updates masked if the student is predicting."""
     desk.view.motion = "paused"
-    masking = desk.view.predicting and desk.view.page == "simulator" and not desk.lab.busy
+    masking = (mask or desk.view.predicting) and desk.view.page == "simulator" and not desk.lab.busy
     before = [learner.twin() for learner in desk.lab.learners] if masking else []
     move()
     if masking:
         desk.lab.work()
+        desk.unmask()
         desk.mask(before, _question(desk))
 
 
 def reveal(desk: Desk) -> None:
     question, typed = desk.question, desk.view.typed
-    desk.unmask()
+    desk.unmask(keep_poll=True)
     if question and typed:
-        desk.tell(question.verdict(typed))
+        desk.tell(question.verdict(typed), public=True)
 
 
 def _question(desk: Desk) -> Question:

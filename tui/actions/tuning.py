@@ -66,7 +66,8 @@ def nudge(desk: Desk, option: Option, up: bool) -> None:
     )
     desk.tell(
         f"{option.symbol} {values}"
-        + (f": {'from now on' if view.from_now else replayed}" if lab.steps else "")
+        + (f": {'from now on' if view.from_now else replayed}" if lab.steps else ""),
+        public=True,
     )
 
 

@@ -33,6 +33,10 @@ def _switch(palette: Palette, old: int | None, new: int) -> str:
     return f"\x1b[{';'.join(codes)}m" if codes else ""
 
 
+def pen(palette: Palette, style: int) -> str:
+    return _switch(palette, None, style)
+
+
 def encode(palette: Palette, canvas: Canvas, shown: Canvas | None = None) -> str:
     """What turns a terminal that shows `shown` into one that shows `canvas`."""
     if shown is None or shown.area != canvas.area:
@@ -48,7 +52,7 @@ def encode(palette: Palette, canvas: Canvas, shown: Canvas | None = None) -> str
     jumps = np.append(True, np.diff(cells) != 1) | (cells % canvas.width == 0)
     starts = np.flatnonzero(jumps | np.append(True, np.diff(styles) != 0))
 
-    pieces, pen = [], None
+    pieces, held = [], None
     runs = zip(
         pairwise([*starts.tolist(), len(cells)]),
         *(a[starts].tolist() for a in (cells, jumps, styles)),
@@ -57,10 +61,10 @@ def encode(palette: Palette, canvas: Canvas, shown: Canvas | None = None) -> str
     for (start, stop), cell, jump, style in runs:
         if jump:
             pieces.append(f"\x1b[{cell // canvas.width + 1};{cell % canvas.width + 1}H")
-        if style != pen:
-            pieces.append(_switch(palette, pen, style))
+        if style != held:
+            pieces.append(_switch(palette, held, style))
         pieces.append(text[start:stop])
-        pen = style
+        held = style
     return palette.spell("".join(pieces)) + RESET
 
 

@@ -168,6 +168,13 @@ class Canvas:
         below[upright & (below == ord("─"))] = ord("┴")
         below[upright & (below == ord("┬"))] = ord("┼")
 
+    def looks_like(self, other: "Canvas | None") -> bool:
+        return (
+            other is not None
+            and np.array_equal(self.glyphs, other.glyphs)
+            and np.array_equal(self.styles, other.styles)
+        )
+
     def spot_at(self, x: int, y: int) -> Spot | None:
         return next((spot for spot in reversed(self.spots) if spot.area.holds(x, y)), None)
 

@@ -1,6 +1,7 @@
 """A whole frame: the status line, the page, and the keys or a notice."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from tdlab.learning.engine import ENGINE
 from tdlab.tui.desk import Desk
@@ -8,6 +9,7 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Spot, clip, spaced, wrap
 from tdlab.tui.drawing.numbers import setting
 from tdlab.tui.keys import footer_keys
+from tdlab.tui.pages.classroom import draw_banner, draw_code
 from tdlab.tui.pages.compare import draw_compare
 from tdlab.tui.pages.forward import draw_forward
 from tdlab.tui.pages.help import draw_help
@@ -24,14 +26,30 @@ PAGES: dict[Page, Callable[[Canvas, Rect, Desk], None]] = {
     "inspector": draw_inspector,
     "targets": draw_targets,
     "forward": draw_forward,
+    "code": draw_code,
 }
 SMALLEST = (30, 8)
 
 
-def draw_frame(desk: Desk, width: int, height: int) -> Canvas:
-    canvas = Canvas(width, height)
+def draw_frame(desk: Desk, width: int, height: int, audience: bool = False) -> Canvas:
+    """For an `audience`, the bottom line is left off: each follower has one of their own."""
+    if not audience:
+        return _draw(desk, width, height)
+    own = desk.view
+    desk.view = replace(own, audience=True, notice=own.notice if own.public else "")
+    try:
+        return _draw(desk, width, height - 1)
+    finally:
+        desk.view = own
+
+
+def _draw(desk: Desk, width: int, height: int) -> Canvas:
+    canvas, audience = Canvas(width, height), desk.view.audience
     status, rest = canvas.area.cut_top(1)
-    body, footer = rest.cut_top(height - 2)
+    if desk.room and not audience:
+        banner, rest = rest.cut_top(1)
+        draw_banner(canvas, banner, desk.room)
+    body, footer = rest.cut_top(rest.height - (not audience))
     if width < SMALLEST[0] or height < SMALLEST[1]:
         canvas.paragraph(rest, "This terminal is too small. 80×24 shows everything.", s.DIM)
     else:

@@ -7,6 +7,7 @@ from tdlab.tui.drawing.maps import draw_legend
 from tdlab.tui.drawing.numbers import brief
 from tdlab.tui.pages.arithmetic import account, equation
 from tdlab.tui.pages.boards import draw_panels, shown_learners
+from tdlab.tui.pages.classroom import draw_poll
 from tdlab.tui.pages.curves import draw_error_curves
 from tdlab.tui.pages.panels import PENDING, Panels
 from tdlab.tui.pages.story import DRIVEN, mishap, move_words
@@ -26,7 +27,9 @@ def draw_simulator(canvas: Canvas, area: Rect, desk: Desk) -> None:
     middle, bottom = area.cut_top(used)[1].cut_top(words)
     _draw_legend(canvas, middle, panels)
     _draw_arithmetic(canvas, middle.cut_top(1)[1].inset(1), desk, learners)
-    if bottom.height >= 3:
+    if desk.room and desk.room.poll:
+        draw_poll(canvas, bottom, desk.room.poll, desk.room, desk.view.audience)
+    elif bottom.height >= 3:
         plot, episode = bottom.cut_left(
             bottom.width - (0 if bottom.width < 70 else 31 if bottom.width < 130 else 42)
         )
@@ -70,9 +73,14 @@ def _draw_arithmetic(canvas: Canvas, area: Rect, desk: Desk, indexes: range) -> 
 
     if desk.question and desk.masked:
         rest = area.cut_top(1)[1]
+        shown = 1 if desk.view.audience else 2  # the class types its answers on a line of its own
         asking = [(desk.question.prompt + " ", s.KEY | s.BOLD), (f" {desk.view.typed}_".ljust(9), s.AGENT)]
         canvas.lines(
-            rest, [asking, [("The maps show the values before this step. Space reveals the updates.", s.DIM)]]
+            rest,
+            [
+                asking[:shown],
+                [("The maps show the values before this step. Space reveals the updates.", s.DIM)],
+            ],
         )
         return
     learners = [desk.lab.learners[index] for index in indexes]

@@ -1,0 +1,104 @@
+"""The class on the teacher's screen: the line to type, the code writ large, and answers arriving."""
+
+import numpy as np
+
+from tdlab.experiments.charts import bin_edges
+from tdlab.options import number
+from tdlab.tui.desk import Desk
+from tdlab.tui.drawing import styles as s
+from tdlab.tui.drawing.canvas import Canvas, Rect, Spot, fitting
+from tdlab.tui.drawing.numbers import brief, plural
+from tdlab.tui.drawing.plot import Axis, draw_bars, draw_x_axis
+from tdlab.tui.room import Poll, Room
+
+# Three dots by five: one octal digit a row.
+_SHAPES = """
+    75557 26227 71747 71717 55711 74717 74757 71122 75757 75717 25755 65656 34443 65556 74647 74644 34553
+    55755 72227 11152 55655 44447 57755 65555 25552 65644 25573 65655 34216 72222 55557 55552 55775 55255
+    55222 71247 00700 00000
+"""
+_FONT = dict(zip("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ- ", _SHAPES.split(), strict=True))
+OPEN_UP = "Only this machine can join. To open it to the room, start again with: tdlab host --listen 0.0.0.0"
+
+
+def draw_banner(canvas: Canvas, area: Rect, room: Room) -> None:
+    counts = f"{room.watching} watching  {room.exploring} exploring "
+    canvas.fill(area, style=s.BAR)
+    hints = ["J: code, and how to open it to the room"] * room.private + ["J shows the code", "J code"]
+    x = canvas.write(area.x + 1, area.y, room.line, s.BAR | s.BOLD, area.right - len(counts) - 1)
+    canvas.write(x + 2, area.y, fitting(area.right - len(counts) - x - 3, *hints, ""), s.BAR | s.KEY)
+    canvas.write(max(area.right - len(counts), 0), area.y, counts, s.BAR)
+    canvas.spots.append(Spot(area, "J"))
+
+
+def draw_code(canvas: Canvas, area: Rect, desk: Desk) -> None:
+    room = desk.room
+    assert room
+    code = room.code.upper()
+    wide = (
+        min((area.width - 2) // (4 * len(code)), 2 * max(1, (area.height - 13) // 5))
+        if set(code) <= set(_FONT)
+        else 0
+    )
+    tall = max(1, wide // 2)
+    rest = canvas.rule(area, ("Join the class", s.BOLD)).inset(2)
+    rest = rest.cut_top(max(0, (rest.height - 5 * tall - 11) // 2))[1]
+    canvas.lines(
+        rest,
+        [
+            [("In a terminal, type:  ", s.TEXT), (room.line, s.KEY | s.BOLD)],
+            [],
+            [("The password is the code:  ", s.TEXT), (room.code, s.KEY | s.BOLD)],
+        ],
+    )
+    rest = rest.cut_top(4)[1]
+    if wide and rest.height >= 5 * tall:
+        left = area.x + (area.width - wide * (4 * len(code) - 1)) // 2
+        for place, letter in enumerate(code):
+            for row, digit in enumerate(_FONT[letter]):
+                for column in (column for column in range(3) if int(digit) & 4 >> column):
+                    canvas.fill(
+                        Rect(left + (4 * place + column) * wide, rest.y + row * tall, wide, tall),
+                        " ",
+                        s.SOLID,
+                    )
+        rest = rest.cut_top(5 * tall + 1)[1]
+    rest = canvas.paragraph(
+        rest, "The first time, ssh asks whether to trust this key. Say yes if it matches:", s.DIM
+    )
+    rest = canvas.paragraph(rest, room.fingerprint)
+    if room.private:
+        canvas.paragraph(rest.cut_top(1)[1], OPEN_UP, s.KEY)
+
+
+def draw_poll(canvas: Canvas, area: Rect, poll: Poll, room: Room, audience: bool) -> None:
+    """The class sees the answers only once they are revealed, so that none copies the crowd."""
+    values = np.array([number(answer) for answer in poll.answers], np.float64)
+    told = f"  {plural(len(values), 'answer')} from {room.watching} watching"
+    if poll.revealed:
+        right = sum(map(poll.question.is_right, poll.answers))
+        told = f"  {right} of {len(values)} right: it is {brief(poll.question.answer)}"
+    inside = canvas.rule(area, ("The class says", s.BOLD), (told, s.KEY | s.BOLD)).inset(2)
+    if not len(values) or inside.height < 2 or (audience and not poll.revealed):
+        canvas.paragraph(
+            inside, "Type a number, then enter." if audience else "Answers appear here as they come.", s.DIM
+        )
+        return
+    # One wild answer must not squeeze the rest into a single bar: it is counted at the edge.
+    low, high = np.percentile(np.clip(values, -1e12, 1e12), [10, 90], method="nearest")
+    values = np.clip(
+        values, low - 2 * (high - low or abs(low) or 1), high + 2 * (high - low or abs(high) or 1)
+    )
+    bars, truth = inside._replace(height=inside.height - 1), [poll.question.answer] * poll.revealed
+    edges = bin_edges([values, np.array(truth)], max(bars.width // 3, 1))
+    bars, counts = bars._replace(width=3 * (len(edges) - 1)), np.histogram(values, edges)[0]
+    heights = np.where(counts > 0, np.maximum(counts / counts.max(), 0.25 / bars.height), np.nan)
+    draw_bars(canvas, bars, np.repeat(heights, 3), Axis(0, 1), s.series(2))
+    draw_x_axis(canvas, bars, Axis(edges[0], edges[-1]), brief, roomy=False, limits=area)
+    for place in np.flatnonzero(counts).tolist():
+        row = max(bars.y, bars.bottom - 1 - int(np.ceil(heights[place] * bars.height)))
+        canvas.write(bars.x + 3 * place, row, f"{counts[place]:^3}", s.BOLD)
+    for answer in filter(np.isfinite, truth):
+        canvas.write(
+            bars.x + 3 * (int(np.searchsorted(edges, answer)) - 1), bars.bottom, " ▴ ", s.CHOSEN | s.BOLD
+        )
