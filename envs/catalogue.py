@@ -51,6 +51,12 @@ def frozenlake8x8(slip: float) -> Table:
     return frozenlake(slip, "8x8")
 
 
+def taxi() -> Table:
+    """Gymnasium's Taxi: fetch a passenger, and deliver them."""
+    methods = ("q-learning:alpha=0.5", "sarsa:alpha=0.5")
+    return msgspec.structs.replace(from_gymnasium("Taxi-v4", {}), policy="optimal", methods=methods)
+
+
 LAKE_SLIP = replace(SLIP, default=2 / 3)
 WORLDS = {
     world.name: world
@@ -82,6 +88,11 @@ WORLDS = {
         BuiltIn("corners", "Corners", classics.corners, (replace(STEP, default=-1.0), SLIP)),
         BuiltIn("jumps", "Jumps", classics.jumps, (SLIP,)),
         BuiltIn("aliased", "Aliased", classics.aliased),
+        BuiltIn("cliff", "Cliff", classics.cliff, (SLIP,)),
+        BuiltIn("windy", "Windy", classics.windy, (SLIP,)),
+        BuiltIn("maze", "Maze", classics.maze, (SLIP,)),
+        BuiltIn("maxbias", "MaxBias", classics.maxbias),
+        BuiltIn("taxi", "Taxi", taxi),
     )
 }
 

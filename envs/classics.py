@@ -93,3 +93,48 @@ def aliased() -> Grid:
         S . . -1
     """
     return Grid(map=cells, alias="2+10", policy="right")
+
+
+def cliff(slip: float) -> Grid:
+    """A fall costs 100 and returns to the start (example 6.6)."""
+    cells = [*[["."] * 12] * 3, ["S", *"C" * 10, "G"]]
+    methods = ("sarsa:alpha=0.5", "q-learning:alpha=0.5")
+    return Grid(map=text_of(cells), goal=0.0, step=-1.0, slip=slip, policy="optimal", methods=methods)
+
+
+def windy(slip: float) -> Grid:
+    """Wind pushes the agent up, by column (example 6.5)."""
+    cells = [["."] * 10 for _ in range(7)]
+    cells[3][0], cells[3][7] = "S", "G"
+    wind, methods = (
+        (0, 0, 0, 1, 1, 1, 2, 2, 1, 0),
+        ("sarsa:alpha=0.5", "sarsa-lambda:alpha=0.5,trace=replacing"),
+    )
+    return Grid(
+        map=text_of(cells), goal=0.0, step=-1.0, slip=slip, wind=wind, policy="optimal", methods=methods
+    )
+
+
+def maze(slip: float) -> Grid:
+    """A small maze with a +1 goal (example 8.1)."""
+    cells = """
+        . . . . . . . # G
+        . . # . . . . # .
+        S . # . . . . # .
+        . . # . . . . . .
+        . . . . . # . . .
+        . . . . . . . . .
+    """
+    methods = ("q-learning:alpha=0.5", "q-lambda:alpha=0.5,trace=replacing")
+    return Grid(map=cells, slip=slip, gamma=0.95, policy="optimal", methods=methods)
+
+
+def maxbias() -> Table:
+    """Ten noisy, losing bets that fool a maximum (example 6.7)."""
+    moves = [Outcome(origin="A", action="left", to="B"), Outcome(origin="A", action="right", to="(right)")]
+    bets = [Outcome(origin="B", action=f"bet{n}", to="(left)", reward=-0.1, noise=1.0) for n in range(10)]
+    picture = Picture(
+        pages=(Page(rows="(left) B A (right)"),), marks={"(left)": "~-.1", "B": "B", "A": "A", "(right)": "0"}
+    )
+    methods = ("q-learning", "double-q")
+    return Table(start="A", transitions=(*moves, *bets), picture=picture, policy="optimal", methods=methods)

@@ -32,6 +32,7 @@ class Grid(Common, frozen=True, kw_only=True):
     """A map of cells: `.` floor, `S` start, `#` wall, `C` cliff, and `G`, `H` or a number an end."""
 
     map: str
+    goal: float = 1.0  # what G pays
     step: float = 0.0
     slip: float = 0.0
     pay: Literal["entry", "exit"] = "entry"

@@ -17,7 +17,6 @@ from tdlab.options import LARGEST_NUMBER, Option, number
 ARROWS = "<v>^"
 MOVES = tuple(DIRECTIONS.values())
 EXIT = len(MOVES)
-LETTER_REWARDS = {"G": 1.0, "H": 0.0}
 
 
 def cells_of(text: str) -> list[list[str]]:
@@ -29,9 +28,9 @@ def text_of(cells: list[list[str]]) -> str:
     return "".join(" ".join(cell.rjust(width) for cell in row) + "\n" for row in cells)
 
 
-def end_reward(cell: str) -> float | None:
+def end_reward(cell: str, goal: float = 1.0) -> float | None:
     """What this cell pays if it ends the episode, else None."""
-    return None if cell in (".", "S", "#", "C") else LETTER_REWARDS.get(cell, number(cell))
+    return None if cell in (".", "S", "#", "C") else {"G": goal, "H": 0.0}.get(cell, number(cell))
 
 
 def build_grid(grid: Grid) -> World:
@@ -64,7 +63,7 @@ def build_grid(grid: Grid) -> World:
 
 def _outcomes(grid: Grid, flat: list[str], width: int, starts: list[int]) -> Iterator[Row]:
     height = len(flat) // width
-    ends = [end_reward(cell) for cell in flat]
+    ends = [end_reward(cell, grid.goal) for cell in flat]
     jumps = {jump.origin: jump for jump in grid.jumps}
     veers = [(turn, p) for turn, p in ((0, 1 - grid.slip), (1, grid.slip / 2), (3, grid.slip / 2)) if p]
 
@@ -120,7 +119,7 @@ def _check(grid: Grid, cells: list[list[str]]) -> None:
     flat = [cell for row in cells for cell in row]
     check_size(len(flat), 12 * flat.count("C") * flat.count("S"))
     Option("slip", 0.0, "", 0, 1).read(grid.slip)
-    rewards = (grid.step, grid.bump, grid.fall, *(jump.reward for jump in grid.jumps))
+    rewards = (grid.goal, grid.step, grid.bump, grid.fall, *(jump.reward for jump in grid.jumps))
     for amount in rewards:
         Option("A reward", 0.0, "", -LARGEST_NUMBER).read(amount)
     for line, row in enumerate(cells, 1):

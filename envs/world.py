@@ -7,6 +7,7 @@ wall or an end.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ MOST_OUTCOMES = 1_000_000
 MOST_ACTIONS = 64
 WALL, VOID = -1, -2
 DIRECTIONS = {"left": (0, -1), "down": (1, 0), "right": (0, 1), "up": (-1, 0)}
+_SERIALS = count()
 
 
 class Row(NamedTuple):
@@ -73,6 +75,7 @@ class World:
     ) -> None:
         check_size(len(states), len(rows), len(actions))
         self.description = description
+        self.serial = next(_SERIALS)  # a key for caches that must not keep the world alive
         self.name = description.name
         self.states = tuple(states)
         self.actions = tuple(actions)
@@ -153,6 +156,19 @@ class World:
         """The pair for this action in this state, if it is open there."""
         return next((pair for pair in self.pairs(state) if self.action_of[pair] == action), None)
 
+    def aimed_at(self, pair: int) -> int | None:
+        """The cell that a move on the map points at: a state, or WALL. None if it is not a move."""
+        layout, action = self.layout, self.action_name(pair)
+        if action not in DIRECTIONS or layout.is_list:
+            return None
+        page, row, column = layout.places[int(self.state_of[pair])]
+        (down, right), (_, rows, columns) = DIRECTIONS[action], layout.cells.shape
+        inside = 0 <= row + down < rows and 0 <= column + right < columns
+        fenced = right and (row, min(column, column + right)) in layout.fences
+        return (
+            max(int(layout.cells[page, row + down, column + right]), WALL) if inside and not fenced else WALL
+        )
+
     def action_name(self, pair: int) -> str:
         return self.actions[int(self.action_of[pair])]
 
@@ -182,10 +198,10 @@ class World:
 
 
 def check_size(states: int, outcomes: int = 0, actions: int = 0) -> None:
-    for count, most, things in (
+    for size, most, things in (
         (states, MOST_STATES, "states"),
         (outcomes, MOST_OUTCOMES, "transitions"),
         (actions, MOST_ACTIONS, "actions"),
     ):
-        if count > most:
-            raise InputError(f"This world has {count:,} {things}; the limit is {most:,}.")
+        if size > most:
+            raise InputError(f"This world has {size:,} {things}; the limit is {most:,}.")

@@ -121,12 +121,12 @@ class Desk:
         settings = (learner.spec.settings for learner in (self.lead, *self.lab.learners))
         return next((known[name] for known in settings if name in known), self.view.dials[name])
 
-    def find(self, key: Hashable, start: Callable[[], Iterator[Result]]) -> Job[Result]:
-        """Something that a page needs, worked out in slices. It waits while the lab is on the move."""
-        if self.lab.busy or self.view.motion == "fast":
+    def find(self, key: Hashable, start: Callable[[], Iterator[Result]], hurry: bool = False) -> Job[Result]:
+        """What a page needs, worked out in slices. While the lab races, only in a `hurry`."""
+        if not hurry and (self.lab.busy or self.view.motion == "fast"):
             return Job(iter(()))
         about = (self.lab.setup, self.lab.steps, self.view.page, self.view.selected, self.view.focus)
-        return self.findings.ask(about, key, start, SLICE)
+        return self.findings.ask(about, key, start, SLICE / 8 if hurry else SLICE)
 
     def begin(self, label: str, shares: Iterator[float]) -> None:
         """Long work that yields the share done. Escape stops it."""
@@ -185,6 +185,7 @@ class Desk:
     def tick(self) -> None:
         """Do a slice of whatever is going on."""
         lab, view, began = self.lab, self.view, perf_counter()
+        playing = view.motion == "playing" and began >= self._due
         with self.guarded():
             if lab.busy:
                 lab.work(SLICE)
@@ -193,7 +194,7 @@ class Desk:
                 job, self.job = self.job, None
                 job.work(SLICE)
                 self.job = None if job.done else job
-            elif (finding := self.findings.unfinished) and view.motion != "fast":
+            elif (finding := self.findings.unfinished) and view.motion != "fast" and not playing:
                 finding.work(SLICE)
             elif self.study and self._study_is_running:
                 self._due = began + 2 * FRAME
@@ -202,7 +203,7 @@ class Desk:
                 ENGINE.compile(*(learner.method for learner in lab.learners))
                 lab.step(min(self._stride, MOST_STEPS - lab.steps))
                 self._stride = max(1, int(self._stride * min(2.0, SLICE / (perf_counter() - began)) + 0.5))
-            elif view.motion == "playing" and began >= self._due:
+            elif playing:
                 steps = max(1, round(view.speed * FRAME))
                 self._due = max(self._due + steps / view.speed, began)
                 lab.step(steps)

@@ -120,6 +120,7 @@ KEYS: dict[str, list[Key]] = {
         Key({"w": choosing.pick_world}, "Pick a world"),
         Key({"W": choosing.world_options}, "Set this world's options"),
         Key({"o": choosing.pick_policy}, "Pick the policy"),
+        Key({"u": choosing.use_greedy}, "Use a panel's greedy policy as the policy to evaluate"),
     ],
     "Looking": [
         Key(
@@ -133,7 +134,12 @@ KEYS: dict[str, list[Key]] = {
             "Focus the next panel",
             label="tab",
         ),
-        Key({"v": looking.next_layer}, "Next layer: estimates, their errors, visits", MAIN, discreet=True),
+        Key(
+            {"v": looking.next_layer},
+            "Next layer: estimates, greedy route, errors, visits",
+            MAIN,
+            discreet=True,
+        ),
         Key({"t": looking.toggle_truth}, "Hide or show the truth", discreet=True),
         Key({"d": looking.toggle_dark}, "Dark or light", ANYWHERE, discreet=True),
     ],

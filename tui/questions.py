@@ -12,6 +12,7 @@ NUMBER_KEYS = frozenset("0123456789.,-/−")
 class Question(NamedTuple):
     prompt: str
     answer: float
+    given: str = ""  # the numbers to work it out from
 
     def is_right(self, typed: str) -> bool:
         """Right as far as it goes, if that is at least two significant figures."""

@@ -6,9 +6,9 @@ from typing import Literal
 from tdlab.options import Value
 
 Page = Literal["simulator", "help", "compare", "inspector", "targets", "forward", "code"]
-Layer = Literal["values", "error", "visits"]
+Layer = Literal["values", "route", "error", "visits"]
 Motion = Literal["paused", "playing", "fast"]
-LAYERS: tuple[Layer, ...] = ("values", "error", "visits")
+LAYERS: tuple[Layer, ...] = ("values", "route", "error", "visits")
 SPEEDS = (1, 2, 4, 10, 30, 100, 300, 1000, 10_000)  # steps a second
 MOST_PANELS = 4
 

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from tdlab.cli.output import Printer, by_name
 from tdlab.envs.catalogue import ALIAS, WORLDS
 from tdlab.envs.world import Floats, World
+from tdlab.lab.greedy import from_start, policy_value
 from tdlab.lab.learner import Learner
 from tdlab.lab.setup import Setup
 from tdlab.learning.catalogue import METHODS
 from tdlab.learning.task import Task
 from tdlab.options import Option, spell
 from tdlab.tui.drawing.numbers import plural, setting
-from tdlab.tui.pages.story import policy_words, title
+from tdlab.tui.pages.story import policy_words, route_words, title
 
 MOST_ROWS = 600
 
@@ -33,6 +34,15 @@ def heading(setup: Setup, seeded: bool = True) -> str:
     )
 
 
+def _action_values(learner: Learner) -> dict[str, dict[str, float]]:
+    world, q = learner.setup.world, learner.q.tolist()
+    live = (state for state in world.listed if world.live[state])
+    return {
+        world.states[state]: {world.action_name(pair): q[pair] for pair in world.pairs(state)}
+        for state in live
+    }
+
+
 def run_data(setup: Setup, learners: Sequence[Learner]) -> dict[str, object]:
     world = setup.world
     return {
@@ -47,6 +57,12 @@ def run_data(setup: Setup, learners: Sequence[Learner]) -> dict[str, object]:
                 "diverged": learner.diverged,
                 "values": by_name(world, learner.values),
             }
+            | ({"q": _action_values(learner)} if learner.method.control else {})
+            | (
+                {}
+                if learner.task is learners[0].task
+                else {"true_values": by_name(world, learner.true_values)}
+            )
             for learner in learners
         ],
     }
@@ -55,7 +71,9 @@ def run_data(setup: Setup, learners: Sequence[Learner]) -> dict[str, object]:
 def print_run(out: Printer, setup: Setup, learners: Sequence[Learner]) -> None:
     task = learners[0].task
     out.line(heading(setup), "bold")
-    columns = [("true value", task.truth, "none"), *((title(x.spec), x.values, "diverged") for x in learners)]
+    truths = {"optimal value" if x.method.control else "true value": x.task.truth for x in learners}
+    columns = [(name, truth, "none") for name, truth in truths.items()]
+    columns += [(title(x.spec), x.values, "diverged") for x in learners]
     _print_values(out, setup.world, columns, task)
     out.line()
     out.table(
@@ -70,6 +88,10 @@ def print_run(out: Printer, setup: Setup, learners: Sequence[Learner]) -> None:
             for x in learners
         ],
     )
+    for learner in (x for x in learners if x.method.control):
+        worth = decimal(policy_value(learner.task, learner.greedy), "no finite value")
+        best = decimal(from_start(learner.task, learner.task.truth), "none")
+        out.line(f"{learner.method.title}: greedy {route_words(learner)[0]}; worth {worth} (best {best}).")
 
 
 def print_solution(out: Printer, setup: Setup) -> None:

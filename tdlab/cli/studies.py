@@ -3,13 +3,15 @@
 import sys
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from tdlab.cli import output
 from tdlab.cli.reports import heading
 from tdlab.cli.shared import Results
 from tdlab.experiments.charts import Curves, Spread, labels_of
 from tdlab.experiments.figures import Study
 from tdlab.experiments.pictures import save_picture
-from tdlab.experiments.result import ESTIMATE, LENGTH, RETURN, RMS
+from tdlab.experiments.result import ESTIMATE, RETURN, RMS
 from tdlab.files import write_csv
 from tdlab.options import spell
 from tdlab.tui.drawing.canvas import Canvas
@@ -81,7 +83,7 @@ def _rows(study: Study) -> Iterator[Sequence[object]]:
             means[:, RMS],
             result.standard_error(RMS),
             means[:, RETURN],
-            means[:, LENGTH],
+            np.append(0.0, result.lengths),
         )
         for *curve, mean, spread in zip(
             *(c[1:].tolist() for c in (*columns, means[:, ESTIMATE], variance)), strict=True
@@ -112,5 +114,5 @@ def _print_best(out: output.Printer, study: Study) -> None:
         value = "-" if best.setting.value is None or best.diverged else spell(best.setting.value)
         rows.append((label, value, statistic(comparison.score(best)), f"{sum(r.diverged for r in own):,}"))
     out.line()
-    score = "mean reward" if comparison.by_return else "mean RMS error"
+    score = "mean return" if comparison.by_return else "mean RMS error"
     out.table(("method", f"best {sweep.option.symbol}", score, "diverged runs"), rows)

@@ -119,12 +119,8 @@ def error_curves(comparison: Comparison) -> Curves:
 
 def return_curves(comparison: Comparison) -> Curves:
     experiment = comparison.experiment
-    span = (
-        f"each {experiment.marks[1]:,} steps"
-        if experiment.by_step and experiment.marks[1] > 1
-        else f"each {experiment.unit}"
-    )
-    chart = _over_time(comparison, RETURN, "Reward earned while learning", f"reward in {span}")
+    label = f"reward in each {experiment.marks[1]:,} steps" if experiment.by_step else "return"
+    chart = _over_time(comparison, RETURN, "Earned while learning", label)
     return replace(chart, y_range=return_range([series.y for series in chart.series]))
 
 
@@ -138,8 +134,28 @@ def return_range(curves: Sequence[Floats]) -> tuple[float, float] | None:
     return (floor, highest) if np.nanmin(np.concatenate(curves)) < floor < min(highest, 0) else None
 
 
-def length_curves(comparison: Comparison) -> Curves:
-    return _over_time(comparison, LENGTH, "Episode length", "steps")
+def episodes_finished(comparison: Comparison) -> Curves:
+    """For an experiment that is counted in steps."""
+    chart = _over_time(comparison, LENGTH, "Episodes finished", "episodes")
+    late = ", ".join(
+        f"{np.nanmean(result.lengths[-50:]):.0f}"
+        for result in comparison.results
+        if np.isfinite(result.lengths[-1])
+    )
+    series = [replace(one, y=np.cumsum(one.y), band=None) for one in chart.series]
+    return replace(chart, series=series, note=f"By the end, about {late} steps an episode." if late else "")
+
+
+def share_going_left(comparison: Comparison) -> Curves:
+    """In `maxbias`, an episode has a second step exactly when it went left."""
+    chart = _over_time(comparison, LENGTH, "Going left from A", "% of runs")
+    series = [
+        replace(one, y=100 * (one.y - 1), band=None if one.band is None else 100 * one.band)
+        for one in chart.series
+    ]
+    least = 50 * float(comparison.results[0].parameters["epsilon"])
+    best = Series("the least that ε allows", series[0].x, np.full(len(series[0].x), least), reference=True)
+    return replace(chart, series=[*series, best], y_range=(0, 100))
 
 
 def spread(comparison: Comparison) -> Spread:
@@ -174,7 +190,7 @@ def sweep_curves(comparison: Comparison) -> Curves:
     if overall:
         where = f"{option.symbol}={spell(overall.setting.value or 0)}"
         note = f"Best: {labels[overall.setting.learner]} at {where}, {comparison.score(overall):.3g}."
-    what = "mean reward" if comparison.by_return else "mean RMS error"
+    what = "mean return" if comparison.by_return else "mean RMS error"
     return Curves(
         f"Sweep of {option.symbol}",
         option.symbol,

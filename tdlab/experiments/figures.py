@@ -8,7 +8,10 @@ from tdlab.errors import unknown
 from tdlab.experiments.charts import (
     Chart,
     Maker,
+    episodes_finished,
     error_curves,
+    return_curves,
+    share_going_left,
     spread,
     sweep_curves,
     usual_charts,
@@ -48,13 +51,16 @@ class Figure:
     methods: list[str]
     charts: tuple[Maker, ...]
     runs: int = 100
-    episodes: int = 100
+    episodes: int | None = 100
+    steps: int | None = None
     sweep: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
 
     def start(self, runs: int | str | None = None, seed: int | str = 0) -> Study:
         setup = make_setup(self.world, self.methods, seed=seed, **self.settings)
-        experiment = plan(setup, self.runs if runs is None else runs, self.episodes, sweep=self.sweep)
+        experiment = plan(
+            setup, self.runs if runs is None else runs, self.episodes, self.steps, sweep=self.sweep
+        )
         return Study(experiment, self.title, self.charts)
 
 
@@ -72,6 +78,20 @@ FIGURES = {
     ),
     "figure-6.2": Figure(
         "Batch TD and batch MC", "walk", ["batch-td", "mc:visit=every,alpha=1/n"], (error_curves,)
+    ),
+    "example-6.5": Figure(
+        "SARSA in the wind", "windy", ["sarsa:alpha=0.5"], (episodes_finished,), 200, None, 8000
+    ),
+    "example-6.6": Figure(
+        "SARSA and Q-learning on the cliff",
+        "cliff",
+        ["sarsa:alpha=0.5", "q-learning:alpha=0.5"],
+        (return_curves,),
+        200,
+        500,
+    ),
+    "figure-6.5": Figure(
+        "Maximisation bias", "maxbias", ["q-learning", "double-q"], (share_going_left,), 10_000, 300
     ),
     "figure-7.2": _walk19("n-step TD, by n and α", [f"nstep:n={2**power}" for power in range(10)], 11),
     "figure-12.3": _walk19(

@@ -7,9 +7,10 @@ import numpy as np
 
 from tdlab.envs.world import Floats
 from tdlab.experiments.experiment import Experiment, Setting
-from tdlab.learning.loop import AT_STEP, EARNED, ERROR, PROBE
+from tdlab.learning.loop import AT_EPISODE, AT_STEP, EARNED, ERROR, PROBE
 from tdlab.options import Value
 
+# LENGTH is the steps between marks; where marks are steps, it is the episodes between them.
 RMS, RETURN, LENGTH, ESTIMATE = range(4)
 
 
@@ -29,7 +30,7 @@ class Result:
     def of(cls, experiment: Experiment, setting: Setting, figures: Floats) -> "Result":
         """From the loop's figures, by run and mark."""
         lost = np.logical_or.accumulate(np.isinf(figures[..., ERROR]), axis=1)
-        table = figures[..., [ERROR, EARNED, AT_STEP, PROBE]]
+        table = figures[..., [ERROR, EARNED, AT_EPISODE if experiment.by_step else AT_STEP, PROBE]]
         table[:, 1:, RETURN : LENGTH + 1] = np.diff(table[..., RETURN : LENGTH + 1], axis=1)
         table[lost, RMS] = table[lost, ESTIMATE] = np.nan
         means = table.sum(axis=0) / max(len(table), 1) if len(table) else np.full(table.shape[1:], np.nan)
@@ -66,12 +67,17 @@ class Result:
 
     @property
     def returns(self) -> Floats:
-        """The sum of the rewards, undiscounted, since the mark before."""
+        """Each episode's discounted return; counting in steps, the plain sum since the mark before."""
         return self.means[1:, RETURN]
 
     @property
     def lengths(self) -> Floats:
-        return self.means[1:, LENGTH]
+        """Steps an episode."""
+        between = self.means[1:, LENGTH]
+        if not self.experiment.by_step:
+            return between
+        lengths: Floats = np.diff(self.experiment.marks) / np.where(between > 0, between, np.nan)
+        return lengths
 
     def standard_error(self, quantity: int) -> Floats:
         """Of a mean, at every mark, the one at 0 included."""

@@ -75,8 +75,15 @@ class Learner(Timeline):
         """By pair: the chance that its agent takes each action."""
         if not self.method.control:
             return self.task.probabilities
-        world = self.setup.world
-        return exact.softened(world, exact.greedy(world, self.q), self.epsilon)
+        return exact.softened(self.setup.world, self.greedy, self.epsilon)
+
+    @property
+    def greedy(self) -> Floats:
+        """By pair: the chance that a control learner's greedy policy takes each action."""
+        marks = (
+            self.memory.tables.work[: len(self.setup.world.state_of)] if self.method.keeps_policy else self.q
+        )
+        return exact.greedy(self.setup.world, marks, exact.TIE * self.method.plans)
 
     @property
     def diverged(self) -> bool:

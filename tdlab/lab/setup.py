@@ -140,12 +140,15 @@ def make_setup(
     defaults = world.description
     shared = {} if alpha is None else {"alpha": ALPHA.read(alpha)}
     names = [methods] if isinstance(methods, str) else methods or defaults.methods
+    specs = [read_spec(name, shared) for name in names]
+    if not methods:  # --alpha gives way to a value given with -m, but not to a world's suggestion
+        specs = [spec.with_settings(shared) if "alpha" in spec.settings else spec for spec in specs]
     limit = MAX_STEPS.read(max_steps)
     return Setup(
         world=world,
         policy=read_policy(world, defaults.policy if policy is None else policy),
         gamma=float(GAMMA.read(defaults.gamma if gamma is None else gamma)),
-        specs=tuple(read_spec(name, shared) for name in names),
+        specs=tuple(specs),
         seed=int(SEED.read(seed)),
         init=INIT.read(defaults.init if init is None else init),
         max_steps=None if limit == "none" else int(limit),

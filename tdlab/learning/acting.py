@@ -1,40 +1,52 @@
-"""Choosing actions from a learner's own values."""
+"""Choosing actions from a learner's own values, and valuing the choice that comes next."""
 
 import math
 
 import numpy as np
 
 from tdlab.envs.world import Floats
-from tdlab.learning.chance import ACTION, EXPLORE, below, random_bits, uniform
+from tdlab.learning.chance import ACTION, EXPLORE, below, random_bits, scramble, uniform
 from tdlab.learning.compilable import compilable
-from tdlab.learning.tables import Model, Parameters
+from tdlab.learning.tables import STEP, TABLE, Model, Parameters, Tables, Transition, bootstrap, report
+
+
+@compilable
+def _scan(values: Floats, first: int, count: int) -> tuple[float, int, int]:
+    """The largest of `count` values, the first place that has it, and how many do."""
+    best, chosen, ties = -math.inf, 0, 0
+    for action in range(count):
+        value = values[np.uint32(first + action)]
+        ties = 1 if value > best else ties + (1 if value == best else 0)
+        chosen = action if value > best else chosen
+        best = value if value > best else best
+    return best, chosen, ties
+
+
+@compilable
+def _best(model: Model, values: Floats, state: int) -> tuple[float, int, int]:
+    first, count = (
+        int(np.int64(model.first_entry[np.uint32(state)])),
+        int(np.int64(model.entry_count[np.uint32(state)])),
+    )
+    # Most worlds have four actions, and a loop of known length compiles to no loop at all.
+    return _scan(values, first, 4) if count == 4 else _scan(values, first, count)
 
 
 @compilable
 def best_value(model: Model, values: Floats, state: int) -> float:
     """max over a of Q(s, a), or just V(s) where entries are states."""
-    first = model.first_entry[state]
-    best = -math.inf
-    for action in range(model.entry_count[state]):
-        best = max(best, values[first + action])
-    return best
+    return _best(model, values, state)[0]
 
 
 @compilable
 def best_action(model: Model, values: Floats, state: int, bits: np.uint64) -> int:
     """argmax over a of Q(s, a), with ties broken at random."""
-    first, best = model.first_entry[state], best_value(model, values, state)
-    ties, chosen = 0, 0
-    for action in range(model.entry_count[state]):
-        tied = values[first + action] == best
-        ties += 1 if tied else 0
-        chosen = action if tied else chosen
+    best, chosen, ties = _best(model, values, state)
     if ties > 1:
-        lucky = below(ties, bits)
-        for action in range(model.entry_count[state]):
-            if values[first + action] == best:
-                chosen = action if lucky == 0 else chosen
-                lucky -= 1
+        for _ in range(below(ties, bits)):
+            chosen += 1
+            while values[model.first_entry[state] + chosen] != best:
+                chosen += 1
     return chosen
 
 
@@ -45,11 +57,79 @@ def exploration(p: Parameters, episodes: int) -> float:
 
 
 @compilable
+def is_greedy(model: Model, values: Floats, pair: int) -> bool:
+    return bool(values[model.entry_of[pair]] == best_value(model, values, model.state_of[pair]))
+
+
+@compilable
 def epsilon_greedy(
     model: Model, values: Floats, state: int, epsilon: float, stream: np.uint64, step: int
-) -> int:
-    """The pair to take: any with chance ε, else one of the best."""
-    bits = random_bits(stream, step, ACTION)
+) -> tuple[int, bool]:
+    """The pair to take, any with chance ε and else one of the best; and whether it is one of the best."""
+    first, bits = int(np.int64(model.first_pair[np.uint32(state)])), random_bits(stream, step, ACTION)
     if uniform(random_bits(stream, step, EXPLORE)) < epsilon:
-        return int(model.first_pair[state]) + below(model.entry_count[state], bits)
-    return int(model.first_pair[state]) + best_action(model, values, state, bits)
+        pair = first + below(model.entry_count[state], bits)
+        return pair, is_greedy(model, values, pair)
+    return first + best_action(model, values, state, bits), True
+
+
+@compilable
+def _resting_on(learner: Tables, state: int, estimate: float) -> float:
+    """`estimate`, with the best action noted for the report. Only then is it worth finding."""
+    if learner.watch_to:
+        best = learner.model.first_entry[state] + best_action(
+            learner.model, learner.values, state, np.uint64(0)
+        )
+        bootstrap(learner, best, estimate)
+    return estimate
+
+
+@compilable
+def best_after(learner: Tables, step: Transition) -> float:
+    """max over a of Q(S′, a), which is 0 when the transition ends the episode."""
+    if step.terminal:
+        return bootstrap(learner, -1, 0.0)
+    return _resting_on(learner, step.next_state, best_value(learner.model, learner.values, step.next_state))
+
+
+@compilable
+def expected_after(learner: Tables, step: Transition) -> float:
+    """Σ π(a|S′) Q(S′, a), for the ε-greedy π."""
+    if step.terminal:
+        return bootstrap(learner, -1, 0.0)
+    model, state, total = learner.model, step.next_state, 0.0
+    for action in range(model.entry_count[state]):
+        total += learner.values[model.first_entry[state] + action]
+    best, mean = best_value(model, learner.values, state), total / float(model.entry_count[state])
+    return _resting_on(learner, state, (1 - step.epsilon) * best + step.epsilon * mean)
+
+
+@compilable
+def judged_by_other(learner: Tables, step: Transition, table: int) -> float:
+    """The other table's value for the action in S′ that this table thinks best."""
+    if learner.counters[STEP] == 1:  # both tables start from the first estimates
+        for entry in range(len(learner.work)):
+            learner.work[entry] = learner.values[entry % len(learner.values)]
+    if step.terminal:
+        return bootstrap(learner, -1, 0.0)
+    size = len(learner.values)  # the two tables lie end to end
+    action = best_action(learner.model, learner.work[table * size :], step.next_state, scramble(step.bits))
+    chosen = learner.model.first_entry[step.next_state] + action
+    return bootstrap(learner, chosen, learner.work[(1 - table) * size + chosen])
+
+
+@compilable
+def move_table_toward(learner: Tables, table: int, entry: int, target: float, p: Parameters, t: int) -> None:
+    """Q1 ← Q1 + α [target − Q1]. The mean of the tables moves half as far, and is reported so."""
+    own, other = (
+        learner.work[table * len(learner.values) :],
+        learner.work[(1 - table) * len(learner.values) :],
+    )
+    counts = learner.seen if table else learner.counts
+    counts[entry] += 1
+    alpha = 1.0 / float(counts[entry]) if p.averaging else p.alpha
+    old, error = learner.values[entry], target - own[entry]
+    own[entry] += alpha * error
+    learner.values[entry] = (own[entry] + other[entry]) / 2
+    learner.targets[entry], learner.errors[entry], learner.counters[TABLE] = target, error, table
+    report(learner, entry, t, old, target, error, alpha, 0.5)

@@ -1,12 +1,14 @@
 """Every method, one row each. The pickers, the help, the command line and the docs follow from it."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from tdlab.envs.world import MOST_STATES
 from tdlab.errors import unknown
-from tdlab.learning import batch, planning, prediction
+from tdlab.learning import batch, control, planning, prediction
+from tdlab.learning.policies import EPSILON
 from tdlab.learning.tables import Parameters, Tables, Transition
 from tdlab.options import Option, Value, assignments, read_options, spell
 
@@ -16,7 +18,11 @@ LAMBDA = Option("lambda", 0.8, "how far back credit reaches", 0, 1, symbol="λ")
 N = Option("n", 4, "rewards to see before bootstrapping", 1, MOST_N, whole=True, symbol="n")
 VISIT = Option("visit", "first", "which visits in an episode count", words=("first", "every"))
 TRACE = Option("trace", "accumulating", "what a repeat visit does", words=("accumulating", "replacing"))
+EXPLORING = replace(EPSILON, default=0.1)
+DECAY = Option("decay", 0.0, "ε becomes ε / (1 + decay × episodes)", 0, 1000)
+SWEEPS = Option("sweeps", 5, "of evaluation, at most, between improvements", 1, 1_000_000, whole=True)
 
+Rule = Callable[[Tables, Transition, Parameters], None]
 # What a method's panel shows above its estimates.
 Signal = Literal["return", "error", "n-step", "λ-return", "trace", "sweep", "batch"]
 
@@ -26,12 +32,13 @@ class Method:
     name: str
     title: str
     summary: str
-    rule: Callable[[Tables, Transition, Parameters], None]
+    rule: Rule
     signal: Signal
     options: tuple[Option, ...] = ()
     short: str = ""  # a title for narrow places
     control: bool = False  # its entries are state-action pairs, and it acts for itself
     plans_ahead: bool = False  # it chooses A′ before it updates
+    keeps_policy: bool = False  # its policy is in Tables.work, apart from its values
     most_states: int = MOST_STATES
     work: Callable[[int, int], int] = lambda states, entries: 0  # the size of Tables.work
 
@@ -47,7 +54,17 @@ class Method:
 
     @property
     def equation(self) -> str:
-        return (self.rule.__doc__ or "").splitlines()[0].split("   (")[0]
+        text = (self.rule.__doc__ or "").splitlines()[0].split("   (")[0]
+        if self.control and self.rule.__module__ == prediction.__name__:  # the same rule, on pairs
+            text = re.sub(r"\b([Vz])\(S([^)]*)\)", r"\1(S\2,A\2)", text).replace("V", "Q")
+        return text
+
+
+def _acting(
+    name: str, title: str, summary: str, rule: Rule, signal: Signal, *options: Option, **more: Any
+) -> Method:
+    """A method that acts ε-greedily on its own action values."""
+    return Method(name, title, summary, rule, signal, (*options, EXPLORING, DECAY), control=True, **more)
 
 
 METHODS = {
@@ -101,6 +118,108 @@ METHODS = {
             planning.dp,
             "sweep",
             work=lambda states, entries: states,
+        ),
+        _acting(
+            "mc-control",
+            "MC control",
+            "Monte Carlo on actions",
+            prediction.mc,
+            "return",
+            VISIT,
+            ALPHA,
+            short="MC Q",
+        ),
+        _acting(
+            "sarsa",
+            "SARSA",
+            "TD(0) on actions: trusts the one it takes next",
+            prediction.td0,
+            "error",
+            ALPHA,
+            plans_ahead=True,
+        ),
+        _acting(
+            "nstep-sarsa",
+            "n-SARSA",
+            "n-step TD on actions",
+            prediction.nstep,
+            "n-step",
+            ALPHA,
+            N,
+            plans_ahead=True,
+        ),
+        _acting(
+            "sarsa-lambda",
+            "SARSA(λ)",
+            "TD(λ) on actions",
+            prediction.tdlambda,
+            "trace",
+            ALPHA,
+            LAMBDA,
+            TRACE,
+            plans_ahead=True,
+            short="Sλ",
+        ),
+        _acting(
+            "expected-sarsa",
+            "Exp. SARSA",
+            "Trusts the mean over what it might do next",
+            control.expected_sarsa,
+            "error",
+            ALPHA,
+            short="Exp.",
+        ),
+        _acting(
+            "q-learning",
+            "Q-learning",
+            "Trusts the best next action, whatever it takes",
+            control.q_learning,
+            "error",
+            ALPHA,
+            short="Q-learn",
+        ),
+        _acting(
+            "double-q",
+            "Double Q",
+            "One table picks the action, the other values it",
+            control.double_q,
+            "error",
+            ALPHA,
+            short="2Q",
+            work=lambda states, entries: 2 * entries,
+        ),
+        _acting(
+            "q-lambda",
+            "Q(λ)",
+            "Watkins: Q-learning with traces, cut by exploring",
+            control.q_lambda,
+            "trace",
+            ALPHA,
+            LAMBDA,
+            TRACE,
+            plans_ahead=True,
+        ),
+        Method(
+            "value-iteration",
+            "Value iteration",
+            "A sweep toward the optimal values each step",
+            planning.value_iteration,
+            "sweep",
+            short="VI",
+            control=True,
+            work=lambda states, entries: states,
+        ),
+        Method(
+            "policy-iteration",
+            "Policy iteration",
+            "Evaluation and improvement take turns",
+            planning.policy_iteration,
+            "sweep",
+            (SWEEPS,),
+            short="PI",
+            control=True,
+            keeps_policy=True,
+            work=lambda states, entries: entries + states,
         ),
     )
 }

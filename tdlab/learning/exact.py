@@ -153,7 +153,7 @@ def softened(world: World, policy: Floats, epsilon: float) -> Floats:
 
 def greedy(world: World, q: Floats, tie: float = 0.0) -> Floats:
     """The policy that takes the best action, and breaks ties at random."""
-    q = np.nan_to_num(q, nan=-1e300, posinf=1e300, neginf=-1e300)
+    q = np.where(np.isfinite(q), q, -1e300)
     best = best_values(world, q)[world.state_of]
     return evenly(world, q >= best - tie * np.abs(best))
 

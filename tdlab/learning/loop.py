@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdlab.envs.world import Floats, Ints
-from tdlab.learning.acting import best_value, epsilon_greedy, exploration
+from tdlab.learning.acting import best_value, epsilon_greedy, exploration, is_greedy
 from tdlab.learning.catalogue import Method
 from tdlab.learning.chance import (
     COIN,
@@ -19,7 +19,6 @@ from tdlab.learning.chance import (
     START,
     Index,
     Lottery,
-    below,
     draw,
     normal,
     random_bits,
@@ -60,7 +59,8 @@ class Agent(NamedTuple):
     starts: Lottery
     initial: Floats
     place: Ints
-    earned: Floats  # one number: the sum of all rewards so far
+    earned: Floats  # the sum of the episodes' returns so far, and the discount on the next reward
+    discounts: bool  # where episodes are not counted, rewards are simply added up
     visits: Ints  # by pair
     greedy: NDArray[np.bool_]  # by time in the episode, wrapping round
     diary: Floats  # by step, wrapping round; kept only while the learner is watched
@@ -107,7 +107,7 @@ def begin_run(learner: Tables, agent: Agent) -> None:
     learner.notes.fill(0.0)
     learner.counters[AHEAD], learner.counters[STALE] = -1, 1
     agent.visits.fill(0)
-    agent.earned.fill(0.0)
+    agent.earned[0], agent.earned[1] = 0.0, 1.0
     place, run = agent.place, agent.place[RUN]
     place.fill(0)
     place[RUN], place[BEGUN], place[PLANNED] = run, 1, -1
@@ -149,23 +149,25 @@ def measure(learner: Tables, agent: Agent, history: History) -> None:
 def make_loop(method: Method, sources: str = "", compile_inner: Callable[..., object] | None = None) -> Loop:
     """The loop for one method. `sources` is a hash that makes the compiler's cache follow edits."""
     rule, acts, plans_ahead = method.rule, method.control, method.plans_ahead
+    keeps_policy = method.keeps_policy
 
     def experience(learner: Tables, p: Parameters, agent: Agent, goal: Goal) -> None:
         """Step until the goal is met. The agent's place is held in locals meanwhile, for speed."""
-        model, values, place = learner.model, learner.values, agent.place
+        model, place = learner.model, agent.place
+        values = learner.work if keeps_policy else learner.values  # what the agent acts on
         stream = stream_of(agent.seed, agent.first_run + place[RUN])
         steps, episodes, time = int(place[STEPS]), int(place[EPISODES]), int(place[TIME])
         state, planned, plan_is_greedy = int(place[STATE]), int(place[PLANNED]), place[PLAN_IS_GREEDY] > 0
         earned, epsilon, cue = agent.earned[0], exploration(p, episodes), goal.script_from
+        discount, gamma = agent.earned[1], p.gamma if agent.discounts else 1.0
 
         while steps < goal.steps and episodes < goal.episodes and time < goal.longest:
             if goal.script_to:
                 outcome, cue = cue, cue + 1
             elif acts:
-                pair = (
-                    planned if planned >= 0 else epsilon_greedy(model, values, state, epsilon, stream, steps)
-                )
-                outcome = draw(agent.lottery, pair, random_bits(stream, steps, OUTCOME))
+                if planned < 0:
+                    planned, plan_is_greedy = epsilon_greedy(model, values, state, epsilon, stream, steps)
+                outcome = draw(agent.lottery, planned, random_bits(stream, steps, OUTCOME))
             else:
                 outcome = draw(agent.lottery, state, random_bits(stream, steps, OUTCOME))
             taken, arrival = model.pair_of[np.uint64(outcome)], model.next_state[np.uint64(outcome)]
@@ -177,24 +179,26 @@ def make_loop(method: Method, sources: str = "", compile_inner: Callable[..., ob
             steps += 1
 
             if acts:
-                best = best_value(model, values, model.state_of[taken])
-                greedy = plan_is_greedy if taken == planned else values[entry] == best
-                agent.greedy[time & (len(agent.greedy) - 1)] = greedy
+                greedy = plan_is_greedy if taken == planned else is_greedy(model, values, taken)
+                agent.greedy[np.uint64(time & (len(agent.greedy) - 1))] = greedy
                 planned = -1
                 if plans_ahead and not terminal:  # choose A′ before the update, as SARSA does
                     if cue < goal.script_to and ending == GOES_ON:
                         planned = int(model.pair_of[cue])
+                        plan_is_greedy = is_greedy(model, values, planned)
                     else:
-                        planned = epsilon_greedy(model, values, arrival, epsilon, stream, steps)
+                        planned, plan_is_greedy = epsilon_greedy(
+                            model, values, arrival, epsilon, stream, steps
+                        )
                     next_entry = model.entry_of[planned]
-                    plan_is_greedy = values[next_entry] == best_value(model, values, arrival)
 
             slot = np.uint64(time & (len(learner.pairs) - 1))
             learner.pairs[slot], learner.rewards[slot], learner.counters[STEP] = taken, reward, steps
             agent.visits[taken] += 1
-            earned += reward
-            coin = acts and below(2, random_bits(stream, steps, COIN)) == 1
-            step = Transition(time, entry, reward, next_entry, arrival, terminal, last, greedy, epsilon, coin)
+            earned += discount * reward
+            discount = discount * gamma if discount > 1e-200 else 0.0  # tinier numbers are slow
+            bits = random_bits(stream, steps, COIN) if acts else stream
+            step = Transition(time, entry, reward, next_entry, arrival, terminal, last, greedy, epsilon, bits)
             rule(learner, step, p)
 
             if learner.watch_to:
@@ -205,12 +209,13 @@ def make_loop(method: Method, sources: str = "", compile_inner: Callable[..., ob
                 )
             state, time = int(arrival), time + 1
             if last:
-                episodes, time, planned = episodes + 1, 0, -1
+                episodes, time, planned, discount = episodes + 1, 0, -1, 1.0
                 state = draw(agent.starts, 0, random_bits(stream, steps, START))
                 epsilon = exploration(p, episodes) if acts else 0.0
 
         place[STEPS], place[EPISODES], place[TIME], place[STATE] = steps, episodes, time, state
-        place[PLANNED], place[PLAN_IS_GREEDY], agent.earned[0] = planned, 1 if plan_is_greedy else 0, earned
+        place[PLANNED], place[PLAN_IS_GREEDY] = planned, 1 if plan_is_greedy else 0
+        agent.earned[0], agent.earned[1] = earned, discount
 
     if compile_inner:
         compile_inner(experience)

@@ -13,7 +13,7 @@ from tdlab.learning import exact
 from tdlab.learning.catalogue import MOST_N, Method, Spec
 from tdlab.learning.chance import Lottery, make_lottery
 from tdlab.learning.loop import FIGURES, PLACES, TIME, Agent, Goal, History, Move
-from tdlab.learning.tables import STALE, Model, Parameters, Tables, Update
+from tdlab.learning.tables import COUNTERS, STALE, Model, Parameters, Tables, Update
 from tdlab.learning.task import Task
 
 LONGEST_EPISODE = 1 << 21  # what a method that waits can remember
@@ -110,7 +110,7 @@ class Memory:
             pairs=_untouched(length, np.uint32),
             rewards=_untouched(length, np.float64),
             returns=_untouched(length, np.float64),
-            counters=np.zeros(8, np.int64),
+            counters=np.zeros(COUNTERS, np.int64),
             notes=np.zeros(3),
             model=model,
             report=np.zeros((REPORT_ROWS + entries, len(Update._fields))),
@@ -125,7 +125,8 @@ class Memory:
             starts=_starts(world),
             initial=self._initial(task, model, entries, init),
             place=np.zeros(PLACES, np.int64),
-            earned=np.zeros(1),
+            earned=np.zeros(2),
+            discounts=not by_step,
             visits=np.zeros(len(world.state_of), np.int64),
             greedy=np.ones(RECENT, np.bool_),
             diary=np.zeros((1, len(Move._fields))),

@@ -1,10 +1,26 @@
 """Computing values from the model, one sweep a step. Numbers refer to Sutton & Barto, 2nd edition."""
 
 from tdlab.envs.world import Floats
+from tdlab.learning.acting import best_value
 from tdlab.learning.compilable import compilable
-from tdlab.learning.tables import CHANGE, STALE, SWEEPS, Model, Parameters, Tables, Transition, replace_value
+from tdlab.learning.exact import TIE
+from tdlab.learning.tables import (
+    CHANGE,
+    OLD_VALUE,
+    ROUNDS,
+    STABLE,
+    STALE,
+    SWEEPS,
+    UPDATED,
+    Model,
+    Parameters,
+    Tables,
+    Transition,
+    replace_value,
+)
 
 GOES_ON, TERMINAL, CUT = range(3)  # the values of Model.ending
+CONVERGED = 1e-9  # a sweep that changes no value by this much ends an evaluation
 
 
 @compilable
@@ -45,3 +61,65 @@ def dp(learner: Tables, step: Transition, p: Parameters) -> None:
             for pair in range(model.first_pair[state], model.first_pair[state + 1]):
                 target += model.policy[pair] * expected_target(model, pair, old, p.gamma)
             sweep_to(learner, state, target, step.time)
+
+
+@compilable
+def sweep_pairs(learner: Tables, values: Floats, gamma: float, t: int) -> None:
+    """Q(s,a) ← Σ p(s′, r|s, a) [r + γ V(s′)], for every pair."""
+    for pair in range(len(learner.values)):
+        sweep_to(learner, pair, expected_target(learner.model, pair, values, gamma), t)
+
+
+@compilable
+def value_iteration(learner: Tables, step: Transition, p: Parameters) -> None:
+    """Q(s,a) ← Σ p(s′, r|s, a) [r + γ max Q(s′,a′)], for all at once   (4.10)"""
+    if begin_sweep(learner):
+        for state in range(len(learner.work)):
+            learner.work[state] = best_value(learner.model, learner.values, state)
+        sweep_pairs(learner, learner.work, p.gamma, step.time)
+
+
+@compilable
+def policy_iteration(learner: Tables, step: Transition, p: Parameters) -> None:
+    """Evaluate π for some sweeps, then make it greedy; repeat   (section 4.3)
+
+    π picks evenly among the pairs that `work` marks highest, so it starts as the uniform policy.
+    """
+    counters, notes = learner.counters, learner.notes
+    if counters[STABLE] and notes[OLD_VALUE] == p.gamma:
+        return
+    evaluated = counters[SWEEPS] > 0 and notes[CHANGE] < CONVERGED and notes[OLD_VALUE] == p.gamma
+    if evaluated or counters[SWEEPS] >= p.sweeps:
+        counters[UPDATED] = improve(learner)
+        counters[ROUNDS], counters[SWEEPS] = counters[ROUNDS] + 1, 0
+        counters[STABLE] = 1 if evaluated and counters[UPDATED] == 0 else 0
+        return
+    counters[SWEEPS], counters[STABLE], notes[CHANGE], notes[OLD_VALUE] = (
+        counters[SWEEPS] + 1,
+        0,
+        0.0,
+        p.gamma,
+    )
+    model, values = learner.model, learner.work[len(learner.values) :]
+    for state in range(len(values)):
+        total, chosen, mark = 0.0, 0, best_value(model, learner.work, state)
+        for pair in range(model.first_pair[state], model.first_pair[state + 1]):
+            if learner.work[pair] == mark:
+                total, chosen = total + learner.values[pair], chosen + 1
+        values[state] = total / max(chosen, 1)
+    sweep_pairs(learner, values, p.gamma, step.time)
+
+
+@compilable
+def improve(learner: Tables) -> int:
+    """Mark each state's best actions. Returns the number of states in which that changes the policy."""
+    model, changed = learner.model, 0
+    for state in range(len(model.entry_count)):
+        best, mark = best_value(model, learner.values, state), best_value(model, learner.work, state)
+        differs = False
+        for pair in range(model.first_pair[state], model.first_pair[state + 1]):
+            good = learner.values[pair] >= best - TIE * abs(best)
+            differs |= good != (learner.work[pair] == mark)
+            learner.work[pair] = 1.0 if good else 0.0
+        changed += 1 if differs else 0
+    return changed

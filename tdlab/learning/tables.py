@@ -18,7 +18,8 @@ from tdlab.learning.compilable import compilable
 TRACE_CUTOFF = 1e-12  # a fainter trace is dropped, so a step costs only what is still lit
 
 # Places in Tables.counters.
-STEP, TRACED, UPDATED, REPORTED, AHEAD, SWEEPS, ROUNDS, STALE = range(8)
+STEP, TRACED, UPDATED, REPORTED, AHEAD, SWEEPS, ROUNDS, STALE, STABLE, TABLE = range(10)
+COUNTERS = 10
 # Places in Tables.notes.
 AHEAD_VALUE, OLD_VALUE, CHANGE = range(3)
 
@@ -48,7 +49,7 @@ class Transition(NamedTuple):
     last: bool  # the episode is over: it ended, or was cut short
     greedy: bool  # no action looked better than the one taken
     epsilon: float  # the chance of exploring, now
-    coin: bool
+    bits: np.uint64  # for a method that needs chance
 
 
 class Model(NamedTuple):
@@ -104,7 +105,7 @@ class Update(NamedTuple):
     target: float  # NaN when the error came from another entry, along a trace
     error: float
     alpha: float
-    trace: float  # 0 for a return that first-visit MC skips
+    trace: float  # 0 for a return that first-visit MC skips, and .5 for Double Q
     new: float
     ahead: int  # the entry that the target bootstrapped from, or -1
     ahead_value: float

@@ -75,3 +75,14 @@ def test_run_takes_a_saved_lab_and_exports(tdlab, tmp_path):
     assert "2,td0,A,,0.4," in tdlab("run a.toml --alpha 0.2 --csv --log b.csv").replace(":alpha=0.2", "")
     assert len((tmp_path / "b.csv").read_text().splitlines()) == 1 + 5 + 3
     assert "Cannot read missing.toml" in tdlab("run missing.toml", status=2)
+
+
+def test_control_runs_report_action_values_and_each_finishes_its_episodes(tdlab):
+    result = tdlab("run cliff -m q-learning:alpha=.5 -m sarsa -m td0 --policy uniform --episodes 400 --json")
+    q, sarsa, td = result["learners"]
+    assert (q["episodes"], sarsa["episodes"], result["true_values"]["36"]) == (400, 400, -13)
+    assert q["q"]["36"]["up"] == approx(-13) == q["values"]["36"]
+    assert "q" not in td
+    assert td["true_values"]["36"] < -60_000
+    assert tdlab("run cliff --alpha 0.3 --steps 1 --json")["learners"][0]["parameters"]["alpha"] == 0.3
+    assert "route: 13 steps" in tdlab("run cliff --episodes 500")

@@ -50,7 +50,7 @@ def test_driven_moves_are_marked():
 
 def test_predicting_hides_the_update_until_it_is_revealed():
     student = Student("walk").press("left left h left")
-    assert "What is V(A) now, for TD(0)?" in student.screen
+    assert "What is V(A) now, for TD(0) α.1?" in student.screen
     assert ".450" not in student.screen + student.press("t t v v v ? escape").screen
     assert "Yours is .05 too low" in student.press(". 4 space").screen
     assert ".450" in student.screen

@@ -1,9 +1,13 @@
+from typing import get_args
+
 import pytest
 from helpers import Student, assert_same
 
 from tdlab import InputError, Lab
 from tdlab.envs.catalogue import WORLDS
 from tdlab.tui.keys import KEYS
+from tdlab.tui.room import Room
+from tdlab.tui.view import Page
 
 
 def test_the_first_episode_of_the_corridor_is_written_out():
@@ -91,5 +95,9 @@ def test_every_world_is_whole_at_80_by_24_and_survives_any_size(world):
 
 
 def test_help_explains_every_key():
-    screen = Student(size=(120, 200)).press("?").screen
-    assert all(key.meaning in screen for keys in KEYS.values() for key in keys if "simulator" in key.pages)
+    student = Student(size=(120, 300))
+    student.desk.room, student.desk.rejoin = Room("ssh", "1", "SHA256", True), print
+    for page in get_args(Page):
+        student.view.page, student.view.under_help = "help", page
+        screen = student.screen
+        assert all(key.meaning in screen for keys in KEYS.values() for key in keys if page in key.pages)

@@ -1,6 +1,7 @@
 """The pickers: method, world and policy."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from tdlab.envs.catalogue import WORLDS, load_world
 from tdlab.envs.world import World
@@ -8,7 +9,7 @@ from tdlab.errors import InputError, unknown
 from tdlab.lab.lab import Lab
 from tdlab.lab.setup import make_setup
 from tdlab.learning.catalogue import METHODS, read_spec
-from tdlab.learning.policies import policy_names
+from tdlab.learning.policies import frozen, policy_names
 from tdlab.options import spell
 from tdlab.tui.desk import Choice, Desk, Field
 from tdlab.tui.pages.story import title
@@ -47,7 +48,7 @@ def _pick_method_for(desk: Desk, panel: int) -> None:
 
     def choose(name: str) -> None:
         # The newcomer takes over the settings that it shares, so that the comparison is fair.
-        kept = {key: value for key, value in old.settings.items() if value != "1/n"}
+        kept = {key: value for key, value in old.settings.items() if value != "1/n" and key != "sweeps"}
         lab.adopt(lab.setup.with_learner(panel, read_spec(name, kept)))
 
     choices = [Choice(name, name, method.summary) for name, method in METHODS.items()]
@@ -85,12 +86,13 @@ def world_options(desk: Desk) -> None:
 
 
 def enter(desk: Desk, world: World, keep_task: bool = False) -> None:
-    """Start afresh in another world. The panels stay, unless its own are of the other kind."""
+    """Start afresh in another world. The panels stay, unless it suggests other methods than this one did."""
     now = desk.lab.now
+    suggested = world.description.methods != now.world.description.methods
     kept = keep_task and now.policy.name in policy_names(world)
     setup = make_setup(
         world,
-        [str(spec) for spec in now.specs],
+        None if suggested and not keep_task else [str(spec) for spec in now.specs],
         seed=now.seed,
         policy=str(now.policy) if kept else None,
         gamma=now.gamma if keep_task else None,
@@ -121,3 +123,24 @@ def pick_policy(desk: Desk) -> None:
         lab.tune(policy=policy, from_now=desk.view.from_now)
 
     desk.dialogs.pick("Policy to evaluate", choices, choose, str(lab.now.policy), "or right:epsilon=0.1")
+
+
+def use_greedy(desk: Desk) -> None:
+    """Make a learner's greedy policy the one that MC and TD evaluate."""
+    lab = desk.lab
+    learner = next((x for x in (desk.lead, *lab.learners) if x.method.control), None)
+    if learner is None:
+        raise InputError(
+            "No panel here has a greedy policy. Press m for a control method, such as q-learning."
+        )
+    policy = frozen(lab.world, learner.greedy)
+    if all(spec.method.control for spec in lab.setup.specs):
+        desk.put(Lab(replace(lab.now, policy=policy, specs=(read_spec("mc"), read_spec("td0")))))
+    else:
+        desk.remember(lab.setup, lab.steps)
+        lab.tune(policy=str(policy), from_now=desk.view.from_now)
+    desk.view.layer = "values"
+    desk.tell(
+        f"Now evaluating the greedy policy of {learner.method.title}. X adds ε; ctrl+z goes back.",
+        public=True,
+    )

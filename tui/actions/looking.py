@@ -19,7 +19,9 @@ def focus_next(desk: Desk, by: int = 1) -> None:
 
 
 def next_layer(desk: Desk) -> None:
-    desk.view.layer = LAYERS[(LAYERS.index(desk.view.layer) + 1) % len(LAYERS)]
+    acting = any(learner.method.control for learner in desk.lab.learners)
+    following = (LAYERS * 2)[LAYERS.index(desk.view.layer) + 1 :]
+    desk.view.layer = next(layer for layer in following if layer != "route" or acting)
 
 
 def toggle_truth(desk: Desk) -> None:

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from tdlab.lab.learner import Learner
 from tdlab.tui.desk import Desk
-from tdlab.tui.pages.story import entry_name
+from tdlab.tui.drawing.numbers import figure
+from tdlab.tui.pages.story import entry_name, title
 from tdlab.tui.questions import Question
 
 
@@ -42,7 +43,13 @@ def _question(desk: Desk) -> Question:
         return int(learner.memory.tables.model.entry_of[learner.report.move.pair])
 
     learners = desk.lab.learners if desk.view.focus is None else [desk.lead]
-    prompt = [learner for learner in learners if not learner.method.waits] or learners
-    learner = next((x for x in (*prompt, *learners) if x.changed[own(x)]), prompt[0])
+    quick = [learner for learner in learners if not learner.method.waits] or learners
+    learner = next((x for x in (*quick, *learners) if x.changed[own(x)]), quick[0])
     name = entry_name(learner, own(learner))
-    return Question(f"What is {name} now, for {learner.method.title}?", float(learner.entries[own(learner)]))
+    report = learner.report
+    assert report
+    update = report.update_of(own(learner))
+    known = [own(learner), *([update.ahead] if update and update.ahead not in (-1, own(learner)) else [])]
+    given = ", ".join(f"{entry_name(learner, entry)} = {figure(report.before[entry], 4)}" for entry in known)
+    prompt = f"What is {name} now, for {title(learner.spec, short=True)}?"
+    return Question(prompt, float(learner.entries[own(learner)]), f"Before this step, {given}.")

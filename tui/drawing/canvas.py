@@ -79,7 +79,7 @@ def spaced(text: str) -> str:
 
 def clip(text: str, width: int) -> str:
     """Text shortened with an ellipsis, if need be, to `width` cells."""
-    if len(cells := spaced(text)) <= width:
+    if len(cells := spaced(text)) <= max(width, 0):
         return text
     kept = cells[: max(width - 1, 0)]
     kept = kept[:-1] if cells[len(kept)] == chr(COVERED) else kept

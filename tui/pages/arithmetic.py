@@ -6,8 +6,9 @@ import numpy as np
 
 from tdlab.lab.learner import Learner
 from tdlab.lab.timeline import Report, as_update
+from tdlab.learning.loop import PLAN_IS_GREEDY
 from tdlab.learning.planning import CUT, GOES_ON
-from tdlab.learning.tables import CHANGE, SWEEPS, Update
+from tdlab.learning.tables import CHANGE, ROUNDS, STABLE, SWEEPS, TABLE, UPDATED, Update
 from tdlab.tui.drawing.numbers import brief, figure, plural
 from tdlab.tui.pages.story import entry_name
 
@@ -37,6 +38,10 @@ def equation(learner: Learner, update: Update, decimals: int = 3, by_error: bool
         if averaging and abs(1 / update.alpha % 1 - 0.5) > 0.49
         else brief(update.alpha)
     )
+    if update.trace == 0.5 and not math.isnan(update.target):  # Double Q reports the mean of its tables
+        table = learner.memory.tables.counters[TABLE] + 1 if update.step == learner.steps else "i"
+        name, old = f"Q{table}{name[1:]}", update.target - update.error
+        new = old + update.alpha * update.error
     if math.isnan(update.target):
         move = f"{_term(figure(update.error, decimals))} × {figure(update.trace, decimals - 1)}"
     elif by_error:
@@ -60,6 +65,8 @@ def account(learner: Learner, selected: int | None, decimals: int = 3) -> Accoun
     update = update or report.update_of(own) or (as_update(report.rows[-1]) if report.count else None)
     if signal == "sweep":
         tables = learner.memory.tables
+        if learner.method.keeps_policy:
+            return _policy_iteration(learner, decimals), update
         sweep, change = f"sweep {tables.counters[SWEEPS]:,}", figure(tables.notes[CHANGE], decimals)
         return [f"{sweep}: largest change {change}", sweep], update
     if signal == "n-step":
@@ -67,11 +74,57 @@ def account(learner: Learner, selected: int | None, decimals: int = 3) -> Accoun
     return _waiting(learner, report, update)
 
 
+def _policy_iteration(learner: Learner, decimals: int) -> list[str]:
+    counters, change = learner.memory.tables.counters, figure(learner.memory.tables.notes[CHANGE], decimals)
+    rounds, sweeps = int(counters[ROUNDS]), counters[SWEEPS]
+    if counters[STABLE]:
+        return [f"stable after {plural(rounds, 'improvement')}: this policy is optimal", "stable: optimal"]
+    if sweeps:
+        turn = f"evaluate π{rounds}, sweep {sweeps}"
+        return [f"{turn}: largest change {change}", turn, f"evaluate π{rounds}"]
+    return [
+        f"improve: π{rounds} is greedy for Q; it changes in {plural(int(counters[UPDATED]), 'state')}",
+        "improve",
+    ]
+
+
+def cut_traces(learner: Learner) -> bool:
+    """Whether this step was Watkins's cut."""
+    move = learner.report.move if learner.report else None
+    return bool(move and learner.method.name == "q-lambda" and move.time and not move.greedy)
+
+
+def next_action(learner: Learner) -> list[str]:
+    """Which next action a control learner's target used, longest wording first."""
+    report = learner.report
+    if (
+        not report
+        or not report.count
+        or learner.method.plans
+        or (ahead := as_update(report.rows[-1]).ahead) < 0
+    ):
+        return [""]
+    name, method = entry_name(learner, ahead), learner.method.name
+    if method == "expected-sarsa":
+        return [f"uses the ε-greedy mean of {name.rpartition(',')[0]},a)", "uses the mean"]
+    why = (
+        "the other table's"
+        if method == "double-q"
+        else "the best"
+        if method.startswith("q-")
+        else "its next move"
+    )
+    if why == "its next move" and not learner.memory.agent.place[PLAN_IS_GREEDY]:
+        why = "its next move, exploring"
+    return [f"target uses {name}, {why}", f"uses {name}, {why}", f"uses {name}"]
+
+
 def _bootstrapped(
     learner: Learner, report: Report, own: int, update: Update | None, decimals: int
 ) -> Account:
     tables, first = learner.memory.tables, as_update(report.rows[-1])
     delta, old = tables.errors[own], report.before[own]
+    old = first.target - delta if learner.method.name == "double-q" else old
     if not max(abs(delta), abs(old), abs(first.ahead_value)) <= learner.memory.history.diverged_beyond:
         return ["diverged: α is too large for these traces; lower α or λ"], None
     ahead = "0" if first.ahead < 0 else _term(figure(first.ahead_value, decimals))
@@ -85,6 +138,12 @@ def _bootstrapped(
         others = lit[lit != own]
         update = report.update_of(int(others[tables.traces[others].argmax()]) if len(others) else own)
     shared = f"to {plural(len(lit), 'pair' if learner.method.control else 'state')}"
+    if cut_traces(learner):
+        return [
+            f"exploring cuts the traces; {sum_} = {result}",
+            f"traces cut; δ = {result}",
+            "traces cut",
+        ], update
     if learner.method.name == "true-online":
         drift = -first.error if report.count > len(lit) else 0.0
         if drift:

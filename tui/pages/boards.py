@@ -31,6 +31,7 @@ def draw_panels(canvas: Canvas, area: Rect, panels: Panels, usual: int) -> int:
         return _draw_rows(canvas, area, panels, usual)
     indexes = shown_learners(desk, (area.width + 1) // (NARROWEST_PANEL + 1) - 1)
     legible = next((width for width in range(4, 7) if number_width(width, panels.scale, panels.signed)), 6)
+    legible += any(learner.method.control for learner in desk.lab.learners)  # room for an arrow
     plan = arrange(
         layout, len(indexes) + 1, area.width, usual, area.height, 10 if layout.is_list else legible
     )
@@ -80,7 +81,7 @@ def _draw_half(
     x = half.x + plan.left + max(0, half.width - plan.left - window.width) // 2
     left = max(half.x, min(x - plan.left, half.right - 26))
     room = half.right - left
-    if drawn.reading and (drawn.content.texts is None or not window.is_whole):
+    if drawn.reading and (drawn.content.texts is None or not drawn.numbered or not window.is_whole):
         readings = [f"{caption}  {subject} {drawn.reading}" for caption in drawn.captions]
         short = f"{drawn.symbol} {drawn.reading}"
         caption = fitting(
@@ -88,7 +89,12 @@ def _draw_half(
         )
     else:
         caption = fitting(room, *drawn.captions)
-    canvas.write(left, half.y, caption, s.BAD if "diverged" in caption else s.DIM)
+    canvas.write(
+        left,
+        half.y,
+        caption,
+        s.BAD if any(word in caption for word in ("diverged", "loops", "cut")) else s.DIM,
+    )
     top, layout = half.y + 1 + plan.top, window.layout
     draw_map(canvas, x, top, window, drawn.content)
     if plan.top:

@@ -24,7 +24,10 @@ OPEN_UP = "Only this machine can join. To open it to the room, start again with:
 def draw_banner(canvas: Canvas, area: Rect, room: Room) -> None:
     counts = f"{room.watching} watching  {room.exploring} exploring "
     canvas.fill(area, style=s.BAR)
-    hints = ["J: code, and how to open it to the room"] * room.private + ["J shows the code", "J code"]
+    hints = ["J: code, and how to open it to the room", "local only: see J"] * room.private + [
+        "J shows the code",
+        "J code",
+    ]
     x = canvas.write(area.x + 1, area.y, room.line, s.BAR | s.BOLD, area.right - len(counts) - 1)
     canvas.write(x + 2, area.y, fitting(area.right - len(counts) - x - 3, *hints, ""), s.BAR | s.KEY)
     canvas.write(max(area.right - len(counts), 0), area.y, counts, s.BAR)
@@ -86,8 +89,9 @@ def draw_poll(canvas: Canvas, area: Rect, poll: Poll, room: Room, audience: bool
         return
     # One wild answer must not squeeze the rest into a single bar: it is counted at the edge.
     low, high = np.percentile(np.clip(values, -1e12, 1e12), [10, 90], method="nearest")
-    values = np.clip(
-        values, low - 2 * (high - low or abs(low) or 1), high + 2 * (high - low or abs(high) or 1)
+    given, values = (
+        values,
+        np.clip(values, low - 2 * (high - low or abs(low) or 1), high + 2 * (high - low or abs(high) or 1)),
     )
     bars, truth = inside._replace(height=inside.height - 1), [poll.question.answer] * poll.revealed
     edges = bin_edges([values, np.array(truth)], max(bars.width // 3, 1))
@@ -97,7 +101,9 @@ def draw_poll(canvas: Canvas, area: Rect, poll: Poll, room: Room, audience: bool
     draw_x_axis(canvas, bars, Axis(edges[0], edges[-1]), brief, roomy=False, limits=area)
     for place in np.flatnonzero(counts).tolist():
         row = max(bars.y, bars.bottom - 1 - int(np.ceil(heights[place] * bars.height)))
-        canvas.write(bars.x + 3 * place, row, f"{counts[place]:^3}", s.BOLD)
+        here = (values >= edges[place]) & (values <= edges[place + 1])
+        label = f"{'◂' * any(here & (given < values))}{counts[place]}{'▸' * any(here & (given > values))}"
+        canvas.write(bars.x + 3 * place, row, f"{label:^3}", s.BOLD)
     for answer in filter(np.isfinite, truth):
         canvas.write(
             bars.x + 3 * (int(np.searchsorted(edges, answer)) - 1), bars.bottom, " ▴ ", s.CHOSEN | s.BOLD

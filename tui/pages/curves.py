@@ -1,15 +1,18 @@
 """The simulator's learning curves: one for each panel, in its colour."""
 
 import math
+from functools import partial
 
 import numpy as np
 
+from tdlab.experiments.charts import return_range
+from tdlab.lab.greedy import from_start, greedy_curve
 from tdlab.lab.learner import Learner
-from tdlab.learning.loop import AT_EPISODE, AT_STEP, ERROR
+from tdlab.learning.loop import AT_EPISODE, AT_STEP, EARNED, ERROR
 from tdlab.tui.desk import Desk
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Span
-from tdlab.tui.drawing.numbers import figure
+from tdlab.tui.drawing.numbers import figure, statistic
 from tdlab.tui.drawing.plot import Axis, Line, draw_plot, y_axis_for
 
 
@@ -39,15 +42,47 @@ def draw_error_curves(canvas: Canvas, area: Rect, desk: Desk) -> None:
     draw_plot(canvas, inside, lines, x_axis(lines), y)
 
 
+def draw_return_curves(canvas: Canvas, area: Rect, desk: Desk) -> None:
+    """What each agent earns, beside what its greedy policy is worth, and the most that any could."""
+    lead, truth, lines, figures = desk.shown[desk.lead_index], desk.view.truth, [], []
+    for index, learner in enumerate(desk.shown):
+        lines.append(earned := _earned(learner, index))
+        figures.append(statistic(earned.y[-1]) if len(earned.y) else "-")
+        if truth and learner.method.control and not learner.by_step:
+            x, y = (
+                desk.find(("greedy", index, learner.steps), partial(greedy_curve, learner), hurry=True).latest
+                or (earned.x[:0],) * 2
+            )
+            lines.append(Line(x, y, s.series(index), dotted=True))
+            worth = "" if not len(y) else "loops" if np.isnan(y[-1]) else statistic(y[-1])
+            figures[-1] += f" ··{'greedy ' * (area.width > 40 * len(desk.shown) - 10)}{worth}"
+    x_range, best = x_axis(lines), from_start(lead.task, lead.task.truth)
+    solid = [line.y for line in lines if not line.dotted] + [np.array([best] * truth)]
+    y_range = return_range(solid)
+    y_axis = y_axis_for([Line(y, y, 0) for y in solid] if lead.episodes > 3 else lines)
+    titles: tuple[str, ...] = ("Mean reward by step",) if lead.by_step else ("Return by episode",)
+    if truth and not lead.by_step:
+        lines.insert(0, Line(np.array([0, x_range.high]), np.array([best, best]), s.TEXT, dotted=True))
+        top = f"best {statistic(best)}"
+        titles = (f"Return by episode ({top})", f"Return ({top})")
+    inside = canvas.rule(area, *heading(area.width, titles, desk, figures))
+    draw_plot(canvas, inside, lines, x_range, Axis.over(*y_range) if y_range else y_axis)
+
+
+def _earned(learner: Learner, index: int) -> Line:
+    """The mean over the latest tenth, since single episodes are all noise."""
+    x, total = learner.figures[:, AT_STEP if learner.by_step else AT_EPISODE], learner.figures[:, EARNED]
+    since = np.minimum(np.searchsorted(x, 0.9 * x), np.arange(len(x)) - 1)[1:]
+    return Line(x[1:], (total[1:] - total[since]) / (x[1:] - x[since]), s.series(index), str(index + 1))
+
+
 def x_axis(lines: list[Line]) -> Axis:
     return Axis.over(0, max([10.0, *(float(line.x[-1]) for line in lines if len(line.x))]), ticks=5)
 
 
 def heading(width: int, titles: tuple[str, ...], desk: Desk, figures: list[str]) -> list[Span]:
     """A title, then each learner's figure: by name if there is room, else by number."""
-    named = [
-        f"  {learner.method.title} {text}" for learner, text in zip(desk.lab.learners, figures, strict=True)
-    ]
+    named = [f"  {learner.method.title} {text}" for learner, text in zip(desk.shown, figures, strict=True)]
     numbered = [f"  {index}: {text}" for index, text in enumerate(figures, 1)]
     options = [(titles[0], named), *((title, numbered) for title in titles)]
     title, parts = next((o for o in options if len(o[0]) + sum(map(len, o[1])) + 3 <= width), options[-1])

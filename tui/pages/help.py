@@ -12,6 +12,11 @@ Section = tuple[str, Sequence[tuple[str, str]]]
 
 SYMBOLS = (
     ("V(s)", "Value: the return to expect from state s, as a learner estimates it."),
+    (
+        "Q(s,a)",
+        "Action value: the return to expect after action a in state s. The greedy action has the most.",
+    ),
+    ("π", "A policy: the chance of each action in each state."),
     ("true", "The exact value, solved from the world's table. Learners never see it."),
     ("R", "The reward for one step. S is the state left, and S′ the state reached."),
     ("G", "Return: R + γR + γ²R + ... to the end of the episode."),
@@ -28,6 +33,10 @@ SYMBOLS = (
 MARKS = (
     ("@", "The agent. @? it slipped or was carried off; @! it bumped into a wall."),
     ("▸ ▴ ◂ ▾", "Its trail: the action it chose in each cell, brightest for the latest."),
+    (
+        "┌ ┴ ·",
+        "In a control panel, arrows are the best actions. A line's arms are tied ones; a dot, all tied.",
+    ),
     ("»", "A driven move: chosen by you, not by the policy."),
     ("=a", "States with the same letter look alike to the learners, and share one estimate."),
     ("S G H C", "Start, goal, hole and cliff. # is a wall, and a number is what an end pays."),

@@ -6,13 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from tdlab.envs.world import Floats, World
+from tdlab.lab.greedy import greedy_route
 from tdlab.lab.learner import Learner
 from tdlab.tui.desk import Desk
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import spaced
 from tdlab.tui.drawing.maps import Content, Window, centred, corner_labels, heat_content
 from tdlab.tui.drawing.numbers import brief, figure
-from tdlab.tui.pages.story import ARROWS, DRIVEN, mishap
+from tdlab.tui.pages.actions_map import add_arrows
+from tdlab.tui.pages.arithmetic import cut_traces
+from tdlab.tui.pages.story import ARROWS, DRIVEN, mishap, route_words
 
 TRAIL = 48
 PENDING = "~"
@@ -25,6 +28,7 @@ class Map:
     content: Content
     symbol: str = ""
     reading: str = ""  # the number of the state in question, for when cells hold none
+    numbered: bool = True
 
 
 class Panels:
@@ -41,6 +45,7 @@ class Panels:
         if np.isnan(known).any():
             known = np.concatenate([known, *(learner.values for learner in learners)])
         low, high = float(np.nanmin(known, initial=0.0)), float(np.nanmax(known, initial=0.0))
+        high = max(high, float(self.world.noise.max()) / 2)  # where noise dwarfs the true values
         return (low, high) if low < high else (0.0, learners[0].task.scale)
 
     @cached_property
@@ -109,9 +114,13 @@ class Panels:
             )
             return Map(("truth hidden (t shows it)", "hidden (t)"), content)
         name = "optimal value" if learner.method.control else "true value"
-        return self._numbers(
-            window, learner, (name, name.split()[0]), "true", learner.task.truth, missing="none"
-        )
+        task = learner.task
+        found = self._numbers(window, learner, (name, name.split()[0]), "true", task.truth, missing="none")
+        if learner.method.control and not task.no_value:
+            found.numbered = add_arrows(
+                found.content, window, self.world, task.probabilities, learner.true_q, self.scale, None
+            )
+        return found
 
     def estimate(self, window: Window, learner: Learner) -> Map:
         if self.view.layer == "visits":
@@ -138,7 +147,37 @@ class Panels:
         )
         changed = learner.memory.any_by_state(learner.changed)
         found.content.emphasis = changed[window.states] * (0 if self.desk.masked else s.BOLD | s.UNDERLINE)
+        if learner.method.control and self.view.layer != "error":
+            self._add_policy(found, window, learner)
         return found
+
+    def _add_policy(self, found: Map, window: Window, learner: Learner) -> None:
+        world, content, policy = self.world, found.content, learner.greedy
+        moving = self.desk.lab.learners[self.desk.shown.index(learner)]  # its move is never masked
+        if self.view.layer == "route":
+            route = greedy_route(learner)
+            on_route = np.isin(window.states, [*world.state_of[route.pairs], route.last])
+            paper = s.PERIL if route.ending == "loops" else s.CHOSEN
+            content.styles = np.where(
+                on_route, paper | s.BOLD, np.where(content.styles == s.BACK, s.BACK, s.FLOOR | s.DIM)
+            )
+            found.captions, found.reading = route_words(learner, route), ""
+        elif not learner.diverged:
+            page = world.layout.titles[window.page]  # each agent may be on a page of its own
+            found.captions = (page or "best action and max Q", "best, max Q", "max Q")
+        found.numbered = add_arrows(content, window, world, policy, learner.q, self.scale, moving.position)
+        for state, mark in world.layout.marks.items():
+            if (
+                not world.live[state]
+                and state != moving.position
+                and (end := window.cell_of(state)) is not None
+            ):
+                content.marks[end], content.styles[end] = (
+                    mark if len(world.layout.titles) == 1 else "",
+                    end_paper(world, state),
+                )
+        if (cell := window.cell_of(moving.position)) is not None:
+            content.styles[cell] = s.AGENT | s.BOLD
 
     def signal(self, window: Window, learner: Learner) -> Map:
         kind, tables, report = learner.method.signal, learner.memory.tables, learner.report
@@ -178,7 +217,11 @@ class Panels:
             elif not report:
                 captions = (f"{kind} G", "G")
 
-        values = self._latest(learner, entries if kind == "trace" else learner.sane(entries))
+        values = self._latest(learner, learner.sane(entries))
+        if kind == "trace":
+            values = np.where(learner.traces > 0, learner.traces, np.nan)
+            if cut_traces(learner):
+                captions = ("trace z: cut by exploring", "z: cut!")
         marked = np.flatnonzero(learner.memory.any_by_state(pending & ~fresh)).tolist()
         prefixes = dict.fromkeys(marked, PENDING)
         if kind == "trace":
@@ -200,6 +243,8 @@ class Panels:
         """By state. Where a state has an entry for each action, that of the action last taken there."""
         if not learner.method.control:
             return learner.memory.by_state(entries)
+        if learner.method.plans and learner.report:
+            return learner.values - learner.memory.by_state(learner.report.before)
         world, entry_of = self.world, learner.memory.tables.model.entry_of
         values = np.full(len(world.states), np.nan)
         pairs = learner.recent(1 << 14).pairs
@@ -231,7 +276,7 @@ def end_paper(world: World, state: int) -> int:
     mark = world.layout.marks.get(state, "")
     if world.layout.is_list or len(world.layout.titles) > 1 or mark == "0":
         return s.BAR | s.BOLD
-    return (s.PERIL if mark in ("H", "C") or mark.startswith("-") else s.PRIZE) | s.BOLD
+    return (s.PERIL if mark in ("H", "C") or mark.lstrip("~").startswith("-") else s.PRIZE) | s.BOLD
 
 
 def _with_mark(sign: str, mark: str, window: Window) -> str:

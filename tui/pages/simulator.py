@@ -1,14 +1,15 @@
 """The main screen: panels, this step's arithmetic, the curves and the episode."""
 
+from tdlab.learning.memory import RECENT
 from tdlab.tui.desk import Desk
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, clip, fitting
 from tdlab.tui.drawing.maps import draw_legend
 from tdlab.tui.drawing.numbers import brief
-from tdlab.tui.pages.arithmetic import account, equation
+from tdlab.tui.pages.arithmetic import account, cut_traces, equation, next_action
 from tdlab.tui.pages.boards import draw_panels, shown_learners
 from tdlab.tui.pages.classroom import draw_poll
-from tdlab.tui.pages.curves import draw_error_curves
+from tdlab.tui.pages.curves import draw_error_curves, draw_return_curves
 from tdlab.tui.pages.panels import PENDING, Panels
 from tdlab.tui.pages.story import DRIVEN, mishap, move_words
 
@@ -17,7 +18,11 @@ LEAST_CURVE = 4  # rows, its title included
 
 def draw_simulator(canvas: Canvas, area: Rect, desk: Desk) -> None:
     learners = shown_learners(desk, max(1, area.height - 9))
-    words = 2 + len(learners)
+    # Agents that act for themselves each get a line for their own move, where there is room.
+    apart = any(learner.method.control for learner in desk.lab.learners) and 2 * len(learners) <= max(
+        4, area.height // 4
+    )
+    words = max(1 + 2 * len(learners), 4) if apart else max(2 + len(learners), 4 * bool(desk.masked))
     curves = LEAST_CURVE if area.height >= 20 else 0
     most = area.height - words - curves
     usual = min(most, area.height - words - max(curves + 1, area.height // 4))
@@ -26,14 +31,14 @@ def draw_simulator(canvas: Canvas, area: Rect, desk: Desk) -> None:
 
     middle, bottom = area.cut_top(used)[1].cut_top(words)
     _draw_legend(canvas, middle, panels)
-    _draw_arithmetic(canvas, middle.cut_top(1)[1].inset(1), desk, learners)
+    _draw_arithmetic(canvas, middle.cut_top(1)[1].inset(1), desk, learners, apart)
     if desk.room and desk.room.poll:
         draw_poll(canvas, bottom, desk.room.poll, desk.room, desk.view.audience)
     elif bottom.height >= 3:
-        plot, episode = bottom.cut_left(
-            bottom.width - (0 if bottom.width < 70 else 31 if bottom.width < 130 else 42)
-        )
-        draw_error_curves(canvas, plot, desk)
+        acting = desk.lead.method.control and desk.view.layer != "error"
+        table = 0 if bottom.width < (110 if acting else 70) else 31 if bottom.width < 130 else 42
+        plot, episode = bottom.cut_left(bottom.width - table)
+        (draw_return_curves if acting else draw_error_curves)(canvas, plot, desk)
         if episode.width:
             canvas.divider(episode.x, episode.y, episode.bottom)
             _draw_episode(canvas, episode.cut_left(1)[1], desk)
@@ -63,48 +68,53 @@ def _draw_legend(canvas: Canvas, area: Rect, panels: Panels) -> None:
             x = canvas.write(x, area.y, text, style) if x + len(text) <= area.right else area.right
 
 
-def _draw_arithmetic(canvas: Canvas, area: Rect, desk: Desk, indexes: range) -> None:
+def _draw_question(canvas: Canvas, area: Rect, desk: Desk) -> None:
+    assert desk.question and desk.lead.report
+    asking = [(desk.question.prompt + " ", s.KEY | s.BOLD), (f" {desk.view.typed}_".ljust(9), s.AGENT)]
+    shown = 1 if desk.view.audience else 2  # the class types its answers on a line of its own
+    given = [(desk.question.given or "The maps show the values before this step.", s.DIM)]
+    canvas.lines(area, [move_words(desk.lead, desk.lead.report.move, area.width), asking[:shown], given])
+
+
+def _draw_arithmetic(canvas: Canvas, area: Rect, desk: Desk, indexes: range, apart: bool) -> None:
     lead = desk.lead
-    if lead.report:
-        canvas.lines(area, [move_words(lead, lead.report.move)])
-    else:
+    if desk.masked:
+        _draw_question(canvas, area, desk)
+        return
+    if not lead.report:
         opening = f"The agent @ starts at {desk.lab.world.label(lead.state)}. "
         canvas.lines(area, [[(opening, s.TEXT), ("Press space to take a step.", s.KEY | s.BOLD)]])
+        apart = False
+    elif not apart:
+        canvas.lines(area, [move_words(lead, lead.report.move, area.width)])
 
-    if desk.question and desk.masked:
-        rest = area.cut_top(1)[1]
-        shown = 1 if desk.view.audience else 2  # the class types its answers on a line of its own
-        asking = [(desk.question.prompt + " ", s.KEY | s.BOLD), (f" {desk.view.typed}_".ljust(9), s.AGENT)]
-        canvas.lines(
-            rest,
-            [
-                asking[:shown],
-                [("The maps show the values before this step. Space reveals the updates.", s.DIM)],
-            ],
-        )
-        return
-    learners = [desk.lab.learners[index] for index in indexes]
-    names = [
-        learner.method.title if area.width > 100 else learner.method.short or learner.method.title
-        for learner in learners
-    ]
+    methods = [desk.lab.learners[index].method for index in indexes]
+    names = [method.title if area.width > 100 else method.short or method.title for method in methods]
     left = area.x + max(map(len, names)) + 2
     room, decimals = area.right - left, 3 if area.width < 130 else 4
-    accounts = [account(learner, desk.view.selected, decimals) for learner in learners]
-    sums = [
-        equation(learner, update, decimals, by_error=learner.method.signal == "error") if update else ""
-        for learner, (_, update) in zip(learners, accounts, strict=True)
-    ]
-    column = min(max(room - 46, 24), 60)
-    for y, index, name, (wordings, _), sum_ in zip(
-        range(area.y + 1, area.bottom), indexes, names, accounts, sums, strict=False
-    ):
+    lines = range(area.y + (not apart), area.bottom - apart, 1 + apart)
+    for y, index, name in zip(lines, indexes, names, strict=False):
+        learner = desk.lab.learners[index]
         canvas.write(area.x, y, name, s.series(index) | s.BOLD)
+        wordings, update = account(learner, desk.view.selected, decimals)
+        sum_ = (
+            equation(learner, update, decimals, by_error=learner.method.signal == "error") if update else ""
+        )
+        if learner.report and apart:
+            end = canvas.spans(left, y, move_words(learner, learner.report.move, room - 30), area.right)
+            used = next_action(learner) if learner.method.control else [""]
+            canvas.write(end + 2, y, fitting(area.right - end - 2, *used, ""), s.KEY)
+        elif learner.report and learner.method.control and not learner.method.plans:
+            kind = "greedy" if learner.report.move.greedy else "exploring"
+            used = ["cut" if cut_traces(learner) else next_action(learner)[-1] or wordings[-1]]
+            wordings = [*(f"{kind}, {used[0]}; {why}" for why in wordings), f"{kind}, {used[0]}", kind]
+        if update and learner.method.signal == "error" and len(wordings[-2]) + len(sum_) + 2 > room and apart:
+            sum_ = f"{sum_.split(' = ')[0]} + αδ = {sum_.split(' = ')[-1]}"  # the sum for δ matters more
         spare = room - len(sum_) - 2 * bool(sum_)
         why = fitting(spare, *wordings) if spare >= len(wordings[-1]) or not sum_ else ""
-        canvas.write(left, y, why, s.TEXT if sum_ else s.DIM)
-        start = max(min(column, room - len(sum_)), len(why) + 2 * bool(why))
-        canvas.write(left + start, y, sum_, s.TEXT, area.right)
+        canvas.write(left, y + apart, why, s.TEXT if sum_ or learner.method.plans else s.DIM)
+        start = max(min(max(room - 46, 24), 60, room - len(sum_)), len(why) + 2 * bool(why))
+        canvas.write(left + start, y + apart, sum_, s.TEXT, area.right)
 
 
 def _draw_episode(canvas: Canvas, area: Rect, desk: Desk) -> None:
@@ -127,7 +137,12 @@ def _draw_episode(canvas: Canvas, area: Rect, desk: Desk) -> None:
             pair
         )
         text = columns(str(t), world.label(world.state_of[pair]), action, brief(reward, sign=True))
-        note = mishap(world, pair, landed)
-        note = f" {note}" if len(text) + 9 <= area.width else {"": "", "bumped": "!"}.get(note, "?")
+        explored = lead.method.control and not lead.memory.agent.greedy[t % RECENT]
+        note = mishap(world, pair, landed) or "exploring" * bool(explored)
+        note = (
+            f" {note}"
+            if len(text) + 10 <= area.width
+            else {"": "", "bumped": "!", "exploring": "ε"}.get(note, "?")
+        )
         lines.append([(text, s.BOLD if t == first + len(pairs) - 1 else s.TEXT), (note, s.KEY)])
     canvas.lines(inside, lines)

@@ -1,6 +1,7 @@
 """Moves, states and learners in words."""
 
-from tdlab.envs.world import DIRECTIONS, WALL, World
+from tdlab.envs.world import WALL, World
+from tdlab.lab.greedy import Route, greedy_route
 from tdlab.lab.learner import Learner
 from tdlab.learning.catalogue import Spec
 from tdlab.learning.loop import Move
@@ -8,7 +9,7 @@ from tdlab.learning.planning import CUT, TERMINAL
 from tdlab.learning.policies import Policy
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Span
-from tdlab.tui.drawing.numbers import brief, setting
+from tdlab.tui.drawing.numbers import brief, plural, setting
 
 DRIVEN = "»"
 ARROWS = {"left": "◂", "down": "▾", "right": "▸", "up": "▴"}
@@ -18,7 +19,7 @@ def title(spec: Spec, short: bool = False) -> str:
     """A method with its parameters: `MC first α.1`."""
     words = [spec.method.title]
     for option, value in zip(spec.method.options, spec.values, strict=True):
-        if option.symbol:
+        if option.symbol and not (short and option.name == "epsilon" and value == option.default):
             words.append(f"{option.symbol}{'=' * (value == '1/n' or option.name == 'n')}{setting(value)}")
         elif value != option.default or (option.name == "visit" and not short):
             words.append(
@@ -42,27 +43,20 @@ def entry_name(learner: Learner, entry: int) -> str:
 
 def mishap(world: World, pair: int, landed: int) -> str:
     """`bumped` or `slipped`, if a move on a map did not go as it was aimed."""
-    layout, origin, action = world.layout, int(world.state_of[pair]), world.action_name(pair)
-    if action not in DIRECTIONS or layout.is_list or landed not in layout.places:
+    aimed = world.aimed_at(pair)
+    if aimed is None or landed == aimed:
         return ""
-    page, row, column = layout.places[origin]
-    (down, right), (_, rows, columns) = DIRECTIONS[action], layout.cells.shape
-    inside = 0 <= row + down < rows and 0 <= column + right < columns
-    fenced = right and (row, min(column, column + right)) in layout.fences
-    aimed = int(layout.cells[page, row + down, column + right]) if inside and not fenced else WALL
-    if layout.places[landed][1:] == (row + down, column + right):
-        return ""
-    if landed == origin and aimed < 0:
+    if landed == world.state_of[pair] and aimed == WALL:
         return "bumped"
     outcomes = world.outcomes(pair)
-    if layout.marks.get(aimed) == "C" and world.start[landed]:
+    if world.layout.marks.get(aimed) == "C" and world.start[landed]:
         return "fell"
     if len(set(world.next_state[outcomes].tolist())) > 1:
         return "slipped"
     return "blown" if getattr(world.description, "wind", ()) else "jumped"
 
 
-def move_words(learner: Learner, move: Move) -> list[Span]:
+def move_words(learner: Learner, move: Move, width: int) -> list[Span]:
     """`s2 ─right▸ s3   reward +.96   the episode ends`"""
     world = learner.setup.world
     spans = [
@@ -74,14 +68,26 @@ def move_words(learner: Learner, move: Move) -> list[Span]:
     ]
     if learner.was_driven:
         spans.append((f"   {DRIVEN} driven, not the policy's", s.KEY | s.BOLD))
+    elif learner.method.control:
+        spans.append(("   greedy", s.TEXT) if move.greedy else ("   exploring", s.KEY | s.BOLD))
     if what := mishap(world, move.pair, move.landed):
         spans.append((f"   {what}", s.KEY | s.BOLD))
     if move.ending:
         spans.append(
             ({TERMINAL: "   the episode ends", CUT: "   the episode is cut short"}[move.ending], s.KEY)
         )
-    if sum(len(text) for text, _ in spans) > 78:
+    if sum(len(text) for text, _ in spans) > width:
         spans = [
             (text.replace("   ", "  ").replace("the episode", "episode"), style) for text, style in spans
         ]
     return spans
+
+
+def route_words(learner: Learner, route: Route | None = None) -> tuple[str, ...]:
+    """Longest first."""
+    route = route or greedy_route(learner)
+    where = learner.setup.world.label(route.last)
+    if route.ending == "ends":
+        steps = plural(len(route.pairs), "step")
+        return f"route: {steps} to {where}", f"route: {steps}", steps
+    return f"route {route.ending} at {where}", f"route {route.ending}", route.ending
