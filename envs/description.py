@@ -60,6 +60,7 @@ class Page(Record, frozen=True, kw_only=True):
 
     rows: str
     title: str = ""
+    row_labels: tuple[str, ...] = ()
 
 
 class Picture(Record, frozen=True, kw_only=True):
@@ -68,7 +69,6 @@ class Picture(Record, frozen=True, kw_only=True):
     pages: tuple[Page, ...]
     marks: dict[str, str] = {}  # a state's label in the world's panel
     fences: str = ""  # `|` where a thin wall stands to the right of a cell, else `.`
-    row_labels: tuple[str, ...] = ()
     column_labels: tuple[str, ...] = ()
 
 
@@ -82,4 +82,18 @@ class Table(Common, frozen=True, kw_only=True):
     picture: Picture | None = None
 
 
-Description = Grid | Table
+class Unmodelled(Common, frozen=True, kw_only=True):
+    """States and actions with no table: those of recorded episodes, or of an environment stepped live."""
+
+    states: tuple[str, ...]
+    actions: tuple[str, ...]
+    ends: tuple[str, ...] = ()
+    start: str = ""  # a typical one
+    policies: dict[str, dict[str, str | dict[str, float]]] = {}
+    picture: Picture | None = None
+    environment: str = ""  # a Gymnasium id
+    arguments: dict[str, str] = {}
+    global_chance: bool = False  # it draws from `random` or `np.random`, so those are seeded for it
+
+
+Description = Grid | Table | Unmodelled

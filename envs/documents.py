@@ -1,11 +1,12 @@
 """World descriptions in and out of TOML."""
 
+import re
 import tomllib
 from typing import Any, TypeVar
 
 import msgspec
 
-from tdlab.envs.description import Description, Grid, Table
+from tdlab.envs.description import Description, Grid, Table, Unmodelled
 from tdlab.errors import InputError
 
 Shape = TypeVar("Shape")
@@ -19,6 +20,8 @@ def check_toml_size(text: str) -> None:
 
 def parse_toml(text: str) -> dict[str, Any]:
     check_toml_size(text)
+    if re.search(r"(?m)^[ \t\[]*(?:[\w\"-]+\.){20}", text):  # the parser takes quadratic time over these
+        raise InputError("It is not valid TOML: it is nested too deeply.")
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -36,7 +39,9 @@ def shaped(data: object, shape: type[Shape]) -> Shape:
 
 
 def description_of(data: dict[str, Any]) -> Description:
-    return shaped(data, Grid) if "map" in data else shaped(data, Table)
+    if "map" in data:
+        return shaped(data, Grid)
+    return shaped(data, Unmodelled) if "actions" in data else shaped(data, Table)
 
 
 def toml_of(data: object) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from tdlab.envs.catalogue import load_world
+from tdlab.envs.loading import load_world
 
 
 class WorldEnv(gym.Env[int, int]):

@@ -119,9 +119,9 @@ def _check(grid: Grid, cells: list[list[str]]) -> None:
     flat = [cell for row in cells for cell in row]
     check_size(len(flat), 12 * flat.count("C") * flat.count("S"))
     Option("slip", 0.0, "", 0, 1).read(grid.slip)
-    rewards = (grid.goal, grid.step, grid.bump, grid.fall, *(jump.reward for jump in grid.jumps))
-    for amount in rewards:
-        Option("A reward", 0.0, "", -LARGEST_NUMBER).read(amount)
+    rewards = [(name, getattr(grid, name)) for name in ("goal", "step", "bump", "fall")]
+    for name, amount in (*rewards, *(("The reward in jumps", jump.reward) for jump in grid.jumps)):
+        Option(name, 0.0, "", -LARGEST_NUMBER).read(amount)
     for line, row in enumerate(cells, 1):
         if len(row) != len(cells[0]):
             raise InputError(

@@ -1,7 +1,7 @@
 """Building a world from named states and a list of transitions."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -56,24 +56,30 @@ def build_table(table: Table) -> World:
     open_in: dict[str, list[str]] = defaultdict(list)
     for origin, action in totals:
         open_in[origin].append(action)
-    policies = {}
-    for name, choices in table.policies.items():
-        if stranger := next((state for state in choices if state not in origins), None):
-            raise unknown(f"state in the policy {quote(name)}:", stranger, origins)
-        policies[name] = {
-            (states[state], actions[action]): p
-            for state, open_here in open_in.items()
-            for action, p in _chances(
-                f"the policy in {quote(state)}",
-                f"action in {quote(state)}:",
-                choices.get(state, open_here),
-                open_here,
-            ).items()
-        }
-    layout = _layout(table.picture, states) if table.picture else list_layout(list(states))
+    policies = policies_of(table.policies, open_in, states, actions)
+    layout = layout_of(table.picture, states, states) if table.picture else list_layout(list(states))
     return World(
         table, list(states), list(actions), rows, {states[s]: p for s, p in start.items()}, layout, policies
     )
+
+
+def policies_of(
+    given: Mapping[str, Mapping[str, str | Mapping[str, float]]],
+    open_in: Mapping[str, Sequence[str]],
+    states: Mapping[str, int],
+    actions: Mapping[str, int],
+) -> dict[str, dict[tuple[int, int], float]]:
+    """A state that a policy does not name picks at random."""
+    policies: dict[str, dict[tuple[int, int], float]] = {}
+    for name, choices in given.items():
+        if stranger := next((state for state in choices if state not in open_in), None):
+            raise unknown("state in the policy:", stranger, open_in)
+        policies[name] = {}
+        for state, here in open_in.items():
+            kind = f"action in the policy for {quote(state)}:"
+            chances = _chances(f"the policy in {quote(state)}", kind, choices.get(state, here), here)
+            policies[name] |= {(states[state], actions[action]): p for action, p in chances.items()}
+    return policies
 
 
 def list_layout(states: Sequence[str]) -> Layout:
@@ -104,7 +110,7 @@ def _chances(
     return {name: p / total for name, p in given.items()}
 
 
-def _layout(picture: Picture, states: Mapping[str, int]) -> Layout:
+def layout_of(picture: Picture, states: Mapping[str, int], needed: Iterable[str]) -> Layout:
     codes = {"#": WALL, "-": VOID, **states}
     pages = [cells_of(page.rows) for page in picture.pages]
     names = [name for page in pages for row in page for name in row]
@@ -116,10 +122,14 @@ def _layout(picture: Picture, states: Mapping[str, int]) -> Layout:
     for name in (*names, *picture.marks):
         if name not in codes:
             raise unknown("state in the picture:", name, states)
-    if missing := states.keys() - set(names):
+    if missing := set(needed) - set(names):
         raise InputError(f"The picture leaves out the state {quote(min(missing))}.")
     cells = np.array([codes[name] for name in names]).reshape(len(pages), len(pages[0]), -1)
-    for labels, count in zip((picture.row_labels, picture.column_labels), cells.shape[1:], strict=True):
+    row_labels = tuple(page.row_labels or ("",) * cells.shape[1] for page in picture.pages)
+    for labels, count in (
+        (picture.column_labels, cells.shape[2]),
+        *((each, cells.shape[1]) for each in row_labels),
+    ):
         if labels and len(labels) != count:
             raise InputError(f"The picture has {len(labels)} labels for {count} rows or columns.")
     fences = [
@@ -130,6 +140,6 @@ def _layout(picture: Picture, states: Mapping[str, int]) -> Layout:
         {codes[name]: mark for name, mark in picture.marks.items()},
         tuple(page.title for page in picture.pages),
         frozenset(fences),
-        picture.row_labels,
+        row_labels if any(map(any, row_labels)) else (),
         picture.column_labels,
     )

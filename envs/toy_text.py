@@ -1,12 +1,11 @@
 """Reading a Gymnasium environment's transition table, with the toy-text maps and action names."""
 
-import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
+from gymnasium.envs.toy_text import BlackjackEnv, CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
 
 from tdlab.envs.description import Outcome, Page, Picture, Table
 from tdlab.envs.grid import text_of
@@ -16,21 +15,10 @@ from tdlab.errors import InputError, quote
 ACTION_NAMES = {
     FrozenLakeEnv: ("left", "down", "right", "up"),
     CliffWalkingEnv: ("up", "right", "down", "left"),
+    BlackjackEnv: ("stick", "hit"),
     TaxiEnv: ("down", "up", "right", "left", "pickup", "dropoff"),
 }
 TAXI_STOPS = "RGYB"
-
-
-def make(name: str, options: Mapping[str, object]) -> gym.Env[Any, Any]:
-    """The environment with no time limit: every estimate aims at the true value."""
-    arguments: dict[str, Any] = dict(options)
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return gym.make(name, max_episode_steps=-1, disable_env_checker=True, **arguments)
-    except Exception as error:  # the environment is somebody else's code
-        cause = str(error).split(" was raised from the environment creator")[0]
-        raise InputError(f"Gymnasium could not make {quote(name)}: {cause}") from error
 
 
 def action_names(env: gym.Env[Any, Any], count: int) -> tuple[str, ...]:
@@ -38,11 +26,13 @@ def action_names(env: gym.Env[Any, Any], count: int) -> tuple[str, ...]:
     return next(known, tuple(str(action) for action in range(count)))
 
 
-def describe(env: gym.Env[Any, Any], name: str) -> Table:
+def describe(env: gym.Env[Any, Any], name: str, starts: Iterable[float]) -> Table:
     """The environment's table `P`, without the rows of states that an episode is never in."""
     inner: Any = env.unwrapped
     check_size(len(inner.P))
-    start = {int(state): float(p) for state, p in enumerate(inner.initial_state_distrib) if p > 0}
+    if isinstance(inner, FrozenLakeEnv) and (strange := set(_letters(inner)) - set("SFHG")):
+        raise InputError(f"A lake is made of S, F, H and G, and {quote(min(strange))} is none of them.")
+    start = {int(state): float(p) for state, p in enumerate(starts) if p > 0}
     if not start:
         raise InputError(f"{name} has no state to start in: a map needs an S.")
     rows = {state: inner.P[state] for state in range(len(inner.P))}
@@ -74,6 +64,53 @@ def describe(env: gym.Env[Any, Any], name: str) -> Table:
         transitions=tuple(transitions),
         picture=picture(inner),
     )
+
+
+def known_of(env: gym.Env[Any, Any]) -> dict[str, Any]:
+    """What is known of a toy-text environment that is stepped live, as fields of an Unmodelled."""
+    inner: Any = env.unwrapped
+    if env.observation_space != inner.observation_space or not isinstance(inner, tuple(ACTION_NAMES)):
+        return {}
+    if isinstance(inner, BlackjackEnv):
+        return _blackjack()
+    table = describe(env, "", env.get_wrapper_attr("initial_state_distrib"))
+    live = dict.fromkeys(outcome.origin for outcome in table.transitions)
+    ends = tuple(state for state in table.states if state not in live)
+    return {"states": tuple(live), "ends": ends, "picture": table.picture, "gamma": table.gamma}
+
+
+def _blackjack() -> dict[str, Any]:
+    """Player's sum by dealer's card, as in Sutton and Barto's figure 5.1."""
+    # Pages are of one size: with a usable ace, without, and the low sums at which hitting cannot bust.
+    pages = [
+        [
+            [f"({total},{card},{ace})" if total > 3 else "-" for card in range(1, 11)]
+            for total in range(top, top - 10, -1)
+        ]
+        for top, ace in ((21, 0), (21, 1), (11, 0))
+    ]
+    states = tuple(name for page in pages for row in page for name in row if name != "-")
+    titles = ("sum by dealer, no ace", "sum by dealer, usable ace", "sum by dealer, under 12")
+    return {
+        "states": states,
+        "gamma": 1.0,
+        "methods": ("mc:alpha=1/n", "td0:alpha=0.05"),
+        "policy": "stick-on-20",
+        "policies": {
+            "stick-on-20": {name: "stick" if name.startswith(("(20", "(21")) else "hit" for name in states}
+        },
+        "picture": Picture(
+            pages=tuple(
+                Page(
+                    rows=text_of(page),
+                    title=title,
+                    row_labels=tuple(row[0][1:].partition(",")[0] for row in page),
+                )
+                for page, title in zip(pages, titles, strict=True)
+            ),
+            column_labels=tuple("A23456789T"),
+        ),
+    }
 
 
 def picture(inner: object) -> Picture | None:

@@ -7,13 +7,13 @@ wall or an end.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import count
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tdlab.envs.description import Description
+from tdlab.envs.description import Description, Unmodelled
 from tdlab.errors import InputError, quote, unknown
 
 Floats = NDArray[np.float64]
@@ -24,6 +24,7 @@ MOST_STATES = 40_000
 MOST_OUTCOMES = 1_000_000
 MOST_ACTIONS = 64
 WALL, VOID = -1, -2
+GOES_ON, TERMINAL, CUT = range(3)  # how a transition leaves its episode
 DIRECTIONS = {"left": (0, -1), "down": (1, 0), "right": (0, 1), "up": (-1, 0)}
 _SERIALS = count()
 
@@ -48,7 +49,7 @@ class Layout:
     marks: Mapping[int, str] = field(default_factory=dict)
     titles: tuple[str, ...] = ("",)
     fences: frozenset[tuple[int, int]] = frozenset()
-    row_labels: tuple[str, ...] = ()
+    row_labels: tuple[tuple[str, ...], ...] = ()  # by page
     column_labels: tuple[str, ...] = ()
     is_list: bool = False
 
@@ -80,10 +81,12 @@ class World:
         self.states = tuple(states)
         self.actions = tuple(actions)
         self.layout = layout
+        self.modelled = not isinstance(description, Unmodelled)  # if not, its outcomes are placeholders
+        self.note = ""  # how it was read
         self.source = ""  # the file that it was read from
         self.options: Mapping[str, object] | None = None  # those it was loaded with, if by name
 
-        table = np.array(rows, dtype=np.float64).reshape(-1, len(Row._fields))
+        table = np.fromiter(chain.from_iterable(rows), np.float64).reshape(-1, len(Row._fields))
         table = table[np.lexsort((table[:, 1], table[:, 0]))]
         keys = (table[:, 0] * len(actions) + table[:, 1]).astype(np.int64)
         pairs, pair_of = np.unique(keys, return_inverse=True)
@@ -128,15 +131,22 @@ class World:
         members = np.flatnonzero(np.isin(self.alias, shared))
         return dict(zip(members.tolist(), np.searchsorted(shared, self.alias[members]).tolist(), strict=True))
 
+    @cached_property
+    def _spellings(self) -> dict[str, int]:
+        names = (*enumerate(self.labels), *enumerate(self.states))
+        return {"".join(name.casefold().split()): state for state, name in names}
+
+    def state_called(self, name: str) -> int | None:
+        """In either case, with any spacing, or as the screen writes it (`s3`)."""
+        loose = "".join(name.casefold().split()).replace("true", "1").replace("false", "0")
+        return self.index.get(
+            name, self._spellings.get("".join(name.casefold().split()), self._spellings.get(loose))
+        )
+
     def find_state(self, name: str) -> int:
-        """The state called `name`, in either case, or as the screen writes it (`s3`)."""
-        wanted = name.strip()
-        if wanted in self.index:
-            return self.index[wanted]
-        for state, known in enumerate(self.states):
-            if wanted.casefold() in (known.casefold(), self.label(state)):
-                return state
-        raise unknown("state", name, self.states)
+        if (state := self.state_called(name)) is None:
+            raise unknown("state", name, self.states)
+        return state
 
     @cached_property
     def labels(self) -> list[str]:
@@ -159,7 +169,7 @@ class World:
     def aimed_at(self, pair: int) -> int | None:
         """The cell that a move on the map points at: a state, or WALL. None if it is not a move."""
         layout, action = self.layout, self.action_name(pair)
-        if action not in DIRECTIONS or layout.is_list:
+        if action not in DIRECTIONS or layout.is_list or not self.modelled:
             return None
         page, row, column = layout.places[int(self.state_of[pair])]
         (down, right), (_, rows, columns) = DIRECTIONS[action], layout.cells.shape

@@ -7,7 +7,7 @@ from tdlab.envs.registration import register_worlds
 from tdlab.errors import InputError
 
 if TYPE_CHECKING:
-    from tdlab.envs.catalogue import load_world
+    from tdlab.envs.loading import load_world
     from tdlab.experiments.comparison import compare
     from tdlab.lab.lab import Lab, open_lab
 
@@ -16,7 +16,7 @@ _HOMES = {
     "open_lab": "tdlab.lab.lab",
     "compare": "tdlab.experiments.comparison",
     "Lab": "tdlab.lab.lab",
-    "load_world": "tdlab.envs.catalogue",
+    "load_world": "tdlab.envs.loading",
 }
 
 

@@ -16,6 +16,10 @@ class EndlessError(InputError):
         self.cause = cause
 
 
+def at_line(line: int, cause: str) -> InputError:
+    return InputError(f"Line {line}: {cause}")
+
+
 def quote(text: object) -> str:
     """Somebody's words, short and with control characters spelled out."""
     words = str(text)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from tdlab.errors import InputError, quote, unknown
 
@@ -10,6 +11,7 @@ Value = float | int | str
 LARGEST_NUMBER = 1e9
 
 
+@lru_cache(maxsize=1024)
 def number(text: str) -> float | None:
     """A finite number as people type it (0.5, ½ as 1/2, 0,5, a typeset minus), or None."""
     top, slash, bottom = text.replace("−", "-").replace("–", "-").replace(",", ".").partition("/")

@@ -4,8 +4,8 @@ import time
 
 import numpy as np
 
-from tdlab.envs.catalogue import build
 from tdlab.envs.description import Outcome, Table
+from tdlab.envs.loading import build
 from tdlab.lab.lab import Lab
 from tdlab.learning.catalogue import read_spec
 from tdlab.learning.engine import ENGINE

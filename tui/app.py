@@ -40,7 +40,7 @@ class TdlabApp(App[None]):
         self._stirred = asyncio.Event()
         self._typed: asyncio.Queue[events.Key] = asyncio.Queue()
         self._opening: asyncio.Event | None = None
-        self.rescued: Path | None = None
+        self.rescued: list[Path] = []
         self._ending = self._draw_is_due = False
         self._drawn_at = 0.0
         self._use_theme(palette)
@@ -83,7 +83,9 @@ class TdlabApp(App[None]):
                 self._opening = None
             if len(self.screen_stack) > 1 and event.key == "ctrl+c":
                 await self.pop_screen()
-                if self.desk.unsaved:  # it has been asked once
+                if self.desk.unsaved or (
+                    self.desk.draft and self.desk.draft.unsaved
+                ):  # it has been asked once
                     self.end_unasked()
                     continue
             if len(self.screen_stack) == 1:
@@ -110,6 +112,24 @@ class TdlabApp(App[None]):
 
     def on_click(self, event: events.Click) -> None:
         if event.widget is self.board:
+            keys.click(self.desk, self.board.canvas, event.screen_x, event.screen_y)
+            self.changed()
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        self._drag(event)
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        self._drag(event)
+
+    def _drag(self, event: events.MouseEvent) -> None:
+        spot = self.board.canvas.spot_at(event.screen_x, event.screen_y)
+        if (
+            event.button
+            and self.desk.view.page == "editor"
+            and len(self.screen_stack) == 1
+            and spot
+            and not spot.key
+        ):
             keys.click(self.desk, self.board.canvas, event.screen_x, event.screen_y)
             self.changed()
 
@@ -224,7 +244,7 @@ def run_app(app: TdlabApp) -> int:
     ENGINE.in_background = True
     sys.setswitchinterval(0.001)  # so that the input thread is not kept waiting by work in this one
     app.run()
-    if app.rescued:
+    for path in app.rescued:
         with contextlib.suppress(OSError):
-            print(f"Your driven lab was saved as {app.rescued}", file=sys.stderr)
+            print(f"Your unsaved work was kept as {path}", file=sys.stderr)
     return app.return_code or 0

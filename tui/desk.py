@@ -10,9 +10,10 @@ from tdlab.errors import EndlessError, InputError
 from tdlab.experiments.figures import Study
 from tdlab.lab.lab import Lab
 from tdlab.lab.learner import Learner
-from tdlab.lab.setup import MOST_STEPS, Setup
+from tdlab.lab.setup import Setup
 from tdlab.learning.engine import ENGINE
 from tdlab.options import Value
+from tdlab.tui.draft import Draft
 from tdlab.tui.jobs import Findings, Job, Result
 from tdlab.tui.questions import Question
 from tdlab.tui.room import Room
@@ -21,6 +22,7 @@ from tdlab.tui.view import MOST_PANELS, View
 SLICE = 0.008  # seconds of work between looks at the keyboard
 PATIENCE = 0.025  # and in answer to a key, before showing progress
 FRAME = 1 / 30
+END_OF_RECORDING = "That is the last recorded step. b goes back, and r starts again."
 
 
 class Choice(NamedTuple):
@@ -65,6 +67,7 @@ class Desk:
         self.room: Room | None = None  # a teacher's class
         self.rejoin: Callable[[], None] | None = None  # a guest's way back to it
         self.study: Study | None = None
+        self.draft: Draft | None = None
         self.question: Question | None = None
         self.masked: list[Learner] = []  # the learners as they were, while a step's updates are hidden
         self.job: Job[float] | None = None
@@ -121,12 +124,21 @@ class Desk:
         settings = (learner.spec.settings for learner in (self.lead, *self.lab.learners))
         return next((known[name] for known in settings if name in known), self.view.dials[name])
 
-    def find(self, key: Hashable, start: Callable[[], Iterator[Result]], hurry: bool = False) -> Job[Result]:
+    def find(
+        self, key: Hashable, start: Callable[[], Iterator[Result]], hurry: bool = False, patient: bool = False
+    ) -> Job[Result]:
         """What a page needs, worked out in slices. While the lab races, only in a `hurry`."""
         if not hurry and (self.lab.busy or self.view.motion == "fast"):
             return Job(iter(()))
-        about = (self.lab.setup, self.lab.steps, self.view.page, self.view.selected, self.view.focus)
-        return self.findings.ask(about, key, start, SLICE / 8 if hurry else SLICE)
+        about = (
+            self.lab.setup,
+            self.lab.steps,
+            self.view.page,
+            self.view.selected,
+            self.view.focus,
+            self.draft and self.draft.grid,
+        )
+        return self.findings.ask(about, key, start, 0 if patient else SLICE / 8 if hurry else SLICE)
 
     def begin(self, label: str, shares: Iterator[float]) -> None:
         """Long work that yields the share done. Escape stops it."""
@@ -168,6 +180,10 @@ class Desk:
             yield
         except InputError as error:
             self.view.motion = "paused"
+            if self.lab.busy and not self.lab.world.modelled:
+                self.lab.steps = min(
+                    learner.steps for learner in self.lab.learners
+                )  # its environment has failed
             advice = " Press f to run on, or s to set max-steps."
             self.tell(error.cause + advice if isinstance(error, EndlessError) else str(error), alarm=True)
 
@@ -187,7 +203,10 @@ class Desk:
         lab, view, began = self.lab, self.view, perf_counter()
         playing = view.motion == "playing" and began >= self._due
         with self.guarded():
-            if lab.busy:
+            if view.motion != "paused" and not lab.busy and lab.steps == lab.setup.last_step:
+                view.motion = "paused"
+                self.tell(END_OF_RECORDING)
+            elif lab.busy:
                 lab.work(SLICE)
                 self._stride = max(1, self._stride // 2)
             elif self.job:
@@ -201,7 +220,7 @@ class Desk:
                 self._study_is_running = not self.study.comparison.wait(0)
             elif view.motion == "fast":
                 ENGINE.compile(*(learner.method for learner in lab.learners))
-                lab.step(min(self._stride, MOST_STEPS - lab.steps))
+                lab.step(min(self._stride, lab.setup.last_step - lab.steps))
                 self._stride = max(1, int(self._stride * min(2.0, SLICE / (perf_counter() - began)) + 0.5))
             elif playing:
                 steps = max(1, round(view.speed * FRAME))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from tdlab.envs.grid import ARROWS
 from tdlab.envs.world import DIRECTIONS
 from tdlab.errors import InputError
 from tdlab.lab.setup import GAMMA
@@ -13,15 +14,18 @@ from tdlab.options import Option
 from tdlab.tui.actions import (
     choosing,
     comparing,
+    editing,
     inspecting,
     keeping,
     looking,
     moving,
+    opening,
     predicting,
     teaching,
     tuning,
 )
 from tdlab.tui.desk import Desk
+from tdlab.tui.draft import BRUSHES
 from tdlab.tui.drawing.canvas import Canvas
 from tdlab.tui.questions import edited
 from tdlab.tui.view import Page
@@ -30,7 +34,8 @@ Action = Callable[[Desk], None]
 MAIN: tuple[Page, ...] = ("simulator",)
 LAB: tuple[Page, ...] = (*MAIN, "inspector", "targets", "forward")
 COMPARE: tuple[Page, ...] = ("compare",)
-ANYWHERE: tuple[Page, ...] = (*LAB, *COMPARE, "code", "help")
+EDITOR: tuple[Page, ...] = ("editor",)
+ANYWHERE: tuple[Page, ...] = (*LAB, *COMPARE, *EDITOR, "code", "help")
 
 
 @dataclass(frozen=True)
@@ -166,6 +171,11 @@ KEYS: dict[str, list[Key]] = {
         Key({"enter": inspecting.go_to_update}, "Go to the step that made the chosen update", ("inspector",)),
     ],
     "Files": [
+        Key(
+            {"ctrl+o": opening.pick_file},
+            "Open a map, a world file, a saved lab or recorded episodes",
+            when=_trusted,
+        ),
         Key({"ctrl+s": keeping.save}, "Save this lab", when=_trusted),
         Key({"ctrl+e": keeping.pick_export}, "Export the estimates or every update as CSV", when=_trusted),
         Key({"C": keeping.show_command}, "Show the command line that opens this setup", when=_trusted),
@@ -181,6 +191,40 @@ KEYS: dict[str, list[Key]] = {
         ),
         Key({"z": comparing.toggle_log}, "Log scale on or off", COMPARE),
         Key({"u": comparing.use_best}, "Use the best setting in the simulator", COMPARE),
+    ],
+    "Editing a map": [
+        Key({"E": editing.open_editor}, "Edit this map, or go back", (*LAB, *EDITOR)),
+        Key(_arrows(editing.move), "Move the cursor", EDITOR, "arrows"),
+        Key(
+            {key: partial(editing.paint, brush=key) for key in BRUSHES},
+            "Paint",
+            EDITOR,
+            variants=tuple(BRUSHES.values()),
+        ),
+        Key({"$": editing.paint_reward}, "Paint an end with any reward", EDITOR),
+        Key(
+            {key: partial(editing.paint, brush=key) for key in ARROWS},
+            "Add or remove the policy's arrow",
+            EDITOR,
+            variants=tuple(DIRECTIONS),
+        ),
+        Key({"space": editing.paint}, "Paint the same again; the mouse paints too", EDITOR),
+        Key(
+            {
+                "[": partial(editing.resize, columns=-1),
+                "]": partial(editing.resize, columns=1),
+                "{": partial(editing.resize, rows=-1),
+                "}": partial(editing.resize, rows=1),
+            },
+            "Resize",
+            EDITOR,
+            variants=("narrower", "wider", "shorter", "taller"),
+        ),
+        Key({"s": editing.settings_form}, "Settings: size, step reward, slip, γ", EDITOR),
+        Key({"o": editing.pick_policy}, "Pick the policy", EDITOR),
+        Key({"ctrl+z": editing.undo}, "Undo an edit", EDITOR),
+        Key({"ctrl+s": editing.save}, "Save as a world file", EDITOR, when=_trusted),
+        Key({"enter": editing.use}, "Learn in this map", EDITOR),
     ],
     "Class": [
         Key(
@@ -227,6 +271,9 @@ FOOTERS: dict[Page, str] = {
     "inspector": "escape back, arrows state, ] next update, enter go to it, tab panel, T targets, ? help",
     "targets": "escape back, arrows state, tab panel, n/N n, l/L λ, i inspect, space step, ? help",
     "forward": "escape back, arrows time, l/L λ, e next episode, tab panel, space step, ? help",
+    "editor": (
+        "enter use it, ctrl+s save, ctrl+z undo, s settings, escape back, ] wider, } taller, o policy, ? help"
+    ),
     "code": "escape back, ? help",
     "help": "down scroll, space next page, escape close",
 }
@@ -259,6 +306,9 @@ def press(desk: Desk, name: str) -> None:
 
 def click(desk: Desk, canvas: Canvas, x: int, y: int) -> None:
     spot = canvas.spot_at(x, y)
+    if spot and spot.key.startswith("brush "):
+        editing.choose_brush(desk, spot.key[-1])
+        return
     if spot is None or (spot.states is None and spot.row is None):
         press(desk, spot.key if spot else "")
         return
@@ -268,7 +318,7 @@ def click(desk: Desk, canvas: Canvas, x: int, y: int) -> None:
         if spot.states is None:
             inspecting.go_to_update(desk, spot.row)
         elif (state := spot.state_at(x, y)) >= 0:
-            inspecting.inspect(desk, state)
+            (editing.paint_at if desk.view.page == "editor" else inspecting.inspect)(desk, state)
 
 
 def footer_keys(desk: Desk) -> list[tuple[str, str, str]]:
@@ -279,6 +329,7 @@ def footer_keys(desk: Desk) -> list[tuple[str, str, str]]:
         if desk.masked and page != "help"
         else FOOTERS[page]
     )
+    footer = footer if desk.trusted else footer.replace("ctrl+s save, ", "")
     if desk.rejoin:
         footer = f"y follow, {footer}"
     elif desk.room and page == "simulator":

@@ -5,7 +5,7 @@ from typing import Literal
 
 from tdlab.options import Value
 
-Page = Literal["simulator", "help", "compare", "inspector", "targets", "forward", "code"]
+Page = Literal["simulator", "help", "compare", "inspector", "targets", "forward", "code", "editor"]
 Layer = Literal["values", "route", "error", "visits"]
 Motion = Literal["paused", "playing", "fast"]
 LAYERS: tuple[Layer, ...] = ("values", "route", "error", "visits")

@@ -23,7 +23,7 @@ def serve(link: socket.socket) -> None:
     for module in (
         "tdlab.tui.dialogs",
         "tdlab.learning.compiler",
-        "tdlab.envs.toy_text",
+        "tdlab.envs.from_gymnasium",
         "textual.drivers.linux_driver",
     ):
         import_module(module)

@@ -48,7 +48,7 @@ class GuestApp(TdlabApp):
 
 
 def guest_desk(handout: Handout) -> Desk:
-    setup, step = read_lab(handout.lab)
+    setup, step = read_lab(handout.lab, allow_import=True)  # the teacher chose it
     desk, view = Desk(Lab(setup), trusted=False), handout.view
     shown = view.page if view.page in ("inspector", "targets", "forward") else "simulator"
     desk.view = replace(view, page=shown, motion="paused", notice="", typed="")

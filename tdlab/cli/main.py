@@ -3,12 +3,13 @@
 import io
 import os
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from tdlab.cli.shared import Csv, Given, Json, Look, Results, check_one_format, text_option, with_groups
+from tdlab.cli.shared import Csv, Given, Json, Look, Results, check_one_format, say, text_option, with_groups
 from tdlab.errors import InputError
 from tdlab.experiments.experiment import plan
 from tdlab.experiments.figures import FIGURES, Study, find_figure
@@ -18,7 +19,6 @@ from tdlab.lab.lab import Lab
 from tdlab.lab.setup import EPISODES, STEPS, check_episodes_end
 from tdlab.options import Option
 from tdlab.tui.desk import Desk
-from tdlab.tui.drawing.canvas import harmless
 
 cli = typer.Typer(
     help="Watch values being learned from experience. With no command, it opens the simulator.",
@@ -34,6 +34,7 @@ Runs = Annotated[str | None, text_option(help="How many independent runs.")]
 def desk_for(given: Given, steps: str | None = None) -> Desk:
     setup, reached = given.opened()
     desk = Desk(Lab(setup))
+    desk.tell(setup.note)
     desk.lab.go_to(reached if steps is None else int(STEPS.read(steps)))
     return desk
 
@@ -74,6 +75,7 @@ def run(
 
     check_one_format(json, csv)
     (setup, reached), palette = given.opened(), look.palette()
+    reached = reached or (len(setup.recording) if setup.recording else 0)
     if (episodes is None) == (steps is None) and (episodes or not reached):
         raise InputError("Say how long to learn, with either --episodes N or --steps N.")
     length = (
@@ -81,9 +83,9 @@ def run(
         if episodes
         else {"steps": int(STEPS.read(steps or reached))}
     )
-    labs = [
-        Lab(setup.only(index)) for index in range(len(setup.specs))
-    ]  # agents that act go at their own pace
+    with redirect_stdout(sys.stderr):  # a student's environment may print
+        # A lab for each, since agents that act finish their episodes at their own pace.
+        labs = [Lab(setup.only(index)) for index in range(len(setup.specs))]
     for spec in setup.specs if episodes else ():
         check_episodes_end(setup, spec)
     with output.progress("learning") as show:
@@ -112,10 +114,12 @@ def solve(given: Given, look: Look, json: Json = False) -> None:
     from tdlab.cli import output, reports
 
     setup = given.setup()
+    if not setup.world.modelled:
+        raise InputError(f"{setup.world.name} has no table to solve. tdlab run estimates its values.")
     if json:
         output.print_json({"values": output.by_name(setup.world, setup.task().truth)})
         if why := setup.task().no_value:
-            output.say(f"null means {why}.")
+            say(f"null means {why}.")
     else:
         reports.print_solution(output.Printer(look.palette()), setup)
 
@@ -230,7 +234,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         cli(arguments, prog_name="tdlab")
     except InputError as error:
-        print(f"tdlab: {harmless(str(error))}", file=sys.stderr)
+        say(f"tdlab: {error}")
         sys.exit(2)
     except BrokenPipeError:  # the reader has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -4,7 +4,7 @@ import json
 import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from time import perf_counter
 from typing import Any
 
@@ -37,11 +37,6 @@ def print_json(data: object) -> None:
 
 def by_name(world: World, values: Floats) -> dict[str, float]:
     return {world.states[state]: float(values[state]) for state in world.listed}
-
-
-def say(message: str) -> None:
-    """A message for the user, apart from the results."""
-    print(harmless(message), file=sys.stderr)
 
 
 class Printer:
@@ -124,5 +119,5 @@ def progress(label: str) -> Iterator[Callable[[float], None]]:
         for update in updates:
             update(share)
 
-    with ExitStack() as stack:
+    with ExitStack() as stack, redirect_stdout(sys.stderr):  # a student's environment may print
         yield show

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from tdlab.cli.output import Printer, by_name
 from tdlab.envs.catalogue import ALIAS, WORLDS
 from tdlab.envs.world import Floats, World
@@ -23,15 +25,15 @@ def decimal(value: float, missing: str) -> str:
     return f"{value:.2e}" if 0 < abs(value) < 5e-5 else f"{value:.4f}"
 
 
-def heading(setup: Setup, seeded: bool = True) -> str:
-    policy = (
-        ""
-        if all(spec.method.control for spec in setup.specs) and seeded
-        else f", policy {policy_words(setup.policy)}"
-    )
-    return f"{setup.world.name}{policy}, γ {setting(setup.gamma)}" + (
-        f", seed {setup.seed}" if seeded else ""
-    )
+def heading(setup: Setup, learning: bool = True) -> str:
+    acting = learning and all(spec.method.control for spec in setup.specs)
+    unused = acting or (setup.recording and not setup.world.modelled)
+    words = [
+        setup.world.name,
+        *([] if unused else [f"policy {policy_words(setup.policy)}"]),
+        f"γ {setting(setup.gamma)}",
+    ]
+    return ", ".join([*words, *([f"seed {setup.seed}"] if learning and not setup.recording else [])])
 
 
 def _action_values(learner: Learner) -> dict[str, dict[str, float]]:
@@ -46,7 +48,7 @@ def _action_values(learner: Learner) -> dict[str, dict[str, float]]:
 def run_data(setup: Setup, learners: Sequence[Learner]) -> dict[str, object]:
     world = setup.world
     return {
-        "true_values": by_name(world, learners[0].true_values),
+        "true_values": by_name(world, learners[0].true_values) if world.modelled else None,
         "learners": [
             {
                 "method": learner.method.name,
@@ -60,7 +62,7 @@ def run_data(setup: Setup, learners: Sequence[Learner]) -> dict[str, object]:
             | ({"q": _action_values(learner)} if learner.method.control else {})
             | (
                 {}
-                if learner.task is learners[0].task
+                if learner.task is learners[0].task or not world.modelled
                 else {"true_values": by_name(world, learner.true_values)}
             )
             for learner in learners
@@ -70,11 +72,16 @@ def run_data(setup: Setup, learners: Sequence[Learner]) -> dict[str, object]:
 
 def print_run(out: Printer, setup: Setup, learners: Sequence[Learner]) -> None:
     task = learners[0].task
+    scale = (
+        task.scale
+        if setup.world.modelled
+        else max(np.nanmax(np.abs(x.values), initial=1e-9) for x in learners)
+    )
     out.line(heading(setup), "bold")
     truths = {"optimal value" if x.method.control else "true value": x.task.truth for x in learners}
-    columns = [(name, truth, "none") for name, truth in truths.items()]
+    columns = [(name, truth, "none") for name, truth in truths.items() if setup.world.modelled]
     columns += [(title(x.spec), x.values, "diverged") for x in learners]
-    _print_values(out, setup.world, columns, task)
+    _print_values(out, setup.world, columns, task, scale)
     out.line()
     out.table(
         ("method", "episodes", "steps", "RMS error"),
@@ -88,7 +95,7 @@ def print_run(out: Printer, setup: Setup, learners: Sequence[Learner]) -> None:
             for x in learners
         ],
     )
-    for learner in (x for x in learners if x.method.control):
+    for learner in (x for x in learners if x.method.control and setup.world.modelled):
         worth = decimal(policy_value(learner.task, learner.greedy), "no finite value")
         best = decimal(from_start(learner.task, learner.task.truth), "none")
         out.line(f"{learner.method.title}: greedy {route_words(learner)[0]}; worth {worth} (best {best}).")
@@ -96,12 +103,14 @@ def print_run(out: Printer, setup: Setup, learners: Sequence[Learner]) -> None:
 
 def print_solution(out: Printer, setup: Setup) -> None:
     task = setup.task()
-    out.line(heading(setup, seeded=False), "bold")
-    _print_values(out, setup.world, [("true value", task.truth, "none")], task)
+    out.line(heading(setup, learning=False), "bold")
+    _print_values(out, setup.world, [("true value", task.truth, "none")], task, task.scale)
 
 
-def _print_values(out: Printer, world: World, columns: Sequence[tuple[str, Floats, str]], task: Task) -> None:
-    if not out.maps(world, columns, task.scale):
+def _print_values(
+    out: Printer, world: World, columns: Sequence[tuple[str, Floats, str]], task: Task, scale: float
+) -> None:
+    if not out.maps(world, columns, scale):
         states = [state for state in world.listed if world.live[state]]
         out.line()
         out.table(
@@ -113,7 +122,7 @@ def _print_values(out: Printer, world: World, columns: Sequence[tuple[str, Float
         )
         if len(states) > MOST_ROWS:
             out.line(f"... and {plural(len(states) - MOST_ROWS, 'more state')}; --json has them all.")
-    if task.no_value:
+    if task.no_value and world.modelled:
         out.line(f'"none" means {task.no_value}.')
 
 

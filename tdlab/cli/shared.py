@@ -16,6 +16,7 @@ from tdlab.experiments.pictures import check_plottable
 from tdlab.lab.opening import open_setup
 from tdlab.lab.setup import Setup
 from tdlab.options import Option, assignments
+from tdlab.tui.drawing.canvas import harmless
 from tdlab.tui.drawing.palette import Palette, depth_of
 
 _SETUP = "Setup"
@@ -65,11 +66,21 @@ class Given:
     seed: Annotated[str | None, text_option(help="Picks the experience (0).", panel=_SETUP)] = None
     init: Annotated[str | None, text_option(help="First estimates: a number, or true.", panel=_SETUP)] = None
     max_steps: Annotated[str | None, text_option(help="Cut episodes at this length.", panel=_SETUP)] = None
+    from_: Annotated[
+        Path | None,
+        text_option("--from", help="Learn from these recorded episodes.", metavar="FILE", panel=_SETUP),
+    ] = None
+    allow_import: Annotated[
+        bool,
+        typer.Option(
+            "--allow-import", help="Let a saved lab import its own environment.", rich_help_panel=_SETUP
+        ),
+    ] = False
 
     def opened(self) -> tuple[Setup, int]:
         """The setup, and the step that a saved lab had reached."""
-        return open_setup(
-            self.world or "gridworld",
+        setup, step = open_setup(
+            self.world,
             self.method,
             assignments(self.set or []),
             policy=self.policy,
@@ -78,7 +89,12 @@ class Given:
             init=self.init,
             max_steps=self.max_steps,
             alpha=self.alpha,
+            episodes_file=self.from_,
+            allow_import=self.allow_import,
         )
+        if setup.note:
+            say(setup.note)
+        return setup, step
 
     def setup(self) -> Setup:
         """The settings in force, without any history."""
@@ -114,6 +130,11 @@ class Results:
         check_one_format(self.json, self.csv)
         if self.plot:
             check_plottable(self.plot)
+
+
+def say(message: str) -> None:
+    """A message for the user, apart from the results."""
+    print(harmless(message), file=sys.stderr)
 
 
 def check_one_format(json: bool, csv: bool) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from tdlab.cli import output
 from tdlab.cli.reports import heading
-from tdlab.cli.shared import Results
+from tdlab.cli.shared import Results, say
 from tdlab.experiments.charts import Curves, Spread, labels_of
 from tdlab.experiments.figures import Study
 from tdlab.experiments.pictures import save_picture
@@ -34,7 +34,7 @@ def deliver(study: Study, results: Results, palette: Palette) -> None:
         _print(output.Printer(palette), study, title, results.log_scale)
     if results.plot:
         save_picture(study, title, results.plot, results.log_scale)
-        output.say(f"Saved {results.plot}.")
+        say(f"Saved {results.plot}.")
 
 
 def study_data(study: Study) -> dict[str, object]:

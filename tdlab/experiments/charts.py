@@ -241,5 +241,7 @@ def values_after(*episodes: int) -> Maker:
 
 
 def usual_charts(comparison: Comparison) -> tuple[Maker, ...]:
-    curves = (return_curves, error_curves) if comparison.by_return else (error_curves,)
+    curves: tuple[Maker, ...] = (return_curves, error_curves) if comparison.by_return else (error_curves,)
+    if not comparison.experiment.setup.world.modelled:
+        curves = (return_curves,)
     return (*([sweep_curves] if comparison.experiment.sweep else []), *curves, spread)

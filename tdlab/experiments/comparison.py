@@ -17,7 +17,7 @@ import numpy as np
 from tdlab.envs.world import World
 from tdlab.experiments.experiment import Experiment, Setting, plan
 from tdlab.experiments.result import Result
-from tdlab.lab.setup import make_setup
+from tdlab.lab.opening import open_setup
 from tdlab.learning.engine import ENGINE
 from tdlab.learning.loop import BEGUN, FIGURES, MARKS, RUN, TIME, Goal
 from tdlab.learning.memory import LONGEST_EPISODE, NEVER, Memory, check_fits, too_long
@@ -79,7 +79,8 @@ class Comparison:
 
     @property
     def by_return(self) -> bool:
-        return all(spec.method.control for spec in self.experiment.setup.specs)
+        setup = self.experiment.setup
+        return all(spec.method.control for spec in setup.specs)
 
     def best(self, learner: int | None = None) -> Result | None:
         """The best swept setting, of one learner or of all. One with a diverged run is never best."""
@@ -102,7 +103,7 @@ class Comparison:
                 self.results[key[0]] = self.results[key[0]].joined(result)
             self._under_way.pop(key, None)
 
-        with ThreadPoolExecutor(ENGINE.cores) as threads:
+        with ThreadPoolExecutor(ENGINE.cores if experiment.setup.world.modelled else 1) as threads:
             try:
                 if experiment.runs * sum(map(experiment.work, experiment.settings)) > PLAIN_WORK:
                     ENGINE.compile(*methods)
@@ -147,7 +148,12 @@ class Comparison:
             probe=experiment.state,
         )
         place, marks = memory.agent.place, len(experiment.marks)
-        goal = Goal(NEVER, experiment.length, NEVER if setup.max_steps else LONGEST_EPISODE, 4096)
+        goal = Goal(
+            NEVER,
+            experiment.length,
+            NEVER if setup.max_steps else LONGEST_EPISODE,
+            256 if memory.feed else 4096,
+        )
         if experiment.by_step:
             goal = goal._replace(steps=experiment.length, episodes=NEVER, longest=NEVER)
         while not self._halted():
@@ -176,6 +182,8 @@ def compare(
     **settings: Any,
 ) -> Comparison:
     """Run a setup many times, and return the finished Comparison. Other keywords are those of Lab."""
-    comparison = Comparison(plan(make_setup(world, methods, **settings), runs, episodes, steps, state, sweep))
+    comparison = Comparison(
+        plan(open_setup(world, methods, **settings)[0].at(0), runs, episodes, steps, state, sweep)
+    )
     comparison.wait()
     return comparison

@@ -23,6 +23,7 @@ MOST_VALUES = 500
 MOST_POINTS = 4_000_000  # settings × episodes, and settings × runs
 MOST_WORK = 1e11  # steps in all: some twenty minutes on two cores
 STEP_MARKS = 1000
+LIVE_COST = 2000  # a step of a live environment, in steps of a table
 
 
 class Sweep(NamedTuple):
@@ -106,7 +107,7 @@ class Experiment:
             if self.by_step
             else self.length * min(task.episode_length, self.setup.max_steps or np.inf)
         )
-        return float(steps + len(self.marks) * states / 8)
+        return float(steps * (1 if self.setup.world.modelled else LIVE_COST) + len(self.marks) * states / 8)
 
 
 def plan(
@@ -118,6 +119,10 @@ def plan(
     sweep: str | None = None,
 ) -> Experiment:
     """A checked experiment. With no length given, a world that never ends is counted in steps."""
+    if setup.recording:
+        raise InputError(
+            "Recorded episodes are one run, and a comparison needs many. Use a world that can be sampled."
+        )
     if episodes is not None and steps is not None:
         raise InputError("Give either episodes or steps, not both.")
     world, by_step = setup.world, steps is not None or (episodes is None and setup.endless)
@@ -143,6 +148,10 @@ def _check(experiment: Experiment) -> None:
     setup, settings = experiment.setup, experiment.settings
     if experiment.sweep and all(setting.value is None for setting in settings):
         raise InputError(f"None of these methods has {experiment.sweep.option.name} to sweep.")
+    if experiment.sweep and not setup.world.modelled and not all(spec.method.control for spec in setup.specs):
+        raise InputError(
+            f"A sweep ranks settings by their error, and {setup.world.name} has no truth to judge by."
+        )
     for spec in () if experiment.by_step else setup.specs:
         check_episodes_end(setup, spec)
     for count, things in ((len(experiment.marks) - 1, "episodes"), (experiment.runs, "runs")):

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from tdlab.envs.world import CUT, TERMINAL
 from tdlab.files import as_text, replacing, write_csv, write_rows
 from tdlab.lab.learner import Learner
-from tdlab.learning.planning import CUT, TERMINAL
 
 LOG_COLUMNS = (
     *(
@@ -65,6 +65,7 @@ def write_log(learners: Sequence[Learner], path: Path) -> Iterator[float]:
 
 def _log_batches(panel: int, learner: Learner) -> Iterator[tuple[int, list[Sequence[object]]]]:
     world, driven = learner.setup.world, dict(learner.setup.moves)
+    named = bool(learner.setup.action_name(0))
     states = [as_text(name) for name in world.states]
     pairs = [
         (states[s], as_text(world.actions[a])) for s, a in zip(world.state_of, world.action_of, strict=True)
@@ -81,7 +82,8 @@ def _log_batches(panel: int, learner: Learner) -> Iterator[tuple[int, list[Seque
                 learner.method.name,
                 int(step),
                 int(episode),
-                *pairs[int(pair)],
+                pairs[int(pair)][0],
+                pairs[int(pair)][1] if named else "",
                 reward,
                 states[int(landed)],
             )

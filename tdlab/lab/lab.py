@@ -13,7 +13,7 @@ from tdlab.errors import InputError, unknown
 from tdlab.lab.learner import Learner
 from tdlab.lab.opening import open_setup
 from tdlab.lab.saving import save_lab
-from tdlab.lab.setup import EPISODES, STEPS, Change, Setup, check_episodes_end, make_setup
+from tdlab.lab.setup import EPISODES, STEPS, Change, Setup, check_episodes_end
 from tdlab.learning.catalogue import read_spec
 from tdlab.learning.engine import ENGINE
 from tdlab.options import Value
@@ -29,12 +29,12 @@ class Lab:
     >>> lab.run(episodes=100).learners[1].values.round(2)[:3]
     array([4.3 , 4.78, 5.31])
 
-    The keywords are those of `make_setup`. Methods that move the lab return it.
+    The keywords are those of `make_setup`, and `episodes_file`. Methods that move the lab return it.
     """
 
     def __init__(
         self,
-        world: str | World | Setup = "gridworld",
+        world: str | Path | World | Setup | None = None,
         methods: str | Sequence[str] | None = None,
         **settings: Any,
     ) -> None:
@@ -43,7 +43,7 @@ class Lab:
         # With a number of seconds here, a move returns after that long, and `work` finishes it.
         self.patience = math.inf
         self._finishing: tuple[Learner, int] | None = None
-        self.adopt(world if isinstance(world, Setup) else make_setup(world, methods, **settings))
+        self.adopt(world if isinstance(world, Setup) else open_setup(world, methods, **settings)[0])
 
     @property
     def world(self) -> World:
@@ -66,7 +66,7 @@ class Lab:
         return self.step(-count)
 
     def go_to(self, step: int) -> "Lab":
-        self.steps, self._finishing = int(STEPS.read(step)), None
+        self.steps, self._finishing = min(int(STEPS.read(step)), self.setup.last_step), None
         self.work(self.patience)
         return self
 
@@ -90,7 +90,8 @@ class Lab:
 
     def go_to_episode(self, episodes: int, lead: int = 0) -> "Lab":
         """Go to the step at which learner `lead` has finished this many episodes."""
-        learner = self.learners[lead]
+        learner, recording = self.learners[lead], self.setup.recording
+        episodes = min(episodes, recording.episodes) if recording else episodes
         if episodes > learner.episodes:
             check_episodes_end(self.setup, learner.spec, self.steps)
         learner.rewind_to_episode(episodes)
@@ -103,6 +104,7 @@ class Lab:
         if self.busy:
             raise InputError(STILL_BUSY)
         world = self.world
+        replace(self.setup, moves=((0, 0),)).check()
         names = [world.action_name(pair) for pair in world.pairs(self.learners[lead].state)]
         if action not in names:
             raise unknown("action", action, names)
@@ -148,6 +150,7 @@ class Lab:
 
     def adopt(self, setup: Setup, step: int | None = None) -> "Lab":
         """Become the lab of this recipe, reusing whatever it shares with the present one."""
+        setup.check()
         spare, learners = list(self.learners), []
         for index in range(len(setup.specs)):
             heir = next((learner for learner in spare if learner.can_follow(setup, index)), None)
@@ -194,7 +197,7 @@ class Lab:
     def _catch_up(self, learners: list[Learner], deadline: float) -> None:
         learners.sort(key=lambda learner: learner.steps)
         far = [x for x in learners if x.method in ENGINE.compiled and self.steps - x.steps > FAR]
-        if len(far) > 1 and ENGINE.cores > 1:
+        if len(far) > 1 and ENGINE.cores > 1 and self.world.modelled:
             with ThreadPoolExecutor(len(far)) as threads:
                 list(threads.map(lambda learner: learner.seek(self.steps, deadline), far))
         for learner in learners:
@@ -206,7 +209,7 @@ class Lab:
         self.go_to(min(self.steps, *(learner.steps for learner in self.learners)))
 
 
-def open_lab(path: str | Path) -> Lab:
+def open_lab(path: str | Path, allow_import: bool = False) -> Lab:
     """A saved lab, at the step that it had reached."""
-    setup, step = open_setup(str(path))
+    setup, step = open_setup(Path(path), allow_import=allow_import)
     return Lab(setup).go_to(step)

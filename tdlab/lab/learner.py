@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdlab.envs.world import Flags, Floats, Ints
+from tdlab.envs.world import GOES_ON, Flags, Floats, Ints
 from tdlab.lab.timeline import Timeline
 from tdlab.learning import exact
 from tdlab.learning.acting import exploration
 from tdlab.learning.catalogue import Method, Spec
 from tdlab.learning.loop import AT_EPISODE, AT_STEP, MARKS, STATE, TIME
 from tdlab.learning.memory import RECENT
-from tdlab.learning.planning import GOES_ON
 from tdlab.learning.task import Task
 
 PENDING_WINDOW = 1 << 14

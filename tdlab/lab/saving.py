@@ -7,11 +7,14 @@ from typing import Any
 
 from msgspec import field, to_builtins
 
-from tdlab.envs.catalogue import WORLDS, build, load_world
-from tdlab.envs.description import Record
+from tdlab.envs.catalogue import WORLDS
+from tdlab.envs.description import Record, Unmodelled
 from tdlab.envs.documents import check_toml_size, description_of, shaped, toml_of
+from tdlab.envs.loading import build, load_world
+from tdlab.envs.readers.episodes import read_episodes
+from tdlab.envs.recording import record
 from tdlab.envs.world import World
-from tdlab.errors import InputError, unknown
+from tdlab.errors import InputError, quote, unknown
 from tdlab.files import replacing
 from tdlab.lab.setup import STEPS, Change, Setup, make_setup
 from tdlab.options import spell
@@ -44,6 +47,7 @@ class SavedLab(Record, frozen=True, kw_only=True):
     changes: tuple[SavedChange, ...] = ()
     moves: tuple[SavedMove, ...] = ()
     options: dict[str, str] = field(default_factory=dict)  # as given; the world below is what counts
+    episodes: str = ""  # recorded ones, as CSV
     world: dict[str, Any]
     end: dict[str, Any]  # an empty last table, so that a file cut short is noticed
 
@@ -71,6 +75,7 @@ def lab_data(setup: Setup, step: int) -> dict[str, Any]:
         moves=tuple(SavedMove(after_step=step, action=world.actions[action]) for step, action in setup.moves),
         options={key: str(value) for key, value in (world.options or {}).items()},
         world=world.description,  # type: ignore[arg-type]
+        episodes=setup.recording.as_csv() if setup.recording else "",
         end={},
     )
     return dict(to_builtins(saved))
@@ -87,7 +92,7 @@ def save_lab(setup: Setup, step: int, path: Path) -> None:
         draft.write_text(text, encoding="utf-8")
 
 
-def read_lab(data: dict[str, Any]) -> tuple[Setup, int]:
+def read_lab(data: dict[str, Any], allow_import: bool = False) -> tuple[Setup, int]:
     """The recipe and the step, from a parsed file."""
     version = data.get(FORMAT_KEY)
     if isinstance(version, int) and version > FORMAT:
@@ -100,6 +105,14 @@ def read_lab(data: dict[str, Any]) -> tuple[Setup, int]:
     if version != FORMAT or not saved.methods:
         raise InputError(f"A saved lab needs {FORMAT_KEY} = {FORMAT}, and at least one method.")
     world = build(description_of(saved.world))
+    if isinstance(known := world.description, Unmodelled):
+        if not (known.environment or saved.episodes):
+            raise InputError("Its world has no table, no environment and no episodes.")
+        if ":" in known.environment and not allow_import:
+            module = quote(known.environment.partition(":")[0])
+            raise InputError(
+                f"Opening it would run the Python module {module}. If you trust that, add --allow-import."
+            )
     world.options = _options_if_built_in(world, saved.options)
     setup = make_setup(
         world,
@@ -123,7 +136,10 @@ def read_lab(data: dict[str, Any]) -> tuple[Setup, int]:
         if move.action not in world.actions:
             raise unknown("action", move.action, world.actions)
         moves[int(STEPS.read(move.after_step))] = world.actions.index(move.action)
-    return replace(setup, moves=tuple(sorted(moves.items()))), int(STEPS.read(saved.step))
+    recording = record(read_episodes(saved.episodes, exact=True), world) if saved.episodes else None
+    return replace(setup, moves=tuple(sorted(moves.items())), recording=recording), int(
+        STEPS.read(saved.step)
+    )
 
 
 def _options_if_built_in(world: World, options: dict[str, str]) -> dict[str, str] | None:
@@ -141,9 +157,13 @@ def _options_if_built_in(world: World, options: dict[str, str]) -> dict[str, str
 def command_line(setup: Setup, step: int = 0) -> str | None:
     """What opens this setup, leaving out its driven moves and changes. None if only a file can."""
     world, usual = setup.world, setup.world.description
-    if world.options is None:
+    recording = setup.recording
+    if world.options is None or (recording and not recording.source):
         return None
     words = ["tdlab", "open", world.source or world.name]
+    if recording:
+        unnamed = isinstance(usual, Unmodelled) and not usual.environment
+        words = [*(words[:2] if unnamed else words), "--from", recording.source]
     words += [word for key, value in world.options.items() for word in ("--set", f"{key}={value}")]
     words += [word for spec in setup.specs for word in ("-m", str(spec))]
     for flag, value, default in (

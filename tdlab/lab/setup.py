@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple
 
-from tdlab.envs.catalogue import load_world
+from tdlab.envs.loading import load_world
+from tdlab.envs.recording import Recording
 from tdlab.envs.world import World
 from tdlab.errors import EndlessError, InputError, quote
 from tdlab.learning.catalogue import ALPHA, Spec, read_spec
@@ -50,6 +52,34 @@ class Setup:
     max_steps: int | None = None
     changes: tuple[Change, ...] = ()
     moves: tuple[tuple[int, int], ...] = ()  # a driven action, after this many steps
+    recording: Recording | None = None  # the experience, in place of a sampler
+
+    @property
+    def last_step(self) -> int:
+        return len(self.recording) if self.recording else MOST_STEPS
+
+    @property
+    def note(self) -> str:
+        """How its files were read."""
+        return " ".join(filter(None, (self.world.note, self.recording.note if self.recording else "")))
+
+    def action_name(self, pair: int) -> str:
+        """Nothing, if the recording does not say."""
+        return "" if self.recording and not self.recording.has_actions else self.world.action_name(pair)
+
+    def check(self) -> None:
+        recording, acting = (
+            self.recording,
+            [spec.method for spec in self.specs if spec.method.control and not spec.method.plans],
+        )
+        if recording and acting and not (recording.has_actions and len(self.world.actions) > 1):
+            raise InputError(
+                f"{acting[0].name} learns about actions, and these episodes do not give a choice of them."
+            )
+        if recording and (self.max_steps or self.moves):
+            raise InputError(
+                "Recorded episodes are replayed as they are: they cannot be cut short or driven."
+            )
 
     def task(self, spec: Spec | None = None) -> Task:
         """What a learner has to learn, before any change."""
@@ -58,7 +88,9 @@ class Setup:
     @property
     def endless(self) -> bool:
         """Whether an episode may go on for ever, so that progress is counted in steps."""
-        return not self.max_steps and any(self.task(spec).trap is not None for spec in self.specs)
+        return not (self.max_steps or self.recording) and any(
+            self.task(spec).trap is not None for spec in self.specs
+        )
 
     def at(self, step: int) -> "Setup":
         """The settings in force after `step` steps, as a setup with no history."""
@@ -123,7 +155,7 @@ class Setup:
 
 
 def make_setup(
-    world: str | World = "gridworld",
+    world: str | Path | World = "gridworld",
     methods: str | Sequence[str] | None = None,
     *,
     options: Mapping[str, object] | None = None,
@@ -135,7 +167,7 @@ def make_setup(
     alpha: float | str | None = None,
 ) -> Setup:
     """A checked setup, from values as the command line takes them. The world supplies the defaults."""
-    if isinstance(world, str):
+    if not isinstance(world, World):
         world = load_world(world, options)
     defaults = world.description
     shared = {} if alpha is None else {"alpha": ALPHA.read(alpha)}
@@ -159,7 +191,7 @@ def check_episodes_end(setup: Setup, spec: Spec, step: int = 0) -> None:
     """Refuse to wait for the end of an episode that may have none."""
     now = setup.at(step)
     trap = now.task(spec).trap
-    if trap is not None and not setup.max_steps:
+    if trap is not None and not (setup.max_steps or setup.recording):
         who = "the agent" if spec.method.control else f"the policy {quote(now.policy.name)}"
         raise EndlessError(
             f"An episode may never finish: from {now.world.label(trap)}, {who} cannot reach an end."

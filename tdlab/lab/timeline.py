@@ -68,6 +68,8 @@ class Timeline:
         self.memory = self._new_memory(snapshots=True)
         with np.errstate(all="ignore"):
             begin_run(self.memory.tables, self.memory.agent)
+        if self.memory.feed:
+            ENGINE.run(self.memory, Goal(0, NEVER, NEVER, 0))  # which finds the first state
         self.checkpoints = Checkpoints()
         self.checkpoints.add(0, self.memory.save())
         self._report: Report | None = None
@@ -95,8 +97,24 @@ class Timeline:
     def can_follow(self, setup: Setup, index: int) -> bool:
         """Whether learner `index` of another recipe starts out just as this one did."""
         old = self.setup
-        return (old.world, old.seed, old.init, old.max_steps, self.phases[0], self.by_step) == (
-            (setup.world, setup.seed, setup.init, setup.max_steps, setup.phases(index)[0], setup.endless)
+        return (
+            old.world,
+            old.seed,
+            old.init,
+            old.max_steps,
+            old.recording,
+            self.phases[0],
+            self.by_step,
+        ) == (
+            (
+                setup.world,
+                setup.seed,
+                setup.init,
+                setup.max_steps,
+                setup.recording,
+                setup.phases(index)[0],
+                setup.endless,
+            )
         )
 
     def follow(self, setup: Setup, index: int) -> None:
@@ -136,7 +154,7 @@ class Timeline:
 
     def finish(self, episodes: int, deadline: float = math.inf) -> bool:
         """Go on until this many episodes are over. False if the deadline comes first."""
-        longest = NEVER if self.setup.max_steps else LONGEST_EPISODE
+        longest = NEVER if self.setup.max_steps or self.setup.recording else LONGEST_EPISODE
         while self.episodes < episodes:
             if self.memory.agent.place[TIME] >= longest:
                 raise too_long(self.memory.method)
@@ -150,7 +168,7 @@ class Timeline:
 
         It works on a copy. With `entries`, only their updates are given.
         """
-        twin = self.twin()
+        twin, stop = self.twin(), min(stop, self.setup.last_step)
         while not twin.seek_briefly(start):
             yield np.zeros((0, len(Move._fields))), np.zeros((0, len(Update._fields)))
         memory, entries = twin.memory, range(len(twin.memory.tables.values)) if entries is None else entries
@@ -196,6 +214,7 @@ class Timeline:
             marks=_marks(len(world.state_of) if phase.spec.method.control else len(world.states)),
             by_step=self.by_step,
             snapshots=snapshots,
+            recording=setup.recording,
         )
 
     def _restore(self, before: int) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 import numba
 from numba.extending import register_jitable
 
-from tdlab.envs.catalogue import load_world
+from tdlab.envs.loading import load_world
 from tdlab.learning.catalogue import METHODS, Method, read_spec
 from tdlab.learning.compilable import MARKED
 from tdlab.learning.loop import Goal, Loop, make_loop

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 from collections import defaultdict
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -44,6 +44,12 @@ class Engine:
         return bool(self._wanted)
 
     def run(self, memory: Memory, goal: Goal) -> None:
+        if memory.feed:
+            memory.feed.run(memory, goal, partial(self._loop, memory))
+        else:
+            self._loop(memory, goal)
+
+    def _loop(self, memory: Memory, goal: Goal) -> None:
         if loop := self.compiled.get(memory.method):
             loop(*memory.arguments(goal))
         else:

@@ -117,7 +117,11 @@ def _solve(size: int, rows: Ints, columns: Ints, weights: Floats, rewards: Float
         from scipy.sparse.linalg import splu
 
         system = sparse.eye_array(size) - sparse.coo_array((weights, (rows, columns)), shape=(size, size))
-        return np.asarray(splu(system.tocsc(), permc_spec="MMD_AT_PLUS_A").solve(rewards), dtype=np.float64)
+        # The diagonal dominates, so there is no need to search for pivots, which is ten times slower.
+        factors = splu(
+            system.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0.0, options={"SymmetricMode": True}
+        )
+        return np.asarray(factors.solve(rewards), dtype=np.float64)
     except (np.linalg.LinAlgError, RuntimeError):  # singular, to the precision of a float
         return np.full(size, np.nan)
 

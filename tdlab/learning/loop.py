@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tdlab.envs.world import Floats, Ints
+from tdlab.envs.world import CUT, GOES_ON, TERMINAL, Floats, Ints
 from tdlab.learning.acting import best_value, epsilon_greedy, exploration, is_greedy
 from tdlab.learning.catalogue import Method
 from tdlab.learning.chance import (
@@ -25,7 +25,6 @@ from tdlab.learning.chance import (
     stream_of,
 )
 from tdlab.learning.compilable import compilable
-from tdlab.learning.planning import CUT, GOES_ON, TERMINAL
 from tdlab.learning.tables import AHEAD, STALE, STEP, Parameters, Tables, Transition
 
 # Places in Agent.place.

@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tdlab.envs.description import Unmodelled
+from tdlab.envs.recording import Recording
 from tdlab.envs.world import Flags, Floats, Ints, World
 from tdlab.errors import EndlessError, InputError
 from tdlab.learning import exact
 from tdlab.learning.catalogue import MOST_N, Method, Spec
 from tdlab.learning.chance import Lottery, make_lottery
+from tdlab.learning.feeds import Environment, Feed, Tape
 from tdlab.learning.loop import FIGURES, PLACES, TIME, Agent, Goal, History, Move
 from tdlab.learning.tables import COUNTERS, STALE, Model, Parameters, Tables, Update
 from tdlab.learning.task import Task
@@ -28,6 +31,8 @@ def _untouched(length: int, kind: type[np.generic]) -> NDArray[Any]:
 
 
 def check_fits(world: World, method: Method) -> None:
+    if method.plans and not world.modelled:
+        raise InputError(f"{method.name} works from a table of the world, and {world.name} has none.")
     if len(world.states) > method.most_states:
         raise InputError(
             f"{method.name} takes up to {method.most_states} states; {world.name} has {len(world.states):,}."
@@ -65,6 +70,11 @@ def _model(world: World, on_pairs: bool, aliased: bool) -> Model:
     )
 
 
+@lru_cache(maxsize=3)
+def _taped(recording: Recording, on_pairs: bool, aliased: bool) -> Model:
+    return Tape(recording).extend(_model(recording.world, on_pairs, aliased))
+
+
 @lru_cache(maxsize=4)
 def _starts(world: World) -> Lottery:
     return make_lottery(1, np.zeros(len(world.states), np.int64), world.start)
@@ -86,13 +96,20 @@ class Memory:
         runs: range = range(1),
         probe: int = 0,
         snapshots: bool = False,
+        recording: Recording | None = None,
     ) -> None:
         world, method = task.world, spec.method
         check_fits(world, method)
         self.world, self.method = world, method
         model = _model(world, method.control, not method.plans)
+        self.feed: Feed | None = None
+        if recording:
+            self.feed, model = Tape(recording), _taped(recording, method.control, not method.plans)
+        elif isinstance(world.description, Unmodelled):
+            self.feed = Environment(world.description)
+            model = self.feed.extend(model)
         entries = len(world.state_of) if method.control else len(world.states)
-        longest = max_steps or (LONGEST_EPISODE if world.terminal.any() else RECENT)
+        longest = max_steps or (LONGEST_EPISODE if recording or world.terminal.any() else RECENT)
         length = (
             1 << (min(max(longest, RECENT), LONGEST_EPISODE) - 1).bit_length() if method.waits else RECENT
         )
@@ -162,7 +179,7 @@ class Memory:
         self.history = self.history._replace(
             judged=np.flatnonzero(task.judged).astype(np.uint32),
             truth=task.truth,
-            diverged_beyond=float(size * (1e4 if self.method.signal == "trace" else 1e12)),
+            diverged_beyond=float(size * (1e4 if self.method.signal == "trace" and not self.feed else 1e12)),
         )
 
     def arguments(self, goal: Goal) -> tuple[Tables, Parameters, Agent, History, Goal]:
@@ -179,9 +196,13 @@ class Memory:
 
     def save(self) -> list[NDArray[Any]]:
         """A copy of all that changes as the loop runs. Marks are only ever added, so they need none."""
-        return [array.copy() for array in self._changing(int(self.agent.place[TIME]))]
+        copies = [array.copy() for array in self._changing(int(self.agent.place[TIME]))]
+        return [*copies, self.feed.save()] if self.feed else copies
 
     def restore(self, saved: list[NDArray[Any]]) -> None:
+        if self.feed:
+            *saved, fed = saved
+            self.feed.restore(fed)
         for array, copy in zip(self._changing(int(saved[0][TIME])), saved, strict=True):
             array[...] = copy
         self.tables.counters[STALE] = 1
@@ -202,6 +223,8 @@ class Memory:
 
     def _initial(self, task: Task, model: Model, entries: int, init: float | str) -> Floats:
         world = task.world
+        if init == "true" and not world.modelled:
+            raise InputError(f"init cannot be true: {world.name} has no table, and so no true values.")
         if init != "true":
             return np.full(entries, float(init))
         true = (

@@ -1,6 +1,6 @@
 """Computing values from the model, one sweep a step. Numbers refer to Sutton & Barto, 2nd edition."""
 
-from tdlab.envs.world import Floats
+from tdlab.envs.world import TERMINAL, Floats
 from tdlab.learning.acting import best_value
 from tdlab.learning.compilable import compilable
 from tdlab.learning.exact import TIE
@@ -19,7 +19,6 @@ from tdlab.learning.tables import (
     replace_value,
 )
 
-GOES_ON, TERMINAL, CUT = range(3)  # the values of Model.ending
 CONVERGED = 1e-9  # a sweep that changes no value by this much ends an evaluation
 
 

@@ -40,7 +40,7 @@ def frozen(world: World, greedy: Floats) -> Policy:
 
 
 def policy_names(world: World) -> list[str]:
-    return list(dict.fromkeys([*world.policies, "uniform", "optimal", *world.actions]))
+    return list(dict.fromkeys([*world.policies, "uniform", *["optimal"] * world.modelled, *world.actions]))
 
 
 def read_policy(world: World, text: str) -> Policy:

@@ -21,11 +21,14 @@ class Task:
     @cached_property
     def probabilities(self) -> Floats:
         """π(a|s) of the policy whose values are the truth."""
-        return probabilities(self.world, self.policy or OPTIMAL, self.gamma)
+        best = OPTIMAL if self.world.modelled else Policy("uniform")
+        return probabilities(self.world, self.policy or best, self.gamma)
 
     @cached_property
     def truth(self) -> Floats:
         """Each state's true value, NaN where it has none."""
+        if not self.world.modelled:
+            return np.where(self.world.live, np.nan, 0.0)
         return exact.evaluate(self.world, self.probabilities, self.gamma)
 
     @cached_property
@@ -37,7 +40,7 @@ class Task:
     @cached_property
     def judged(self) -> Flags:
         """The states that the RMS error is taken over: those the policy can reach."""
-        return self.chain.reachable()
+        return self.chain.reachable() if self.world.modelled else self.world.live
 
     @cached_property
     def trap(self) -> int | None:
@@ -47,7 +50,9 @@ class Task:
 
     @cached_property
     def episode_length(self) -> float:
-        """On average. For an agent that is finding its own way, this is only a guess."""
+        """On average. With no table, or for an agent that is finding its own way, this is only a guess."""
+        if not self.world.modelled:
+            return 20.0
         if self.policy:
             return exact.episode_length(self.world, self.probabilities)
         return float(self.judged.sum())
@@ -70,6 +75,8 @@ class Task:
     @cached_property
     def no_value(self) -> str:
         """Why some states have no true value, or nothing if all have."""
+        if not self.world.modelled:
+            return "no true value: this world has no table to solve"
         if not np.isnan(self.truth).any():
             return ""
         if exact.Chain(self.world, self.probabilities).able_to(self.world.terminal)[self.world.live].all():

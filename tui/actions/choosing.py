@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from tdlab.envs.catalogue import WORLDS, load_world
+from tdlab.envs.catalogue import WORLDS
+from tdlab.envs.loading import load_world
 from tdlab.envs.world import World
 from tdlab.errors import InputError, unknown
 from tdlab.lab.lab import Lab
@@ -59,7 +60,8 @@ def pick_world(desk: Desk) -> None:
     def chosen(name: str) -> None:
         if not desk.trusted and name not in WORLDS:
             raise unknown("world", name, WORLDS)
-        enter(desk, load_world(name))
+        enter(desk, world := load_world(name))
+        desk.tell(world.note)
 
     choices = [Choice(name, name, row.summary) for name, row in WORLDS.items()]
     other = "or a Gymnasium id" if desk.trusted else ""
@@ -68,8 +70,8 @@ def pick_world(desk: Desk) -> None:
 
 def world_options(desk: Desk) -> None:
     world = desk.lab.world
-    if world.name not in WORLDS or world.options is None:
-        raise InputError(f"{world.name} has no options here. Give them with --set when you open it.")
+    if world.name not in WORLDS or world.options is None or world.source or desk.lab.setup.recording:
+        raise InputError(f"{world.name} has no options here. Use --set when you open it, or E to edit a map.")
     values: Mapping[str, object] = world.options
     fields = [
         Field(o.name, o.name, str(values.get(o.name, spell(o.default))), f"{o.meaning}: {o.allowed}")
@@ -88,7 +90,10 @@ def world_options(desk: Desk) -> None:
 def enter(desk: Desk, world: World, keep_task: bool = False) -> None:
     """Start afresh in another world. The panels stay, unless it suggests other methods than this one did."""
     now = desk.lab.now
-    suggested = world.description.methods != now.world.description.methods
+    suggested = world.description.methods != now.world.description.methods or any(
+        (spec.method.plans and not world.modelled) or len(world.states) > spec.method.most_states
+        for spec in now.specs
+    )
     kept = keep_task and now.policy.name in policy_names(world)
     setup = make_setup(
         world,
@@ -114,10 +119,9 @@ def pick_policy(desk: Desk) -> None:
         for name in policy_names(lab.world)
     ]
     epsilon = spell(lab.now.policy.epsilon or 0.2)
-    after = [choice.value for choice in choices].index("optimal") + 1
-    choices.insert(
-        after, Choice(f"optimal:epsilon={epsilon}", "ε-greedy", f"optimal, but random with chance {epsilon}")
-    )
+    if lab.world.modelled:
+        soft = Choice(f"optimal:epsilon={epsilon}", "ε-greedy", f"optimal, but random with chance {epsilon}")
+        choices.insert([choice.value for choice in choices].index("optimal") + 1, soft)
 
     def choose(policy: str) -> None:
         lab.tune(policy=policy, from_now=desk.view.from_now)
@@ -133,6 +137,8 @@ def use_greedy(desk: Desk) -> None:
         raise InputError(
             "No panel here has a greedy policy. Press m for a control method, such as q-learning."
         )
+    if lab.setup.recording:
+        raise InputError("Recorded episodes cannot follow another policy.")
     policy = frozen(lab.world, learner.greedy)
     if all(spec.method.control for spec in lab.setup.specs):
         desk.put(Lab(replace(lab.now, policy=policy, specs=(read_spec("mc"), read_spec("td0")))))

@@ -1,45 +1,20 @@
 """Saving, exporting and quitting."""
 
 import os
-import re
 import shlex
 from collections.abc import Callable, Iterator
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from tdlab.errors import InputError
 from tdlab.files import data_folder
 from tdlab.lab.export import write_estimates, write_log
-from tdlab.lab.saving import command_line
-from tdlab.tui.desk import Choice, Desk, Field
+from tdlab.lab.saving import command_line, lab_text
+from tdlab.tui.actions import editing
+from tdlab.tui.actions.asking import ask_for_file, stem
+from tdlab.tui.desk import Choice, Desk
 from tdlab.tui.drawing.numbers import plural
-
-
-def ask_for_file(desk: Desk, title: str, suggested: str, write: Callable[[Path], object]) -> None:
-    """Ask for a name, and ask again before replacing a file."""
-
-    def named(typed: dict[str, str]) -> None:
-        if not typed["file"]:
-            raise InputError("Type a name for the file.")
-        path = Path(os.path.expanduser(typed["file"]))
-        path = path if path.suffix or not path.name else path.with_suffix(Path(suggested).suffix)
-        if not os.path.lexists(path):
-            write(path)
-            return
-        choices = [Choice("no", "no", "choose another name"), Choice("yes", "yes", "replace it")]
-
-        def answered(answer: str) -> None:
-            write(path) if answer == "yes" else ask_for_file(desk, title, str(path), write)
-
-        desk.dialogs.pick(f"{path.name} exists. Replace it?", choices, answered)
-
-    desk.dialogs.form(
-        title, [Field("file", "file", suggested, f"in {Path.cwd()}, unless you give a folder")], named
-    )
-
-
-def stem(desk: Desk) -> str:
-    return re.sub(r"[^\w.-]+", "-", desk.lab.world.name)[:40].strip("-.") or "world"
 
 
 def save(desk: Desk, then: Callable[[], object] = lambda: None) -> None:
@@ -83,29 +58,46 @@ def show_command(desk: Desk) -> None:
     desk.tell(line if exact else f"{line}   (Driven moves and changes from a step on need ctrl+s.)")
 
 
-def quit_(desk: Desk) -> None:
-    if not desk.unsaved or not desk.trusted:
+def quit_(desk: Desk, spared: str = "") -> None:
+    """Ask about an edited map, and then about driven moves, if either is not saved."""
+    if desk.trusted and desk.draft and desk.draft.unsaved and not spared:
+        title, thing, keep, onward = (
+            "Your edited map is not saved",
+            "map",
+            editing.save,
+            partial(quit_, desk, "map"),
+        )
+    elif desk.trusted and desk.unsaved:
+        title, thing = f"{plural(len(desk.lab.setup.moves), 'driven move')} not saved", "lab"
+        keep, onward = save, partial(desk.dialogs.leave)
+    else:
         desk.dialogs.leave()
         return
     choices = [
-        Choice("save", "save", "save the lab, then quit"),
+        Choice("save", "save", f"save the {thing}, then quit"),
         Choice("quit", "quit", "quit without saving"),
-        Choice("stay", "stay", "go back to the lab"),
+        Choice("stay", "stay", "go back"),
     ]
 
     def chosen(what: str) -> None:
         if what == "save":
-            save(desk, desk.dialogs.leave)
+            keep(desk, onward)
         elif what == "quit":
-            desk.dialogs.leave()
+            onward()
 
-    desk.dialogs.pick(f"{plural(len(desk.lab.setup.moves), 'driven move')} not saved", choices, chosen)
+    desk.dialogs.pick(title, choices, chosen)
 
 
-def rescue(desk: Desk) -> Path | None:
-    """Save a driven lab when the program is told to end and cannot ask."""
-    if not desk.unsaved or not desk.trusted:
-        return None
-    path = data_folder() / f"rescued-{datetime.now():%Y%m%d-%H%M%S}-{os.getpid()}.toml"
-    desk.lab.save(path)
-    return path
+def rescue(desk: Desk) -> list[Path]:
+    """Save what is not saved, when the program is told to end and cannot ask."""
+    texts = {}
+    if desk.trusted and desk.unsaved:
+        texts["lab"] = lab_text(desk.lab.setup, desk.lab.steps)
+    if desk.trusted and desk.draft and desk.draft.unsaved:
+        texts["map"] = desk.draft.text
+    paths = [
+        data_folder() / f"rescued-{kind}-{datetime.now():%Y%m%d-%H%M%S}-{os.getpid()}.toml" for kind in texts
+    ]
+    for path, text in zip(paths, texts.values(), strict=True):
+        path.write_text(text, encoding="utf-8")
+    return paths

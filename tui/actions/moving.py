@@ -18,7 +18,7 @@ from tdlab.lab.searching import (
 from tdlab.lab.setup import EPISODES, STEPS
 from tdlab.options import Option
 from tdlab.tui.actions.predicting import advance
-from tdlab.tui.desk import Choice, Desk, Field
+from tdlab.tui.desk import END_OF_RECORDING, Choice, Desk, Field
 from tdlab.tui.drawing.numbers import brief
 from tdlab.tui.view import SPEEDS, Motion
 
@@ -66,6 +66,8 @@ def back(desk: Desk) -> None:
 
 def finish_episode(desk: Desk) -> None:
     desk.view.motion = "paused"
+    if desk.lab.steps == desk.lab.setup.last_step:
+        raise InputError(END_OF_RECORDING)
     desk.lab.finish_episode(desk.lead_index)
 
 
@@ -160,4 +162,4 @@ def _search(desk: Desk, learner: Learner, event: Event, what: str) -> Iterator[f
             lab.go_to(step)
             return
         yield (step - began) / HORIZON
-    desk.tell(f"There is no {what} in the next {HORIZON:,} steps.")
+    desk.tell(f"There is no {what} in the next {min(HORIZON, setup.last_step - began):,} steps.")

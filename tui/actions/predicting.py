@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
+from tdlab.errors import InputError
 from tdlab.lab.learner import Learner
-from tdlab.tui.desk import Desk
+from tdlab.tui.desk import END_OF_RECORDING, Desk
 from tdlab.tui.drawing.numbers import figure
 from tdlab.tui.pages.story import entry_name, title
 from tdlab.tui.questions import Question
@@ -19,6 +20,8 @@ def toggle_predicting(desk: Desk) -> None:
 def advance(desk: Desk, move: Callable[[], object], mask: bool = False) -> None:
     """Make one move, with its updates masked if the student is predicting."""
     desk.view.motion = "paused"
+    if desk.lab.steps == desk.lab.setup.last_step:
+        raise InputError(END_OF_RECORDING)
     masking = (mask or desk.view.predicting) and desk.view.page == "simulator" and not desk.lab.busy
     before = [learner.twin() for learner in desk.lab.learners] if masking else []
     move()

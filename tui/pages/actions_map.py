@@ -26,7 +26,7 @@ def _best(names: list[str], every: bool, room: int) -> str:
     text = "/".join(ARROWS.get(name, name) for name in names)
     if room >= 3:
         return spaced(clip(text, room))
-    return "+" if len(names) > 1 else spaced(clip(text[:1].upper() if len(text) > room else text, room))
+    return "*" if len(names) > 1 else spaced(clip(text[:1].upper() if len(text) > room else text, room))
 
 
 def add_arrows(

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from tdlab.envs.world import CUT, GOES_ON
 from tdlab.lab.learner import Learner
 from tdlab.lab.timeline import Report, as_update
 from tdlab.learning.loop import PLAN_IS_GREEDY
-from tdlab.learning.planning import CUT, GOES_ON
 from tdlab.learning.tables import CHANGE, ROUNDS, STABLE, SWEEPS, TABLE, UPDATED, Update
 from tdlab.tui.drawing.numbers import brief, figure, plural
 from tdlab.tui.pages.story import entry_name
@@ -186,7 +186,7 @@ def _waiting(learner: Learner, report: Report, update: Update | None) -> Account
     if move.ending == GOES_ON:
         if (
             learner.task.trap is not None
-            and not learner.setup.max_steps
+            and not (learner.setup.max_steps or learner.setup.recording)
             and learner.task.chain.trapped()[move.landed]
         ):
             return ["waits for an end that will never come, and so never learns", "waits for ever"], None

@@ -47,13 +47,13 @@ def arrange(layout: Layout, panels: int, width: int, usual: int, most: int, legi
     A whole map counts first, then cells `legible` wide, which hold numbers, then their size.
     """
     _, rows, columns = layout.cells.shape
-    left = max((len(label) + 1 for label in layout.row_labels), default=0)
+    left = max((len(label) for labels in layout.row_labels for label in labels), default=0)
     top = 1 if layout.column_labels else 0
     found = []
     for height in (usual, most):
         for across in range(panels, 0, -1):
             down, panel_width = -(-panels // across), (width + 1) // across - 1
-            for beside in (False, True):
+            for beside in (True,) if layout.is_list else (False, True):  # a list is a table, a state a line
                 map_width = ((panel_width - 1) // 2 if beside else panel_width) - left
                 map_height = (height // down - 1) // (1 if beside else 2) - 1 - top
                 if map_height < 1 or map_width < 1:
@@ -73,6 +73,7 @@ def arrange(layout: Layout, panels: int, width: int, usual: int, most: int, legi
                 score = (
                     panel_width >= NARROWEST_PANEL,
                     whole,
+                    layout.is_list and down == 1,
                     min(cell_width, legible)
                     if whole
                     else min(shown_rows, shown_columns if columns > 1 else rows),

@@ -1,6 +1,7 @@
 """Laying the panels out: in a grid for a map, or in rows for a corridor."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from tdlab.tui.drawing.canvas import Canvas, Rect, Spot, clip, fitting
 from tdlab.tui.drawing.maps import Window, centred, draw_map, number_width
 from tdlab.tui.drawing.plot import Axis, draw_bars
 from tdlab.tui.pages.arrangement import NARROWEST_PANEL, Arrangement, arrange
-from tdlab.tui.pages.panels import Map, Panels
+from tdlab.tui.pages.panels import Map, Panels, drawn_position
 from tdlab.tui.pages.story import title
 
 GUTTER = 17  # the least room for a row's name
@@ -43,13 +44,20 @@ def draw_panels(canvas: Canvas, area: Rect, panels: Panels, usual: int) -> int:
         _draw_title(canvas, place, desk, index, window)
         if place.right < area.right - 1:
             canvas.divider(place.right, place.y, place.bottom)
+        subject = panels.world.label(panels.subject(learner))
+        if index is None and layout.is_list:  # the names need more room than their values
+            names, rest = place.cut_top(1)[1].cut_left(place.width - min(9, max(6, place.width // 3)))
+            for half, draw in ((names, panels.agent), (rest, panels.truth)):
+                column = replace(window, cell_width=max(half.width, 1), trim=0)
+                _draw_half(canvas, half, plan, column, draw(column, learner), subject)
+            continue
         for half, drawn in zip(plan.halves(place), _maps(panels, window, learner, index), strict=True):
-            _draw_half(canvas, half, plan, window, drawn, panels.world.label(panels.subject(learner)))
+            _draw_half(canvas, half, plan, window, drawn, subject)
     return plan.height
 
 
 def _window(panels: Panels, learner: Learner, *sizes: int) -> Window:
-    followed = learner.position if panels.view.selected is None else panels.view.selected
+    followed = drawn_position(learner) if panels.view.selected is None else panels.view.selected
     return Window.around(panels.world.layout, followed, *sizes)
 
 
@@ -64,7 +72,9 @@ def _draw_title(canvas: Canvas, place: Rect, desk: Desk, index: int | None, wind
     if index is None:
         rows, columns = window.rows, window.columns
         part = f"row {rows.start}-{rows.stop - 1}, col {columns.start}-{columns.stop - 1}"
-        wordings = [] if window.is_whole else [f"World, {part} ", "World, a part "]
+        wordings = (
+            [] if window.is_whole else [f"World, {part} ", "World, a part "][bool(window.layout.row_labels) :]
+        )
         return canvas.write(place.x, place.y, fitting(place.width, *wordings, "World "), s.BOLD)
     spec, style = desk.lab.learners[index].spec, s.series(index) | s.BOLD
     full, short = title(spec), title(spec, short=True)
@@ -103,7 +113,7 @@ def _draw_half(
     if plan.left:
         for line, row in enumerate(window.rows):
             y = top + line * window.cell_height + window.inner_height // 2
-            canvas.write(x - plan.left, y, layout.row_labels[row].rjust(plan.left - 1), s.DIM)
+            canvas.write(x - plan.left, y, layout.row_labels[window.page][row].rjust(plan.left), s.DIM)
 
 
 def _draw_rows(canvas: Canvas, area: Rect, panels: Panels, usual: int) -> int:
@@ -175,7 +185,7 @@ def _draw_bars(canvas: Canvas, area: Rect, panels: Panels, window: Window, index
     live, axis = (states >= 0) & panels.world.live[states], Axis(*panels.range)
     flank = max(1, window.inner_width // 4)
     bar = (within >= flank) & (within < window.inner_width - flank * (window.cell_width > 4))
-    if panels.view.truth:
+    if panels.view.truth and panels.world.modelled:
         beside = live & ~bar & (within < window.inner_width) & ((within > 0) | (window.cell_width != 6))
         draw_bars(
             canvas, area, np.where(beside, learner.task.truth[states], np.nan), axis, s.TEXT, level=True

@@ -36,13 +36,13 @@ def draw_chart(canvas: Canvas, area: Rect, chart: Chart, log: bool = False) -> N
         _draw_spread(canvas, area, chart)
 
 
-def flow(items: Sequence[Sequence[Span]], width: int) -> list[list[Span]]:
+def flow(items: Sequence[Sequence[Span]], width: int, gap: int = 3) -> list[list[Span]]:
     """Items side by side, on as many lines as they need."""
     lines: list[list[Span]] = [[]]
     for item in items:
         if lines[-1] and sum(len(spaced(text)) for text, _ in (*lines[-1], *item)) > width:
             lines.append([])
-        lines[-1] += [*item, ("   ", s.TEXT)]
+        lines[-1] += [*item, (" " * gap, s.TEXT)]
     return [line[:-1] for line in lines]
 
 

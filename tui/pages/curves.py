@@ -44,7 +44,12 @@ def draw_error_curves(canvas: Canvas, area: Rect, desk: Desk) -> None:
 
 def draw_return_curves(canvas: Canvas, area: Rect, desk: Desk) -> None:
     """What each agent earns, beside what its greedy policy is worth, and the most that any could."""
-    lead, truth, lines, figures = desk.shown[desk.lead_index], desk.view.truth, [], []
+    lead, truth, lines, figures = (
+        desk.shown[desk.lead_index],
+        desk.view.truth and desk.lab.world.modelled,
+        [],
+        [],
+    )
     for index, learner in enumerate(desk.shown):
         lines.append(earned := _earned(learner, index))
         figures.append(statistic(earned.y[-1]) if len(earned.y) else "-")

@@ -5,9 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from tdlab.envs.world import Floats
+from tdlab.envs.world import TERMINAL, Floats
 from tdlab.lab.learner import Learner
-from tdlab.learning.planning import TERMINAL
 from tdlab.learning.views import HeldEpisode
 from tdlab.tui.desk import Desk
 from tdlab.tui.drawing import styles as s

@@ -11,6 +11,7 @@ from tdlab.tui.drawing.numbers import setting
 from tdlab.tui.keys import footer_keys
 from tdlab.tui.pages.classroom import draw_banner, draw_code
 from tdlab.tui.pages.compare import draw_compare
+from tdlab.tui.pages.editor import draw_editor
 from tdlab.tui.pages.forward import draw_forward
 from tdlab.tui.pages.help import draw_help
 from tdlab.tui.pages.inspector import draw_inspector
@@ -27,6 +28,7 @@ PAGES: dict[Page, Callable[[Canvas, Rect, Desk], None]] = {
     "targets": draw_targets,
     "forward": draw_forward,
     "code": draw_code,
+    "editor": draw_editor,
 }
 SMALLEST = (30, 8)
 
@@ -93,7 +95,9 @@ def _draw_status(canvas: Canvas, area: Rect, desk: Desk) -> None:
         (f"γ {setting(now.gamma)}", "s", 1),
         (f"seed {now.seed}", "s", 3),
     ]
-    if not all(spec.method.control for spec in now.specs):
+    if now.recording:
+        parts[2] = (f"{len(now.recording):,} recorded steps", "j", 2)
+    if not all(spec.method.control for spec in now.specs) and (now.world.modelled or not now.recording):
         parts.insert(1, (f"policy {policy_words(now.policy)}", "o", 2))
     if view.predicting:
         parts.append(("predicting", "h", 1))

@@ -35,7 +35,8 @@ MARKS = (
     ("▸ ▴ ◂ ▾", "Its trail: the action it chose in each cell, brightest for the latest."),
     (
         "┌ ┴ ·",
-        "In a control panel, arrows are the best actions. A line's arms are tied ones; a dot, all tied.",
+        "In a control panel, arrows are the best actions. "
+        "A line's arms are tied ones; a dot, all tied; * some.",
     ),
     ("»", "A driven move: chosen by you, not by the policy."),
     ("=a", "States with the same letter look alike to the learners, and share one estimate."),

@@ -73,7 +73,7 @@ def _draw_history(canvas: Canvas, area: Rect, desk: Desk) -> None:
         lines.append(Line(x, y, s.series(index), str(index + 1)))
     axis, truth = x_axis(lines), lead.task.truth[state]
     heading: list[Span] = [(f"Estimate by {'step' if lead.by_step else 'episode'}", s.BOLD)]
-    if desk.view.truth:
+    if desk.view.truth and desk.lab.world.modelled:
         lines.insert(0, Line(np.array([axis.low, axis.high]), np.array([truth, truth]), s.TEXT, dotted=True))
         heading.append((f"  ··· true value {figure(truth, missing='none')}", s.TEXT))
     draw_plot(canvas, canvas.rule(area, *heading), lines, axis, y_axis_for(lines))

@@ -44,6 +44,8 @@ class Panels:
         known = np.concatenate([learner.task.truth for learner in learners])
         if np.isnan(known).any():
             known = np.concatenate([known, *(learner.values for learner in learners)])
+        if recording := self.desk.lab.setup.recording:
+            known = np.append(known, recording.reward[:1000] * (not self.world.modelled))
         low, high = float(np.nanmin(known, initial=0.0)), float(np.nanmax(known, initial=0.0))
         high = max(high, float(self.world.noise.max()) / 2)  # where noise dwarfs the true values
         return (low, high) if low < high else (0.0, learners[0].task.scale)
@@ -77,11 +79,15 @@ class Panels:
         if window.cell_height > 1 and layout.cells.shape[1] > 1:
             content.extra[-(window.inner_height // 2)] = corner_labels(window, world.labels)
 
-        content.marks = dict(marks)
+        content.marks = (
+            {cell: _with_mark(" ", mark, window) for cell, mark in marks.items()}
+            if layout.is_list
+            else dict(marks)
+        )
         pairs = learner.recent(TRAIL).pairs.tolist()
         for age, pair in zip(range(len(pairs), 0, -1), pairs, strict=True):
             if (spot := window.cell_of(int(world.state_of[pair]))) is not None:
-                arrow = "*" if layout.is_list else ARROWS.get(world.action_name(pair), "*")
+                arrow = "*" if layout.is_list else ARROWS.get(learner.setup.action_name(pair), "*")
                 arrow = (
                     DRIVEN + arrow
                     if learner.drove(learner.steps - age + 1, pair) and window.inner_width > 1
@@ -92,14 +98,14 @@ class Panels:
                     s.KEY | s.BOLD if age <= 4 else s.TEXT if age <= 12 else s.DIM
                 )
         move = learner.report.move if learner.report else None
-        what = mishap(world, move.pair, move.landed) if move else ""
-        if (spot := window.cell_of(learner.position)) is not None:
+        what = mishap(learner.setup, move.pair, move.landed) if move else ""
+        if (spot := window.cell_of(drawn_position(learner))) is not None:
             sign = {"": "@", "bumped": "@!"}.get(what, "@?")
             content.marks[spot], content.styles[spot] = (
                 _with_mark(sign, marks.get(spot, ""), window),
                 s.AGENT | s.BOLD,
             )
-        self._select(window, content, keep=window.cell_of(learner.position))
+        self._select(window, content, keep=window.cell_of(drawn_position(learner)))
         paid = f" {brief(move.reward, sign=True)}" if move and move.reward else ""
         place = "" if window.is_whole and window.cell_width > 2 else f" {world.label(learner.position)}"
         return Map(
@@ -108,6 +114,10 @@ class Panels:
         )
 
     def truth(self, window: Window, learner: Learner) -> Map:
+        if not self.world.modelled:
+            return self._visits(
+                window, learner, ("visits (no truth is known)", "visits (no truth)", "visits")
+            )
         if not self.view.truth:
             content = heat_content(
                 window, np.full(len(self.world.states), np.nan), self.world.live, 1.0, missing="?"
@@ -124,12 +134,7 @@ class Panels:
 
     def estimate(self, window: Window, learner: Learner) -> Map:
         if self.view.layer == "visits":
-            visits = learner.visits.astype(np.float64)
-            content = heat_content(
-                window, visits, self.world.live, max(visits.max(), 9), signed=False, glow=True, whole=True
-            )
-            self._select(window, content)
-            return Map(("visits",), content, "visits", f"{visits[self.subject(learner)]:,.0f}")
+            return self._visits(window, learner, ("visits",))
         values, symbol = learner.values, "max Q" if learner.method.control else "V"
         captions: tuple[str, ...] = (f"estimate {symbol}", symbol)
         if self.view.layer == "error":
@@ -151,10 +156,18 @@ class Panels:
             self._add_policy(found, window, learner)
         return found
 
+    def _visits(self, window: Window, learner: Learner, captions: tuple[str, ...]) -> Map:
+        visits = learner.visits.astype(np.float64)
+        content = heat_content(
+            window, visits, self.world.live, max(visits.max(), 9), signed=False, glow=True, whole=True
+        )
+        self._select(window, content)
+        return Map(captions, content, "visits", f"{visits[self.subject(learner)]:,.0f}")
+
     def _add_policy(self, found: Map, window: Window, learner: Learner) -> None:
         world, content, policy = self.world, found.content, learner.greedy
         moving = self.desk.lab.learners[self.desk.shown.index(learner)]  # its move is never masked
-        if self.view.layer == "route":
+        if self.view.layer == "route" and world.modelled:
             route = greedy_route(learner)
             on_route = np.isin(window.states, [*world.state_of[route.pairs], route.last])
             paper = s.PERIL if route.ending == "loops" else s.CHOSEN
@@ -165,18 +178,20 @@ class Panels:
         elif not learner.diverged:
             page = world.layout.titles[window.page]  # each agent may be on a page of its own
             found.captions = (page or "best action and max Q", "best, max Q", "max Q")
-        found.numbered = add_arrows(content, window, world, policy, learner.q, self.scale, moving.position)
+        found.numbered = add_arrows(
+            content, window, world, policy, learner.q, self.scale, drawn_position(moving)
+        )
         for state, mark in world.layout.marks.items():
             if (
                 not world.live[state]
-                and state != moving.position
+                and state != drawn_position(moving)
                 and (end := window.cell_of(state)) is not None
             ):
                 content.marks[end], content.styles[end] = (
                     mark if len(world.layout.titles) == 1 else "",
                     end_paper(world, state),
                 )
-        if (cell := window.cell_of(moving.position)) is not None:
+        if (cell := window.cell_of(drawn_position(moving))) is not None:
             content.styles[cell] = s.AGENT | s.BOLD
 
     def signal(self, window: Window, learner: Learner) -> Map:
@@ -271,6 +286,16 @@ class Panels:
             content.styles[cell] = s.CHOSEN | s.BOLD
 
 
+def drawn_position(learner: Learner) -> int:
+    """Where the agent is, or where it last was if that is off the map."""
+    world, report = learner.setup.world, learner.report
+    return (
+        int(world.state_of[report.move.pair])
+        if report and learner.position not in world.layout.places
+        else learner.position
+    )
+
+
 def end_paper(world: World, state: int) -> int:
     """Green for an end that is better to enter than the usual move, and red for one that is not."""
     mark = world.layout.marks.get(state, "")
@@ -282,7 +307,7 @@ def end_paper(world: World, state: int) -> int:
 def _with_mark(sign: str, mark: str, window: Window) -> str:
     """The agent or its trail, beside the cell's own mark where both fit."""
     if window.layout.is_list:
-        return f"{sign} {mark}"
+        return f"{sign} {mark}".ljust(window.inner_width)
     if window.inner_width < len(sign) + len(spaced(mark)):
         return sign
     return sign + " " * (bool(mark) and window.inner_width > len(sign) + len(mark) + 2) + mark

@@ -35,8 +35,14 @@ def draw_simulator(canvas: Canvas, area: Rect, desk: Desk) -> None:
     if desk.room and desk.room.poll:
         draw_poll(canvas, bottom, desk.room.poll, desk.room, desk.view.audience)
     elif bottom.height >= 3:
-        acting = desk.lead.method.control and desk.view.layer != "error"
-        table = 0 if bottom.width < (110 if acting else 70) else 31 if bottom.width < 130 else 42
+        acting = (desk.lead.method.control and desk.view.layer != "error") or not desk.lab.world.modelled
+        table = (
+            0
+            if bottom.width < (110 if desk.lead.method.control else 70)
+            else 31
+            if bottom.width < 130
+            else 42
+        )
         plot, episode = bottom.cut_left(bottom.width - table)
         (draw_return_curves if acting else draw_error_curves)(canvas, plot, desk)
         if episode.width:
@@ -54,7 +60,7 @@ def _draw_legend(canvas: Canvas, area: Rect, panels: Panels) -> None:
         + 2
     )
     page = world.layout.places.get(panels.subject(desk.lead), (0,))[0]
-    if why := desk.lead.task.no_value:
+    if world.modelled and (why := desk.lead.task.no_value):
         canvas.write(
             x, area.y, f" {fitting(area.right - x - 2, why, why.split(';')[0], why.split(':')[0])} ", s.BAD
         )
@@ -108,7 +114,7 @@ def _draw_arithmetic(canvas: Canvas, area: Rect, desk: Desk, indexes: range, apa
             kind = "greedy" if learner.report.move.greedy else "exploring"
             used = ["cut" if cut_traces(learner) else next_action(learner)[-1] or wordings[-1]]
             wordings = [*(f"{kind}, {used[0]}; {why}" for why in wordings), f"{kind}, {used[0]}", kind]
-        if update and learner.method.signal == "error" and len(wordings[-2]) + len(sum_) + 2 > room and apart:
+        if update and learner.method.signal == "error" and len(wordings[-2:][0]) + len(sum_) + 2 > room:
             sum_ = f"{sum_.split(' = ')[0]} + αδ = {sum_.split(' = ')[-1]}"  # the sum for δ matters more
         spare = room - len(sum_) - 2 * bool(sum_)
         why = fitting(spare, *wordings) if spare >= len(wordings[-1]) or not sum_ else ""
@@ -123,22 +129,26 @@ def _draw_episode(canvas: Canvas, area: Rect, desk: Desk) -> None:
     headed = inside.height > 3
     first, pairs, rewards = lead.recent(inside.height - headed)
     digits = max(2, len(str(first + len(pairs))))
-    names = max(5, min((area.width - digits - 10) // 2, 8))
+    room = area.width - digits - 11
+    actions = max(7, min(max(map(len, world.actions)) + 1, room // 2))
+    names = max(5, min(room - actions, 8 if world.labels[0][1:].isdigit() else 12))
 
     def columns(time: str, state: str, action: str, reward: str) -> str:
-        return f"{time:>{digits}}  {clip(state, names):<{names}} {clip(action, names):<{names}}{reward:>7}"
+        return (
+            f"{time:>{digits}}  {clip(state, names):<{names}} {clip(action, actions):<{actions}}{reward:>7}"
+        )
 
     lines = [[(columns("t", "state", "action", "reward"), s.DIM)]] if headed else []
     landings = [*world.state_of[pairs[1:]].tolist(), lead.position]
     for t, (pair, reward, landed) in enumerate(
         zip(pairs.tolist(), rewards.tolist(), landings, strict=False), first
     ):
-        action = DRIVEN * lead.drove(lead.steps - (first + len(pairs) - 1 - t), pair) + world.action_name(
-            pair
-        )
+        action = DRIVEN * lead.drove(
+            lead.steps - (first + len(pairs) - 1 - t), pair
+        ) + lead.setup.action_name(pair)
         text = columns(str(t), world.label(world.state_of[pair]), action, brief(reward, sign=True))
         explored = lead.method.control and not lead.memory.agent.greedy[t % RECENT]
-        note = mishap(world, pair, landed) or "exploring" * bool(explored)
+        note = mishap(lead.setup, pair, landed) or "exploring" * bool(explored)
         note = (
             f" {note}"
             if len(text) + 10 <= area.width

@@ -1,11 +1,11 @@
 """Moves, states and learners in words."""
 
-from tdlab.envs.world import WALL, World
+from tdlab.envs.world import CUT, TERMINAL, WALL
 from tdlab.lab.greedy import Route, greedy_route
 from tdlab.lab.learner import Learner
+from tdlab.lab.setup import Setup
 from tdlab.learning.catalogue import Spec
 from tdlab.learning.loop import Move
-from tdlab.learning.planning import CUT, TERMINAL
 from tdlab.learning.policies import Policy
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Span
@@ -32,18 +32,23 @@ def policy_words(policy: Policy) -> str:
     return policy.name + (f" ε {setting(policy.epsilon)}" if policy.epsilon else "")
 
 
+def _inner(label: str) -> str:
+    return label[1:-1] if label.startswith("(") and label.endswith(")") else label
+
+
 def entry_name(learner: Learner, entry: int) -> str:
     """`V(s2)` or `Q(s2,▸)`."""
     world = learner.setup.world
     if not learner.method.control:
-        return f"V({world.label(entry)}{'+' * (entry in world.groups and not learner.method.plans)})"
+        return f"V({_inner(world.label(entry))}{'+' * (entry in world.groups and not learner.method.plans)})"
     action = world.action_name(entry)
-    return f"Q({world.label(world.state_of[entry])},{ARROWS.get(action, action)})"
+    return f"Q({_inner(world.label(world.state_of[entry]))},{ARROWS.get(action, action)})"
 
 
-def mishap(world: World, pair: int, landed: int) -> str:
+def mishap(setup: Setup, pair: int, landed: int) -> str:
     """`bumped` or `slipped`, if a move on a map did not go as it was aimed."""
-    aimed = world.aimed_at(pair)
+    world = setup.world
+    aimed = world.aimed_at(pair) if setup.action_name(pair) else None
     if aimed is None or landed == aimed:
         return ""
     if landed == world.state_of[pair] and aimed == WALL:
@@ -53,6 +58,8 @@ def mishap(world: World, pair: int, landed: int) -> str:
         return "fell"
     if len(set(world.next_state[outcomes].tolist())) > 1:
         return "slipped"
+    if setup.recording:
+        return "slipped"
     return "blown" if getattr(world.description, "wind", ()) else "jumped"
 
 
@@ -61,7 +68,7 @@ def move_words(learner: Learner, move: Move, width: int) -> list[Span]:
     world = learner.setup.world
     spans = [
         (world.label(world.state_of[move.pair]), s.BOLD),
-        (f" ─{world.action_name(move.pair)}▸ ", s.TEXT),
+        (f" ─{learner.setup.action_name(move.pair) * (len(world.actions) > 1)}▸ ", s.TEXT),
         (world.label(move.landed), s.BOLD),
         ("   reward ", s.TEXT),
         (brief(move.reward, sign=True), s.BOLD),
@@ -70,7 +77,7 @@ def move_words(learner: Learner, move: Move, width: int) -> list[Span]:
         spans.append((f"   {DRIVEN} driven, not the policy's", s.KEY | s.BOLD))
     elif learner.method.control:
         spans.append(("   greedy", s.TEXT) if move.greedy else ("   exploring", s.KEY | s.BOLD))
-    if what := mishap(world, move.pair, move.landed):
+    if what := mishap(learner.setup, move.pair, move.landed):
         spans.append((f"   {what}", s.KEY | s.BOLD))
     if move.ending:
         spans.append(

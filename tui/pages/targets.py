@@ -57,6 +57,11 @@ def draw_targets(canvas: Canvas, area: Rect, desk: Desk) -> None:
         (" under the V of ", s.TEXT),
         (whose, s.series(desk.lead_index) | s.BOLD),
     )
+    if not desk.lab.world.modelled:
+        canvas.paragraph(
+            inside.inset(1), "Targets are worked out from a world's table, and this one has none.", s.KEY
+        )
+        return
     if lead.diverged:
         canvas.paragraph(inside.inset(1), "These estimates have diverged, so they give no targets.", s.BAD)
         return

@@ -1,0 +1,1 @@
+"""Reading files as people write them: maps, world files and recorded episodes."""

@@ -1,0 +1,193 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import Student, assert_same, fresh
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+
+from tdlab import InputError, Lab, open_lab
+from tdlab.envs.readers.episodes import read_episodes
+from tdlab.lab.export import write_log
+
+BOOK = "A, 0, B, 0, A, 0, C, 1\nB, 2, A, 0, B, 1\n"
+SLIDES = """Episode 1
+A, east, B, 0
+B, west, A, 0
+A, south, C, 0
+C, exit,  x, +1
+
+Episode 2
+B, west, A, +2
+A, east, B, 0
+B, exit,  x, +1
+"""
+LOG = """episode,state,action,reward,next_state,terminated,truncated
+1,A,east,0,B,False,False
+1,B,west,0,A,False,False
+1,A,south,0,C,False,False
+1,C,exit,1,end,True,False
+2,B,west,2,A,False,False
+2,A,east,0,B,False,False
+2,B,exit,1,end,True,False
+"""
+FORMS = [
+    BOOK,
+    SLIDES,
+    LOG,
+    "Homework 3\n\n" + BOOK.replace("2", "2,0").replace("\n", "\r\n\r\n"),
+    BOOK.replace(",", "").replace(" 1\n", " 1 T\n"),
+    "Episode 1: " + BOOK.replace("\nB, 2, A", "\nEpisode 2: b, 2, A"),
+    SLIDES.replace("Episode 1\n", "").replace("Episode 2\n", ""),
+    SLIDES.replace("\n", "\n\n").replace(", ", "\t"),
+    "My log;;\n;;\n" + LOG.replace(",", ";").replace(";2;", ";2,0;").upper().replace("TERMINATED", "Done"),
+    "Reward,State,Done\n0,A,0\n0,B,0\n0,A,0\n1,C,1\n2,B,0\n0,A,0\n1,B,1\n",
+    "episode,state,reward\n1,A,0\n,B,0\n,A,0\n,C,1\n2,B,2\n,A,0\n,B,1\n",
+]
+
+
+def replayed(text, methods, world=None, encoding="utf-8", **settings):
+    Path("episodes.csv").write_bytes(text.encode(encoding))
+    return Lab(world, methods, episodes_file="episodes.csv", **settings).run(episodes=10**6)
+
+
+@pytest.mark.parametrize("text", FORMS)
+def test_every_form_gives_the_worked_values(text):
+    lab = replayed(text, ["mc", "tdlambda:lambda=.5"], alpha=0.5, gamma=0.9)
+    assert (lab.steps, lab.world.states[:3]) == (7, ("A", "B", "C"))
+    assert lab.learners[0].values[:3] == approx([0.63225, 1.6075, 0.5])
+    assert lab.learners[1].values[:3] == approx([0.584347, 1.139127, 0.5], abs=1e-6)
+    assert np.isnan(lab.learners[0].rms)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_accented_names_and_a_typeset_minus(encoding):
+    lab = replayed("état;–1,5;Été;2\n", "mc:alpha=1", encoding=encoding)
+    assert dict(zip(lab.world.states, lab.learners[0].values, strict=True)) == {
+        "état": 0.5,
+        "Été": 2,
+        "(end)": 0,
+    }
+
+
+def test_control_learns_from_the_recorded_actions():
+    text = "A, go, B, 0\nB, good, x, 4\n\nA, go, B, 0\nB, bad, x, 1\n"
+    sarsa, q = replayed(text, ["sarsa:alpha=1", "q-learning:alpha=1"]).learners
+    assert (sarsa.q[0], q.q[0]) == (0, 4)
+    with pytest.raises(InputError, match="do not give a choice"):
+        replayed(BOOK, "sarsa")
+
+
+def test_a_world_gives_the_map_and_the_truth():
+    lab = replayed("C, 0, D, 0, E, 1", ["td0", "dp"], "walk")
+    assert (lab.learners[0].values[5], lab.learners[0].position) == (0.55, 6)
+    assert lab.true_values[3] == approx(0.5)
+    assert replayed("s,a,r,s'\n8,north,-1,4\n4,3,-1,0\n", "td0", "gridworld").learners[0].values[
+        [8, 4]
+    ] == approx([-0.1, -0.1])
+
+
+def test_a_cut_episode_is_not_a_terminal_one():
+    text = "state,reward,next_state,done,truncated\nB,1,x,1,0\nA,0,B,1,1\n"
+    mc, td = replayed(text, ["mc", "td0"], alpha=1, gamma=0.9).learners
+    assert (mc.values[1], td.values[1]) == (0, 0.9)
+
+
+@pytest.mark.parametrize(("world", "methods"), [("frozenlake", ["tdlambda", "mc"]), ("maxbias", ["sarsa"])])
+def test_what_tdlab_exports_it_reads_back(world, methods):
+    lab = Lab(world, methods, max_steps=9).run(episodes=40)
+    list(write_log(lab.learners, Path("log.csv")))
+    again = Lab(world, methods, episodes_file="log.csv").run(episodes=40)
+    assert all(
+        np.array_equal(a.entries, b.entries) for a, b in zip(lab.learners, again.learners, strict=True)
+    )
+
+
+def test_homework_can_be_stepped_rewound_tuned_and_saved():
+    lab = replayed(SLIDES.replace("C", "=C"), ["nstep", "sarsa"]).back(3).tune(alpha=0.5)
+    assert_same(lab, fresh(lab))
+    lab.save("lab.toml")
+    Path("episodes.csv").unlink()
+    assert_same(open_lab("lab.toml").step(9), lab.step(9))
+    assert open_lab("lab.toml").world.states == lab.world.states
+
+
+def test_the_app_shows_the_arithmetic_and_no_truth():
+    Path("hw.txt").write_text(BOOK)
+    student = Student("hw.txt", alpha=0.5, gamma=0.9).press("e")
+    assert "V(C) = .000 + .5 × 1.000 = .500" in student.screen
+    assert "true value" not in student.screen
+    assert "last recorded step" in student.press("e space").screen
+    assert "cannot be cut short or driven" in student.press("b .").choose("go").screen
+
+
+@pytest.mark.parametrize(
+    ("text", "world", "message"),
+    [
+        (
+            SLIDES.replace("A, south", "B, south"),
+            None,
+            "Line 4: this starts in 'B', but the transition before it led to 'A'",
+        ),
+        (LOG.replace(",2,A", ",nan,A"), None, "Line 6: the reward 'nan' is not a finite"),
+        (LOG.replace("True", "maybe", 1), None, "Line 5: 'maybe' is not true or false"),
+        (LOG.replace("1,B,west,0,A,False,False", "1,B"), None, "Line 3: this row has 2 cells"),
+        (LOG.replace("\n1,B", "\n#REF!,B"), None, "Line 3: '#REF!' is not an episode's number"),
+        ("A, 0, B, one\n", None, "Line 1: the reward 'one'"),
+        ("0,1,2,0\n2,1,3,1\n", None, "Add a header"),
+        ("C, 0, Z, 1", "walk", "Line 1: Unknown state 'Z'"),
+        ("C, jump, D, 0", "walk", "Line 1: Unknown action 'jump'"),
+        ("3, 0, 2, 1", "gridworld", "'3' is a wall or an end"),
+        ("\n" * 5_000_001, None, "the limit"),
+    ],
+    ids=lambda value: repr(str(value)[:20]),
+)
+def test_a_fault_is_named_with_its_line(text, world, message):
+    with pytest.raises(InputError, match=message):
+        replayed(text, "td0", world)
+
+
+visits = st.tuples(st.sampled_from(["A", "B", "Été"]), st.sampled_from([0, 1, -2.5]))
+
+
+@given(
+    st.lists(st.lists(visits, min_size=1, max_size=4), min_size=1, max_size=3),
+    st.sampled_from([", ", ";", "\t"]),
+    st.booleans(),
+)
+def test_the_three_forms_agree(episodes, separator, european):
+    def written(rows):
+        def cell(value):
+            local = european and not isinstance(value, str)
+            return str(value).replace(".", ",").replace("-", "−") if local else str(value)
+
+        return "\n".join(separator.join(map(cell, row)) for row in rows)
+
+    slides, log = [], [["next_state", "reward", "state", "done"]]
+    for count, episode in enumerate(episodes):
+        slides.append([f"Episode {count}"])
+        for (state, reward), (onward, _) in zip(episode, [*episode[1:], ("end", 0)], strict=True):
+            slides.append([state, "go", onward, reward])
+            log.append([onward, reward, state, str(onward == "end")])
+    for rows in ([[x for visit in episode for x in visit] for episode in episodes], slides, log):
+        found = read_episodes(written(rows))
+        assert [(found.names[s], r) for s, r in zip(found.state, found.reward, strict=True)] == [
+            v for e in episodes for v in e
+        ]
+        assert (found.ending > 0).sum() == len(episodes)
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            ["A", "B", "1", "", ",", ", ", ";", "\n", '"', "state", "reward", "done", "Episode 1", " "]
+        ),
+        max_size=14,
+    )
+)
+def test_any_text_is_episodes_or_a_message(pieces):
+    try:
+        assert replayed("".join(pieces), "td0").steps > 0
+    except InputError as error:
+        assert str(error).startswith("episodes.csv: ")

@@ -1,0 +1,64 @@
+from pathlib import Path
+
+from helpers import Student
+from pytest import approx
+
+from tdlab import Lab
+from tdlab.classroom.host import handout_of
+from tdlab.classroom.own_copy import guest_desk
+
+
+def test_true_values_follow_each_edit_and_undo():
+    student = Student("gridworld", policy="optimal").press("E")
+    assert ".8116" in student.screen
+    assert ".8116" not in student.press("right #").screen
+    assert ".8116" in student.press("ctrl+z").screen
+    assert "no start" in student.press("down down left .").screen
+
+
+def test_a_painted_map_is_saved_as_the_world_that_it_showed():
+    student = Student("walk").press("E s").fill({"rows": "1", "columns": "3", "step": "-1", "gamma": "1"})
+    student.press("S > right > < < right $").fill({"reward": "10"}).press("ctrl+s").fill({})
+    assert Lab("my-world.toml").true_values == approx([8, 9, 0])
+    assert student.press("enter").lab.true_values == approx([8, 9, 0])
+    assert student.press("q").left
+
+
+def test_a_lake_keeps_its_slip_and_the_mouse_paints():
+    student = Student("frozenlake").press("E")
+    assert student.press("enter").lab.true_values[14] == approx(0.433579, abs=1e-6)
+    student.press("E").click("G goal").click("·")
+    assert student.desk.draft.cells[0][:2] == ["S", "G"]
+    assert student.press("] }").desk.draft.cells[4] == ["."] * 5
+
+
+def test_edits_are_never_lost_without_asking():
+    student = Student().press("E # escape q")
+    assert not student.left
+    student.choose("stay").press("w").choose("room").press("E").choose("resume")
+    assert student.desk.draft.cells[0][0] == "#"
+    assert student.press("q").choose("save").fill({}).left
+    assert Path("my-gridworld.toml").exists()
+
+
+def test_the_file_picker_opens_maps_and_episodes():
+    Path("week").mkdir()
+    Path("week/lake.txt").write_text("SFF\nFHG")
+    Path("hw.csv").write_text("C, 0, D, 0, E, 1")
+    student = Student("walk").press("ctrl+o").choose("hw.csv").choose("here").press("e")
+    assert (student.lab.world.name, student.lab.steps) == ("walk", 3)
+    assert "Read a 2×3 map" in student.press("ctrl+o").choose("week").choose("lake.txt").screen
+    assert "Cannot read" in student.press("ctrl+o").choose("nothing.txt").screen
+    assert student.lab.world.name == "lake"
+
+
+def test_a_guest_can_copy_the_teachers_own_world_but_has_no_picker():
+    Path("lake.txt").write_text("SFF\nFHG")
+    teacher = Student("lake.txt").press("space space")
+    handout, guest = handout_of(teacher.desk), Student()
+    Path("lake.txt").unlink()
+    guest.desk = guest_desk(handout)
+    guest.desk.dialogs = guest
+    assert guest.press("ctrl+o ctrl+s").screen == teacher.screen
+    assert guest.asked is None
+    assert "Unknown world" in guest.press("w").choose("os:Path-v0").screen
