@@ -13,6 +13,7 @@ from tdlab.lab.learner import Learner
 from tdlab.lab.setup import Setup
 from tdlab.learning.engine import ENGINE
 from tdlab.options import Value
+from tdlab.tui.course import Course
 from tdlab.tui.draft import Draft
 from tdlab.tui.jobs import Findings, Job, Result
 from tdlab.tui.questions import Question
@@ -67,6 +68,7 @@ class Desk:
         self.room: Room | None = None  # a teacher's class
         self.rejoin: Callable[[], None] | None = None  # a guest's way back to it
         self.study: Study | None = None
+        self.course: Course | None = None
         self.draft: Draft | None = None
         self.question: Question | None = None
         self.masked: list[Learner] = []  # the learners as they were, while a step's updates are hidden
@@ -79,11 +81,11 @@ class Desk:
         self.lab = lab
         self.put(lab)
 
-    def put(self, lab: Lab) -> None:
+    def put(self, lab: Lab, undoable: bool = True) -> None:
         """Work on this lab from now on."""
         if len(lab.learners) > MOST_PANELS:
             raise InputError(f"The screen holds up to {MOST_PANELS} methods, not {len(lab.learners)}.")
-        if lab is not self.lab:
+        if undoable and lab is not self.lab:
             self.remember(self.lab.setup, self.lab.steps)
         self.lab, lab.patience = lab, PATIENCE
         self.view.focus, self.view.selected, self.view.motion = None, None, "paused"
@@ -98,6 +100,14 @@ class Desk:
         return bool(self.lab.setup.moves) and self.lab.setup != self.saved
 
     @property
+    def off_script(self) -> bool:
+        """Whether the student has moved the lab from where the lesson put it."""
+        course = self.course
+        if not course or (self.job and not course.text):
+            return False
+        return not course.text or course.stages.get(course.page) != (self.lab.setup, self.lab.steps)
+
+    @property
     def shown(self) -> list[Learner]:
         """The learners whose numbers may be seen."""
         return self.masked or self.lab.learners
@@ -109,7 +119,8 @@ class Desk:
         if self.room and self.room.poll:
             self.room.poll.revealed = True
             self.room.poll = self.room.poll if keep_poll else None
-        self.masked, self.question, self.view.typed = [], None, ""
+        self.view.typed = "" if self.question else self.view.typed
+        self.masked, self.question = [], None
 
     @property
     def inspected(self) -> int:
@@ -212,7 +223,7 @@ class Desk:
             elif self.job:
                 job, self.job = self.job, None
                 job.work(SLICE)
-                self.job = None if job.done else job
+                self.job = self.job or (None if job.done else job)  # it may have begun another
             elif (finding := self.findings.unfinished) and view.motion != "fast" and not playing:
                 finding.work(SLICE)
             elif self.study and self._study_is_running:

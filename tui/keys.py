@@ -17,6 +17,7 @@ from tdlab.tui.actions import (
     editing,
     inspecting,
     keeping,
+    lessons,
     looking,
     moving,
     opening,
@@ -70,6 +71,10 @@ def _trusted(desk: Desk) -> bool:
     return desk.trusted
 
 
+def _in_lesson(desk: Desk) -> bool:
+    return desk.course is not None
+
+
 def _teaching(desk: Desk) -> bool:
     return desk.room is not None
 
@@ -81,6 +86,16 @@ def _arrows(action: Callable[..., None]) -> dict[str, Action]:
 _SCROLLS = {"up": -1, "down": 1, "pageup": -20, "pagedown": 20, "space": 20, "home": -999, "end": 999}
 
 KEYS: dict[str, list[Key]] = {
+    "Lessons": [
+        Key({"H": lessons.pick_lesson}, "Take the tour or a lesson", (*LAB, *COMPARE)),
+        Key(
+            {"enter": lessons.go_on},
+            "Next page, or back to the script after experimenting",
+            (*LAB, *COMPARE),
+            when=_in_lesson,
+        ),
+        Key({"backspace": lessons.go_back}, "The page before", (*LAB, *COMPARE), when=_in_lesson),
+    ],
     "Time": [
         Key({"space": moving.step}, "Step: one transition"),
         Key({"b": moving.back}, "Step back"),
@@ -290,13 +305,16 @@ def press(desk: Desk, name: str) -> None:
     """Do what this key does on the page that is showing."""
     name, view = _SYNONYMS.get(name, name), desk.view
     desk.tell("")
-    if desk.question and view.page not in ("help", "code"):
-        if (typed := edited(view.typed, name)) is not None:
-            view.typed = typed
-            return
-        if name in ("space", "enter"):
-            predicting.reveal(desk)
-            return
+    lab_is_shown = view.page in (*LAB, *COMPARE)
+    guessing = desk.question or (desk.course and desk.course.asking and not desk.off_script)
+    if lab_is_shown and guessing and (typed := edited(view.typed, name)) is not None:
+        view.typed = typed
+        return
+    if lab_is_shown and desk.question and name in ("space", "enter"):
+        predicting.reveal(desk)
+        return
+    if desk.course and desk.job and not desk.course.text and name not in ("enter", "?", "d"):
+        desk.stop_job()  # the page cannot be prepared while the lab is moved by hand
     if key := next((key for key in keys_on(desk, view.page) if name in key.actions), None):
         if not key.discreet and view.page not in ("help", "code"):
             desk.unmask()
@@ -330,6 +348,9 @@ def footer_keys(desk: Desk) -> list[tuple[str, str, str]]:
         else FOOTERS[page]
     )
     footer = footer if desk.trusted else footer.replace("ctrl+s save, ", "")
+    if desk.course and page in (*LAB, *COMPARE) and not desk.masked:
+        own = [hint for hint in footer.split(", ") if not hint.startswith(("enter", "escape"))]
+        footer = ", ".join(["enter go on", "backspace page before", "H close", *own])
     if desk.rejoin:
         footer = f"y follow, {footer}"
     elif desk.room and page == "simulator":

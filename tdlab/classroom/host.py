@@ -42,7 +42,10 @@ def _listen(address: str, port: int) -> socket.socket:
 
 
 def handout_of(desk: Desk) -> Handout:
-    return Handout(lab_data(desk.lab.setup, desk.lab.steps), replace(desk.view, notice=""), bool(desk.masked))
+    lesson = (desk.course.lesson, desk.course.page) if desk.course and not desk.off_script else None
+    return Handout(
+        lab_data(desk.lab.setup, desk.lab.steps), replace(desk.view, notice=""), bool(desk.masked), lesson
+    )
 
 
 class Class:

@@ -15,6 +15,7 @@ from tdlab.classroom.wire import FOLLOW, PING, QUIT, RESIZE, Handout, receive
 from tdlab.lab.lab import Lab
 from tdlab.lab.saving import read_lab
 from tdlab.learning.engine import ENGINE
+from tdlab.tui.actions.lessons import begin
 from tdlab.tui.actions.predicting import advance
 from tdlab.tui.app import TdlabApp, run_app
 from tdlab.tui.desk import Desk
@@ -56,6 +57,8 @@ def guest_desk(handout: Handout) -> Desk:
     if handout.masked:
         desk.lab.work()
         advance(desk, desk.lab.step, mask=True)
+    elif handout.lesson:
+        begin(desk, *handout.lesson)
     return desk
 
 

@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Any
 
+from tdlab.lessons.script import Lesson
 from tdlab.tui.view import View
 
 Size = tuple[int, int]
@@ -23,6 +24,7 @@ class Handout:
     lab: dict[str, Any]  # as in a saved file
     view: View
     masked: bool = False
+    lesson: tuple[Lesson, int] | None = None  # and the page
 
 
 def packed(*message: object) -> bytes:

@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from contextlib import redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -16,8 +17,11 @@ from tdlab.experiments.figures import FIGURES, Study, find_figure
 from tdlab.files import write_csv
 from tdlab.lab.export import estimate_rows, write_log
 from tdlab.lab.lab import Lab
+from tdlab.lab.saving import read_lab
 from tdlab.lab.setup import EPISODES, STEPS, check_episodes_end
+from tdlab.lessons.script import load_lesson, titles
 from tdlab.options import Option
+from tdlab.tui.actions import lessons
 from tdlab.tui.desk import Desk
 
 cli = typer.Typer(
@@ -183,6 +187,9 @@ def host(
     copies: Annotated[
         str | None, text_option(help="How many students may have their own copy (100).")
     ] = None,
+    lesson: Annotated[
+        str | None, text_option(help="Teach this lesson: a name or a file.", metavar="NAME")
+    ] = None,
     self_paced: Annotated[
         bool, typer.Option("--self-paced", help="No teacher's screen: a lab for each student.")
     ] = False,
@@ -194,6 +201,8 @@ def host(
     from tdlab.tui.pages.classroom import OPEN_UP
 
     desk, palette = desk_for(given), look.palette()
+    if lesson:
+        lessons.begin(desk, load_lesson(lesson))
     number = int(Option("port", 0, "", 0, 65535, whole=True).read(port))
     most = int(Option("copies", 0, "", 0, limits.SEATS, whole=True).read(copies or limits.COPIES))
     with Class(desk, palette, listen, number, code, most, self_paced) as hosted:
@@ -206,6 +215,49 @@ def host(
             OPEN_UP + " --self-paced" if room.private else "", "ctrl+c ends the class.", sep="\n", flush=True
         )
         hosted.serve_unattended(lambda news: print(news, flush=True))
+
+
+@cli.command()
+@with_groups
+def lesson(
+    look: Look,
+    name: Annotated[
+        str | None, typer.Argument(help="A name or a file. Leave it out for the list.", show_default=False)
+    ] = None,
+) -> None:
+    """Take a guided lesson on the live simulator."""
+    from tdlab.cli import output
+    from tdlab.tui.app import TdlabApp, run_app
+
+    palette = look.palette()
+    if not name:
+        output.Printer(palette).table(("lesson", "shows"), titles().items(), numbers=False)
+        return
+    script = load_lesson(name)
+    desk = Desk(Lab(read_lab(script.labs[0])[0]))
+    lessons.begin(desk, script)
+    need_terminal("")
+    raise typer.Exit(run_app(TdlabApp(desk, palette)))
+
+
+@cli.command()
+@with_groups
+def worksheet(
+    given: Given,
+    key: Annotated[bool, typer.Option("--key", help="Print the worked answers instead.")] = False,
+) -> None:
+    """Print an exercise to work by hand, in Markdown. Each --seed gives another."""
+    from tdlab.cli.worksheet import worksheet
+    from tdlab.lessons.worksheets import SMALLER, by_hand, find_exercise
+
+    smaller = [f"{option}={value}" for option, value in SMALLER.get((given.world or "").lower(), {}).items()]
+    setup = replace(given, set=smaller + (given.set or [])).setup()
+    if not given.method:
+        setup = replace(
+            setup, specs=tuple(spec for spec in setup.specs if by_hand(spec.method))[:2] or setup.specs
+        )
+    fixed = [name for name in ("alpha", "gamma", "init", "policy") if getattr(given, name) is not None]
+    sys.stdout.buffer.write(worksheet(find_exercise(setup, fixed), setup.seed, key).encode())
 
 
 @cli.command("list")

@@ -110,7 +110,7 @@ def _print_best(out: output.Printer, study: Study) -> None:
     rows = []
     for learner, label in enumerate(labels_of(study.experiment.setup.specs, without=sweep.option.name)):
         own = [result for result in comparison.results if result.setting.learner == learner]
-        best = comparison.best(learner) or own[0]
+        best = comparison.leaders[learner]
         value = "-" if best.setting.value is None or best.diverged else spell(best.setting.value)
         rows.append((label, value, statistic(comparison.score(best)), f"{sum(r.diverged for r in own):,}"))
     out.line()

@@ -80,10 +80,8 @@ def labels_of(specs: Sequence[Spec], without: str = "") -> list[str]:
 
 
 def _leaders(comparison: Comparison) -> tuple[list[str], list[Result]]:
-    """A result for each method: in a sweep, its best."""
     experiment = comparison.experiment
-    firsts = {result.setting.learner: result for result in reversed(comparison.results)}
-    results = [comparison.best(learner) or firsts[learner] for learner in sorted(firsts)]
+    results = comparison.leaders
     labels = labels_of([result.setting.spec for result in results])
     if experiment.sweep and experiment.sweep.option.name == "gamma":
         labels = [

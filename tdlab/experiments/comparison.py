@@ -92,6 +92,12 @@ class Comparison:
         ]
         return (max if self.by_return else min)(rivals, key=self.score) if rivals else None
 
+    @property
+    def leaders(self) -> list[Result]:
+        """A result for each method: in a sweep, its best."""
+        firsts = {result.setting.learner: result for result in reversed(self.results)}
+        return [self.best(learner) or firsts[learner] for learner in sorted(firsts)]
+
     def _manage(self) -> None:
         experiment = self.experiment
         methods = [spec.method for spec in experiment.setup.specs]

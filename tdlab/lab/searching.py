@@ -1,15 +1,17 @@
-"""Looking back for a state's updates, and ahead for the next event. Both work a slice at a time."""
+"""Looking back for updates or an episode, and ahead for the next event, a slice at a time."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from tdlab.envs.world import Floats, World
+from tdlab.envs.world import TERMINAL, Floats, World
 from tdlab.lab.learner import Learner
 from tdlab.lab.timeline import as_update
 from tdlab.learning.tables import Update
+from tdlab.learning.views import HeldEpisode
 
+HELD_MOVES = 1024  # of a longer episode, the forward view shows the latest
 HORIZON = 20_000_000  # steps to look ahead
 
 
@@ -31,6 +33,18 @@ def latest_updates(learner: Learner, state: int, most: int) -> Iterator[list[Upd
         found = found + [as_update(row) for row in rows[::-1]]
         stop, span = start, span * 4
     yield found
+
+
+def held_episode(learner: Learner, lam: float) -> Iterator[HeldEpisode | None]:
+    """The episode on view, with the values that the learner had as it began."""
+    assert learner.report
+    _, pairs, rewards = learner.recent(HELD_MOVES)
+    move, past = learner.report.move, learner.twin()
+    entries = learner.memory.tables.model.entry_of[pairs].astype(np.int64)
+    while not past.seek_briefly(learner.steps - len(pairs)):
+        yield None
+    last = 0.0 if move.ending == TERMINAL else past.values[move.landed]
+    yield HeldEpisode(entries, rewards, np.append(past.entries[entries], last), learner.task.gamma, lam)
 
 
 class Event(NamedTuple):

@@ -77,9 +77,7 @@ class Setup:
                 f"{acting[0].name} learns about actions, and these episodes do not give a choice of them."
             )
         if recording and (self.max_steps or self.moves):
-            raise InputError(
-                "Recorded episodes are replayed as they are: they cannot be cut short or driven."
-            )
+            raise InputError("Recorded episodes cannot be cut short or driven.")
 
     def task(self, spec: Spec | None = None) -> Task:
         """What a learner has to learn, before any change."""

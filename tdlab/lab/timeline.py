@@ -193,11 +193,12 @@ class Timeline:
                 memory.tables.report[:count].copy(),
             )
 
-    def twin(self) -> Self:
-        """A copy at this step, free to wander."""
+    def twin(self, still: bool = False) -> Self:
+        """A copy at this step, free to wander; or if it will stay `still`, sharing this one's history."""
         twin = copy.copy(self)
         twin.memory, twin.checkpoints = self._new_memory(snapshots=False), Checkpoints(self.checkpoints.kept)
-        twin.memory.history.figures[...] = self.memory.history.figures
+        if still:
+            twin.memory.history = self.memory.history
         twin.memory.restore(self.memory.save())
         twin._aim()
         return twin

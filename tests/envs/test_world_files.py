@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -49,7 +50,8 @@ def test_an_mdp_with_its_policy_is_drawn_as_a_list():
     assert opened(MDP).true_values[0] == approx(2 - 1 / 3)
     assert opened(MDP, policy="optimal").true_values[0] == 2
     screen = Student("mine.toml").press("e").screen
-    assert all(words in screen for words in ("@ [red]=out", "1.667", "TD error δ", "trace z"))
+    assert re.search(r"\* 1 +1\.667", screen)
+    assert all(words in screen for words in ("@ [red]=out", "TD(0)", "trace z"))
 
 
 def test_a_map_with_options_and_arrows():

@@ -43,7 +43,7 @@ def test_the_picker_narrows_as_you_type_and_text_stays_text():
         await pilot.press("w", *"corr", "enter")
         await until(pilot, lambda: desk.lab.world.name == "corridor")
         await pilot.press("w", *"[/x]", "enter")
-        await until(pilot, lambda: "Unknown world '[/x]'" in str(pilot.app.board.canvas))
+        await until(pilot, lambda: "Cannot read [/x]" in str(pilot.app.board.canvas))
 
     drive(script)
 

@@ -5,6 +5,8 @@ from helpers import Student, assert_same
 
 from tdlab import InputError, Lab
 from tdlab.envs.catalogue import WORLDS
+from tdlab.lessons.script import load_lesson
+from tdlab.tui.course import Course
 from tdlab.tui.keys import KEYS
 from tdlab.tui.room import Room
 from tdlab.tui.view import Page
@@ -47,7 +49,7 @@ def test_pickers_change_method_world_and_policy():
     assert [str(spec) for spec in student.lab.setup.specs] == ["mc", "nstep:n=2", "tdlambda", "dp"]
     student.press("w").choose("corridor").press("o").choose("uniform").press("W").fill({"length": "4"})
     assert (len(student.lab.world.states), str(student.lab.setup.policy)) == (4, "uniform")
-    assert "Unknown world" in student.press("w").choose("[/x]").screen
+    assert "Unknown world" in student.press("w").choose("nowhere").screen
 
 
 def test_the_form_takes_exact_values_or_none_of_them():
@@ -97,6 +99,7 @@ def test_every_world_is_whole_at_80_by_24_and_survives_any_size(world):
 def test_help_explains_every_key():
     student = Student(size=(120, 300))
     student.desk.room, student.desk.rejoin = Room("ssh", "1", "SHA256", True), print
+    student.desk.course = Course(load_lesson("tour"))
     for page in get_args(Page):
         student.view.page, student.view.under_help = "help", page
         screen = student.screen

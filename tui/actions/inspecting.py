@@ -3,6 +3,7 @@
 import numpy as np
 
 from tdlab.errors import InputError
+from tdlab.lab.searching import HELD_MOVES
 from tdlab.tui.actions.looking import neighbour
 from tdlab.tui.desk import Desk
 from tdlab.tui.pages.inspector import listed_updates
@@ -37,7 +38,7 @@ def move_cursor(desk: Desk, by: int) -> None:
 
 
 def move_time(desk: Desk, direction: str) -> None:
-    length = len(desk.lead.recent(1024).pairs)
+    length = len(desk.lead.recent(HELD_MOVES).pairs)
     by = {"left": -1, "right": 1, "up": -10, "down": 10}[direction]
     desk.view.cursor = max(0, min(desk.view.cursor + by, length - 1))
 

@@ -23,7 +23,7 @@ def advance(desk: Desk, move: Callable[[], object], mask: bool = False) -> None:
     if desk.lab.steps == desk.lab.setup.last_step:
         raise InputError(END_OF_RECORDING)
     masking = (mask or desk.view.predicting) and desk.view.page == "simulator" and not desk.lab.busy
-    before = [learner.twin() for learner in desk.lab.learners] if masking else []
+    before = [learner.twin(still=True) for learner in desk.lab.learners] if masking else []
     move()
     if masking:
         desk.lab.work()

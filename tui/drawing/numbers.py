@@ -57,6 +57,14 @@ def statistic(value: float) -> str:
     return _lean(f"{value:.0f}" if abs(value) >= 99.95 or not value else f"{value:#.3g}")
 
 
+def in_prose(value: float) -> str:
+    """For a sentence: whole numbers as they are, and others to three figures."""
+    if isinstance(value, int):
+        return f"{value:,}"
+    text = statistic(value)
+    return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
+
+
 def setting(value: Value) -> str:
     return _lean(spell(round(value, 6) or value)) if isinstance(value, float) else str(value)
 

@@ -1,12 +1,12 @@
 """One episode seen forward, as a ladder of n-step returns, and backward, as errors shared by traces."""
 
-from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
 from tdlab.envs.world import TERMINAL, Floats
 from tdlab.lab.learner import Learner
+from tdlab.lab.searching import HELD_MOVES, held_episode
 from tdlab.learning.views import HeldEpisode
 from tdlab.tui.desk import Desk
 from tdlab.tui.drawing import styles as s
@@ -14,20 +14,7 @@ from tdlab.tui.drawing.canvas import Canvas, Rect, Span, clip, fitting
 from tdlab.tui.drawing.numbers import brief, in_width, setting
 from tdlab.tui.pages.story import entry_name
 
-MOST_MOVES = 1024
 CELL = 8
-
-
-def _held(learner: Learner, lam: float) -> Iterator[HeldEpisode | None]:
-    """The episode on view, with the values that the learner had as it began."""
-    assert learner.report
-    _, pairs, rewards = learner.recent(MOST_MOVES)
-    move, past = learner.report.move, learner.twin()
-    entries = learner.memory.tables.model.entry_of[pairs].astype(np.int64)
-    while not past.seek_briefly(learner.steps - len(pairs)):
-        yield None
-    last = 0.0 if move.ending == TERMINAL else past.values[move.landed]
-    yield HeldEpisode(entries, rewards, np.append(past.entries[entries], last), learner.task.gamma, lam)
 
 
 def _cell(value: float) -> str:
@@ -40,14 +27,16 @@ def _short(learner: Learner, entry: int) -> str:
 
 def draw_forward(canvas: Canvas, area: Rect, desk: Desk) -> None:
     lead, lam = desk.lead, float(desk.dial("lambda"))
-    episode = desk.find((desk.lead_index, lam), partial(_held, lead, lam)).latest if lead.report else None
+    episode = (
+        desk.find((desk.lead_index, lam), partial(held_episode, lead, lam)).latest if lead.report else None
+    )
     if episode is None or lead.report is None:
         inside = canvas.rule(area, ("Forward view", s.BOLD)).inset(1)
         canvas.paragraph(
             inside, "Working..." if lead.report else "There is no episode yet. Press e to run one.", s.KEY
         )
         return
-    t, first = min(desk.view.cursor, len(episode.rewards) - 1), lead.recent(MOST_MOVES).first
+    t, first = min(desk.view.cursor, len(episode.rewards) - 1), lead.recent(HELD_MOVES).first
     ended = lead.report.move.ending == TERMINAL
     whose = f"{desk.lead_index + 1} {lead.method.title}"
     held = f"  V of {whose}, held as it was at t={first}"

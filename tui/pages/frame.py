@@ -15,6 +15,7 @@ from tdlab.tui.pages.editor import draw_editor
 from tdlab.tui.pages.forward import draw_forward
 from tdlab.tui.pages.help import draw_help
 from tdlab.tui.pages.inspector import draw_inspector
+from tdlab.tui.pages.lesson import draw_lesson
 from tdlab.tui.pages.simulator import draw_simulator
 from tdlab.tui.pages.story import policy_words
 from tdlab.tui.pages.targets import draw_targets
@@ -55,6 +56,8 @@ def _draw(desk: Desk, width: int, height: int) -> Canvas:
     if width < SMALLEST[0] or height < SMALLEST[1]:
         canvas.paragraph(rest, "This terminal is too small. 80×24 shows everything.", s.DIM)
     else:
+        if desk.course and desk.view.page not in ("help", "code", "editor"):
+            body = draw_lesson(canvas, body, desk)
         PAGES[desk.view.page](canvas, body, desk)
         canvas.join_lines()
         _draw_keys(canvas, footer, desk)

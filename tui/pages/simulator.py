@@ -88,8 +88,13 @@ def _draw_arithmetic(canvas: Canvas, area: Rect, desk: Desk, indexes: range, apa
         _draw_question(canvas, area, desk)
         return
     if not lead.report:
-        opening = f"The agent @ starts at {desk.lab.world.label(lead.state)}. "
-        canvas.lines(area, [[(opening, s.TEXT), ("Press space to take a step.", s.KEY | s.BOLD)]])
+        opening = [
+            ("Press space", s.KEY | s.BOLD),
+            (f" to move the agent @ from {desk.lab.world.label(lead.state)}. ", s.TEXT),
+        ]
+        offer = "" if desk.course or desk.view.audience else "New here? H has a one-minute tour."
+        end = canvas.spans(area.x, area.y, opening, area.right) if area.height else area.right
+        canvas.write(end, area.y, fitting(area.right - end, offer, offer[10:], ""), s.DIM)
         apart = False
     elif not apart:
         canvas.lines(area, [move_words(lead, lead.report.move, area.width)])

@@ -1,0 +1,230 @@
+"""The numbers that a lesson's text may quote, read off the running lab. Panels count from 1."""
+
+import ast
+import math
+import re
+from collections.abc import Callable
+from typing import TypeVar
+
+from tdlab.errors import InputError, quote, unknown
+from tdlab.experiments.comparison import Comparison
+from tdlab.experiments.result import Result
+from tdlab.lab.greedy import greedy_route, policy_value
+from tdlab.lab.lab import Lab
+from tdlab.lab.learner import Learner
+from tdlab.lab.searching import held_episode
+from tdlab.learning.tables import ROUNDS
+from tdlab.learning.targets import Targets
+from tdlab.learning.views import HeldEpisode
+
+State = int | str
+Item = TypeVar("Item")
+_PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+
+
+def _numbered(items: list[Item], panel: int) -> Item:
+    if not 1 <= panel <= len(items):
+        raise InputError(f"There is no panel {panel}.")
+    return items[panel - 1]
+
+
+class Facts:
+    """Each public method is a function of the lesson language; its docstring is its documentation."""
+
+    def __init__(self, lab: Lab, comparison: Comparison | None = None) -> None:
+        self._lab, self._comparison = lab, comparison
+
+    def V(self, panel: int, state: State) -> float:
+        """The estimate, or max Q."""
+        return float(self._learner(panel).values[self._state(state)])
+
+    def Q(self, panel: int, state: State, action: str) -> float:
+        """An action value."""
+        world = self._lab.world
+        pairs = {world.action_name(pair): pair for pair in world.pairs(self._state(state))}
+        return float(self._learner(panel).q[pairs[action]])
+
+    def true(self, state: State) -> float:
+        """The true value."""
+        return float(self._lab.true_values[self._state(state)])
+
+    def rms(self, panel: int) -> float:
+        """The RMS error."""
+        return self._learner(panel).rms
+
+    def target(self, panel: int, state: State) -> float:
+        """The latest target: for MC, the return."""
+        return float(self._learner(panel).targets[self._state(state)])
+
+    def delta(self, panel: int, state: State) -> float:
+        """The latest error."""
+        return float(self._learner(panel).errors[self._state(state)])
+
+    def trace(self, panel: int, state: State) -> float:
+        """The eligibility trace."""
+        return float(self._learner(panel).traces[self._state(state)])
+
+    def visits(self, state: State) -> int:
+        """How often the first panel's agent has left it."""
+        return int(self._learner(1).visits[self._state(state)])
+
+    def updates(self, panel: int, state: State) -> int:
+        """The n of α = 1/n."""
+        learner = self._learner(panel)
+        return int(learner.memory.tables.counts[learner.entries_of(self._state(state))].sum())
+
+    def setting(self, panel: int, name: str) -> float:
+        """A parameter, such as 'alpha'."""
+        return float(self._learner(panel).spec.settings[name])
+
+    def gamma(self) -> float:
+        """The discount."""
+        return self._lab.now.gamma
+
+    def steps(self) -> int:
+        """Transitions so far."""
+        return self._lab.steps
+
+    def episodes(self, panel: int = 1) -> int:
+        """Episodes finished."""
+        return self._learner(panel).episodes
+
+    def reward(self) -> float:
+        """The latest reward."""
+        return float(self._learner(1).recent(1).rewards[0])
+
+    def diverged(self, panel: int) -> bool:
+        """Whether it has."""
+        return self._learner(panel).diverged
+
+    def route(self, panel: int) -> float:
+        """The steps of the greedy route to an end."""
+        route = greedy_route(self._learner(panel))
+        return len(route.pairs) if route.ending == "ends" else math.nan
+
+    def greedy(self, panel: int) -> float:
+        """The exact value of the greedy policy, from the start."""
+        return policy_value(self._learner(panel).task, self._learner(panel).greedy)
+
+    def improvements(self, panel: int) -> int:
+        """How many policy iteration has made."""
+        return int(self._learner(panel).memory.tables.counters[ROUNDS])
+
+    def target_bias(self, panel: int, state: State, lam: float) -> float:
+        """Of the λ-return under that panel's V: 0 gives TD(0)'s target, and 1 MC's."""
+        return self._moments(panel, state, lam)[0] - self.true(state)
+
+    def target_variance(self, panel: int, state: State, lam: float) -> float:
+        """Likewise."""
+        return self._moments(panel, state, lam)[1]
+
+    def weight(self, panel: int, n: int) -> float:
+        """Of the n-step return from the start of this episode."""
+        return float(self._episode(panel).weights(0)[n - 1])
+
+    def lambda_return(self, panel: int) -> float:
+        """From the start of this episode."""
+        return self._episode(panel).lambda_return(0)
+
+    def forward(self, panel: int, state: State) -> float:
+        """Σ (Gλ − V) over this episode."""
+        return self._episode(panel).forward_total(self._learner(panel).entries_of(self._state(state))[0])
+
+    def backward(self, panel: int, state: State) -> float:
+        """Σ δ z over this episode."""
+        return float(
+            self._episode(panel).credits(self._learner(panel).entries_of(self._state(state))[0]).sum()
+        )
+
+    def runs(self) -> int:
+        """On a page with `compare`: how many."""
+        return self._result(1).runs
+
+    def mean(self, panel: int) -> float:
+        """There: of the highlighted state's final estimates."""
+        return self._result(panel).mean
+
+    def bias(self, panel: int) -> float:
+        """Likewise."""
+        return self._result(panel).bias
+
+    def variance(self, panel: int) -> float:
+        """Likewise."""
+        return self._result(panel).variance
+
+    def mse(self, panel: int) -> float:
+        """Likewise."""
+        return self._result(panel).mse
+
+    def final_rms(self, panel: int) -> float:
+        """There: the mean RMS error at the end."""
+        return float(self._result(panel).rms[-1])
+
+    def mean_rms(self, panel: int) -> float:
+        """There: the mean RMS error throughout; in a sweep, at the best value."""
+        return float(self._result(panel).rms.mean())
+
+    def earned(self, panel: int) -> float:
+        """There: the mean return of the last fifth of the episodes."""
+        returns = self._result(panel).returns
+        return float(returns[len(returns) * 4 // 5 :].mean())
+
+    def best(self, panel: int) -> float:
+        """There: the best swept value."""
+        return float(self._result(panel).setting.value or 0)
+
+    def _learner(self, panel: int) -> Learner:
+        return _numbered(self._lab.learners, panel)
+
+    def _state(self, name: State) -> int:
+        return self._lab.world.find_state(str(name))
+
+    def _moments(self, panel: int, state: State, lam: float) -> tuple[float, float]:
+        learner = self._learner(panel)
+        targets = Targets(
+            self._lab.world, learner.behaviour, learner.task.gamma, learner.values, self._state(state)
+        )
+        return targets.lambda_moments(lam)
+
+    def _episode(self, panel: int) -> HeldEpisode:
+        if not self._lab.steps:
+            raise InputError("There is no episode yet.")
+        return next(filter(None, held_episode(self._learner(panel), self.setting(panel, "lambda"))))
+
+    def _result(self, panel: int) -> Result:
+        if not self._comparison:
+            raise InputError("That figure needs a page with compare.")
+        return _numbered(self._comparison.leaders, panel)
+
+
+FUNCTIONS = [name for name in vars(Facts) if not name.startswith("_")]
+
+
+def placeholders(text: str) -> list[str]:
+    return _PLACEHOLDER.findall(text)
+
+
+def check_expression(expression: str) -> None:
+    try:
+        tree = ast.parse(expression[:300].strip(), mode="eval")
+    except (SyntaxError, ValueError) as error:
+        raise InputError(f"{quote(expression)} is not an expression.") from error
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Name) and node.id not in (*FUNCTIONS, "abs"):
+            raise unknown("function", node.id, FUNCTIONS)
+
+
+def evaluate(facts: Facts, expression: str) -> float:
+    """Arithmetic and comparisons over the functions above, and nothing else."""
+    from simpleeval import InvalidExpression, SimpleEval
+
+    functions = {name: getattr(facts, name) for name in FUNCTIONS} | {"abs": abs}
+    try:
+        value = SimpleEval(functions=functions, names={}, allowed_attrs={}).eval(expression)
+        return value if isinstance(value, int) and abs(value) < 1e15 else float(value)
+    except (InvalidExpression, ArithmeticError, LookupError, TypeError, ValueError) as error:
+        raise InputError(f"{quote(expression)} cannot be worked out: {error}") from error
+
+
+def fill(text: str, facts: Facts, spell: Callable[[float], str]) -> str:
+    return " ".join(_PLACEHOLDER.sub(lambda found: spell(evaluate(facts, found[1])), text).split())

@@ -1,0 +1,123 @@
+"""A lesson file, read and checked. docs/lessons.md describes the form."""
+
+import os
+import re
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import field
+
+from tdlab.envs.description import Record
+from tdlab.envs.documents import parse_toml, shaped
+from tdlab.envs.loading import is_file_name
+from tdlab.errors import InputError, quote, unknown
+from tdlab.files import read_text, reading
+from tdlab.lab.opening import open_setup
+from tdlab.lab.saving import lab_data
+from tdlab.lessons.facts import check_expression, placeholders
+
+BUILT_IN = (
+    *("tour", "monte-carlo", "td", "bias-variance", "n-step", "traces"),
+    *("endless", "aliasing", "filter", "gpi", "cliff"),
+)
+MOST_PAGES = 200
+ACTION = re.compile(r"(step|episodes?|drive|tune|from now|restart)\b *(.*)")
+
+
+class NewLab(Record, frozen=True, kw_only=True):
+    world: str | None = None
+    methods: tuple[str, ...] = ()
+    options: dict[str, float | int | str] = field(default_factory=dict)
+    episodes_file: str | None = None
+    policy: str | None = None
+    gamma: float | None = None
+    seed: int | None = None
+    init: float | str | None = None
+    max_steps: int | None = None
+
+
+class ManyRuns(Record, frozen=True, kw_only=True):
+    runs: int | None = None
+    episodes: int | None = None
+    sweep: str | None = None
+    chart: int = 1
+
+
+class Page(Record, frozen=True, kw_only=True):
+    text: str
+    lab: NewLab | None = None
+    do: tuple[str, ...] = ()
+    highlight: str | None = None
+    view: Literal["simulator", "inspector", "targets", "forward"] = "simulator"
+    layer: Literal["values", "route", "error", "visits"] = "values"
+    focus: int | None = None
+    truth: bool = True
+    compare: ManyRuns | None = None
+    ask: str = ""  # worked out on the next page, once its steps are taken
+    claims: tuple[str, ...] = ()
+
+
+class _File(Record, frozen=True, kw_only=True):
+    title: str
+    pages: tuple[Page, ...]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    title: str
+    pages: tuple[Page, ...]
+    labs: dict[int, dict[str, Any]]  # by page, as saved: a lesson once read needs no files
+
+
+def _text_of(name: str) -> str:
+    return files("tdlab.lessons").joinpath("course", f"{name}.toml").read_text("utf-8")
+
+
+def titles() -> dict[str, str]:
+    return {name: str(parse_toml(_text_of(name))["title"]) for name in BUILT_IN}
+
+
+def load_lesson(name: str) -> Lesson:
+    """A built-in lesson, or the file with this name."""
+    if name.strip().lower() in BUILT_IN:
+        return _read(_text_of(name.strip().lower()), Path())
+    if not (os.path.exists(name) or name.endswith(".toml")):
+        raise unknown("lesson", name, BUILT_IN, "A lesson file works too.")
+    with reading(Path(name)):
+        return _read(read_text(Path(name)), Path(name).parent)
+
+
+def _read(text: str, folder: Path) -> Lesson:
+    file, labs = shaped(parse_toml(text), _File), {}
+    if not 0 < len(file.pages) <= MOST_PAGES or file.pages[0].lab is None or file.pages[-1].ask:
+        raise InputError(
+            f"A lesson has 1 to {MOST_PAGES} pages. The first needs a lab, and the last cannot ask."
+        )
+    for index, page in enumerate(file.pages):
+        try:
+            for expression in (*placeholders(page.text), *page.claims, *filter(None, [page.ask])):
+                check_expression(expression)
+            if strange := next((action for action in page.do if not ACTION.fullmatch(action)), None):
+                raise InputError(
+                    f"{quote(strange)} must begin with step, episodes, drive, tune, from now or restart."
+                )
+            if page.lab:
+                labs[index] = _lab(page.lab, folder)
+        except InputError as error:
+            raise InputError(f"Page {index + 1}: {error}") from error
+    return Lesson(file.title, file.pages, labs)
+
+
+def _lab(lab: NewLab, folder: Path) -> dict[str, Any]:
+    world: str | Path | None = lab.world
+    if lab.world and (
+        is_file_name(lab.world) or (is_file_name(str(folder / lab.world)) and (folder / lab.world).is_file())
+    ):
+        world = folder / lab.world
+    elif lab.world and ":" in lab.world:
+        raise InputError("A lesson is data, and may not import an environment's module.")
+    settings = {name: getattr(lab, name) for name in ("policy", "gamma", "seed", "init", "max_steps")}
+    episodes = folder / lab.episodes_file if lab.episodes_file else None
+    return lab_data(*open_setup(world, lab.methods, lab.options, episodes_file=episodes, **settings))

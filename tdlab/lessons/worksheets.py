@@ -1,0 +1,87 @@
+"""Finding an exercise that is short enough to work by hand."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tdlab.envs.world import GOES_ON, TERMINAL
+from tdlab.errors import InputError
+from tdlab.lab.learner import Learner
+from tdlab.lab.setup import Setup
+from tdlab.learning.catalogue import ALPHA, Method
+from tdlab.learning.policies import Policy
+
+MOST_MOVES = 16
+TRIES = 400
+CUT_AT = 5
+SMALLER = {"corridor": {"length": "5"}, "room": {"size": "3"}}  # options that bring an end within reach
+ROUND_NUMBERS = {
+    "alpha": (0.5, 0.2, 0.4, 0.1, 0.25),
+    "gamma": (0.9, 1.0, 0.5, 0.8),
+    "init": (0.0, 2.0, 0.5, -1.0, 3.0, -2.0, 5.0),
+}
+
+
+@dataclass(frozen=True)
+class Exercise:
+    setup: Setup
+    episodes: int
+
+
+def by_hand(method: Method) -> bool:
+    return not method.plans and method.name not in ("batch-td", "double-q")
+
+
+def find_exercise(setup: Setup, fixed: Collection[str]) -> Exercise:
+    """The setup's seed picks round numbers for the settings not `fixed`, and a seed with short episodes."""
+    for method in (spec.method for spec in setup.specs):
+        if not by_hand(method):
+            raise InputError(
+                f"{method.name} cannot be worked by hand from a few episodes. Choose others with -m."
+            )
+    if setup.recording:
+        return Exercise(setup, min(setup.recording.episodes, 5))
+    number = setup.seed
+    # The lists' lengths share no factor, so 140 seeds in a row all differ, whatever their episodes.
+    alpha, gamma, init = (choices[number % len(choices)] for choices in ROUND_NUMBERS.values())
+    setup = replace(
+        setup, gamma=setup.gamma if "gamma" in fixed else gamma, init=setup.init if "init" in fixed else init
+    )
+    if "alpha" not in fixed:
+        specs = (
+            s.with_settings({"alpha": alpha}) if s.settings["alpha"] == ALPHA.default else s
+            for s in setup.specs
+        )
+        setup = replace(setup, specs=tuple(specs))
+    if "policy" not in fixed and setup.world.modelled and setup.task().episode_length > MOST_MOVES:
+        setup = replace(setup, policy=Policy("optimal", 0.1))
+    elif "policy" not in fixed and not setup.policy.epsilon and setup.policy.name != "uniform":
+        setup = replace(setup, policy=replace(setup.policy, epsilon=0.3))
+
+    acting = any(spec.method.control for spec in setup.specs)
+    best, most = replace(setup, seed=number * TRIES % 2**32), (False, 0)
+    for attempt in range(0 if acting else TRIES):
+        candidate = replace(setup, seed=(number * TRIES + attempt) % 2**32)
+        if (merit := _merit(candidate)) > most:
+            best, most = candidate, merit
+        if most >= (True, 3) or (most >= (True, 2) and attempt > 40):
+            break
+    rewarded, episodes = most
+    if not rewarded and not best.init and "init" not in fixed:  # else every number would be 0
+        best = replace(best, init=4.0)
+    return (
+        Exercise(best, episodes)
+        if episodes
+        else Exercise(replace(best, max_steps=min(best.max_steps or CUT_AT, CUT_AT)), 2)
+    )
+
+
+def _merit(setup: Setup) -> tuple[bool, int]:
+    """Whether the episodes that fit hold a reward, and how many they are."""
+    learner = Learner(setup.only(0), 0)
+    moves = np.concatenate([rows for rows, _ in learner.replay(0, MOST_MOVES)])
+    ends = np.flatnonzero(moves[:, 6] != GOES_ON)[:3]
+    if not len(ends) or ends[-1] < 3 or TERMINAL not in moves[ends, 6]:
+        return False, 0
+    return bool(moves[: ends[-1] + 1, 4].any()), len(ends)

@@ -1,0 +1,101 @@
+from pathlib import Path
+
+import pytest
+from helpers import Student
+
+from tdlab import InputError
+from tdlab.classroom.host import handout_of
+from tdlab.classroom.own_copy import guest_desk
+from tdlab.lessons.script import BUILT_IN, load_lesson
+
+OWN = """title = "Mine [/x]"
+[[pages]]
+lab = { world = "lake.txt", methods = ["td0"], options = { slip = 0 }, policy = "right", gamma = 0.5 }
+text = "It is worth {true(0)}."
+ask = "V(1, 1)"
+[[pages]]
+do = ["episode"]
+text = "Now {V(1, 1)}."
+claims = ["V(1, 1) == 0.1"]
+"""
+
+
+def words(text):
+    return " ".join(text.split())
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_lesson_plays_to_its_end_and_its_claims_hold(name):
+    student = Student().press("H").choose(name)
+    pages = student.desk.course.lesson.pages
+    assert sum(len(page.claims) for page in pages) >= 3
+    for index, page in enumerate(pages):
+        assert not student.view.notice, student.view.notice  # a claim that fails is a notice
+        course = student.desk.course
+        assert course.page == index
+        assert "none" not in course.text.replace("has none", "")
+        assert words(course.text) in words(student.screen), student.screen
+        assert bool(course.verdict) == bool(index and pages[index - 1].ask)
+        student.press("7 enter" if page.ask else "enter")
+    assert student.desk.course is None
+    assert student.press("q").left
+
+
+def test_a_student_can_guess_go_back_experiment_and_return():
+    student = Student(size=(140, 40)).press("H").choose("td").press("enter . 5 5 enter")
+    third = student.screen
+    assert "Right: it is .55" in third
+    assert "off the script" in student.press("e A").screen
+    assert student.press("enter").desk.course.page == 2
+    assert "What will" in student.press("backspace").screen
+    assert student.press(". 5 5 enter").screen == third
+    assert student.press("H").choose(" close").desk.course is None
+
+
+def test_a_teachers_own_lesson_needs_no_files_once_handed_out():
+    Path("week").mkdir()
+    Path("week/lake.txt").write_text("SFG")
+    Path("week/mine.toml").write_text(OWN)
+    teacher, guest = Student().press("H").choose("week/mine.toml"), Student()
+    assert "It is worth .5." in teacher.screen
+    Path("week/lake.txt").unlink()
+    guest.desk = guest_desk(handout_of(teacher.desk))
+    guest.wait()
+    assert "Right: it is .1" in guest.press(". 1 enter").screen
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("{true(0)}", "{__import__('os')}", "Page 1: Unknown function"),
+        ("{true(0)}", "{true(}", "not an expression"),
+        ('"episode"', '"dance"', "Page 2: 'dance' must begin"),
+        ("lake.txt", "os:Path-v0", "may not import"),
+        ("claims", "clams", "unknown field `clams`"),
+    ],
+)
+def test_a_faulty_lesson_is_refused(old, new, message):
+    Path("lake.txt").write_text("SFG")
+    Path("mine.toml").write_text(OWN.replace(old, new))
+    with pytest.raises(InputError, match=message):
+        load_lesson("mine.toml")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("== 0.1", "== 0.2", "which is not so"),
+        ("{V(1, 1)}", "{V(3, 1)}", "no panel 3"),
+        ("{V(1, 1)}", "{V.__self__}", "cannot be worked"),
+    ],
+)
+def test_a_page_that_is_wrong_says_so(old, new, message):
+    Path("lake.txt").write_text("SFG")
+    Path("mine.toml").write_text(OWN.replace(old, new))
+    assert message in Student().press("H").choose("mine.toml").press("enter").view.notice
+
+
+def test_the_first_screen_offers_the_tour():
+    student = Student()
+    assert "H has a one-minute tour" in student.screen
+    assert student.press("H").asked[1][0].value == "tour"
