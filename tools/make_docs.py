@@ -1,4 +1,4 @@
-"""Rewrites the parts of the docs that come from the catalogues, between `<!-- name -->` and `<!-- end -->`."""
+"""Rewrites the docs' tables from the catalogues, between `<!-- name -->` and `<!-- end -->`."""
 
 import inspect
 import re

@@ -69,6 +69,8 @@ class TdlabApp(App[None]):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded:
+            if self.desk.turning_page and event.key in ("escape", "q", "ctrl+c"):
+                self.desk.stop_job()
             self._typed.put_nowait(event)
         else:
             await super().on_event(event)
@@ -81,6 +83,8 @@ class TdlabApp(App[None]):
                 await self._opening.wait()
                 await self._let_dialog_finish()
                 self._opening = None
+            while self.desk.turning_page:
+                await asyncio.sleep(0.01)
             if len(self.screen_stack) > 1 and event.key == "ctrl+c":
                 await self.pop_screen()
                 if self.desk.unsaved or (

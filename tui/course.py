@@ -12,7 +12,6 @@ class Course:
     page: int = 0
     text: str = ""  # with its numbers filled in; empty while the page is being prepared
     verdict: str = ""  # on the guess made on the page before
-    pending: int = 0  # turns of the page that were asked for meanwhile
     stages: dict[int, tuple[Setup, int]] = field(default_factory=dict)  # each page's recipe and step
 
     @property

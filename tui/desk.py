@@ -100,10 +100,15 @@ class Desk:
         return bool(self.lab.setup.moves) and self.lab.setup != self.saved
 
     @property
+    def turning_page(self) -> bool:
+        """Whether a lesson's page is still being prepared."""
+        return bool(self.course and self.job and not self.course.text)
+
+    @property
     def off_script(self) -> bool:
         """Whether the student has moved the lab from where the lesson put it."""
         course = self.course
-        if not course or (self.job and not course.text):
+        if not course or self.turning_page:
             return False
         return not course.text or course.stages.get(course.page) != (self.lab.setup, self.lab.steps)
 

@@ -313,7 +313,7 @@ def press(desk: Desk, name: str) -> None:
     if lab_is_shown and desk.question and name in ("space", "enter"):
         predicting.reveal(desk)
         return
-    if desk.course and desk.job and not desk.course.text and name not in ("enter", "?", "d"):
+    if desk.turning_page:
         desk.stop_job()  # the page cannot be prepared while the lab is moved by hand
     if key := next((key for key in keys_on(desk, view.page) if name in key.actions), None):
         if not key.discreet and view.page not in ("help", "code"):

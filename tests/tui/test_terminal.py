@@ -104,3 +104,9 @@ def test_saving_over_a_file_and_opening_it_again(tmp_path):
     with Program([*TDLAB, "open", "walk-lab.toml"]) as app:
         assert app.expect("step 2 ")
         assert app.expect("driven")
+
+
+def test_keys_typed_while_a_lessons_page_is_prepared_wait_for_it():
+    with started("lesson", "traces") as app:
+        app.type("enter", *".25", "enter")
+        assert app.expect("Right: it is .25")

@@ -40,9 +40,7 @@ def go_on(desk: Desk) -> None:
     """To the next page, or back to this one after experimenting."""
     course = desk.course
     assert course
-    if desk.job and not course.text:
-        course.pending += 1
-    elif desk.off_script:
+    if desk.off_script:
         turn_to(desk, course.page)
     elif course.page + 1 < len(course.lesson.pages):
         turn_to(desk, course.page + 1, desk.view.typed)
@@ -91,9 +89,6 @@ def _prepare(desk: Desk, course: Course, guess: str) -> Iterator[float]:
     except InputError as error:
         desk.course = None
         raise InputError(f"Page {course.page + 1} of the lesson: {error}") from error
-    if course.pending:  # enter was pressed again meanwhile
-        course.pending -= 1
-        go_on(desk)
 
 
 def _stage(desk: Desk, course: Course) -> Iterator[float]:

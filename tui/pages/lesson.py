@@ -37,9 +37,12 @@ def draw_lesson(canvas: Canvas, area: Rect, desk: Desk) -> Rect:
     else:
         rest, box = area.cut_top(max(area.height - max(len(lines), 3) - 1, area.height // 2))
     place = f"  {course.page + 1}/{len(course.lesson.pages)}"
-    inside = canvas.rule(
-        box, (clip(course.lesson.title, width - len(place) - 3), s.KEY | s.BOLD), (place, s.DIM)
+    if beside and len(course.lesson.title) > width - len(place) - 3:  # it goes inside, whole
+        lines = [*([(line, s.KEY | s.BOLD)] for line in wrap(course.lesson.title, width - 2)), [], *lines]
+    heading = (
+        course.lesson.title if not beside or len(course.lesson.title) <= width - len(place) - 3 else "Lesson"
     )
+    inside = canvas.rule(box, (clip(heading, width - len(place) - 3), s.KEY | s.BOLD), (place, s.DIM))
     canvas.lines(inside.cut_top(beside)[1].inset(1), lines)
     canvas.spots.append(Spot(box, "enter"))
     return rest
