@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from timing import TDLAB, Program, cpu_seconds, megabytes, percentile, respond, show
+from timing import TDLAB, Program, cpu_seconds, megabytes, percentile, respond, show, until_drawn
 
 STOCK = [sys.executable, str(Path(__file__).with_name("stock_app.py"))]
 
@@ -30,21 +30,10 @@ def first_frame(command):
     return statistics.median(times)
 
 
-def until_drawn(app, key, text):
-    """Milliseconds from a key until `text` is written."""
-    began, seen = time.perf_counter(), b""
-    app.type(key)
-    while text not in seen:
-        seen += app.take(5)
-    took = (time.perf_counter() - began) * 1000
-    app.feed(seen)
-    return took
-
-
 def main():
     for label, world, shape, size in (
         ("gridworld, 80×24 (stock: 3×4)", ["gridworld"], ["3", "4"], (80, 24)),
-        ("4×12 cliff, 120×36", ["CliffWalking-v1"], ["4", "12"], (120, 36)),
+        ("4×12 cliff, 120×36", ["cliff"], ["4", "12"], (120, 36)),
         ("20×20 room, 200×60", ["room", "--set", "size=20"], ["20", "20"], (200, 60)),
     ):
         (ms, sent), (stock_ms, stock_sent) = (

@@ -31,7 +31,7 @@ def seconds(work, repeats=3):
 def command(line):
     """Seconds and peak megabytes of one tdlab command, start-up included."""
     began = time.perf_counter()
-    child = subprocess.Popen([*TDLAB, *line.split()], stdout=subprocess.DEVNULL)
+    child = subprocess.Popen([*TDLAB, *line.split()], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     peak = 0
     while child.poll() is None:
         peak = max(peak, megabytes(child.pid, "VmHWM"))
@@ -69,6 +69,17 @@ def respond(program, key, quiet=0.06):
         ended = time.perf_counter()
     program.feed(b"".join(chunks))
     return (ended - began) * 1000, sum(map(len, chunks))
+
+
+def until_drawn(app, key, text):
+    """Milliseconds from a key until `text` is written."""
+    began, seen = time.perf_counter(), b""
+    app.type(key)
+    while text not in seen:
+        seen += app.take(5)
+    took = (time.perf_counter() - began) * 1000
+    app.feed(seen)
+    return took
 
 
 def gymnasium_rate(name="FrozenLake-v1", steps=100_000):

@@ -13,7 +13,7 @@ from tdlab.learning.loop import Goal, begin_run
 from tdlab.learning.memory import NEVER, Memory
 from tdlab.learning.policies import Policy
 from tdlab.learning.task import Task
-from tdlab.tui import keys
+from tdlab.tui import pressing
 from tdlab.tui.desk import Desk
 from tdlab.tui.pages.frame import draw_frame
 
@@ -95,7 +95,7 @@ class Student:
 
     def press(self, names):
         for name in names.split():
-            keys.press(self.desk, name)
+            pressing.press(self.desk, name)
             self.wait()
         return self
 
@@ -107,7 +107,7 @@ class Student:
 
     def click(self, text, occurrence=0):
         places = [(line.index(text), y) for y, line in enumerate(self.screen.splitlines()) if text in line]
-        keys.click(self.desk, self.canvas, *places[occurrence])
+        pressing.click(self.desk, self.canvas, *places[occurrence])
         self.wait()
         return self
 

@@ -17,7 +17,7 @@ from textual.screen import Screen
 
 from tdlab.errors import InputError
 from tdlab.learning.engine import ENGINE
-from tdlab.tui import keys, terminal
+from tdlab.tui import keys, pressing, terminal
 from tdlab.tui.actions.keeping import rescue
 from tdlab.tui.board import Board
 from tdlab.tui.desk import FRAME, SLICE, Choice, Desk, Field
@@ -111,12 +111,12 @@ class TdlabApp(App[None]):
                         await asyncio.wait_for(heard.wait(), 0.05)
 
     def press_key(self, key: str | None) -> None:
-        keys.press(self.desk, key or "")
+        pressing.press(self.desk, key or "")
         self.changed()
 
     def on_click(self, event: events.Click) -> None:
         if event.widget is self.board:
-            keys.click(self.desk, self.board.canvas, event.screen_x, event.screen_y)
+            pressing.click(self.desk, self.board.canvas, event.screen_x, event.screen_y)
             self.changed()
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
@@ -134,7 +134,7 @@ class TdlabApp(App[None]):
             and spot
             and not spot.key
         ):
-            keys.click(self.desk, self.board.canvas, event.screen_x, event.screen_y)
+            pressing.click(self.desk, self.board.canvas, event.screen_x, event.screen_y)
             self.changed()
 
     def on_mouse_scroll_down(self) -> None:

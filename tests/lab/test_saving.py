@@ -37,6 +37,25 @@ def test_the_file_holds_the_world_itself(world):
     assert open_lab("lab.toml").world.description == lab.world.description
 
 
+@pytest.mark.parametrize(
+    ("name", "steps", "state", "values"),
+    [
+        (
+            "1-grid",
+            248,
+            8,
+            [0.07457108191815814, 0.08907280572561106, -0.03257815206922417, -0.04776401935268035],
+        ),
+        ("1-table", 60, 0, [0.0636000653872413]),
+        ("1-recorded", 7, 0, [0.45]),
+    ],
+)
+def test_a_file_of_each_format_opens_as_it_was_saved(name, steps, state, values):
+    """These files stand for users' own. They are never remade."""
+    lab = open_lab(Path(__file__).parent / f"saved/format-{name}.toml")
+    assert (lab.steps, [learner.values[state] for learner in lab.learners]) == (steps, values)
+
+
 def test_a_file_cut_short_anywhere_is_refused():
     text = lab_text(staged().setup, 53)
     for length in range(55, len(text) - 2, 7):

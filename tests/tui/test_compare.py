@@ -1,6 +1,6 @@
 from helpers import Student
 
-from tdlab.tui import keys
+from tdlab.tui import pressing
 
 
 def test_c_shows_curves_then_spread_and_goes_back():
@@ -37,6 +37,6 @@ def test_a_figure_opens_and_its_best_becomes_the_lab():
 def test_escape_stops_the_work_first():
     student = Student("walk19", "td0").press("c s")
     student.asked[2]({"runs": "100000", "episodes": "1000"})
-    keys.press(student.desk, "escape")
+    pressing.press(student.desk, "escape")
     student.wait()
     assert "stopped after" in student.screen

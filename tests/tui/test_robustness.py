@@ -9,7 +9,7 @@ from helpers import Student, assert_same, fresh
 from tdlab import InputError
 from tdlab.envs.catalogue import WORLDS
 from tdlab.learning.catalogue import METHODS
-from tdlab.tui import keys
+from tdlab.tui import keys, pressing
 from tdlab.tui.desk import Choice
 from tdlab.tui.drawing.ansi import encode
 from tdlab.tui.drawing.palette import Palette
@@ -62,11 +62,11 @@ def play(world, seed, presses):
         elif chance.random() < 0.06:
             student.size = chance.choice(SIZES)
         elif chance.random() < 0.06:
-            keys.click(
+            pressing.click(
                 desk, student.canvas, chance.randrange(student.size[0]), chance.randrange(student.size[1])
             )
         else:
-            keys.press(desk, chance.choice(chance.choice([ALL_KEYS, COMMON])))
+            pressing.press(desk, chance.choice(chance.choice([ALL_KEYS, COMMON])))
         if desk.wait == 0 and chance.random() < 0.7:
             desk.tick()
         canvas = draw_frame(desk, *student.size, audience=count % 9 == 0)

@@ -75,9 +75,9 @@ def draw_return_curves(canvas: Canvas, area: Rect, desk: Desk) -> None:
 
 
 def _earned(learner: Learner, index: int) -> Line:
-    """The mean over the latest tenth, since single episodes are all noise."""
+    """The mean over the latest tenth, and at least ten, since single episodes are all noise."""
     x, total = learner.figures[:, AT_STEP if learner.by_step else AT_EPISODE], learner.figures[:, EARNED]
-    since = np.minimum(np.searchsorted(x, 0.9 * x), np.arange(len(x)) - 1)[1:]
+    since = np.minimum(np.searchsorted(x, np.minimum(0.9 * x, x - 10)), np.arange(len(x)) - 1)[1:]
     return Line(x[1:], (total[1:] - total[since]) / (x[1:] - x[since]), s.series(index), str(index + 1))
 
 

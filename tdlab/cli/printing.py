@@ -1,0 +1,155 @@
+"""The commands that print. Each imports what it needs when it runs, to keep the others quick."""
+
+import sys
+from contextlib import redirect_stdout
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tdlab.cli.shared import Csv, Given, Json, Look, Results, check_one_format, say, text_option
+from tdlab.errors import InputError
+from tdlab.experiments.experiment import plan
+from tdlab.experiments.figures import FIGURES, Study, find_figure
+from tdlab.files import write_csv
+from tdlab.lab.export import estimate_rows, write_log
+from tdlab.lab.lab import Lab
+from tdlab.lab.setup import EPISODES, STEPS, check_episodes_end
+
+Episodes = Annotated[str | None, text_option(help="How many episodes to learn from.")]
+Steps = Annotated[str | None, text_option(help="Or how many transitions.")]
+Runs = Annotated[str | None, text_option(help="How many independent runs.")]
+
+
+def run(
+    given: Given,
+    look: Look,
+    episodes: Episodes = None,
+    steps: Steps = None,
+    json: Json = False,
+    csv: Csv = False,
+    log: Annotated[
+        Path | None, text_option(help="Also write every update to this CSV file.", metavar="FILE")
+    ] = None,
+) -> None:
+    """Learn without a screen, and print the estimates beside the truth."""
+    from tdlab.cli import output, reports
+
+    check_one_format(json, csv)
+    (setup, reached), palette = given.opened(), look.palette()
+    reached = reached or (len(setup.recording) if setup.recording else 0)
+    if (episodes is None) == (steps is None) and (episodes or not reached):
+        raise InputError("Say how long to learn, with either --episodes N or --steps N.")
+    length = (
+        {"episodes": int(EPISODES.read(episodes))}
+        if episodes
+        else {"steps": int(STEPS.read(steps or reached))}
+    )
+    with redirect_stdout(sys.stderr):  # a student's environment may print
+        # A lab for each, since agents that act finish their episodes at their own pace.
+        labs = [Lab(setup.only(index)) for index in range(len(setup.specs))]
+    for spec in setup.specs if episodes else ():
+        check_episodes_end(setup, spec)
+    with output.progress("learning") as show:
+        for index, lab in enumerate(labs):
+            lab.patience = 0.1
+            lab.run(**length)
+            while not lab.work(lab.patience):
+                show((index + lab.progress) / len(labs))
+    learners = [lab.learners[0] for lab in labs]
+    if log:
+        with output.progress("writing") as show:
+            for share in write_log(learners, log):
+                show(share)
+    if json:
+        output.print_json(reports.run_data(setup, learners))
+    elif csv:
+        write_csv(sys.stdout, estimate_rows(learners))
+    else:
+        reports.print_run(output.Printer(palette), labs[0].now, learners)
+
+
+def solve(given: Given, look: Look, json: Json = False) -> None:
+    """Print the exact values of a policy."""
+    from tdlab.cli import output, reports
+
+    setup = given.setup()
+    if not setup.world.modelled:
+        raise InputError(f"{setup.world.name} has no table to solve. tdlab run estimates its values.")
+    if json:
+        output.print_json({"values": output.by_name(setup.world, setup.task().truth)})
+        if why := setup.task().no_value:
+            say(f"null means {why}.")
+    else:
+        reports.print_solution(output.Printer(look.palette()), setup)
+
+
+def compare(
+    given: Given,
+    look: Look,
+    results: Results,
+    runs: Runs = None,
+    episodes: Episodes = None,
+    steps: Steps = None,
+    state: Annotated[
+        str | None, text_option(help="Whose bias and variance to show (the start).", metavar="NAME")
+    ] = None,
+    sweep: Annotated[
+        str | None, text_option(help="Such as alpha=0:1:21 or n=1,2,4.", metavar="KEY=VALUES")
+    ] = None,
+) -> None:
+    """Run a setup many times: learning curves, bias and variance, sweeps."""
+    from tdlab.cli.studies import deliver
+
+    palette = look.palette()
+    deliver(Study(plan(given.setup(), runs, episodes, steps, state, sweep)), results, palette)
+
+
+def figure(
+    look: Look,
+    results: Results,
+    name: Annotated[str | None, typer.Argument(help="Leave it out for the list.", show_default=False)] = None,
+    runs: Runs = None,
+    seed: Annotated[str, text_option(help="Picks the experience (0).")] = "0",
+) -> None:
+    """Compute a textbook figure afresh."""
+    from tdlab.cli import output
+    from tdlab.cli.studies import deliver
+
+    palette = look.palette()
+    if name:
+        deliver(find_figure(name).start(runs, seed), results, palette)
+    elif results.json:
+        output.print_json({"figures": {name: known.title for name, known in FIGURES.items()}})
+    else:
+        rows = [(name, known.title, known.world) for name, known in FIGURES.items()]
+        output.Printer(palette).table(("figure", "shows", "world"), rows, numbers=False)
+
+
+def worksheet(
+    given: Given,
+    key: Annotated[bool, typer.Option("--key", help="Print the worked answers instead.")] = False,
+) -> None:
+    """Print an exercise to work by hand, in Markdown. Each --seed gives another."""
+    from tdlab.cli.worksheet import worksheet
+    from tdlab.lessons.worksheets import SMALLER, by_hand, find_exercise
+
+    smaller = [f"{option}={value}" for option, value in SMALLER.get((given.world or "").lower(), {}).items()]
+    setup = replace(given, set=smaller + (given.set or [])).setup()
+    if not given.method:
+        setup = replace(
+            setup, specs=tuple(spec for spec in setup.specs if by_hand(spec.method))[:2] or setup.specs
+        )
+    fixed = [name for name in ("alpha", "gamma", "init", "policy") if getattr(given, name) is not None]
+    sys.stdout.buffer.write(worksheet(find_exercise(setup, fixed), setup.seed, key).encode())
+
+
+def list_(look: Look, json: Json = False) -> None:
+    """List the worlds and methods, with their options."""
+    from tdlab.cli import output, reports
+
+    if json:
+        output.print_json(reports.list_data())
+    else:
+        reports.print_list(output.Printer(look.palette()))

@@ -1,0 +1,102 @@
+"""The commands that open a screen. Each imports what it needs when it runs, to keep the others quick."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from tdlab.cli.shared import Given, Look, text_option
+from tdlab.errors import InputError
+from tdlab.lab.lab import Lab
+from tdlab.lab.saving import read_lab
+from tdlab.lab.setup import STEPS
+from tdlab.lessons.script import load_lesson, titles
+from tdlab.options import Option
+from tdlab.tui.actions import lessons
+from tdlab.tui.desk import Desk
+
+
+def desk_for(given: Given, steps: str | None = None) -> Desk:
+    setup, reached = given.opened()
+    desk = Desk(Lab(setup))
+    desk.tell(setup.note)
+    desk.lab.go_to(reached if steps is None else int(STEPS.read(steps)))
+    return desk
+
+
+def need_terminal(otherwise: str = "Without a screen, use tdlab run.") -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise InputError(f"The simulator needs a terminal; over SSH, use ssh -t. {otherwise}")
+
+
+def open_(
+    given: Given, look: Look, steps: Annotated[str | None, text_option(help="Start at this step.")] = None
+) -> None:
+    """Open the simulator."""
+    from tdlab.tui.app import TdlabApp, run_app
+
+    desk, palette = desk_for(given, steps), look.palette()
+    need_terminal()
+    raise typer.Exit(run_app(TdlabApp(desk, palette)))
+
+
+def host(
+    given: Given,
+    look: Look,
+    port: Annotated[str, text_option(help="The port to listen on (2222); 0 takes any free one.")] = "2222",
+    listen: Annotated[
+        str, text_option(help="0.0.0.0 opens it to the room (127.0.0.1).", metavar="ADDRESS")
+    ] = "127.0.0.1",
+    code: Annotated[str | None, text_option("--code", help="The join code (random).", metavar="TEXT")] = None,
+    copies: Annotated[
+        str | None, text_option(help="How many students may have their own copy (100).")
+    ] = None,
+    lesson: Annotated[
+        str | None, text_option(help="Teach this lesson: a name or a file.", metavar="NAME")
+    ] = None,
+    self_paced: Annotated[
+        bool, typer.Option("--self-paced", help="No teacher's screen: a lab for each student.")
+    ] = False,
+) -> None:
+    """Teach a class over SSH. Students need only ssh."""
+    from tdlab.classroom import limits
+    from tdlab.classroom.host import Class, TeacherApp
+    from tdlab.tui.app import run_app
+    from tdlab.tui.pages.classroom import OPEN_UP
+
+    desk, palette = desk_for(given), look.palette()
+    if lesson:
+        lessons.begin(desk, load_lesson(lesson))
+    number = int(Option("port", 0, "", 0, 65535, whole=True).read(port))
+    most = int(Option("copies", 0, "", 0, limits.SEATS, whole=True).read(copies or limits.COPIES))
+    with Class(desk, palette, listen, number, code, most, self_paced) as hosted:
+        if not self_paced:
+            need_terminal("Without one, use --self-paced.")
+            raise typer.Exit(run_app(TeacherApp(desk, palette, hosted)))
+        room = hosted.room
+        print(f"Students type:  {room.line}\nJoin code:      {room.code}\nHost key:       {room.fingerprint}")
+        print(
+            OPEN_UP + " --self-paced" if room.private else "", "ctrl+c ends the class.", sep="\n", flush=True
+        )
+        hosted.serve_unattended(lambda news: print(news, flush=True))
+
+
+def lesson(
+    look: Look,
+    name: Annotated[
+        str | None, typer.Argument(help="A name or a file. Leave it out for the list.", show_default=False)
+    ] = None,
+) -> None:
+    """Take a guided lesson on the live simulator."""
+    from tdlab.cli import output
+    from tdlab.tui.app import TdlabApp, run_app
+
+    palette = look.palette()
+    if not name:
+        output.Printer(palette).table(("lesson", "shows"), titles().items(), numbers=False)
+        return
+    script = load_lesson(name)
+    desk = Desk(Lab(read_lab(script.labs[0])[0]))
+    lessons.begin(desk, script)
+    need_terminal("")
+    raise typer.Exit(run_app(TdlabApp(desk, palette)))
