@@ -15,7 +15,7 @@ class Common(Record, frozen=True, kw_only=True):
     name: str = "world"
     gamma: float = 1.0
     policy: str = "uniform"
-    init: float = 0.0
+    init: float | Literal["true"] = 0.0
     methods: tuple[str, ...] = ("mc", "td0", "tdlambda")
     alias: str = ""  # states that share an estimate: "1+3 5+6"
 

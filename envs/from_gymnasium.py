@@ -7,7 +7,6 @@ import random
 import sys
 import warnings
 from collections.abc import Mapping
-from contextlib import redirect_stdout
 from itertools import product
 from typing import Any
 
@@ -34,6 +33,8 @@ Probed = list[tuple[str, int, str, float, bool]]
 
 def _literal(text: str) -> object:
     """`--set` text as the Python value that an environment expects."""
+    if text.lower() in ("yes", "on", "no", "off"):  # as text, all four would count as true
+        return text.lower() in ("yes", "on")
     try:
         return ast.literal_eval(text.capitalize() if text.lower() in ("true", "false", "none") else text)
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
@@ -45,7 +46,7 @@ def make(name: str, arguments: Mapping[str, str]) -> gym.Env[Any, Any]:
         sys.path.insert(0, os.getcwd())
     values: dict[str, Any] = {key: _literal(text) for key, text in arguments.items()}
     try:
-        with warnings.catch_warnings(), redirect_stdout(sys.stderr):
+        with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             return gym.make(name, disable_env_checker=True, **values)
     except Exception as error:  # the environment is somebody else's code
@@ -57,9 +58,9 @@ def make(name: str, arguments: Mapping[str, str]) -> gym.Env[Any, Any]:
 def name_of(observation: Any) -> str:
     if isinstance(observation, int | np.integer):
         return str(int(observation))
-    parts = [
-        str(int(part)) for part in (observation if isinstance(observation, tuple) else np.ravel(observation))
-    ]
+    # A fraction keeps its point, and so names no state.
+    values = observation if isinstance(observation, tuple) else np.ravel(observation)
+    parts = [str(int(part) if part == int(part) else part) for part in values]
     return parts[0] if len(parts) == 1 else f"({','.join(parts)})"
 
 
@@ -68,6 +69,8 @@ class Live:
 
     def __init__(self, name: str, arguments: Mapping[str, str], global_chance: bool) -> None:
         self.env, self._name, self._global_chance = make(name, arguments), name, global_chance
+        if not all(hasattr(self.env.unwrapped, space) for space in ("action_space", "observation_space")):
+            raise InputError(f"{name} must set self.action_space and self.observation_space.")
         self._first_action = int(getattr(self.env.action_space, "start", 0))
 
     def reset(self, seed: int) -> str:
@@ -95,12 +98,11 @@ class Live:
 
     def probe(self, actions: int, steps: int) -> Probed:
         chance, seen, state = random.Random(0), [], self.reset(0)
-        with redirect_stdout(sys.stderr):
-            for count in range(1, steps):
-                action = chance.randrange(actions)
-                onward, reward, terminated, truncated = self.step(action, count)
-                seen.append((state, action, onward, reward, terminated))
-                state = self.reset(count) if terminated or truncated else onward
+        for count in range(1, steps):
+            action = chance.randrange(actions)
+            onward, reward, terminated, truncated = self.step(action, count)
+            seen.append((state, action, onward, reward, terminated))
+            state = self.reset(count) if terminated or truncated else onward
         return seen
 
 

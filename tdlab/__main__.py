@@ -7,9 +7,12 @@ import os
 def start() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and our solves are small
     gc.set_threshold(50_000)  # the default has the collector take a fifth of the time to the first frame
-    from tdlab.cli.main import main
+    try:
+        from tdlab.cli.main import main
 
-    main()
+        main()
+    except KeyboardInterrupt:
+        raise SystemExit(130) from None
 
 
 if __name__ == "__main__":

@@ -34,6 +34,6 @@ class Question(NamedTuple):
 
 def edited(typed: str, key: str) -> str | None:
     """A number being typed, after this key; None if the key is not for it."""
-    if key in NUMBER_KEYS:
+    if key in NUMBER_KEYS or (typed and key in ("e", "E", "%", "+")):  # dropping one would change the number
         return (typed + key)[:14]
     return typed[:-1] if key == "backspace" and typed else None

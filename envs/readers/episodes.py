@@ -5,8 +5,6 @@
 - Named columns in any order, as a Gymnasium loop or tdlab itself logs them.
 """
 
-import csv
-import io
 import re
 from array import array
 from collections.abc import Iterator
@@ -16,6 +14,7 @@ from operator import itemgetter
 
 import numpy as np
 
+from tdlab.envs.readers.rows import Row, filled, is_heading, is_title, rows_of
 from tdlab.envs.world import CUT, GOES_ON, MOST_STATES, TERMINAL, Floats, Ints, check_size
 from tdlab.errors import InputError, at_line, quote
 from tdlab.files import FORMULA_STARTS
@@ -29,18 +28,16 @@ _COLUMNS = {
     "action": "action a at act",
     "reward": "reward r rt rew",
     "next": "nextstate s' s′ s2 st1 nextobs nextobservation newstate newobs next to",
-    "terminated": "terminated terminal done isterminal",
+    "terminated": "terminated terminal done isterminal isdone isterminated",
     "truncated": "truncated",
-    "episode": "episode ep episodeid",
+    "episode": "episode ep episodeid episodenum episodenumber episodeno trial",
     "panel": "panel",
-    "step": "step",
+    "step": "step t time",
 }
 _COLUMN_OF = {word: column for column, words in _COLUMNS.items() for word in words.split()}
 _TRUTH = dict.fromkeys(["true", "1", "1.0", "yes", "t", "y", "wahr", "vrai"], True)
 _TRUTH |= dict.fromkeys(["false", "0", "0.0", "no", "f", "n", "falsch", "faux", ""], False)
-_HEADING = re.compile(r"(?i)[#\s]*(episode|épisode|trial|run)\s*#?\d*\s*:?\s*")
 
-Row = tuple[int, list[str]]
 # Line, state, action, reward, next state, and how the episode goes on.
 Step = tuple[int, str, str, str, str, int]
 
@@ -63,19 +60,32 @@ def read_episodes(text: str, exact: bool = False) -> Written:
     """Names that differ only in case are one name, unless `exact` or in a file that tdlab wrote."""
     if text.count("\n") > MOST_TRANSITIONS or len(text) > 40 * MOST_TRANSITIONS:
         raise InputError(f"It has over {MOST_TRANSITIONS:,} lines, which is the limit.")
-    rows = _rows(re.sub(r"(?m)^```\w*$", "", text) if "```" in text else text)
+    rows = rows_of(text, tidy=not (exact or text.startswith("panel,method,")))
     opening = list(islice(rows, 200))
-    for index, (_, cells) in enumerate(opening):
-        columns = {
-            _COLUMN_OF.get(re.sub(r"[\s_+.-]", "", cell.lower())): at
-            for at, cell in reversed([*enumerate(cells)])
-        }
+    for index, (line, cells) in enumerate(opening):
+        names = [re.sub(r"[^\w'′]|_", "", cell.lower()) for cell in cells]
+        known = [_COLUMN_OF.get(name) or _COLUMN_OF.get(name.removesuffix("s")) for name in names]
+        columns = {column: at for at, column in reversed([*enumerate(known)])}
         if {"state", "reward"} <= columns.keys() and all(number(cell) is None for cell in cells):
-            done = "terminated" in columns and cells[columns["terminated"]].strip().lower() == "done"
-            steps = _logged(chain(opening[index + 1 :], rows), columns, cells, done)
-            return _collect(steps, exact or "panel" in columns)
-    while opening and not _is_data(opening[0][1]) and not _is_heading(opening[0][1]):
-        del opening[0]  # a title
+            strange = [cell for cell, column in zip(cells, known, strict=True) if cell.strip() and not column]
+            if strange and not columns.keys() & {"episode", "terminated", "truncated"}:
+                advice = "Name it episode or terminated if it says where episodes end, or else delete it."
+                raise at_line(line, f"the column {quote(strange[0])} is not known. {advice}")
+            done = "terminated" in columns and "done" in names[columns["terminated"]]
+            return _collect(
+                _logged(chain(opening[index + 1 :], rows), columns, cells, done), exact or "panel" in columns
+            )
+    while opening and is_title(opening[0][1]):
+        line, cells = opening.pop(0)
+        if (
+            len(filled(cells)) > 1
+            and opening
+            and all(len(filled(row)) in (0, len(filled(cells))) for _, row in opening)
+        ):
+            if any(len(cell.split()) == 1 for cell in cells) and "," in text.split("\n", line)[line - 1]:
+                raise at_line(
+                    line, "this looks like a header, but a table needs columns named state and reward."
+                )
     if not opening:
         raise InputError("There are no episodes in it. A table needs columns named state and reward.")
     if _one_transition_a_line(opening):
@@ -85,45 +95,8 @@ def read_episodes(text: str, exact: bool = False) -> Written:
     return _collect(_one_episode_a_line(chain(opening, rows)), exact)
 
 
-def _rows(text: str) -> Iterator[Row]:
-    lines = text[:20_000].split("\n")[:200]
-    separator = max("\t;,", key=lambda mark: sum(mark in line for line in lines) * (1 if mark == "," else 2))
-    if separator not in text:
-        separator, text = ",", re.sub(r"(?<=\S) +(?=\S)", ",", re.sub(r"(?i)(episode) +", r"\1", text))
-    elif separator == "," and sum(", " in line for line in lines) * 2 > sum("," in line for line in lines):
-        text = re.sub(r"(?m)^\((.*)\),? *$", r"\1", text)
-        if '"' not in text:  # where ", " parts the cells, a comma alone between digits is a decimal one
-            text = re.sub(r"(?<=, )([-+−]?\d+),(\d+)(?=, | *$)", r"\1.\2", text, flags=re.MULTILINE)
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    try:
-        for cells in reader:
-            yield reader.line_num, cells
-    except csv.Error as error:
-        raise at_line(reader.line_num, f"{error}.") from error
-
-
-def _filled(cells: list[str]) -> list[str]:
-    kept = [cell.strip() for cell in cells]
-    while kept and not kept[-1]:
-        kept.pop()
-    return kept
-
-
-def _is_heading(cells: list[str]) -> bool:
-    return len(_filled(cells)) == 1 and bool(_HEADING.fullmatch(cells[0]))
-
-
-def _is_data(cells: list[str]) -> bool:
-    """A title has words where an episode has rewards."""
-    cells = _filled(cells)
-    numbers = [
-        cell for cell in cells[1::2] if number(cell) is not None or cell.lower().strip("+-") in ("nan", "inf")
-    ]
-    return (bool(numbers) and not (len(cells) == 2 and len(cells[0].split()) > 2)) or len(cells) > 3
-
-
 def _one_transition_a_line(opening: list[Row]) -> bool:
-    rows = [(line, _filled(cells)) for line, cells in opening if len(_filled(cells)) > 1]
+    rows = [(line, filled(cells)) for line, cells in opening if len(filled(cells)) > 1]
     fours = [cells for _, cells in rows if len(cells) == 4]
     if 2 * sum(number(cells[1]) is None for cells in fours) > len(rows) - 1 > -1 and any(
         number(c[1]) is None for c in fours
@@ -131,7 +104,7 @@ def _one_transition_a_line(opening: list[Row]) -> bool:
         return True
     if len(fours) < len(rows) or len(rows) < 2:
         return False
-    if 0 < sum(_is_heading(cells) for _, cells in opening) < len(rows):
+    if 0 < sum(is_heading(cells) for _, cells in opening) < len(rows):
         return True
     if all(cell.isdigit() for cells in fours for cell in cells[:3]):
         header = "state,action,next_state,reward"
@@ -144,12 +117,12 @@ def _one_transition_a_line(opening: list[Row]) -> bool:
 
 def _one_episode_a_line(rows: Iterator[Row]) -> Iterator[Step]:
     for line, cells in rows:
-        if (cells := _filled(cells)) and not _is_heading(cells):
+        if (cells := filled(cells)) and not is_heading(cells):
             if len(cells) < 2:
                 raise at_line(
                     line, f"{quote(cells[0])} is not an episode: expected state, reward, state, reward."
                 )
-            cells = [re.sub(r"(?i)^episode\s*\d+\s*:", "", cells[0]), *cells[1:], "", ""]
+            cells = [*cells, "", ""]
             for at in range(0, len(cells) - 3, 2):
                 yield (
                     line,
@@ -175,8 +148,8 @@ def _logged(
     parted = gap = False
     for line, cells in rows:
         if len(cells) != width or not cells[needed - 1]:
-            size = len(_filled(cells))
-            if size == 0 or _is_heading(cells):
+            size = len(filled(cells))
+            if size == 0 or is_heading(cells):
                 gap, parted = True, parted or size > 0
                 continue
             if not needed <= size <= width:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tdlab.envs.description import Grid
 from tdlab.envs.grid import text_of
+from tdlab.envs.readers.rows import TITLE, decimal_points
 from tdlab.envs.world import check_size
 from tdlab.errors import InputError, at_line, quote
 from tdlab.options import LARGEST_NUMBER, number, spell
@@ -17,6 +18,7 @@ SYMBOLS = {"": ".", "_": ".", ".": ".", "#": "#", "X": "#", "NONE": "#", "NULL":
     c: c for c in LAKE
 }
 _CODE = re.compile(r"""#[^\n]*|"[^"\n]*"|'[^'\n]*'|[\[\]]""")
+_NEXT_VALUE = re.compile(r"""\s*(#[^\n]*\n\s*)*b?["'\[]""")
 _QUOTES = str.maketrans("“”‘’−–", "\"\"''--")
 
 
@@ -77,7 +79,8 @@ def _pasted(text: str) -> list[Line]:
         )
     if not found:
         return []
-    source = text[slice(*found[0])]
+    # numpy prints no commas, and Python would join two rows that lack one.
+    source = _CODE.sub(lambda token: token[0] + "," * _needs_comma(token), text[slice(*found[0])])
     check_size(source.count(",") // 2)
     try:
         tree = ast.parse(source, mode="eval").body
@@ -86,6 +89,10 @@ def _pasted(text: str) -> list[Line]:
     return [
         _pasted_row(row, first + row.lineno) for row in (tree.elts if isinstance(tree, ast.List) else [tree])
     ]
+
+
+def _needs_comma(token: re.Match[str]) -> bool:
+    return token[0][0] not in "[#" and bool(_NEXT_VALUE.match(token.string, token.end()))
 
 
 def _pasted_row(row: ast.expr, line: int) -> Line:
@@ -104,28 +111,36 @@ def _pasted_row(row: ast.expr, line: int) -> Line:
 
 
 def _typed(text: str) -> list[Line]:
+    text = re.sub(r"(?m)^.*?(\"\"\"|''')", "", text.replace("\xa0", " "))
+    text = re.sub(r"(?m)(?<=\S) +# +[a-z][a-z ]{2,}$", "", text)  # a comment, where # is no wall
+    text = re.sub(r"""(?m)^ *(["'])([^"',;\n]{2,})\1,? *$""", r"\2", text)  # a list's rows without their list
     rows = [
-        (count, row.replace("\xa0", " "))
-        for count, row in enumerate(
-            re.sub(r".*?\"\"\"|.*?'''", "", text).split("\n")
-            if "'''" in text or '"""' in text
-            else text.split("\n"),
-            1,
-        )
-        if row.strip() and not re.fullmatch(r"\s*\+[-+]*\+\s*|sep=.|\|\|+|```\w*", row)
+        (count, row)
+        for count, row in enumerate(text.split("\n"), 1)
+        if row and not re.fullmatch(r"\s*\+[-+]*\+\s*|sep=.|\|\|+|```\w*", row)
     ]
-    while len(rows) > 1 and _is_title(rows[0][1], rows[-1][1]):
-        del rows[0]
+    drawn = [row for _, row in rows if row.strip()]
+    while len(drawn) > 1 and _is_title(drawn[0], drawn[-1]):
+        rows = rows[[row for _, row in rows].index(drawn.pop(0)) + 1 :]
+    # A line of nothing but tabs or spaces is a row of floor where it has the shape of the others.
+    tabs, spaces = _separator(drawn) == "\t", _spaces_are_floor(drawn)
+    rows = [
+        (n, row)
+        for n, row in rows
+        if row.strip() or (tabs and "\t" in row) or (spaces and len(row) == len(drawn[0]))
+    ]
+    if drawn and all(", " in row for row in drawn):
+        rows = [(count, decimal_points(row)) for count, row in rows]
     body = [row for _, row in rows]
     if any(re.fullmatch(r"\s*\|.*\|\s*", row) for row in body):
         inner = [row.strip().removeprefix("|").removesuffix("|") for row in body]
         split = [row.split("|") if all("|" in other for other in inner) else list(row) for row in inner]
-    elif separator := _separator(body):
-        return _without_padding([Line(count, _fields(row, separator, count)) for count, row in rows])
-    elif any(len(row.split()) > 1 for row in body) and not _spaces_are_floor(body):
+    elif separator := _separator(drawn):
+        return _without_padding(_without_labels([Line(n, _fields(row, separator, n)) for n, row in rows]))
+    elif any(len(row.split()) > 1 for row in body) and not spaces:
         split = [row.split() for row in body]
     else:
-        split = [list(row if _spaces_are_floor(body) else row.strip().strip("\"'")) for row in body]
+        split = [list(row if spaces else row.strip()) for row in body]
     return [Line(count, cells) for (count, _), cells in zip(rows, split, strict=True)]
 
 
@@ -138,20 +153,24 @@ def _fields(row: str, separator: str, line: int) -> list[str]:
 
 def _is_title(row: str, last: str) -> bool:
     """Words, and not just a row of the map with a slip in it."""
+    if TITLE.match(row) or (re.fullmatch(r"\s*\d+[x×]\d+\s*", row) and not re.search(r"\d", last)):
+        return True
     words = [word for word in re.findall(r"[^\W\d_]{3,}", row.upper()) if word not in SYMBOLS]
     strange = [word for word in words if 2 * sum(letter in SYMBOLS for letter in word) <= len(word)]
     if not strange:
         return False
     cells, others = (re.findall(r"[^\s,;|\"]+", text) for text in (row, last))
     if len(cells) == 1 == len(others):
-        return len(cells[0]) != len(others[0]) or not set(cells[0].upper()) & LAKE
+        return len(cells[0]) != len(others[0]) or (
+            len(set(cells[0])) > 2 and not set(cells[0].upper()) & LAKE
+        )
     return len(cells) != len(others) or 2 * sum(_symbol(cell) is not None for cell in cells) < len(cells)
 
 
 def _separator(rows: list[str]) -> str:
     if any(";" in row for row in rows):
         return ";"
-    if any("\t" in row.strip() for row in rows) and len({row.count("\t") for row in rows}) == 1:
+    if any("\t" in row.strip(" ") for row in rows) and len({row.count("\t") for row in rows}) == 1:
         return "\t"
     # A comma between digits, in cells that spaces set apart, is a decimal comma.
     return (
@@ -173,6 +192,22 @@ def _spaces_are_floor(rows: list[str]) -> bool:
     )
 
 
+def _without_labels(lines: list[Line]) -> list[Line]:
+    """pandas numbers a table's columns along the top, and its rows down the side unless told not to."""
+    top, *rest = lines
+    indexed = top.cells[:1] == [""] and [line.cells[:1] for line in rest] == [
+        [str(n)] for n in range(len(rest))
+    ]
+    heads = top.cells[indexed:]
+    if not rest or len(heads) < 2 or heads != [str(n) for n in range(len(heads))]:
+        return lines
+    if not indexed and not {cell.upper() for line in rest for cell in line.cells} <= LAKE:
+        raise at_line(
+            top.number, "these may be column numbers or rewards. Delete them, or write rewards with a sign."
+        )
+    return [Line(line.number, line.cells[indexed:]) for line in rest]
+
+
 def _without_padding(lines: list[Line]) -> list[Line]:
     """Empty rows and columns are padding where floor has a symbol, and floor where it has none."""
     filled = [line for line in lines if any(line.cells)]
@@ -181,7 +216,9 @@ def _without_padding(lines: list[Line]) -> list[Line]:
         return []
     first, last = min(columns), max(columns)
     used = {cell.upper() for line in filled for cell in line.cells}
-    if used & {"_", ".", "F"} or used <= LAKE | {""}:
+    if used & {"_", ".", "F"} or (
+        used <= LAKE | {""} and all(all(line.cells[first : last + 1]) for line in filled)
+    ):
         return [Line(line.number, line.cells[first : last + 1]) for line in filled]
     for line in (lines[0], lines[-1]):
         if not any(line.cells) or first > 0 or last + 1 < len(line.cells):

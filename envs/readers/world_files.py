@@ -14,6 +14,10 @@ from tdlab.options import number
 OWN_POLICY = "own"
 
 
+class _HasRewards(TypedDict):
+    rewards: dict[str, float]
+
+
 class _HasTransitions(TypedDict):
     transitions: list[dict[str, Any]]
 
@@ -26,9 +30,12 @@ def read_world_file(text: str) -> Description:
         _numeric(data, key)
     if "map" not in data:
         return _table(data)
-    drawn = "\n".join(map(str, data["map"])) if isinstance(data["map"], list) else str(data["map"])
+    drawn = data["map"]
+    if isinstance(drawn, list):
+        drawn = "\n".join(drawn) if all(isinstance(row, str) for row in drawn) else repr(drawn)
+    data |= {"pay": data["pay"].lower()} if isinstance(data.get("pay"), str) else {}
     opening = re.search(r"(?im)^[ \t]*map\s*=\s*(\"\"\"\n|'''\n|\[\n)?", text)
-    grid = read_map(drawn, text.count("\n", 0, opening.end()) + 1 if opening else 1)
+    grid = read_map(str(drawn), text.count("\n", 0, opening.end()) + 1 if opening else 1)
     policy = {"policy": "arrows"} if "arrows" in data else {}
     return shaped({"slip": grid.slip, "gamma": grid.gamma} | policy | data | {"map": grid.map}, Grid)
 
@@ -37,10 +44,16 @@ def _lowered(table: dict[str, Any]) -> dict[str, Any]:
     return {key.lower(): value for key, value in table.items()}
 
 
+def _chances(value: Any) -> Any:
+    """A number may be written in quotes, for the sake of `"1/3"`; so may each in a table."""
+    if isinstance(value, dict):
+        return {key: _chances(each) for key, each in value.items()}
+    return value if not isinstance(value, str) or number(value) is None else number(value)
+
+
 def _numeric(table: dict[str, Any], key: str) -> None:
-    """A number may be written in quotes, for the sake of `"1/3"`."""
-    if isinstance(table.get(key), str) and (value := number(table[key])) is not None:
-        table[key] = value
+    if key in table:
+        table[key] = _chances(table[key])
 
 
 def _named(value: Any) -> Any:
@@ -54,19 +67,43 @@ def _table(data: dict[str, Any]) -> Table:
         row |= {key: _named(row[key]) for key in ("from", "action", "to") if key in row}
         for key in ("p", "reward", "noise"):
             _numeric(row, key)
+    # A name that nothing leaves would end the episode, so one that is a slip of case or spacing is put right.
+    spellings = {
+        row["from"].strip().casefold(): row["from"] for row in rows if isinstance(row.get("from"), str)
+    }
+    left = {row["from"] for row in rows if isinstance(row.get("from"), str)}
+
+    def state(name: Any) -> Any:
+        name = _named(name)
+        return (
+            spellings.get(name.strip().casefold(), name)
+            if isinstance(name, str) and name not in left
+            else name
+        )
+
+    def by_state(given: Any) -> Any:
+        if isinstance(given, dict):
+            return {state(name): _chances(value) for name, value in given.items()}
+        return [*map(state, given)] if isinstance(given, list) else state(given)
+
+    for row in (row for row in rows if "to" in row):
+        row["to"] = state(row["to"])
     if isinstance(data.get("policy"), dict):
-        data["policies"], data["policy"] = {OWN_POLICY: data["policy"]}, OWN_POLICY
-    for key in data.keys() & {"start", "states"}:
-        data[key] = [*map(_named, data[key])] if isinstance(data[key], list) else _named(data[key])
-    leaving = shaped(data.pop("rewards", {}), dict[str, float])
+        choices = {
+            state(name): _chances(a) if isinstance(a, dict) else _named(a)
+            for name, a in data["policy"].items()
+        }
+        data["policies"], data["policy"] = {OWN_POLICY: choices}, OWN_POLICY
+    data |= {key: by_state(data[key]) for key in data.keys() & {"start", "states", "rewards"}}
+    leaving = shaped({"rewards": data.pop("rewards", {})}, _HasRewards)["rewards"]
     table = shaped(data | {"transitions": rows}, Table)
     origins = dict.fromkeys(outcome.origin for outcome in table.transitions)
-    for state in (state for state in leaving if state not in origins and leaving[state]):
+    for name in (name for name in leaving if name not in origins and leaving[name]):
         raise unknown(
             "state in rewards:",
-            state,
+            name,
             origins,
-            f"Rewards are paid on leaving, and nothing leaves {quote(state)}.",
+            f"Rewards are paid on leaving, and nothing leaves {quote(name)}.",
         )
     paid = (structs.replace(o, reward=o.reward + leaving.get(o.origin, 0.0)) for o in table.transitions)
     return structs.replace(table, transitions=tuple(paid))

@@ -139,7 +139,7 @@ class Seat(asyncssh.SSHServerSession[bytes]):
             self.typed = typed
         elif asking and key in "\r\n" and self.typed:
             if number(self.typed) is None:
-                self.message = f"{self.typed} is not a number."
+                self.message = f"{self.typed} is not a number. Write it as .5 or 1/2."
             else:
                 self.answer = self.typed
                 self.gateway.report_soon()

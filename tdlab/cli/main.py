@@ -57,5 +57,8 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         say(f"tdlab: {error}")
         sys.exit(2)
-    except BrokenPipeError:  # the reader has seen enough
+    except OSError as error:  # the results had nowhere to go
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):  # else the reader has seen enough
+            say(f"tdlab: {error}")
+            sys.exit(1)

@@ -4,7 +4,7 @@ import json
 import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager
 from time import perf_counter
 from typing import Any
 
@@ -14,6 +14,7 @@ from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
+from tdlab.cli.shared import aside
 from tdlab.envs.world import Floats, World
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.ansi import runs_of
@@ -32,7 +33,7 @@ def strict(value: Any) -> Any:
 
 
 def print_json(data: object) -> None:
-    print(json.dumps(strict(data), allow_nan=False))
+    print(json.dumps(strict(data), allow_nan=False), flush=True)
 
 
 def by_name(world: World, values: Floats) -> dict[str, float]:
@@ -119,5 +120,5 @@ def progress(label: str) -> Iterator[Callable[[float], None]]:
         for update in updates:
             update(share)
 
-    with ExitStack() as stack, redirect_stdout(sys.stderr):  # a student's environment may print
+    with ExitStack() as stack, aside():
         yield show

@@ -1,21 +1,22 @@
 """The commands that print. Each imports what it needs when it runs, to keep the others quick."""
 
+import os
 import sys
-from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from tdlab.cli.shared import Csv, Given, Json, Look, Results, check_one_format, say, text_option
+from tdlab.cli.shared import Csv, Given, Json, Look, Results, aside, check_one_format, say, text_option
 from tdlab.errors import InputError
 from tdlab.experiments.experiment import plan
 from tdlab.experiments.figures import FIGURES, Study, find_figure
 from tdlab.files import write_csv
-from tdlab.lab.export import estimate_rows, write_log
+from tdlab.lab.export import MOST_LOGGED_STEPS, estimate_rows, write_log
 from tdlab.lab.lab import Lab
-from tdlab.lab.setup import EPISODES, STEPS, check_episodes_end
+from tdlab.lab.setup import EPISODES, MOST_STEPS, STEPS, Setup, check_episodes_end
+from tdlab.learning.memory import LONGEST_EPISODE
 
 Episodes = Annotated[str | None, text_option(help="How many episodes to learn from.")]
 Steps = Annotated[str | None, text_option(help="Or how many transitions.")]
@@ -46,12 +47,10 @@ def run(
         if episodes
         else {"steps": int(STEPS.read(steps or reached))}
     )
-    with redirect_stdout(sys.stderr):  # a student's environment may print
+    _check_run(setup, length, log, given)
+    with output.progress("learning") as show:
         # A lab for each, since agents that act finish their episodes at their own pace.
         labs = [Lab(setup.only(index)) for index in range(len(setup.specs))]
-    for spec in setup.specs if episodes else ():
-        check_episodes_end(setup, spec)
-    with output.progress("learning") as show:
         for index, lab in enumerate(labs):
             lab.patience = 0.1
             lab.run(**length)
@@ -68,6 +67,22 @@ def run(
         write_csv(sys.stdout, estimate_rows(learners))
     else:
         reports.print_run(output.Printer(palette), labs[0].now, learners)
+
+
+def _check_run(setup: Setup, length: dict[str, int], log: Path | None, given: Given) -> None:
+    steps = float(length.get("steps", 0))
+    for spec in setup.specs if "episodes" in length else ():
+        check_episodes_end(setup, spec)
+        usual = min(setup.task(spec).episode_length, setup.max_steps or LONGEST_EPISODE)
+        steps = max(steps, length["episodes"] * usual)
+    most, what = (MOST_LOGGED_STEPS, "a log") if log else (MOST_STEPS, "a run")
+    if min(steps, len(setup.recording) if setup.recording else steps) > most:
+        raise InputError(f"That is about {steps:.0e} steps, and the limit for {what} is {most:,}.")
+    for source in (given.world, given.from_):
+        if log and source and log.exists() and os.path.exists(source) and log.samefile(source):
+            raise InputError(
+                f"--log would write over {source}, which this command reads. Choose another name."
+            )
 
 
 def solve(given: Given, look: Look, json: Json = False) -> None:
@@ -103,7 +118,7 @@ def compare(
     from tdlab.cli.studies import deliver
 
     palette = look.palette()
-    deliver(Study(plan(given.setup(), runs, episodes, steps, state, sweep)), results, palette)
+    deliver(lambda: Study(plan(given.setup(), runs, episodes, steps, state, sweep)), results, palette)
 
 
 def figure(
@@ -119,7 +134,7 @@ def figure(
 
     palette = look.palette()
     if name:
-        deliver(find_figure(name).start(runs, seed), results, palette)
+        deliver(lambda: find_figure(name).start(runs, seed), results, palette)
     elif results.json:
         output.print_json({"figures": {name: known.title for name, known in FIGURES.items()}})
     else:
@@ -142,7 +157,9 @@ def worksheet(
             setup, specs=tuple(spec for spec in setup.specs if by_hand(spec.method))[:2] or setup.specs
         )
     fixed = [name for name in ("alpha", "gamma", "init", "policy") if getattr(given, name) is not None]
-    sys.stdout.buffer.write(worksheet(find_exercise(setup, fixed), setup.seed, key).encode())
+    with aside():
+        text = worksheet(find_exercise(setup, fixed), setup.seed, key)
+    sys.stdout.buffer.write(text.encode())
 
 
 def list_(look: Look, json: Json = False) -> None:

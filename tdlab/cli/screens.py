@@ -65,10 +65,14 @@ def host(
     from tdlab.tui.pages.classroom import OPEN_UP
 
     desk, palette = desk_for(given), look.palette()
+    if lesson and given != Given():
+        raise InputError("A lesson sets its own world and methods, so give none with --lesson.")
     if lesson:
         lessons.begin(desk, load_lesson(lesson))
     number = int(Option("port", 0, "", 0, 65535, whole=True).read(port))
-    most = int(Option("copies", 0, "", 0, limits.SEATS, whole=True).read(copies or limits.COPIES))
+    most = int(
+        Option("copies", 0, "", int(self_paced), limits.SEATS, whole=True).read(copies or limits.COPIES)
+    )
     with Class(desk, palette, listen, number, code, most, self_paced) as hosted:
         if not self_paced:
             need_terminal("Without one, use --self-paced.")

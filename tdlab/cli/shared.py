@@ -5,6 +5,7 @@ import inspect
 import os
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager, redirect_stdout
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any, get_type_hints
@@ -79,19 +80,20 @@ class Given:
 
     def opened(self) -> tuple[Setup, int]:
         """The setup, and the step that a saved lab had reached."""
-        setup, step = open_setup(
-            self.world,
-            self.method,
-            assignments(self.set or []),
-            policy=self.policy,
-            gamma=self.gamma,
-            seed=self.seed,
-            init=self.init,
-            max_steps=self.max_steps,
-            alpha=self.alpha,
-            episodes_file=self.from_,
-            allow_import=self.allow_import,
-        )
+        with aside():
+            setup, step = open_setup(
+                self.world,
+                self.method,
+                assignments(self.set or []),
+                policy=self.policy,
+                gamma=self.gamma,
+                seed=self.seed,
+                init=self.init,
+                max_steps=self.max_steps,
+                alpha=self.alpha,
+                episodes_file=self.from_,
+                allow_import=self.allow_import,
+            )
         if setup.note:
             say(setup.note)
         return setup, step
@@ -135,6 +137,11 @@ class Results:
 def say(message: str) -> None:
     """A message for the user, apart from the results."""
     print(harmless(message), file=sys.stderr)
+
+
+def aside() -> AbstractContextManager[object]:
+    """Around any work that may run a student's environment, whose prints must not mix with the results."""
+    return redirect_stdout(sys.stderr)
 
 
 def check_one_format(json: bool, csv: bool) -> None:

@@ -1,7 +1,7 @@
 """What `compare` and `figure` print and write."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -21,8 +21,9 @@ from tdlab.tui.pages.charts import draw_chart
 from tdlab.tui.pages.compare import extent
 
 
-def deliver(study: Study, results: Results, palette: Palette) -> None:
+def deliver(start: Callable[[], Study], results: Results, palette: Palette) -> None:
     with output.progress("running") as show:
+        study = start()
         while not study.comparison.wait(0.1):
             show(study.comparison.progress)
     title = f"{study.title or heading(study.experiment.setup)}: {extent(study)}"

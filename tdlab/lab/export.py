@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from tdlab.envs.world import CUT, TERMINAL
+from tdlab.errors import InputError
 from tdlab.files import as_text, replacing, write_csv, write_rows
 from tdlab.lab.learner import Learner
 
@@ -25,6 +26,7 @@ LOG_COLUMNS = (
     *("driven", "updated_state", "updated_action", "time", "old", "target", "error", "alpha", "trace", "new"),
     *("bootstrap_state", "bootstrap_action", "bootstrap_value"),
 )
+MOST_LOGGED_STEPS = 10_000_000  # gigabytes already
 BATCH = 500  # rows between chances to stop
 
 
@@ -54,6 +56,8 @@ def write_log(learners: Sequence[Learner], path: Path) -> Iterator[float]:
 
     It yields the share done. The file appears only if it is run to the end.
     """
+    if max(learner.steps for learner in learners) > MOST_LOGGED_STEPS:
+        raise InputError(f"A log holds up to {MOST_LOGGED_STEPS:,} steps. Jump to an earlier one first.")
     twins = [learner.twin() for learner in learners]
     with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
         write_csv(file, [LOG_COLUMNS])

@@ -69,10 +69,12 @@ def with_recording(setup: Setup, path: Path, written: Written | None = None) -> 
 def _looks_like_episodes(text: str) -> bool:
     """So that a file of episodes may be opened like any other."""
     opening = text[:3000]
-    if re.search(r"(?im)^.*[,;\t] *\"?reward\b|^\"?reward\"?[,;\t]|^episode \d", opening):
+    if re.search(r"(?im)^.*[,;\t] *\"?rewards?\b|^\"?rewards?\"?[,;\t]|^episode \d", opening):
         return True
     rows = [
-        re.split(r" *[,;\t] *", line.strip()) for line in opening.splitlines() if re.search(r"[,;\t]", line)
+        re.split(r" *[,;\t] *", line.strip(" "))
+        for line in opening.splitlines()
+        if re.search(r"[,;\t]", line)
     ]
 
     def is_episode(row: list[str]) -> bool:

@@ -170,6 +170,8 @@ def make_setup(
     defaults = world.description
     shared = {} if alpha is None else {"alpha": ALPHA.read(alpha)}
     names = [methods] if isinstance(methods, str) else methods or defaults.methods
+    if not names:
+        raise InputError(f"{world.name} lists no methods. Name one with -m, or in its methods.")
     specs = [read_spec(name, shared) for name in names]
     if not methods:  # --alpha gives way to a value given with -m, but not to a world's suggestion
         specs = [spec.with_settings(shared) if "alpha" in spec.settings else spec for spec in specs]

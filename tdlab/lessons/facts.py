@@ -4,6 +4,7 @@ import ast
 import math
 import re
 from collections.abc import Callable
+from inspect import signature
 from typing import TypeVar
 
 from tdlab.errors import InputError, quote, unknown
@@ -13,6 +14,7 @@ from tdlab.lab.greedy import greedy_route, policy_value
 from tdlab.lab.lab import Lab
 from tdlab.lab.learner import Learner
 from tdlab.lab.searching import held_episode
+from tdlab.lab.setup import Setup
 from tdlab.learning.tables import ROUNDS
 from tdlab.learning.targets import Targets
 from tdlab.learning.views import HeldEpisode
@@ -204,7 +206,8 @@ def placeholders(text: str) -> list[str]:
     return _PLACEHOLDER.findall(text)
 
 
-def check_expression(expression: str) -> None:
+def check_expression(expression: str, setup: Setup) -> None:
+    """Its functions exist, and so do the panels and states that it names outright."""
     try:
         tree = ast.parse(expression[:300].strip(), mode="eval")
     except (SyntaxError, ValueError) as error:
@@ -212,6 +215,13 @@ def check_expression(expression: str) -> None:
     for node in ast.walk(tree):
         if isinstance(node, ast.Name) and node.id not in (*FUNCTIONS, "abs"):
             raise unknown("function", node.id, FUNCTIONS)
+        if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in FUNCTIONS:
+            parameters = list(signature(getattr(Facts, node.func.id)).parameters)[1:]
+            for name, given in zip(parameters, node.args, strict=False):
+                if name == "state" and isinstance(given, ast.Constant):
+                    setup.world.find_state(str(given.value))
+                elif name == "panel" and isinstance(given, ast.Constant) and isinstance(given.value, int):
+                    _numbered(list(setup.specs), given.value)
 
 
 def evaluate(facts: Facts, expression: str) -> float:

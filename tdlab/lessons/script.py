@@ -16,6 +16,7 @@ from tdlab.errors import InputError, quote, unknown
 from tdlab.files import read_text, reading
 from tdlab.lab.opening import open_setup
 from tdlab.lab.saving import lab_data
+from tdlab.lab.setup import Setup
 from tdlab.lessons.facts import check_expression, placeholders
 
 BUILT_IN = (
@@ -97,20 +98,24 @@ def _read(text: str, folder: Path) -> Lesson:
         )
     for index, page in enumerate(file.pages):
         try:
-            for expression in (*placeholders(page.text), *page.claims, *filter(None, [page.ask])):
-                check_expression(expression)
+            if page.lab:
+                setup, step = _lab(page.lab, folder)
+                labs[index] = lab_data(setup, step)
+            asked = file.pages[index - 1].ask  # the last page, which comes before the first here, cannot ask
+            for expression in (*placeholders(page.text), *page.claims, *filter(None, [asked])):
+                check_expression(expression, setup)
             if strange := next((action for action in page.do if not ACTION.fullmatch(action)), None):
                 raise InputError(
                     f"{quote(strange)} must begin with step, episodes, drive, tune, from now or restart."
                 )
-            if page.lab:
-                labs[index] = _lab(page.lab, folder)
+            if page.highlight is not None:
+                setup.world.find_state(page.highlight)
         except InputError as error:
             raise InputError(f"Page {index + 1}: {error}") from error
     return Lesson(file.title, file.pages, labs)
 
 
-def _lab(lab: NewLab, folder: Path) -> dict[str, Any]:
+def _lab(lab: NewLab, folder: Path) -> tuple[Setup, int]:
     world: str | Path | None = lab.world
     if lab.world and (
         is_file_name(lab.world) or (is_file_name(str(folder / lab.world)) and (folder / lab.world).is_file())
@@ -120,4 +125,4 @@ def _lab(lab: NewLab, folder: Path) -> dict[str, Any]:
         raise InputError("A lesson is data, and may not import an environment's module.")
     settings = {name: getattr(lab, name) for name in ("policy", "gamma", "seed", "init", "max_steps")}
     episodes = folder / lab.episodes_file if lab.episodes_file else None
-    return lab_data(*open_setup(world, lab.methods, lab.options, episodes_file=episodes, **settings))
+    return open_setup(world, lab.methods, lab.options, episodes_file=episodes, **settings)

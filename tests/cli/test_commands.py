@@ -1,3 +1,4 @@
+import gymnasium.envs.toy_text
 import pytest
 from pytest import approx
 
@@ -86,3 +87,21 @@ def test_control_runs_report_action_values_and_each_finishes_its_episodes(tdlab)
     assert td["true_values"]["36"] < -60_000
     assert tdlab("run cliff --alpha 0.3 --steps 1 --json")["learners"][0]["parameters"]["alpha"] == 0.3
     assert "route: 13 steps" in tdlab("run cliff --episodes 500")
+
+
+def test_a_log_is_refused_over_the_input_or_past_its_limit(tdlab, tmp_path):
+    (tmp_path / "hw.txt").write_text("A, 1")
+    assert "would write over" in tdlab("run --from hw.txt --log ./hw.txt", status=2)
+    assert (tmp_path / "hw.txt").read_text() == "A, 1"
+    assert "limit for a log" in tdlab("run walk --steps 1e9 --log z.csv", status=2)
+    assert "limit for a run" in tdlab("run walk --episodes 1e12", status=2)
+
+
+def test_an_environments_prints_stay_out_of_the_results(tdlab, monkeypatch):
+    step = gymnasium.envs.toy_text.BlackjackEnv.step
+    monkeypatch.setattr(
+        "gymnasium.envs.toy_text.BlackjackEnv.step", lambda *given: print("hello") or step(*given)
+    )
+    assert tdlab("run Blackjack-v1 --episodes 3 --json")["true_values"] is None
+    assert tdlab("compare Blackjack-v1 --runs 2 --episodes 3 --json")["runs"] == 2
+    assert "hello" not in tdlab("worksheet Blackjack-v1")

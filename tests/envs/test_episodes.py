@@ -36,6 +36,11 @@ FORMS = [
     BOOK,
     SLIDES,
     LOG,
+    "Homework 3\nA 0 B 0 A 0 C 1\nB 2 A 0 B 1",
+    "1. A,0,B,0,A,0,C,1\n# B,7\n2) B,2,A,0,B,1",
+    "Ep 1: A,0,B,0,A,0,C,1\n- B,2,A,0,B,1",
+    "\n".join(f"({line.replace(' ', '')})" if "," in line else line for line in SLIDES.splitlines()),
+    "Episode #,States,Rewards\n1,A,0\n1,B,0\n1,A,0\n1,C,1\n2,B,2\n2,A,0\n2,B,1\n",
     "Homework 3\n\n" + BOOK.replace("2", "2,0").replace("\n", "\r\n\r\n"),
     BOOK.replace(",", "").replace(" 1\n", " 1 T\n"),
     "Episode 1: " + BOOK.replace("\nB, 2, A", "\nEpisode 2: b, 2, A"),
@@ -69,6 +74,10 @@ def test_accented_names_and_a_typeset_minus(encoding):
         "Été": 2,
         "(end)": 0,
     }
+
+
+def test_states_may_be_pairs():
+    assert replayed("(0,0), 0, (0, 1), 1\n(0,1), 3", "td0").world.states[:2] == ("(0,0)", "(0,1)")
 
 
 def test_control_learns_from_the_recorded_actions():
@@ -134,6 +143,9 @@ def test_the_app_shows_the_arithmetic_and_no_truth():
         (LOG.replace("True", "maybe", 1), None, "Line 5: 'maybe' is not true or false"),
         (LOG.replace("1,B,west,0,A,False,False", "1,B"), None, "Line 3: this row has 2 cells"),
         (LOG.replace("\n1,B", "\n#REF!,B"), None, "Line 3: '#REF!' is not an episode's number"),
+        ("A,1O,B\nB,1", None, "Line 1: the reward '1O'"),
+        ("round,state,reward\n1,A,0\n2,A,1", None, "the column 'round' is not known"),
+        ("where,move,payoff\n0,1,0\n1,1,5", None, "looks like a header"),
         ("A, 0, B, one\n", None, "Line 1: the reward 'one'"),
         ("0,1,2,0\n2,1,3,1\n", None, "Add a header"),
         ("C, 0, Z, 1", "walk", "Line 1: Unknown state 'Z'"),

@@ -7,11 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from tdlab import InputError, Lab, load_world
+from tdlab import InputError, Lab
 from tdlab.envs.grid import cells_of
 from tdlab.envs.readers.maps import read_map
 
 LAKES = [
+    ",0,1,2\n0,S,F,F\n1,F,H,G\n",
+    "0,1,2\nS,F,F\nF,H,G\n",
+    "['SFF'\n 'FHG']",
+    "[[b'S' b'F' b'F']\n [b'F' b'H' b'G']]",
+    '"SFF",\n"FHG",\n',
+    "2x3\nSFF  # the start\nFHG",
     "SFF\nFHG\n",
     "sff\r\n\r\nfhg",
     "My lake\n\nS F F\nF H G\n",
@@ -25,6 +31,8 @@ LAKES = [
     "```\nSFF\nFHG\n```",
 ]
 GRIDS = [
+    "\t\t\t5\n\t#\t\t-5\nS\t\t\t\n",
+    "Map 1\n_, _, _, 5,0\n_, #, _, -5,0\nS, _, _, _\n",
     "  _   _   _   5\n  _   #   _  -5\n  S   _   _   _\n",
     "[[' ',' ',' ',+5],\n [' ','#',' ',-5],\n ['S',' ',' ',' ']]",
     "[['', '', '', 5.0], ['', None, '', −5], ['s', '', '', '']]",
@@ -66,6 +74,11 @@ def test_a_spreadsheets_encodings(encoding):
     assert "3×4 map: slip 0" in lab.world.note
 
 
+@pytest.mark.parametrize("text", ["S,,G\n,,\n,H,", "S\t\t1\n\t\t\n\t#\t-1", "S G\n   \n ##"])
+def test_an_empty_row_is_floor_where_floor_has_no_symbol(text):
+    assert opened(text).world.layout.cells.shape == (1, 3, 3)
+
+
 def test_several_starts_are_equally_likely():
     assert opened("S . S\n. 1 .").world.start[[0, 2]].tolist() == [0.5, 0.5]
 
@@ -82,6 +95,7 @@ def test_several_starts_are_equally_likely():
         ("[" * 100_000, "nested"),
         (",,\nS,,5", "all empty"),
         (("S" + "F" * 300 + "\n") * 300, "limit is 40,000"),
+        ("WWWW\nS..G\n....", "Line 1: 'W'"),
         ("", "no map"),
         ("S\0G", "not a text file"),
     ],
@@ -113,6 +127,6 @@ def test_every_spelling_of_a_map_reads_alike(rows, separator, lower, titled, typ
 def test_any_text_is_a_world_or_a_message(text, suffix):
     Path("any" + suffix).write_text(text)
     try:
-        assert np.isclose(load_world("any" + suffix).start.sum(), 1)
+        assert np.isclose(Lab("any" + suffix).world.start.sum(), 1)
     except InputError as error:
         assert str(error).startswith("any.")

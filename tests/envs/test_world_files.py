@@ -46,6 +46,17 @@ def test_a_reward_chain(encoding):
     assert lab.true_values == approx([26 / 11, 24 / 11, 0], abs=1e-3)
 
 
+def test_a_slip_of_case_does_not_cut_the_chain():
+    rows = '[{ from = "a", to = "b ", reward = 1 }, { from = "B", to = "end" }]'
+    lab = opened(
+        f'start = {{ A = "1/2", b = "1/2" }}\nrewards = {{ b = "4/2" }}\ninit = "true"\ntransitions = {rows}'
+    )
+    assert lab.learners[0].values.tolist() == [3, 2, 0]
+    assert opened('pay = "Exit"\ngamma = 1\nmap = [["S", ".", 2]]').true_values[2] == 2
+    with pytest.raises(InputError, match="lists no methods"):
+        opened('methods = []\nmap = "SG"')
+
+
 def test_an_mdp_with_its_policy_is_drawn_as_a_list():
     assert opened(MDP).true_values[0] == approx(2 - 1 / 3)
     assert opened(MDP, policy="optimal").true_values[0] == 2

@@ -28,7 +28,7 @@ def test_worlds_register_whichever_is_imported_first(first):
 
 
 def test_toy_text_worlds_keep_their_maps_and_action_names():
-    lake = load_world("FrozenLake-v1", {"desc": "['SF', 'HG']", "is_slippery": "false"})
+    lake = load_world("FrozenLake-v1", {"desc": "['SF', 'HG']", "is_slippery": "no"})
     assert lake.layout.marks == {0: "S", 2: "H", 3: "G"}
     assert lake.actions == ("left", "down", "right", "up")
     assert set(lake.probability) == {1}

@@ -71,6 +71,8 @@ def test_a_teachers_own_lesson_needs_no_files_once_handed_out():
         ("{true(0)}", "{true(}", "not an expression"),
         ('"episode"', '"dance"', "Page 2: 'dance' must begin"),
         ("lake.txt", "os:Path-v0", "may not import"),
+        ("{V(1, 1)}", "{V(3, 1)}", "Page 2: There is no panel 3"),
+        ("{V(1, 1)}", "{V(1, 'Z')}", "Page 2: Unknown state"),
         ("claims", "clams", "unknown field `clams`"),
     ],
 )
@@ -85,7 +87,6 @@ def test_a_faulty_lesson_is_refused(old, new, message):
     ("old", "new", "message"),
     [
         ("== 0.1", "== 0.2", "which is not so"),
-        ("{V(1, 1)}", "{V(3, 1)}", "no panel 3"),
         ("{V(1, 1)}", "{V.__self__}", "cannot be worked"),
     ],
 )

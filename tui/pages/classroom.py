@@ -76,7 +76,7 @@ def draw_code(canvas: Canvas, area: Rect, desk: Desk) -> None:
 
 def draw_poll(canvas: Canvas, area: Rect, poll: Poll, room: Room, audience: bool) -> None:
     """The class sees the answers only once they are revealed, so that none copies the crowd."""
-    values = np.array([number(answer) for answer in poll.answers], np.float64)
+    values = np.array([number(answer) for answer in poll.answers], np.float64).clip(-1e12, 1e12)
     told = f"  {plural(len(values), 'answer')} from {room.watching} watching"
     if poll.revealed:
         right = sum(map(poll.question.is_right, poll.answers))
@@ -88,11 +88,9 @@ def draw_poll(canvas: Canvas, area: Rect, poll: Poll, room: Room, audience: bool
         )
         return
     # One wild answer must not squeeze the rest into a single bar: it is counted at the edge.
-    low, high = np.percentile(np.clip(values, -1e12, 1e12), [10, 90], method="nearest")
-    given, values = (
-        values,
-        np.clip(values, low - 2 * (high - low or abs(low) or 1), high + 2 * (high - low or abs(high) or 1)),
-    )
+    middle = float(np.quantile(values, 0.5, method="lower"))
+    reach = max(6 * float(np.median(np.abs(values - middle))), abs(middle)) or 1.0
+    given, values = values, np.clip(values, middle - reach, middle + reach)
     bars, truth = inside._replace(height=inside.height - 1), [poll.question.answer] * poll.revealed
     edges = bin_edges([values, np.array(truth)], max(bars.width // 3, 1))
     bars, counts = bars._replace(width=3 * (len(edges) - 1)), np.histogram(values, edges)[0]
