@@ -76,6 +76,7 @@ class Desk:
         self.findings = Findings()
         self.past: list[tuple[Setup, int]] = []  # labs that undo can bring back
         self.saved, self.path = lab.setup, cast(Path | None, None)
+        self._aside: tuple[Setup, int] | None = None
         self._study_is_running = False
         self._stride, self._due = 1, 0.0
         self.lab = lab
@@ -87,6 +88,7 @@ class Desk:
             raise InputError(f"The screen holds up to {MOST_PANELS} methods, not {len(lab.learners)}.")
         if undoable and lab is not self.lab:
             self.remember(self.lab.setup, self.lab.steps)
+            self.set_aside()
         self.lab, lab.patience = lab, PATIENCE
         self.view.focus, self.view.selected, self.view.motion = None, None, "paused"
         self.unmask()
@@ -94,10 +96,21 @@ class Desk:
     def remember(self, setup: Setup, step: int) -> None:
         self.past = [*self.past[-9:], (setup, step)]
 
+    def set_aside(self) -> None:
+        """Before the lab is replaced by another: its driven moves are still to be asked about."""
+        self._aside = self.unsaved
+
     @property
-    def unsaved(self) -> bool:
-        """Driven moves are the one thing that no command line can bring back."""
-        return bool(self.lab.setup.moves) and self.lab.setup != self.saved
+    def unsaved(self) -> tuple[Setup, int] | None:
+        """A lab with driven moves, the one thing that no command line can bring back."""
+        setup = self.lab.setup
+        if setup.moves and setup != self.saved:
+            return setup, self.lab.steps
+        return self._aside if self._aside and self._aside[0] != self.saved else None
+
+    def mark_saved(self, setup: Setup) -> None:
+        self._aside = None if self._aside and self._aside[0].world is setup.world else self._aside
+        self.saved = setup
 
     @property
     def turning_page(self) -> bool:

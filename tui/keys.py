@@ -309,7 +309,7 @@ def footer_keys(desk: Desk) -> list[tuple[str, str, str]]:
     footer = footer if desk.trusted else footer.replace("ctrl+s save, ", "")
     if desk.course and page in (*LAB, *COMPARE) and not desk.masked:
         own = [hint for hint in footer.split(", ") if not hint.startswith(("enter", "escape"))]
-        footer = ", ".join(["enter go on", "backspace page before", "H close", *own])
+        footer = ", ".join(["enter go on", "backspace page before", "H lessons", *own])
     if desk.rejoin:
         footer = f"y follow, {footer}"
     elif desk.room and page == "simulator":

@@ -77,15 +77,15 @@ def read_episodes(text: str, exact: bool = False) -> Written:
             )
     while opening and is_title(opening[0][1]):
         line, cells = opening.pop(0)
+        matches = opening and all(len(filled(row)) in (0, len(filled(cells))) for _, row in opening)
+        one_word_each = all(len(cell.split()) == 1 for cell in filled(cells))
         if (
-            len(filled(cells)) > 1
-            and opening
-            and all(len(filled(row)) in (0, len(filled(cells))) for _, row in opening)
+            matches
+            and one_word_each
+            and len(filled(cells)) > 1
+            and re.search(r"[,;\t]", text.split("\n", line)[line - 1])
         ):
-            if any(len(cell.split()) == 1 for cell in cells) and "," in text.split("\n", line)[line - 1]:
-                raise at_line(
-                    line, "this looks like a header, but a table needs columns named state and reward."
-                )
+            raise at_line(line, "this looks like a header, but a table needs columns named state and reward.")
     if not opening:
         raise InputError("There are no episodes in it. A table needs columns named state and reward.")
     if _one_transition_a_line(opening):

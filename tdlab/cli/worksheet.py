@@ -81,7 +81,14 @@ def _work(exercise: Exercise, index: int) -> Worked:
                 else f"t={update.time}: G = {figure(update.target, DECIMALS)}; "
             )
             skipped = f"not the first visit, so {name} stays"
-            working[-1].append(start + (equation(learner, update, DECIMALS) if update.trace else skipped))
+            working[-1].append(
+                start
+                + (
+                    equation(learner, update, DECIMALS, learner.method.signal == "error")
+                    if update.trace
+                    else skipped
+                )
+            )
         if move.ending != GOES_ON:
             tables.append(learner.entries)
             episodes.append([])
@@ -129,7 +136,7 @@ def worksheet(exercise: Exercise, seed: int, key: bool) -> str:
         start = "its true value" if setup.init == "true" else spell(setup.init)
         lines += [
             f"γ = {spell(setup.gamma)}. Every estimate starts at {start}, "
-            "and an end is worth 0. Keep four decimal places.",
+            "and an end is worth 0. Keep four or five figures.",
             "",
         ]
         lines += [*_map(exercise), *(["## The episodes", "", *_episodes(methods[0])] if shared else [])]

@@ -63,16 +63,14 @@ def labels_of(specs: Sequence[Spec], without: str = "") -> list[str]:
 
     def label(spec: Spec) -> str:
         kin = [other for other in specs if other.method is spec.method]
-        shown = [
-            f"{option.symbol}={spell(value)}"
-            if option.symbol
-            else f"{value}"
-            if option.words
-            else f"{option.name}={value}"
-            for index, (option, value) in enumerate(zip(spec.method.options, spec.values, strict=True))
-            if option.name != without
-            and (len(kin) == 1 or any(other.values[index] != value for other in kin))
-        ]
+        shown = []
+        for index, (option, value) in enumerate(zip(spec.method.options, spec.values, strict=True)):
+            notable = option.symbol or option.name == "visit" or value != option.default
+            telling = any(other.values[index] != value for other in kin) or (len(kin) == 1 and notable)
+            if option.name != without and telling:
+                shown.append(
+                    str(value) if option.low is None else f"{option.symbol or option.name}={spell(value)}"
+                )
         alone = len(kin) == len(specs) > 1 and shown
         return " ".join(shown if alone else [spec.method.title, *shown]).replace("=0.", "=.")
 

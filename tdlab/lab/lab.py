@@ -99,7 +99,7 @@ class Lab:
         self.work(self.patience)
         return self
 
-    def drive(self, action: str, lead: int = 0) -> "Lab":
+    def drive(self, action: str, *, lead: int = 0) -> "Lab":
         """Take one step with this action, whatever the policy says. It must be open to learner `lead`."""
         if self.busy:
             raise InputError(STILL_BUSY)

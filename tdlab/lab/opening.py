@@ -11,11 +11,13 @@ from tdlab.envs.loading import build, is_file_name, is_world_file, read_world, w
 from tdlab.envs.readers.episodes import Written, read_episodes
 from tdlab.envs.recording import own_world, record
 from tdlab.envs.world import World
-from tdlab.errors import InputError
+from tdlab.errors import InputError, unknown
 from tdlab.files import read_text, reading
 from tdlab.lab.saving import FORMAT_KEY, read_lab
 from tdlab.lab.setup import Setup, make_setup
 from tdlab.options import number
+
+SETTINGS = ("policy", "gamma", "alpha", "seed", "init", "max_steps")
 
 
 def open_setup(
@@ -29,6 +31,8 @@ def open_setup(
 ) -> tuple[Setup, int]:
     """The setup and its step. Settings that are not None take the place of a saved lab's own."""
     given = {key: value for key, value in settings.items() if value is not None}
+    for key in given.keys() - set(SETTINGS):
+        raise unknown("setting", key, SETTINGS, "A world's own go in options={...}.")
     methods, step, written = [methods] if isinstance(methods, str) else methods, 0, None
     if isinstance(world, Path) or (isinstance(world, str) and is_file_name(world)):
         with reading(path := Path(world)):

@@ -61,7 +61,7 @@ def test_an_mdp_with_its_policy_is_drawn_as_a_list():
     assert opened(MDP).true_values[0] == approx(2 - 1 / 3)
     assert opened(MDP, policy="optimal").true_values[0] == 2
     screen = Student("mine.toml").press("e").screen
-    assert re.search(r"\* 1 +1\.667", screen)
+    assert re.search(r"\* 1 +1\.67", screen)
     assert all(words in screen for words in ("@ [red]=out", "TD(0)", "trace z"))
 
 

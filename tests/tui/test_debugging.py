@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -18,7 +19,7 @@ def test_the_inspector_leads_to_the_step_behind_an_update():
 
 def test_the_inspector_shows_skipped_visits():
     screen = Student("walk", "mc").press("left right right right right i left left").screen
-    assert "returns (skipped): (1) 1" in screen
+    assert "(skipped): (1) 1" in screen
     assert "skipped: not the first visit" in screen
 
 
@@ -92,6 +93,21 @@ def test_a_driven_lab_is_not_lost_in_silence():
     assert Student("walk").press("left r w").choose("room").press("ctrl+z ctrl+z").lab.setup.moves == (
         (0, 0),
     )
+
+
+@pytest.mark.parametrize(("key", "choice"), [("w", "cliff"), ("H", "td")])
+def test_driven_moves_that_were_set_aside_are_still_asked_about(key, choice):
+    student = Student("walk").press(f"left right {key}").choose(choice).press("q")
+    assert not student.left
+    assert student.choose("save").fill({}).left
+    assert open_lab("walk-lab.toml").setup.moves == ((0, 0), (1, 1))
+
+
+def test_a_masked_step_shows_the_numbers_of_the_state_in_question():
+    student = Student("cliff").press("e")
+    before = student.lab.learners[0].values[36]
+    assert f"s36 {before:.3f}" in student.press("h space").screen
+    assert re.search(r"(?m)TD\(λ\).* z$", Student("corridor").press("e h space").screen)  # no stale traces
 
 
 def test_exports_and_the_command_line():

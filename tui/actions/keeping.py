@@ -10,6 +10,7 @@ from pathlib import Path
 from tdlab.errors import InputError
 from tdlab.files import data_folder
 from tdlab.lab.export import write_estimates, write_log
+from tdlab.lab.lab import Lab
 from tdlab.lab.saving import command_line, lab_text
 from tdlab.tui.actions import editing
 from tdlab.tui.actions.asking import ask_for_file, stem
@@ -20,7 +21,8 @@ from tdlab.tui.drawing.numbers import plural
 def save(desk: Desk, then: Callable[[], object] = lambda: None) -> None:
     def write(path: Path) -> None:
         desk.lab.save(path)
-        desk.saved, desk.path = desk.lab.setup, path
+        desk.mark_saved(desk.lab.setup)
+        desk.path = path
         desk.tell(f"Saved. To open it: tdlab open {shlex.quote(str(path))}")
         then()
 
@@ -67,8 +69,11 @@ def quit_(desk: Desk, spared: str = "") -> None:
             editing.save,
             partial(quit_, desk, "map"),
         )
-    elif desk.trusted and desk.unsaved:
-        title, thing = f"{plural(len(desk.lab.setup.moves), 'driven move')} not saved", "lab"
+    elif desk.trusted and (unsaved := desk.unsaved):
+        title, thing = (
+            f"{plural(len(unsaved[0].moves), 'driven move')} in {unsaved[0].world.name} not saved",
+            "lab",
+        )
         keep, onward = save, partial(desk.dialogs.leave)
     else:
         desk.dialogs.leave()
@@ -81,6 +86,10 @@ def quit_(desk: Desk, spared: str = "") -> None:
 
     def chosen(what: str) -> None:
         if what == "save":
+            if thing == "lab" and desk.unsaved and desk.unsaved[0] != desk.lab.setup:  # it was set aside
+                (setup, step), desk.course = desk.unsaved, None
+                desk.put(Lab(setup))
+                desk.lab.go_to(step)
             keep(desk, onward)
         elif what == "quit":
             onward()
@@ -92,7 +101,7 @@ def rescue(desk: Desk) -> list[Path]:
     """Save what is not saved, when the program is told to end and cannot ask."""
     texts = {}
     if desk.trusted and desk.unsaved:
-        texts["lab"] = lab_text(desk.lab.setup, desk.lab.steps)
+        texts["lab"] = lab_text(*desk.unsaved)
     if desk.trusted and desk.draft and desk.draft.unsaved:
         texts["map"] = desk.draft.text
     paths = [

@@ -32,6 +32,9 @@ def pick_lesson(desk: Desk) -> None:
 
 
 def begin(desk: Desk, lesson: Lesson, page: int = 0) -> None:
+    if desk.lab.steps and not desk.course:
+        desk.remember(desk.lab.setup, desk.lab.steps)
+        desk.set_aside()
     desk.course = Course(lesson)
     turn_to(desk, page)
 
@@ -58,8 +61,6 @@ def turn_to(desk: Desk, page: int, guess: str = "") -> None:
     course = desk.course
     assert course
     desk.stop_job()
-    if desk.unsaved:
-        desk.remember(desk.lab.setup, desk.lab.steps)
     course.page, course.text, course.verdict, desk.view.typed = page, "", "", ""
     desk.begin("preparing", _prepare(desk, course, guess))
 

@@ -51,7 +51,7 @@ def _open_actions(desk: Desk) -> list[str]:
 
 def _drive(desk: Desk, action: str) -> None:
     old, step = desk.lab.setup, desk.lab.steps
-    advance(desk, lambda: desk.lab.drive(action, desk.lead_index))
+    advance(desk, lambda: desk.lab.drive(action, lead=desk.lead_index))
     if not set(old.moves) <= set(desk.lab.setup.moves):
         desk.remember(old, step)
         desk.tell("This is a new branch. ctrl+z brings back the moves driven before.")

@@ -46,6 +46,7 @@ class Axis:
     low: float
     high: float
     log: bool = False
+    marks: tuple[float, ...] = ()  # where to put ticks, if not at round numbers
 
     @classmethod
     def over(cls, low: float, high: float, log: bool = False, ticks: int = 4) -> "Axis":
@@ -65,6 +66,8 @@ class Axis:
         return logs / math.log(self.high / self.low)
 
     def ticks(self, most: int) -> list[float]:
+        if self.marks:
+            return list(self.marks)
         if self.log:
             first, last = math.ceil(math.log10(self.low) - 1e-9), math.floor(math.log10(self.high) + 1e-9)
             powers = range(first, last + 1, max(1, math.ceil((last - first) / max(most, 1))))

@@ -116,7 +116,12 @@ def next_action(learner: Learner) -> list[str]:
     )
     if why == "its next move" and not learner.memory.agent.place[PLAN_IS_GREEDY]:
         why = "its next move, exploring"
-    return [f"target uses {name}, {why}", f"uses {name}, {why}", f"uses {name}"]
+    return [
+        f"target uses {name}, {why}",
+        f"uses {name}, {why}",
+        f"{name}, {why.split(',')[0]}",
+        f"uses {name}",
+    ]
 
 
 def _bootstrapped(

@@ -80,6 +80,7 @@ def _draw_curves(canvas: Canvas, area: Rect, chart: Curves, log: bool) -> None:
         0 if low == 1 and not chart.x_log else low,
         high if high > low else low + 1,
         chart.x_log and high > low,
+        tuple(np.unique(xs).tolist()) if chart.x_log else (),
     )
     y = (
         Axis.over(*chart.y_range, ticks=6)

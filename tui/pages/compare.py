@@ -21,7 +21,7 @@ def draw_compare(canvas: Canvas, area: Rect, desk: Desk) -> None:
     top, body = area.cut_top(1)
     done = min(result.runs for result in comparison.results)
     if comparison.running:
-        state = "compiling, once" if ENGINE.compiling else f"{comparison.progress:.0%} done, esc stops"
+        state = "esc stops" if ENGINE.compiling else f"{comparison.progress:.0%} done, esc stops"
     else:
         state = "" if comparison.complete else f"stopped after {plural(done, 'run')}"
     across = min(count, 2 if area.width >= 150 else 1)
@@ -34,6 +34,14 @@ def draw_compare(canvas: Canvas, area: Rect, desk: Desk) -> None:
     canvas.write(top.right - len(state) - 1, top.y, state, s.KEY)
     canvas.spots.append(Spot(top, "v"))
 
+    if not done and comparison.running:
+        words = (
+            "Compiling these methods. That takes a few seconds, and happens only once."
+            if ENGINE.compiling
+            else "Running..."
+        )
+        canvas.paragraph(canvas.rule(body).inset(2).cut_top(1)[1], words, s.KEY)
+        return
     for slot in range(shown):
         row, column = divmod(slot, across)
         columns = min(across, shown - row * across)

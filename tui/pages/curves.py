@@ -52,19 +52,20 @@ def draw_return_curves(canvas: Canvas, area: Rect, desk: Desk) -> None:
     )
     for index, learner in enumerate(desk.shown):
         lines.append(earned := _earned(learner, index))
-        figures.append(statistic(earned.y[-1]) if len(earned.y) else "-")
+        figures.append(statistic(earned.y[-1]) if len(earned.y) else "none yet")
         if truth and learner.method.control and not learner.by_step:
             x, y = (
                 desk.find(("greedy", index, learner.steps), partial(greedy_curve, learner), hurry=True).latest
                 or (earned.x[:0],) * 2
             )
             lines.append(Line(x, y, s.series(index), dotted=True))
-            worth = "" if not len(y) else "loops" if np.isnan(y[-1]) else statistic(y[-1])
-            figures[-1] += f" ··{'greedy ' * (area.width > 40 * len(desk.shown) - 10)}{worth}"
+            if learner.episodes and len(y):
+                worth = "loops" if np.isnan(y[-1]) else statistic(y[-1])
+                figures[-1] += f"{', greedy' if area.width > 40 * len(desk.shown) - 10 else ''} ··{worth}"
     x_range, best = x_axis(lines), from_start(lead.task, lead.task.truth)
     solid = [line.y for line in lines if not line.dotted] + [np.array([best] * truth)]
     y_range = return_range(solid)
-    y_axis = y_axis_for([Line(y, y, 0) for y in solid] if lead.episodes > 3 else lines)
+    y_axis = y_axis_for([Line(y, y, 0) for y in solid])
     titles: tuple[str, ...] = ("Mean reward by step",) if lead.by_step else ("Return by episode",)
     if truth and not lead.by_step:
         lines.insert(0, Line(np.array([0, x_range.high]), np.array([best, best]), s.TEXT, dotted=True))
@@ -89,7 +90,8 @@ def heading(width: int, titles: tuple[str, ...], desk: Desk, figures: list[str])
     """A title, then each learner's figure: by name if there is room, else by number."""
     named = [f"  {learner.method.title} {text}" for learner, text in zip(desk.shown, figures, strict=True)]
     numbered = [f"  {index}: {text}" for index, text in enumerate(figures, 1)]
-    options = [(titles[0], named), *((title, numbered) for title in titles)]
+    alike = len({learner.method for learner in desk.shown}) < len(figures)
+    options = [*([] if alike else [(titles[0], named)]), *((title, numbered) for title in titles)]
     title, parts = next((o for o in options if len(o[0]) + sum(map(len, o[1])) + 3 <= width), options[-1])
     return [(title, s.BOLD), *((text, s.series(index)) for index, text in enumerate(parts))]
 

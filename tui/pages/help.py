@@ -43,7 +43,10 @@ MARKS = (
     ("S G H C", "Start, goal, hole and cliff. # is a wall, and a number is what an end pays."),
     ("colour", "Blue is below zero and orange above, on one scale. Purple is a trace or a count."),
     ("~", "Pending: the return so far, which the learner cannot use yet."),
-    ("underline", "Changed by this step. The newest δ is in reverse."),
+    (
+        "underline",
+        "Changed by this step. The newest δ is in reverse, or *, and those of earlier episodes are grey.",
+    ),
     ("none", "No finite true value: with γ 1, rewards that go on for ever have no sum."),
     ("div", "Diverged: the estimate has grown without bound."),
     (

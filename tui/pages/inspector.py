@@ -28,12 +28,20 @@ def _panels(desk: Desk) -> list[int]:
 
 def _updates(desk: Desk, panel: int) -> Job[list[Update]]:
     most, state = FEW if len(_panels(desk)) > 1 else MANY, desk.inspected
+    if desk.lab.learners[panel].method.signal == "return":  # most of its returns may be skipped ones
+        most = max(most, 8 * FEW)
     return desk.find((panel, state, most), partial(latest_updates, desk.lab.learners[panel], state, most))
+
+
+def _rows(desk: Desk, job: Job[list[Update]]) -> list[Update]:
+    """Skipped returns get lines of their own only where a panel has the page to itself."""
+    updates = job.latest or []
+    return updates if len(_panels(desk)) == 1 else [update for update in updates if update.trace][:FEW]
 
 
 def listed_updates(desk: Desk) -> list[tuple[int, Update]]:
     """Panel and update, in the order that the cursor goes through them."""
-    return [(panel, update) for panel in _panels(desk) for update in _updates(desk, panel).latest or []]
+    return [(panel, update) for panel in _panels(desk) for update in _rows(desk, _updates(desk, panel))]
 
 
 def draw_state_map(canvas: Canvas, area: Rect, desk: Desk) -> Rect:
@@ -63,7 +71,7 @@ def draw_inspector(canvas: Canvas, area: Rect, desk: Desk) -> None:
         place, bottom = bottom.cut_top(bottom.height // (len(panels) - order))
         job = _updates(desk, panel)
         _draw_updates(canvas, place, desk, panel, job, first)
-        first += len(job.latest or [])
+        first += len(_rows(desk, job))
 
 
 def _draw_history(canvas: Canvas, area: Rect, desk: Desk) -> None:
@@ -75,14 +83,19 @@ def _draw_history(canvas: Canvas, area: Rect, desk: Desk) -> None:
     heading: list[Span] = [(f"Estimate by {'step' if lead.by_step else 'episode'}", s.BOLD)]
     if desk.view.truth and desk.lab.world.modelled:
         lines.insert(0, Line(np.array([axis.low, axis.high]), np.array([truth, truth]), s.TEXT, dotted=True))
-        heading.append((f"  ··· true value {figure(truth, missing='none')}", s.TEXT))
+        heading.append(
+            (
+                f"  ··· {'optimal' if lead.method.control else 'true'} value {figure(truth, missing='none')}",
+                s.TEXT,
+            )
+        )
     draw_plot(canvas, canvas.rule(area, *heading), lines, axis, y_axis_for(lines))
 
 
 def _draw_updates(
     canvas: Canvas, area: Rect, desk: Desk, panel: int, job: Job[list[Update]], first: int
 ) -> None:
-    learner, state, updates = desk.lab.learners[panel], desk.inspected, job.latest or []
+    learner, state, updates = desk.lab.learners[panel], desk.inspected, _rows(desk, job)
     value = f"{'max Q' if learner.method.control else 'V'} {figure(learner.values[state])}"
     facts = f"  {value}  {plural(int(learner.visits[state]), 'visit')}"
     if learner.method.signal == "return" and not learner.method.control:
@@ -93,7 +106,7 @@ def _draw_updates(
         area, (f"{panel + 1} {title(learner.spec)}", s.series(panel) | s.BOLD), (facts, s.TEXT)
     ).inset(1)
     canvas.spots.append(Spot(area._replace(height=1), "0" if desk.view.focus is not None else str(panel + 1)))
-    for extra in (_action_values(learner, state), _returns(learner, updates, body.width)):
+    for extra in (_action_values(learner, state), _returns(learner, job.latest or [], body.width)):
         if extra and body.height > (1 if extra[0][0].startswith("returns") else 0):
             canvas.lines(body, [extra])
             body = body.cut_top(1)[1]
@@ -148,13 +161,17 @@ def _returns(learner: Learner, updates: list[Update], width: int) -> list[Span]:
     """MC's list of returns, newest first, as far as it fits."""
     if learner.method.signal != "return" or not updates:
         return []
-    skipping = learner.spec.settings["visit"] == "first"
-    spans: list[Span] = [("returns (skipped): " if skipping else "returns: ", s.DIM)]
-    for update in updates:
-        text = brief(round(update.target, 3))
-        spans.append((f"{text} ", s.BOLD) if update.trace else (f"({text}) ", s.DIM))
-    while sum(len(text) for text, _ in spans) > width - 3:
-        spans.pop()
-    used = sum(update.trace != 0 for update in updates[: len(spans) - 1])
-    more = used < learner.memory.tables.counts[sorted({update.entry for update in updates})].sum()
+    used = [(f"{brief(round(update.target, 3))} ", s.BOLD) for update in updates if update.trace]
+    every = [
+        (f"({brief(round(u.target, 3))}) ", s.DIM)
+        if not u.trace
+        else (f"{brief(round(u.target, 3))} ", s.BOLD)
+        for u in updates
+    ]
+    spans: list[Span] = [("returns, newest first (skipped): ", s.DIM), *every]
+    if len(used) == len(every) or sum(len(text) for text, _ in spans) > width - 3:
+        spans = [("returns used, newest first: ", s.DIM), *used]
+    more = len(used) < learner.memory.tables.counts[sorted({update.entry for update in updates})].sum()
+    while len(spans) > 1 and sum(len(text) for text, _ in spans) > width - 3:
+        more = bool(spans.pop())
     return [*spans, ("...", s.DIM)] if more else spans

@@ -8,6 +8,7 @@ import numpy as np
 from tdlab.envs.world import Floats, World
 from tdlab.lab.greedy import greedy_route
 from tdlab.lab.learner import Learner
+from tdlab.learning.memory import RECENT
 from tdlab.tui.desk import Desk
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import spaced
@@ -62,7 +63,13 @@ class Panels:
         """The state whose numbers matter most: the selected one, or the one just left."""
         if self.view.selected is not None:
             return self.view.selected
-        return int(self.world.state_of[learner.report.move.pair]) if learner.report else learner.state
+        moving = self._moving(learner)
+        return int(self.world.state_of[moving.report.move.pair]) if moving.report else moving.state
+
+    def _moving(self, learner: Learner) -> Learner:
+        """The learner as it is now, for one shown as it was: its move is never masked."""
+        desk = self.desk
+        return desk.lab.learners[desk.masked.index(learner)] if learner in desk.masked else learner
 
     def agent(self, window: Window, learner: Learner) -> Map:
         world, layout, states = self.world, self.world.layout, window.states
@@ -166,7 +173,7 @@ class Panels:
 
     def _add_policy(self, found: Map, window: Window, learner: Learner) -> None:
         world, content, policy = self.world, found.content, learner.greedy
-        moving = self.desk.lab.learners[self.desk.shown.index(learner)]  # its move is never masked
+        moving = self._moving(learner)
         if self.view.layer == "route" and world.modelled:
             route = greedy_route(learner)
             on_route = np.isin(window.states, [*world.state_of[route.pairs], route.last])
@@ -237,6 +244,9 @@ class Panels:
             values = np.where(learner.traces > 0, learner.traces, np.nan)
             if cut_traces(learner):
                 captions = ("trace z: cut by exploring", "z: cut!")
+        begun = bool(self.desk.masked) and learner.just_ended  # the masked step opens a new episode
+        if begun and kind in ("trace", "return", "λ-return"):
+            values, pending = np.full(len(values), np.nan), np.zeros_like(pending)
         marked = np.flatnonzero(learner.memory.any_by_state(pending & ~fresh)).tolist()
         prefixes = dict.fromkeys(marked, PENDING)
         if kind == "trace":
@@ -247,7 +257,16 @@ class Panels:
             content.emphasis = (newest & (not self.desk.masked)) * (
                 s.BOLD | (s.UNDERLINE if newest.sum() > 1 else s.REVERSE)
             )
+            if kind == "error" and content.texts and not learner.method.control:
+                # Errors left over from earlier episodes step back.
+                visited = self.world.alias[self.world.state_of[learner.recent(0 if begun else RECENT).pairs]]
+                old = ~np.isin(self.world.alias[window.states], visited) & (content.styles != s.BACK)
+                content.styles[old] = s.FLOOR | s.DIM
             if content.texts is None:
+                content.emphasis = None
+                content.marks |= dict.fromkeys(
+                    np.flatnonzero(newest).tolist() if newest.sum() == 1 else [], "*"
+                )
                 cells = (window.cell_of(state) for state in marked)
                 content.marks |= {cell: PENDING for cell in cells if cell is not None}
         self._select(window, content)

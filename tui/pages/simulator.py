@@ -101,6 +101,8 @@ def _draw_arithmetic(canvas: Canvas, area: Rect, desk: Desk, indexes: range, apa
 
     methods = [desk.lab.learners[index].method for index in indexes]
     names = [method.title if area.width > 100 else method.short or method.title for method in methods]
+    if len(set(names)) < len(names):
+        names = [f"{index + 1} {name}" for index, name in zip(indexes, names, strict=True)]
     left = area.x + max(map(len, names)) + 2
     room, decimals = area.right - left, 3 if area.width < 130 else 4
     lines = range(area.y + (not apart), area.bottom - apart, 1 + apart)

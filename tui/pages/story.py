@@ -4,6 +4,7 @@ from tdlab.envs.world import CUT, TERMINAL, WALL
 from tdlab.lab.greedy import Route, greedy_route
 from tdlab.lab.learner import Learner
 from tdlab.lab.setup import Setup
+from tdlab.learning.acting import is_greedy
 from tdlab.learning.catalogue import Spec
 from tdlab.learning.loop import Move
 from tdlab.learning.policies import Policy
@@ -76,17 +77,25 @@ def move_words(learner: Learner, move: Move, width: int) -> list[Span]:
     if learner.was_driven:
         spans.append((f"   {DRIVEN} driven, not the policy's", s.KEY | s.BOLD))
     elif learner.method.control:
-        spans.append(("   greedy", s.TEXT) if move.greedy else ("   exploring", s.KEY | s.BOLD))
+        word = "greedy" if move.greedy else "exploring"
+        report, model = learner.report, learner.memory.tables.model
+        # SARSA picks its move before the update ahead of it, which may change what looks best.
+        if (
+            report
+            and learner.method.plans_ahead
+            and is_greedy(model, report.before, move.pair) != move.greedy
+        ):
+            word += " when picked"
+        spans.append((f"   {word}", s.TEXT if move.greedy else s.KEY | s.BOLD))
     if what := mishap(learner.setup, move.pair, move.landed):
         spans.append((f"   {what}", s.KEY | s.BOLD))
     if move.ending:
         spans.append(
             ({TERMINAL: "   the episode ends", CUT: "   the episode is cut short"}[move.ending], s.KEY)
         )
-    if sum(len(text) for text, _ in spans) > width:
-        spans = [
-            (text.replace("   ", "  ").replace("the episode", "episode"), style) for text, style in spans
-        ]
+    for long, short in (("   ", "  "), ("the episode", "episode"), (", not the policy's", "")):
+        if sum(len(text) for text, _ in spans) > width:
+            spans = [(text.replace(long, short), style) for text, style in spans]
     return spans
 
 
