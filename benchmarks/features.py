@@ -21,7 +21,7 @@ def experiments():
     study.comparison.wait()
     for name in ("7.2", "6.6", "12.6", "6.5"):
         command(f"figure {name}")
-        took = statistics.median(command(f"figure {name}")[0] for _ in range(3))
+        took = min(command(f"figure {name}")[0] for _ in range(5))
         ratio = (
             f", {steps_of(study.comparison) / gym / took:.0f}× as many Gymnasium steps"
             if name == "7.2"

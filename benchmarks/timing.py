@@ -1,7 +1,6 @@
 """What the benchmarks share."""
 
 import os
-import statistics
 import subprocess
 import sys
 import time
@@ -18,14 +17,14 @@ def show(what, result):
     print(f"| {what} | {result} |", flush=True)
 
 
-def seconds(work, repeats=3):
-    """The median time of `work`."""
+def seconds(work, repeats=5):
+    """The best time of `work`: other machines on the host only ever slow it."""
     times = []
     for _ in range(repeats):
         began = time.perf_counter()
         work()
         times.append(time.perf_counter() - began)
-    return statistics.median(times)
+    return min(times)
 
 
 def command(line):

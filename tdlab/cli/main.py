@@ -8,7 +8,7 @@ from collections.abc import Callable
 import typer
 
 from tdlab.cli import printing, screens
-from tdlab.cli.shared import say, with_groups
+from tdlab.cli.shared import Given, Look, say, with_groups
 from tdlab.errors import InputError
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -53,6 +53,9 @@ def main(arguments: list[str] | None = None) -> None:
     if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
         arguments = ["open", *arguments]
     try:
+        if arguments[0] == "open" and len(arguments) <= 2 and not arguments[-1].startswith("-"):
+            # With no options to parse, the parser would only add a fifth to the time to the first frame.
+            screens.open_(Given(arguments[1] if arguments[1:] else None), Look())
         _cli(arguments[0])(arguments, prog_name="tdlab")
     except InputError as error:
         say(f"tdlab: {error}")

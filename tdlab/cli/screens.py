@@ -37,7 +37,7 @@ def open_(
 
     desk, palette = desk_for(given, steps), look.palette()
     need_terminal()
-    raise typer.Exit(run_app(TdlabApp(desk, palette)))
+    sys.exit(run_app(TdlabApp(desk, palette)))
 
 
 def host(
@@ -76,7 +76,7 @@ def host(
     with Class(desk, palette, listen, number, code, most, self_paced) as hosted:
         if not self_paced:
             need_terminal("Without one, use --self-paced.")
-            raise typer.Exit(run_app(TeacherApp(desk, palette, hosted)))
+            sys.exit(run_app(TeacherApp(desk, palette, hosted)))
         room = hosted.room
         print(f"Students type:  {room.line}\nJoin code:      {room.code}\nHost key:       {room.fingerprint}")
         print(
@@ -103,4 +103,4 @@ def lesson(
     desk = Desk(Lab(read_lab(script.labs[0])[0]))
     lessons.begin(desk, script)
     need_terminal("")
-    raise typer.Exit(run_app(TdlabApp(desk, palette)))
+    sys.exit(run_app(TdlabApp(desk, palette)))

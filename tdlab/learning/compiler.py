@@ -37,6 +37,20 @@ def _sources() -> str:
     return digest.hexdigest()
 
 
+def load_without_blas() -> None:
+    """numba spends a fifth of a second importing scipy's BLAS, which the loop does not use.
+
+    Hiding it also hides it from any other user of numba, so this is for tdlab's own commands.
+    """
+    probe = "scipy.linalg.cython_blas"
+    if probe not in sys.modules:
+        sys.modules[probe] = None  # type: ignore[assignment]
+        try:
+            import numba.np.arraymath  # noqa: F401
+        finally:
+            del sys.modules[probe]
+
+
 def compile_loop(method: Method) -> Loop:
     loop = make_loop(method, _sources(), _inline)
     # A cache file for each method: two processes that write one index can mix its entries up.
@@ -55,6 +69,7 @@ def compile_loop(method: Method) -> Loop:
 
 
 if __name__ == "__main__":
+    load_without_blas()
     for _name in sys.argv[1:]:
         compile_loop(METHODS[_name])
         print(_name, flush=True)

@@ -31,6 +31,7 @@ class Engine:
 
     def __init__(self) -> None:
         self.in_background = False  # an app sets this: it must never wait for the compiler
+        self.owns_process = False  # the command line sets this
         self.uses_helper = True  # whether a background compile is done by another process
         self.rest = 0.0  # seconds to rest for each second of long work, where the machine is shared
         self.cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
@@ -76,8 +77,10 @@ class Engine:
             self._load(method)
 
     def _load(self, method: Method) -> None:
-        from tdlab.learning.compiler import compile_loop
+        from tdlab.learning.compiler import compile_loop, load_without_blas
 
+        if self.owns_process and not self.in_background:
+            load_without_blas()
         self.compiled[method] = compile_loop(method)
 
     def _compile_elsewhere(self) -> None:
