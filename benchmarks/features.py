@@ -59,7 +59,7 @@ def views():
         show("`c` to the first curve", f"{until_drawn(app, 'c', '⠤'.encode()):.0f} ms")
         app.type("s", *"100000", "enter")
         app.expect("100,000 runs")
-        times = [until_drawn(app, "?", text) for text in (b"Keys: ", b"episodes") * 8]
+        times = [until_drawn(app, "?", text) for text in (b"Help", b"curves") * 8]
         show("A key while comparing", f"median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms")
         show("Escape to stopped", f"{until_drawn(app, 'escape', b'stopped'):.0f} ms")
 

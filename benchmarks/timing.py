@@ -75,7 +75,10 @@ def until_drawn(app, key, text):
     began, seen = time.perf_counter(), b""
     app.type(key)
     while text not in seen:
-        seen += app.take(5)
+        seen += app.take(1)
+        if time.perf_counter() - began > 10:
+            app.feed(seen)
+            raise TimeoutError(f"{text!r} never came:\n{app.text}")
     took = (time.perf_counter() - began) * 1000
     app.feed(seen)
     return took
