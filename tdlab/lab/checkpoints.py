@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 MOST = 48
-MOST_BYTES = 12 << 20
+MOST_BYTES = 6 << 20
 
 
 class Checkpoint(NamedTuple):

@@ -21,7 +21,7 @@ from tdlab.learning.tables import REPORTED, Update
 from tdlab.learning.task import task_for
 
 SLICE = 0.003  # seconds in one call of the loop, and so between checkpoints
-MOST_ROWS = 1 << 16
+MOST_ROWS = 1 << 14
 
 
 @dataclass(frozen=True)
