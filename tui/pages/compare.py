@@ -36,7 +36,7 @@ def draw_compare(canvas: Canvas, area: Rect, desk: Desk) -> None:
 
     if not done and comparison.running:
         words = (
-            "Compiling these methods. That takes a few seconds, and happens only once."
+            "Compiling these methods. That takes some seconds, and happens only once."
             if ENGINE.compiling
             else "Running..."
         )
