@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from time import perf_counter
-from typing import NamedTuple, Protocol, cast
+from typing import NamedTuple, Protocol
 
 from tdlab.errors import EndlessError, InputError
 from tdlab.experiments.figures import Study
@@ -75,7 +75,8 @@ class Desk:
         self.job: Job[float] | None = None
         self.findings = Findings()
         self.past: list[tuple[Setup, int]] = []  # labs that undo can bring back
-        self.saved, self.path = lab.setup, cast(Path | None, None)
+        self.saved = lab.setup
+        self.path: Path | None = None
         self._aside: tuple[Setup, int] | None = None
         self._study_is_running = False
         self._stride, self._due = 1, 0.0
@@ -143,10 +144,7 @@ class Desk:
     @property
     def inspected(self) -> int:
         """The selected state, or else the one that the agent has just left."""
-        if self.view.selected is not None:
-            return self.view.selected
-        report = self.lead.report
-        return int(self.lab.world.state_of[report.move.pair]) if report else self.lead.state
+        return self.lead.departed if self.view.selected is None else self.view.selected
 
     def dial(self, name: str) -> Value:
         """λ or n for the views that need one: a panel's, if any has it."""
@@ -210,9 +208,8 @@ class Desk:
         except InputError as error:
             self.view.motion = "paused"
             if self.lab.busy and not self.lab.world.modelled:
-                self.lab.steps = min(
-                    learner.steps for learner in self.lab.learners
-                )  # its environment has failed
+                # Its environment has failed, so the learners can go no further.
+                self.lab.steps = min(learner.steps for learner in self.lab.learners)
             advice = " Press f to run on, or s to set max-steps."
             self.tell(error.cause + advice if isinstance(error, EndlessError) else str(error), alarm=True)
 
@@ -241,7 +238,7 @@ class Desk:
             elif self.job:
                 job, self.job = self.job, None
                 job.work(SLICE)
-                self.job = self.job or (None if job.done else job)  # it may have begun another
+                self.job = None if job.done else job
             elif (finding := self.findings.unfinished) and view.motion != "fast" and not playing:
                 finding.work(SLICE)
             elif self.study and self._study_is_running:

@@ -49,6 +49,3 @@ class Findings:
     @property
     def unfinished(self) -> Job[Any] | None:
         return next((job for job in self._jobs.values() if not job.done), None)
-
-    def clear(self) -> None:
-        self._jobs, self._about = {}, None

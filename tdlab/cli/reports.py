@@ -26,7 +26,7 @@ def decimal(value: float, missing: str) -> str:
 
 
 def heading(setup: Setup, learning: bool = True) -> str:
-    acting = learning and all(spec.method.control for spec in setup.specs)
+    acting = learning and setup.all_control
     unused = acting or (setup.recording and not setup.world.modelled)
     words = [
         setup.world.name,

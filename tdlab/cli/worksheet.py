@@ -70,7 +70,7 @@ def _work(exercise: Exercise, index: int) -> Worked:
         ):
             landing[CUT] += f", about to go {world.action_name(updates[-1].ahead)}"
         episodes[-1].append(said + landing[move.ending])
-        touched.add(int(learner.memory.tables.model.entry_of[move.pair]))
+        touched.add(learner.last_entry)
         if learner.method.signal in ("error", "trace") or (move.ending == CUT and not updates):
             working[-1].append(f"t={move.time}: {account(learner, None, DECIMALS)[0][0]}")
         for update in updates:

@@ -79,8 +79,7 @@ class Comparison:
 
     @property
     def by_return(self) -> bool:
-        setup = self.experiment.setup
-        return all(spec.method.control for spec in setup.specs)
+        return self.experiment.setup.all_control
 
     def best(self, learner: int | None = None) -> Result | None:
         """The best swept setting, of one learner or of all. One with a diverged run is never best."""

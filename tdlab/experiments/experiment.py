@@ -148,7 +148,7 @@ def _check(experiment: Experiment) -> None:
     setup, settings = experiment.setup, experiment.settings
     if experiment.sweep and all(setting.value is None for setting in settings):
         raise InputError(f"None of these methods has {experiment.sweep.option.name} to sweep.")
-    if experiment.sweep and not setup.world.modelled and not all(spec.method.control for spec in setup.specs):
+    if experiment.sweep and not setup.world.modelled and not setup.all_control:
         raise InputError(
             f"A sweep ranks settings by their error, and {setup.world.name} has no truth to judge by."
         )

@@ -124,6 +124,17 @@ class Learner(Timeline):
         return self.report.move.landed if self.report else self.state
 
     @property
+    def departed(self) -> int:
+        """The state that the last step left; before the first, the one that it will leave."""
+        return int(self.setup.world.state_of[self.report.move.pair]) if self.report else self.state
+
+    @property
+    def last_entry(self) -> int:
+        """The entry that the last step visited."""
+        assert self.report
+        return int(self.memory.tables.model.entry_of[self.report.move.pair])
+
+    @property
     def episode(self) -> int:
         """The number of the episode on view, from 1."""
         return self.episodes + (1 if self.memory.agent.place[TIME] or not self.steps else 0)

@@ -55,6 +55,15 @@ class Setup:
     recording: Recording | None = None  # the experience, in place of a sampler
 
     @property
+    def any_control(self) -> bool:
+        return any(spec.method.control for spec in self.specs)
+
+    @property
+    def all_control(self) -> bool:
+        """If so, no learner follows the policy."""
+        return all(spec.method.control for spec in self.specs)
+
+    @property
     def last_step(self) -> int:
         return len(self.recording) if self.recording else MOST_STEPS
 

@@ -61,6 +61,11 @@ def _marks(entries: int) -> Ints:
     return np.concatenate([np.arange(each), *spans])
 
 
+def _outset(setup: Setup, first: Phase, by_step: bool) -> tuple[object, ...]:
+    """All that a learner's first step depends on."""
+    return setup.world, setup.seed, setup.init, setup.max_steps, setup.recording, first, by_step
+
+
 class Timeline:
     def __init__(self, setup: Setup, index: int) -> None:
         self.setup, self.phases = setup, setup.phases(index)
@@ -96,25 +101,8 @@ class Timeline:
 
     def can_follow(self, setup: Setup, index: int) -> bool:
         """Whether learner `index` of another recipe starts out just as this one did."""
-        old = self.setup
-        return (
-            old.world,
-            old.seed,
-            old.init,
-            old.max_steps,
-            old.recording,
-            self.phases[0],
-            self.by_step,
-        ) == (
-            (
-                setup.world,
-                setup.seed,
-                setup.init,
-                setup.max_steps,
-                setup.recording,
-                setup.phases(index)[0],
-                setup.endless,
-            )
+        return _outset(setup, setup.phases(index)[0], setup.endless) == _outset(
+            self.setup, self.phases[0], self.by_step
         )
 
     def follow(self, setup: Setup, index: int) -> None:

@@ -140,7 +140,7 @@ def use_greedy(desk: Desk) -> None:
     if lab.setup.recording:
         raise InputError("Recorded episodes cannot follow another policy.")
     policy = frozen(lab.world, learner.greedy)
-    if all(spec.method.control for spec in lab.setup.specs):
+    if lab.setup.all_control:
         desk.put(Lab(replace(lab.now, policy=policy, specs=(read_spec("mc"), read_spec("td0")))))
     else:
         desk.remember(lab.setup, lab.steps)

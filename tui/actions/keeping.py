@@ -62,6 +62,7 @@ def show_command(desk: Desk) -> None:
 
 def quit_(desk: Desk, spared: str = "") -> None:
     """Ask about an edited map, and then about driven moves, if either is not saved."""
+    onward: Callable[[], None]
     if desk.trusted and desk.draft and desk.draft.unsaved and not spared:
         title, thing, keep, onward = (
             "Your edited map is not saved",
@@ -74,7 +75,7 @@ def quit_(desk: Desk, spared: str = "") -> None:
             f"{plural(len(unsaved[0].moves), 'driven move')} in {unsaved[0].world.name} not saved",
             "lab",
         )
-        keep, onward = save, partial(desk.dialogs.leave)
+        keep, onward = save, desk.dialogs.leave
     else:
         desk.dialogs.leave()
         return

@@ -19,7 +19,7 @@ def focus_next(desk: Desk, by: int = 1) -> None:
 
 
 def next_layer(desk: Desk) -> None:
-    acting = any(learner.method.control for learner in desk.lab.learners)
+    acting = desk.lab.setup.any_control
     following = (LAYERS * 2)[LAYERS.index(desk.view.layer) + 1 :]
     desk.view.layer = next(layer for layer in following if layer != "route" or acting)
 
@@ -52,9 +52,8 @@ def neighbour(world: World, state: int, direction: str) -> int:
     if 1 in cells.shape[1:]:  # in a row or a list, both pairs of arrows work
         down, right = (0, down + right) if cells.shape[1] == 1 else (down + right, 0)
     for distance in range(1, max(cells.shape[1:]) * len(cells)):
-        turned, y = divmod(
-            row + down * distance, cells.shape[1]
-        )  # going off the top or bottom turns the page
+        # Going off the top or the bottom turns the page.
+        turned, y = divmod(row + down * distance, cells.shape[1])
         x = column + right * distance
         if not (0 <= page + turned < len(cells) and 0 <= x < cells.shape[2]):
             break

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from tdlab.errors import InputError
-from tdlab.lab.learner import Learner
 from tdlab.tui.desk import END_OF_RECORDING, Desk
 from tdlab.tui.drawing.numbers import figure
 from tdlab.tui.pages.story import entry_name, title
@@ -40,19 +39,17 @@ def reveal(desk: Desk) -> None:
 
 def _question(desk: Desk) -> Question:
     """About the state just left: for the focused panel, or else the first that has moved it."""
-
-    def own(learner: Learner) -> int:
-        assert learner.report
-        return int(learner.memory.tables.model.entry_of[learner.report.move.pair])
-
     learners = desk.lab.learners if desk.view.focus is None else [desk.lead]
     quick = [learner for learner in learners if not learner.method.waits] or learners
-    learner = next((x for x in (*quick, *learners) if x.changed[own(x)]), quick[0])
-    name = entry_name(learner, own(learner))
+    learner = next((x for x in (*quick, *learners) if x.changed[x.last_entry]), quick[0])
+    name = entry_name(learner, learner.last_entry)
     report = learner.report
     assert report
-    update = report.update_of(own(learner))
-    known = [own(learner), *([update.ahead] if update and update.ahead not in (-1, own(learner)) else [])]
+    update = report.update_of(learner.last_entry)
+    known = [
+        learner.last_entry,
+        *([update.ahead] if update and update.ahead not in (-1, learner.last_entry) else []),
+    ]
     given = ", ".join(f"{entry_name(learner, entry)} = {figure(report.before[entry], 4)}" for entry in known)
     prompt = f"What is {name} now, for {title(learner.spec, short=True)}?"
-    return Question(prompt, float(learner.entries[own(learner)]), f"Before this step, {given}.")
+    return Question(prompt, float(learner.entries[learner.last_entry]), f"Before this step, {given}.")

@@ -56,7 +56,7 @@ def account(learner: Learner, selected: int | None, decimals: int = 3) -> Accoun
     report = learner.report
     if report is None:
         return [learner.method.equation, learner.method.summary], None
-    own = int(learner.memory.tables.model.entry_of[report.move.pair])
+    own = learner.last_entry
     chosen = (report.update_of(entry) for entry in ([] if selected is None else learner.entries_of(selected)))
     update = next(filter(None, chosen), None)
     signal = learner.method.signal

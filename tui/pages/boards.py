@@ -28,11 +28,11 @@ def shown_learners(desk: Desk, most: int) -> range:
 def draw_panels(canvas: Canvas, area: Rect, panels: Panels, usual: int) -> int:
     """Draw in `usual` rows, or in more of `area` if the map needs them. Returns the rows used."""
     desk, layout = panels.desk, panels.world.layout
-    if layout.cells.shape[1] == 1 and not any(learner.method.control for learner in desk.lab.learners):
+    if layout.cells.shape[1] == 1 and not desk.lab.setup.any_control:
         return _draw_rows(canvas, area, panels, usual)
     indexes = shown_learners(desk, (area.width + 1) // (NARROWEST_PANEL + 1) - 1)
     legible = next((width for width in range(4, 7) if number_width(width, panels.scale, panels.signed)), 6)
-    legible += any(learner.method.control for learner in desk.lab.learners)  # room for an arrow
+    legible += desk.lab.setup.any_control  # room for an arrow
     plan = arrange(
         layout, len(indexes) + 1, area.width, usual, area.height, 10 if layout.is_list else legible
     )

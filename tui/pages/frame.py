@@ -100,7 +100,7 @@ def _draw_status(canvas: Canvas, area: Rect, desk: Desk) -> None:
     ]
     if now.recording:
         parts[2] = (f"{len(now.recording):,} recorded steps", "j", 2)
-    if not all(spec.method.control for spec in now.specs) and (now.world.modelled or not now.recording):
+    if not now.all_control and (now.world.modelled or not now.recording):
         parts.insert(1, (f"policy {policy_words(now.policy)}", "o", 2))
     if view.predicting:
         parts.append(("predicting", "h", 1))

@@ -61,10 +61,7 @@ class Panels:
 
     def subject(self, learner: Learner) -> int:
         """The state whose numbers matter most: the selected one, or the one just left."""
-        if self.view.selected is not None:
-            return self.view.selected
-        moving = self._moving(learner)
-        return int(self.world.state_of[moving.report.move.pair]) if moving.report else moving.state
+        return self._moving(learner).departed if self.view.selected is None else self.view.selected
 
     def _moving(self, learner: Learner) -> Learner:
         """The learner as it is now, for one shown as it was: its move is never masked."""
@@ -209,11 +206,8 @@ class Panels:
         pending = np.zeros(len(tables.values), np.bool_)
         captions: tuple[str, ...]
         if kind == "trace":
-            captions, symbol, entries = (
-                ("trace z", "z"),
-                "z",
-                np.where(tables.traces > 0, tables.traces, np.nan),
-            )
+            captions = ("trace z: cut by exploring", "z: cut!") if cut_traces(learner) else ("trace z", "z")
+            symbol, entries = "z", tables.traces
             fresh[:] = False
         elif kind in ("error", "sweep", "batch"):
             name = {"error": "TD error δ", "sweep": "change in sweep", "batch": "last change"}[kind]
@@ -239,11 +233,11 @@ class Panels:
             elif not report:
                 captions = (f"{kind} G", "G")
 
-        values = self._latest(learner, learner.sane(entries))
         if kind == "trace":
-            values = np.where(learner.traces > 0, learner.traces, np.nan)
-            if cut_traces(learner):
-                captions = ("trace z: cut by exploring", "z: cut!")
+            values = learner.memory.by_state(entries)
+            values[values <= 0] = np.nan
+        else:
+            values = self._latest(learner, learner.sane(entries))
         begun = bool(self.desk.masked) and learner.just_ended  # the masked step opens a new episode
         if begun and kind in ("trace", "return", "λ-return"):
             values, pending = np.full(len(values), np.nan), np.zeros_like(pending)
@@ -307,12 +301,7 @@ class Panels:
 
 def drawn_position(learner: Learner) -> int:
     """Where the agent is, or where it last was if that is off the map."""
-    world, report = learner.setup.world, learner.report
-    return (
-        int(world.state_of[report.move.pair])
-        if report and learner.position not in world.layout.places
-        else learner.position
-    )
+    return learner.position if learner.position in learner.setup.world.layout.places else learner.departed
 
 
 def end_paper(world: World, state: int) -> int:

@@ -19,9 +19,7 @@ LEAST_CURVE = 4  # rows, its title included
 def draw_simulator(canvas: Canvas, area: Rect, desk: Desk) -> None:
     learners = shown_learners(desk, max(1, area.height - 9))
     # Agents that act for themselves each get a line for their own move, where there is room.
-    apart = any(learner.method.control for learner in desk.lab.learners) and 2 * len(learners) <= max(
-        4, area.height // 4
-    )
+    apart = desk.lab.setup.any_control and 2 * len(learners) <= max(4, area.height // 4)
     words = max(1 + 2 * len(learners), 4) if apart else max(2 + len(learners), 4 * bool(desk.masked))
     curves = LEAST_CURVE if area.height >= 20 else 0
     most = area.height - words - curves
@@ -78,7 +76,7 @@ def _draw_question(canvas: Canvas, area: Rect, desk: Desk) -> None:
     assert desk.question and desk.lead.report
     asking = [(desk.question.prompt + " ", s.KEY | s.BOLD), (f" {desk.view.typed}_".ljust(9), s.AGENT)]
     shown = 1 if desk.view.audience else 2  # the class types its answers on a line of its own
-    given = [(desk.question.given or "The maps show the values before this step.", s.DIM)]
+    given = [(desk.question.given, s.DIM)]
     canvas.lines(area, [move_words(desk.lead, desk.lead.report.move, area.width), asking[:shown], given])
 
 
