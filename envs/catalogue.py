@@ -93,6 +93,6 @@ WORLDS = {
 def _toy(name: str, arguments: Mapping[str, str]) -> Table:
     from tdlab.envs.from_gymnasium import describe  # Gymnasium takes a tenth of a second to load
 
-    table = describe(name, arguments)
+    table = describe(name, arguments).description
     assert isinstance(table, Table)
     return table

@@ -94,6 +94,7 @@ class Unmodelled(Common, frozen=True, kw_only=True):
     environment: str = ""  # a Gymnasium id
     arguments: dict[str, str] = {}
     global_chance: bool = False  # it draws from `random` or `np.random`, so those are seeded for it
+    masked: bool = False  # it says which actions are open in each state, as the state is reached
 
 
 Description = Grid | Table | Unmodelled

@@ -13,6 +13,7 @@ class WorldEnv(gym.Env[int, int]):
 
     Observations are state numbers. Action `a` is the state's `a`-th action, counting round again
     in a state that has fewer. `P` and `initial_state_distrib` are as in the toy-text environments.
+    States that look alike give one observation, the lowest of their numbers, while `P` is by state.
     """
 
     def __init__(self, world: str, render_mode: None = None, **options: object) -> None:
@@ -36,16 +37,20 @@ class WorldEnv(gym.Env[int, int]):
     ) -> tuple[int, dict[str, Any]]:
         super().reset(seed=seed)
         self.s = int(self.np_random.choice(len(self.world.states), p=self.world.start))
-        return self.s, {}
+        return int(self.world.alias[self.s]), {}
 
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
         entries = self.P[self.s][int(action)]
         index = int(self.np_random.choice(len(entries), p=[entry[0] for entry in entries]))
-        outcomes = self._outcomes(self.s, int(action))
+        noises = self.noises(self.s, int(action))
         _, self.s, reward, terminal = entries[index]
-        if outcomes and (noise := self.world.noise[outcomes[index]]):
-            reward = float(self.np_random.normal(reward, noise))
-        return self.s, reward, terminal, False, {}
+        if noises and noises[index]:
+            reward = float(self.np_random.normal(reward, noises[index]))
+        return int(self.world.alias[self.s]), reward, terminal, False, {}
+
+    def noises(self, state: int, action: int) -> list[float]:
+        """The standard deviation of the reward of each entry of `P[state][action]`."""
+        return [float(self.world.noise[outcome]) for outcome in self._outcomes(state, action)]
 
     def _outcomes(self, state: int, action: int) -> range:
         pairs = self.world.pairs(state)

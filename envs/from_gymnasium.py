@@ -1,22 +1,23 @@
 """Any discrete Gymnasium environment as a world: by its table where that can be trusted, else live."""
 
-import ast
-import math
-import os
-import random
-import sys
-import warnings
+import io
 from collections.abc import Mapping
+from contextlib import redirect_stdout
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 from gymnasium import spaces, wrappers
+from gymnasium.envs.toy_text import TaxiEnv
+from msgspec import structs
 
 from tdlab.envs import toy_text
-from tdlab.envs.description import Page, Picture, Table, Unmodelled
-from tdlab.envs.grid import text_of
+from tdlab.envs.description import Table, Unmodelled
+from tdlab.envs.environment import WorldEnv
+from tdlab.envs.live import MASK_OPTION, Live, literal
+from tdlab.envs.observations import axes_of, count_of, picture_of, spelt
+from tdlab.envs.trials import TRIAL_STARTS, TRIAL_STEPS, disagreement, try_out
 from tdlab.envs.world import check_size
 from tdlab.errors import InputError, quote
 
@@ -26,183 +27,120 @@ PASSIVE = (
     wrappers.TimeLimit,
     wrappers.RecordEpisodeStatistics,
 )
-WOULD_WORK = "tdlab needs discrete states and actions, as in FrozenLake-v1, Taxi-v4 or Blackjack-v1"
-PROBE_STEPS = 2000
-Probed = list[tuple[str, int, str, float, bool]]
 
 
-def _literal(text: str) -> object:
-    """`--set` text as the Python value that an environment expects."""
-    if text.lower() in ("yes", "on", "no", "off"):  # as text, all four would count as true
-        return text.lower() in ("yes", "on")
-    try:
-        return ast.literal_eval(text.capitalize() if text.lower() in ("true", "false", "none") else text)
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-        return text
+class Described(NamedTuple):
+    description: Table | Unmodelled
+    note: str = ""
+    max_steps: int | None = None  # a time limit that was asked for, and that a table does not hold
 
 
-def make(name: str, arguments: Mapping[str, str]) -> gym.Env[Any, Any]:
-    if ":" in name and os.getcwd() not in sys.path:
-        sys.path.insert(0, os.getcwd())
-    values: dict[str, Any] = {key: _literal(text) for key, text in arguments.items()}
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return gym.make(name, disable_env_checker=True, **values)
-    except Exception as error:  # the environment is somebody else's code
-        cause = str(error).split(" was raised from the environment creator")[0].replace("`", "")
-        advice = f" {WOULD_WORK}." if isinstance(error, gym.error.DependencyNotInstalled) else ""
-        raise InputError(f"Gymnasium could not make {quote(name)}: {cause}{advice}") from error
+class UntrustedError(Exception):
+    """Why an environment's table is not used."""
 
 
-def name_of(observation: Any) -> str:
-    if isinstance(observation, int | np.integer):
-        return str(int(observation))
-    # A fraction keeps its point, and so names no state.
-    values = observation if isinstance(observation, tuple) else np.ravel(observation)
-    parts = [str(int(part) if part == int(part) else part) for part in values]
-    return parts[0] if len(parts) == 1 else f"({','.join(parts)})"
-
-
-class Live:
-    """An environment behind `reset` and `step`, made to repeat itself whenever it is given the same seeds."""
-
-    def __init__(self, name: str, arguments: Mapping[str, str], global_chance: bool) -> None:
-        self.env, self._name, self._global_chance = make(name, arguments), name, global_chance
-        if not all(hasattr(self.env.unwrapped, space) for space in ("action_space", "observation_space")):
-            raise InputError(f"{name} must set self.action_space and self.observation_space.")
-        self._first_action = int(getattr(self.env.action_space, "start", 0))
-
-    def reset(self, seed: int) -> str:
+def describe(name: str, arguments: Mapping[str, str]) -> Described:
+    wanted = literal(arguments.get(MASK_OPTION, "true"))
+    if not isinstance(wanted, bool):
+        raise InputError(f"{MASK_OPTION} must be true or false, not {quote(wanted)}.")
+    live = Live(name, arguments, global_chance=False, masked=wanted)
+    if isinstance(live.env.unwrapped, TaxiEnv) and MASK_OPTION not in arguments:
+        live.masked = False  # its mask is only a hint: the fine for a wrong pickup is part of the task
+    axes = axes_of(live.space, name)
+    check_size(count_of(axes), 0, live.actions)
+    with redirect_stdout(io.StringIO()):  # what it prints in trials would bury what it prints in use
         try:
-            self._seed(seed)
-            return name_of(self.env.reset(seed=seed)[0])
-        except Exception as error:
-            raise InputError(f"{self._name} failed in reset: {type(error).__name__}: {error}") from error
-
-    def step(self, action: int, seed: int) -> tuple[str, float, bool, bool]:
-        try:
-            self._seed(seed)
-            observation, reward, terminated, truncated, _ = self.env.step(action + self._first_action)
-            result = name_of(observation), float(reward), bool(terminated), bool(truncated)
-        except Exception as error:
-            raise InputError(f"{self._name} failed in step: {type(error).__name__}: {error}") from error
-        if not math.isfinite(result[1]):
-            raise InputError(f"{self._name} paid a reward of {result[1]}; rewards must be finite.")
-        return result
-
-    def _seed(self, seed: int) -> None:
-        if self._global_chance:
-            random.seed(seed)
-            np.random.seed(seed)
-
-    def probe(self, actions: int, steps: int) -> Probed:
-        chance, seen, state = random.Random(0), [], self.reset(0)
-        for count in range(1, steps):
-            action = chance.randrange(actions)
-            onward, reward, terminated, truncated = self.step(action, count)
-            seen.append((state, action, onward, reward, terminated))
-            state = self.reset(count) if terminated or truncated else onward
-        return seen
+            table = _trusted_table(live)
+        except UntrustedError as reason:
+            note = f"{name} {reason}, so it is stepped live and shows no truth."
+            return Described(_unmodelled(live, arguments, axes), note)
+    limit = live.env.spec.max_episode_steps if live.env.spec and "max_episode_steps" in arguments else None
+    return Described(table, max_steps=limit if literal(arguments.get("max_episode_steps", "")) else None)
 
 
-def describe(name: str, arguments: Mapping[str, str]) -> Table | Unmodelled:
-    live = Live(name, arguments, global_chance=False)
-    env, actions = live.env, live.env.action_space
-    axes = _axes(env.observation_space)
-    if axes is None or not isinstance(actions, spaces.Discrete):
-        what, space = ("observations", env.observation_space) if axes is None else ("actions", actions)
-        raise InputError(
-            f"The {what} of {name} are a {type(space).__name__} space. "
-            f"{WOULD_WORK}, or a wrapper that bins them."
-        )
-    check_size(math.prod(map(len, axes)), 0, int(actions.n))
-    if table := _trusted_table(live, name, int(actions.n)):
-        return table
+def _repeats_itself(live: Live) -> bool:
+    return try_out(live, 200) == try_out(live, 200)
 
-    seen = live.probe(int(actions.n), 200)
-    global_chance = seen != live.probe(int(actions.n), 200)
-    if global_chance:  # it draws from `random` or `np.random`, and not from its own generator
-        live = Live(name, arguments, global_chance)
-        if (seen := live.probe(int(actions.n), 200)) != live.probe(int(actions.n), 200):
+
+def _make_repeatable(live: Live) -> None:
+    if not _repeats_itself(live):
+        live.global_chance = True  # it may draw from `random` or `np.random`, and not from its own generator
+        if not _repeats_itself(live):
             raise InputError(
-                f"{name} does not repeat itself from one seed. "
+                f"{live.name} does not repeat itself from one seed. "
                 "Call super().reset(seed=seed), and draw from self.np_random."
             )
-    states = tuple(name_of(values) for values in product(*axes))
-    known: dict[str, Any] = {"states": states, "gamma": 0.99, "picture": _grid_picture(axes, states)}
+
+
+def _unmodelled(live: Live, arguments: Mapping[str, str], axes: list[range]) -> Unmodelled:
+    _make_repeatable(live)
+    states = tuple(map(spelt, product(*axes)))
+    known: dict[str, Any] = {"states": states, "gamma": 0.99, "picture": picture_of(live.space, axes, states)}
     return Unmodelled(
-        name=name,
-        actions=toy_text.action_names(env, int(actions.n)),
-        start=seen[0][0],
-        environment=name,
+        name=live.name,
+        actions=toy_text.action_names(live.env),
+        start=live.reset(0),
+        environment=live.name,
         arguments=dict(arguments),
-        global_chance=global_chance,
-        **known | toy_text.known_of(env),
+        global_chance=live.global_chance,
+        masked=bool(live.masks),
+        **known | toy_text.known_of(live.env),
     )
 
 
-def _axes(space: gym.Space[Any]) -> list[range] | None:
-    """The values of each part of an observation, if there are only so many."""
-    if isinstance(space, spaces.Discrete):
-        return [range(int(space.start), int(space.start + space.n))]
-    if isinstance(space, spaces.MultiDiscrete):
-        return [
-            range(int(start), int(start + size))
-            for start, size in zip(space.start.flat, space.nvec.flat, strict=True)
-        ]
-    if (
-        isinstance(space, spaces.Box)
-        and np.issubdtype(space.dtype, np.integer)
-        and space.low.size <= 8
-        and space.is_bounded()
-    ):
-        return [
-            range(int(low), int(high) + 1) for low, high in zip(space.low.flat, space.high.flat, strict=True)
-        ]
-    if isinstance(space, spaces.Tuple) and all(isinstance(part, spaces.Discrete) for part in space.spaces):
-        return [axis for part in space.spaces for axis in _axes(part) or ()]
-    return None
-
-
-def _grid_picture(axes: list[range], states: tuple[str, ...]) -> Picture | None:
-    if len(axes) != 2:
-        return None
-    rows = np.array(states).reshape(len(axes[0]), -1).tolist()
-    return Picture(
-        pages=(Page(rows=text_of(rows), row_labels=tuple(map(str, axes[0]))),),
-        column_labels=tuple(map(str, axes[1])),
-    )
-
-
-def _trusted_table(live: Live, name: str, actions: int) -> Table | None:
+def _trusted_table(live: Live) -> Table:
     """`P` is not the truth under a wrapper that may change things, or where `step` does more than read it."""
-    env: Any = live.env
-    while isinstance(env, gym.Wrapper):
-        if type(env) not in PASSIVE:
-            return None
-        env = env.env
-    space = env.observation_space
-    if (
-        not hasattr(env, "P")
-        or not isinstance(space, spaces.Discrete)
-        or space.start
-        or getattr(env, "fickle_passenger", False)
-    ):
-        return None
-    if (
-        type(env).step.__module__.startswith(("gymnasium.envs.toy_text", "tdlab."))
-        and type(env).reset.__module__ == type(env).step.__module__
-    ):
-        return toy_text.describe(env, name, env.initial_state_distrib)
+    env: Any = live.env.unwrapped
+    if not (hasattr(env, "P") and isinstance(live.space, spaces.Discrete) and live.space.start == 0):
+        raise UntrustedError("has no table")
+    wrapper = live.env
+    while isinstance(wrapper, gym.Wrapper):
+        if type(wrapper) not in PASSIVE:
+            raise UntrustedError(
+                f"is wrapped in {type(wrapper).__name__}, which its table P knows nothing of"
+            )
+        wrapper = wrapper.env
+    if getattr(env, "fickle_passenger", False):
+        raise UntrustedError("has a fickle passenger, which its table P leaves out")
+    if type(env) is WorldEnv:
+        return _with_what_p_omits(toy_text.describe(env, live.name, env.initial_state_distrib), env)
+    if not toy_text.is_stock(env):
+        return _tried_table(live)
+    masks = {str(s): env.action_mask(s) for s in env.P} if live.masked and isinstance(env, TaxiEnv) else {}
+    return toy_text.describe(env, live.name, env.initial_state_distrib, masks)
+
+
+def _tried_table(live: Live) -> Table:
+    env: Any = live.env.unwrapped
     if isinstance(env, tuple(toy_text.ACTION_NAMES)):
-        return None
-    starts = {live.reset(seed) for seed in range(200)}
+        raise UntrustedError("has a step or reset of its own, which its table P knows nothing of")
+    live.global_chance = not _repeats_itself(live)  # so that the verdict is always the same
+    trials = try_out(live, TRIAL_STEPS, TRIAL_STARTS)
     try:
         start: Any = getattr(env, "initial_state_distrib", None)
-        start = np.eye(1, int(space.n), int(min(starts)))[0] if start is None and len(starts) == 1 else start
-        table = toy_text.describe(env, name, start)
-    except (LookupError, TypeError, ValueError):  # its P is not in the usual form
-        return None
-    listed = {(o.origin, int(o.action), o.to, o.reward, o.ends) for o in table.transitions}
-    return table if starts <= set(table.start) and listed >= set(live.probe(actions, PROBE_STEPS)) else None
+        if len(trials.starts) == 1 and (start is None or start[int(min(trials.starts))] < 0.99):
+            start = np.eye(1, env.observation_space.n, int(min(trials.starts)))[0]
+        table = toy_text.describe(env, live.name, start, live.masks)
+    except (LookupError, TypeError, ValueError) as error:
+        raise UntrustedError("has no P and initial_state_distrib of the usual form") from error
+    if where := disagreement(table, toy_text.action_names(env), trials):
+        raise UntrustedError(f"has a table that disagrees with {where}")
+    if live.masks and not {outcome.origin for outcome in table.transitions} <= live.masks.keys():
+        raise UntrustedError("has an action mask that its table P leaves out")
+    return table
+
+
+def _with_what_p_omits(table: Table, env: WorldEnv) -> Table:
+    """One of our own worlds may have noisy rewards, and states that look alike."""
+    world = env.world
+    noises = {(o.origin, o.action): iter(env.noises(int(o.origin), int(o.action))) for o in table.transitions}
+    groups = (
+        np.flatnonzero(world.alias == first).tolist() for first in np.unique(world.alias[list(world.groups)])
+    )
+    return structs.replace(
+        table,
+        transitions=tuple(
+            structs.replace(o, noise=next(noises[o.origin, o.action])) for o in table.transitions
+        ),
+        alias=" ".join("+".join(map(str, group)) for group in groups),
+    )

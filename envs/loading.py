@@ -14,7 +14,7 @@ from tdlab.envs.grid import build_grid, cells_of, text_of
 from tdlab.envs.table import build_table
 from tdlab.envs.unmodelled import build_unmodelled
 from tdlab.envs.world import World
-from tdlab.errors import InputError, unknown
+from tdlab.errors import InputError, expect, unknown
 from tdlab.files import read_text, reading
 from tdlab.options import Option, read_options
 
@@ -40,8 +40,16 @@ def _is_id(name: str) -> bool:
     return bool(re.search(r"-v\d+$|^[\w.]{2,}:[\w/-]+$", name))
 
 
+def check_options(options: Mapping[str, object] | None) -> None:
+    expect("options", options, Mapping | None, "a dict")
+    for key in options or ():
+        expect("Each key of options", key, str, "text")
+
+
 def load_world(name: str | Path, options: Mapping[str, object] | None = None) -> World:
     """The world with this built-in name, file name or Gymnasium id."""
+    expect("name", name, str | Path, "a world's name or a path")
+    check_options(options)
     if isinstance(name, Path) or is_file_name(name):
         with reading(Path(name)):
             return read_world(read_text(Path(name)), Path(name), options)
@@ -50,6 +58,7 @@ def load_world(name: str | Path, options: Mapping[str, object] | None = None) ->
     }
     rest = {key: value for key, value in given.items() if key.lower() != ALIAS.name}
     description: Description
+    note, max_steps = "", None
     if row := WORLDS.get(name.strip().lower()):
         values = read_options(row.name, row.all_options, options or {})
         del values[ALIAS.name]
@@ -59,15 +68,11 @@ def load_world(name: str | Path, options: Mapping[str, object] | None = None) ->
     elif _is_id(name):
         from tdlab.envs.from_gymnasium import describe  # Gymnasium takes a tenth of a second to load
 
-        description = describe(name, rest)
+        description, note, max_steps = describe(name, rest)
     else:
         raise unknown("world", name, WORLDS, "A file, or a Gymnasium id such as FrozenLake-v1, works too.")
     world = build(with_options(description, {key: value for key, value in given.items() if key not in rest}))
-    world.options = dict(options or {})
-    if not world.modelled:
-        world.note = (
-            f"{world.name} has no table that can be trusted, so it is stepped live and shows no truth."
-        )
+    world.options, world.note, world.max_steps = dict(options or {}), note, max_steps
     return world
 
 

@@ -1,6 +1,6 @@
 """Reading a Gymnasium environment's transition table, with the toy-text maps and action names."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -21,13 +21,28 @@ ACTION_NAMES = {
 TAXI_STOPS = "RGYB"
 
 
-def action_names(env: gym.Env[Any, Any], count: int) -> tuple[str, ...]:
-    known = (names for kind, names in ACTION_NAMES.items() if isinstance(env.unwrapped, kind))
-    return next(known, tuple(str(action) for action in range(count)))
+def is_stock(inner: Any) -> bool:
+    """Whether it is stepped by Gymnasium's own code, which does just what `P` says."""
+    methods = type(inner).step, type(inner).reset
+    return all(method.__module__.startswith("gymnasium.envs.toy_text") for method in methods)
 
 
-def describe(env: gym.Env[Any, Any], name: str, starts: Iterable[float]) -> Table:
-    """The environment's table `P`, without the rows of states that an episode is never in."""
+def action_names(env: gym.Env[Any, Any]) -> tuple[str, ...]:
+    """The toy-text names, unless a wrapper or a subclass may have renumbered them. The rest are numbers."""
+    space: Any = env.action_space
+    names = next((names for kind, names in ACTION_NAMES.items() if isinstance(env.unwrapped, kind)), ())
+    while isinstance(env, gym.Wrapper):
+        if isinstance(env, gym.ActionWrapper) or env.env.action_space != space:
+            names = ()
+        env = env.env
+    names = names if len(names) <= space.n else ()
+    return (*names, *map(str, range(len(names), space.n)))
+
+
+def describe(
+    env: gym.Env[Any, Any], name: str, starts: Iterable[float], masks: Mapping[str, Sequence[bool]] = {}
+) -> Table:
+    """The environment's table `P`, without masked actions, or the rows of states that are never reached."""
     inner: Any = env.unwrapped
     check_size(len(inner.P))
     if isinstance(inner, FrozenLakeEnv) and (strange := set(_letters(inner)) - set("SFHG")):
@@ -36,12 +51,15 @@ def describe(env: gym.Env[Any, Any], name: str, starts: Iterable[float]) -> Tabl
     if not start:
         raise InputError(f"{name} has no state to start in: a map needs an S.")
     rows = {state: inner.P[state] for state in range(len(inner.P))}
-    actions = action_names(env, len(rows[0]))
+    actions = action_names(inner)
+
+    def open_in(state: int) -> list[int]:
+        return [action for action, is_open in enumerate(masks.get(str(state), actions)) if is_open]
 
     live, waiting = set(start), list(start)
     while waiting:
-        choices = rows[waiting.pop()]
-        onward = {int(to) for a in range(len(actions)) for p, to, _, ends in choices[a] if p > 0 and not ends}
+        state = waiting.pop()
+        onward = {int(to) for a in open_in(state) for p, to, _, ends in rows[state][a] if p > 0 and not ends}
         waiting += onward - live
         live |= onward
     if isinstance(inner, FrozenLakeEnv):  # ice that holes cut off still has a value
@@ -49,21 +67,30 @@ def describe(env: gym.Env[Any, Any], name: str, starts: Iterable[float]) -> Tabl
 
     transitions = [
         Outcome(
-            origin=str(state), action=action, to=str(to), p=float(p), reward=float(reward), ends=bool(ends)
+            origin=str(state),
+            action=actions[action],
+            to=str(to),
+            p=float(p),
+            reward=float(reward),
+            ends=bool(ends),
         )
         for state in sorted(live)
-        for index, action in enumerate(actions)
-        for p, to, reward, ends in rows[state][index]
+        for action in open_in(state)
+        for p, to, reward, ends in rows[state][action]
         if p > 0
     ]
     return Table(
         name=name,
-        gamma=1.0 if isinstance(inner, CliffWalkingEnv) else 0.99,
+        gamma=_usual_gamma(inner),
         states=tuple(map(str, rows)),
         start={str(state): p for state, p in start.items()},
         transitions=tuple(transitions),
         picture=picture(inner),
     )
+
+
+def _usual_gamma(inner: object) -> float:
+    return 1.0 if isinstance(inner, CliffWalkingEnv) else 0.99
 
 
 def known_of(env: gym.Env[Any, Any]) -> dict[str, Any]:
@@ -73,6 +100,8 @@ def known_of(env: gym.Env[Any, Any]) -> dict[str, Any]:
         return {}
     if isinstance(inner, BlackjackEnv):
         return _blackjack()
+    if not is_stock(inner):  # its own step may go where the table does not
+        return {"picture": picture(inner), "gamma": _usual_gamma(inner)}
     table = describe(env, "", env.get_wrapper_attr("initial_state_distrib"))
     live = dict.fromkeys(outcome.origin for outcome in table.transitions)
     ends = tuple(state for state in table.states if state not in live)

@@ -84,6 +84,7 @@ class World:
         self.modelled = not isinstance(description, Unmodelled)  # if not, its outcomes are placeholders
         self.note = ""  # how it was read
         self.source = ""  # the file that it was read from
+        self.max_steps: int | None = None  # a time limit that it was asked for
         self.options: Mapping[str, object] | None = None  # those it was loaded with, if by name
 
         table = np.fromiter(chain.from_iterable(rows), np.float64).reshape(-1, len(Row._fields))
@@ -103,6 +104,7 @@ class World:
         self.action_of: Ints = pairs % len(actions)
         self.first_outcome: Ints = np.searchsorted(pair_of, np.arange(len(pairs) + 1))
         self.policies = {name: self._by_pair(chances) for name, chances in policies.items()}
+        self.closed: Flags = np.zeros(len(pairs), np.bool_)  # a live environment masks these, once seen
         # By state.
         self.first_pair: Ints = np.searchsorted(self.state_of, np.arange(len(states) + 1))
         self.choices: Ints = np.diff(self.first_pair)
@@ -159,12 +161,15 @@ class World:
     def pairs(self, state: int) -> range:
         return range(self.first_pair[state], self.first_pair[state + 1])
 
+    def open_pairs(self, state: int) -> list[int]:
+        return [pair for pair in self.pairs(state) if not self.closed[pair]]
+
     def outcomes(self, pair: int) -> range:
         return range(self.first_outcome[pair], self.first_outcome[pair + 1])
 
     def pair(self, state: int, action: int) -> int | None:
         """The pair for this action in this state, if it is open there."""
-        return next((pair for pair in self.pairs(state) if self.action_of[pair] == action), None)
+        return next((pair for pair in self.open_pairs(state) if self.action_of[pair] == action), None)
 
     def aimed_at(self, pair: int) -> int | None:
         """The cell that a move on the map points at: a state, or WALL. None if it is not a move."""
@@ -214,4 +219,5 @@ def check_size(states: int, outcomes: int = 0, actions: int = 0) -> None:
         (actions, MOST_ACTIONS, "actions"),
     ):
         if size > most:
-            raise InputError(f"This world has {size:,} {things}; the limit is {most:,}.")
+            many = f"{size:,}" if size < 10**15 else "over 1e15"
+            raise InputError(f"This world has {many} {things}; the limit is {most:,}.")

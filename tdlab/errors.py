@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 
 class InputError(ValueError):
@@ -34,3 +35,9 @@ def unknown(kind: str, name: str, known: Iterable[str], advice: str = "") -> Inp
     shown = ", ".join(names[:24]) + (", ..." if len(names) > 24 else "")
     choices = f" Choose from: {shown}." if names else " There are none."
     return InputError(f"Unknown {kind} {quote(name)}.{guess}{choices} {advice}".strip())
+
+
+def expect(name: str, value: object, kind: Any, words: str) -> None:
+    """Refuse an argument of the wrong type, by name. True and False do not pass for numbers."""
+    if not isinstance(value, kind) or (isinstance(value, bool) and kind is not bool):
+        raise InputError(f"{name} must be {words}, not the {type(value).__name__} {quote(value)}.")

@@ -1,15 +1,17 @@
 """Reading text files, writing files whole or not at all, and tables whose names stay text."""
 
 import csv
+import io
 import math
 import os
 import secrets
 import shutil
+import tempfile
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import IO, TextIO
 
 from tdlab.errors import InputError, quote
 
@@ -50,16 +52,22 @@ def data_folder() -> Path:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A new file to write, which takes the place of `path` only once it is complete."""
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file to write, which takes the place of `path` only once it is complete.
+
+    It has no name meanwhile, so that a process that is killed leaves nothing behind.
+    """
     target = Path(os.path.realpath(path))
     draft = target.parent / f".{secrets.token_hex(6)}.part"
     try:
-        if target.exists() and not target.is_file():
-            raise InputError(f"Cannot write {quote(path)}: it is not an ordinary file.")
-        yield draft
-        with draft.open("r+b") as written:
-            os.fsync(written.fileno())
+        check_writable(path)
+        with tempfile.TemporaryFile(dir=target.parent) as nameless:
+            yield nameless
+            nameless.seek(0)
+            with draft.open("xb") as written:
+                shutil.copyfileobj(nameless, written)
+                written.flush()
+                os.fsync(written.fileno())
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
@@ -68,6 +76,30 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         if os.path.exists(draft):
             draft.unlink()
+
+
+def check_writable(path: Path) -> None:
+    """Renaming over a file asks nothing of the file itself, so its owner's wishes are checked here."""
+    if not os.path.exists(path):
+        return
+    if not path.is_file():
+        raise InputError(f"Cannot write {quote(path)}: it is not an ordinary file.")
+    if not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
+        raise InputError(f"Cannot write {quote(path)}: it is read-only.")
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode())
+
+
+@contextmanager
+def csv_file(path: Path) -> Iterator[TextIO]:
+    """With the mark by which a spreadsheet knows UTF-8."""
+    with replacing(path) as file:
+        text = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
+        yield text
+        text.detach()
 
 
 def as_text(name: str) -> str:

@@ -101,7 +101,11 @@ class Student:
 
     def wait(self):
         draw_frame(self.desk, *self.size)  # pages ask for their work as they draw
-        while (wait := self.desk.wait) is not None and self.view.motion == "paused":
+        self.desk.watch()
+        while self.view.motion == "paused":
+            self.desk.keeper.due = self.desk.keeper.due and 0.0  # as if the student had paused for thought
+            if (wait := self.desk.wait) is None:
+                break
             time.sleep(wait)
             self.desk.tick()
 

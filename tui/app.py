@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import signal
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -18,12 +19,21 @@ from textual.screen import Screen
 from tdlab.errors import InputError
 from tdlab.learning.engine import ENGINE
 from tdlab.tui import keys, pressing, terminal
-from tdlab.tui.actions.keeping import rescue
+from tdlab.tui.actions.keeping import offer_kept
 from tdlab.tui.board import Board
 from tdlab.tui.desk import FRAME, SLICE, Choice, Desk, Field
+from tdlab.tui.drawing.canvas import harmless
 from tdlab.tui.drawing.palette import Palette
 from tdlab.tui.pages.frame import draw_frame
 from tdlab.tui.themes import theme_for
+
+PATIENCE_WITH_KEYS = 0.5  # seconds; until then, an escape is taken to be typed ahead like any other key
+
+
+def _name(event: events.Key | events.Paste) -> str:
+    if isinstance(event, events.Paste):
+        return ""
+    return event.character or "" if event.is_printable and event.key != "space" else event.key
 
 
 class TdlabApp(App[None]):
@@ -38,9 +48,9 @@ class TdlabApp(App[None]):
         self.board = Board(partial(draw_frame, desk), palette)
         self.animation_level = "none"
         self._stirred = asyncio.Event()
-        self._typed: asyncio.Queue[events.Key] = asyncio.Queue()
+        self._typed: deque[events.Key | events.Paste] = deque()
+        self._progressed = asyncio.Event()  # a key has come, or a slice of work is done
         self._opening: asyncio.Event | None = None
-        self.rescued: list[Path] = []
         self._ending = self._draw_is_due = False
         self._drawn_at = 0.0
         self._use_theme(palette)
@@ -59,47 +69,61 @@ class TdlabApp(App[None]):
         """On a signal or a hang-up."""
         if not self._ending:
             self._ending = True
-            with contextlib.suppress(InputError, OSError):
-                self.rescued = rescue(self.desk)
             self.exit()
 
     def on_unmount(self) -> None:
+        self.desk.watch()
         self.desk.stop_job()
         self.desk.close_study()
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key) and not event.is_forwarded:
-            if self.desk.turning_page and event.key in ("escape", "q", "ctrl+c"):
-                self.desk.stop_job()
-            self._typed.put_nowait(event)
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self._typed.append(event)
+            self._progressed.set()
         else:
             await super().on_event(event)
 
     async def _serve_keys(self) -> None:
-        """One at a time, so that keys typed ahead of a dialog, or of its closing, land where they should."""
+        """In the order typed, so that keys typed ahead of a replay or a dialog land where they should."""
         while True:
-            event = await self._typed.get()
+            await self._next_turn()
+            event = self._typed.popleft()
+            if len(self.screen_stack) > 1 and _name(event) in ("ctrl+c", "ctrl+q"):
+                await self.pop_screen()  # or Textual would quit at once, and ask nothing
+                self.press_key("ctrl+c" if _name(event) == "ctrl+c" else "")
+            elif len(self.screen_stack) > 1:
+                await super().on_event(event)
+                await self._let_dialog_finish()
+            elif isinstance(event, events.Paste):
+                pressing.paste(self.desk, event.text)
+                self.changed()
+            else:
+                began = perf_counter()
+                self.press_key(_name(event))
+                if ENGINE.rest and (spent := perf_counter() - began) > SLICE:
+                    await asyncio.sleep(ENGINE.rest * spent)
+
+    async def _next_turn(self) -> None:
+        """Returns when the first key in line may act. An escape behind it ends a wait that proves long."""
+        began = None
+        while True:
             if self._opening:
                 await self._opening.wait()
                 await self._let_dialog_finish()
                 self._opening = None
-            while self.desk.turning_page:
-                await asyncio.sleep(0.01)
-            if len(self.screen_stack) > 1 and event.key == "ctrl+c":
-                await self.pop_screen()
-                if self.desk.unsaved or (
-                    self.desk.draft and self.desk.draft.unsaved
-                ):  # it has been asked once
-                    self.end_unasked()
-                    continue
-            if len(self.screen_stack) == 1:
-                began = perf_counter()
-                self.press_key(event.character if event.is_printable and event.key != "space" else event.key)
-                if ENGINE.rest and (spent := perf_counter() - began) > SLICE:
-                    await asyncio.sleep(ENGINE.rest * spent)
-            else:
-                await super().on_event(event)
-                await self._let_dialog_finish()
+            self._progressed.clear()
+            names = [_name(event) for event in self._typed]
+            if names and (len(self.screen_stack) > 1 or not pressing.must_wait(self.desk, names[0])):
+                self.desk.waiting_keys = 0
+                return
+            began = began or (perf_counter() if names else None)
+            stops = [place for place, name in enumerate(names) if name in ("escape", "ctrl+c")]
+            if began and stops and perf_counter() - began > PATIENCE_WITH_KEYS:
+                for _ in range(stops[0]):
+                    self._typed.popleft()
+                continue
+            self.desk.waiting_keys = len(names)
+            await self._progressed.wait()
 
     async def _let_dialog_finish(self) -> None:
         """A key goes up the widgets, then as an action, then as that action's message."""
@@ -115,7 +139,7 @@ class TdlabApp(App[None]):
         self.changed()
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget is self.board:
+        if event.widget is self.board and not pressing.must_wait(self.desk, "space"):
             pressing.click(self.desk, self.board.canvas, event.screen_x, event.screen_y)
             self.changed()
 
@@ -180,6 +204,7 @@ class TdlabApp(App[None]):
             if wait == 0:
                 began = perf_counter()
                 self.desk.tick()
+                self._progressed.set()
                 if self.desk.wait != 0 or perf_counter() - self._drawn_at > 1.5 * FRAME:
                     self._draw()
                 # A real pause, so that keys get through and the compiler's thread gets its turn.
@@ -219,6 +244,7 @@ class TdlabApp(App[None]):
 
         def submit(values: dict[str, str]) -> None:
             then(values)
+            self.desk.watch()
             form.dismiss()
             self.changed()
 
@@ -247,8 +273,24 @@ class TdlabApp(App[None]):
 def run_app(app: TdlabApp) -> int:
     ENGINE.in_background = True
     sys.setswitchinterval(0.001)  # so that the input thread is not kept waiting by work in this one
-    app.run()
-    for path in app.rescued:
-        with contextlib.suppress(OSError):
-            print(f"Your unsaved work was kept as {path}", file=sys.stderr)
+    if app.desk.trusted:
+        offer_kept(app.desk)
+    try:
+        app.run()
+    finally:
+        _say_what_is_kept(app.desk)
     return app.return_code or 0
+
+
+def _say_what_is_kept(desk: Desk) -> None:
+    lines = []
+    try:
+        desk.keep()
+    except InputError as error:
+        lines.append(str(error))
+    kept = [work for work in desk.keeper.work if work.path and work.path.exists()]
+    lines += [f"Kept {work.about}: {work.path}" for work in kept[-5:]]
+    lines += ["K opens kept work, the next time."] if kept else []
+    with contextlib.suppress(OSError):  # the terminal may be gone
+        for line in lines:
+            print(harmless(line), file=sys.stderr)

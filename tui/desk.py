@@ -18,6 +18,7 @@ from tdlab.tui.draft import Draft
 from tdlab.tui.jobs import Findings, Job, Result
 from tdlab.tui.questions import Question
 from tdlab.tui.room import Room
+from tdlab.tui.unsaved import Keeper
 from tdlab.tui.view import MOST_PANELS, View
 
 SLICE = 0.008  # seconds of work between looks at the keyboard
@@ -75,9 +76,10 @@ class Desk:
         self.job: Job[float] | None = None
         self.findings = Findings()
         self.past: list[tuple[Setup, int]] = []  # labs that undo can bring back
-        self.saved = lab.setup
+        self.keeper = Keeper()
+        self.keeper.on_file(lab.setup)
         self.path: Path | None = None
-        self._aside: tuple[Setup, int] | None = None
+        self.waiting_keys = 0
         self._study_is_running = False
         self._stride, self._due = 1, 0.0
         self.lab = lab
@@ -89,7 +91,6 @@ class Desk:
             raise InputError(f"The screen holds up to {MOST_PANELS} methods, not {len(lab.learners)}.")
         if undoable and lab is not self.lab:
             self.remember(self.lab.setup, self.lab.steps)
-            self.set_aside()
         self.lab, lab.patience = lab, PATIENCE
         self.view.focus, self.view.selected, self.view.motion = None, None, "paused"
         self.unmask()
@@ -97,21 +98,14 @@ class Desk:
     def remember(self, setup: Setup, step: int) -> None:
         self.past = [*self.past[-9:], (setup, step)]
 
-    def set_aside(self) -> None:
-        """Before the lab is replaced by another: its driven moves are still to be asked about."""
-        self._aside = self.unsaved
+    def watch(self) -> None:
+        """Show the keeper the work in hand. A guest has no folder, and a lesson can stage its pages again."""
+        if self.trusted and not self.turning_page:
+            self.keeper.watch(self.lab.setup, self.lab.steps, self.draft)
 
-    @property
-    def unsaved(self) -> tuple[Setup, int] | None:
-        """A lab with driven moves, the one thing that no command line can bring back."""
-        setup = self.lab.setup
-        if setup.moves and setup != self.saved:
-            return setup, self.lab.steps
-        return self._aside if self._aside and self._aside[0] != self.saved else None
-
-    def mark_saved(self, setup: Setup) -> None:
-        self._aside = None if self._aside and self._aside[0].world is setup.world else self._aside
-        self.saved = setup
+    def keep(self) -> None:
+        self.watch()
+        self.keeper.write()
 
     @property
     def turning_page(self) -> bool:
@@ -212,6 +206,7 @@ class Desk:
                 self.lab.steps = min(learner.steps for learner in self.lab.learners)
             advice = " Press f to run on, or s to set max-steps."
             self.tell(error.cause + advice if isinstance(error, EndlessError) else str(error), alarm=True)
+        self.watch()
 
     def start_clock(self) -> None:
         self._stride, self._due = 1, perf_counter()
@@ -222,14 +217,17 @@ class Desk:
         if self.lab.busy or self.view.motion == "fast" or self.job or self.findings.unfinished:
             return 0.0
         timed = self.view.motion == "playing" or self._study_is_running
-        return max(0.0, self._due - perf_counter()) if timed else None
+        dues = [due for due in (self._due if timed else None, self.keeper.due) if due is not None]
+        return max(0.0, min(dues) - perf_counter()) if dues else None
 
     def tick(self) -> None:
         """Do a slice of whatever is going on."""
         lab, view, began = self.lab, self.view, perf_counter()
         playing = view.motion == "playing" and began >= self._due
         with self.guarded():
-            if view.motion != "paused" and not lab.busy and lab.steps == lab.setup.last_step:
+            if self.keeper.due is not None and began >= self.keeper.due:
+                self.keeper.write()
+            elif view.motion != "paused" and not lab.busy and lab.steps == lab.setup.last_step:
                 view.motion = "paused"
                 self.tell(END_OF_RECORDING)
             elif lab.busy:

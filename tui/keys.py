@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import Literal
 
 from tdlab.envs.grid import ARROWS
 from tdlab.envs.world import DIRECTIONS
@@ -48,6 +49,8 @@ class Key:
     variants: tuple[str, ...] = ()  # tells the keys apart in the palette
     when: Callable[[Desk], object] = lambda desk: True
     discreet: bool = False  # it leaves masked updates masked
+    # Most keys wait for the lab to catch up. One that tunes cuts a replay short, to start another.
+    turn: Literal["waits", "replays", "at once"] = "waits"
 
     @property
     def name(self) -> str:
@@ -62,7 +65,7 @@ def _down_up(keys: str, option: Option, meaning: str) -> Key:
         comparing.follow_lab(desk)
 
     actions: dict[str, Action] = {key: partial(nudge, up=key.isupper()) for key in keys}
-    return Key(actions, meaning, (*LAB, *COMPARE), variants=("down", "up"))
+    return Key(actions, meaning, (*LAB, *COMPARE), variants=("down", "up"), turn="replays")
 
 
 def _trusted(desk: Desk) -> bool:
@@ -98,13 +101,14 @@ KEYS: dict[str, list[Key]] = {
         Key({"space": moving.step}, "Step: one transition"),
         Key({"b": moving.back}, "Step back"),
         Key({"e": moving.finish_episode}, "Go to the end of the episode"),
-        Key({"p": partial(moving.toggle, motion="playing")}, "Play or pause"),
+        Key({"p": partial(moving.toggle, motion="playing")}, "Play or pause", turn="at once"),
         Key(
             {"-": partial(moving.change_speed, by=-1), "+": partial(moving.change_speed, by=1)},
             "Playing speed",
             variants=("slower", "faster"),
+            turn="at once",
         ),
-        Key({"f": partial(moving.toggle, motion="fast")}, "Fast-forward on or off"),
+        Key({"f": partial(moving.toggle, motion="fast")}, "Fast-forward on or off", turn="at once"),
         Key({"j": moving.pick_destination}, "Jump to a step, an episode or the next event"),
         Key(
             {"r": moving.restart, "R": partial(moving.restart, new_seed=True)},
@@ -120,7 +124,9 @@ KEYS: dict[str, list[Key]] = {
             "Hide each step's updates until you have predicted them",
             MAIN,
         ),
-        Key({"ctrl+z": moving.undo}, "Undo a restart, a branch, a jump to an update or a change of world"),
+        Key(
+            {"ctrl+z": moving.undo}, "Undo a restart, a branch, a jump, a stopped replay or a change of world"
+        ),
     ],
     "Tuning": [
         _down_up("aA", ALPHA, "Step size α (alpha)"),
@@ -145,12 +151,14 @@ KEYS: dict[str, list[Key]] = {
             {str(panel + 1): partial(looking.focus, panel=panel) for panel in range(4)},
             "Focus a panel, so that tuning acts on it alone",
             label="1-4",
+            turn="at once",
         ),
-        Key({"0": partial(looking.focus, panel=None)}, "Focus all panels"),
+        Key({"0": partial(looking.focus, panel=None)}, "Focus all panels", turn="at once"),
         Key(
             {"tab": looking.focus_next, "shift+tab": partial(looking.focus_next, by=-1)},
             "Focus the next panel",
             label="tab",
+            turn="at once",
         ),
         Key(
             {"v": looking.next_layer},
@@ -158,8 +166,8 @@ KEYS: dict[str, list[Key]] = {
             MAIN,
             discreet=True,
         ),
-        Key({"t": looking.toggle_truth}, "Hide or show the truth", discreet=True),
-        Key({"d": looking.toggle_dark}, "Dark or light", ANYWHERE, discreet=True),
+        Key({"t": looking.toggle_truth}, "Hide or show the truth", turn="at once", discreet=True),
+        Key({"d": looking.toggle_dark}, "Dark or light", ANYWHERE, turn="at once", discreet=True),
     ],
     "Looking inside": [
         Key(
@@ -189,6 +197,7 @@ KEYS: dict[str, list[Key]] = {
             "Open a map, a world file, a saved lab or recorded episodes",
             when=_trusted,
         ),
+        Key({"K": keeping.pick_kept}, "Open work that was left unsaved, and kept", when=_trusted),
         Key({"ctrl+s": keeping.save}, "Save this lab", when=_trusted),
         Key({"ctrl+e": keeping.pick_export}, "Export the estimates or every update as CSV", when=_trusted),
         Key({"C": keeping.show_command}, "Show the command line that opens this setup", when=_trusted),
@@ -263,16 +272,17 @@ KEYS: dict[str, list[Key]] = {
         Key({"y": teaching.rejoin}, "Follow the teacher again", ANYWHERE, when=lambda desk: desk.rejoin),
     ],
     "General": [
-        Key({"?": looking.toggle_help}, "Help", ANYWHERE, discreet=True),
+        Key({"?": looking.toggle_help}, "Help", ANYWHERE, turn="at once", discreet=True),
         Key(
             {key: partial(looking.scroll, by=by) for key, by in _SCROLLS.items()},
             "Scroll the help",
             ("help",),
             "up down",
+            turn="at once",
         ),
         Key({"ctrl+p": lambda desk: desk.dialogs.palette()}, "Find any command by name", ANYWHERE),
-        Key({"escape": looking.escape}, "Stop what is running, or go back", ANYWHERE, "esc"),
-        Key(dict.fromkeys(("q", "ctrl+c"), keeping.quit_), "Quit", ANYWHERE),
+        Key({"escape": looking.escape}, "Stop what is running, or go back", ANYWHERE, "esc", turn="at once"),
+        Key(dict.fromkeys(("q", "ctrl+c", "ctrl+q"), keeping.quit_), "Quit", ANYWHERE, turn="at once"),
     ],
 }
 

@@ -1,10 +1,12 @@
 """What a key or a click does, given what is on the screen."""
 
+from tdlab.options import number
 from tdlab.tui.actions import (
     editing,
     inspecting,
     predicting,
 )
+from tdlab.tui.actions.moving import SEARCHING
 from tdlab.tui.desk import Desk
 from tdlab.tui.drawing.canvas import Canvas
 from tdlab.tui.keys import COMPARE, LAB, keys_on
@@ -13,13 +15,38 @@ from tdlab.tui.questions import edited
 _SYNONYMS = {"=": "+", "_": "-", "f1": "?"}
 
 
+def must_wait(desk: Desk, name: str) -> bool:
+    """Whether this key has to wait its turn, behind the work in hand."""
+    name = _SYNONYMS.get(name, name)
+    key = next((key for key in keys_on(desk, desk.view.page) if name in key.actions), None)
+    if name in ("escape", "q", "ctrl+c", "ctrl+q") or not (desk.job or desk.lab.busy):
+        return False
+    if desk.turning_page:
+        return True
+    if key is None or key.turn == "at once":
+        return False
+    if desk.job and desk.job.label == SEARCHING:
+        return True
+    return desk.lab.busy if key.turn == "waits" else desk.lab.finishing
+
+
+def paste(desk: Desk, text: str) -> None:
+    """Outside a dialog, only a guess takes text. It is never taken for keys."""
+    if _guessing(desk) and number(text.strip()) is not None:
+        desk.view.typed = text.strip()[:14]
+
+
+def _guessing(desk: Desk) -> bool:
+    asked = desk.question or (desk.course and desk.course.asking and not desk.off_script)
+    return bool(asked) and desk.view.page in (*LAB, *COMPARE)
+
+
 def press(desk: Desk, name: str) -> None:
     """Do what this key does on the page that is showing."""
     name, view = _SYNONYMS.get(name, name), desk.view
     desk.tell("")
     lab_is_shown = view.page in (*LAB, *COMPARE)
-    guessing = desk.question or (desk.course and desk.course.asking and not desk.off_script)
-    if lab_is_shown and guessing and (typed := edited(view.typed, name)) is not None:
+    if _guessing(desk) and (typed := edited(view.typed, name)) is not None:
         view.typed = typed
         return
     if lab_is_shown and desk.question and name in ("space", "enter"):

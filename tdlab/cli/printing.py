@@ -12,7 +12,7 @@ from tdlab.cli.shared import Csv, Given, Json, Look, Results, aside, check_one_f
 from tdlab.errors import InputError
 from tdlab.experiments.experiment import plan
 from tdlab.experiments.figures import FIGURES, Study, find_figure
-from tdlab.files import write_csv
+from tdlab.files import check_writable, write_csv
 from tdlab.lab.export import MOST_LOGGED_STEPS, estimate_rows, write_log
 from tdlab.lab.lab import Lab
 from tdlab.lab.setup import EPISODES, MOST_STEPS, STEPS, Setup, check_episodes_end
@@ -67,6 +67,8 @@ def run(
         write_csv(sys.stdout, estimate_rows(learners))
     else:
         reports.print_run(output.Printer(palette), labs[0].now, learners)
+    for caveat in dict.fromkeys(learner.caveat for learner in learners if learner.caveat):
+        say(caveat) if json or csv else output.Printer(palette).line(caveat)
 
 
 def _check_run(setup: Setup, length: dict[str, int], log: Path | None, given: Given) -> None:
@@ -78,6 +80,8 @@ def _check_run(setup: Setup, length: dict[str, int], log: Path | None, given: Gi
     most, what = (MOST_LOGGED_STEPS, "a log") if log else (MOST_STEPS, "a run")
     if min(steps, len(setup.recording) if setup.recording else steps) > most:
         raise InputError(f"That is about {steps:.0e} steps, and the limit for {what} is {most:,}.")
+    if log:
+        check_writable(log)
     for source in (given.world, given.from_):
         if log and source and log.exists() and os.path.exists(source) and log.samefile(source):
             raise InputError(

@@ -40,7 +40,7 @@ def _action_values(learner: Learner) -> dict[str, dict[str, float]]:
     world, q = learner.setup.world, learner.q.tolist()
     live = (state for state in world.listed if world.live[state])
     return {
-        world.states[state]: {world.action_name(pair): q[pair] for pair in world.pairs(state)}
+        world.states[state]: {world.action_name(pair): q[pair] for pair in world.open_pairs(state)}
         for state in live
     }
 
@@ -55,6 +55,7 @@ def run_data(setup: Setup, learners: Sequence[Learner]) -> dict[str, object]:
                 "parameters": learner.spec.settings,
                 "steps": learner.steps,
                 "episodes": learner.episodes,
+                "cut_episodes": learner.cut_episodes,
                 "rms": learner.rms,
                 "diverged": learner.diverged,
                 "values": by_name(world, learner.values),

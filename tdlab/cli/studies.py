@@ -33,6 +33,8 @@ def deliver(start: Callable[[], Study], results: Results, palette: Palette) -> N
         write_csv(sys.stdout, _rows(study))
     else:
         _print(output.Printer(palette), study, title, results.log_scale)
+    if caveat := study.comparison.caveat:
+        say(caveat) if results.json or results.csv else output.Printer(palette).line(caveat)
     if results.plot:
         save_picture(study, title, results.plot, results.log_scale)
         say(f"Saved {results.plot}.")
@@ -53,6 +55,7 @@ def study_data(study: Study) -> dict[str, object]:
                 "returns": result.returns.tolist(),
                 "lengths": result.lengths.tolist(),
                 "diverged": result.diverged,
+                "cut_episodes": result.cut_episodes,
                 "true_value": result.truth,
                 "mean": result.mean,
                 "bias": result.bias,
@@ -112,7 +115,7 @@ def _print_best(out: output.Printer, study: Study) -> None:
     for learner, label in enumerate(labels_of(study.experiment.setup.specs, without=sweep.option.name)):
         own = [result for result in comparison.results if result.setting.learner == learner]
         best = comparison.leaders[learner]
-        value = "-" if best.setting.value is None or best.diverged else spell(best.setting.value)
+        value = "-" if best is not comparison.best(learner) else spell(best.setting.value or 0)
         rows.append((label, value, statistic(comparison.score(best)), f"{sum(r.diverged for r in own):,}"))
     out.line()
     score = "mean return" if comparison.by_return else "mean RMS error"

@@ -34,6 +34,7 @@ class Curves:
     x_log: bool = False
     x_names: Sequence[str] = ()  # for x = 0, 1, 2...
     note: str = ""
+    warning: str = ""  # what the chart must not be read without
 
 
 @dataclass(frozen=True)
@@ -182,10 +183,14 @@ def sweep_curves(comparison: Comparison) -> Curves:
                 diverged=f"{sum(result.diverged for result in lost):,} diverged{onset}" if lost else "",
             )
         )
-    note = ""
+    note = warning = ""
     if overall:
         where = f"{option.symbol}={spell(overall.setting.value or 0)}"
         note = f"Best: {labels[overall.setting.learner]} at {where}, {comparison.score(overall):.3g}."
+        warning = _doubts(comparison, [labels[result.setting.learner] for result in _at_edge(comparison)])
+    if option.name == "gamma":  # a smaller γ makes the task easier, not the method better
+        note, warning = "", "Each γ has true values of its own, so these figures do not rank them."
+        series = [replace(one, best=None) for one in series]
     what = "mean return" if comparison.by_return else "mean RMS error"
     return Curves(
         f"Sweep of {option.symbol}",
@@ -195,7 +200,24 @@ def sweep_curves(comparison: Comparison) -> Curves:
         y_range=None if comparison.by_return else _capped(comparison, series, 1.0, from_zero=False),
         x_log=option.name == "n" and x[-1] > 16 * x[0],
         note=note,
+        warning=warning,
     )
+
+
+def _at_edge(comparison: Comparison) -> list[Result]:
+    """The methods whose best value is the lowest or highest tried, where the parameter could go further."""
+    sweep = comparison.experiment.sweep
+    assert sweep
+    tried = [value for value in sweep.values if value or sweep.option.name != "alpha"]
+    edges = {*tried[:1], *tried[-1:]} - {sweep.option.low, sweep.option.high}
+    return [result for result in comparison.leaders if result.setting.value in edges and not result.diverged]
+
+
+def _doubts(comparison: Comparison, at_edge: list[str]) -> str:
+    best = comparison.best()
+    if best and not comparison.by_return and comparison.score(best) > best.means[0, RMS] > 0:
+        return f"None of these beats learning nothing, which scores {best.means[0, RMS]:.3g}."
+    return f"For {', '.join(at_edge)}, a better value may lie beyond those tried." if at_edge else ""
 
 
 def _capped(

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from tdlab.envs.world import World
+from tdlab.errors import expect
 from tdlab.experiments.experiment import Experiment, Setting, plan
 from tdlab.experiments.result import Result
 from tdlab.lab.opening import open_setup
@@ -82,12 +83,13 @@ class Comparison:
         return self.experiment.setup.all_control
 
     def best(self, learner: int | None = None) -> Result | None:
-        """The best swept setting, of one learner or of all. One with a diverged run is never best."""
+        """The best swept setting, of one learner or of all: never one that diverged, nor α = 0."""
         rivals = [
             result
             for result in self.results
             if learner in (None, result.setting.learner) and result.setting.value is not None
             if not result.diverged and math.isfinite(self.score(result))
+            if result.parameters.get("alpha") != 0
         ]
         return (max if self.by_return else min)(rivals, key=self.score) if rivals else None
 
@@ -96,6 +98,11 @@ class Comparison:
         """A result for each method: in a sweep, its best."""
         firsts = {result.setting.learner: result for result in reversed(self.results)}
         return [self.best(learner) or firsts[learner] for learner in sorted(firsts)]
+
+    @property
+    def caveat(self) -> str:
+        """What must be said beside these results."""
+        return " ".join(dict.fromkeys(filter(None, (result.caveat for result in self.leaders))))
 
     def _manage(self) -> None:
         experiment = self.experiment
@@ -112,7 +119,7 @@ class Comparison:
             try:
                 if experiment.runs * sum(map(experiment.work, experiment.settings)) > PLAIN_WORK:
                     ENGINE.compile(*methods)
-                    while not (all(method in ENGINE.compiled for method in methods) or self._halted(0.02)):
+                    while ENGINE.is_compiling(*methods) and not self._halted(0.02):
                         pass
                 for index, runs in self._batches():
                     if self._halted():
@@ -145,7 +152,7 @@ class Comparison:
             setting.task,
             setting.spec,
             seed=setup.seed,
-            init=setup.init,
+            init=setup.first_estimates(setting.task),
             max_steps=setup.max_steps,
             marks=experiment.marks,
             by_step=experiment.by_step,
@@ -187,6 +194,7 @@ def compare(
     **settings: Any,
 ) -> Comparison:
     """Run a setup many times, and return the finished Comparison. Other keywords are those of Lab."""
+    expect("sweep", sweep, str | None, "text such as 'alpha=0:1:21'")
     comparison = Comparison(
         plan(open_setup(world, methods, **settings)[0].at(0), runs, episodes, steps, state, sweep)
     )

@@ -22,6 +22,8 @@ from tdlab.experiments.experiment import Experiment, plan
 from tdlab.lab.setup import make_setup
 
 LAMBDAS = (0, 0.4, 0.8, 0.9, 0.95, 0.975, 0.99, 1)
+# Closer together near 0, where long returns and long traces have their best.
+ALPHAS = "0,0.004,0.008,0.013,0.02,0.03,0.04,0.06,0.08,0.11,0.15,0.2,0.25,0.3,0.35,0.4,0.5,0.6,0.7,0.8,0.9,1"
 
 
 class Study:
@@ -64,8 +66,8 @@ class Figure:
         return Study(experiment, self.title, self.charts)
 
 
-def _walk19(title: str, methods: list[str], alphas: int) -> Figure:
-    return Figure(title, "walk19", methods, (sweep_curves,), episodes=10, sweep=f"alpha=0:1:{alphas}")
+def _walk19(title: str, methods: list[str]) -> Figure:
+    return Figure(title, "walk19", methods, (sweep_curves,), episodes=10, sweep=f"alpha={ALPHAS}")
 
 
 FIGURES = {
@@ -93,14 +95,10 @@ FIGURES = {
     "figure-6.5": Figure(
         "Maximisation bias", "maxbias", ["q-learning", "double-q"], (share_going_left,), 10_000, 300
     ),
-    "figure-7.2": _walk19("n-step TD, by n and α", [f"nstep:n={2**power}" for power in range(10)], 11),
-    "figure-12.3": _walk19(
-        "The λ-return, by λ and α", [f"lambda-return:lambda={lam}" for lam in LAMBDAS], 26
-    ),
-    "figure-12.6": _walk19("TD(λ), by λ and α", [f"tdlambda:lambda={lam}" for lam in LAMBDAS], 26),
-    "figure-12.8": _walk19(
-        "True online TD(λ), by λ and α", [f"true-online:lambda={lam}" for lam in LAMBDAS], 26
-    ),
+    "figure-7.2": _walk19("n-step TD, by n and α", [f"nstep:n={2**power}" for power in range(10)]),
+    "figure-12.3": _walk19("The λ-return, by λ and α", [f"lambda-return:lambda={lam}" for lam in LAMBDAS]),
+    "figure-12.6": _walk19("TD(λ), by λ and α", [f"tdlambda:lambda={lam}" for lam in LAMBDAS]),
+    "figure-12.8": _walk19("True online TD(λ), by λ and α", [f"true-online:lambda={lam}" for lam in LAMBDAS]),
     "frozenlake": Figure(
         "MC against TD(0): bias and variance",
         "frozenlake",

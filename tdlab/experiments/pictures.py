@@ -9,7 +9,7 @@ import numpy as np
 from tdlab.errors import InputError, quote
 from tdlab.experiments.charts import Curves, Spread, bin_edges
 from tdlab.experiments.figures import Study
-from tdlab.files import replacing
+from tdlab.files import check_writable, replacing
 
 FORMATS = (".png", ".svg", ".pdf")
 
@@ -20,6 +20,7 @@ def check_plottable(path: Path) -> None:
         raise InputError(f"A plot's name must end in .png, .svg or .pdf, unlike {quote(path)}.")
     if not path.parent.is_dir():
         raise InputError(f"Cannot write {quote(path)}: there is no such folder.")
+    check_writable(path)
     if not find_spec("matplotlib"):
         raise InputError(
             "Saving a plot needs matplotlib. In tdlab's folder, use: uv run --extra plot tdlab ..., "
@@ -35,6 +36,8 @@ def save_picture(study: Study, heading: str, path: Path, log: bool = False) -> N
     with rc_context({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}):
         figure = Figure((6.4 * len(charts), 4.6), layout="constrained")
         figure.suptitle(heading)
+        if caveat := study.comparison.caveat:
+            figure.supxlabel(caveat, fontsize="small", color="firebrick", wrap=True)
         for axes, chart in zip(figure.subplots(1, len(charts), squeeze=False)[0], charts, strict=True):
             _draw_curves(axes, chart, log) if isinstance(chart, Curves) else _draw_spread(axes, chart)
             axes.set_title(chart.title, fontsize="medium")
@@ -62,7 +65,7 @@ def _draw_curves(axes: Any, chart: Curves, log: bool) -> None:
             axes.plot(
                 series.x[series.best], series.y[series.best], "*", color=line.get_color(), markersize=10
             )
-    axes.set(xlabel=f"{chart.x_label}\n{chart.note}".strip(), ylabel=chart.y_label)
+    axes.set(xlabel="\n".join(filter(None, (chart.x_label, chart.note, chart.warning))), ylabel=chart.y_label)
     for scale, axis, wanted in (
         (axes.set_xscale, axes.xaxis, chart.x_log),
         (axes.set_yscale, axes.yaxis, log),

@@ -7,7 +7,7 @@ import numpy as np
 
 from tdlab.envs.world import Floats
 from tdlab.experiments.experiment import Experiment, Setting
-from tdlab.learning.loop import AT_EPISODE, AT_STEP, EARNED, ERROR, PROBE
+from tdlab.learning.loop import AT_CUT, AT_EPISODE, AT_STEP, EARNED, ERROR, PROBE
 from tdlab.options import Value
 
 # LENGTH is the steps between marks; where marks are steps, it is the episodes between them.
@@ -25,6 +25,8 @@ class Result:
     means: Floats  # by mark and quantity
     squares: Floats  # the sums of squared deviations from those
     batches: tuple[Floats, ...]  # final estimates
+    episodes: int  # in all the runs
+    cut_episodes: int
 
     @classmethod
     def of(cls, experiment: Experiment, setting: Setting, figures: Floats) -> "Result":
@@ -37,7 +39,10 @@ class Result:
         finals = table[:, -1, ESTIMATE].copy()
         table -= means
         squares = np.einsum("rmq,rmq->mq", table, table)
-        return cls(experiment, setting, len(table), int(lost[:, -1].sum()), means, squares, (finals,))
+        totals = (int(figures[:, -1, column].sum()) for column in (AT_EPISODE, AT_CUT))
+        return cls(
+            experiment, setting, len(table), int(lost[:, -1].sum()), means, squares, (finals,), *totals
+        )
 
     def joined(self, more: "Result") -> "Result":
         """With more runs, by the pairwise update of Chan, Golub and LeVeque."""
@@ -51,6 +56,8 @@ class Result:
             means=self.means + gap * (more.runs / runs),
             squares=self.squares + more.squares + gap * gap * (self.runs * more.runs / runs),
             batches=self.batches + more.batches,
+            episodes=self.episodes + more.episodes,
+            cut_episodes=self.cut_episodes + more.cut_episodes,
         )
 
     @property
@@ -60,6 +67,11 @@ class Result:
     @property
     def parameters(self) -> dict[str, Value]:
         return self.setting.spec.settings | {"gamma": self.setting.task.gamma}
+
+    @property
+    def caveat(self) -> str:
+        """Why its estimates will not settle on the true values, if cut episodes bias them."""
+        return self.setting.spec.method.caveat(self.cut_episodes, self.episodes)
 
     @property
     def rms(self) -> Floats:

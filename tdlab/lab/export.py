@@ -7,7 +7,7 @@ import numpy as np
 
 from tdlab.envs.world import CUT, TERMINAL
 from tdlab.errors import InputError
-from tdlab.files import as_text, replacing, write_csv, write_rows
+from tdlab.files import as_text, csv_file, write_csv, write_rows
 from tdlab.lab.learner import Learner
 
 LOG_COLUMNS = (
@@ -37,7 +37,9 @@ def estimate_rows(learners: Sequence[Learner]) -> Iterator[Sequence[object]]:
         world, who = learner.setup.world, (panel, str(learner.spec))
         if learner.method.control:
             columns = world.state_of, world.action_of, learner.q, learner.true_q, learner.memory.agent.visits
-            for state, action, *numbers in zip(*(column.tolist() for column in columns), strict=True):
+            for state, action, *numbers in zip(
+                *(column[~world.closed].tolist() for column in columns), strict=True
+            ):
                 yield *who, world.states[state], world.actions[action], *numbers
         else:
             live = np.flatnonzero(world.live)
@@ -47,7 +49,7 @@ def estimate_rows(learners: Sequence[Learner]) -> Iterator[Sequence[object]]:
 
 
 def write_estimates(learners: Sequence[Learner], path: Path) -> None:
-    with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
+    with csv_file(path) as file:
         write_csv(file, estimate_rows(learners))
 
 
@@ -59,7 +61,7 @@ def write_log(learners: Sequence[Learner], path: Path) -> Iterator[float]:
     if max(learner.steps for learner in learners) > MOST_LOGGED_STEPS:
         raise InputError(f"A log holds up to {MOST_LOGGED_STEPS:,} steps. Jump to an earlier one first.")
     twins = [learner.twin() for learner in learners]
-    with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
+    with csv_file(path) as file:
         write_csv(file, [LOG_COLUMNS])
         for index, twin in enumerate(twins):
             for step, rows in _log_batches(index + 1, twin):

@@ -4,21 +4,22 @@ import math
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from numbers import Integral, Real
+from os import PathLike
 from pathlib import Path
 from time import perf_counter
 from typing import Any
 
 from tdlab.envs.world import Floats, World
-from tdlab.errors import InputError, unknown
+from tdlab.errors import InputError, expect, unknown
 from tdlab.lab.learner import Learner
 from tdlab.lab.opening import open_setup
 from tdlab.lab.saving import save_lab
-from tdlab.lab.setup import EPISODES, STEPS, Change, Setup, check_episodes_end
+from tdlab.lab.setup import EPISODES, SEED, STEPS, Change, Setup, check_episodes_end
 from tdlab.learning.catalogue import read_spec
 from tdlab.learning.engine import ENGINE
 from tdlab.options import Value
 
-STILL_BUSY = "Still replaying. Wait for it, or press escape to stop."
 FAR = 50_000  # steps; from here on, a thread for each learner pays
 
 
@@ -60,9 +61,11 @@ class Lab:
         return self.learners[0].true_values
 
     def step(self, count: int = 1) -> "Lab":
+        expect("count", count, Real, "a whole number")
         return self.go_to(max(self.steps + count, 0))
 
     def back(self, count: int = 1) -> "Lab":
+        expect("count", count, Real, "a whole number")
         return self.step(-count)
 
     def go_to(self, step: int) -> "Lab":
@@ -77,20 +80,16 @@ class Lab:
         if steps is not None:
             return self.step(int(STEPS.read(steps)))
         count = int(EPISODES.read(episodes))
-        return self.go_to_episode(self.learners[lead].episodes + count, lead) if count else self
+        return self.go_to_episode(self._learner(lead, "lead").episodes + count, lead) if count else self
 
     def finish_episode(self, lead: int = 0) -> "Lab":
-        """Go to the end of the episode in hand, or of one more if that is already being done."""
-        learner = self.learners[lead]
-        if self._finishing and self._finishing[0] is learner:
-            return self.go_to_episode(self._finishing[1] + 1, lead)
-        if self.busy:
-            raise InputError(STILL_BUSY)
-        return self.go_to_episode(learner.episodes + 1, lead)
+        """Go to the end of the episode in hand."""
+        return self.run(episodes=1, lead=lead)
 
     def go_to_episode(self, episodes: int, lead: int = 0) -> "Lab":
         """Go to the step at which learner `lead` has finished this many episodes."""
-        learner, recording = self.learners[lead], self.setup.recording
+        learner, recording = self._learner(lead, "lead"), self.setup.recording
+        episodes = int(EPISODES.read(episodes))
         episodes = min(episodes, recording.episodes) if recording else episodes
         if episodes > learner.episodes:
             check_episodes_end(self.setup, learner.spec, self.steps)
@@ -101,17 +100,18 @@ class Lab:
 
     def drive(self, action: str, *, lead: int = 0) -> "Lab":
         """Take one step with this action, whatever the policy says. It must be open to learner `lead`."""
-        if self.busy:
-            raise InputError(STILL_BUSY)
+        self.work()
+        expect("action", action, str, "an action's name")
         world = self.world
         replace(self.setup, moves=((0, 0),)).check()
-        names = [world.action_name(pair) for pair in world.pairs(self.learners[lead].state)]
+        names = [world.action_name(pair) for pair in world.open_pairs(self._learner(lead, "lead").state)]
         if action not in names:
             raise unknown("action", action, names)
         return self.adopt(self.setup.driven(self.steps, world.actions.index(action)), self.steps + 1)
 
     def save(self, path: str | Path) -> None:
         """Write the recipe, world and all, for `open_lab` or `tdlab open`."""
+        expect("path", path, str | PathLike, "a file's name")
         save_lab(self.setup, self.steps, Path(path))
 
     def tune(self, learner: int | None = None, *, from_now: bool = False, **settings: Value) -> "Lab":
@@ -119,6 +119,9 @@ class Lab:
 
         The same experience is replayed under the new values, unless they apply only `from_now`.
         """
+        expect("from_now", from_now, bool, "True or False")
+        if learner is not None:
+            self._learner(learner, "learner")
         return self.adopt(self.tuned(self.setup, settings, learner, from_now))
 
     def tuned(
@@ -142,11 +145,16 @@ class Lab:
 
     def set_method(self, learner: int, method: str | None) -> "Lab":
         """Replace a learner, add one at the end, or with None remove one. A newcomer catches up."""
+        expect("method", method, str | None, "a method's name, or None")
+        if learner != len(self.learners) or method is None:
+            self._learner(learner, "learner")
         return self.adopt(self.setup.with_learner(learner, None if method is None else read_spec(method)))
 
     def restart(self, seed: int | None = None) -> "Lab":
         """Start again from step 0, with the settings now in force."""
-        return self.adopt(replace(self.now, seed=self.setup.seed if seed is None else seed), 0)
+        return self.adopt(
+            replace(self.now, seed=self.setup.seed if seed is None else int(SEED.read(seed))), 0
+        )
 
     def adopt(self, setup: Setup, step: int | None = None) -> "Lab":
         """Become the lab of this recipe, reusing whatever it shares with the present one."""
@@ -164,6 +172,11 @@ class Lab:
     @property
     def busy(self) -> bool:
         return self._finishing is not None or any(learner.steps != self.steps for learner in self.learners)
+
+    @property
+    def finishing(self) -> bool:
+        """Whether it is on its way to the end of an episode, and so does not yet know its step."""
+        return self._finishing is not None
 
     @property
     def progress(self) -> float:
@@ -194,6 +207,12 @@ class Lab:
             if not self.busy or perf_counter() > deadline:
                 return not self.busy
 
+    def _learner(self, index: int, name: str) -> Learner:
+        expect(name, index, Integral, "a learner's place in the list, from 0")
+        if not 0 <= index < len(self.learners):
+            raise InputError(f"{name} must be from 0 to {len(self.learners) - 1}, not {index}.")
+        return self.learners[index]
+
     def _catch_up(self, learners: list[Learner], deadline: float) -> None:
         learners.sort(key=lambda learner: learner.steps)
         far = [x for x in learners if x.method in ENGINE.compiled and self.steps - x.steps > FAR]
@@ -211,5 +230,6 @@ class Lab:
 
 def open_lab(path: str | Path, allow_import: bool = False) -> Lab:
     """A saved lab, at the step that it had reached."""
+    expect("path", path, str | PathLike, "a file's name")
     setup, step = open_setup(Path(path), allow_import=allow_import)
     return Lab(setup).go_to(step)

@@ -1,7 +1,7 @@
 """What can be read off a learner: its tables by state, its curve and its episode."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,11 +10,12 @@ from tdlab.lab.timeline import Timeline
 from tdlab.learning import exact
 from tdlab.learning.acting import exploration
 from tdlab.learning.catalogue import Method, Spec
-from tdlab.learning.loop import AT_EPISODE, AT_STEP, MARKS, STATE, TIME
+from tdlab.learning.loop import AT_EPISODE, AT_STEP, CUTS, MARKS, STATE, TIME
 from tdlab.learning.memory import RECENT
 from tdlab.learning.task import Task
 
 PENDING_WINDOW = 1 << 14
+Array = TypeVar("Array", Floats, Ints)
 
 
 class Episode(NamedTuple):
@@ -25,8 +26,14 @@ class Episode(NamedTuple):
     rewards: Floats
 
 
+def _read_only(array: Array) -> Array:
+    """Writing to a copy would do nothing, and is better refused."""
+    array.flags.writeable = False
+    return array
+
+
 class Learner(Timeline):
-    """A method, its parameters and its tables. Arrays are copies, indexed by state unless they say."""
+    """A method, its parameters and its tables. Arrays are read-only copies, by state unless they say."""
 
     @property
     def spec(self) -> Spec:
@@ -43,22 +50,24 @@ class Learner(Timeline):
     @property
     def entries(self) -> Floats:
         """The estimate of each entry, NaN where it has diverged."""
-        return self.sane(self.memory.tables.values)
+        return _read_only(self.sane(self.memory.tables.values))
 
     @property
     def values(self) -> Floats:
         """V, or max Q. It is 0 at an end and NaN where it has diverged."""
-        return self.memory.by_state(self.entries)
+        return _read_only(self.memory.by_state(self.entries))
 
     @property
     def true_values(self) -> Floats:
         """What `values` should become; NaN where there is no finite answer."""
-        return self.task.truth.copy()
+        return _read_only(self.task.truth.copy())
 
     @property
     def q(self) -> Floats:
-        """A control learner's action values, by pair: see World.state_of and World.action_of."""
-        return self.entries[self.memory.tables.model.entry_of]
+        """A control learner's action values, by pair (see World.state_of); NaN for a masked action."""
+        return _read_only(
+            np.where(self.setup.world.closed, np.nan, self.entries[self.memory.tables.model.entry_of])
+        )
 
     @property
     def true_q(self) -> Floats:
@@ -82,7 +91,9 @@ class Learner(Timeline):
         marks = (
             self.memory.tables.work[: len(self.setup.world.state_of)] if self.method.keeps_policy else self.q
         )
-        return exact.greedy(self.setup.world, marks, exact.TIE * self.method.plans)
+        return exact.greedy(
+            self.setup.world, np.where(self.setup.world.closed, -np.inf, marks), exact.TIE * self.method.plans
+        )
 
     @property
     def diverged(self) -> bool:
@@ -95,23 +106,35 @@ class Learner(Timeline):
         return math.sqrt(errors @ errors / len(errors))
 
     @property
+    def cut_episodes(self) -> int:
+        """How many of its episodes were cut short."""
+        return int(self.memory.agent.place[CUTS])
+
+    @property
+    def caveat(self) -> str:
+        """Why its estimates will not settle on the true values, if cut episodes bias them."""
+        return self.method.caveat(self.cut_episodes, self.episodes)
+
+    @property
     def traces(self) -> Floats:
-        return self.memory.by_state(self.memory.tables.traces)
+        return _read_only(self.memory.by_state(self.memory.tables.traces))
 
     @property
     def errors(self) -> Floats:
         """The latest error (δ, for TD methods), NaN where there has been none."""
-        return self.memory.by_state(self.memory.tables.errors)
+        return _read_only(self.memory.by_state(self.memory.tables.errors))
 
     @property
     def targets(self) -> Floats:
         """The latest target (the return, for MC), NaN where there has been none."""
-        return self.memory.by_state(self.memory.tables.targets)
+        return _read_only(self.memory.by_state(self.memory.tables.targets))
 
     @property
     def visits(self) -> Ints:
         world = self.setup.world
-        return np.bincount(world.state_of, self.memory.agent.visits, len(world.states)).astype(np.int64)
+        return _read_only(
+            np.bincount(world.state_of, self.memory.agent.visits, len(world.states)).astype(np.int64)
+        )
 
     @property
     def state(self) -> int:

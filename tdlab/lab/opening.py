@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from tdlab.envs.documents import parse_toml
-from tdlab.envs.loading import build, is_file_name, is_world_file, read_world, with_options
+from tdlab.envs.loading import build, check_options, is_file_name, is_world_file, read_world, with_options
 from tdlab.envs.readers.episodes import Written, read_episodes
 from tdlab.envs.recording import own_world, record
 from tdlab.envs.world import World
-from tdlab.errors import InputError, unknown
+from tdlab.errors import InputError, expect, unknown
 from tdlab.files import read_text, reading
 from tdlab.lab.saving import FORMAT_KEY, read_lab
 from tdlab.lab.setup import Setup, make_setup
@@ -30,6 +30,14 @@ def open_setup(
     **settings: Any,
 ) -> tuple[Setup, int]:
     """The setup and its step. Settings that are not None take the place of a saved lab's own."""
+    expect("world", world, str | Path | World | None, "a name, a path or a World")
+    expect("methods", methods, str | Sequence | None, "a name or a list of names")
+    for method in () if isinstance(methods, str) else methods or ():
+        expect("Each of methods", method, str, "a method's name")
+    check_options(options)
+    expect("episodes_file", episodes_file, str | Path | None, "a file's name")
+    expect("allow_import", allow_import, bool, "True or False")
+    expect("policy", settings.get("policy"), str | None, "a policy's name")
     given = {key: value for key, value in settings.items() if value is not None}
     for key in given.keys() - set(SETTINGS):
         raise unknown("setting", key, SETTINGS, "A world's own go in options={...}.")
@@ -42,7 +50,7 @@ def open_setup(
                     raise InputError(
                         "A saved lab holds its world, so --set cannot change it. Open it, then press W."
                     )
-                saved, step = read_lab(parse_toml(text), allow_import)
+                saved, step = read_lab(parse_toml(text), allow_import, not given.keys() & {"gamma", "policy"})
             elif not is_world_file(text, path) and not episodes_file and _looks_like_episodes(text):
                 world, episodes_file = None, path
             else:
@@ -95,4 +103,5 @@ def _overridden(saved: Setup, methods: Sequence[str] | None, given: dict[str, An
     own["policy"] = str(saved.policy)
     setup = make_setup(saved.world, methods or names, **own | given)
     kept = [c for c in saved.changes if c.name not in given and not (methods and c.learner is not None)]
-    return replace(setup, changes=tuple(kept), moves=saved.moves, recording=saved.recording)
+    history = {name: getattr(saved, name) for name in ("moves", "recording", "init_policy")}
+    return replace(setup, changes=tuple(kept), **history)

@@ -15,11 +15,13 @@ from tdlab.envs.readers.episodes import read_episodes
 from tdlab.envs.recording import record
 from tdlab.envs.world import World
 from tdlab.errors import InputError, quote, unknown
-from tdlab.files import replacing
+from tdlab.files import write_text
+from tdlab.lab import format1
 from tdlab.lab.setup import STEPS, Change, Setup, make_setup
+from tdlab.learning.policies import read_policy
 from tdlab.options import spell
 
-FORMAT = 1
+FORMAT = 2
 FORMAT_KEY = "tdlab_lab_format"
 
 
@@ -43,6 +45,7 @@ class SavedLab(Record, frozen=True, kw_only=True):
     gamma: float
     init: float | str
     methods: tuple[str, ...]
+    init_policy: str = ""
     max_steps: int | None = None
     changes: tuple[SavedChange, ...] = ()
     moves: tuple[SavedMove, ...] = ()
@@ -61,6 +64,7 @@ def lab_data(setup: Setup, step: int) -> dict[str, Any]:
         policy=str(setup.policy),
         gamma=setup.gamma,
         init=setup.init,
+        init_policy=str(setup.init_policy or ""),
         methods=tuple(spec.in_full for spec in setup.specs),
         max_steps=setup.max_steps,
         changes=tuple(
@@ -88,12 +92,11 @@ def lab_text(setup: Setup, step: int) -> str:
 def save_lab(setup: Setup, step: int, path: Path) -> None:
     text = lab_text(setup, step)
     check_toml_size(text)  # never write what could not be opened
-    with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8")
+    write_text(path, text)
 
 
-def read_lab(data: dict[str, Any], allow_import: bool = False) -> tuple[Setup, int]:
-    """The recipe and the step, from a parsed file."""
+def read_lab(data: dict[str, Any], allow_import: bool = False, as_saved: bool = True) -> tuple[Setup, int]:
+    """The recipe and the step, from a parsed file. `as_saved` is off if its task is to be changed."""
     version = data.get(FORMAT_KEY)
     if isinstance(version, int) and version > FORMAT:
         raise InputError(
@@ -102,7 +105,7 @@ def read_lab(data: dict[str, Any], allow_import: bool = False) -> tuple[Setup, i
     if "end" not in data:
         raise InputError("It is cut short: a saved lab's last line is [end].")
     saved = shaped(data, SavedLab)
-    if version != FORMAT or not saved.methods:
+    if version not in (1, FORMAT) or not saved.methods:
         raise InputError(f"A saved lab needs {FORMAT_KEY} = {FORMAT}, and at least one method.")
     world = build(description_of(saved.world))
     if isinstance(known := world.description, Unmodelled):
@@ -137,9 +140,9 @@ def read_lab(data: dict[str, Any], allow_import: bool = False) -> tuple[Setup, i
             raise unknown("action", move.action, world.actions)
         moves[int(STEPS.read(move.after_step))] = world.actions.index(move.action)
     recording = record(read_episodes(saved.episodes, exact=True), world) if saved.episodes else None
-    return replace(setup, moves=tuple(sorted(moves.items())), recording=recording), int(
-        STEPS.read(saved.step)
-    )
+    init_policy = read_policy(world, saved.init_policy) if saved.init_policy else None
+    setup = replace(setup, moves=tuple(sorted(moves.items())), recording=recording, init_policy=init_policy)
+    return format1.migrated(setup) if version == 1 and as_saved else setup, int(STEPS.read(saved.step))
 
 
 def _options_if_built_in(world: World, options: dict[str, str]) -> dict[str, str] | None:
@@ -158,7 +161,7 @@ def command_line(setup: Setup, step: int = 0) -> str | None:
     """What opens this setup, leaving out its driven moves and changes. None if only a file can."""
     world, usual = setup.world, setup.world.description
     recording = setup.recording
-    if world.options is None or (recording and not recording.source):
+    if world.options is None or setup.init_policy or (recording and not recording.source):
         return None
     words = ["tdlab", "open", world.source or world.name]
     if recording:
@@ -171,7 +174,7 @@ def command_line(setup: Setup, step: int = 0) -> str | None:
         ("--gamma", setup.gamma, usual.gamma),
         ("--seed", setup.seed, 0),
         ("--init", setup.init, usual.init),
-        ("--max-steps", setup.max_steps or 0, 0),
+        ("--max-steps", setup.max_steps or "none", world.max_steps or "none"),
         ("--steps", step, 0),
     ):
         words += [flag, spell(value)] if value != default else []

@@ -53,6 +53,7 @@ class Setup:
     changes: tuple[Change, ...] = ()
     moves: tuple[tuple[int, int], ...] = ()  # a driven action, after this many steps
     recording: Recording | None = None  # the experience, in place of a sampler
+    init_policy: Policy | None = None  # with init `true`, control starts from its values, not the optimal
 
     @property
     def any_control(self) -> bool:
@@ -91,6 +92,12 @@ class Setup:
     def task(self, spec: Spec | None = None) -> Task:
         """What a learner has to learn, before any change."""
         return task_for(self.world, None if spec and spec.method.control else self.policy, self.gamma)
+
+    def first_estimates(self, task: Task) -> float | Task:
+        """The number that a learner of this task starts from, or the task whose truth it does."""
+        if self.init != "true":
+            return float(self.init)
+        return task if task.policy else task_for(self.world, self.init_policy, task.gamma)
 
     @property
     def endless(self) -> bool:
@@ -184,7 +191,7 @@ def make_setup(
     specs = [read_spec(name, shared) for name in names]
     if not methods:  # --alpha gives way to a value given with -m, but not to a world's suggestion
         specs = [spec.with_settings(shared) if "alpha" in spec.settings else spec for spec in specs]
-    limit = MAX_STEPS.read(max_steps)
+    limit = MAX_STEPS.read(world.max_steps if max_steps is None else max_steps)
     return Setup(
         world=world,
         policy=read_policy(world, defaults.policy if policy is None else policy),

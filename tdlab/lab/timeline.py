@@ -63,7 +63,16 @@ def _marks(entries: int) -> Ints:
 
 def _outset(setup: Setup, first: Phase, by_step: bool) -> tuple[object, ...]:
     """All that a learner's first step depends on."""
-    return setup.world, setup.seed, setup.init, setup.max_steps, setup.recording, first, by_step
+    return (
+        setup.world,
+        setup.seed,
+        setup.init,
+        setup.init_policy,
+        setup.max_steps,
+        setup.recording,
+        first,
+        by_step,
+    )
 
 
 class Timeline:
@@ -194,11 +203,12 @@ class Timeline:
     def _new_memory(self, snapshots: bool) -> Memory:
         setup, phase = self.setup, self.phases[0]
         world = setup.world
+        task = task_for(world, phase.policy, phase.gamma)
         return Memory(
-            task_for(world, phase.policy, phase.gamma),
+            task,
             phase.spec,
             seed=setup.seed,
-            init=setup.init,
+            init=setup.first_estimates(task),
             max_steps=setup.max_steps,
             marks=_marks(len(world.state_of) if phase.spec.method.control else len(world.states)),
             by_step=self.by_step,

@@ -23,11 +23,39 @@ def _scan(values: Floats, first: int, count: int) -> tuple[float, int, int]:
 
 
 @compilable
+def _is_open(model: Model, state: int, action: int) -> bool:
+    return len(model.closed) == 0 or not model.closed[model.first_pair[state] + action]
+
+
+@compilable
+def _scan_open(model: Model, values: Floats, state: int) -> tuple[float, int, int]:
+    """The same, over the actions that a mask leaves open."""
+    best, chosen, ties = -math.inf, 0, 0
+    for action in range(np.int64(model.entry_count[state])):
+        value = values[model.first_entry[state] + action]
+        if _is_open(model, state, action) and value >= best:
+            chosen, ties = (action, 1) if value > best else (chosen, ties + 1)
+            best = value
+    return best, chosen, ties
+
+
+@compilable
+def _any_action(model: Model, state: int, bits: np.uint64) -> int:
+    action = below(model.entry_count[state], bits)
+    while not _is_open(model, state, action):
+        bits = scramble(bits + np.uint64(1))
+        action = below(model.entry_count[state], bits)
+    return action
+
+
+@compilable
 def _best(model: Model, values: Floats, state: int) -> tuple[float, int, int]:
     first, count = (
         int(np.int64(model.first_entry[np.uint32(state)])),
         int(np.int64(model.entry_count[np.uint32(state)])),
     )
+    if len(model.closed):
+        return _scan_open(model, values, state)
     # Most worlds have four actions, and a loop of known length compiles to no loop at all.
     return _scan(values, first, 4) if count == 4 else _scan(values, first, count)
 
@@ -45,7 +73,7 @@ def best_action(model: Model, values: Floats, state: int, bits: np.uint64) -> in
     if ties > 1:
         for _ in range(below(ties, bits)):
             chosen += 1
-            while values[model.first_entry[state] + chosen] != best:
+            while values[model.first_entry[state] + chosen] != best or not _is_open(model, state, chosen):
                 chosen += 1
     return chosen
 
@@ -68,7 +96,7 @@ def epsilon_greedy(
     """The pair to take, any with chance ε and else one of the best; and whether it is one of the best."""
     first, bits = int(np.int64(model.first_pair[np.uint32(state)])), random_bits(stream, step, ACTION)
     if uniform(random_bits(stream, step, EXPLORE)) < epsilon:
-        pair = first + below(model.entry_count[state], bits)
+        pair = first + _any_action(model, state, bits)
         return pair, is_greedy(model, values, pair)
     return first + best_action(model, values, state, bits), True
 
@@ -97,10 +125,11 @@ def expected_after(learner: Tables, step: Transition) -> float:
     """Σ π(a|S′) Q(S′, a), for the ε-greedy π."""
     if step.terminal:
         return bootstrap(learner, -1, 0.0)
-    model, state, total = learner.model, step.next_state, 0.0
+    model, state, total, count = learner.model, step.next_state, 0.0, 0
     for action in range(model.entry_count[state]):
-        total += learner.values[model.first_entry[state] + action]
-    best, mean = best_value(model, learner.values, state), total / float(model.entry_count[state])
+        if _is_open(model, state, action):
+            total, count = total + learner.values[model.first_entry[state] + action], count + 1
+    best, mean = best_value(model, learner.values, state), total / float(count)
     return _resting_on(learner, state, (1 - step.epsilon) * best + step.epsilon * mean)
 
 

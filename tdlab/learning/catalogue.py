@@ -47,6 +47,15 @@ class Method:
         """Whether it learns only when an episode is over."""
         return self.signal in ("return", "λ-return", "batch")
 
+    def caveat(self, cut: int, episodes: int) -> str:
+        """What must be said beside its estimates, when `cut` of the episodes were cut short."""
+        if not cut or self.signal != "return":
+            return ""
+        effect = (
+            "so it has learned nothing" if cut == episodes else "so it is biased toward those that end soon"
+        )
+        return f"{self.title} drops cut episodes ({cut:,} of {episodes:,}), {effect}."
+
     @property
     def plans(self) -> bool:
         """Whether it learns from the model, not from experience."""

@@ -1,11 +1,13 @@
 """Choosing between a method's plain loop, which is ready at once, and its compiled one."""
 
 import atexit
+import logging
 import os
 import subprocess
 import sys
 import threading
 from collections import defaultdict
+from contextlib import suppress
 from functools import cache, partial
 
 import numpy as np
@@ -15,6 +17,7 @@ from tdlab.learning.loop import Goal, Loop, make_loop
 from tdlab.learning.memory import Memory
 
 _plain = cache(make_loop)
+_log = logging.getLogger("tdlab")
 
 
 def compiler_process(methods: list[Method]) -> subprocess.Popen[bytes]:
@@ -36,6 +39,7 @@ class Engine:
         self.rest = 0.0  # seconds to rest for each second of long work, where the machine is shared
         self.cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
         self.compiled: dict[Method, Loop] = {}
+        self.failures: dict[Method, str] = {}  # why a method could not be compiled; it runs plain
         self._spent: dict[Method, float] = defaultdict(float)
         self._wanted: list[Method] = []
         self._lock = threading.Lock()
@@ -43,6 +47,9 @@ class Engine:
     @property
     def compiling(self) -> bool:
         return bool(self._wanted)
+
+    def is_compiling(self, *methods: Method) -> bool:
+        return any(method in self._wanted for method in methods)
 
     def run(self, memory: Memory, goal: Goal) -> None:
         if memory.feed:
@@ -67,7 +74,8 @@ class Engine:
 
     def compile(self, *methods: Method) -> None:
         with self._lock:
-            missing = [m for m in dict.fromkeys(methods) if m not in self.compiled and m not in self._wanted]
+            known = {*self.compiled, *self.failures, *self._wanted}
+            missing = [method for method in dict.fromkeys(methods) if method not in known]
             if self.in_background and missing:
                 if not self._wanted:
                     threading.Thread(target=self._compile_elsewhere, daemon=True).start()
@@ -77,20 +85,28 @@ class Engine:
             self._load(method)
 
     def _load(self, method: Method) -> None:
-        from tdlab.learning.compiler import compile_loop, load_without_blas
+        try:
+            from tdlab.learning.compiler import compile_loop, load_without_blas
 
-        if self.owns_process and not self.in_background:
-            load_without_blas()
-        self.compiled[method] = compile_loop(method)
+            if self.owns_process and not self.in_background:
+                load_without_blas()
+            self.compiled[method] = compile_loop(method)
+        except Exception as error:  # whatever ails the compiler, the plain loop gives the same results
+            self.failures[method] = f"{type(error).__name__}: {error}".splitlines()[0]
+            if not self.in_background:
+                _log.warning(
+                    "%s could not be compiled, so it runs slowly. %s", method.name, self.failures[method]
+                )
 
     def _compile_elsewhere(self) -> None:
         """A compiling thread stalls the others, so another process fills the cache and this one reads it."""
         while True:
             with self._lock:
                 batch = list(self._wanted)
-            child = compiler_process(batch) if self.uses_helper else None
-            import tdlab.learning.compiler  # noqa: F401  (loads numba while the child works)
-
+            child = None
+            with suppress(Exception):  # `_load` does without the one, and reports the other
+                child = compiler_process(batch) if self.uses_helper else None
+                import tdlab.learning.compiler  # noqa: F401  (loads numba while the child works)
             for method in batch:
                 if child and child.stdout:
                     child.stdout.readline()

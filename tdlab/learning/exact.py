@@ -5,6 +5,9 @@ answer is NaN.
 """
 
 import math
+from collections.abc import Callable
+from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +15,6 @@ from tdlab.envs.world import Flags, Floats, Ints, World
 
 DENSE_STATES = 500  # up to here a dense solve is done before scipy would have loaded
 TIE = 1e-11  # relative; actions this close are equally good
-ALMOST_ONE = 1 - 1e-7
 
 
 def chances(world: World, policy: Floats) -> Floats:
@@ -20,19 +22,18 @@ def chances(world: World, policy: Floats) -> Floats:
     return policy[world.pair_of] * world.probability
 
 
-def spread(seeds: Flags, sources: Ints, targets: Ints) -> Flags:
-    """The states that edges from `sources` to `targets` lead to from `seeds`, those included."""
+def distances(seeds: Flags, sources: Ints, targets: Ints) -> Ints:
+    """The fewest edges, from `sources` to `targets`, that lead from a seed to each state; -1 if none do."""
     order = np.argsort(sources, kind="stable")
     first = np.searchsorted(sources[order], np.arange(len(seeds) + 1)).tolist()
-    onward, found = targets[order].tolist(), seeds.tolist()
-    waiting = np.flatnonzero(seeds).tolist()
-    while waiting:
-        state = waiting.pop()
+    onward, found = targets[order].tolist(), np.where(seeds, 0, -1).tolist()
+    queue = np.flatnonzero(seeds).tolist()
+    for state in queue:
         for target in onward[first[state] : first[state + 1]]:
-            if not found[target]:
-                found[target] = True
-                waiting.append(target)
-    return np.array(found, dtype=np.bool_)
+            if found[target] < 0:
+                found[target] = found[state] + 1
+                queue.append(target)
+    return np.array(found, dtype=np.int64)
 
 
 class Chain:
@@ -46,10 +47,10 @@ class Chain:
         self.sources, self.targets = self.origin[onward], world.next_state[onward]
 
     def reachable(self) -> Flags:
-        return spread(self.world.start > 0, self.sources, self.targets)
+        return distances(self.world.start > 0, self.sources, self.targets) >= 0
 
     def leading_to(self, states: Flags) -> Flags:
-        return spread(states, self.targets, self.sources)
+        return distances(states, self.targets, self.sources) >= 0
 
     def able_to(self, outcomes: Flags) -> Flags:
         """The states from which one of these outcomes can happen, sooner or later."""
@@ -84,10 +85,11 @@ def evaluate(world: World, policy: Floats, gamma: float, paid: Floats | None = N
     rewards = np.bincount(origin, chance * paid, len(values))[unknown].astype(float)
     onward = unknown[origin] & unknown[world.next_state] & ~world.terminal & (chance > 0)
     rows, columns = number[origin[onward]], number[world.next_state[onward]]
-    values[unknown] = _solve(size, rows, columns, gamma * chance[onward], rewards)
+    solve = _solver(size, rows, columns, gamma * chance[onward])
+    values[unknown] = solve(rewards)
     if gamma == 1:
         # Where the way out takes some 1e12 steps to find, rounding swamps the answer.
-        steps = _solve(size, rows, columns, chance[onward], np.ones(size))
+        steps = solve(np.ones(size))
         values[np.flatnonzero(unknown)[~((steps > 0.5) & (steps < 1e12))]] = np.nan
     return values + 0.0
 
@@ -101,29 +103,34 @@ def episode_length(world: World, policy: Floats) -> float:
     number = np.cumsum(reached) - 1
     onward = chain.possible & ~world.terminal & reached[chain.origin]
     rows, columns = number[chain.origin[onward]], number[world.next_state[onward]]
-    steps = _solve(int(reached.sum()), rows, columns, chances(world, policy)[onward], np.ones(reached.sum()))
+    steps = _solver(int(reached.sum()), rows, columns, chances(world, policy)[onward])(np.ones(reached.sum()))
     length = float(steps @ world.start[reached])
     return length if length > 0.5 else math.inf
 
 
-def _solve(size: int, rows: Ints, columns: Ints, weights: Floats, rewards: Floats) -> Floats:
-    """x = rewards + W x, for the matrix W with these entries."""
-    try:
-        if size <= DENSE_STATES:
-            matrix = np.eye(size)
-            np.subtract.at(matrix, (rows, columns), weights)
-            return np.asarray(np.linalg.solve(matrix, rewards), dtype=np.float64)
+def _solver(size: int, rows: Ints, columns: Ints, weights: Floats) -> Callable[[Floats], Floats]:
+    """Given rewards, it solves x = rewards + W x, for the matrix W with these entries."""
+
+    @cache
+    def factors() -> Any:
         from scipy import sparse
         from scipy.sparse.linalg import splu
 
         system = sparse.eye_array(size) - sparse.coo_array((weights, (rows, columns)), shape=(size, size))
         # The diagonal dominates, so there is no need to search for pivots, which is ten times slower.
-        factors = splu(
-            system.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0.0, options={"SymmetricMode": True}
-        )
-        return np.asarray(factors.solve(rewards), dtype=np.float64)
-    except (np.linalg.LinAlgError, RuntimeError):  # singular, to the precision of a float
-        return np.full(size, np.nan)
+        return splu(system.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0.0, options={"SymmetricMode": True})
+
+    def solve(rewards: Floats) -> Floats:
+        try:
+            if size > DENSE_STATES:
+                return np.asarray(factors().solve(rewards), dtype=np.float64)
+            matrix = np.eye(size)
+            np.subtract.at(matrix, (rows, columns), weights)
+            return np.asarray(np.linalg.solve(matrix, rewards), dtype=np.float64)
+        except (np.linalg.LinAlgError, RuntimeError):  # singular, to the precision of a float
+            return np.full(size, np.nan)
+
+    return solve
 
 
 def action_values(world: World, values: Floats, gamma: float) -> Floats:
@@ -160,33 +167,3 @@ def greedy(world: World, q: Floats, tie: float = 0.0) -> Floats:
     q = np.where(np.isfinite(q), q, -1e300)
     best = best_values(world, q)[world.state_of]
     return evenly(world, q >= best - tie * np.abs(best))
-
-
-def optimal_policy(world: World, gamma: float) -> Floats:
-    """By policy iteration (Sutton & Barto, 4.3), from where value iteration leaves off."""
-    discount = min(gamma, ALMOST_ONE)  # every policy then has values to compare
-    values = np.zeros(len(world.states))
-    for _ in range(min(len(values), 2 * sum(world.layout.cells.shape))):
-        values, old = best_values(world, action_values(world, values, discount)), values
-        if np.array_equal(values, old):
-            break
-    policy = _improve(world, greedy(world, action_values(world, values, discount), TIE), discount)
-    return _improve(world, policy, gamma) if gamma > discount else policy
-
-
-def _improve(world: World, policy: Floats, gamma: float) -> Floats:
-    values = evaluate(world, policy, gamma)
-    for _ in range(100):
-        q = action_values(world, values, gamma)
-        better = np.where(np.isnan(values)[world.state_of], policy, greedy(world, q, TIE))
-        if np.array_equal(better, policy):
-            break
-        gains = evaluate(world, better, gamma)
-        slack = 1e-7 * np.nanmax(np.abs(values), initial=0.0)
-        if np.any(np.isfinite(values) & ~(gains >= values - slack)):
-            break  # without discounting, mixing tied actions can make a loop that has no value
-        settled = np.allclose(gains, values, rtol=TIE, atol=0, equal_nan=True)
-        policy, values = better, gains
-        if settled:
-            break
-    return policy

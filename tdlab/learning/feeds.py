@@ -19,7 +19,7 @@ from tdlab.learning.loop import BEGUN, EPISODES, PLANNED, RUN, STATE, STEPS, TIM
 from tdlab.learning.tables import Model
 
 if TYPE_CHECKING:
-    from tdlab.envs.from_gymnasium import Live
+    from tdlab.envs.live import Live
     from tdlab.learning.memory import Memory
 
 Run = Callable[[Goal], None]
@@ -120,6 +120,8 @@ class Environment:
             state = world.index.get(name, world.index[END])
             if not (ended or world.live[state]):
                 raise InputError(f"{world.name} reached {name}, which is outside its observation space.")
+            if name in live.masks:
+                world.closed[world.pairs(state)] = np.logical_not(live.masks[name])
             return state
 
         live = self._environment()
@@ -140,7 +142,13 @@ class Environment:
             if goal.script_to:  # a driven move
                 pair = int(world.pair_of[goal.script_from])
             elif not memory.method.control:
-                pair = draw(agent.lottery, self._state, random_bits(stream, steps, ACTION))
+                bits = random_bits(stream, steps, ACTION)
+                masked = self._known.masked
+                pair = (
+                    memory.task.open_choice(self._state, bits)
+                    if masked
+                    else draw(agent.lottery, self._state, bits)
+                )
             elif (pair := int(place[PLANNED])) < 0:
                 epsilon = exploration(memory.parameters, episodes)
                 pair, _ = epsilon_greedy(model, memory.tables.values, self._state, epsilon, stream, steps)
@@ -155,8 +163,8 @@ class Environment:
         return count
 
     def _environment(self) -> "Live":
-        from tdlab.envs.from_gymnasium import Live
+        from tdlab.envs.live import Live
 
         known = self._known
-        self._live = self._live or Live(known.environment, known.arguments, known.global_chance)
+        self._live = self._live or Live(known.environment, known.arguments, known.global_chance, known.masked)
         return self._live

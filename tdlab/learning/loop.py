@@ -28,11 +28,11 @@ from tdlab.learning.compilable import compilable
 from tdlab.learning.tables import AHEAD, STALE, STEP, Parameters, Tables, Transition
 
 # Places in Agent.place.
-RUN, BEGUN, STEPS, EPISODES, TIME, STATE, PLANNED, PLAN_IS_GREEDY, MARKS = range(9)
-PLACES = 9
+RUN, BEGUN, STEPS, EPISODES, TIME, STATE, PLANNED, PLAN_IS_GREEDY, MARKS, CUTS = range(10)
+PLACES = 10
 # Places in History.figures.
-ERROR, EARNED, AT_STEP, AT_EPISODE, PROBE = range(5)
-FIGURES = 5
+ERROR, EARNED, AT_STEP, AT_EPISODE, PROBE, AT_CUT = range(6)
+FIGURES = 6
 
 
 class Move(NamedTuple):
@@ -138,6 +138,7 @@ def measure(learner: Tables, agent: Agent, history: History) -> None:
     figures[run, mark, EARNED] = agent.earned[0]
     figures[run, mark, AT_STEP] = agent.place[STEPS]
     figures[run, mark, AT_EPISODE] = agent.place[EPISODES]
+    figures[run, mark, AT_CUT] = agent.place[CUTS]
     figures[run, mark, PROBE] = best_value(learner.model, learner.values, history.probe)
     if mark < len(history.snapshots):
         for entry in range(len(learner.values)):
@@ -208,6 +209,8 @@ def make_loop(method: Method, sources: str = "", compile_inner: Callable[..., ob
                 )
             state, time = int(arrival), time + 1
             if last:
+                if not terminal:
+                    place[CUTS] += 1
                 episodes, time, planned, discount = episodes + 1, 0, -1, 1.0
                 state = draw(agent.starts, 0, random_bits(stream, steps, START))
                 epsilon = exploration(p, episodes) if acts else 0.0

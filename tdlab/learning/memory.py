@@ -67,6 +67,7 @@ def _model(world: World, on_pairs: bool, aliased: bool) -> Model:
         first_entry=first_entry.astype(np.uint32),
         entry_count=entry_count.astype(np.uint32),
         entry_of=entry_of.astype(np.uint32),
+        closed=world.closed if getattr(world.description, "masked", False) else np.zeros(0, np.bool_),
     )
 
 
@@ -89,7 +90,7 @@ class Memory:
         spec: Spec,
         *,
         seed: int,
-        init: float | str,
+        init: float | Task,
         max_steps: int | None = None,
         marks: Ints | None = None,
         by_step: bool = False,
@@ -140,7 +141,7 @@ class Memory:
             max_steps=max_steps or NEVER,
             lottery=task.lottery,
             starts=_starts(world),
-            initial=self._initial(task, model, entries, init),
+            initial=self._initial(model, entries, init),
             place=np.zeros(PLACES, np.int64),
             earned=np.zeros(2),
             discounts=not by_step,
@@ -188,7 +189,8 @@ class Memory:
     def by_state(self, entries: Floats) -> Floats:
         """One number a state from one an entry: the largest, where a state has several."""
         if self.method.control:
-            return exact.best_values(self.world, entries[self.tables.model.entry_of])
+            by_pair = np.where(self.world.closed, -np.inf, entries[self.tables.model.entry_of])
+            return exact.best_values(self.world, by_pair)
         return np.where(self.world.live, entries[self.tables.model.first_entry], 0.0)
 
     def any_by_state(self, entries: Flags) -> Flags:
@@ -221,16 +223,16 @@ class Memory:
             *(array[part] for part in parts for array in (t.pairs, t.rewards)),
         ]
 
-    def _initial(self, task: Task, model: Model, entries: int, init: float | str) -> Floats:
-        world = task.world
-        if init == "true" and not world.modelled:
+    def _initial(self, model: Model, entries: int, init: float | Task) -> Floats:
+        world = self.world
+        if not isinstance(init, Task):
+            return np.full(entries, init)
+        if not world.modelled:
             raise InputError(f"init cannot be true: {world.name} has no table, and so no true values.")
-        if init != "true":
-            return np.full(entries, float(init))
         true = (
-            exact.action_values(world, task.truth, task.gamma)
+            exact.action_values(world, init.truth, init.gamma)
             if self.method.control
-            else task.truth[world.state_of]
+            else init.truth[world.state_of]
         )
         # States that share an estimate start at the mean of their true values.
         sums = np.bincount(model.entry_of, np.nan_to_num(true, nan=0.0), entries)

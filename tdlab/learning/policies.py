@@ -9,6 +9,7 @@ import numpy as np
 from tdlab.envs.world import Floats, World
 from tdlab.errors import InputError, unknown
 from tdlab.learning import exact
+from tdlab.learning.optimal import optimal_policy
 from tdlab.options import Option, assignments, read_options, spell
 
 EPSILON = Option("epsilon", 0.0, "chance of a random action", 0, 1, symbol="ε")
@@ -28,6 +29,9 @@ class Policy:
             f"choices={self.choices}"
         ] * bool(self.choices)
         return f"{self.name}:{','.join(settings)}" if settings else self.name
+
+
+OPTIMAL = Policy("optimal")
 
 
 def frozen(world: World, greedy: Floats) -> Policy:
@@ -82,4 +86,4 @@ def probabilities(world: World, policy: Policy, gamma: float) -> Floats:
     return exact.softened(world, chosen, policy.epsilon)
 
 
-_optimal = lru_cache(maxsize=8)(exact.optimal_policy)
+_optimal = lru_cache(maxsize=8)(optimal_policy)

@@ -68,6 +68,7 @@ class Model(NamedTuple):
     first_entry: Index  # by state
     entry_count: Index  # by state
     entry_of: Index  # by pair
+    closed: NDArray[np.bool_]  # by pair, where a live environment masks actions; else empty
 
 
 class Tables(NamedTuple):

@@ -1,15 +1,14 @@
 """What there is to learn: a world, a policy and a discount, with the exact answer."""
 
+from dataclasses import replace
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from tdlab.envs.world import Flags, Floats, World
 from tdlab.learning import exact
-from tdlab.learning.chance import Lottery, make_lottery
-from tdlab.learning.policies import Policy, probabilities
-
-OPTIMAL = Policy("optimal")
+from tdlab.learning.chance import Lottery, make_lottery, uniform
+from tdlab.learning.policies import OPTIMAL, Policy, probabilities
 
 
 class Task:
@@ -71,6 +70,20 @@ class Task:
             return make_lottery(len(world.state_of), world.pair_of, world.probability)
         origins = world.state_of[world.pair_of]
         return make_lottery(len(world.states), origins, exact.chances(world, self.probabilities))
+
+    @cached_property
+    def _favoured(self) -> Floats:
+        """The policy, before any ε."""
+        assert self.policy
+        return probabilities(self.world, replace(self.policy, epsilon=0.0), self.gamma)
+
+    def open_choice(self, state: int, bits: np.uint64) -> int:
+        """The policy's pair, among those that a live environment's mask leaves open."""
+        assert self.policy
+        pairs, epsilon = self.world.open_pairs(state), self.policy.epsilon
+        favoured = self._favoured[pairs] if self._favoured[pairs].any() else np.ones(len(pairs))
+        chances = (1 - epsilon) * favoured / favoured.sum() + epsilon / len(pairs)
+        return pairs[int(np.searchsorted(np.cumsum(chances)[:-1], uniform(bits), side="right"))]
 
     @cached_property
     def no_value(self) -> str:

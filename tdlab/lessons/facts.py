@@ -21,6 +21,7 @@ from tdlab.learning.views import HeldEpisode
 
 State = int | str
 Item = TypeVar("Item")
+LONGEST_EXPRESSION, DEEPEST_EXPRESSION = 10_000, 200
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 
 
@@ -53,6 +54,11 @@ class Facts:
     def rms(self, panel: int) -> float:
         """The RMS error."""
         return self._learner(panel).rms
+
+    def first_rms(self, panel: int) -> float:
+        """The RMS error of the first estimates: what learning nothing scores."""
+        learner = self._learner(panel)
+        return Learner(learner.setup, panel - 1).rms
 
     def target(self, panel: int, state: State) -> float:
         """The latest target: for MC, the return."""
@@ -162,6 +168,10 @@ class Facts:
         """There: the mean RMS error at the end."""
         return float(self._result(panel).rms[-1])
 
+    def rms_after(self, panel: int, episodes: int) -> float:
+        """There: the mean RMS error after so many episodes."""
+        return float(self._result(panel).rms[episodes - 1])
+
     def mean_rms(self, panel: int) -> float:
         """There: the mean RMS error throughout; in a sweep, at the best value."""
         return float(self._result(panel).rms.mean())
@@ -208,10 +218,21 @@ def placeholders(text: str) -> list[str]:
 
 def check_expression(expression: str, setup: Setup) -> None:
     """Its functions exist, and so do the panels and states that it names outright."""
+    if len(expression) > LONGEST_EXPRESSION:
+        raise InputError(
+            f"{quote(expression)} is not an expression of up to {LONGEST_EXPRESSION:,} characters."
+        )
     try:
-        tree = ast.parse(expression[:300].strip(), mode="eval")
-    except (SyntaxError, ValueError) as error:
+        tree = ast.parse(expression.strip(), mode="eval")
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise InputError(f"{quote(expression)} is not an expression.") from error
+    level: list[ast.AST] = [tree]
+    for _ in range(DEEPEST_EXPRESSION):
+        level = [child for node in level for child in ast.iter_child_nodes(node)]
+    if level:
+        raise InputError(
+            f"{quote(expression)} is not an expression that can be read: it is nested too deeply."
+        )
     for node in ast.walk(tree):
         if isinstance(node, ast.Name) and node.id not in (*FUNCTIONS, "abs"):
             raise unknown("function", node.id, FUNCTIONS)
@@ -232,7 +253,7 @@ def evaluate(facts: Facts, expression: str) -> float:
     try:
         value = SimpleEval(functions=functions, names={}, allowed_attrs={}).eval(expression)
         return value if isinstance(value, int) and abs(value) < 1e15 else float(value)
-    except (InvalidExpression, ArithmeticError, LookupError, TypeError, ValueError) as error:
+    except (InvalidExpression, ArithmeticError, LookupError, TypeError, ValueError, RecursionError) as error:
         raise InputError(f"{quote(expression)} cannot be worked out: {error}") from error
 
 

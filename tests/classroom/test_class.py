@@ -251,7 +251,7 @@ def test_the_teachers_exit_leaves_no_process(ending):
         await student.expect("your own copy: step and tune")
         everyone = family(teacher)
         copies(teacher)[0].suspend()
-        teacher.type("q") if ending == "quit" else teacher.process.send_signal(ending)
+        teacher.type("q", "down", "enter") if ending == "quit" else teacher.process.send_signal(ending)
         await asyncio.to_thread(teacher.finish)
         await student.expect("The class has ended")
         await eventually(lambda: all(not p.is_running() or p.status() == "zombie" for p in everyone))

@@ -1,9 +1,13 @@
 import csv
+import re
 from pathlib import Path
 
 import pytest
 from pytest import approx
 
+from tdlab import Lab
+from tdlab.cli.main import main
+from tdlab.envs.world import CUT
 from tdlab.experiments import pictures
 
 
@@ -42,3 +46,27 @@ def test_a_plot_that_cannot_be_made_is_refused_before_the_work(tdlab, monkeypatc
     assert ".png, .svg or .pdf" in tdlab("figure 7.2 --plot out.gif", status=2)
     monkeypatch.setattr(pictures, "find_spec", lambda name: None)
     assert "--extra plot" in tdlab("figure 7.2 --plot out.png", status=2)
+
+
+def test_a_sweep_does_not_pass_off_a_poor_setting_as_best(tdlab):
+    line = "compare walk19 -m nstep:n=256 --episodes 10 --sweep "
+    assert re.search(
+        r"(?s)learning nothing, which scores 0.548.*Best: n-step n=256 at α=0.5", tdlab(line + "alpha=0:1:3")
+    )
+    assert "may lie beyond" in tdlab(line + "alpha=0,.001,.002")
+    assert "Best:" not in tdlab(line + "gamma=.5,1")
+
+
+@pytest.mark.parametrize("command", ["run", "compare --runs 1"])
+@pytest.mark.parametrize("form", ["", "--json", "--csv"])
+def test_mc_says_how_many_episodes_it_dropped(capsys, command, form):
+    setup = "frozenlake -m mc -m td0 --policy optimal --max-steps 100 --episodes 300"
+    with pytest.raises(SystemExit):
+        main(f"{command} {setup} {form}".split())
+    out, error = capsys.readouterr()
+    lab, cut = Lab("frozenlake", "td0", policy="optimal", max_steps=100), 0
+    for _ in range(300):
+        cut += lab.run(episodes=1).learners[0].report.move.ending == CUT
+    assert cut > 10
+    assert f"MC drops cut episodes ({cut} of 300), so it is biased" in (error if form else out)
+    assert (out + error).count("drops cut") == 1

@@ -46,6 +46,17 @@ def test_the_best_setting_of_each_sweep(name, key, near, alpha, error):
     assert any(result.diverged for result in wild) == (name == "12.6")
 
 
+@pytest.mark.parametrize("name", [name for name, figure in FIGURES.items() if figure.sweep])
+def test_every_curves_best_lies_inside_its_grid(name):
+    study = finished(name)
+    (chart,) = study.charts
+    assert all(1 < series.best < len(series.x) - 1 for series in chart.series)
+    if name == "figure-7.2":
+        best = study.comparison.best(8)
+        assert best.parameters["n"] == 256
+        assert (best.parameters["alpha"], study.comparison.score(best)) == approx((0.02, 0.486), abs=1e-3)
+
+
 def test_td_on_frozenlake_is_steady_and_wrong():
     mc, td = finished("frozenlake", 6000).comparison.results
     assert (mc.mean, mc.variance) == approx((0.0124, 2.8e-4), rel=0.1)

@@ -124,3 +124,43 @@ def test_long_work_comes_in_slices_and_can_be_stopped():
     lab.stop()
     assert not lab.busy
     assert_same(lab, fresh(lab))
+
+
+@pytest.mark.parametrize(
+    ("call", "name"),
+    [
+        (lambda lab: Lab(3), "world"),
+        (lambda lab: Lab("walk", 3), "methods"),
+        (lambda lab: Lab("walk", [len]), "methods"),
+        (lambda lab: Lab("walk", options="size=3"), "options"),
+        (lambda lab: Lab("walk", options={1: 2}), "options"),
+        (lambda lab: Lab("walk", policy=1), "policy"),
+        (lambda lab: Lab("walk", gamma=[1]), "gamma"),
+        (lambda lab: Lab("walk", episodes_file=3), "episodes_file"),
+        (lambda lab: lab.step("3"), "count"),
+        (lambda lab: lab.back(None), "count"),
+        (lambda lab: lab.go_to([]), "steps"),
+        (lambda lab: lab.run(episodes=1, lead="td0"), "lead"),
+        (lambda lab: lab.run(episodes=1, lead=7), "lead"),
+        (lambda lab: lab.go_to_episode(None), "episodes"),
+        (lambda lab: lab.drive(0), "action"),
+        (lambda lab: lab.save(None), "path"),
+        (lambda lab: lab.tune("td0", alpha=0.1), "learner"),
+        (lambda lab: lab.tune(alpha=None), "alpha"),
+        (lambda lab: lab.tune(from_now="no", alpha=0.1), "from_now"),
+        (lambda lab: lab.set_method(0, 3), "method"),
+        (lambda lab: lab.restart("x"), "seed"),
+        (lambda lab: tdlab.open_lab(3), "path"),
+        (lambda lab: tdlab.load_world(None), "name"),
+        (lambda lab: tdlab.compare("walk", sweep={"alpha": [1]}), "sweep"),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_named(call, name):
+    with pytest.raises(InputError, match=f"{name} must be"):
+        call(Lab("walk"))
+
+
+@pytest.mark.parametrize("name", ["values", "q", "true_values", "traces", "errors", "targets", "visits"])
+def test_what_is_read_off_a_learner_cannot_be_written_to(name):
+    with pytest.raises(ValueError, match="read-only"):
+        getattr(Lab("walk", "sarsa").learners[0], name)[1] = 1

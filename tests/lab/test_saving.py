@@ -67,7 +67,7 @@ def test_a_file_cut_short_anywhere_is_refused():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("format = 1", "format = 2", "newer tdlab"),
+        ("format = 2", "format = 3", "newer tdlab"),
         ("seed = 3", 'seed = "x"', "seed"),
         ("seed = 3", "sead = 3", "unknown field `sead`"),
         ('"down"', '"sideways"', "Unknown action"),
@@ -131,3 +131,37 @@ def test_names_are_not_formulas_in_a_spreadsheet():
         "'@x",
         "'=1+1",
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "state", "episodes", "values"),
+    [
+        ("ties", 0, [7, 7], [0.8155730779073364, 0.9628533319145354]),
+        ("prizes", 1, [30], [0.9576088417247839]),
+    ],
+)
+def test_a_format_1_lab_keeps_the_policy_that_optimal_meant(name, state, episodes, values):
+    lab = open_lab(Path(__file__).parent / f"saved/format-1-{name}.toml")
+    assert [learner.episodes for learner in lab.learners][:2] == episodes
+    assert [learner.values[state] for learner in lab.learners][:2] == approx(values, rel=1e-12)
+    if name == "ties":  # Q-learning's first estimates tie but for the solver's last bits, which steer it
+        assert str(lab.setup.init_policy).startswith("greedy:choices=f.f.f")
+    assert "not today's optimal" in lab.setup.note
+    lab.save("again.toml")
+    assert_same(open_lab("again.toml"), lab)
+
+
+def test_a_read_only_file_is_not_replaced():
+    Path("lab.toml").write_text("old")
+    Path("lab.toml").chmod(0o444)
+    with pytest.raises(InputError, match="read-only"):
+        Lab().save("lab.toml")
+    assert Path("lab.toml").read_text() == "old"
+
+
+def test_a_file_being_written_has_no_name_for_a_killed_process_to_leave():
+    writing = write_log(Lab().step(2000).learners, Path("log.csv"))
+    next(writing)
+    assert not list(Path().iterdir())
+    list(writing)
+    assert [path.name for path in Path().iterdir()] == ["log.csv"]

@@ -1,3 +1,8 @@
+import os
+import subprocess
+import sys
+import time
+
 import numpy as np
 import pytest
 
@@ -11,6 +16,7 @@ from tdlab.learning.memory import NEVER, Memory
 @pytest.mark.parametrize("name", METHODS)
 def test_compiled_and_plain_agree_to_the_bit(name):
     ENGINE.compile(METHODS[name])
+    assert METHODS[name] in ENGINE.compiled, ENGINE.failures
     setup = make_setup("gridworld", name, gamma=0.97, max_steps=14)
     spec, results = setup.specs[0], []
     for engine in (Engine(), ENGINE):
@@ -33,3 +39,40 @@ def test_the_compiled_loop_counts_no_references():
 
     with pytest.raises(Exception, match="NRT"):
         numba.njit(lambda: np.zeros(1), **OPTIONS)()
+
+
+def run_with_cache(folder, before=""):
+    """Whether TD(0) came from the cache, in a process of its own."""
+    code = f"{before}\nfrom tdlab.learning import catalogue, compiler\n"
+    code += "print(len(compiler.compile_loop(catalogue.METHODS['td0']).stats.cache_hits))"
+    variables = os.environ | {"NUMBA_CACHE_DIR": str(folder)}
+    return (
+        subprocess.run([sys.executable, "-c", code], env=variables, check=True, capture_output=True).stdout
+        == b"1\n"
+    )
+
+
+def test_a_cache_with_no_room_is_done_without_and_a_damaged_one_is_rebuilt(tmp_path):
+    assert not run_with_cache(
+        tmp_path, "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))"
+    )
+    assert not run_with_cache(tmp_path)
+    (code,) = tmp_path.glob("*/*.nbc")
+    code.write_bytes(code.read_bytes().replace(b"\x48\x8b", b"\x0f\x0b"))  # still a sound pickle
+    assert not run_with_cache(tmp_path)
+    assert run_with_cache(tmp_path)
+
+
+@pytest.mark.parametrize("in_background", [False, True])
+def test_one_failed_compile_does_not_stop_the_next(monkeypatch, in_background):
+    from tdlab.learning import compiler
+
+    monkeypatch.setattr(compiler, "compile_loop", lambda method: 1 / (method.name != "mc"))
+    engine = Engine()
+    engine.in_background, engine.uses_helper = in_background, False
+    for name in ("mc", "td0"):
+        engine.compile(METHODS[name])
+        for _ in range(1000):
+            time.sleep(0.01 * engine.compiling)
+    assert (list(engine.failures), list(engine.compiled)) == ([METHODS["mc"]], [METHODS["td0"]])
+    assert not engine.compiling

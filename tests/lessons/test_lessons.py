@@ -69,12 +69,18 @@ def test_a_teachers_own_lesson_needs_no_files_once_handed_out():
     [
         ("{true(0)}", "{__import__('os')}", "Page 1: Unknown function"),
         ("{true(0)}", "{true(}", "not an expression"),
+        ("{true(0)}", "{" + "1 + " * 100 + "1 1}", "not an expression"),
+        ("{true(0)}", "{" + "(" * 900 + "1" + ")" * 900 + "}", "not an expression"),
+        ("{true(0)}", "{" + "-" * 9000 + "1}", "not an expression"),
+        ("{true(0)}", "{" + "1+" * 2000 + "1}", "not an expression"),
+        ("{true(0)}", "{" + "1+" * 10**5 + "1}", "not an expression"),
         ('"episode"', '"dance"', "Page 2: 'dance' must begin"),
         ("lake.txt", "os:Path-v0", "may not import"),
         ("{V(1, 1)}", "{V(3, 1)}", "Page 2: There is no panel 3"),
         ("{V(1, 1)}", "{V(1, 'Z')}", "Page 2: Unknown state"),
         ("claims", "clams", "unknown field `clams`"),
     ],
+    ids=lambda text: text[:20],
 )
 def test_a_faulty_lesson_is_refused(old, new, message):
     Path("lake.txt").write_text("SFG")

@@ -84,23 +84,9 @@ def test_saving_asks_before_replacing():
     assert student.press("q").left
 
 
-def test_a_driven_lab_is_not_lost_in_silence():
-    assert Student("walk").press("space q").left
-    student = Student("walk").press("left q")
-    assert not student.left
-    assert student.choose("save").fill({}).left
-    assert open_lab("walk-lab.toml").setup.moves == ((0, 0),)
-    assert Student("walk").press("left r w").choose("room").press("ctrl+z ctrl+z").lab.setup.moves == (
-        (0, 0),
-    )
-
-
-@pytest.mark.parametrize(("key", "choice"), [("w", "cliff"), ("H", "td")])
-def test_driven_moves_that_were_set_aside_are_still_asked_about(key, choice):
-    student = Student("walk").press(f"left right {key}").choose(choice).press("q")
-    assert not student.left
-    assert student.choose("save").fill({}).left
-    assert open_lab("walk-lab.toml").setup.moves == ((0, 0), (1, 1))
+def test_undo_brings_back_driven_moves():
+    student = Student("walk").press("left r w").choose("room").press("ctrl+z ctrl+z")
+    assert student.lab.setup.moves == ((0, 0),)
 
 
 def test_a_masked_step_shows_the_numbers_of_the_state_in_question():

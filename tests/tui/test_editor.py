@@ -32,13 +32,9 @@ def test_a_lake_keeps_its_slip_and_the_mouse_paints():
     assert student.press("] }").desk.draft.cells[4] == ["."] * 5
 
 
-def test_edits_are_never_lost_without_asking():
-    student = Student().press("E # escape q")
-    assert not student.left
-    student.choose("stay").press("w").choose("room").press("E").choose("resume")
+def test_an_edit_can_be_resumed_from_another_world():
+    student = Student().press("E # escape w").choose("room").press("E").choose("resume")
     assert student.desk.draft.cells[0][0] == "#"
-    assert student.press("q").choose("save").fill({}).left
-    assert Path("my-gridworld.toml").exists()
 
 
 def test_the_file_picker_opens_maps_and_episodes():

@@ -87,19 +87,65 @@ def test_a_plain_terminal_gets_only_what_it_can_show(arguments, variables, forbi
         assert not re.search(forbidden, app.received)
 
 
-def test_a_hang_up_rescues_a_driven_lab(tmp_path):
+@pytest.mark.parametrize("route", ["hang up", "q", signal.SIGTERM, signal.SIGKILL])
+def test_a_driven_lab_is_kept_by_any_route_and_offered_once(tmp_path, route):
     with started("open", "walk") as app:
         app.type("left")
         app.expect("driven")
-        app.hang_up()
+        while route == signal.SIGKILL and not list(tmp_path.glob("data/tdlab/kept/*.toml")):
+            assert app.finish(0.05) is None
+        app.hang_up() if route == "hang up" else app.type("q") if route == "q" else app.process.send_signal(
+            route
+        )
         app.finish()
-    assert open_lab(next(tmp_path.glob("data/tdlab/rescued-*.toml"))).setup.moves == ((0, 0),)
+    (path,) = tmp_path.glob("data/tdlab/kept/*.toml")
+    assert open_lab(path).setup.moves == ((0, 0),)
+    with started() as app:
+        app.expect("Kept from last time: walk at step 1, with 1 driven move")
+        app.type("K", "enter")
+        app.expect("step 1")
+    with started() as app:
+        assert "Kept" not in app.settle()
+
+
+def test_keys_wait_their_turn_behind_a_replay(tmp_path):
+    with started("open", "cliff", NUMBA_CACHE_DIR=str(tmp_path)) as app:
+        app.type(*"e" * 12, "up", "A", "j", "enter", b"\x1b[200~777\x1b[201~", "enter", "space")
+        app.expect("step 778 +paused")
+        assert (
+            app.settle(0.6)
+            == Student("cliff")
+            .press("e " * 12 + "up A j")
+            .choose("step")
+            .fill({"number": "777"})
+            .press("space")
+            .screen
+        )
+
+
+def test_escape_ends_a_long_wait_and_can_be_undone():
+    with started("open", "walk", "-m", "td0") as app:
+        app.type("j", "enter", *"900000000000", "enter", "left")
+        app.expect("1 key to go")
+        app.type("escape")
+        app.expect("ctrl.z goes on to step 900,000,000,000")
+        assert "driven" not in app.settle()
+        app.type("ctrl+z")
+        app.expect("step 900000000000 +working")
+
+
+def test_ctrl_q_in_a_dialog_only_closes_it():
+    with started() as app:
+        app.type("w", "ctrl+q", "space")
+        app.expect("step 1")
+        app.type("ctrl+q")
+        assert app.finish() == 0
 
 
 def test_saving_over_a_file_and_opening_it_again(tmp_path):
     (tmp_path / "walk-lab.toml").write_text("old")
     with started("open", "walk") as app:
-        app.type("left", "left", "q", "enter", "enter", "y", "enter")
+        app.type("left", "left", "ctrl+s", "enter", "y", "enter", "q")
         assert app.finish() == 0
     with Program([*TDLAB, "open", "walk-lab.toml"]) as app:
         assert app.expect("step 2 ")

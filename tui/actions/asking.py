@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tdlab.errors import InputError
+from tdlab.files import check_writable
 from tdlab.tui.desk import Choice, Desk, Field
 
 
@@ -20,6 +21,7 @@ def ask_for_file(desk: Desk, title: str, suggested: str, write: Callable[[Path],
         if not os.path.lexists(path):
             write(path)
             return
+        check_writable(path)
         choices = [Choice("no", "no", "choose another name"), Choice("yes", "yes", "replace it")]
 
         def answered(answer: str) -> None:

@@ -1,7 +1,6 @@
 """The map editor's keys. A draft is kept until it is saved or given up, even after leaving the editor."""
 
 import shlex
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from msgspec import structs
 from tdlab.envs.description import Grid
 from tdlab.envs.loading import MAP_OPTIONS
 from tdlab.envs.world import DIRECTIONS
-from tdlab.files import replacing
+from tdlab.files import write_text
 from tdlab.lab.lab import Lab
 from tdlab.lab.setup import GAMMA
 from tdlab.options import LARGEST_NUMBER, Option, spell
@@ -47,7 +46,7 @@ def open_editor(desk: Desk) -> None:
     elif desk.draft and desk.draft.unsaved:
         choices = [
             Choice("resume", "resume", "go on editing it"),
-            Choice("new", "discard", "and edit this world"),
+            Choice("new", "this world", "edit this one; K brings the other back"),
         ]
         desk.dialogs.pick("You have a map that is not saved", choices, start)
     else:
@@ -128,15 +127,14 @@ def use(desk: Desk) -> None:
     desk.tell("This is your map. E goes back to editing it.")
 
 
-def save(desk: Desk, then: Callable[[], object] = lambda: None) -> None:
+def save(desk: Desk) -> None:
     draft = _draft(desk)
 
     def write(path: Path) -> None:
-        with replacing(path) as file:
-            file.write_text(draft.text, encoding="utf-8")
+        write_text(path, draft.text)
         draft.saved = draft.grid
+        desk.keeper.on_file(draft.grid)
         desk.tell(f"Saved. To open it: tdlab open {shlex.quote(str(path))}")
-        then()
 
     setup_of(draft.grid)  # never write a world that would not open
     ask_for_file(desk, "Save this world", f"{draft.grid.name}.toml", write)

@@ -34,7 +34,6 @@ def pick_lesson(desk: Desk) -> None:
 def begin(desk: Desk, lesson: Lesson, page: int = 0) -> None:
     if desk.lab.steps and not desk.course:
         desk.remember(desk.lab.setup, desk.lab.steps)
-        desk.set_aside()
     desk.course = Course(lesson)
     turn_to(desk, page)
 
@@ -104,4 +103,4 @@ def _stage(desk: Desk, course: Course) -> Iterator[float]:
     for page in range(first + done, course.page + 1):
         yield from perform(lab, lesson.pages[page])
         course.stages[page] = lab.setup, lab.steps
-    desk.saved = lab.setup  # the lesson's own driven moves need no saving
+    desk.keeper.on_file(lab.setup)  # the lesson's own driven moves need no saving

@@ -76,8 +76,12 @@ def escape(desk: Desk) -> None:
     elif desk.job:
         desk.stop_job()
     elif view.motion != "paused" or desk.lab.busy:
+        was_replaying, target = view.motion == "paused", desk.lab.steps
         view.motion = "paused"
         desk.lab.stop()
+        if was_replaying and desk.lab.steps < target:
+            desk.remember(desk.lab.setup, target)
+            desk.tell(f"Stopped at step {desk.lab.steps:,}. ctrl+z goes on to step {target:,}.")
     elif view.page != "simulator":
         view.page, view.selected = "simulator", None
     else:

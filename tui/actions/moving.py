@@ -22,6 +22,8 @@ from tdlab.tui.desk import END_OF_RECORDING, Choice, Desk, Field
 from tdlab.tui.drawing.numbers import brief
 from tdlab.tui.view import SPEEDS, Motion
 
+SEARCHING = "searching"
+
 
 def step(desk: Desk) -> None:
     advance(desk, desk.lab.step)
@@ -46,7 +48,7 @@ def pick_action(desk: Desk) -> None:
 
 def _open_actions(desk: Desk) -> list[str]:
     world = desk.lab.world
-    return [world.action_name(pair) for pair in world.pairs(desk.lead.state)]
+    return [world.action_name(pair) for pair in world.open_pairs(desk.lead.state)]
 
 
 def _drive(desk: Desk, action: str) -> None:
@@ -126,9 +128,9 @@ def pick_destination(desk: Desk) -> None:
                 lambda text: lab.go_to_episode(int(EPISODES.read(text)), desk.lead_index),
             )
         elif what == "reward":
-            desk.begin("searching", _search(desk, lead, reward_event(lab.world), "reward"))
+            desk.begin(SEARCHING, _search(desk, lead, reward_event(lab.world), "reward"))
         elif what == "visit":
-            desk.begin("searching", _search(desk, lead, visit_event(state), f"visit to {name}"))
+            desk.begin(SEARCHING, _search(desk, lead, visit_event(state), f"visit to {name}"))
         else:
             ask(
                 "an error of at least",
@@ -139,7 +141,7 @@ def pick_destination(desk: Desk) -> None:
 
     def large_error(text: str) -> None:
         size = float(Option("The size", 0.0, "", 0).read(text))
-        desk.begin("searching", _search(desk, watched, error_event(size), "error so large"))
+        desk.begin(SEARCHING, _search(desk, watched, error_event(size), "error so large"))
 
     prompt = [learner for learner in lab.learners if not learner.method.waits]
     watched = prompt[0] if prompt and desk.view.focus is None else lead

@@ -65,5 +65,6 @@ def open_file(desk: Desk, path: Path) -> None:
 def show(desk: Desk, setup: Setup, step: int = 0) -> None:
     desk.put(Lab(setup))
     desk.lab.go_to(step)
-    desk.saved, desk.path = setup, None
+    desk.keeper.on_file(setup)
+    desk.path = None
     desk.tell(setup.note)

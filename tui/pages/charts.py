@@ -66,6 +66,8 @@ def _draw_curves(canvas: Canvas, area: Rect, chart: Curves, log: bool) -> None:
         (f"  {fitting(area.width - len(chart.title) - 6, axes, chart.y_label)}", s.DIM),
     )
     legend = flow(keys, area.width - 2)[: max(1, inside.height // 3)]
+    if chart.warning:
+        inside = canvas.paragraph(inside.inset(1), chart.warning, s.BAD).inset(-1)
     plot, under = inside.cut_top(inside.height - len(legend) - 1)
     label, under = under.inset(1).cut_top(1)
     marked = "  * marks each curve's best." if any(one.best is not None for one in chart.series) else ""

@@ -34,6 +34,8 @@ def draw_compare(canvas: Canvas, area: Rect, desk: Desk) -> None:
     canvas.write(top.right - len(state) - 1, top.y, state, s.KEY)
     canvas.spots.append(Spot(top, "v"))
 
+    if caveat := comparison.caveat:
+        body = canvas.paragraph(body.inset(1), caveat, s.BAD).inset(-1)
     if not done and comparison.running:
         words = (
             "Compiling these methods. That takes some seconds, and happens only once."

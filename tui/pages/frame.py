@@ -7,7 +7,7 @@ from tdlab.learning.engine import ENGINE
 from tdlab.tui.desk import Desk
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Spot, clip, spaced, wrap
-from tdlab.tui.drawing.numbers import setting
+from tdlab.tui.drawing.numbers import plural, setting
 from tdlab.tui.keys import footer_keys
 from tdlab.tui.pages.classroom import draw_banner, draw_code
 from tdlab.tui.pages.compare import draw_compare
@@ -79,7 +79,8 @@ def _motion(desk: Desk) -> str:
         return f"playing {view.speed}/s"
     if desk.job:
         return f"{desk.job.label} {desk.job.latest or 0:.0%}"
-    return f"working {lab.progress:.0%}" if lab.busy else "paused"
+    waiting = f", {plural(desk.waiting_keys, 'key')} to go" if desk.waiting_keys else ""
+    return f"working {lab.progress:.0%}{waiting}" if lab.busy else "paused"
 
 
 def _draw_status(canvas: Canvas, area: Rect, desk: Desk) -> None:

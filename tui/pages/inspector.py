@@ -106,6 +106,8 @@ def _draw_updates(
         area, (f"{panel + 1} {title(learner.spec)}", s.series(panel) | s.BOLD), (facts, s.TEXT)
     ).inset(1)
     canvas.spots.append(Spot(area._replace(height=1), "0" if desk.view.focus is not None else str(panel + 1)))
+    if learner.caveat:
+        body = canvas.paragraph(body, learner.caveat, s.BAD)
     for extra in (_action_values(learner, state), _returns(learner, job.latest or [], body.width)):
         if extra and body.height > (1 if extra[0][0].startswith("returns") else 0):
             canvas.lines(body, [extra])

@@ -62,6 +62,8 @@ def _draw_legend(canvas: Canvas, area: Rect, panels: Panels) -> None:
         canvas.write(
             x, area.y, f" {fitting(area.right - x - 2, why, why.split(';')[0], why.split(':')[0])} ", s.BAD
         )
+    elif caveat := next((learner.caveat for learner in desk.shown if learner.caveat), ""):
+        canvas.write(area.x, area.y, f" {caveat} ".ljust(x), s.BAD)
     elif world.layout.titles[page]:
         canvas.write(x, area.y, f" {world.layout.titles[page]} ", s.BOLD)
     else:
