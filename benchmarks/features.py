@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from timing import TDLAB, Program, command, gymnasium_rate, respond, seconds, show, until_drawn
+from timing import TDLAB, Program, command, gymnasium_rate, respond, seconds, show, until_drawn, until_seen
 
 import tdlab
 from tdlab.experiments.figures import find_figure
@@ -19,7 +19,7 @@ def steps_of(comparison):
 def experiments():
     gym, study = gymnasium_rate(), find_figure("7.2").start()
     study.comparison.wait()
-    for name in ("7.2", "6.6", "12.6", "6.5"):
+    for name in ("7.2", "6.6", "12.6", "6.5", "8.2"):
         command(f"figure {name}")
         took = min(command(f"figure {name}")[0] for _ in range(5))
         ratio = (
@@ -44,7 +44,7 @@ def experiments():
 
 def views():
     with Program([*TDLAB, "--steps", "1000000"]) as app:
-        app.expect("step 1000000 +paused", 90)
+        app.expect("step 1,000,000 +paused", 90)
         app.settle(1)
         for key, view in (
             ("i", "inspector"),
@@ -66,9 +66,7 @@ def views():
 
 def first_frame(*arguments):
     with Program([*TDLAB, "open", *map(str, arguments)]) as app:
-        seen = b""
-        while b"step 0" not in seen:
-            seen += app.take(20)
+        until_seen(app, b"paused")
         return time.perf_counter() - app.started
 
 

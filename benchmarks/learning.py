@@ -5,15 +5,14 @@ import numpy as np
 from timing import command, gymnasium_rate, seconds, show
 
 from tdlab import Lab
-from tdlab.learning.catalogue import METHODS
-from tdlab.learning.engine import ENGINE
+from tdlab.methods import METHODS
 
 STEPS = 20_000_000
 
 
 def rate(world, method, steps=STEPS, **settings):
-    ENGINE.compile(METHODS[method])
     lab = Lab(world, method, **settings)
+    lab.engine.compile(METHODS[method])
     return steps / seconds(lambda: lab.step(steps))
 
 
@@ -56,7 +55,7 @@ def main():
     gym = gymnasium_rate()
     show("Gymnasium step loop on FrozenLake", f"{gym / 1e6:.3f}M steps a second")
     for name, method in METHODS.items():
-        if not method.plans:
+        if not method.needs_model:
             ours = rate("frozenlake", name)
             result = f"{ours / 1e6:.0f}M, {ours / gym:.0f}× that loop"
             if name in ("td0", "q-learning"):

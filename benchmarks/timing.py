@@ -70,6 +70,12 @@ def respond(program, key, quiet=0.06):
     return (ended - began) * 1000, sum(map(len, chunks))
 
 
+def until_seen(app, text):
+    seen = b""
+    while text not in seen:
+        seen += app.take(20)
+
+
 def until_drawn(app, key, text):
     """Milliseconds from a key until `text` is written."""
     began, seen = time.perf_counter(), b""

@@ -10,9 +10,7 @@ def start() -> None:
     gc.set_threshold(50_000)  # the default has the collector take a fifth of the time to the first frame
     try:
         from tdlab.cli.main import main
-        from tdlab.learning.engine import ENGINE
 
-        ENGINE.owns_process = True
         main()
     except KeyboardInterrupt:
         raise SystemExit(130) from None

@@ -17,3 +17,7 @@ def private_folders(tmp_path, monkeypatch):
     """No test reads or writes the user's own files."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+
+
+def pytest_addoption(parser):
+    parser.addoption("--remake-frames", action="store_true", help="rewrite tests/tui/frames")

@@ -10,7 +10,7 @@ from make_docs import refreshed
 from tdlab import Lab
 from tdlab.cli.main import main
 from tdlab.envs.catalogue import WORLDS
-from tdlab.learning.catalogue import METHODS
+from tdlab.methods import METHODS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "screenshots/README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -48,6 +48,12 @@ class Glass:
     def text(self):
         return "\n".join(line.rstrip() for line in self.screen.display)
 
+    @property
+    def cells(self):
+        """With their colours."""
+        screen = self.screen
+        return [[screen.buffer[y][x] for x in range(screen.columns)] for y in range(screen.lines)]
+
 
 class Program(Glass):
     def __init__(self, command, columns=80, rows=24, cwd=None, **variables):

@@ -8,10 +8,10 @@ from tdlab.cli.reports import defaults
 from tdlab.envs.catalogue import WORLDS
 from tdlab.envs.loading import load_world
 from tdlab.experiments.figures import FIGURES
-from tdlab.learning.catalogue import METHODS
 from tdlab.lessons.facts import FUNCTIONS, Facts
 from tdlab.lessons.script import titles
-from tdlab.tui.keys import ANYWHERE, KEYS, LAB, described
+from tdlab.methods import METHODS
+from tdlab.tui.keymap import PAGES, SHARED
 
 DOCS = Path(__file__).parent.parent / "docs"
 
@@ -26,12 +26,11 @@ def code(text):
 
 
 def keys():
-    def where(key):
-        return "" if set(LAB) <= set(key.pages) or key.pages == ANYWHERE else ", ".join(key.pages)
-
+    sections = [(heading, keys) for heading, _, keys in SHARED]
+    sections[2:2] = [(page.TITLE, page.KEYS) for page in PAGES if page.KEYS]
     return "\n\n".join(
-        table([heading, "Does", "Only in"], [(code(key.name), described(key), where(key)) for key in group])
-        for heading, group in KEYS.items()
+        table([heading, "Does"], [(code(key.name), key.described) for key in keys])
+        for heading, keys in sections
     )
 
 

@@ -1,4 +1,4 @@
-"""The Textual app: it carries keys to the desk, and the desk's picture to the terminal."""
+"""The Textual app: it carries keys to the session, and the session's picture to the terminal."""
 
 import asyncio
 import contextlib
@@ -12,20 +12,22 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+from rich.console import Console
 from textual import events
 from textual.app import App, ComposeResult, SystemCommand
 from textual.screen import Screen
 
 from tdlab.errors import InputError
-from tdlab.learning.engine import ENGINE
-from tdlab.tui import keys, pressing, terminal
-from tdlab.tui.actions.keeping import offer_kept
-from tdlab.tui.board import Board
-from tdlab.tui.desk import FRAME, SLICE, Choice, Desk, Field
-from tdlab.tui.drawing.canvas import harmless
-from tdlab.tui.drawing.palette import Palette
-from tdlab.tui.pages.frame import draw_frame
+from tdlab.tui import dispatch, keymap, terminal
+from tdlab.tui.actions.opening import offer_kept
+from tdlab.tui.asking import Choice, Field
+from tdlab.tui.drawing.glyphs import harmless
+from tdlab.tui.drawing.palette import RICH_DEPTHS, Palette
+from tdlab.tui.frame import draw_frame
+from tdlab.tui.playback import FRAME, SLICE
+from tdlab.tui.session import Session
 from tdlab.tui.themes import theme_for
+from tdlab.tui.widget import CanvasWidget
 
 PATIENCE_WITH_KEYS = 0.5  # seconds; until then, an escape is taken to be typed ahead like any other key
 
@@ -41,11 +43,19 @@ class TdlabApp(App[None]):
     CSS_PATH = Path(__file__).with_suffix(".tcss")
     ALLOW_SELECT = False
 
-    def __init__(self, desk: Desk, palette: Palette | None = None) -> None:
+    def __init__(self, session: Session, palette: Palette | None = None) -> None:
         palette = palette or Palette()
-        super().__init__(driver_class=terminal.driver_for(palette.ascii, self.end_unasked), ansi_color=True)
-        self.desk, desk.dialogs, desk.view.dark = desk, self, palette.dark
-        self.board = Board(partial(draw_frame, desk), palette)
+        super().__init__(ansi_color=True)
+        self.driver_class = terminal.mended(self.driver_class, palette.ascii, self.end_unasked)
+        # Textual paints the first frame and we send the later ones, so both must go by one depth of colour.
+        self.console = Console(
+            color_system=RICH_DEPTHS[palette.depth],
+            file=self.console.file,
+            force_terminal=True,
+            legacy_windows=False,
+        )
+        self.session, session.dialogs, session.look.dark = session, self, palette.dark
+        self.view = CanvasWidget(partial(draw_frame, session), palette)
         self.animation_level = "none"
         self._stirred = asyncio.Event()
         self._typed: deque[events.Key | events.Paste] = deque()
@@ -56,7 +66,7 @@ class TdlabApp(App[None]):
         self._use_theme(palette)
 
     def compose(self) -> ComposeResult:
-        yield self.board
+        yield self.view
 
     def on_mount(self) -> None:
         self.run_worker(self._keep_time())
@@ -64,6 +74,11 @@ class TdlabApp(App[None]):
         if not self.is_headless and sys.platform != "win32":
             for ending in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
                 asyncio.get_running_loop().add_signal_handler(ending, self.end_unasked)
+            asyncio.get_running_loop().add_signal_handler(signal.SIGCONT, self._resume)
+
+    def _resume(self) -> None:
+        terminal.take_over(self)
+        self.repaint()
 
     def end_unasked(self) -> None:
         """On a signal or a hang-up."""
@@ -72,14 +87,15 @@ class TdlabApp(App[None]):
             self.exit()
 
     def on_unmount(self) -> None:
-        self.desk.watch()
-        self.desk.stop_job()
-        self.desk.close_study()
+        self.session.watch()
+        self.session.stop_job()
+        self.session.pop(down_to=1)
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
-            self._typed.append(event)
-            self._progressed.set()
+            if not terminal.is_modifier(_name(event)):
+                self._typed.append(event)
+                self._progressed.set()
         else:
             await super().on_event(event)
 
@@ -88,20 +104,22 @@ class TdlabApp(App[None]):
         while True:
             await self._next_turn()
             event = self._typed.popleft()
-            if len(self.screen_stack) > 1 and _name(event) in ("ctrl+c", "ctrl+q"):
+            if _name(event) == "ctrl+l":
+                self.repaint()
+            elif len(self.screen_stack) > 1 and _name(event) in ("ctrl+c", "ctrl+q"):
                 await self.pop_screen()  # or Textual would quit at once, and ask nothing
                 self.press_key("ctrl+c" if _name(event) == "ctrl+c" else "")
             elif len(self.screen_stack) > 1:
                 await super().on_event(event)
                 await self._let_dialog_finish()
             elif isinstance(event, events.Paste):
-                pressing.paste(self.desk, event.text)
+                dispatch.paste(self.session, event.text)
                 self.changed()
             else:
                 began = perf_counter()
                 self.press_key(_name(event))
-                if ENGINE.rest and (spent := perf_counter() - began) > SLICE:
-                    await asyncio.sleep(ENGINE.rest * spent)
+                if self.session.lab.engine.rest and (spent := perf_counter() - began) > SLICE:
+                    await asyncio.sleep(self.session.lab.engine.rest * spent)
 
     async def _next_turn(self) -> None:
         """Returns when the first key in line may act. An escape behind it ends a wait that proves long."""
@@ -113,8 +131,8 @@ class TdlabApp(App[None]):
                 self._opening = None
             self._progressed.clear()
             names = [_name(event) for event in self._typed]
-            if names and (len(self.screen_stack) > 1 or not pressing.must_wait(self.desk, names[0])):
-                self.desk.waiting_keys = 0
+            if names and (len(self.screen_stack) > 1 or not dispatch.must_wait(self.session, names[0])):
+                self.session.waiting_keys = 0
                 return
             began = began or (perf_counter() if names else None)
             stops = [place for place, name in enumerate(names) if name in ("escape", "ctrl+c")]
@@ -122,7 +140,7 @@ class TdlabApp(App[None]):
                 for _ in range(stops[0]):
                     self._typed.popleft()
                 continue
-            self.desk.waiting_keys = len(names)
+            self.session.waiting_keys = len(names)
             await self._progressed.wait()
 
     async def _let_dialog_finish(self) -> None:
@@ -135,12 +153,12 @@ class TdlabApp(App[None]):
                         await asyncio.wait_for(heard.wait(), 0.05)
 
     def press_key(self, key: str | None) -> None:
-        pressing.press(self.desk, key or "")
+        dispatch.press(self.session, key or "")
         self.changed()
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget is self.board and not pressing.must_wait(self.desk, "space"):
-            pressing.click(self.desk, self.board.canvas, event.screen_x, event.screen_y)
+        if event.widget is self.view and not dispatch.must_wait(self.session, "space"):
+            dispatch.click(self.session, self.view.canvas, event.screen_x, event.screen_y)
             self.changed()
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
@@ -150,26 +168,20 @@ class TdlabApp(App[None]):
         self._drag(event)
 
     def _drag(self, event: events.MouseEvent) -> None:
-        spot = self.board.canvas.spot_at(event.screen_x, event.screen_y)
-        if (
-            event.button
-            and self.desk.view.page == "editor"
-            and len(self.screen_stack) == 1
-            and spot
-            and not spot.key
-        ):
-            pressing.click(self.desk, self.board.canvas, event.screen_x, event.screen_y)
+        if event.button and len(self.screen_stack) == 1:
+            dispatch.drag(self.session, self.view.canvas, event.screen_x, event.screen_y)
             self.changed()
 
     def on_mouse_scroll_down(self) -> None:
-        self._scroll("down")
+        self._scroll(1)
 
     def on_mouse_scroll_up(self) -> None:
-        self._scroll("up")
+        self._scroll(-1)
 
-    def _scroll(self, key: str) -> None:
-        if self.desk.view.page == "help" and len(self.screen_stack) == 1:
-            self.press_key(key)
+    def _scroll(self, by: int) -> None:
+        if len(self.screen_stack) == 1:
+            self.session.page.scroll(by)
+            self.changed()
 
     def changed(self) -> None:
         """Draw once, after all the keys that are waiting."""
@@ -180,13 +192,13 @@ class TdlabApp(App[None]):
 
     def _draw(self) -> None:
         self._draw_is_due, self._drawn_at = False, perf_counter()
-        palette = self.board.palette
-        if palette.dark != self.desk.view.dark:
-            palette = replace(palette, dark=self.desk.view.dark)
+        palette = self.view.palette
+        if palette.dark != self.session.look.dark:
+            palette = replace(palette, dark=self.session.look.dark)
             self._use_theme(palette)
-        self.board.redraw(palette)
+        self.view.redraw(palette)
         self.drawn()
-        if self.desk.wait == 0:  # a page has asked for something to be worked out
+        if self.session.wait == 0:  # a page has asked for something to be worked out
             self._stirred.set()
 
     def drawn(self) -> None:
@@ -200,26 +212,29 @@ class TdlabApp(App[None]):
         """Work in slices while something is going on, and sleep outright when nothing is."""
         while True:
             self._stirred.clear()
-            wait = self.desk.wait
+            wait = self.session.wait
             if wait == 0:
                 began = perf_counter()
-                self.desk.tick()
+                self.session.tick()
                 self._progressed.set()
-                if self.desk.wait != 0 or perf_counter() - self._drawn_at > 1.5 * FRAME:
+                if self.session.wait != 0 or perf_counter() - self._drawn_at > 1.5 * FRAME:
                     self._draw()
                 # A real pause, so that keys get through and the compiler's thread gets its turn.
                 await asyncio.sleep(
-                    max(0.02 if ENGINE.compiling else 0.0005, ENGINE.rest * (perf_counter() - began))
+                    max(
+                        0.02 if self.session.lab.engine.compiling else 0.0005,
+                        self.session.lab.engine.rest * (perf_counter() - began),
+                    )
                 )
             else:
                 with contextlib.suppress(TimeoutError):
                     await asyncio.wait_for(self._stirred.wait(), wait)
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
-        for title, key in keys.commands(self.desk):
+        for title, key in keymap.commands(self.session):
             yield SystemCommand(title, f"key: {key}", partial(self.press_key, key))
 
-    # What the desk asks of its app. Dialogs load when first used, to keep the first frame quick.
+    # What the session asks of its app. Dialogs load when first used, to keep the first frame quick.
 
     def pick(
         self,
@@ -233,7 +248,7 @@ class TdlabApp(App[None]):
 
         def picked(value: str | None) -> None:
             if value is not None:
-                with self.desk.guarded():
+                with self.session.guarded():
                     then(value)
             self.changed()
 
@@ -244,7 +259,7 @@ class TdlabApp(App[None]):
 
         def submit(values: dict[str, str]) -> None:
             then(values)
-            self.desk.watch()
+            self.session.watch()
             form.dismiss()
             self.changed()
 
@@ -266,29 +281,32 @@ class TdlabApp(App[None]):
 
         self.call_later(push)
 
+    def repaint(self) -> None:
+        for screen in self.screen_stack:
+            screen.refresh(layout=True)
+
     def leave(self) -> None:
         self.exit()
 
 
 def run_app(app: TdlabApp) -> int:
-    ENGINE.in_background = True
     sys.setswitchinterval(0.001)  # so that the input thread is not kept waiting by work in this one
-    if app.desk.trusted:
-        offer_kept(app.desk)
+    if app.session.trusted:
+        offer_kept(app.session)
     try:
         app.run()
     finally:
-        _say_what_is_kept(app.desk)
+        _say_what_is_kept(app.session)
     return app.return_code or 0
 
 
-def _say_what_is_kept(desk: Desk) -> None:
+def _say_what_is_kept(session: Session) -> None:
     lines = []
     try:
-        desk.keep()
+        session.keep()
     except InputError as error:
         lines.append(str(error))
-    kept = [work for work in desk.keeper.work if work.path and work.path.exists()]
+    kept = [work for work in session.keeper.work if work.path and work.path.exists()]
     lines += [f"Kept {work.about}: {work.path}" for work in kept[-5:]]
     lines += ["K opens kept work, the next time."] if kept else []
     with contextlib.suppress(OSError):  # the terminal may be gone

@@ -13,8 +13,8 @@ from textual.widgets import Input, Label, OptionList
 from textual.widgets.option_list import Option
 
 from tdlab.errors import InputError
-from tdlab.tui.desk import Choice, Field
-from tdlab.tui.drawing.canvas import harmless
+from tdlab.tui.asking import Choice, Field
+from tdlab.tui.drawing.glyphs import harmless
 
 
 def plain(text: str) -> Content:

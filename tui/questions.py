@@ -1,8 +1,10 @@
 """A number to predict, and how a guess compares."""
 
 import math
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from tdlab.lab.learner import Learner
 from tdlab.options import number
 from tdlab.tui.drawing.numbers import brief
 
@@ -37,3 +39,13 @@ def edited(typed: str, key: str) -> str | None:
     if key in NUMBER_KEYS or (typed and key in ("e", "E", "%", "+")):  # dropping one would change the number
         return (typed + key)[:14]
     return typed[:-1] if key == "backspace" and typed else None
+
+
+@dataclass
+class Guessing:
+    """Predict, then reveal."""
+
+    hiding: bool = False  # each step's updates are hidden until the next key
+    before: list[Learner] = field(default_factory=list)  # the learners as they were, while they are
+    question: Question | None = None
+    typed: str = ""

@@ -12,6 +12,7 @@ from threading import Event
 from time import monotonic
 from typing import Any
 
+from textual._keyboard_protocol import MODIFIER_FUNCTIONAL_KEYS
 from textual._xterm_parser import XTermParser
 from textual.app import App
 from textual.driver import Driver
@@ -26,9 +27,23 @@ def send(app: App[Any], sequences: str) -> None:
         app._driver.write(begin + sequences + end)
 
 
-def driver_for(ascii_only: bool, on_hang_up: Callable[[], None]) -> type[Driver] | None:
-    if sys.platform == "win32":
-        return None
+def take_over(app: App[Any]) -> None:
+    """After the process was stopped, when the shell may have put the terminal's modes back."""
+    if app._driver and app._driver.can_suspend and not app._exit:
+        app._driver.stop_application_mode()
+        app._driver.start_application_mode()
+
+
+def is_modifier(key: str) -> bool:
+    """Terminals with kitty's keyboard protocol report a bare Shift as a key."""
+    name = key.rpartition("+")[2]
+    return name in MODIFIER_FUNCTIONAL_KEYS or name.endswith("_lock")
+
+
+def mended(chosen: type[Driver], ascii_only: bool, on_hang_up: Callable[[], None]) -> type[Driver]:
+    """Textual's own choice of driver, with these faults mended if it is the one that has them."""
+    if chosen.__name__ != "LinuxDriver":
+        return chosen
     from textual.drivers.linux_driver import LinuxDriver
 
     class WakingEvent(Event):

@@ -21,20 +21,20 @@ def theme_for(palette: Palette) -> Theme:
             background=paper,
             surface=paper,
             panel=paper,
-            primary="ansi_bright_yellow" if palette.dark else "ansi_blue",
+            primary="ansi_bright_blue" if palette.dark else "ansi_blue",
         )
 
-    def colour(style: int, paper: bool = False) -> str:
-        return palette.colours(style)[paper].get_truecolor().hex
+    def colour(meaning: int) -> str:
+        return palette.colour(meaning).get_truecolor().hex
 
     return Theme(
         name=f"tdlab-{shade}",
         dark=palette.dark,
-        primary=colour(s.KEY),
+        primary=colour(s.CHOSEN),
         secondary=colour(s.DIM),
-        error=colour(s.BAD),
-        foreground=colour(s.TEXT),
-        background=colour(s.BACK, paper=True),
-        surface=colour(s.BAR, paper=True),
-        panel=colour(s.BACK, paper=True),
+        error=colour(s.WARNING),
+        foreground=palette.colours(s.TEXT)[0].get_truecolor().hex,
+        background=colour(s.BACK),
+        surface=colour(s.BAR),
+        panel=colour(s.BACK),
     )

@@ -15,7 +15,7 @@ from tdlab.lab import kept
 from tdlab.lab.saving import command_line, lab_text
 from tdlab.lab.setup import Setup
 from tdlab.tui.draft import Draft
-from tdlab.tui.drawing.numbers import plural
+from tdlab.words import plural
 
 DELAY = 0.4  # seconds from a change to its writing, so that a run of keys is not held up by the disk
 

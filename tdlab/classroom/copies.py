@@ -14,13 +14,13 @@ from tdlab.classroom.wire import FOLLOW, PING, QUIT, RESIZE, Handout, Size, pack
 from tdlab.tui.drawing.palette import Palette
 
 
-class Nursery:
+class ForkServer:
     def __init__(self, methods: Sequence[str]) -> None:
         self._methods = methods
         self._start()
 
     def _start(self) -> None:
-        self._process, self._link = start_helper("tdlab.classroom.nursery")
+        self._process, self._link = start_helper("tdlab.classroom.fork_server")
         self._link.sendall(packed(self._methods))
         self._link.setblocking(False)
 
@@ -41,7 +41,7 @@ class Copy:
 
     def __init__(
         self,
-        nursery: Nursery,
+        fork_server: ForkServer,
         start: tuple[Handout, Palette, bool],
         size: Size,
         on_output: Callable[[bytes], None],
@@ -57,7 +57,7 @@ class Copy:
         try:
             tty.setraw(inner)
             termios.tcsetwinsize(self._terminal, size[::-1])
-            nursery.fork(theirs, inner)
+            fork_server.fork(theirs, inner)
         except OSError:
             os.close(self._terminal)
             link.close()

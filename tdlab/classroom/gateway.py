@@ -12,7 +12,7 @@ import asyncssh
 
 from tdlab.classroom import limits
 from tdlab.classroom.broadcast import Picture, canvas_sizes
-from tdlab.classroom.copies import Nursery
+from tdlab.classroom.copies import ForkServer
 from tdlab.classroom.door import Door, host_key_path
 from tdlab.classroom.seat import Seat
 from tdlab.classroom.wire import Handout, Size, messages, packed, receive
@@ -54,7 +54,7 @@ class Gateway:
         self, code: str, palette: Palette, copies: int, methods: list[str], own_lab: Handout | None
     ) -> None:
         """With `own_lab`, there is no teacher, and each guest starts from that."""
-        self.door, self.palette, self.nursery = Door(code), palette, Nursery(methods)
+        self.door, self.palette, self.fork_server = Door(code), palette, ForkServer(methods)
         self.self_paced, self._own_lab, self._most_copies = own_lab is not None, own_lab, copies
         self.seats: dict[Seat, None] = {}
         self.connections: set[asyncssh.SSHServerConnection] = set()
@@ -204,7 +204,7 @@ def main() -> None:
     try:
         asyncio.run(gateway.serve(link, listener, key))
     finally:
-        gateway.nursery.close()
+        gateway.fork_server.close()
 
 
 if __name__ == "__main__":

@@ -9,18 +9,21 @@ import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import replace
 
 from tdlab.classroom.door import check_code, new_code
 from tdlab.classroom.wire import Handout, Size, messages, packed, receive, start_helper
 from tdlab.errors import InputError, quote
 from tdlab.lab.saving import lab_data
+from tdlab.tui.actions.lessons import VIEWS
 from tdlab.tui.app import TdlabApp
-from tdlab.tui.desk import Desk
 from tdlab.tui.drawing.canvas import Canvas
 from tdlab.tui.drawing.palette import Palette
-from tdlab.tui.pages.frame import draw_frame
+from tdlab.tui.frame import draw_frame
+from tdlab.tui.pages.simulator.page import Simulator
 from tdlab.tui.room import Room
+from tdlab.tui.session import Session
 
 FRAME_GAP = 0.04  # seconds between frames to the class
 
@@ -41,11 +44,21 @@ def _listen(address: str, port: int) -> socket.socket:
         ) from error
 
 
-def handout_of(desk: Desk) -> Handout:
-    lesson = (desk.course.lesson, desk.course.page) if desk.course and not desk.off_script else None
-    return Handout(
-        lab_data(desk.lab.setup, desk.lab.steps), replace(desk.view, notice=""), bool(desk.masked), lesson
+def handout_of(session: Session) -> Handout:
+    lesson = (
+        (session.course.lesson, session.course.page) if session.course and not session.off_script else None
     )
+    simulator, view = (
+        session.pages[0],
+        next((name for name, kind in VIEWS.items() if type(session.page) is kind), ""),
+    )
+    assert isinstance(simulator, Simulator)
+    lab, look, display = (
+        lab_data(session.lab.setup, session.lab.steps),
+        deepcopy(session.look),
+        replace(simulator.display),
+    )
+    return Handout(lab, look, display, view, bool(session.guessing.before), lesson)
 
 
 class Class:
@@ -53,7 +66,7 @@ class Class:
 
     def __init__(
         self,
-        desk: Desk,
+        session: Session,
         palette: Palette,
         address: str,
         port: int,
@@ -69,8 +82,8 @@ class Class:
         with _listen(address, port) as listener:
             bound, port = listener.getsockname()[:2]
             self._gateway, self.link = start_helper("tdlab.classroom.gateway", listener.fileno())
-        methods = [spec.method.name for spec in desk.lab.setup.specs]
-        self.link.sendall(packed(code, palette, copies, methods, handout_of(desk) if self_paced else None))
+        methods = [spec.method.name for spec in session.lab.setup.specs]
+        self.link.sendall(packed(code, palette, copies, methods, handout_of(session) if self_paced else None))
         kind, detail = receive(self.link) or ("error", "The SSH server could not start.")
         if kind == "error":
             raise InputError(detail)
@@ -104,13 +117,13 @@ class Class:
 
 
 class TeacherApp(TdlabApp):
-    def __init__(self, desk: Desk, palette: Palette, hosted: Class) -> None:
-        super().__init__(desk, palette)
+    def __init__(self, session: Session, palette: Palette, hosted: Class) -> None:
+        super().__init__(session, palette)
         self._room, self._link = hosted.room, hosted.link
         self._sizes: set[Size] = set()
         self._sent: dict[Size, Canvas] = {}
         self._stale = asyncio.Event()
-        desk.room = self._room
+        session.room = self._room
 
     def on_mount(self) -> None:
         self.run_worker(self._hear_class())
@@ -130,11 +143,11 @@ class TeacherApp(TdlabApp):
                 size: canvas for size, canvas in self._sent.items() if size in self._sizes - missing
             }
             if wanted:
-                self._gateway.write(packed("handout", handout_of(self.desk)))
+                self._gateway.write(packed("handout", handout_of(self.session)))
             self.changed()
         broadcasting.cancel()
         room.watching = room.exploring = 0
-        self.desk.tell("The SSH server has stopped. Save the lab, and start tdlab host again.", alarm=True)
+        self.session.tell("The SSH server has stopped. Save the lab, and start tdlab host again.", alarm=True)
         self.changed()
 
     async def _broadcast(self) -> None:
@@ -147,9 +160,9 @@ class TeacherApp(TdlabApp):
                 self._gateway.write(packed("question", room.poll and room.poll.question, poll[1]))
             for size in sorted(self._sizes):
                 await asyncio.sleep(0)
-                canvas = draw_frame(self.desk, *size, audience=True)
+                canvas = draw_frame(self.session, *size, audience=True)
                 if not canvas.looks_like(self._sent.get(size)):
-                    self._sent[size], canvas.spots = canvas, []
+                    self._sent[size] = canvas
                     self._gateway.write(packed("frame", size, canvas))
             with suppress(ConnectionError):
                 await self._gateway.drain()

@@ -7,26 +7,26 @@ import signal
 import socket
 import sys
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from tdlab.classroom import limits
 from tdlab.classroom.wire import FOLLOW, PING, QUIT, RESIZE, Handout, receive
 from tdlab.lab.lab import Lab
 from tdlab.lab.saving import read_lab
-from tdlab.learning.engine import ENGINE
-from tdlab.tui.actions.lessons import begin
+from tdlab.learning.engine import Engine
+from tdlab.tui.actions.lessons import VIEWS, begin
 from tdlab.tui.actions.predicting import advance
 from tdlab.tui.app import TdlabApp, run_app
-from tdlab.tui.desk import Desk
 from tdlab.tui.drawing.palette import Palette
+from tdlab.tui.pages.simulator.page import Simulator
+from tdlab.tui.session import Session
 
 
 class GuestApp(TdlabApp):
-    def __init__(self, desk: Desk, palette: Palette, link: socket.socket, can_follow: bool) -> None:
-        super().__init__(desk, palette)
+    def __init__(self, session: Session, palette: Palette, link: socket.socket, can_follow: bool) -> None:
+        super().__init__(session, palette)
         self._link = link
-        desk.rejoin = self._rejoin if can_follow else None
+        session.rejoin = self._rejoin if can_follow else None
 
     def on_mount(self) -> None:
         asyncio.get_running_loop().add_reader(self._link, self._hear)
@@ -48,24 +48,28 @@ class GuestApp(TdlabApp):
         self._link.send(QUIT)
 
 
-def guest_desk(handout: Handout) -> Desk:
+def guest_session(handout: Handout) -> Session:
     setup, step = read_lab(handout.lab, allow_import=True)  # the teacher chose it
-    desk, view = Desk(Lab(setup), trusted=False), handout.view
-    shown = view.page if view.page in ("inspector", "targets", "forward") else "simulator"
-    desk.view = replace(view, page=shown, motion="paused", notice="", typed="")
-    desk.lab.go_to(step - handout.masked)
+    engine = Engine(in_background=True, uses_helper=False, rest=limits.COPY_REST, cores=1)
+    session = Session(Lab(setup, engine=engine), Simulator, trusted=False)
+    simulator, session.look = session.page, handout.look
+    assert isinstance(simulator, Simulator)
+    simulator.display = handout.display
+    session.lab.go_to(step - handout.masked)
     if handout.masked:
-        desk.lab.work()
-        advance(desk, desk.lab.step, mask=True)
+        session.lab.work()
+        advance(session, session.lab.step, hide=True)
     elif handout.lesson:
-        begin(desk, *handout.lesson)
-    return desk
+        begin(session, *handout.lesson)
+    elif handout.view:
+        session.push(VIEWS[handout.view](session))
+    return session
 
 
 def live(link: socket.socket, terminal: int) -> None:
     """All that a forked child does."""
     link.sendall(os.getpid().to_bytes(4))
-    for descriptor in (0, 1):  # errors stay where the nursery's go: nowhere
+    for descriptor in (0, 1):  # errors stay where the fork server's go: nowhere
         os.dup2(terminal, descriptor)
     os.close(terminal)
     _confine()
@@ -74,16 +78,15 @@ def live(link: socket.socket, terminal: int) -> None:
     os.environ["TERM"] = "xterm" if palette.depth == "16" else "xterm-256color"
     if palette.depth == "none":
         os.environ["NO_COLOR"] = "1"
-    desk = guest_desk(handout)
-    desk.tell(
+    session = guest_session(handout)
+    session.tell(
         "This is your own copy: step and tune as you like. y follows the teacher again." if can_follow else ""
     )
-    run_app(GuestApp(desk, palette, link, can_follow))
+    run_app(GuestApp(session, palette, link, can_follow))
 
 
 def _confine() -> None:
     os.nice(19)
-    ENGINE.cores, ENGINE.rest, ENGINE.uses_helper = 1, limits.COPY_REST, False
     wanted = {resource.RLIMIT_CORE: 0, resource.RLIMIT_CPU: limits.COPY_CPU_SECONDS}
     if sys.platform == "linux":
         pages = int(Path("/proc/self/statm").read_text().split()[5])

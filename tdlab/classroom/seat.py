@@ -17,7 +17,7 @@ from tdlab.classroom.wire import FOLLOW, QUIT, Handout, Size
 from tdlab.options import number
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.ansi import RESET, encode, pen
-from tdlab.tui.drawing.canvas import Canvas, Span
+from tdlab.tui.drawing.canvas import Canvas, Run
 from tdlab.tui.drawing.palette import Palette, depth_of
 from tdlab.tui.questions import edited
 
@@ -33,9 +33,9 @@ SEQUENCES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|O.)?")
 
 
 @lru_cache(maxsize=256)
-def _bottom_line(palette: Palette, size: Size, spans: tuple[Span, ...]) -> bytes:
+def _bottom_line(palette: Palette, size: Size, spans: tuple[Run, ...]) -> bytes:
     canvas = Canvas(size[0], 1)
-    canvas.fill(canvas.area, style=s.BAR)
+    canvas.fill(canvas.area, style=s.on(s.BAR))
     canvas.spans(1, 0, spans)
     return encode(palette, canvas).replace("\x1b[1;1H", f"\x1b[{size[1]};1H").encode()
 
@@ -169,15 +169,19 @@ class Seat(asyncssh.SSHServerSession[bytes]):
             data, self._line = data + line, line
         self._write(data)
 
-    def _words(self) -> tuple[Span, ...]:
-        key, plain, gateway = s.BAR | s.KEY | s.BOLD, s.BAR, self.gateway
+    def _words(self) -> tuple[Run, ...]:
+        key, plain, gateway = s.on(s.BAR) | s.KEY, s.on(s.BAR), self.gateway
         if self.wants_copy or self.message:
             return ((self.message or "Opening your own copy...", key),)
         if gateway.question and not gateway.revealed:
             sent = (
                 f"  sent {self.answer}; you may change it" if self.answer else "  type a number, then enter"
             )
-            return ("Your answer: ", key), (f" {self.typed}_".ljust(9), s.AGENT), (sent, plain)
+            return (
+                ("Your answer: ", key),
+                (f" {self.typed}_".ljust(9), s.on(s.CHOSEN) | s.BOLD),
+                (sent, plain),
+            )
         if gateway.question and self.answer:
             return (gateway.question.verdict(self.answer) + "   ", key), ("y", key), (" your own copy", plain)
         keys = (("y", "your own copy"), ("d", "light" if self.palette.dark else "dark"), ("q", "leave"))
@@ -208,7 +212,7 @@ class Seat(asyncssh.SSHServerSession[bytes]):
         self.wants_copy = False
         try:
             start = handout, self.palette, not self.gateway.self_paced
-            self.copy = Copy(self.gateway.nursery, start, self.size, self._relay, self.follow)
+            self.copy = Copy(self.gateway.fork_server, start, self.size, self._relay, self.follow)
         except OSError:
             self.follow(b"")
 

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from tdlab.lessons.script import Lesson
-from tdlab.tui.view import View
+from tdlab.tui.look import Look
+from tdlab.tui.pages.simulator.scene import Display
 
 Size = tuple[int, int]
 # One byte each, between the gateway and a copy. The copy answers a PING or a RESIZE with a PING.
@@ -22,7 +23,9 @@ class Handout:
     """All that a student's own copy starts from."""
 
     lab: dict[str, Any]  # as in a saved file
-    view: View
+    look: Look
+    display: Display
+    view: str = ""  # one that looks inside the lab, by a lesson's name for it
     masked: bool = False
     lesson: tuple[Lesson, int] | None = None  # and the page
 

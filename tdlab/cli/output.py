@@ -5,9 +5,11 @@ import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
+import numpy as np
 from rich import box
 from rich.console import Console
 from rich.style import Style
@@ -15,12 +17,13 @@ from rich.table import Table
 from rich.text import Text
 
 from tdlab.cli.shared import aside
-from tdlab.envs.world import Floats, World
+from tdlab.envs.world import WALL, Floats, World
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.ansi import runs_of
-from tdlab.tui.drawing.canvas import Canvas, harmless
-from tdlab.tui.drawing.maps import Window, draw_map, heat_content
-from tdlab.tui.drawing.palette import Palette, rich_style
+from tdlab.tui.drawing.canvas import Canvas
+from tdlab.tui.drawing.glyphs import harmless
+from tdlab.tui.drawing.palette import RICH_DEPTHS, Palette, rich_style
+from tdlab.tui.drawing.tiles import Window, draw_tiles, heat_tiles
 
 
 def strict(value: Any) -> Any:
@@ -43,7 +46,8 @@ def by_name(world: World, values: Floats) -> dict[str, float]:
 class Printer:
     def __init__(self, palette: Palette) -> None:
         self.palette = palette
-        self.console = Console(highlight=False, markup=False, emoji=False)
+        depth = RICH_DEPTHS[palette.depth] if sys.stdout.isatty() else None
+        self.console = Console(highlight=False, markup=False, emoji=False, color_system=depth)
 
     def text(self, words: str, style: str = "") -> Text:
         return Text(self.palette.spell(harmless(words)), style)
@@ -65,15 +69,15 @@ class Printer:
 
     def canvas(self, canvas: Canvas) -> None:
         """On the terminal's own background, where the canvas has no colour of its own."""
+        marks = self.palette if self.console.is_terminal else replace(self.palette, depth="none")
         for y in range(canvas.height):
             line = Text()
-            for text, style in runs_of(self.palette, canvas, y):
+            for text, style in runs_of(marks, canvas, y):
                 look = rich_style(self.palette, style)
                 if style & s.PAPER_BITS == s.BACK:
                     ink = None if style & s.INK_BITS == s.TEXT else look.color
                     look = Style(color=ink, bold=look.bold, reverse=look.reverse)
-                solid = style & s.PAPER_BITS == s.SOLID and not self.console.is_terminal
-                line.append(text.replace(" ", "#") if solid else text, look)
+                line.append(text, look)
             if not self.console.is_terminal:
                 line.rstrip()
             self.console.print(line, no_wrap=True, crop=False)
@@ -85,21 +89,21 @@ class Printer:
         if pages > 1 or world.layout.is_list or cell < 6 or height == 1:
             return False
         cell = min(cell, 8) if len(columns) > 1 else cell
-        window = Window.around(world.layout, 0, cell * width, height, cell, 1)
+        pitch_y = 2 if self.console.is_terminal and height <= 12 else 1  # plain text needs no gutters
+        window = Window.around(world.layout, 0, cell * width, height * pitch_y, cell, pitch_y)
         each = max(window.width, *(len(title) for title, _, _ in columns)) + 2
         across = max(1, (self.console.width + 2) // each)
         for first in range(0, len(columns), across):
-            canvas = Canvas(self.console.width, height + 2)
+            canvas = Canvas(self.console.width, window.height + 2)
             for slot, (title, values, missing) in enumerate(columns[first : first + across]):
                 canvas.write(slot * each, 1, title, s.BOLD)
-                content = heat_content(window, values, world.live, scale, missing=missing)
-                if content.texts is None:
-                    return False
-                ends = (state for state in world.layout.marks if not world.live[state])
-                content.marks = {
-                    window.cell_of(state) or 0: f"[{world.layout.marks[state]}]" for state in ends
-                }
-                draw_map(canvas, slot * each, 2, window, content)
+                tiles = heat_tiles(window, values, world.live, scale, missing, finer=2)
+                for state, mark in world.layout.marks.items():
+                    if not world.live[state]:
+                        tiles.put(window, window.cell_of(state), f"[{mark}]", s.DIM)
+                for wall in np.flatnonzero(window.states == WALL).tolist():
+                    tiles.put(window, wall, "wall", s.FAINT)
+                draw_tiles(canvas, slot * each, 2, window, tiles)
             self.canvas(canvas)
         return True
 

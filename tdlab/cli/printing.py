@@ -16,7 +16,8 @@ from tdlab.files import check_writable, write_csv
 from tdlab.lab.export import MOST_LOGGED_STEPS, estimate_rows, write_log
 from tdlab.lab.lab import Lab
 from tdlab.lab.setup import EPISODES, MOST_STEPS, STEPS, Setup, check_episodes_end
-from tdlab.learning.memory import LONGEST_EPISODE
+from tdlab.lab.timeline import LONGEST_EPISODE
+from tdlab.learning.engine import Engine
 
 Episodes = Annotated[str | None, text_option(help="How many episodes to learn from.")]
 Steps = Annotated[str | None, text_option(help="Or how many transitions.")]
@@ -50,7 +51,7 @@ def run(
     _check_run(setup, length, log, given)
     with output.progress("learning") as show:
         # A lab for each, since agents that act finish their episodes at their own pace.
-        labs = [Lab(setup.only(index)) for index in range(len(setup.specs))]
+        labs = [Lab(setup.only(index), engine=Engine(owns_process=True)) for index in range(len(setup.specs))]
         for index, lab in enumerate(labs):
             lab.patience = 0.1
             lab.run(**length)
@@ -122,7 +123,11 @@ def compare(
     from tdlab.cli.studies import deliver
 
     palette = look.palette()
-    deliver(lambda: Study(plan(given.setup(), runs, episodes, steps, state, sweep)), results, palette)
+    deliver(
+        lambda: Study(plan(given.setup(), runs, episodes, steps, state, sweep), Engine(owns_process=True)),
+        results,
+        palette,
+    )
 
 
 def figure(
@@ -138,7 +143,7 @@ def figure(
 
     palette = look.palette()
     if name:
-        deliver(lambda: find_figure(name).start(runs, seed), results, palette)
+        deliver(lambda: find_figure(name).start(runs, seed, Engine(owns_process=True)), results, palette)
     elif results.json:
         output.print_json({"figures": {name: known.title for name, known in FIGURES.items()}})
     else:
@@ -152,13 +157,13 @@ def worksheet(
 ) -> None:
     """Print an exercise to work by hand, in Markdown. Each --seed gives another."""
     from tdlab.cli.worksheet import worksheet
-    from tdlab.lessons.worksheets import SMALLER, by_hand, find_exercise
+    from tdlab.lessons.worksheets import SMALLER, find_exercise
 
     smaller = [f"{option}={value}" for option, value in SMALLER.get((given.world or "").lower(), {}).items()]
     setup = replace(given, set=smaller + (given.set or [])).setup()
     if not given.method:
         setup = replace(
-            setup, specs=tuple(spec for spec in setup.specs if by_hand(spec.method))[:2] or setup.specs
+            setup, specs=tuple(spec for spec in setup.specs if spec.method.by_hand)[:2] or setup.specs
         )
     fixed = [name for name in ("alpha", "gamma", "init", "policy") if getattr(given, name) is not None]
     with aside():

@@ -7,14 +7,15 @@ import numpy as np
 from tdlab.cli.output import Printer, by_name
 from tdlab.envs.catalogue import ALIAS, WORLDS
 from tdlab.envs.world import Floats, World
-from tdlab.lab.greedy import from_start, policy_value
+from tdlab.lab.greedy import from_start, greedy_route, policy_value
 from tdlab.lab.learner import Learner
 from tdlab.lab.setup import Setup
-from tdlab.learning.catalogue import METHODS
 from tdlab.learning.task import Task
+from tdlab.methods import METHODS
 from tdlab.options import Option, spell
-from tdlab.tui.drawing.numbers import plural, setting
-from tdlab.tui.pages.story import policy_words, route_words, title
+from tdlab.tui.drawing.numbers import setting
+from tdlab.tui.wording import policy_words, route_words, title
+from tdlab.words import plural
 
 MOST_ROWS = 600
 
@@ -31,18 +32,25 @@ def heading(setup: Setup, learning: bool = True) -> str:
     words = [
         setup.world.name,
         *([] if unused else [f"policy {policy_words(setup.policy)}"]),
-        f"γ {setting(setup.gamma)}",
+        f"γ={setting(setup.gamma)}",
     ]
     return ", ".join([*words, *([f"seed {setup.seed}"] if learning and not setup.recording else [])])
 
 
-def _action_values(learner: Learner) -> dict[str, dict[str, float]]:
-    world, q = learner.setup.world, learner.q.tolist()
+def _by_action(world: World, by_pair: Floats) -> dict[str, dict[str, float]]:
+    q = by_pair.tolist()
     live = (state for state in world.listed if world.live[state])
     return {
         world.states[state]: {world.action_name(pair): q[pair] for pair in world.open_pairs(state)}
         for state in live
     }
+
+
+def _of_actions(learner: Learner) -> dict[str, object]:
+    world = learner.setup.world
+    if learner.method.on_pairs:
+        return {"q": _by_action(world, learner.q)}
+    return {"policy": _by_action(world, learner.behaviour)} if learner.method.control else {}
 
 
 def run_data(setup: Setup, learners: Sequence[Learner]) -> dict[str, object]:
@@ -60,7 +68,7 @@ def run_data(setup: Setup, learners: Sequence[Learner]) -> dict[str, object]:
                 "diverged": learner.diverged,
                 "values": by_name(world, learner.values),
             }
-            | ({"q": _action_values(learner)} if learner.method.control else {})
+            | _of_actions(learner)
             | (
                 {}
                 if learner.task is learners[0].task or not world.modelled
@@ -99,7 +107,8 @@ def print_run(out: Printer, setup: Setup, learners: Sequence[Learner]) -> None:
     for learner in (x for x in learners if x.method.control and setup.world.modelled):
         worth = decimal(policy_value(learner.task, learner.greedy), "no finite value")
         best = decimal(from_start(learner.task, learner.task.truth), "none")
-        out.line(f"{learner.method.title}: greedy {route_words(learner)[0]}; worth {worth} (best {best}).")
+        route = route_words(setup.world, greedy_route(learner))[0]
+        out.line(f"{learner.method.title}: greedy {route}; worth {worth} (best {best}).")
 
 
 def print_solution(out: Printer, setup: Setup) -> None:

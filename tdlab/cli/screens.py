@@ -9,19 +9,25 @@ from tdlab.cli.shared import Given, Look, text_option
 from tdlab.errors import InputError
 from tdlab.lab.lab import Lab
 from tdlab.lab.saving import read_lab
-from tdlab.lab.setup import STEPS
+from tdlab.lab.setup import STEPS, Setup
+from tdlab.learning.engine import Engine
 from tdlab.lessons.script import load_lesson, titles
 from tdlab.options import Option
 from tdlab.tui.actions import lessons
-from tdlab.tui.desk import Desk
+from tdlab.tui.pages.simulator.page import Simulator
+from tdlab.tui.session import Session
 
 
-def desk_for(given: Given, steps: str | None = None) -> Desk:
+def _session(setup: Setup) -> Session:
+    return Session(Lab(setup, engine=Engine(in_background=True)), Simulator)
+
+
+def session_for(given: Given, steps: str | None = None) -> Session:
     setup, reached = given.opened()
-    desk = Desk(Lab(setup))
-    desk.tell(setup.note)
-    desk.lab.go_to(reached if steps is None else int(STEPS.read(steps)))
-    return desk
+    session = _session(setup)
+    session.tell(setup.note)
+    session.lab.go_to(reached if steps is None else int(STEPS.read(steps)))
+    return session
 
 
 def need_terminal(otherwise: str = "Without a screen, use tdlab run.") -> None:
@@ -30,14 +36,20 @@ def need_terminal(otherwise: str = "Without a screen, use tdlab run.") -> None:
 
 
 def open_(
-    given: Given, look: Look, steps: Annotated[str | None, text_option(help="Start at this step.")] = None
+    given: Given,
+    look: Look,
+    steps: Annotated[str | None, text_option(help="Start at this step.")] = None,
+    no_motion: Annotated[
+        bool, typer.Option("--no-motion", help="Draw each step at once, with no animation.")
+    ] = False,
 ) -> None:
     """Open the simulator."""
     from tdlab.tui.app import TdlabApp, run_app
 
-    desk, palette = desk_for(given, steps), look.palette()
+    session, palette = session_for(given, steps), look.palette()
+    session.motion.enabled = not no_motion
     need_terminal()
-    sys.exit(run_app(TdlabApp(desk, palette)))
+    sys.exit(run_app(TdlabApp(session, palette)))
 
 
 def host(
@@ -64,19 +76,19 @@ def host(
     from tdlab.tui.app import run_app
     from tdlab.tui.pages.classroom import OPEN_UP
 
-    desk, palette = desk_for(given), look.palette()
+    session, palette = session_for(given), look.palette()
     if lesson and given != Given():
         raise InputError("A lesson sets its own world and methods, so give none with --lesson.")
     if lesson:
-        lessons.begin(desk, load_lesson(lesson))
+        lessons.begin(session, load_lesson(lesson))
     number = int(Option("port", 0, "", 0, 65535, whole=True).read(port))
     most = int(
         Option("copies", 0, "", int(self_paced), limits.SEATS, whole=True).read(copies or limits.COPIES)
     )
-    with Class(desk, palette, listen, number, code, most, self_paced) as hosted:
+    with Class(session, palette, listen, number, code, most, self_paced) as hosted:
         if not self_paced:
             need_terminal("Without one, use --self-paced.")
-            sys.exit(run_app(TeacherApp(desk, palette, hosted)))
+            sys.exit(run_app(TeacherApp(session, palette, hosted)))
         room = hosted.room
         print(f"Students type:  {room.line}\nJoin code:      {room.code}\nHost key:       {room.fingerprint}")
         print(
@@ -100,7 +112,7 @@ def lesson(
         output.Printer(palette).table(("lesson", "shows"), titles().items(), numbers=False)
         return
     script = load_lesson(name)
-    desk = Desk(Lab(read_lab(script.labs[0])[0]))
-    lessons.begin(desk, script)
+    session = _session(read_lab(script.labs[0])[0])
+    lessons.begin(session, script)
     need_terminal("")
-    sys.exit(run_app(TdlabApp(desk, palette)))
+    sys.exit(run_app(TdlabApp(session, palette)))

@@ -17,7 +17,7 @@ from tdlab.experiments.pictures import check_plottable
 from tdlab.lab.opening import open_setup
 from tdlab.lab.setup import Setup
 from tdlab.options import Option, assignments
-from tdlab.tui.drawing.canvas import harmless
+from tdlab.tui.drawing.glyphs import harmless
 from tdlab.tui.drawing.palette import Palette, depth_of
 
 _SETUP = "Setup"

@@ -15,9 +15,9 @@ from tdlab.experiments.result import ESTIMATE, RETURN, RMS
 from tdlab.files import write_csv
 from tdlab.options import spell
 from tdlab.tui.drawing.canvas import Canvas
+from tdlab.tui.drawing.charts import draw_chart
 from tdlab.tui.drawing.numbers import statistic
 from tdlab.tui.drawing.palette import Palette
-from tdlab.tui.pages.charts import draw_chart
 from tdlab.tui.pages.compare import extent
 
 

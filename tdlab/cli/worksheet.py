@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdlab.envs.world import CUT, GOES_ON, TERMINAL, WALL
+from tdlab.envs.world import WALL, World
+from tdlab.explain.explanation import Explanation, Sum
 from tdlab.lab.lab import Lab
 from tdlab.lab.saving import command_line
-from tdlab.lab.timeline import as_update
 from tdlab.lessons.worksheets import Exercise
 from tdlab.options import spell
-from tdlab.tui.drawing.canvas import harmless
+from tdlab.tui.drawing.glyphs import harmless
 from tdlab.tui.drawing.numbers import brief, figure
-from tdlab.tui.pages.arithmetic import account, equation
-from tdlab.tui.pages.story import entry_name, title
+from tdlab.tui.drawing.sums import in_line
+from tdlab.tui.wording import title
 
 DECIMALS = 4
 
@@ -42,60 +42,57 @@ class Worked:
     values: list[list[float]]  # of those entries, after each episode
 
 
+def _move_words(world: World, told: Explanation, looks_ahead: bool) -> str:
+    visit = told.visits[-1]
+    action = [visit.action] if visit.action and len(world.actions) > 1 else []
+    said = ", ".join([world.label(visit.state), *action, f"reward {brief(visit.reward, sign=True)}"])
+    if told.ending == "ends":
+        return f"{said}; ends in {world.label(visit.landed)}"
+    if told.ending != "cut":
+        return said
+    ahead = told.sources[0].pair if told.sources and looks_ahead else None
+    about_to = "" if ahead is None else f", about to go {world.action_name(ahead)}"
+    return f"{said}; cut short in {world.label(visit.landed)}{about_to}"
+
+
+def _key_lines(told: Explanation) -> Iterator[str]:
+    """Each rule over its numbers, as the screen has them."""
+    if told.ending == "cut" and not told.workings:
+        yield from (told.who.sentence, "")
+    shown: set[Sum] = set()
+    for working in told.workings:
+        fresh = [one for one in working.sums if one not in shown or working.origin != "by trace"]
+        pairs = [in_line(one, DECIMALS) for one in fresh]
+        shown.update(fresh)
+        if working.origin == "skipped":
+            pairs.append(("", f"not the first visit, so {working.name} stays"))
+        widths = [max(map(len, pair)) + 4 for pair in pairs]
+        for row, label in enumerate(("", f"t={working.time}")):
+            yield (
+                label.ljust(6)
+                + "".join(pair[row].ljust(width) for pair, width in zip(pairs, widths, strict=True))
+            ).rstrip()
+        yield ""
+
+
 def _work(exercise: Exercise, index: int) -> Worked:
     lab = Lab(exercise.setup.only(index))
-    learner, world, setup = lab.learners[0], lab.world, lab.setup
+    learner, world = lab.learners[0], lab.world
     episodes: list[list[str]] = [[]]
     working: list[list[str]] = [[]]
-    tables, touched = [], set()
+    tables, names = [], {}
     while learner.episodes < exercise.episodes:
-        report = lab.step().learners[0].report
-        assert report
-        move, updates = report.move, [as_update(row) for row in report.rows]
-        action = setup.action_name(move.pair) if len(world.actions) > 1 else ""
-        said = (
-            f"{world.label(world.state_of[move.pair])}, "
-            f"{action}{', ' * bool(action)}reward {brief(move.reward, sign=True)}"
-        )
-        landing = {
-            GOES_ON: "",
-            TERMINAL: f"; ends in {world.label(move.landed)}",
-            CUT: f"; cut short in {world.label(move.landed)}",
-        }
-        if (
-            move.ending == CUT
-            and learner.method.plans_ahead
-            and updates
-            and not learner.method.name.startswith("q-")
-        ):
-            landing[CUT] += f", about to go {world.action_name(updates[-1].ahead)}"
-        episodes[-1].append(said + landing[move.ending])
-        touched.add(learner.last_entry)
-        if learner.method.signal in ("error", "trace") or (move.ending == CUT and not updates):
-            working[-1].append(f"t={move.time}: {account(learner, None, DECIMALS)[0][0]}")
-        for update in updates:
-            name = entry_name(learner, update.entry)
-            start = (
-                ""
-                if learner.method.signal in ("error", "trace")
-                else f"t={update.time}: G = {figure(update.target, DECIMALS)}; "
-            )
-            skipped = f"not the first visit, so {name} stays"
-            working[-1].append(
-                start
-                + (
-                    equation(learner, update, DECIMALS, learner.method.signal == "error")
-                    if update.trace
-                    else skipped
-                )
-            )
-        if move.ending != GOES_ON:
-            tables.append(learner.entries)
+        told = lab.step().learners[0].explain(every=True)
+        episodes[-1].append(_move_words(world, told, told.why_borrowed.startswith("its next move")))
+        working[-1] += _key_lines(told)
+        names[learner.name_of(told.visits[-1].pair)] = told.visits[-1].pair
+        if told.ending:
+            tables.append(learner.q)
             episodes.append([])
             working.append([])
-    entries = sorted(touched)
-    names, values = [entry_name(learner, entry) for entry in entries], np.array(tables)[:, entries].tolist()
-    return Worked(title(learner.spec), learner.method.equation, episodes[:-1], working[:-1], names, values)
+    entries = sorted(names, key=names.__getitem__)
+    values = np.array(tables)[:, [names[name] for name in entries]].tolist()
+    return Worked(title(learner.spec), learner.method.equation, episodes[:-1], working[:-1], entries, values)
 
 
 def _map(exercise: Exercise) -> list[str]:
@@ -144,7 +141,11 @@ def worksheet(exercise: Exercise, seed: int, key: bool) -> str:
         lines += [f"## {_text(worked.title)}", "", f"`{worked.rule}`", ""]
         if key:
             for number, working in enumerate(worked.working, 1):
-                lines += [f"**Episode {number}**", "", *(f"- {_text(line)}" for line in working), ""]
+                lines += [
+                    f"**Episode {number}**",
+                    "",
+                    *(f"    {harmless(line)}".rstrip() for line in working),
+                ]
         elif not shared:
             lines += _episodes(worked)
         rows = [

@@ -7,10 +7,12 @@ import numpy as np
 
 from tdlab.envs.world import Floats
 from tdlab.experiments.comparison import Comparison
-from tdlab.experiments.result import LENGTH, RETURN, RMS, Result
+from tdlab.experiments.result import ESTIMATE, LENGTH, RETURN, RMS, Result
 from tdlab.lab.lab import Lab
-from tdlab.learning.catalogue import Spec
+from tdlab.methods import Spec
 from tdlab.options import spell
+
+BAND_NOTE = "The band is one standard error."
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ def _over_time(comparison: Comparison, quantity: int, title: str, y_label: str) 
         for label, result in zip(*_leaders(comparison), strict=True)
     ]
     best = ", at each method's best" if experiment.sweep else ""
-    return Curves(title + best, experiment.unit, y_label, series, note="The band is one standard error.")
+    return Curves(title + best, experiment.unit, y_label, series)
 
 
 def error_curves(comparison: Comparison) -> Curves:
@@ -112,6 +114,16 @@ def error_curves(comparison: Comparison) -> Curves:
     if why and not any(np.isfinite(series.y).any() for series in chart.series):
         return replace(chart, note=f"There is {why}.")
     return replace(chart, y_range=_capped(comparison, chart.series, 4.0))
+
+
+def estimate_curves(comparison: Comparison) -> Curves:
+    experiment = comparison.experiment
+    return _over_time(
+        comparison,
+        ESTIMATE,
+        "Learning curves",
+        f"mean V({experiment.setup.world.label(experiment.state).strip('()')})",
+    )
 
 
 def return_curves(comparison: Comparison) -> Curves:
@@ -141,6 +153,16 @@ def episodes_finished(comparison: Comparison) -> Curves:
     )
     series = [replace(one, y=np.cumsum(one.y), band=None) for one in chart.series]
     return replace(chart, series=series, note=f"By the end, about {late} steps an episode." if late else "")
+
+
+def episode_lengths(comparison: Comparison) -> Curves:
+    """From the second episode on. The first is the same for all, since nothing is learned before it ends."""
+    chart = _over_time(comparison, LENGTH, "Steps an episode", "steps")
+    series = [
+        replace(one, x=one.x[1:], y=one.y[1:], band=None if one.band is None else one.band[1:])
+        for one in chart.series
+    ]
+    return replace(chart, series=series)
 
 
 def share_going_left(comparison: Comparison) -> Curves:
@@ -238,7 +260,10 @@ def values_after(*episodes: int) -> Maker:
     def make(comparison: Comparison) -> Curves:
         setup = comparison.experiment.setup
         specs = setup.specs if len(episodes) == 1 else setup.specs[:1]
-        lab, states = Lab(replace(setup, specs=specs)), np.flatnonzero(setup.world.live)
+        lab, states = (
+            Lab(replace(setup, specs=specs), engine=comparison.engine),
+            np.flatnonzero(setup.world.live),
+        )
         x, series = np.arange(len(states), dtype=np.float64), []
         for count in episodes:
             lab.go_to_episode(count)
@@ -260,6 +285,6 @@ def values_after(*episodes: int) -> Maker:
 
 def usual_charts(comparison: Comparison) -> tuple[Maker, ...]:
     curves: tuple[Maker, ...] = (return_curves, error_curves) if comparison.by_return else (error_curves,)
-    if not comparison.experiment.setup.world.modelled:
-        curves = (return_curves,)
+    if not comparison.experiment.setup.world.modelled:  # followers of one policy all earn the same
+        curves = (return_curves,) if comparison.experiment.setup.any_control else (estimate_curves,)
     return (*([sweep_curves] if comparison.experiment.sweep else []), *curves, spread)

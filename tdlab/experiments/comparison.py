@@ -19,23 +19,24 @@ from tdlab.errors import expect
 from tdlab.experiments.experiment import Experiment, Setting, plan
 from tdlab.experiments.result import Result
 from tdlab.lab.opening import open_setup
-from tdlab.learning.engine import ENGINE
-from tdlab.learning.loop import BEGUN, FIGURES, MARKS, RUN, TIME, Goal
-from tdlab.learning.memory import LONGEST_EPISODE, NEVER, Memory, check_fits, too_long
+from tdlab.learning.engine import Engine
+from tdlab.learning.loop import Goal
+from tdlab.learning.records import MARK
+from tdlab.learning.workspace import LONGEST_EPISODE, NEVER, Workspace, check_fits, too_long
 
 PLAIN_WORK = 10_000  # steps that are done before the compiler would have loaded
 FIRST_BATCH, LARGEST_BATCH = 3e5, 1e7  # in steps: a first curve soon, and then little overhead
-BATCH_FIGURES = 50_000  # runs × marks
+BATCH_MARKS = 50_000  # runs × marks
 
 
 class Comparison:
     """`results` holds a Result for each method and swept value, and fills in as runs finish."""
 
-    def __init__(self, experiment: Experiment) -> None:
+    def __init__(self, experiment: Experiment, engine: Engine | None = None) -> None:
         for spec in experiment.setup.specs:
             check_fits(experiment.setup.world, spec.method)
-        self.experiment = experiment
-        nothing = np.zeros((0, len(experiment.marks), FIGURES))
+        self.experiment, self.engine = experiment, engine or Engine()
+        nothing = np.zeros((0, len(experiment.marks)), MARK)
         self.results = [Result.of(experiment, setting, nothing) for setting in experiment.settings]
         self._stopped, self._error = threading.Event(), list[BaseException]()
         self._under_way: dict[tuple[int, int], float] = {}
@@ -115,18 +116,18 @@ class Comparison:
                 self.results[key[0]] = self.results[key[0]].joined(result)
             self._under_way.pop(key, None)
 
-        with ThreadPoolExecutor(ENGINE.cores if experiment.setup.world.modelled else 1) as threads:
+        with ThreadPoolExecutor(self.engine.cores if experiment.setup.world.modelled else 1) as threads:
             try:
                 if experiment.runs * sum(map(experiment.work, experiment.settings)) > PLAIN_WORK:
-                    ENGINE.compile(*methods)
-                    while ENGINE.is_compiling(*methods) and not self._halted(0.02):
+                    self.engine.compile(*methods)
+                    while self.engine.is_compiling(*methods) and not self._halted(0.02):
                         pass
                 for index, runs in self._batches():
                     if self._halted():
                         break
                     key = index, runs.start
                     waiting.append((key, threads.submit(self._run, key, experiment.settings[index], runs)))
-                    if len(waiting) > 3 * ENGINE.cores:
+                    if len(waiting) > 3 * self.engine.cores:
                         collect()
                 while waiting:
                     collect()
@@ -141,16 +142,17 @@ class Comparison:
         experiment, first, steps = self.experiment, 0, FIRST_BATCH
         cost = max(map(experiment.work, experiment.settings))
         while first < experiment.runs:
-            size = max(1, min(int(steps / cost), BATCH_FIGURES // len(experiment.marks)))
+            size = max(1, min(int(steps / cost), BATCH_MARKS // len(experiment.marks)))
             runs = range(first, min(first + size, experiment.runs))
             yield from ((index, runs) for index in range(len(experiment.settings)))
             first, steps = runs.stop, min(steps * 2, LARGEST_BATCH)
 
     def _run(self, key: tuple[int, int], setting: Setting, runs: range) -> Result | None:
         experiment, setup = self.experiment, self.experiment.setup
-        memory = Memory(
+        workspace = Workspace(
+            setting.spec.method,
             setting.task,
-            setting.spec,
+            setting.spec.tuning(setting.task.gamma),
             seed=setup.seed,
             init=setup.first_estimates(setting.task),
             max_steps=setup.max_steps,
@@ -159,25 +161,25 @@ class Comparison:
             runs=runs,
             probe=experiment.state,
         )
-        place, marks = memory.agent.place, len(experiment.marks)
+        place, marks = workspace.place, len(experiment.marks)
         goal = Goal(
             NEVER,
             experiment.length,
             NEVER if setup.max_steps else LONGEST_EPISODE,
-            256 if memory.feed else 4096,
+            256 if workspace.feed else 4096,
         )
         if experiment.by_step:
             goal = goal._replace(steps=experiment.length, episodes=NEVER, longest=NEVER)
         while not self._halted():
             began = perf_counter()
-            ENGINE.run(memory, goal)
+            self.engine.run(workspace, goal)
             spent = perf_counter() - began
-            self._halted(ENGINE.rest * spent)
-            self._under_way[key] = place[RUN] + place[BEGUN] * place[MARKS] / marks
+            self._halted(self.engine.rest * spent)
+            self._under_way[key] = place["run"] + place["begun"] * place["marks"] / marks
             if self._under_way[key] == len(runs):
-                return Result.of(experiment, setting, memory.history.figures)
-            if place[TIME] >= goal.longest:
-                raise too_long(memory.method)
+                return Result.of(experiment, setting, workspace.history.marks)
+            if place["time"] >= goal.longest:
+                raise too_long(workspace.algorithm)
             goal = goal._replace(budget=max(1, int(goal.budget * min(32, 0.02 / spent))))
         return None
 
@@ -191,12 +193,13 @@ def compare(
     steps: int | None = None,
     state: int | str | None = None,
     sweep: str | None = None,
+    engine: Engine | None = None,
     **settings: Any,
 ) -> Comparison:
     """Run a setup many times, and return the finished Comparison. Other keywords are those of Lab."""
     expect("sweep", sweep, str | None, "text such as 'alpha=0:1:21'")
     comparison = Comparison(
-        plan(open_setup(world, methods, **settings)[0].at(0), runs, episodes, steps, state, sweep)
+        plan(open_setup(world, methods, **settings)[0].at(0), runs, episodes, steps, state, sweep), engine
     )
     comparison.wait()
     return comparison

@@ -10,15 +10,14 @@ import numpy as np
 from tdlab.envs.world import Ints
 from tdlab.errors import InputError, quote, unknown
 from tdlab.lab.setup import EPISODES, GAMMA, STEPS, Setup, check_episodes_end
-from tdlab.learning.catalogue import ALPHA, LAMBDA, N, Spec
-from tdlab.learning.policies import EPSILON
 from tdlab.learning.task import Task
+from tdlab.methods import METHODS, Spec
 from tdlab.options import Option, Value, number
 
 RUNS = Option("runs", 100, "independent runs", 1, 1_000_000, whole=True)
 RUN_EPISODES = replace(EPISODES, default=100, low=1, high=1_000_000, meaning="in each run")
 RUN_STEPS = replace(STEPS, default=1000, low=1, meaning="in each run")
-SWEPT = {option.name: option for option in (ALPHA, LAMBDA, N, GAMMA, EPSILON)}
+SWEPT = {o.name: o for method in METHODS.values() for o in (*method.options, GAMMA) if o.symbol}
 MOST_VALUES = 500
 MOST_POINTS = 4_000_000  # settings × episodes, and settings × runs
 MOST_WORK = 1e11  # steps in all: some twenty minutes on two cores

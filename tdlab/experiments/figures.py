@@ -8,6 +8,7 @@ from tdlab.errors import unknown
 from tdlab.experiments.charts import (
     Chart,
     Maker,
+    episode_lengths,
     episodes_finished,
     error_curves,
     return_curves,
@@ -20,6 +21,7 @@ from tdlab.experiments.charts import (
 from tdlab.experiments.comparison import Comparison
 from tdlab.experiments.experiment import Experiment, plan
 from tdlab.lab.setup import make_setup
+from tdlab.learning.engine import Engine
 
 LAMBDAS = (0, 0.4, 0.8, 0.9, 0.95, 0.975, 0.99, 1)
 # Closer together near 0, where long returns and long traces have their best.
@@ -29,9 +31,11 @@ ALPHAS = "0,0.004,0.008,0.013,0.02,0.03,0.04,0.06,0.08,0.11,0.15,0.2,0.25,0.3,0.
 class Study:
     """A comparison with the charts to show of it."""
 
-    def __init__(self, experiment: Experiment, title: str = "", makers: tuple[Maker, ...] = ()) -> None:
+    def __init__(
+        self, experiment: Experiment, engine: Engine | None, title: str = "", makers: tuple[Maker, ...] = ()
+    ) -> None:
         self.experiment, self.title = experiment, title
-        self.comparison = Comparison(experiment)
+        self.comparison = Comparison(experiment, engine)
         self.makers = makers or usual_charts(self.comparison)
         self._made: dict[int, tuple[int, Chart]] = {}
 
@@ -58,12 +62,14 @@ class Figure:
     sweep: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
 
-    def start(self, runs: int | str | None = None, seed: int | str = 0) -> Study:
+    def start(
+        self, runs: int | str | None = None, seed: int | str = 0, engine: Engine | None = None
+    ) -> Study:
         setup = make_setup(self.world, self.methods, seed=seed, **self.settings)
         experiment = plan(
             setup, self.runs if runs is None else runs, self.episodes, self.steps, sweep=self.sweep
         )
-        return Study(experiment, self.title, self.charts)
+        return Study(experiment, engine, self.title, self.charts)
 
 
 def _walk19(title: str, methods: list[str]) -> Figure:
@@ -96,6 +102,14 @@ FIGURES = {
         "Maximisation bias", "maxbias", ["q-learning", "double-q"], (share_going_left,), 10_000, 300
     ),
     "figure-7.2": _walk19("n-step TD, by n and α", [f"nstep:n={2**power}" for power in range(10)]),
+    "figure-8.2": Figure(
+        "Dyna-Q in the maze, by planning steps",
+        "maze",
+        [f"dyna-q:planning={steps}" for steps in (0, 5, 50)],
+        (episode_lengths,),
+        runs=30,
+        episodes=50,
+    ),
     "figure-12.3": _walk19("The λ-return, by λ and α", [f"lambda-return:lambda={lam}" for lam in LAMBDAS]),
     "figure-12.6": _walk19("TD(λ), by λ and α", [f"tdlambda:lambda={lam}" for lam in LAMBDAS]),
     "figure-12.8": _walk19("True online TD(λ), by λ and α", [f"true-online:lambda={lam}" for lam in LAMBDAS]),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tdlab.errors import InputError, quote
-from tdlab.experiments.charts import Curves, Spread, bin_edges
+from tdlab.experiments.charts import BAND_NOTE, Curves, Spread, bin_edges
 from tdlab.experiments.figures import Study
 from tdlab.files import check_writable, replacing
 
@@ -65,7 +65,11 @@ def _draw_curves(axes: Any, chart: Curves, log: bool) -> None:
             axes.plot(
                 series.x[series.best], series.y[series.best], "*", color=line.get_color(), markersize=10
             )
-    axes.set(xlabel="\n".join(filter(None, (chart.x_label, chart.note, chart.warning))), ylabel=chart.y_label)
+    band = BAND_NOTE if any(series.band is not None for series in chart.series) else ""
+    axes.set(
+        xlabel="\n".join(filter(None, (chart.x_label, chart.note or band, chart.warning))),
+        ylabel=chart.y_label,
+    )
     for scale, axis, wanted in (
         (axes.set_xscale, axes.xaxis, chart.x_log),
         (axes.set_yscale, axes.yaxis, log),

@@ -7,7 +7,7 @@ import numpy as np
 
 from tdlab.envs.world import Floats
 from tdlab.experiments.experiment import Experiment, Setting
-from tdlab.learning.loop import AT_CUT, AT_EPISODE, AT_STEP, EARNED, ERROR, PROBE
+from tdlab.learning.records import Rows
 from tdlab.options import Value
 
 # LENGTH is the steps between marks; where marks are steps, it is the episodes between them.
@@ -29,17 +29,23 @@ class Result:
     cut_episodes: int
 
     @classmethod
-    def of(cls, experiment: Experiment, setting: Setting, figures: Floats) -> "Result":
-        """From the loop's figures, by run and mark."""
-        lost = np.logical_or.accumulate(np.isinf(figures[..., ERROR]), axis=1)
-        table = figures[..., [ERROR, EARNED, AT_EPISODE if experiment.by_step else AT_STEP, PROBE]]
+    def of(cls, experiment: Experiment, setting: Setting, marks: Rows) -> "Result":
+        """From the loop's marks, by run."""
+        lost = np.logical_or.accumulate(np.isinf(marks["error"]), axis=1)
+        table = np.stack(
+            [
+                marks[name]
+                for name in ("error", "earned", "episodes" if experiment.by_step else "steps", "probe")
+            ],
+            axis=-1,
+        )
         table[:, 1:, RETURN : LENGTH + 1] = np.diff(table[..., RETURN : LENGTH + 1], axis=1)
         table[lost, RMS] = table[lost, ESTIMATE] = np.nan
         means = table.sum(axis=0) / max(len(table), 1) if len(table) else np.full(table.shape[1:], np.nan)
         finals = table[:, -1, ESTIMATE].copy()
         table -= means
         squares = np.einsum("rmq,rmq->mq", table, table)
-        totals = (int(figures[:, -1, column].sum()) for column in (AT_EPISODE, AT_CUT))
+        totals = (int(marks[name][:, -1].sum()) for name in ("episodes", "cut_episodes"))
         return cls(
             experiment, setting, len(table), int(lost[:, -1].sum()), means, squares, (finals,), *totals
         )

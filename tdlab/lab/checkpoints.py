@@ -1,9 +1,9 @@
-"""Copies of a learner's memory, from which any step is a short replay away."""
+"""Copies of a learner's workspace, from which any step is a short replay away."""
 
 from bisect import bisect_left, insort
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from numpy.typing import NDArray
+from tdlab.learning.workspace import Saved
 
 MOST = 48
 MOST_BYTES = 6 << 20
@@ -11,8 +11,7 @@ MOST_BYTES = 6 << 20
 
 class Checkpoint(NamedTuple):
     step: int
-    arrays: list[NDArray[Any]]
-    size: int
+    saved: Saved
 
 
 class Checkpoints:
@@ -25,18 +24,18 @@ class Checkpoints:
         """The latest one short of `step`, or the one at 0."""
         return self.kept[max(bisect_left(self.kept, step, key=lambda c: c.step) - 1, 0)]
 
-    def add(self, step: int, arrays: list[NDArray[Any]]) -> None:
+    def add(self, step: int, saved: Saved) -> None:
         kept = self.kept
         if any(checkpoint.step == step for checkpoint in kept):
             return
-        insort(kept, Checkpoint(step, arrays, sum(array.nbytes for array in arrays)), key=lambda c: c.step)
+        insort(kept, Checkpoint(step, saved), key=lambda c: c.step)
 
         def loss(i: int) -> float:
             """The gap that dropping one would leave, for its distance from here."""
             gap = kept[min(i + 1, len(kept) - 1)].step - kept[i - 1].step
             return gap / abs(kept[i].step - step)
 
-        while len(kept) > MOST or (len(kept) > 3 and sum(c.size for c in kept) > MOST_BYTES):
+        while len(kept) > MOST or (len(kept) > 3 and sum(c.saved.size for c in kept) > MOST_BYTES):
             del kept[min((i for i in range(1, len(kept)) if kept[i].step != step), key=loss)]
 
     def forget_after(self, step: int) -> None:

@@ -1,5 +1,6 @@
 """A lab's numbers as tidy tables."""
 
+import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -7,8 +8,10 @@ import numpy as np
 
 from tdlab.envs.world import CUT, TERMINAL
 from tdlab.errors import InputError
+from tdlab.explain.building import ORIGINS
 from tdlab.files import as_text, csv_file, write_csv, write_rows
 from tdlab.lab.learner import Learner
+from tdlab.learning.records import NO_ENTRY, Move, Update
 
 LOG_COLUMNS = (
     *(
@@ -24,7 +27,7 @@ LOG_COLUMNS = (
         "truncated",
     ),
     *("driven", "updated_state", "updated_action", "time", "old", "target", "error", "alpha", "trace", "new"),
-    *("bootstrap_state", "bootstrap_action", "bootstrap_value"),
+    *("bootstrap_state", "bootstrap_action", "bootstrap_value", "kind"),
 )
 MOST_LOGGED_STEPS = 10_000_000  # gigabytes already
 BATCH = 500  # rows between chances to stop
@@ -35,8 +38,14 @@ def estimate_rows(learners: Sequence[Learner]) -> Iterator[Sequence[object]]:
     yield "panel", "method", "state", "action", "estimate", "true_value", "visits"
     for panel, learner in enumerate(learners, 1):
         world, who = learner.setup.world, (panel, str(learner.spec))
-        if learner.method.control:
-            columns = world.state_of, world.action_of, learner.q, learner.true_q, learner.memory.agent.visits
+        if learner.method.on_pairs:
+            columns = (
+                world.state_of,
+                world.action_of,
+                learner.q,
+                learner.true_q,
+                learner.workspace.agent.visits,
+            )
             for state, action, *numbers in zip(
                 *(column[~world.closed].tolist() for column in columns), strict=True
             ):
@@ -76,40 +85,33 @@ def _log_batches(panel: int, learner: Learner) -> Iterator[tuple[int, list[Seque
     pairs = [
         (states[s], as_text(world.actions[a])) for s, a in zip(world.state_of, world.action_of, strict=True)
     ]
-    entries = [*(pairs if learner.method.control else ((name, "") for name in states)), ("", "")]
+    entries = [*(pairs if learner.method.on_pairs else ((name, "") for name in states)), ("", "")]
     for moves, updates in learner.replay(0, learner.steps):
-        edges = np.searchsorted(updates[:, 0], moves[:, 0], side="right").tolist()
+        edges = [0, *np.searchsorted(updates["step"], moves["step"], side="right").tolist()]
         rows: list[Sequence[object]] = []
-        for index, move in enumerate(moves):
-            step, episode, _, pair, reward, landed, ending, _ = move.tolist()
-            was_driven = driven.get(int(step) - 1) == world.action_of[int(pair)]
+        for index, move in enumerate(map(Move._make, moves.tolist())):
+            state, action = pairs[move.pair]
             head = (
-                panel,
-                learner.method.name,
-                int(step),
-                int(episode),
-                pairs[int(pair)][0],
-                pairs[int(pair)][1] if named else "",
-                reward,
-                states[int(landed)],
+                *(panel, learner.method.name, move.step, move.episode),
+                *(state, action if named else "", move.reward, states[move.landed]),
+                *(
+                    move.ending == TERMINAL,
+                    move.ending == CUT,
+                    bool(driven.get(move.step - 1) == world.action_of[move.pair]),
+                ),
             )
-            flags = (ending == TERMINAL, ending == CUT, bool(was_driven))
-            own = updates[edges[index - 1] if index else 0 : edges[index]].tolist()
-            for _, time, entry, *numbers, ahead, ahead_value in own:
-                cells = [number if number - number == 0 else "" for number in (*numbers, ahead_value)]
-                rows.append(
-                    (
-                        *head,
-                        *flags,
-                        *entries[int(entry)],
-                        int(time),
-                        *cells[:-1],
-                        *entries[int(ahead)],
-                        cells[-1] if ahead >= 0 else "",
-                    )
-                )
+            own = updates[edges[index] : edges[index + 1]].tolist()
+            rows += [(*head, *_update_cells(Update._make(update), entries)) for update in own]
             if not own:
-                rows.append((*head, *flags, *[""] * 12))
+                rows.append((*head, *[""] * (len(LOG_COLUMNS) - len(head))))
             if len(rows) >= BATCH or index + 1 == len(moves):
-                yield int(step), rows
+                yield move.step, rows
                 rows = []
+
+
+def _update_cells(u: Update, entries: Sequence[tuple[str, str]]) -> tuple[object, ...]:
+    """The last of `entries` is blank, for NO_ENTRY."""
+    borrowed = math.nan if u.borrowed == NO_ENTRY else u.borrowed_value
+    numbers = u.old, u.target, u.error, u.alpha, u.share, u.new, borrowed
+    *cells, last = [number if number - number == 0 else "" for number in numbers]
+    return *entries[u.entry], u.time, *cells, *entries[u.borrowed], last, ORIGINS[u.kind]

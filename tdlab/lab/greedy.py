@@ -8,7 +8,6 @@ import numpy as np
 from tdlab.envs.world import Floats, World
 from tdlab.lab.learner import Learner
 from tdlab.learning import exact
-from tdlab.learning.loop import AT_EPISODE, AT_STEP
 from tdlab.learning.task import Task
 
 _VALUES: dict[int, float] = {}
@@ -23,7 +22,7 @@ class Route(NamedTuple):
 def greedy_route(learner: Learner) -> Route:
     """From the start, by the best action and its likeliest outcome. It stops where all actions tie."""
     world, policy = learner.setup.world, learner.greedy
-    episode = learner.recent(1 << 11)
+    episode = learner.workspace.recent(learner.episode_length, 1 << 11)
     state = int(np.argmax(world.start))
     if episode.first == 0:
         state = int(world.state_of[episode.pairs[0]]) if len(episode.pairs) else learner.state
@@ -78,18 +77,20 @@ def policy_value(task: Task, policy: Floats) -> float:
 
 def greedy_curve(learner: Learner) -> Iterator[tuple[Floats, Floats]]:
     """The value of the greedy policy, now and at earlier marks. It fills in, latest first."""
-    task, memory = learner.task, learner.memory
-    x = learner.figures[:, AT_STEP if learner.by_step else AT_EPISODE]
+    task, workspace, x = learner.task, learner.workspace, learner.marked_at
     now = learner.steps if learner.by_step else learner.episodes
-    marks = np.flatnonzero((x % (1 << (now // 48).bit_length()) == 0) & (x < now))
+    # Marks keep only the estimates, so a policy that is held apart from them has no past to show.
+    actor = learner.method.actor
+    from_estimates = bool(actor and not actor.scores)
+    marks = np.flatnonzero((x % (1 << (now // 48).bit_length()) == 0) & (x < now) & from_estimates)
     x, y = np.append(x[marks], now), np.full(len(marks) + 1, np.nan)
     y[-1] = policy_value(task, learner.greedy)
     for index, mark in reversed(list(enumerate(marks.tolist()))):
-        q = memory.history.snapshots[mark]
+        q = workspace.history.snapshots[mark]
         key = hash((task.world.serial, task.gamma, q.tobytes(), "snapshot"))
         if key not in _VALUES:
             yield x, y
-            policy = exact.greedy(task.world, q[memory.tables.model.entry_of].astype(np.float64))
+            policy = exact.greedy(task.world, q[workspace.values.entries.of_pair].astype(np.float64))
             _remembered(key, policy_value(task, policy))
         y[index] = _VALUES[key]
     yield x, y

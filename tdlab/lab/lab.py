@@ -16,8 +16,8 @@ from tdlab.lab.learner import Learner
 from tdlab.lab.opening import open_setup
 from tdlab.lab.saving import save_lab
 from tdlab.lab.setup import EPISODES, SEED, STEPS, Change, Setup, check_episodes_end
-from tdlab.learning.catalogue import read_spec
-from tdlab.learning.engine import ENGINE
+from tdlab.learning.engine import Engine
+from tdlab.methods import read_spec
 from tdlab.options import Value
 
 FAR = 50_000  # steps; from here on, a thread for each learner pays
@@ -37,8 +37,12 @@ class Lab:
         self,
         world: str | Path | World | Setup | None = None,
         methods: str | Sequence[str] | None = None,
+        *,
+        engine: Engine | None = None,
         **settings: Any,
     ) -> None:
+        expect("engine", engine, Engine | None, "an Engine")
+        self.engine = engine or Engine()
         self.steps = 0
         self.learners: list[Learner] = []
         # With a number of seconds here, a move returns after that long, and `work` finishes it.
@@ -163,7 +167,7 @@ class Lab:
         for index in range(len(setup.specs)):
             heir = next((learner for learner in spare if learner.can_follow(setup, index)), None)
             spare = [learner for learner in spare if learner is not heir]
-            learners.append(heir or Learner(setup, index))
+            learners.append(heir or Learner(setup, index, self.engine))
         for index, learner in enumerate(learners):  # only now, when nothing can be refused any more
             learner.follow(setup, index)
         self.setup, self.learners = setup, learners
@@ -215,8 +219,8 @@ class Lab:
 
     def _catch_up(self, learners: list[Learner], deadline: float) -> None:
         learners.sort(key=lambda learner: learner.steps)
-        far = [x for x in learners if x.method in ENGINE.compiled and self.steps - x.steps > FAR]
-        if len(far) > 1 and ENGINE.cores > 1 and self.world.modelled:
+        far = [x for x in learners if x.method in self.engine.compiled.loops and self.steps - x.steps > FAR]
+        if len(far) > 1 and self.engine.cores > 1 and self.world.modelled:
             with ThreadPoolExecutor(len(far)) as threads:
                 list(threads.map(lambda learner: learner.seek(self.steps, deadline), far))
         for learner in learners:

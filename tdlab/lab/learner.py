@@ -1,29 +1,28 @@
-"""What can be read off a learner: its tables by state, its curve and its episode."""
+"""What can be read off a learner: its tables by state, its curves, and the Explanation of its last step."""
 
 import math
+from bisect import bisect_left
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from tdlab.envs.world import GOES_ON, Flags, Floats, Ints
+from tdlab.envs.world import Floats, Ints
+from tdlab.explain.building import VISITS, before_any_step, explain
+from tdlab.explain.explanation import Explanation
+from tdlab.explain.step import Names, Step
 from tdlab.lab.timeline import Timeline
 from tdlab.learning import exact
-from tdlab.learning.acting import exploration
-from tdlab.learning.catalogue import Method, Spec
-from tdlab.learning.loop import AT_EPISODE, AT_STEP, CUTS, MARKS, STATE, TIME
-from tdlab.learning.memory import RECENT
+from tdlab.learning.acting import epsilon_after
+from tdlab.learning.records import Rows
 from tdlab.learning.task import Task
+from tdlab.methods import Method, Spec
 
-PENDING_WINDOW = 1 << 14
 Array = TypeVar("Array", Floats, Ints)
 
 
-class Episode(NamedTuple):
-    """The latest part of an episode."""
-
-    first: int  # the time of its first move here
-    pairs: Ints
-    rewards: Floats
+class Curve(NamedTuple):
+    x: Floats  # episodes, or steps where an episode may never end
+    y: Floats
 
 
 def _read_only(array: Array) -> Array:
@@ -35,27 +34,56 @@ def _read_only(array: Array) -> Array:
 class Learner(Timeline):
     """A method, its parameters and its tables. Arrays are read-only copies, by state unless they say."""
 
+    _explained: tuple[object, int | None, Explanation] | None = None
+
     @property
     def spec(self) -> Spec:
-        return self.memory.spec
+        return self.phase.spec
 
     @property
     def method(self) -> Method:
-        return self.memory.method
+        return self.spec.method
 
     @property
     def task(self) -> Task:
-        return self.memory.task
+        return self.workspace.task
+
+    def explain(self, about: int | None = None, every: bool = False) -> Explanation:
+        """What the last step did to this state, or else the one just left. `every` works out all it did."""
+        method, report, setup = self.method, self.report, self.setup
+        if report is None:
+            return before_any_step(method.explainer, method.equation, method.summary, setup.world)
+        if not every and self._explained and self._explained[0] is report and self._explained[1] == about:
+            return self._explained[2]
+        step = Step(self.workspace, report)
+        began, (first, pairs, _) = self.steps - report.move.time - 1, step.recent(VISITS)
+        moves = setup.moves[
+            bisect_left(setup.moves, (began + first, 0)) : bisect_left(setup.moves, (self.steps, 0))
+        ]
+        driven = {
+            at - began for at, action in moves if setup.world.action_of[pairs[at - began - first]] == action
+        }
+        known = bool(setup.action_name(0))
+        found = explain(
+            method.explainer,
+            method.equation,
+            step,
+            about=about,
+            every=every,
+            driven=driven,
+            actions_known=known,
+        )
+        self._explained = self._explained if every else (report, about, found)
+        return found
 
     @property
-    def entries(self) -> Floats:
-        """The estimate of each entry, NaN where it has diverged."""
-        return _read_only(self.sane(self.memory.tables.values))
+    def _entries(self) -> Floats:
+        return self.workspace.sane(self.workspace.values.estimates)
 
     @property
     def values(self) -> Floats:
         """V, or max Q. It is 0 at an end and NaN where it has diverged."""
-        return _read_only(self.memory.by_state(self.entries))
+        return _read_only(self.workspace.by_state(self._entries))
 
     @property
     def true_values(self) -> Floats:
@@ -65,9 +93,8 @@ class Learner(Timeline):
     @property
     def q(self) -> Floats:
         """A control learner's action values, by pair (see World.state_of); NaN for a masked action."""
-        return _read_only(
-            np.where(self.setup.world.closed, np.nan, self.entries[self.memory.tables.model.entry_of])
-        )
+        by_pair = self._entries[self.workspace.values.entries.of_pair]
+        return _read_only(np.where(self.setup.world.closed, np.nan, by_pair))
 
     @property
     def true_q(self) -> Floats:
@@ -76,28 +103,25 @@ class Learner(Timeline):
     @property
     def epsilon(self) -> float:
         """A control learner's chance of exploring, now."""
-        return exploration(self.memory.parameters, self.episodes)
+        return epsilon_after(self.workspace.agent.exploration, self.episodes)
 
     @property
     def behaviour(self) -> Floats:
         """By pair: the chance that its agent takes each action."""
-        if not self.method.control:
+        if not self.method.actor:
             return self.task.probabilities
-        return exact.softened(self.setup.world, self.greedy, self.epsilon)
+        return self.method.actor.chances(self.setup.world, self.workspace.scores, self.epsilon)
 
     @property
     def greedy(self) -> Floats:
         """By pair: the chance that a control learner's greedy policy takes each action."""
-        marks = (
-            self.memory.tables.work[: len(self.setup.world.state_of)] if self.method.keeps_policy else self.q
-        )
         return exact.greedy(
-            self.setup.world, np.where(self.setup.world.closed, -np.inf, marks), exact.TIE * self.method.plans
+            self.setup.world, self.workspace.scores, exact.TIE if self.method.needs_model else 0.0
         )
 
     @property
     def diverged(self) -> bool:
-        return bool(np.isnan(self.entries).any())
+        return bool(np.isnan(self._entries).any())
 
     @property
     def rms(self) -> float:
@@ -108,7 +132,7 @@ class Learner(Timeline):
     @property
     def cut_episodes(self) -> int:
         """How many of its episodes were cut short."""
-        return int(self.memory.agent.place[CUTS])
+        return int(self.workspace.place["cut_episodes"])
 
     @property
     def caveat(self) -> str:
@@ -117,29 +141,44 @@ class Learner(Timeline):
 
     @property
     def traces(self) -> Floats:
-        return _read_only(self.memory.by_state(self.memory.tables.traces))
+        find, workspace = self.method.traces, self.workspace
+        return _read_only(
+            workspace.by_state(find(workspace.own)) if find else np.zeros(len(workspace.world.states))
+        )
 
     @property
     def errors(self) -> Floats:
         """The latest error (δ, for TD methods), NaN where there has been none."""
-        return _read_only(self.memory.by_state(self.memory.tables.errors))
+        return _read_only(self.workspace.by_state(self.workspace.values.errors))
 
     @property
     def targets(self) -> Floats:
         """The latest target (the return, for MC), NaN where there has been none."""
-        return _read_only(self.memory.by_state(self.memory.tables.targets))
+        return _read_only(self.workspace.by_state(self.workspace.values.targets))
 
     @property
     def visits(self) -> Ints:
         world = self.setup.world
         return _read_only(
-            np.bincount(world.state_of, self.memory.agent.visits, len(world.states)).astype(np.int64)
+            np.bincount(world.state_of, self.workspace.agent.visits, len(world.states)).astype(np.int64)
         )
+
+    def name_of(self, pair: int) -> str:
+        """`V(s2)` or `Q(s2,→)`: the estimate that a move by this pair is about."""
+        return Names(self.workspace).entry(int(self.workspace.values.entries.of_pair[pair]))
+
+    def first_entry(self, state: int) -> int:
+        """What a HeldEpisode calls the state, or its first action."""
+        return self.workspace.entries_of(state)[0]
+
+    def updates_of(self, state: int) -> int:
+        """The n of α = 1/n, over all of the state's actions."""
+        return int(self.workspace.values.counts[self.workspace.entries_of(state)].sum())
 
     @property
     def state(self) -> int:
         """Where the next move starts from."""
-        return int(self.memory.agent.place[STATE])
+        return int(self.workspace.place["state"])
 
     @property
     def position(self) -> int:
@@ -152,86 +191,43 @@ class Learner(Timeline):
         return int(self.setup.world.state_of[self.report.move.pair]) if self.report else self.state
 
     @property
-    def last_entry(self) -> int:
-        """The entry that the last step visited."""
-        assert self.report
-        return int(self.memory.tables.model.entry_of[self.report.move.pair])
-
-    @property
     def episode(self) -> int:
         """The number of the episode on view, from 1."""
-        return self.episodes + (1 if self.memory.agent.place[TIME] or not self.steps else 0)
+        return self.episodes + (1 if self.workspace.place["time"] or not self.steps else 0)
 
     @property
-    def just_ended(self) -> bool:
-        return bool(self.report and self.report.move.ending != GOES_ON)
+    def episode_length(self) -> int:
+        """The moves so far of the episode on view."""
+        return self.report.move.time + 1 if self.report else 0
 
     @property
-    def changed(self) -> Flags:
-        """By entry: whether the last step moved it."""
-        values = self.memory.tables.values
-        return (
-            (values != self.report.before) & ~np.isnan(values)
-            if self.report
-            else np.zeros(len(values), np.bool_)
-        )
-
-    @property
-    def figures(self) -> Floats:
-        """A row for each mark so far; `loop.py` names the columns."""
-        rows: Floats = self.memory.history.figures[0, : self.memory.agent.place[MARKS]]
+    def marks(self) -> Rows:
+        """A Mark for each measurement so far."""
+        rows: Rows = self.workspace.history.marks[0, : self.workspace.place["marks"]]
         return rows
 
     @property
-    def was_driven(self) -> bool:
-        return self.report is not None and self.drove(self.steps, self.report.move.pair)
+    def marked_at(self) -> Floats:
+        return self.marks["steps" if self.by_step else "episodes"].astype(np.float64)
 
-    def drove(self, step: int, pair: int) -> bool:
-        """Whether the move that made this step, taking this pair, was dictated."""
-        return (step - 1, self.setup.world.action_of[pair]) in self.setup.moves
+    @property
+    def error_curve(self) -> Curve:
+        """The RMS error, up to the latest whole episode or step."""
+        x, y, now = self.marked_at, self.marks["error"], self.steps if self.by_step else self.episodes
+        return Curve(x, y) if len(x) and now <= x[-1] else Curve(np.append(x, now), np.append(y, self.rms))
 
-    def history_of(self, state: int) -> tuple[Floats, Floats]:
-        """Episodes (or steps), and the state's estimate after each, up to the present."""
-        figures = self.figures
-        past = self.memory.history.snapshots[: len(figures), self.entries_of(state)].astype(np.float64)
-        now = (
-            self.steps
-            if self.by_step
-            else self.episodes + (self.episode > self.episodes and self.steps > 0) / 2
-        )
-        x = np.append(figures[:, AT_STEP if self.by_step else AT_EPISODE], now)
-        return x, np.append(self.sane(past).max(axis=1, initial=-math.inf), self.values[state])
+    @property
+    def return_curve(self) -> Curve:
+        """The mean return of the latest tenth of the episodes, and at least ten: single ones are noise."""
+        x, total = self.marked_at, self.marks["earned"]
+        since = np.minimum(np.searchsorted(x, np.minimum(0.9 * x, x - 10)), np.arange(len(x)) - 1)[1:]
+        return Curve(x[1:], (total[1:] - total[since]) / (x[1:] - x[since]))
 
-    def sane(self, estimates: Floats) -> Floats:
-        return np.where(np.abs(estimates) <= self.memory.history.diverged_beyond, estimates, np.nan)
-
-    def entries_of(self, state: int) -> range:
-        model = self.memory.tables.model
-        return range(int(model.first_entry[state]), int(model.first_entry[state] + model.entry_count[state]))
-
-    def recent(self, most: int) -> Episode:
-        """Up to `most` of the latest moves of the episode on view."""
-        length = self.report.move.time + 1 if self.report else 0
-        tables = self.memory.tables
-        kept = length if length <= len(tables.pairs) else RECENT
-        first = length - min(most, kept)
-        slots = np.arange(first, length) % len(tables.pairs)
-        return Episode(first, tables.pairs[slots].astype(np.int64), tables.rewards[slots])
-
-    def returns_so_far(self) -> tuple[Floats, Flags]:
-        """By entry: the return so far from the visit that MC will use last, and whether one waits.
-
-        In a very long episode, a first visit may be too far back to add up; its return is NaN.
-        """
-        first, pairs, returns = self.recent(PENDING_WINDOW)
-        span, discount = 1, self.report.phase.gamma if self.report else 1.0
-        while span < len(returns):  # each pass doubles the rewards that a return covers
-            returns[:-span] += discount * returns[span:]
-            span, discount = span * 2, discount * discount
-        entries = self.memory.tables.model.entry_of[pairs]
-        found = np.full(len(self.memory.tables.values), np.nan)
-        if self.spec.settings.get("visit") != "first":
-            found[entries] = returns
-        elif first == 0:
-            found[entries[::-1]] = returns[::-1]
-        return found, np.bincount(entries, minlength=len(found)) > 0
+    def history_of(self, state: int) -> Curve:
+        """The state's estimate at each mark, and now."""
+        x, workspace = self.marked_at, self.workspace
+        past = workspace.history.snapshots[: len(x), workspace.entries_of(state)].astype(np.float64)
+        under_way = self.episode > self.episodes and self.steps > 0
+        now = self.steps if self.by_step else self.episodes + (0.5 if under_way else 0.0)
+        y = np.append(workspace.sane(past).max(axis=1, initial=-math.inf), self.values[state])
+        return Curve(np.append(x, now), y)

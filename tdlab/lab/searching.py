@@ -5,52 +5,85 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdlab.envs.world import TERMINAL, Floats, World
-from tdlab.lab.learner import Learner
-from tdlab.lab.timeline import as_update
-from tdlab.learning.tables import Update
+from tdlab.envs.world import TERMINAL, Ints, World
+from tdlab.explain.building import past_working
+from tdlab.explain.explanation import Explanation, Working
+from tdlab.explain.step import Names
+from tdlab.lab.learner import Curve, Learner
+from tdlab.lab.timeline import EVERYTHING
+from tdlab.learning.records import UPDATE, Kind, Move, Rows, as_move, as_update
 from tdlab.learning.views import HeldEpisode
 
 HELD_MOVES = 1024  # of a longer episode, the forward view shows the latest
 HORIZON = 20_000_000  # steps to look ahead
 
 
-def latest_updates(learner: Learner, state: int, most: int) -> Iterator[list[Update]]:
+def latest_updates(learner: Learner, state: int, most: int) -> Iterator[list[Working]]:
     """Up to `most` updates of a state, newest first. Each list that it yields has all found so far."""
-    found: list[Update] = []
+    found: list[Working] = []
     past, stop, span = learner.twin(), learner.steps, 4 * most
-    entries = learner.entries_of(state)
-    visited = np.isin(past.memory.tables.model.entry_of, entries)
+    entries, world = learner.workspace.entries_of(state), learner.setup.world
     while entries and stop > 0 and len(found) < most:
-        if not learner.method.plans and not past.memory.agent.visits[visited].any():
+        if not learner.method.needs_model and not past.visits[world.alias == world.alias[state]].any():
             break  # nothing can have updated it before its first visit
-        start, rows = max(stop - span, 0), np.zeros((0, len(Update._fields)))
+        start, rows = max(stop - span, 0), np.zeros(0, UPDATE)
         while not past.seek_briefly(start):
             yield found
         for _, updates in past.replay(start, stop, entries):
             rows = np.concatenate([rows, updates])[len(found) - most :]
             yield found
-        found = found + [as_update(row) for row in rows[::-1]]
+        found = found + [_worked(learner, row) for row in rows[::-1]]
         stop, span = start, span * 4
     yield found
+
+
+def _worked(learner: Learner, row: np.void) -> Working:
+    update = as_update(row)
+    spec = next(phase.spec for phase in reversed(learner.phases) if phase.step < update.step)
+    return past_working(spec.method.explainer, learner.workspace, update, spec.settings.get("alpha") == "1/n")
+
+
+def explained_at(learner: Learner, step: int, state: int) -> Iterator[Explanation | None]:
+    """What an earlier step did to a state."""
+    past = learner.twin()
+    while not past.seek_briefly(step):
+        yield None
+    yield past.explain(state, every=True)
+
+
+def trace_history(learner: Learner, state: int, span: int) -> Iterator[Curve | None]:
+    """The state's trace at each of the latest steps: the largest, where it has one for each action."""
+    start = max(learner.steps - span, 0)
+    traces = np.zeros(learner.steps - start + 1)
+    for _, updates in learner.replay(max(start - 1, 0), learner.steps, learner.workspace.entries_of(state)):
+        lit = updates[updates["kind"] == Kind.BY_TRACE]
+        np.maximum.at(traces, lit["step"] - start, lit["share"])
+        yield None
+    yield Curve(np.arange(start, learner.steps + 1, dtype=np.float64), traces)
 
 
 def held_episode(learner: Learner, lam: float) -> Iterator[HeldEpisode | None]:
     """The episode on view, with the values that the learner had as it began."""
     assert learner.report
-    _, pairs, rewards = learner.recent(HELD_MOVES)
-    move, past = learner.report.move, learner.twin()
-    entries = learner.memory.tables.model.entry_of[pairs].astype(np.int64)
+    workspace, move, past = learner.workspace, learner.report.move, learner.twin()
+    first, pairs, rewards = workspace.recent(learner.episode_length, HELD_MOVES)
+    entries, names = workspace.values.entries.of_pair[pairs].astype(np.int64), Names(workspace)
     while not past.seek_briefly(learner.steps - len(pairs)):
         yield None
-    last = 0.0 if move.ending == TERMINAL else past.values[move.landed]
-    yield HeldEpisode(entries, rewards, np.append(past.entries[entries], last), learner.task.gamma, lam)
+    ended = move.ending == TERMINAL
+    values = np.append(past.q[pairs], 0.0 if ended else past.values[move.landed])
+    labels = {entry: names.entry(entry)[2:-1] for entry in set(entries.tolist())}
+    yield HeldEpisode(entries, rewards, values, learner.task.gamma, lam, first, ended, labels)
+
+
+def first_moves(learner: Learner, count: int) -> list[Move]:
+    return [as_move(row) for moves, _ in learner.replay(0, count) for row in moves]
 
 
 class Event(NamedTuple):
-    """Given rows of moves and of updates, `steps` picks out the steps at which it happens."""
+    """Given moves and updates, `steps` picks out the steps at which it happens."""
 
-    steps: Callable[[Floats, Floats], Floats]
+    steps: Callable[[Rows, Rows], Ints]
     needs_updates: bool = False
 
 
@@ -62,21 +95,26 @@ def usual_reward(world: World) -> float:
 
 def reward_event(world: World) -> Event:
     usual = usual_reward(world)
-    return Event(lambda moves, _: moves[moves[:, 4] != usual, 0])
+    return Event(lambda moves, _: moves["step"][moves["reward"] != usual])
 
 
 def visit_event(state: int) -> Event:
-    return Event(lambda moves, _: moves[moves[:, 5] == state, 0])
+    return Event(lambda moves, _: moves["step"][moves["landed"] == state])
 
 
 def error_event(size: float) -> Event:
-    return Event(lambda _, updates: updates[(np.abs(updates[:, 5]) >= size) & (updates[:, 7] != 0), 0], True)
+    def steps(_: Rows, updates: Rows) -> Ints:
+        found: Ints = updates["step"][(np.abs(updates["error"]) >= size) & (updates["kind"] != Kind.SKIPPED)]
+        return found
+
+    return Event(steps, needs_updates=True)
 
 
 def next_event(learner: Learner, event: Event) -> Iterator[tuple[int, bool]]:
     """The step that the search has reached, and whether the event is there."""
-    here = learner.steps
-    nothing = range(len(learner.entries), len(learner.entries))
-    for moves, updates in learner.replay(here, here + HORIZON, None if event.needs_updates else nothing):
+    here, nothing = learner.steps, range(EVERYTHING.stop, EVERYTHING.stop)
+    for moves, updates in learner.replay(
+        here, here + HORIZON, EVERYTHING if event.needs_updates else nothing
+    ):
         hits = event.steps(moves, updates)
-        yield (int(hits[0]), True) if len(hits) else (int(moves[-1, 0]) if len(moves) else here, False)
+        yield (int(hits[0]), True) if len(hits) else (int(moves["step"][-1]) if len(moves) else here, False)

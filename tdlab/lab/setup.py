@@ -9,9 +9,9 @@ from tdlab.envs.loading import load_world
 from tdlab.envs.recording import Recording
 from tdlab.envs.world import World
 from tdlab.errors import EndlessError, InputError, quote
-from tdlab.learning.catalogue import ALPHA, Spec, read_spec
 from tdlab.learning.policies import Policy, read_policy
 from tdlab.learning.task import Task, task_for
+from tdlab.methods import ALPHA, Spec, read_spec
 from tdlab.options import LARGEST_NUMBER, Option, Value
 
 MOST_STEPS = 10**12
@@ -80,7 +80,7 @@ class Setup:
     def check(self) -> None:
         recording, acting = (
             self.recording,
-            [spec.method for spec in self.specs if spec.method.control and not spec.method.plans],
+            [spec.method for spec in self.specs if spec.method.control and not spec.method.needs_model],
         )
         if recording and acting and not (recording.has_actions and len(self.world.actions) > 1):
             raise InputError(

@@ -41,6 +41,12 @@ def random_bits(stream: np.uint64, step: int, purpose: int) -> np.uint64:
 
 
 @compilable
+def substream(bits: np.uint64, index: int) -> np.uint64:
+    """More draws from one. All the purposes are taken, and a ninth would change every saved lab."""
+    return random_bits(bits, index, 0)
+
+
+@compilable
 def uniform(bits: np.uint64) -> float:
     """A number in [0, 1)."""
     return float(np.int64(bits >> np.uint64(11))) * (1.0 / (1 << 53))
@@ -60,26 +66,26 @@ def normal(stream: np.uint64, step: int) -> float:
     return math.floor(radius * math.cos(angle) * 1e6 + 0.5) / 1e6
 
 
-class Lottery(NamedTuple):
+class AliasTable(NamedTuple):
     """Rows of weighted choices, each drawn in constant time by Walker's alias method."""
 
     shift: int  # a row has 2 ** shift slots
-    threshold: Index  # by slot: the chance, out of 2 ** 31, of its first prize
-    prizes: Index  # two a slot
+    threshold: Index  # by slot: the chance, out of 2 ** 31, of its first item
+    items: Index  # two a slot
 
 
 @compilable
-def draw(lottery: Lottery, row: int, bits: np.uint64) -> int:
-    slot = (np.uint64(row) << np.uint64(lottery.shift)) + (bits >> np.uint64(64 - lottery.shift))
-    second = (bits & np.uint64(0x7FFFFFFF)) >= lottery.threshold[slot]
-    return int(lottery.prizes[slot + slot + np.uint64(second)])
+def draw(table: AliasTable, row: int, bits: np.uint64) -> int:
+    slot = (np.uint64(row) << np.uint64(table.shift)) + (bits >> np.uint64(64 - table.shift))
+    second = (bits & np.uint64(0x7FFFFFFF)) >= table.threshold[slot]
+    return int(table.items[slot + slot + np.uint64(second)])
 
 
-def make_lottery(rows: int, row_of: Ints, chances: Floats) -> Lottery:
-    """A lottery whose prizes are indexes into `chances`. `row_of` gives each one's row, ascending."""
-    items = np.flatnonzero(chances > 0)
-    row_of = row_of[items]
-    columns = np.arange(len(items)) - np.searchsorted(row_of, row_of)
+def make_alias_table(rows: int, row_of: Ints, chances: Floats) -> AliasTable:
+    """An alias table whose items are indexes into `chances`. `row_of` gives each one's row, ascending."""
+    possible = np.flatnonzero(chances > 0)
+    row_of = row_of[possible]
+    columns = np.arange(len(possible)) - np.searchsorted(row_of, row_of)
     shift = max(1, int(columns.max(initial=0)).bit_length())
     slots = 1 << shift
     if rows * slots > MOST_SLOTS:
@@ -87,22 +93,22 @@ def make_lottery(rows: int, row_of: Ints, chances: Floats) -> Lottery:
             f"This world branches too widely: states × outcomes of one state is over {MOST_SLOTS:,}."
         )
 
-    prizes = np.zeros((rows, slots, 2), np.uint32)
-    prizes[row_of, columns] = items[:, None]
-    # Whole numbers of tickets keep the construction exact. The likeliest prize takes the remainder.
+    items = np.zeros((rows, slots, 2), np.uint32)
+    items[row_of, columns] = possible[:, None]
+    # Whole numbers of tickets keep the construction exact. The likeliest item takes the remainder.
     full = 1 << 31
     tickets = np.zeros((rows, slots), np.int64)
-    tickets[row_of, columns] = np.rint(chances[items] * slots * full)
+    tickets[row_of, columns] = np.rint(chances[possible] * slots * full)
     everywhere = np.arange(rows)
     tickets[everywhere, tickets.argmax(axis=1)] += slots * full - tickets.sum(axis=1)
 
     # Lay the poor slots' shortfalls end to end, and the rich slots' surpluses likewise. A poor slot
     # borrows from the rich one beside which it starts; a rich one left short borrows from the next.
-    flat, pairs = tickets.ravel(), prizes.reshape(-1, 2)
+    flat, pairs = tickets.ravel(), items.reshape(-1, 2)
     poor, rich = np.flatnonzero(flat < full), np.flatnonzero(flat > full)
     owed, spare = np.cumsum(full - flat[poor]), np.cumsum(flat[rich] - full)
     pairs[poor, 1] = pairs[rich[np.searchsorted(spare, owed - (full - flat[poor]), side="right")], 0]
     overdrawn = owed[np.searchsorted(owed, spare)] - spare
     flat[rich] = full - overdrawn
     pairs[rich[:-1], 1] = pairs[rich[1:], 0]
-    return Lottery(shift, flat.astype(np.uint32), prizes.ravel())
+    return AliasTable(shift, flat.astype(np.uint32), items.ravel())

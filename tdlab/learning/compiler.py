@@ -1,43 +1,53 @@
-"""Compiling the loop with numba. This is the only module that imports it.
-
-`python -m tdlab.learning.compiler METHOD...` fills the cache, which is how the app gets a method
-compiled without stalling its own keys.
-"""
+"""Compiling the loop with numba. This is the only module that imports it."""
 
 import hashlib
+import inspect
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 
 import numba
 from numba.extending import register_jitable
 
 from tdlab.envs.loading import load_world
-from tdlab.learning.catalogue import METHODS, Method, read_spec
+from tdlab.learning.acting import Exploration
+from tdlab.learning.algorithm import Algorithm
 from tdlab.learning.compilable import MARKED
 from tdlab.learning.loop import Goal, Loop, make_loop
-from tdlab.learning.memory import Memory
 from tdlab.learning.policies import Policy
 from tdlab.learning.task import task_for
+from tdlab.learning.values import StepSize
+from tdlab.learning.workspace import Tuning, Workspace
 
 # `_nrt` is private. It turns off reference counting, which costs 20× on tuples of arrays.
-OPTIONS = {"_nrt": False, "boundscheck": True, "error_model": "numpy"}
-
-_inline = register_jitable(forceinline=True, **OPTIONS)
-for _function in MARKED:
-    _inline(_function)
+OPTIONS = {"_nrt": False, "boundscheck": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 @cache
-def _sources() -> str:
+def _inline(function: Callable[..., object]) -> None:
+    """A method's own indexes are checked. The machinery's come from a world's tables, which are already."""
+    checked = not function.__module__.startswith(__package__)
+    register_jitable(forceinline=True, **OPTIONS | {"boundscheck": checked})(function)
+
+
+def _sources(algorithm: Algorithm) -> str:
     """numba notices an edit only to the file that holds the loop, so the loop closes over this."""
-    digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parent.glob("*.py")):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()
+    folders = {Path(__file__).parent, Path(inspect.getfile(algorithm.rule)).parent}
+    paths = sorted(path for folder in folders for path in folder.glob("*.py"))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, paths))).hexdigest()
+
+
+def _signature(algorithm: Algorithm) -> tuple[Any, ...]:
+    kinds = get_type_hints(algorithm.parameters).values()
+    parameters = algorithm.parameters(
+        *(StepSize(0.0, False) if kind is StepSize else kind() for kind in kinds)
+    )
+    task = task_for(load_world("walk"), Policy("uniform"), 1.0)
+    example = Workspace(algorithm, task, Tuning(parameters, Exploration(0.0, 0.0)))
+    return tuple(map(numba.typeof, example.arguments(Goal(0, 0, 0, 0))))
 
 
 def load_without_blas() -> None:
@@ -54,19 +64,18 @@ def load_without_blas() -> None:
             del sys.modules[probe]
 
 
-def compile_loop(method: Method) -> Loop:
+def compile_loop(algorithm: Algorithm) -> Loop:
     """From the cache if that is sound, and into it if there is room. Neither is needed."""
-    loop = make_loop(method, _sources(), _inline)
+    for function in MARKED:
+        _inline(function)
+    sources, signature = _sources(algorithm), _signature(algorithm)
+    loop = make_loop(algorithm, sources, _inline)
     # A cache file for each method: two processes that write one index can mix its entries up.
-    loop.__qualname__ = name = f"loop_{method.name.replace('-', '_')}"
-    example = Memory(
-        task_for(load_world("walk"), Policy("uniform"), 1.0), read_spec(method.name), seed=0, init=0.0
-    )
-    signature = tuple(map(numba.typeof, example.arguments(Goal(0, 0, 0, 0))))
+    loop.__qualname__ = name = f"loop_{algorithm.name.replace('-', '_')}"
     dispatcher: Any = None
     with suppress(OSError, RuntimeError):  # the second is for nowhere to keep a cache
         dispatcher = numba.njit(loop, cache=True, nogil=True, **OPTIONS)
-        with _sealed(Path(dispatcher.stats.cache_path), name):
+        with _sealed(Path(dispatcher.stats.cache_path), name, sources):
             dispatcher.compile(signature)
     if not (dispatcher and dispatcher.signatures):
         dispatcher = numba.njit(loop, nogil=True, **OPTIONS)
@@ -77,7 +86,7 @@ def compile_loop(method: Method) -> Loop:
 
 
 @contextmanager
-def _sealed(folder: Path, name: str) -> Iterator[None]:
+def _sealed(folder: Path, name: str, sources: str) -> Iterator[None]:
     """numba would run damaged machine code. So its files are kept only while they match their checksum."""
     stem = f"{name}-*.py{sys.version_info.major}{sys.version_info.minor}"
     seal = folder / f"{stem.replace('-*', '')}.sha256"
@@ -86,7 +95,7 @@ def _sealed(folder: Path, name: str) -> Iterator[None]:
         return sorted(folder.glob(f"*{stem}.*nb[ic]"))
 
     def checksum() -> bytes:
-        return hashlib.sha256(b"".join([_sources().encode(), *map(Path.read_bytes, files())])).digest()
+        return hashlib.sha256(b"".join([sources.encode(), *map(Path.read_bytes, files())])).digest()
 
     sealed = seal.read_bytes() if seal.exists() else b""
     if sealed != checksum():
@@ -95,11 +104,3 @@ def _sealed(folder: Path, name: str) -> Iterator[None]:
     yield
     if sealed != (now := checksum()):
         seal.write_bytes(now)
-
-
-if __name__ == "__main__":
-    load_without_blas()
-    for _name in sys.argv[1:]:
-        with suppress(Exception):  # whoever asked will try too, and report it
-            compile_loop(METHODS[_name])
-        print(_name, flush=True)

@@ -7,95 +7,113 @@ import subprocess
 import sys
 import threading
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cache, partial
 
 import numpy as np
 
-from tdlab.learning.catalogue import Method
+from tdlab.learning.algorithm import Algorithm
 from tdlab.learning.loop import Goal, Loop, make_loop
-from tdlab.learning.memory import Memory
+from tdlab.learning.workspace import Workspace
 
 _plain = cache(make_loop)
 _log = logging.getLogger("tdlab")
 
 
-def compiler_process(methods: list[Method]) -> subprocess.Popen[bytes]:
+@dataclass
+class Compiled:
+    """What has been compiled. A loop is the same whoever asked for it, so engines may share these."""
+
+    loops: dict[Algorithm, Loop] = field(default_factory=dict)
+    failures: dict[Algorithm, str] = field(default_factory=dict)  # these run plain
+    plain_seconds: dict[Algorithm, float] = field(default_factory=lambda: defaultdict(float))
+
+
+_IN_THIS_PROCESS = Compiled()
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def compiler_process(algorithms: Sequence[Algorithm]) -> "subprocess.Popen[bytes]":
     """Fills the cache, printing a line as each method is done. It ends when this process does."""
-    command = [sys.executable, "-P", "-m", "tdlab.learning.compiler", *(method.name for method in methods)]
+    command = [sys.executable, "-P", "-m", "tdlab.methods", *(algorithm.name for algorithm in algorithms)]
     quiet = subprocess.DEVNULL
     child = subprocess.Popen(command, bufsize=0, stdin=quiet, stdout=subprocess.PIPE, stderr=quiet)
     atexit.register(child.kill)
     return child
 
 
+@dataclass(frozen=True, eq=False)
 class Engine:
-    """Runs loops, and has a method compiled once enough work asks for it."""
+    """Runs loops, and has a method compiled once there is enough work. Whoever makes a lab gives it one."""
 
-    def __init__(self) -> None:
-        self.in_background = False  # an app sets this: it must never wait for the compiler
-        self.owns_process = False  # the command line sets this
-        self.uses_helper = True  # whether a background compile is done by another process
-        self.rest = 0.0  # seconds to rest for each second of long work, where the machine is shared
-        self.cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-        self.compiled: dict[Method, Loop] = {}
-        self.failures: dict[Method, str] = {}  # why a method could not be compiled; it runs plain
-        self._spent: dict[Method, float] = defaultdict(float)
-        self._wanted: list[Method] = []
-        self._lock = threading.Lock()
+    in_background: bool = False  # for an app, which must never wait for the compiler
+    uses_helper: bool = True  # whether a background compile is done by another process
+    owns_process: bool = False  # nothing else here uses numba
+    rest: float = 0.0  # seconds to rest for each second of long work, where the machine is shared
+    cores: int = field(default_factory=_cores)
+    compiled: Compiled = field(default_factory=lambda: _IN_THIS_PROCESS)
+    _wanted: list[Algorithm] = field(default_factory=list, init=False)
+    _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
 
     @property
     def compiling(self) -> bool:
         return bool(self._wanted)
 
-    def is_compiling(self, *methods: Method) -> bool:
-        return any(method in self._wanted for method in methods)
+    def is_compiling(self, *algorithms: Algorithm) -> bool:
+        return any(algorithm in self._wanted for algorithm in algorithms)
 
-    def run(self, memory: Memory, goal: Goal) -> None:
-        if memory.feed:
-            memory.feed.run(memory, goal, partial(self._loop, memory))
+    def run(self, workspace: Workspace, goal: Goal) -> None:
+        if workspace.feed:
+            workspace.feed.run(workspace, goal, partial(self._loop, workspace))
         else:
-            self._loop(memory, goal)
+            self._loop(workspace, goal)
 
-    def _loop(self, memory: Memory, goal: Goal) -> None:
-        if loop := self.compiled.get(memory.method):
-            loop(*memory.arguments(goal))
+    def _loop(self, workspace: Workspace, goal: Goal) -> None:
+        if loop := self.compiled.loops.get(workspace.algorithm):
+            loop(*workspace.arguments(goal))
         else:
             with np.errstate(all="ignore"):  # hashes wrap round, and estimates may overflow
-                _plain(memory.method)(*memory.arguments(goal))
+                _plain(workspace.algorithm)(*workspace.arguments(goal))
 
-    def expect(self, method: Method, spent: float, to_come: float = 0.0) -> None:
+    def expect(self, workspace: Workspace, spent: float, to_come: float = 0.0) -> None:
         """Note seconds of plain work, done and foreseen. Compiling pays once they add up."""
-        if method in self.compiled:
-            return
-        self._spent[method] += spent
-        if self._spent[method] + to_come > (0.05 if self.in_background or self.compiled else 0.3):
-            self.compile(method)
+        algorithm, compiled = workspace.algorithm, self.compiled
+        if algorithm not in compiled.loops:
+            compiled.plain_seconds[algorithm] += spent
+            if compiled.plain_seconds[algorithm] + to_come > (
+                0.05 if self.in_background or compiled.loops else 0.3
+            ):
+                self.compile(algorithm)
 
-    def compile(self, *methods: Method) -> None:
+    def compile(self, *algorithms: Algorithm) -> None:
         with self._lock:
-            known = {*self.compiled, *self.failures, *self._wanted}
-            missing = [method for method in dict.fromkeys(methods) if method not in known]
+            known = {*self.compiled.loops, *self.compiled.failures, *self._wanted}
+            missing = [algorithm for algorithm in dict.fromkeys(algorithms) if algorithm not in known]
             if self.in_background and missing:
                 if not self._wanted:
                     threading.Thread(target=self._compile_elsewhere, daemon=True).start()
-                self._wanted += missing
+                self._wanted.extend(missing)
                 return
-        for method in missing:
-            self._load(method)
+        for algorithm in missing:
+            self._load(algorithm)
 
-    def _load(self, method: Method) -> None:
+    def _load(self, algorithm: Algorithm) -> None:
         try:
             from tdlab.learning.compiler import compile_loop, load_without_blas
 
-            if self.owns_process and not self.in_background:
+            if self.owns_process:
                 load_without_blas()
-            self.compiled[method] = compile_loop(method)
+            self.compiled.loops[algorithm] = compile_loop(algorithm)
         except Exception as error:  # whatever ails the compiler, the plain loop gives the same results
-            self.failures[method] = f"{type(error).__name__}: {error}".splitlines()[0]
+            self.compiled.failures[algorithm] = why = f"{type(error).__name__}: {error}"
             if not self.in_background:
                 _log.warning(
-                    "%s could not be compiled, so it runs slowly. %s", method.name, self.failures[method]
+                    "%s could not be compiled, so it runs slowly. %s", algorithm.name, why.splitlines()[0]
                 )
 
     def _compile_elsewhere(self) -> None:
@@ -104,19 +122,16 @@ class Engine:
             with self._lock:
                 batch = list(self._wanted)
             child = None
-            with suppress(Exception):  # `_load` does without the one, and reports the other
+            with suppress(Exception):  # `_load` does without the one, and notes the other
                 child = compiler_process(batch) if self.uses_helper else None
                 import tdlab.learning.compiler  # noqa: F401  (loads numba while the child works)
-            for method in batch:
+            for algorithm in batch:
                 if child and child.stdout:
                     child.stdout.readline()
-                self._load(method)
+                self._load(algorithm)
             if child:
                 child.communicate()
             with self._lock:
                 del self._wanted[: len(batch)]
                 if not self._wanted:
                     return
-
-
-ENGINE = Engine()

@@ -2,13 +2,16 @@
 
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from itertools import count
 
 import numpy as np
 
 from tdlab.envs.world import Flags, Floats, World
 from tdlab.learning import exact
-from tdlab.learning.chance import Lottery, make_lottery, uniform
+from tdlab.learning.chance import AliasTable, make_alias_table, uniform
 from tdlab.learning.policies import OPTIMAL, Policy, probabilities
+
+_SERIALS = count(1)
 
 
 class Task:
@@ -16,6 +19,7 @@ class Task:
 
     def __init__(self, world: World, policy: Policy | None, gamma: float) -> None:
         self.world, self.policy, self.gamma = world, policy, gamma
+        self.serial = next(_SERIALS)
 
     @cached_property
     def probabilities(self) -> Floats:
@@ -42,9 +46,13 @@ class Task:
         return self.chain.reachable() if self.world.modelled else self.world.live
 
     @cached_property
+    def trapped(self) -> Flags:
+        return self.chain.trapped()
+
+    @cached_property
     def trap(self) -> int | None:
         """A state that an episode can reach and never end from, if there is one."""
-        trapped = np.flatnonzero(self.chain.trapped())
+        trapped = np.flatnonzero(self.trapped)
         return int(trapped[0]) if len(trapped) else None
 
     @cached_property
@@ -63,13 +71,13 @@ class Task:
         return float(largest or np.abs(self.world.reward).max() or 1.0)
 
     @cached_property
-    def lottery(self) -> Lottery:
+    def outcomes(self) -> AliasTable:
         """The next outcome: by state under a policy, or by pair for an agent that acts for itself."""
         world = self.world
         if self.policy is None:
-            return make_lottery(len(world.state_of), world.pair_of, world.probability)
+            return make_alias_table(len(world.state_of), world.pair_of, world.probability)
         origins = world.state_of[world.pair_of]
-        return make_lottery(len(world.states), origins, exact.chances(world, self.probabilities))
+        return make_alias_table(len(world.states), origins, exact.chances(world, self.probabilities))
 
     @cached_property
     def _favoured(self) -> Floats:

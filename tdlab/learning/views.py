@@ -1,6 +1,7 @@
 """The forward and backward views of one episode, with V held fixed (Sutton & Barto, 12.1 and 12.2)."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +16,9 @@ class HeldEpisode:
     values: Floats  # V at each time, and then after the last step: 0 if the episode ended there
     gamma: float
     lam: float
+    first: int = 0  # the time of its first move here
+    ended: bool = True
+    names: Mapping[int, str] = field(default_factory=dict)  # of its entries
 
     def n_step_returns(self, t: int) -> Floats:
         """G_{t:t+n}, for n from 1 to the end."""

@@ -15,7 +15,6 @@ from tdlab.lab.lab import Lab
 from tdlab.lab.learner import Learner
 from tdlab.lab.searching import held_episode
 from tdlab.lab.setup import Setup
-from tdlab.learning.tables import ROUNDS
 from tdlab.learning.targets import Targets
 from tdlab.learning.views import HeldEpisode
 
@@ -58,7 +57,7 @@ class Facts:
     def first_rms(self, panel: int) -> float:
         """The RMS error of the first estimates: what learning nothing scores."""
         learner = self._learner(panel)
-        return Learner(learner.setup, panel - 1).rms
+        return Learner(learner.setup, panel - 1, learner.engine).rms
 
     def target(self, panel: int, state: State) -> float:
         """The latest target: for MC, the return."""
@@ -78,8 +77,7 @@ class Facts:
 
     def updates(self, panel: int, state: State) -> int:
         """The n of α = 1/n."""
-        learner = self._learner(panel)
-        return int(learner.memory.tables.counts[learner.entries_of(self._state(state))].sum())
+        return self._learner(panel).updates_of(self._state(state))
 
     def setting(self, panel: int, name: str) -> float:
         """A parameter, such as 'alpha'."""
@@ -99,7 +97,7 @@ class Facts:
 
     def reward(self) -> float:
         """The latest reward."""
-        return float(self._learner(1).recent(1).rewards[0])
+        return self._learner(1).explain().visits[-1].reward
 
     def diverged(self, panel: int) -> bool:
         """Whether it has."""
@@ -116,7 +114,7 @@ class Facts:
 
     def improvements(self, panel: int) -> int:
         """How many policy iteration has made."""
-        return int(self._learner(panel).memory.tables.counters[ROUNDS])
+        return int(self._learner(panel).explain().figures.get("improvements", 0))
 
     def target_bias(self, panel: int, state: State, lam: float) -> float:
         """Of the λ-return under that panel's V: 0 gives TD(0)'s target, and 1 MC's."""
@@ -136,13 +134,11 @@ class Facts:
 
     def forward(self, panel: int, state: State) -> float:
         """Σ (Gλ − V) over this episode."""
-        return self._episode(panel).forward_total(self._learner(panel).entries_of(self._state(state))[0])
+        return self._episode(panel).forward_total(self._learner(panel).first_entry(self._state(state)))
 
     def backward(self, panel: int, state: State) -> float:
         """Σ δ z over this episode."""
-        return float(
-            self._episode(panel).credits(self._learner(panel).entries_of(self._state(state))[0]).sum()
-        )
+        return float(self._episode(panel).credits(self._learner(panel).first_entry(self._state(state))).sum())
 
     def runs(self) -> int:
         """On a page with `compare`: how many."""

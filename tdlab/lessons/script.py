@@ -53,6 +53,8 @@ class Page(Record, frozen=True, kw_only=True):
     highlight: str | None = None
     view: Literal["simulator", "inspector", "targets", "forward"] = "simulator"
     layer: Literal["values", "route", "error", "visits"] = "values"
+    maps: Literal["both", "estimates", "signals"] = "both"
+    zoom: bool = False
     focus: int | None = None
     truth: bool = True
     compare: ManyRuns | None = None

@@ -38,4 +38,4 @@ def catch_up(lab: Lab) -> Iterator[float]:
 def study_for(lab: Lab, page: Page) -> Study | None:
     if not (many := page.compare):
         return None
-    return Study(plan(lab.now, many.runs, many.episodes, state=page.highlight, sweep=many.sweep))
+    return Study(plan(lab.now, many.runs, many.episodes, state=page.highlight, sweep=many.sweep), lab.engine)

@@ -3,14 +3,13 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from tdlab.envs.world import GOES_ON, TERMINAL
 from tdlab.errors import InputError
-from tdlab.lab.learner import Learner
+from tdlab.lab.lab import Lab
+from tdlab.lab.searching import first_moves
 from tdlab.lab.setup import Setup
-from tdlab.learning.catalogue import ALPHA, Method
 from tdlab.learning.policies import Policy
+from tdlab.methods import ALPHA
 
 MOST_MOVES = 16
 TRIES = 400
@@ -29,14 +28,10 @@ class Exercise:
     episodes: int
 
 
-def by_hand(method: Method) -> bool:
-    return not method.plans and method.name not in ("batch-td", "double-q")
-
-
 def find_exercise(setup: Setup, fixed: Collection[str]) -> Exercise:
     """The setup's seed picks round numbers for the settings not `fixed`, and a seed with short episodes."""
     for method in (spec.method for spec in setup.specs):
-        if not by_hand(method):
+        if not method.by_hand:
             raise InputError(
                 f"{method.name} cannot be worked by hand from a few episodes. Choose others with -m."
             )
@@ -79,9 +74,8 @@ def find_exercise(setup: Setup, fixed: Collection[str]) -> Exercise:
 
 def _merit(setup: Setup) -> tuple[bool, int]:
     """Whether the episodes that fit hold a reward, and how many they are."""
-    learner = Learner(setup.only(0), 0)
-    moves = np.concatenate([rows for rows, _ in learner.replay(0, MOST_MOVES)])
-    ends = np.flatnonzero(moves[:, 6] != GOES_ON)[:3]
-    if not len(ends) or ends[-1] < 3 or TERMINAL not in moves[ends, 6]:
+    moves = first_moves(Lab(setup.only(0)).learners[0], MOST_MOVES)
+    ends = [time for time, move in enumerate(moves) if move.ending != GOES_ON][:3]
+    if not ends or ends[-1] < 3 or all(moves[time].ending != TERMINAL for time in ends):
         return False, 0
-    return bool(moves[: ends[-1] + 1, 4].any()), len(ends)
+    return any(move.reward for move in moves[: ends[-1] + 1]), len(ends)

@@ -56,11 +56,11 @@ def family(teacher):
 
 
 def copies(teacher):
-    """The nursery's children, but for the compiler."""
+    """The fork server's children, but for the compiler."""
     found = []
     for process in family(teacher):
         with suppress(psutil.Error):
-            if all("tdlab.classroom.nursery" in p.cmdline() for p in (process, process.parent())):
+            if all("tdlab.classroom.fork_server" in p.cmdline() for p in (process, process.parent())):
                 found.append(process)
     return found
 
@@ -80,7 +80,7 @@ async def test_followers_see_every_view_at_their_own_size_and_change_nothing(tea
         await Guest.join(teacher.port),
         await Guest.join(teacher.port, (120, 40), "xterm", {"LANG": "de_DE.ISO-8859-1"}),
     )
-    await late.expect(r"(?s)step 9 .*9 returns now known.*y your own copy")
+    await late.expect(r"(?s)step 9 .*s8 went right to the end.*y your own copy")
     await wide.expect("step 9 ")
     assert len(wide.text.splitlines()[0]) > 110
     assert wide.received.isascii()
@@ -88,11 +88,11 @@ async def test_followers_see_every_view_at_their_own_size_and_change_nothing(tea
     await sees(teacher, "2 watching  0 exploring")
     late.type("space", "r", "w", "up")
     teacher.type("space", "i")
-    await late.expect(r"(?s)step 10 .*Estimate by episode")
+    await late.expect(r"(?s)step 10 .*V by episode.*Trace z by step")
     late.resize(100, 30)
     await late.expect(r"^.{85,}paused")
     teacher.type("escape")
-    await sees(teacher, "true value  6")
+    await sees(teacher, r"true +6\.63")
     teacher.type("C")
     await sees(teacher, "tdlab open")
     teacher.type("c")
@@ -108,7 +108,7 @@ async def test_a_copy_starts_at_the_teachers_step_and_goes_its_own_way(teacher):
     student.type("y")
     await student.expect("your own copy: step and tune")
     student.type("left")
-    await student.expect(r"(?s)step 3 .*= \.450")
+    await student.expect(r"(?s)step 3 .*\.450 += \.500 \+ \.1 × \(-\.500\)")
     await sees(teacher, r"(?s)step 2 .*1 watching  1 exploring")
     assert "step 2 " in other.text
     student.resize(110, 30)
@@ -238,7 +238,7 @@ async def test_a_follower_that_stops_reading_skips_frames_and_catches_up(teacher
     await asyncio.to_thread(drain, teacher, 0.3)
     stalled.connection._transport.resume_reading()
     await eventually(
-        lambda: b"episode 1  step 0" in stalled.received[-150_000:] and len(stalled.received) > 200_000
+        lambda: b"Before the first step" in stalled.received[-150_000:] and len(stalled.received) > 200_000
     )
     assert len(stalled.received) < len(reading.received) * 0.7
 

@@ -2,10 +2,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import Student, assert_same, fresh
+from helpers import assert_same, fresh
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
+from student import Student
 
 from tdlab import InputError, Lab, open_lab
 from tdlab.envs.readers.episodes import read_episodes
@@ -109,7 +110,8 @@ def test_what_tdlab_exports_it_reads_back(world, methods):
     list(write_log(lab.learners, Path("log.csv")))
     again = Lab(world, methods, episodes_file="log.csv").run(episodes=40)
     assert all(
-        np.array_equal(a.entries, b.entries) for a, b in zip(lab.learners, again.learners, strict=True)
+        np.array_equal(a.workspace.values.estimates, b.workspace.values.estimates)
+        for a, b in zip(lab.learners, again.learners, strict=True)
     )
 
 
@@ -125,7 +127,7 @@ def test_homework_can_be_stepped_rewound_tuned_and_saved():
 def test_the_app_shows_the_arithmetic_and_no_truth():
     Path("hw.txt").write_text(BOOK)
     student = Student("hw.txt", alpha=0.5, gamma=0.9).press("e")
-    assert "V(C) = .000 + .5 × 1.000 = .500" in student.screen
+    assert "TD(0) 1.000 = 1 + .9 × 0 - 0 .500 = 0 + .5 × 1.000" in student.words
     assert "true value" not in student.screen
     assert "last recorded step" in student.press("e space").screen
     assert "cannot be cut short or driven" in student.press("b .").choose("go").screen

@@ -8,11 +8,12 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 from gymnasium.envs.toy_text import CliffWalkingEnv
-from helpers import Student, assert_same, fresh
+from helpers import assert_same, fresh
 from pytest import approx
+from student import Student
 
 from tdlab import InputError, Lab, load_world, open_lab
-from tdlab.learning.catalogue import METHODS
+from tdlab.methods import METHODS
 
 
 @pytest.fixture
@@ -185,13 +186,18 @@ class Masked(gym.Env):
         return observation, -action - 1, self.s == 2, False, info
 
 
-@pytest.mark.parametrize("method", [name for name, m in METHODS.items() if m.control and not m.plans])
+@pytest.mark.parametrize("method", [name for name, m in METHODS.items() if m.on_pairs and not m.needs_model])
 def test_control_neither_takes_nor_trusts_a_masked_action(register, method):
     lab = Lab(register(Masked), f"{method}:epsilon=1,alpha=.2", gamma=1, init=5).run(episodes=300)
     best = -3 if "q" in method else -4  # the others value their own random moves
     assert lab.learners[0].values[:2] == approx([best, -1], abs=0.01 if "q" in method else 0.7)
     assert np.isnan(lab.learners[0].q[[0, 4]]).all()
     assert_same(lab.back(3), fresh(lab))
+
+
+def test_an_actor_gives_a_masked_action_no_chance(register):
+    learner = Lab(register(Masked), "actor-critic:beta=.5", gamma=1).run(episodes=300).learners[0]
+    assert learner.behaviour[:6] == approx([0, 1, 0, 1, 0, 0], abs=0.02)
 
 
 @pytest.mark.parametrize("options", [{}, {"inside": True}, {"table": True}])

@@ -6,8 +6,9 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import Student, assert_same, fresh
+from helpers import assert_same, fresh
 from pytest import approx
+from student import Student
 
 from tdlab import InputError, Lab, compare, load_world, open_lab
 

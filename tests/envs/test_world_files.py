@@ -2,8 +2,8 @@ import re
 from pathlib import Path
 
 import pytest
-from helpers import Student
 from pytest import approx
+from student import Student
 
 from tdlab import InputError, Lab
 
@@ -61,8 +61,9 @@ def test_an_mdp_with_its_policy_is_drawn_as_a_list():
     assert opened(MDP).true_values[0] == approx(2 - 1 / 3)
     assert opened(MDP, policy="optimal").true_values[0] == 2
     screen = Student("mine.toml").press("e").screen
-    assert re.search(r"\* 1 +1\.67", screen)
-    assert all(words in screen for words in ("@ [red]=out", "TD(0)", "trace z"))
+    assert re.search(r"true +1\.67", screen)
+    assert re.search(r"stays \.25─+▸\.75", screen)
+    assert all(words in screen for words in ("[red]=out @", "TD(0)", "trace z"))
 
 
 def test_a_map_with_options_and_arrows():

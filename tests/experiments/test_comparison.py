@@ -8,7 +8,7 @@ from tdlab.experiments import comparison as running
 from tdlab.experiments.experiment import plan, read_sweep
 from tdlab.experiments.result import ESTIMATE
 from tdlab.lab.setup import make_setup
-from tdlab.learning.engine import ENGINE
+from tdlab.learning.engine import Engine
 
 
 def test_the_first_run_is_the_lab_with_that_seed():
@@ -24,18 +24,17 @@ def test_methods_and_settings_share_each_runs_experience():
     assert all(np.array_equal(result.lengths, results[0].lengths) for result in results)
 
 
-def test_results_do_not_depend_on_the_cores(monkeypatch):
+def test_results_do_not_depend_on_the_cores():
     found = []
     for cores in (1, 5):
-        monkeypatch.setattr(ENGINE, "cores", cores)
-        found.append(compare("walk19", "td0", runs=900, episodes=20).results[0])
+        found.append(compare("walk19", "td0", runs=900, episodes=20, engine=Engine(cores=cores)).results[0])
     assert len(found[0].batches) > 2
     assert np.array_equal(found[0].means, found[1].means)
     assert np.array_equal(found[0].squares, found[1].squares)
 
 
 def test_running_statistics_are_those_of_the_runs(monkeypatch):
-    monkeypatch.setattr(running, "BATCH_FIGURES", 40)
+    monkeypatch.setattr(running, "BATCH_MARKS", 40)
     (result,) = compare("walk", "mc", runs=50, episodes=10, state="b").results
     finals = result.estimates
     assert (result.mean, result.variance) == approx((finals.mean(), finals.var()))

@@ -10,7 +10,7 @@ from pytest import approx
 import tdlab.lab.lab
 from tdlab import InputError, Lab
 from tdlab.lab import checkpoints
-from tdlab.learning.loop import ERROR
+from tdlab.learning.records import as_update
 
 ALL = ["mc", "td0", "nstep", "lambda-return", "tdlambda", "true-online", "dp"]
 
@@ -56,7 +56,7 @@ def test_the_truth_follows_gamma_and_the_policy():
 
 def test_shortening_n_in_mid_episode_loses_no_visit():
     lab = Lab("corridor", "nstep:n=8").step(6).tune(n=2, from_now=True).run(episodes=1)
-    assert lab.learners[0].memory.tables.counts[:9].tolist() == [1] * 9
+    assert lab.learners[0].workspace.values.counts[:9].tolist() == [1] * 9
 
 
 def test_a_refused_change_leaves_the_lab_alone():
@@ -68,21 +68,21 @@ def test_a_refused_change_leaves_the_lab_alone():
 
 def test_a_report_has_the_pieces_of_each_update():
     learner = Lab("corridor", "tdlambda:alpha=.5,lambda=.5", gamma=1).run(episodes=1).learners[0]
-    update = learner.report.update_of(7)
-    assert (update.old, update.error, update.alpha, update.trace, update.new) == (0, 10, 0.5, 0.5, 2.5)
+    update = as_update(learner.report.rows[7])
+    assert (update.old, update.error, update.alpha, update.share, update.new) == (0, 10, 0.5, 0.5, 2.5)
     assert learner.traces[6:9].tolist() == [0.25, 0.5, 1]
     assert (learner.episode, learner.position, learner.state) == (1, 9, 0)
 
 
 def test_pending_returns_are_those_so_far():
     learner = Lab("corridor", "mc", gamma=0.5, options={"step": -1}).step(3).learners[0]
-    returns, waiting = learner.returns_so_far()
-    assert returns[waiting].tolist() == [-1.75, -1.5, -1]
+    signal = learner.explain().signal
+    assert signal.values[signal.waiting].tolist() == [-1.75, -1.5, -1]
 
 
 def test_the_curve_ends_at_the_present_error_over_reachable_states():
     learner = Lab("gridworld", "td0", policy="optimal", options={"slip": 0}).run(episodes=20).learners[0]
-    assert learner.figures[-1, ERROR] == approx(learner.rms)
+    assert learner.marks[-1]["error"] == approx(learner.rms)
     assert not learner.task.judged[11]
 
 

@@ -20,7 +20,7 @@ def test_left_three_times_on_the_walk():
     mc, td = Lab("walk", ["mc", "td0"]).drive("left").drive("left").drive("left").learners
     assert td.values[1:6].tolist() == [0.45, 0.5, 0.5, 0.5, 0.5]
     assert mc.values[1:6].tolist() == [0.45, 0.45, 0.45, 0.5, 0.5]
-    assert td.was_driven
+    assert td.explain().visits[-1].driven
 
 
 def test_driving_another_way_branches():
@@ -52,7 +52,7 @@ def test_the_latest_updates_chain_up_to_the_present_value():
 def test_mc_lists_the_returns_it_averaged_and_those_it_skipped():
     learner = Lab("walk", "mc:alpha=1/n").run(episodes=12).learners[0]
     updates = last(latest_updates(learner, 3, 400))
-    used = [update.target for update in updates if update.trace]
+    used = [update.target for update in updates if update.origin != "skipped"]
     assert (len(updates), len(used)) == (learner.visits[3], 12)
     assert np.mean(used) == approx(learner.values[3])
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from tdlab import Lab
-from tdlab.learning.chance import make_lottery, normal, random_bits, stream_of
+from tdlab.learning.chance import make_alias_table, normal, random_bits, stream_of
 
 weights = st.lists(st.integers(0, 1000), min_size=1, max_size=13).filter(any)
 
@@ -16,15 +16,15 @@ def test_bits_are_splitmix64():
 
 
 @given(st.lists(weights, min_size=1, max_size=5))
-def test_a_lottery_gives_each_prize_its_chance(rows):
+def test_a_table_gives_each_prize_its_chance(rows):
     chances = np.concatenate([np.array(row) / sum(row) for row in rows])
     row_of = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
-    shift, threshold, prizes = make_lottery(len(rows), row_of, chances)
+    shift, threshold, items = make_alias_table(len(rows), row_of, chances)
     first = threshold / 2**31
     odds = np.column_stack([first, 1 - first]).ravel() / 2**shift
-    assert np.bincount(prizes, odds, len(chances)) == approx(chances, abs=1e-8)
-    assert (row_of[prizes] == np.arange(len(prizes)) >> (shift + 1))[odds > 0].all()
-    assert (chances[prizes[odds > 0]] > 0).all()
+    assert np.bincount(items, odds, len(chances)) == approx(chances, abs=1e-8)
+    assert (row_of[items] == np.arange(len(items)) >> (shift + 1))[odds > 0].all()
+    assert (chances[items[odds > 0]] > 0).all()
 
 
 def test_normal_draws_have_unit_variance():

@@ -7,28 +7,29 @@ import numpy as np
 import pytest
 
 from tdlab.lab.setup import make_setup
-from tdlab.learning.catalogue import METHODS
-from tdlab.learning.engine import ENGINE, Engine
+from tdlab.learning.engine import Compiled, Engine
 from tdlab.learning.loop import Goal
-from tdlab.learning.memory import NEVER, Memory
+from tdlab.learning.workspace import NEVER, Workspace
+from tdlab.methods import METHODS
 
 
 @pytest.mark.parametrize("name", METHODS)
 def test_compiled_and_plain_agree_to_the_bit(name):
-    ENGINE.compile(METHODS[name])
-    assert METHODS[name] in ENGINE.compiled, ENGINE.failures
-    setup = make_setup("gridworld", name, gamma=0.97, max_steps=14)
+    compiling, plain = Engine(), Engine(compiled=Compiled())
+    compiling.compile(METHODS[name])
+    assert METHODS[name] in compiling.compiled.loops, compiling.compiled.failures
+    setup = make_setup("gridworld", name, gamma=0.97)
     spec, results = setup.specs[0], []
-    for engine in (Engine(), ENGINE):
-        memory = Memory(
-            setup.task(spec), spec, seed=5, init=0.3, max_steps=14, marks=np.arange(9), runs=range(2)
-        )
-        memory.tables = memory.tables._replace(watch_to=5)
-        engine.run(memory, Goal(400, NEVER, NEVER, 10_000))
-        results.append([*memory.save(), memory.history.figures, memory.tables.report, memory.agent.diary])
-    assert memory.agent.visits.sum() == 400
-    for plain, compiled in zip(*results, strict=True):
-        np.testing.assert_array_equal(plain, compiled)
+    for engine in (plain, compiling):
+        settings = {"seed": 5, "init": 0.3, "max_steps": 14, "marks": np.arange(9), "runs": range(2)}
+        workspace = Workspace(spec.method, setup.task(spec), spec.tuning(0.97), **settings)
+        engine.run(workspace, Goal(400, NEVER, NEVER, 700))
+        workspace.watch(range(5))
+        engine.run(workspace, Goal(400, NEVER, NEVER, 10_000))
+        saved, log = workspace.save(), workspace.values.log
+        results.append([saved.changing, *saved.episode, workspace.history.marks, log.updates, log.moves])
+    assert workspace.agent.visits.sum() == 400
+    assert [array.tobytes() for array in results[0]] == [array.tobytes() for array in results[1]]
 
 
 def test_the_compiled_loop_counts_no_references():
@@ -43,8 +44,8 @@ def test_the_compiled_loop_counts_no_references():
 
 def run_with_cache(folder, before=""):
     """Whether TD(0) came from the cache, in a process of its own."""
-    code = f"{before}\nfrom tdlab.learning import catalogue, compiler\n"
-    code += "print(len(compiler.compile_loop(catalogue.METHODS['td0']).stats.cache_hits))"
+    code = f"{before}\nfrom tdlab import methods; from tdlab.learning import compiler\n"
+    code += "print(len(compiler.compile_loop(methods.METHODS['td0']).stats.cache_hits))"
     variables = os.environ | {"NUMBA_CACHE_DIR": str(folder)}
     return (
         subprocess.run([sys.executable, "-c", code], env=variables, check=True, capture_output=True).stdout
@@ -68,11 +69,13 @@ def test_one_failed_compile_does_not_stop_the_next(monkeypatch, in_background):
     from tdlab.learning import compiler
 
     monkeypatch.setattr(compiler, "compile_loop", lambda method: 1 / (method.name != "mc"))
-    engine = Engine()
-    engine.in_background, engine.uses_helper = in_background, False
+    engine = Engine(in_background, uses_helper=False, compiled=Compiled())
     for name in ("mc", "td0"):
         engine.compile(METHODS[name])
         for _ in range(1000):
             time.sleep(0.01 * engine.compiling)
-    assert (list(engine.failures), list(engine.compiled)) == ([METHODS["mc"]], [METHODS["td0"]])
+    assert (list(engine.compiled.failures), list(engine.compiled.loops)) == (
+        [METHODS["mc"]],
+        [METHODS["td0"]],
+    )
     assert not engine.compiling

@@ -1,11 +1,11 @@
 from pathlib import Path
 
 import pytest
-from helpers import Student
+from student import Student
 
 from tdlab import InputError
 from tdlab.classroom.host import handout_of
-from tdlab.classroom.own_copy import guest_desk
+from tdlab.classroom.own_copy import guest_session
 from tdlab.lessons.script import BUILT_IN, load_lesson
 
 OWN = """title = "Mine [/x]"
@@ -27,17 +27,17 @@ def words(text):
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_a_lesson_plays_to_its_end_and_its_claims_hold(name):
     student = Student().press("H").choose(name)
-    pages = student.desk.course.lesson.pages
+    pages = student.session.course.lesson.pages
     assert sum(len(page.claims) for page in pages) >= 3
     for index, page in enumerate(pages):
-        assert not student.view.notice, student.view.notice  # a claim that fails is a notice
-        course = student.desk.course
+        assert not student.notice, student.notice  # a claim that fails is a notice
+        course = student.session.course
         assert course.page == index
         assert "none" not in course.text.replace("has none", "")
         assert words(course.text) in words(student.screen), student.screen
         assert bool(course.verdict) == bool(index and pages[index - 1].ask)
         student.press("7 enter" if page.ask else "enter")
-    assert student.desk.course is None
+    assert student.session.course is None
     assert student.press("q").left
 
 
@@ -46,10 +46,10 @@ def test_a_student_can_guess_go_back_experiment_and_return():
     third = student.screen
     assert "Right: it is .55" in third
     assert "off the script" in student.press("e A").screen
-    assert student.press("enter").desk.course.page == 2
+    assert student.press("enter").session.course.page == 2
     assert "What will" in student.press("backspace").screen
     assert student.press(". 5 5 enter").screen == third
-    assert student.press("H").choose(" close").desk.course is None
+    assert student.press("H").choose(" close").session.course is None
 
 
 def test_a_teachers_own_lesson_needs_no_files_once_handed_out():
@@ -59,7 +59,7 @@ def test_a_teachers_own_lesson_needs_no_files_once_handed_out():
     teacher, guest = Student().press("H").choose("week/mine.toml"), Student()
     assert "It is worth .5." in teacher.screen
     Path("week/lake.txt").unlink()
-    guest.desk = guest_desk(handout_of(teacher.desk))
+    guest.session = guest_session(handout_of(teacher.session))
     guest.wait()
     assert "Right: it is .1" in guest.press(". 1 enter").screen
 
@@ -99,7 +99,7 @@ def test_a_faulty_lesson_is_refused(old, new, message):
 def test_a_page_that_is_wrong_says_so(old, new, message):
     Path("lake.txt").write_text("SFG")
     Path("mine.toml").write_text(OWN.replace(old, new))
-    assert message in Student().press("H").choose("mine.toml").press("enter").view.notice
+    assert message in Student().press("H").choose("mine.toml").press("enter").notice
 
 
 def test_the_first_screen_offers_the_tour():

@@ -2,16 +2,19 @@
 
 import asyncio
 
+from textual import constants
+
 from tdlab import Lab
 from tdlab.tui.app import TdlabApp
-from tdlab.tui.desk import Desk
+from tdlab.tui.pages.simulator.page import Simulator
+from tdlab.tui.session import Session
 
 
 def drive(script, *arguments, **settings):
     async def run():
-        app = TdlabApp(Desk(Lab(*arguments, **settings)))
+        app = TdlabApp(Session(Lab(*arguments, **settings), Simulator))
         async with app.run_test(size=(80, 24)) as pilot:
-            await script(pilot, app.desk)
+            await script(pilot, app.session)
         return app
 
     return asyncio.run(run())
@@ -26,45 +29,50 @@ async def until(pilot, condition):
 
 
 def test_keys_step_play_and_resize():
-    async def script(pilot, desk):
+    async def script(pilot, session):
         await pilot.press("space", "space", "b")
-        assert "step 1" in str(pilot.app.board.canvas)
+        assert "step 1" in str(pilot.app.view.canvas)
         await pilot.press("plus", "plus", "p")
-        await until(pilot, lambda: desk.lab.steps > 5)
+        await until(pilot, lambda: session.lab.steps > 5)
         await pilot.press("p")
         await pilot.resize_terminal(120, 40)
-        await until(pilot, lambda: pilot.app.board.canvas.width == 120)
+        await until(pilot, lambda: pilot.app.view.canvas.width == 120)
 
-    assert drive(script).desk.view.motion == "paused"
+    assert drive(script).session.playback.mode == "paused"
 
 
 def test_the_picker_narrows_as_you_type_and_text_stays_text():
-    async def script(pilot, desk):
+    async def script(pilot, session):
         await pilot.press("w", *"corr", "enter")
-        await until(pilot, lambda: desk.lab.world.name == "corridor")
+        await until(pilot, lambda: session.lab.world.name == "corridor")
         await pilot.press("w", *"[/x]", "enter")
-        await until(pilot, lambda: "Cannot read [/x]" in str(pilot.app.board.canvas))
+        await until(pilot, lambda: "Cannot read [/x]" in str(pilot.app.view.canvas))
 
     drive(script)
 
 
 def test_the_form_stays_open_on_a_mistake():
-    async def script(pilot, desk):
+    async def script(pilot, session):
         await pilot.press("s", "7", "enter")
         assert "alpha must be" in str(pilot.app.screen.query_one("#hint").content)
         await pilot.press("backspace", *".25", "enter")
         await until(pilot, lambda: len(pilot.app.screen_stack) == 1)
 
-    assert str(drive(script, "walk", "td0").desk.lab.setup.specs[0]) == "td0:alpha=0.25"
+    assert str(drive(script, "walk", "td0").session.lab.setup.specs[0]) == "td0:alpha=0.25"
 
 
 def test_the_palette_and_the_mouse_run_commands():
-    async def script(pilot, desk):
-        await pilot.click("Board", offset=(3, 23))
-        assert desk.lab.steps == 1
+    async def script(pilot, session):
+        await pilot.click("CanvasWidget", offset=(3, 23))
+        assert session.lab.steps == 1
         await pilot.press("ctrl+p", *"new seed")
         await pilot.pause(0.4)
         await pilot.press("enter")
-        await until(pilot, lambda: desk.lab.setup.seed == 1)
+        await until(pilot, lambda: session.lab.setup.seed == 1)
 
     drive(script)
+
+
+def test_textuals_own_choice_of_driver_stands(monkeypatch):
+    monkeypatch.setattr(constants, "DRIVER", "textual.drivers.headless_driver:HeadlessDriver")
+    assert TdlabApp(Session(Lab(), Simulator)).driver_class.__name__ == "HeadlessDriver"

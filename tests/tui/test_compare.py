@@ -1,6 +1,6 @@
-from helpers import Student
+from student import Student
 
-from tdlab.tui import pressing
+from tdlab.tui import dispatch
 
 
 def test_c_shows_curves_then_spread_and_goes_back():
@@ -9,21 +9,24 @@ def test_c_shows_curves_then_spread_and_goes_back():
     assert "V(D) after 100 episodes" in student.press("right").screen
     assert "variance" in student.screen
     assert "log scale" in student.press("v z").screen
-    assert "estimate V" in student.press("escape").screen
+    assert student.press("escape").page == "Simulator"
     assert student.lab.steps == 1
 
 
 def test_tuning_runs_the_comparison_again():
-    assert Student("walk", "td0").press("c A").desk.study.comparison.results[0].parameters["alpha"] == 0.2
+    assert (
+        Student("walk", "td0").press("c A").session.page.study.comparison.results[0].parameters["alpha"]
+        == 0.2
+    )
 
 
 def test_one_key_takes_the_best_setting_back():
     student = Student("corridor", ["td0", "dp"]).press("space S").choose("alpha=.1,.5,1")
     assert "Best: TD(0) at α=1" in student.screen
     student.press("u")
-    assert (str(student.lab.setup.specs[0]), student.view.page, student.lab.steps) == (
+    assert (str(student.lab.setup.specs[0]), student.page, student.lab.steps) == (
         "td0:alpha=1",
-        "simulator",
+        "Simulator",
         1,
     )
 
@@ -37,6 +40,6 @@ def test_a_figure_opens_and_its_best_becomes_the_lab():
 def test_escape_stops_the_work_first():
     student = Student("walk19", "td0").press("c s")
     student.asked[2]({"runs": "100000", "episodes": "1000"})
-    pressing.press(student.desk, "escape")
+    dispatch.press(student.session, "escape")
     student.wait()
     assert "stopped after" in student.screen

@@ -1,20 +1,19 @@
 import re
 
-from helpers import Student
+from student import Student
 
 
 def test_the_arithmetic_names_the_next_action():
     screen = Student("cliff").press("e " * 30 + "space").screen
-    assert re.search(r"Q\(s\d+,.\), its next move", screen)
-    assert re.search(r"Q\(s\d+,.\), the best", screen)
-    assert screen.count(" δ = -1 + 1 × ") == 2
-    assert "greedy" in screen
+    assert all(words in screen for words in ("borrows its next move", "borrows the best action there"))
+    assert re.search(r"δ += R +\+ γ×Q\(s24,↑\) - Q\(s36,↑\)", screen)
+    assert re.search(r"δ += R +\+ γ×max Q\(s32\) - Q\(s31,→\)", screen)
 
 
 def test_exploring_and_watkinss_cut_are_seen():
     student = Student("maze", "q-lambda:epsilon=.5").press("e e e e")
     screens = [student.press("space").screen for _ in range(60)]
-    assert any("exploring" in screen and "traces" in screen and "cut" in screen for screen in screens)
+    assert any("exploring cut the traces" in screen for screen in screens)
 
 
 def test_the_route_says_how_it_ends():
@@ -26,8 +25,9 @@ def test_the_route_says_how_it_ends():
 
 def test_policy_iteration_shows_its_turns():
     student = Student("corners", "policy-iteration:sweeps=2")
-    assert "evaluate π0, sweep 2" in student.press("space space").screen
+    assert "evaluate π0: sweep 2" in student.press("space space").screen
     assert "improve" in student.press("space").screen
+    assert student.screen.splitlines()[3][40:].split() == ["←"]  # along the top row, only s1 has a best yet
 
 
 def test_one_key_evaluates_the_greedy_policy():
@@ -46,7 +46,7 @@ def test_worlds_bring_their_methods_and_taxi_its_page():
 
 def test_all_action_values_show_in_the_inspector_and_in_large_cells():
     student = Student("gridworld", "value-iteration").press("space " * 80)
-    student.view.selected = 8
-    assert "◂.671  ▾.660  ▸.631  ▴.705" in student.press("i").screen
+    student.look.selected = 8
+    assert "← .671 ↓ .660 → .631 ↑ .705" in student.press("i").words
     student.size = (160, 50)
-    assert re.search(r"\.671 *[▴@] *\.631", student.press("i").screen)
+    assert re.search(r"\.67 +↑ +\.63", student.press("i").screen)

@@ -2,7 +2,8 @@ import re
 from pathlib import Path
 
 import pytest
-from helpers import Student, assert_same
+from helpers import assert_same
+from student import Student
 
 from tdlab import open_lab
 from tdlab.tui.questions import Question
@@ -10,10 +11,10 @@ from tdlab.tui.questions import Question
 
 def test_the_inspector_leads_to_the_step_behind_an_update():
     student = Student("walk", "td0").press("left left left e e i").press("left " * 5)
-    assert "V(A) = .500 + .1 × (.000 - .500) = .450" in student.screen
+    assert "step 3 .450 = .500 + .1 × ( 0 - .500)" in student.words
     end = student.lab.steps
     student.press("] " * 20 + "enter")
-    assert (student.lab.steps, student.view.page) == (3, "simulator")
+    assert (student.lab.steps, student.page) == (3, "Simulator")
     assert student.press("ctrl+z").lab.steps == end
 
 
@@ -38,12 +39,12 @@ def test_the_forward_view_matches_the_lambda_return_panel_and_slides():
     assert student.lab.learners[0].targets[3] == 0.375
     assert all(words in student.screen for words in ("Gλ    .375", "3 full    .000   .250", "totals agree"))
     assert "3 full    .000   .360" in student.press("L").screen
-    assert "λ .7" in Student("walk", "td0").press("e F l").screen
+    assert "λ=.7" in Student("walk", "td0").press("e F l").screen
 
 
 def test_driven_moves_are_marked():
     student = Student("walk").press("left")
-    assert "driven, not the policy's" in student.screen
+    assert "driven by you" in student.screen
     assert "only go left or right" in student.press("up").screen
     assert "driven" not in student.press("space").screen
     assert "pickup" in [choice.value for choice in Student("Taxi-v4").press(".").asked[1]]
@@ -51,7 +52,7 @@ def test_driven_moves_are_marked():
 
 def test_predicting_hides_the_update_until_it_is_revealed():
     student = Student("walk").press("left left h left")
-    assert "What is V(A) now, for TD(0) α.1?" in student.screen
+    assert "What is V(A) now, for TD(0) α=.1?" in student.screen
     assert ".450" not in student.screen + student.press("t t v v v ? escape").screen
     assert "Yours is .05 too low" in student.press(". 4 space").screen
     assert ".450" in student.screen
@@ -92,8 +93,8 @@ def test_undo_brings_back_driven_moves():
 def test_a_masked_step_shows_the_numbers_of_the_state_in_question():
     student = Student("cliff").press("e")
     before = student.lab.learners[0].values[36]
-    assert f"s36 {before:.3f}" in student.press("h space").screen
-    assert re.search(r"(?m)TD\(λ\).* z$", Student("corridor").press("e h space").screen)  # no stale traces
+    assert f"Q(s36,↓) = {before:.4f}" in student.press("h space").screen
+    assert re.search(r"(?m)^trace z +RMS", Student("corridor").press("e h space").screen)  # no stale traces
 
 
 def test_exports_and_the_command_line():

@@ -1,14 +1,16 @@
+import numpy as np
 import pytest
 from emulator import Glass
-from helpers import Student
 from hypothesis import given
 from hypothesis import strategies as st
+from student import Student
 
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.ansi import encode
 from tdlab.tui.drawing.canvas import Canvas
 from tdlab.tui.drawing.numbers import figure, in_width
 from tdlab.tui.drawing.palette import Palette, depth_of, luminance
+from tdlab.tui.drawing.plot import Axis, Line, Span, draw_plot
 
 
 def test_a_stream_of_differences_equals_the_last_frame():
@@ -20,17 +22,18 @@ def test_a_stream_of_differences_equals_the_last_frame():
     whole = Glass()
     whole.feed(encode(Palette(), shown).encode())
     assert glass.text == str(shown)
-    assert all(glass.screen.buffer[y][x] == whole.screen.buffer[y][x] for y in range(24) for x in range(80))
+    assert glass.cells == whole.cells
     assert encode(Palette(), shown, shown) == ""
 
 
 @pytest.mark.parametrize("depth", ["full", "256"])
 @pytest.mark.parametrize("dark", [True, False])
 def test_text_is_readable_on_every_colour(depth, dark):
-    heats = [s.HEAT + (level << 8) for level in range(-s.LEVELS, s.LEVELS + 1)]
-    glows = [s.GLOW + (level << 8) for level in range(s.LEVELS + 1)]
-    inks = [s.TEXT, s.DIM, s.KEY, s.BAD, *s.SERIES]
-    for style in (*heats, *glows, *inks, s.AGENT, s.PRIZE, s.PERIL, s.CHOSEN, s.BAR | s.DIM):
+    papers = [*range(s.HEAT - s.LEVELS, s.HEAT + s.LEVELS + 1), *range(s.GLOW, s.GLOW + s.LEVELS + 1)]
+    papers += [*range(s.GREY, s.GREY + s.LEVELS + 1), s.AGENT, s.CREDIT, s.REWARD, s.CHOSEN, s.LINE]
+    inks = [s.TEXT, s.DIM, s.FAINT, s.CREDIT_TEXT, s.REWARD, s.NEGATIVE, s.CHOSEN, s.WARNING, *s.SERIES]
+    on_grey = [s.on(paper) | ink for paper in (s.TILE, s.BAR) for ink in (s.DIM, s.CREDIT_TEXT)]
+    for style in (*map(s.on, papers), *inks, *on_grey):
         low, high = sorted(map(luminance, Palette(depth, dark).colours(style)))
         assert (high + 0.05) / (low + 0.05) >= 4.5, hex(style)
 
@@ -46,6 +49,34 @@ def test_outside_text_cannot_reach_the_terminal_and_wide_text_keeps_its_place():
     canvas = Canvas(12, 1)
     assert canvas.write(0, 0, "\x1b[2J家e\u0301") == 7
     assert str(canvas) == "?[2J家é"
+
+
+def test_a_combining_mark_stays_with_its_letter():
+    canvas, glass = Canvas(6, 1), Glass(6, 1)
+    assert canvas.write(0, 0, "x\u0304 x") == 3
+    glass.feed(encode(Palette(), canvas).encode())
+    assert [cell.data for cell in glass.cells[0][:3]] == ["x\u0304", " ", "x"]
+
+
+@given(st.floats(-1e6, 1e6), st.floats(1e-6, 1e6), st.integers(8, 150))
+def test_ticks_are_even_cover_the_data_and_lie_where_their_values_do(low, extent, cells):
+    axis = Axis.fitted(Span(low, low + max(extent, abs(low) * 1e-6)), cells, 2)
+    ticks, slack = np.array(axis.ticks), 1e-6 * max(extent, abs(low))
+    assert axis.cells <= cells
+    assert ticks[0] <= low + slack and low + extent <= ticks[-1] + slack
+    assert axis.place(ticks) == pytest.approx(0.5 + axis.apart * np.arange(len(ticks)), abs=1e-3)
+
+
+def test_curves_keep_their_colours_and_say_when_they_coincide():
+    x, canvas = np.arange(10.0), Canvas(60, 14)
+    lines = [
+        Line(x, y, s.series(i), name) for i, (y, name) in enumerate([(x, "up"), (x, "too"), (0 * x, "flat")])
+    ]
+    draw_plot(canvas, canvas.area, lines, Span(0, 9, whole=True), Span(0, 9))
+    assert "up = too" in str(canvas)
+    dots = canvas.glyphs >> 8 == 0x28
+    assert set(canvas.styles[:6][dots[:6]]) == {s.series(0)}
+    assert set(canvas.styles[:, 30:][dots[:, 30:]]) == {s.series(0), s.series(2)}
 
 
 @given(st.floats(-1e12, 1e12), st.integers(2, 8), st.integers(0, 4))

@@ -1,18 +1,20 @@
 from pathlib import Path
 
-from helpers import Student
 from pytest import approx
+from student import Student
 
 from tdlab import Lab
 from tdlab.classroom.host import handout_of
-from tdlab.classroom.own_copy import guest_desk
+from tdlab.classroom.own_copy import guest_session
+from tdlab.tui import dispatch
 
 
 def test_true_values_follow_each_edit_and_undo():
     student = Student("gridworld", policy="optimal").press("E")
     assert ".8116" in student.screen
-    assert ".8116" not in student.press("right #").screen
-    assert ".8116" in student.press("ctrl+z").screen
+    assert ".812" in student.press("right").screen
+    assert ".812" not in student.press("#").screen
+    assert ".812" in student.press("ctrl+z").screen
     assert "no start" in student.press("down down left .").screen
 
 
@@ -27,14 +29,16 @@ def test_a_painted_map_is_saved_as_the_world_that_it_showed():
 def test_a_lake_keeps_its_slip_and_the_mouse_paints():
     student = Student("frozenlake").press("E")
     assert student.press("enter").lab.true_values[14] == approx(0.433579, abs=1e-6)
-    student.press("E").click("G goal").click("·")
-    assert student.desk.draft.cells[0][:2] == ["S", "G"]
-    assert student.press("] }").desk.draft.cells[4] == ["."] * 5
+    canvas = student.press("E").click("G goal").canvas
+    tiles = next(spot.area for spot in canvas.spots if spot.states is not None)
+    dispatch.click(student.session, canvas, tiles.x + tiles.width // 4 + 1, tiles.y)
+    assert student.session.draft.cells[0][:2] == ["S", "G"]
+    assert student.press("] }").session.draft.cells[4] == ["."] * 5
 
 
 def test_an_edit_can_be_resumed_from_another_world():
     student = Student().press("E # escape w").choose("room").press("E").choose("resume")
-    assert student.desk.draft.cells[0][0] == "#"
+    assert student.session.draft.cells[0][0] == "#"
 
 
 def test_the_file_picker_opens_maps_and_episodes():
@@ -51,10 +55,10 @@ def test_the_file_picker_opens_maps_and_episodes():
 def test_a_guest_can_copy_the_teachers_own_world_but_has_no_picker():
     Path("lake.txt").write_text("SFF\nFHG")
     teacher = Student("lake.txt").press("space space")
-    handout, guest = handout_of(teacher.desk), Student()
+    handout, guest = handout_of(teacher.session), Student()
     Path("lake.txt").unlink()
-    guest.desk = guest_desk(handout)
-    guest.desk.dialogs = guest
+    guest.session = guest_session(handout)
+    guest.session.dialogs = guest
     assert guest.press("ctrl+o ctrl+s").screen == teacher.screen
     assert guest.asked is None
     assert "Unknown world" in guest.press("w").choose("os:Path-v0").screen

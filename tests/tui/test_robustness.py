@@ -4,22 +4,36 @@ import random
 from contextlib import suppress
 
 import pytest
-from helpers import Student, assert_same, fresh
+from helpers import assert_same, fresh
+from student import Student
 
 from tdlab import InputError
 from tdlab.envs.catalogue import WORLDS
-from tdlab.learning.catalogue import METHODS
-from tdlab.tui import keys, pressing
-from tdlab.tui.desk import Choice
+from tdlab.methods import METHODS
+from tdlab.tui import dispatch, keymap
+from tdlab.tui.asking import Choice
 from tdlab.tui.drawing.ansi import encode
 from tdlab.tui.drawing.palette import Palette
-from tdlab.tui.pages.frame import draw_frame
+from tdlab.tui.frame import draw_frame
 from tdlab.tui.room import Room
 
-ALL_KEYS = sorted(
-    {name for group in keys.KEYS.values() for key in group for name in key.actions} - {"ctrl+o"}
-)
-COMMON = ["space"] * 12 + ["b", "e", "escape", "enter", "left", "right", "v", "i", "T", "F"] * 3
+TABLES = [*(keys for _, _, keys in keymap.SHARED), *(page.KEYS for page in keymap.PAGES)]
+ALL_KEYS = sorted({name for keys in TABLES for key in keys for name in key.actions} - {"ctrl+o"})
+COMMON = ["space"] * 12 + [
+    "b",
+    "e",
+    "escape",
+    "enter",
+    "left",
+    "right",
+    "v",
+    "i",
+    "T",
+    "F",
+    "z",
+    "Z",
+    ">",
+] * 3
 TYPED = ["", "0", "1", "2", "3", ".5", "1/n", "-1", "17", "x", "true", "every", "[/x]", "1+2", "1e9", "é\x1b"]
 SIZES = [(80, 24)] * 4 + [(120, 36), (200, 55), (61, 19), (40, 12), (31, 9), (5, 3), (95, 11), (33, 50)]
 HOMEWORK = "A, go, 家, 1\n家, stop, A, -2\nA, stop, x, 3\n\n家, go, x, 0\n"
@@ -29,7 +43,7 @@ def answer(student, chance):
     _, items, _ = student.asked
     if isinstance(items[0], Choice):
         student.asked, (_, _, then) = None, student.asked
-        with student.desk.guarded():
+        with student.session.guarded():
             then(chance.choice(items).value)
     else:
         student.asked, (_, _, then) = None, student.asked
@@ -48,40 +62,41 @@ def play(world, seed, presses):
     usable = [
         m
         for m in METHODS
-        if (modelled or not METHODS[m].plans) and (m != "batch-td" or world not in ("taxi", "Blackjack-v1"))
+        if (modelled or not METHODS[m].needs_model)
+        and (m != "batch-td" or world not in ("taxi", "Blackjack-v1"))
     ]
     student, palette = (
         Student(world, [usable[(seed + 5 * i) % len(usable)] for i in range(3)]),
         Palette("16", ascii=True),
     )
-    desk, shown = student.desk, None
-    desk.room = Room("ssh", "12-ab", "SHA256", True) if seed % 3 == 0 else None
+    session, shown = student.session, None
+    session.room = Room("ssh", "12-ab", "SHA256", True) if seed % 3 == 0 else None
     for count in range(presses):
         if student.asked:
             answer(student, chance)
         elif chance.random() < 0.06:
             student.size = chance.choice(SIZES)
         elif chance.random() < 0.06:
-            pressing.click(
-                desk, student.canvas, chance.randrange(student.size[0]), chance.randrange(student.size[1])
+            dispatch.click(
+                session, student.canvas, chance.randrange(student.size[0]), chance.randrange(student.size[1])
             )
         else:
-            pressing.press(desk, chance.choice(chance.choice([ALL_KEYS, COMMON])))
-        if desk.wait == 0 and chance.random() < 0.7:
-            desk.tick()
-        canvas = draw_frame(desk, *student.size, audience=count % 9 == 0)
+            dispatch.press(session, chance.choice(chance.choice([ALL_KEYS, COMMON])))
+        if session.wait == 0 and chance.random() < 0.7:
+            session.tick()
+        canvas = draw_frame(session, *student.size, audience=count % 9 == 0)
         assert encode(palette, canvas, shown).isascii()
         shown = canvas
-        if desk.lab.steps > 3000:
-            desk.view.motion = "paused"
-            desk.lab.go_to(chance.randrange(50))
+        if session.lab.steps > 3000:
+            session.playback.pause()
+            session.lab.go_to(chance.randrange(50))
         if count % 25 == 24:
-            desk.stop_job()
-            with desk.guarded():
-                desk.lab.work(0.2)
-            if not desk.lab.busy and desk.lab.steps <= 3000:
-                assert_same(desk.lab, fresh(desk.lab))
-    desk.close_study()
+            session.stop_job()
+            with session.guarded():
+                session.lab.work(0.2)
+            if not session.lab.busy and session.lab.steps <= 3000:
+                assert_same(session.lab, fresh(session.lab))
+    session.pop(down_to=1)
 
 
 @pytest.mark.parametrize(("seed", "world"), list(enumerate([*WORLDS, "Blackjack-v1", "hw.txt"])))

@@ -1,27 +1,25 @@
-from typing import get_args
-
 import pytest
-from helpers import Student, assert_same
+from helpers import assert_same
+from student import Student
 
 from tdlab import InputError, Lab
 from tdlab.envs.catalogue import WORLDS
 from tdlab.lessons.script import load_lesson
 from tdlab.tui.course import Course
-from tdlab.tui.keys import KEYS
+from tdlab.tui.keymap import PAGES, SHARED
 from tdlab.tui.room import Room
-from tdlab.tui.view import Page
 
 
 def test_the_first_episode_of_the_corridor_is_written_out():
     student = Student("corridor").press("space")
     assert "episode 1  step 1" in student.screen
-    assert "waits for the episode to end" in student.screen
-    screen = student.press("e").screen
-    assert "s8 ─right▸ s9   reward +10   the episode ends" in screen
-    assert "9 returns now known" in screen
-    assert "δ = 10 + .95 × 0 - .000" in screen
-    assert "V(s8) = .000 + .1 × 10.00 = 1.000" in screen
-    assert "V(s7) = .000 + .1 × 10.00 × .76 = .760" in screen
+    assert "G so far ○ 0" in student.words
+    assert "s8 went right to the end" in student.press("e").screen
+    assert "δ = R + γ × V(end) - V(s8) new V(s8) = old + α × δ" in student.words
+    assert "TD(0) 10.00 = 10 + .95 × 0 - 0 1.000 = 0 + .1 × 10.00" in student.words
+    assert "return G 6.63 6.98 7.35 7.74 8.15 8.57 9.03 9.50 10.00" in student.words
+    student.look.selected = 7
+    assert ".760 = 0 + .1 × 10.00 × .760" in student.words
 
 
 def test_back_restores_the_screen():
@@ -71,14 +69,14 @@ def test_trouble_is_put_into_words():
     assert "no finite value" in Student("jumps", gamma=1).screen
     assert "never come" in Student("jumps").press("space").screen
     assert "may never finish" in Student("jumps").press("e").screen
-    assert "no return, so no update" in Student("corridor", max_steps=3).press("e").screen
+    assert "MC drops cut episodes" in Student("corridor", max_steps=3).press("e").screen
     assert "diverged" in Student("walk19", "tdlambda:alpha=1,lambda=1").press("e " * 30).screen
 
 
 def test_a_click_selects_a_state_or_presses_a_key():
     student = Student().click("TD(0)").click("space step").click(".19")
-    assert (student.view.selected, student.view.focus, student.lab.steps) == (11, 1, 1)
-    assert student.view.page == "inspector"
+    assert (student.look.selected, student.look.focus, student.lab.steps) == (11, 1, 1)
+    assert student.page == "Inspector"
 
 
 def test_a_large_map_pans_with_the_agent():
@@ -97,10 +95,12 @@ def test_every_world_is_whole_at_80_by_24_and_survives_any_size(world):
 
 
 def test_help_explains_every_key():
-    student = Student(size=(120, 300))
-    student.desk.room, student.desk.rejoin = Room("ssh", "1", "SHA256", True), print
-    student.desk.course = Course(load_lesson("tour"))
-    for page in get_args(Page):
-        student.view.page, student.view.under_help = "help", page
-        screen = student.screen
-        assert all(key.meaning in screen for keys in KEYS.values() for key in keys if page in key.pages)
+    student = Student(size=(240, 300))
+    student.session.room, student.session.rejoin = Room("ssh", "1", "SHA256", True), print
+    student.session.course = Course(load_lesson("tour"))
+    seen = ""
+    for opener in ("", "i", "T", "F", "E", "c"):
+        seen += student.press(f"{opener} ?").words
+        student.session.pop(down_to=1)
+    tables = [*(keys for _, _, keys in SHARED), *(page.KEYS for page in PAGES if page.SCOPE != "general")]
+    assert [key.name for keys in tables for key in keys if key.meaning not in seen] == []

@@ -1,12 +1,13 @@
 """The real program in a real pty."""
 
+import os
 import re
 import signal
 import termios
 
 import pytest
 from emulator import TDLAB, Program
-from helpers import Student
+from student import Student
 
 from tdlab import open_lab
 
@@ -20,11 +21,11 @@ def started(*arguments, **variables):
 def test_the_terminal_shows_exactly_the_canvas_and_is_silent_when_idle():
     with started("open", "corridor") as app:
         app.type("space", "e", "space", "b", "A", "t", "t")
-        app.expect("α.2")
+        app.expect("α=.2")
         assert app.settle(0.5) == Student("corridor").press("space e space b A t t").screen
         assert app.take(0.7) == b""
         app.resize(120, 40)
-        app.expect("o policy")
+        app.expect("w world")
         app.type("ctrl+c")
         assert app.finish() == 0
 
@@ -32,10 +33,11 @@ def test_the_terminal_shows_exactly_the_canvas_and_is_silent_when_idle():
 def test_fast_forward_reaches_the_exact_values():
     with started("open", "corridor") as app:
         app.type("f")
-        app.expect(r"step \d{7}", limit=90)
+        app.expect(r"step [\d,]{9}", limit=90)
         app.type("f")
         app.expect("paused")
-        assert len(re.findall(r"6\.634 +6\.983 +7\.351", app.settle())) == 4
+        assert len(re.findall(r"(?m)^(?:true|estimate) +6\.63 +6\.98 +7\.35 +7\.74", app.settle())) == 4
+        assert len(re.findall(r"RMS (?:0|<\.001)\b", app.text)) == 3
 
 
 def test_a_dialog_leaves_no_trace_and_keys_typed_ahead_reach_it():
@@ -75,6 +77,7 @@ def test_a_hang_up_ends_it():
         ([], {"NO_COLOR": "1"}, rb"\x1b\[(\d+;)*([34][0-8]|9[0-7]|10[0-7])(;\d+)*m"),
         ([], {"TERM": "xterm"}, rb"[34]8;[25];"),
         ([], {}, rb"[34]8;2;"),
+        ([], {"TERM": "alacritty"}, rb"[34]8;2;"),
         (["--ascii"], {}, rb"[\x80-\xff]"),
         ([], {"PYTHONIOENCODING": "latin-1"}, rb"[\x80-\xff]|\\u"),
     ],
@@ -85,6 +88,74 @@ def test_a_plain_terminal_gets_only_what_it_can_show(arguments, variables, forbi
         app.expect("frozenlake")
         app.settle()
         assert not re.search(forbidden, app.received)
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"TERM": "alacritty"},
+        {"TERM": "xterm-ghostty"},
+        {"TERM": "xterm", "WT_SESSION": "1"},
+        {"TERM": "xterm"},
+    ],
+    ids=str,
+)
+def test_the_first_frame_and_later_ones_agree_on_colour(variables):
+    with started(**variables) as app:
+        app.settle()
+        first = app.cells
+        app.type("e")
+        app.expect("to the end")
+        app.type("r")
+        app.expect("step 0")
+        app.type("escape")  # clears the notice
+        app.expect("space step")
+        app.settle()
+        assert app.cells == first
+
+
+def test_ctrl_l_and_a_resume_both_repaint():
+    with started() as app:
+        app.type("space")
+        app.expect("step 1")
+        before = app.settle(0.5)
+        app.screen.reset()
+        app.type("ctrl+l")
+        app.expect("step 1")
+        assert app.settle() == before
+
+        app.process.send_signal(signal.SIGSTOP)
+        os.waitpid(app.process.pid, os.WUNTRACED)
+        modes = termios.tcgetattr(app.slave)
+        modes[3] |= termios.ECHO | termios.ICANON  # as a shell leaves it
+        termios.tcsetattr(app.slave, termios.TCSANOW, modes)
+        app.screen.reset()
+        app.process.send_signal(signal.SIGCONT)
+        app.expect("step 1")
+        assert app.settle() == before
+        app.type("space")
+        app.expect("step 2")
+
+
+def test_a_bare_shift_is_no_key():
+    with started() as app:
+        app.type(">")
+        before = app.expect("1/5") and app.settle()
+        app.type(b"\x1b[57441;2u")
+        assert app.settle(0.4) == before
+        app.type(">")
+        app.expect("2/5")
+
+
+def test_motion_plays_after_a_step_unless_it_is_off():
+    def frames(app):
+        app.settle()
+        app.type("space")
+        return len(list(iter(lambda: app.take(0.5), b"")))
+
+    with started() as moving, started("--no-motion") as still:
+        assert frames(still) == 1
+        assert frames(moving) > 1
 
 
 @pytest.mark.parametrize("route", ["hang up", "q", signal.SIGTERM, signal.SIGKILL])
@@ -131,7 +202,7 @@ def test_escape_ends_a_long_wait_and_can_be_undone():
         app.expect("ctrl.z goes on to step 900,000,000,000")
         assert "driven" not in app.settle()
         app.type("ctrl+z")
-        app.expect("step 900000000000 +working")
+        app.expect("step 900,000,000,000 +working")
 
 
 def test_ctrl_q_in_a_dialog_only_closes_it():

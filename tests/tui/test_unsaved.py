@@ -5,11 +5,12 @@ import os
 from pathlib import Path
 
 import pytest
-from helpers import Student, assert_same
+from helpers import assert_same
+from student import Student
 
 from tdlab import open_lab
 from tdlab.lab import kept
-from tdlab.tui import pressing
+from tdlab.tui import dispatch
 from tdlab.tui.room import Room
 
 
@@ -64,7 +65,7 @@ def test_a_map_is_kept_even_if_it_is_no_world_yet():
     Student().press("E # down down . q")
     student = Student("walk").press("K")
     assert "the edited map my-gridworld" in student.asked[1][0].detail
-    assert student.choose(student.asked[1][0].value).desk.draft.cells[::2] == [
+    assert student.choose(student.asked[1][0].value).session.draft.cells[::2] == [
         ["#", ".", ".", "+1"],
         ["."] * 4,
     ]
@@ -86,7 +87,7 @@ def test_on_a_full_disk_it_asks_and_leaves_no_empty_file(monkeypatch):
 
     monkeypatch.setattr(os, "fsync", full)
     student = Student("walk").press("left")
-    assert "No space left" in student.view.notice
+    assert "No space left" in student.notice
     assert not student.press("q").left
     assert not [path for path in Path("data").rglob("*") if path.is_file()]
     assert student.choose("quit").left
@@ -95,11 +96,11 @@ def test_on_a_full_disk_it_asks_and_leaves_no_empty_file(monkeypatch):
 def test_quitting_asks_during_an_export_or_a_class():
     student = Student("walk").press("e ctrl+e").choose("updates")
     student.asked[2]({"file": "log.csv"})
-    pressing.press(student.desk, "q")
+    dispatch.press(student.session, "q")
     assert "export" in student.asked[0]
     assert not student.choose("stay").left
     assert Path("log.csv").exists()
-    student.desk.room = Room("ssh", "1", "SHA256", True, watching=2)
+    student.session.room = Room("ssh", "1", "SHA256", True, watching=2)
     assert "2 students" in student.press("q").asked[0]
 
 

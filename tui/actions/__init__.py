@@ -1,1 +1,1 @@
-"""What keys do to a desk. `keys.py` says which key does which."""
+"""What keys do to a session. `keys.py` says which key does which."""

@@ -7,44 +7,44 @@ from tdlab.envs.catalogue import WORLDS
 from tdlab.envs.loading import load_world
 from tdlab.envs.world import World
 from tdlab.errors import InputError, unknown
-from tdlab.lab.lab import Lab
 from tdlab.lab.setup import make_setup
-from tdlab.learning.catalogue import METHODS, read_spec
 from tdlab.learning.policies import frozen, policy_names
+from tdlab.methods import METHODS, read_spec
 from tdlab.options import spell
-from tdlab.tui.desk import Choice, Desk, Field
-from tdlab.tui.pages.story import title
-from tdlab.tui.view import MOST_PANELS
+from tdlab.tui.asking import Choice, Field
+from tdlab.tui.look import MOST_PANELS
+from tdlab.tui.session import Session
+from tdlab.tui.wording import title
 
 
-def pick_method(desk: Desk) -> None:
+def pick_method(session: Session) -> None:
     """For the focused panel; with none in focus, ask which first."""
-    learners = desk.lab.learners
-    if desk.view.focus is not None or len(learners) == 1:
-        _pick_method_for(desk, desk.lead_index)
+    learners = session.lab.learners
+    if session.look.focus is not None or len(learners) == 1:
+        _pick_method_for(session, session.lead_index)
         return
     panels = [Choice(str(i), f"{i + 1} {title(learner.spec)}") for i, learner in enumerate(learners)]
     if len(learners) < MOST_PANELS:
         panels.append(Choice(str(len(learners)), f"{len(learners) + 1} a new panel"))
-    desk.dialogs.pick(
-        "Change the method of which panel?", panels, lambda panel: _pick_method_for(desk, int(panel))
+    session.dialogs.pick(
+        "Change the method of which panel?", panels, lambda panel: _pick_method_for(session, int(panel))
     )
 
 
-def add_panel(desk: Desk) -> None:
-    if len(desk.lab.learners) >= MOST_PANELS:
+def add_panel(session: Session) -> None:
+    if len(session.lab.learners) >= MOST_PANELS:
         raise InputError(f"The screen holds {MOST_PANELS} panels. Focus one and press D to remove it.")
-    _pick_method_for(desk, len(desk.lab.learners))
+    _pick_method_for(session, len(session.lab.learners))
 
 
-def remove_panel(desk: Desk) -> None:
-    focus = desk.view.focus
-    desk.lab.set_method(len(desk.lab.learners) - 1 if focus is None else focus, None)
-    desk.view.focus = None
+def remove_panel(session: Session) -> None:
+    focus = session.look.focus
+    session.lab.set_method(len(session.lab.learners) - 1 if focus is None else focus, None)
+    session.look.focus = None
 
 
-def _pick_method_for(desk: Desk, panel: int) -> None:
-    lab = desk.lab
+def _pick_method_for(session: Session, panel: int) -> None:
+    lab = session.lab
     old = lab.now.specs[min(panel, len(lab.learners) - 1)]
 
     def choose(name: str) -> None:
@@ -53,24 +53,24 @@ def _pick_method_for(desk: Desk, panel: int) -> None:
         lab.adopt(lab.setup.with_learner(panel, read_spec(name, kept)))
 
     choices = [Choice(name, name, method.summary) for name, method in METHODS.items()]
-    desk.dialogs.pick(f"Method for panel {panel + 1}", choices, choose, old.method.name, "or nstep:n=8")
+    session.dialogs.pick(f"Method for panel {panel + 1}", choices, choose, old.method.name, "or nstep:n=8")
 
 
-def pick_world(desk: Desk) -> None:
+def pick_world(session: Session) -> None:
     def chosen(name: str) -> None:
-        if not desk.trusted and name not in WORLDS:
+        if not session.trusted and name not in WORLDS:
             raise unknown("world", name, WORLDS)
-        enter(desk, world := load_world(name))
-        desk.tell(world.note)
+        enter(session, world := load_world(name))
+        session.tell(world.note)
 
     choices = [Choice(name, name, row.summary) for name, row in WORLDS.items()]
-    other = "or a Gymnasium id" if desk.trusted else ""
-    desk.dialogs.pick("World", choices, chosen, desk.lab.world.name, other)
+    other = "or a Gymnasium id" if session.trusted else ""
+    session.dialogs.pick("World", choices, chosen, session.lab.world.name, other)
 
 
-def world_options(desk: Desk) -> None:
-    world = desk.lab.world
-    if world.name not in WORLDS or world.options is None or world.source or desk.lab.setup.recording:
+def world_options(session: Session) -> None:
+    world = session.lab.world
+    if world.name not in WORLDS or world.options is None or world.source or session.lab.setup.recording:
         raise InputError(f"{world.name} has no options here. Use --set when you open it, or E to edit a map.")
     values: Mapping[str, object] = world.options
     fields = [
@@ -82,16 +82,16 @@ def world_options(desk: Desk) -> None:
         given = {
             o.name: typed[o.name] for o in WORLDS[world.name].all_options if typed[o.name] != spell(o.default)
         }
-        enter(desk, load_world(world.name, given), keep_task=True)
+        enter(session, load_world(world.name, given), keep_task=True)
 
-    desk.dialogs.form(f"Options of {world.name}", fields, apply)
+    session.dialogs.form(f"Options of {world.name}", fields, apply)
 
 
-def enter(desk: Desk, world: World, keep_task: bool = False) -> None:
+def enter(session: Session, world: World, keep_task: bool = False) -> None:
     """Start afresh in another world. The panels stay, unless it suggests other methods than this one did."""
-    now = desk.lab.now
+    now = session.lab.now
     suggested = world.description.methods != now.world.description.methods or any(
-        (spec.method.plans and not world.modelled) or len(world.states) > spec.method.most_states
+        (spec.method.needs_model and not world.modelled) or len(world.states) > spec.method.most_states
         for spec in now.specs
     )
     kept = keep_task and now.policy.name in policy_names(world)
@@ -104,11 +104,11 @@ def enter(desk: Desk, world: World, keep_task: bool = False) -> None:
         init=now.init if keep_task else None,
         max_steps=now.max_steps if keep_task else None,
     )
-    desk.put(Lab(setup))
+    session.open(setup)
 
 
-def pick_policy(desk: Desk) -> None:
-    lab = desk.lab
+def pick_policy(session: Session) -> None:
+    lab = session.lab
     details = {"uniform": "every action equally likely", "optimal": "always the best action"}
     choices = [
         Choice(
@@ -124,15 +124,15 @@ def pick_policy(desk: Desk) -> None:
         choices.insert([choice.value for choice in choices].index("optimal") + 1, soft)
 
     def choose(policy: str) -> None:
-        lab.tune(policy=policy, from_now=desk.view.from_now)
+        lab.tune(policy=policy, from_now=session.look.from_now)
 
-    desk.dialogs.pick("Policy to evaluate", choices, choose, str(lab.now.policy), "or right:epsilon=0.1")
+    session.dialogs.pick("Policy to evaluate", choices, choose, str(lab.now.policy), "or right:epsilon=0.1")
 
 
-def use_greedy(desk: Desk) -> None:
+def use_greedy(session: Session) -> None:
     """Make a learner's greedy policy the one that MC and TD evaluate."""
-    lab = desk.lab
-    learner = next((x for x in (desk.lead, *lab.learners) if x.method.control), None)
+    lab = session.lab
+    learner = next((x for x in (session.lead, *lab.learners) if x.method.control), None)
     if learner is None:
         raise InputError(
             "No panel here has a greedy policy. Press m for a control method, such as q-learning."
@@ -141,12 +141,11 @@ def use_greedy(desk: Desk) -> None:
         raise InputError("Recorded episodes cannot follow another policy.")
     policy = frozen(lab.world, learner.greedy)
     if lab.setup.all_control:
-        desk.put(Lab(replace(lab.now, policy=policy, specs=(read_spec("mc"), read_spec("td0")))))
+        session.open(replace(lab.now, policy=policy, specs=(read_spec("mc"), read_spec("td0"))))
     else:
-        desk.remember(lab.setup, lab.steps)
-        lab.tune(policy=str(policy), from_now=desk.view.from_now)
-    desk.view.layer = "values"
-    desk.tell(
+        session.remember(lab.setup, lab.steps)
+        lab.tune(policy=str(policy), from_now=session.look.from_now)
+    session.tell(
         f"Now evaluating the greedy policy of {learner.method.title}. X adds ε; ctrl+z goes back.",
         public=True,
     )

@@ -1,106 +1,121 @@
 """Going through a lesson. Each page's lab follows from the pages before, so any can be returned to."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from tdlab.errors import InputError, quote, unknown
-from tdlab.lab.lab import Lab
 from tdlab.lab.saving import read_lab
 from tdlab.lessons.facts import Facts, evaluate, fill
-from tdlab.lessons.script import BUILT_IN, Lesson, load_lesson, titles
+from tdlab.lessons.script import BUILT_IN, Lesson, Page, load_lesson, titles
 from tdlab.lessons.staging import catch_up, perform, study_for
+from tdlab.tui.asking import Choice
 from tdlab.tui.course import Course
-from tdlab.tui.desk import Choice, Desk
 from tdlab.tui.drawing.numbers import in_prose
+from tdlab.tui.pages.compare import show_study
+from tdlab.tui.pages.forward import Forward
+from tdlab.tui.pages.inspector import Inspector
+from tdlab.tui.pages.page import Page as View
+from tdlab.tui.pages.simulator.page import Simulator
+from tdlab.tui.pages.simulator.scene import Display
+from tdlab.tui.pages.targets import Targets
 from tdlab.tui.questions import Question
+from tdlab.tui.session import Session
 
 CLOSE = " close"
+VIEWS: dict[str, Callable[[Session], View]] = {"inspector": Inspector, "targets": Targets, "forward": Forward}
 
 
-def pick_lesson(desk: Desk) -> None:
+def pick_lesson(session: Session) -> None:
     def chosen(name: str) -> None:
         if name == CLOSE:
-            desk.stop_job()
-            desk.course = None
-        elif desk.trusted or name in BUILT_IN:
-            begin(desk, load_lesson(name))
+            session.stop_job()
+            session.course = None
+        elif session.trusted or name in BUILT_IN:
+            begin(session, load_lesson(name))
         else:
             raise unknown("lesson", name, BUILT_IN)
 
-    choices = [Choice(CLOSE, "close", "leave this lesson, and keep its lab")] * bool(desk.course)
+    choices = [Choice(CLOSE, "close", "leave this lesson, and keep its lab")] * bool(session.course)
     choices += [Choice(name, name, title) for name, title in titles().items()]
-    desk.dialogs.pick("Lesson", choices, chosen, other="or a lesson file" * desk.trusted)
+    session.dialogs.pick("Lesson", choices, chosen, other="or a lesson file" * session.trusted)
 
 
-def begin(desk: Desk, lesson: Lesson, page: int = 0) -> None:
-    if desk.lab.steps and not desk.course:
-        desk.remember(desk.lab.setup, desk.lab.steps)
-    desk.course = Course(lesson)
-    turn_to(desk, page)
+def begin(session: Session, lesson: Lesson, page: int = 0) -> None:
+    if session.lab.steps and not session.course:
+        session.remember(session.lab.setup, session.lab.steps)
+    session.course = Course(lesson)
+    turn_to(session, page)
 
 
-def go_on(desk: Desk) -> None:
+def go_on(session: Session) -> None:
     """To the next page, or back to this one after experimenting."""
-    course = desk.course
+    course = session.course
     assert course
-    if desk.off_script:
-        turn_to(desk, course.page)
+    if session.off_script:
+        turn_to(session, course.page)
     elif course.page + 1 < len(course.lesson.pages):
-        turn_to(desk, course.page + 1, desk.view.typed)
+        turn_to(session, course.page + 1, session.guessing.typed)
     else:
-        desk.course = None
-        desk.tell("That is the end of the lesson. The lab is yours; H has more lessons.", public=True)
+        session.course = None
+        session.tell("That is the end of the lesson. The lab is yours; H has more lessons.", public=True)
 
 
-def go_back(desk: Desk) -> None:
-    assert desk.course
-    turn_to(desk, max(desk.course.page - 1, 0))
+def go_back(session: Session) -> None:
+    assert session.course
+    turn_to(session, max(session.course.page - 1, 0))
 
 
-def turn_to(desk: Desk, page: int, guess: str = "") -> None:
-    course = desk.course
+def turn_to(session: Session, page: int, guess: str = "") -> None:
+    course = session.course
     assert course
-    desk.stop_job()
-    course.page, course.text, course.verdict, desk.view.typed = page, "", "", ""
-    desk.begin("preparing", _prepare(desk, course, guess))
+    session.stop_job()
+    course.page, course.text, course.verdict, session.guessing.typed = page, "", "", ""
+    session.begin("preparing", _prepare(session, course, guess))
 
 
-def _prepare(desk: Desk, course: Course, guess: str) -> Iterator[float]:
+def _prepare(session: Session, course: Course, guess: str) -> Iterator[float]:
     try:
-        yield from _stage(desk, course)
-        page, view = course.lesson.pages[course.page], desk.view
-        if page.focus is not None and not 1 <= page.focus <= len(desk.lab.learners):
-            raise InputError(f"There is no panel {page.focus} to focus.")
-        desk.close_study()
-        view.page, view.layer, view.truth, view.cursor = page.view, page.layer, page.truth, 0
-        view.focus = None if page.focus is None else page.focus - 1
-        view.selected = None if page.highlight is None else desk.lab.world.find_state(page.highlight)
-        if view.selected is not None and page.view != "simulator" and not desk.lab.world.live[view.selected]:
-            view.selected = None
-        if (study := study_for(desk.lab, page)) and page.compare:
-            desk.open_study(study, page.compare.chart - 1)
+        yield from _stage(session, course)
+        page = course.lesson.pages[course.page]
+        _set_view(session, page)
+        if (study := study_for(session.lab, page)) and page.compare:
+            show_study(session, study, page.compare.chart - 1)
             while not study.comparison.wait(0.002):
                 yield study.comparison.progress
-        facts = Facts(desk.lab, study.comparison if study else None)
+        facts = Facts(session.lab, study.comparison if study else None)
         if false := next((claim for claim in page.claims if not evaluate(facts, claim)), None):
-            desk.tell(f"Page {course.page + 1} claims {quote(false)}, which is not so.", alarm=True)
+            session.tell(f"Page {course.page + 1} claims {quote(false)}, which is not so.", alarm=True)
         if guess and (asked := course.lesson.pages[course.page - 1].ask):
             course.verdict = Question("", evaluate(facts, asked)).verdict(guess)
         course.text = fill(page.text, facts, in_prose)
     except InputError as error:
-        desk.course = None
+        session.course = None
         raise InputError(f"Page {course.page + 1} of the lesson: {error}") from error
 
 
-def _stage(desk: Desk, course: Course) -> Iterator[float]:
+def _set_view(session: Session, page: Page) -> None:
+    world, look, simulator = session.lab.world, session.look, session.pages[0]
+    if page.focus is not None and not 1 <= page.focus <= len(session.lab.learners):
+        raise InputError(f"There is no panel {page.focus} to focus.")
+    session.pop(down_to=1)
+    assert isinstance(simulator, Simulator)
+    simulator.display = Display(page.layer, page.maps, page.zoom)
+    look.truth, look.focus = page.truth, None if page.focus is None else page.focus - 1
+    look.selected = None if page.highlight is None else world.find_state(page.highlight)
+    if page.view in VIEWS:
+        look.selected = look.selected if look.selected is not None and world.live[look.selected] else None
+        session.push(VIEWS[page.view](session))
+
+
+def _stage(session: Session, course: Course) -> Iterator[float]:
     """Bring the lab to this page, from the latest one whose lab is known."""
     lesson = course.lesson
     first = max(page for page in (*lesson.labs, *course.stages) if page <= course.page)
     done = first in course.stages
     setup, step = course.stages[first] if done else read_lab(lesson.labs[first])
-    desk.put(desk.lab.adopt(setup, step) if setup.world is desk.lab.world else Lab(setup), undoable=False)
-    lab = desk.lab.go_to(step)
+    session.open(setup, step, undoable=False)
+    lab = session.lab
     yield from catch_up(lab)
     for page in range(first + done, course.page + 1):
         yield from perform(lab, lesson.pages[page])
         course.stages[page] = lab.setup, lab.steps
-    desk.keeper.on_file(lab.setup)  # the lesson's own driven moves need no saving
+    session.keeper.on_file(lab.setup)  # the lesson's own driven moves need no saving

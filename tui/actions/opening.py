@@ -1,14 +1,21 @@
-"""The file picker."""
+"""Opening a file, or work that was kept."""
 
 import os
+from datetime import datetime
 from pathlib import Path
 
+from tdlab.envs.description import Grid
+from tdlab.envs.documents import parse_toml, shaped
 from tdlab.errors import InputError
-from tdlab.files import reading
-from tdlab.lab.lab import Lab
+from tdlab.files import read_text, reading
+from tdlab.lab import kept
 from tdlab.lab.opening import open_setup, with_recording
+from tdlab.lab.saving import FORMAT_KEY, read_lab
 from tdlab.lab.setup import Setup
-from tdlab.tui.desk import Choice, Desk
+from tdlab.tui.asking import Choice
+from tdlab.tui.draft import Draft
+from tdlab.tui.pages.editor import Editor
+from tdlab.tui.session import Session
 
 KINDS = {
     ".toml": "a world or a saved lab",
@@ -17,7 +24,7 @@ KINDS = {
 MOST_LISTED = 300
 
 
-def pick_file(desk: Desk, folder: Path | None = None) -> None:
+def pick_file(session: Session, folder: Path | None = None) -> None:
     here = folder or Path.cwd()
     with reading(here), os.scandir(here) as found:
         entries = sorted(
@@ -33,38 +40,70 @@ def pick_file(desk: Desk, folder: Path | None = None) -> None:
 
     def chosen(name: str) -> None:
         path = Path(os.path.normpath(here / os.path.expanduser(name)))
-        pick_file(desk, path) if os.path.isdir(path) else open_file(desk, path)
+        pick_file(session, path) if os.path.isdir(path) else open_file(session, path)
 
-    desk.dialogs.pick(
+    session.dialogs.pick(
         f"Open a map, world, lab or episodes in {here.name or here}", choices, chosen, other="or a path"
     )
 
 
-def open_file(desk: Desk, path: Path) -> None:
+def open_file(session: Session, path: Path) -> None:
     name = os.path.join(".", path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else str(path)
     setup, step = open_setup(name)
     if setup.recording and setup.recording.source:
         try:
-            here = with_recording(desk.lab.now, Path(name))
+            here = with_recording(session.lab.now, Path(name))
         except InputError:  # they are not episodes of this world
             pass
         else:
             choices = [
-                Choice("here", f"in {desk.lab.world.name}", "with its map and truth"),
+                Choice("here", f"in {session.lab.world.name}", "with its map and truth"),
                 Choice("alone", "on their own"),
             ]
-            desk.dialogs.pick(
+            session.dialogs.pick(
                 "Step through these episodes",
                 choices,
-                lambda how: show(desk, here if how == "here" else setup),
+                lambda how: show(session, here if how == "here" else setup),
             )
             return
-    show(desk, setup, step)
+    show(session, setup, step)
 
 
-def show(desk: Desk, setup: Setup, step: int = 0) -> None:
-    desk.put(Lab(setup))
-    desk.lab.go_to(step)
-    desk.keeper.on_file(setup)
-    desk.path = None
-    desk.tell(setup.note)
+def show(session: Session, setup: Setup, step: int = 0) -> None:
+    session.open(setup, step)
+    session.keeper.on_file(setup)
+    session.path = None
+    session.tell(setup.note)
+
+
+def offer_kept(session: Session) -> None:
+    """At launch."""
+    if fresh := kept.not_yet_offered():
+        more = f", and {len(fresh) - 1} more" if fresh[1:] else ""
+        session.tell(
+            f"{session.notice.text} Kept from last time: {fresh[0].about}{more}. K opens it.".strip()
+        )
+
+
+def pick_kept(session: Session) -> None:
+    session.keep()
+    found = {str(one.path): one for one in kept.listed()}
+    if not found:
+        raise InputError(
+            "Nothing is kept. Driven moves, changes from a step on and edited maps are, if left unsaved."
+        )
+    choices = [
+        Choice(name, f"{datetime.fromtimestamp(one.time):%d %b %H:%M}", one.about)
+        for name, one in found.items()
+    ]
+    session.dialogs.pick("Work that was left unsaved", choices, lambda name: _reopen(session, Path(name)))
+
+
+def _reopen(session: Session, path: Path) -> None:
+    with reading(path):
+        data = parse_toml(read_text(path))
+        if FORMAT_KEY in data:
+            show(session, *read_lab(data, allow_import=True))  # it was this user's own
+        else:  # a map, which may not yet be a sound world
+            session.draft = Draft(shaped(data, Grid))
+            session.push(Editor(session))

@@ -2,33 +2,27 @@
 
 from tdlab.errors import InputError
 from tdlab.tui.actions.predicting import advance
-from tdlab.tui.desk import Desk
 from tdlab.tui.room import Poll
-from tdlab.tui.view import Page
+from tdlab.tui.session import Session
 
 
-def toggle_code(desk: Desk) -> None:
-    under: Page = "compare" if desk.study else "simulator"
-    desk.view.page = under if desk.view.page == "code" else "code"
-
-
-def ask_class(desk: Desk) -> None:
+def ask_class(session: Session) -> None:
     """About the masked step; if there is none, take one."""
-    assert desk.room
-    if not desk.masked:
-        desk.close_study()
-        advance(desk, desk.lab.step, mask=True)
-    if not desk.question:
+    assert session.room
+    if not session.guessing.before:
+        session.pop(down_to=1)
+        advance(session, session.lab.step, hide=True)
+    if not session.guessing.question:
         raise InputError("The lab is still replaying. Ask when it has caught up.")
-    desk.room.poll = desk.room.poll or Poll(desk.question)
+    session.room.poll = session.room.poll or Poll(session.guessing.question)
 
 
-def call_back(desk: Desk) -> None:
-    assert desk.room
-    desk.room.call_back()
-    desk.tell("Everyone is following you again.")
+def call_back(session: Session) -> None:
+    assert session.room
+    session.room.call_back()
+    session.tell("Everyone is following you again.")
 
 
-def rejoin(desk: Desk) -> None:
-    assert desk.rejoin
-    desk.rejoin()
+def rejoin(session: Session) -> None:
+    assert session.rejoin
+    session.rejoin()

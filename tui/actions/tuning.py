@@ -4,11 +4,12 @@ from dataclasses import replace
 
 from tdlab.errors import InputError
 from tdlab.lab.setup import GAMMA, INIT, MAX_STEPS, SEED, Setup
-from tdlab.learning.catalogue import ALPHA, LAMBDA, N
 from tdlab.learning.policies import EPSILON
+from tdlab.methods import ALPHA, LAMBDA, N
 from tdlab.options import Option, Value, spell
-from tdlab.tui.desk import Desk, Field
+from tdlab.tui.asking import Field
 from tdlab.tui.drawing.numbers import setting
+from tdlab.tui.session import Session
 
 _TENTHS = tuple(tenths / 10 for tenths in range(1, 10))
 LADDERS: dict[Option, tuple[float, ...]] = {
@@ -19,6 +20,8 @@ LADDERS: dict[Option, tuple[float, ...]] = {
     EPSILON: (0.0, 0.01, 0.02, 0.05, *_TENTHS, 1.0),
 }
 
+TUNED = {option.name: option for option in LADDERS}
+
 
 def _next(option: Option, value: Value, up: bool) -> Value:
     if isinstance(value, str):  # 1/n is not on the ladder
@@ -27,10 +30,10 @@ def _next(option: Option, value: Value, up: bool) -> Value:
     return (min(rungs) if up else max(rungs)) if rungs else value
 
 
-def nudge(desk: Desk, option: Option, up: bool) -> None:
+def nudge(session: Session, name: str, up: bool) -> None:
     """One rung up or down, for the focused panel or for all that have the parameter."""
-    lab, view, now = desk.lab, desk.view, desk.lab.now
-    panels = range(len(now.specs)) if view.focus is None else [view.focus]
+    option, lab, look, now = TUNED[name], session.lab, session.look, session.lab.now
+    panels = range(len(now.specs)) if look.focus is None else [look.focus]
     edits: list[tuple[int | None, str, Value]] = []
     shown: list[Value] = []
     if option is GAMMA:
@@ -47,41 +50,47 @@ def nudge(desk: Desk, option: Option, up: bool) -> None:
         if option.name in (settings := now.specs[panel].settings):
             shown.append(_next(option, settings[option.name], up))
             edits.append((panel, option.name, shown[-1]))
-    if not edits and view.page in ("targets", "forward") and option.name in view.dials:
-        owners = [panel for panel, spec in enumerate(now.specs) if option.name in spec.settings]
-        view.dials[option.name] = _next(option, desk.dial(option.name), up)
-        lab.adopt(
-            _edited(desk, lab.setup, [(panel, option.name, view.dials[option.name]) for panel in owners])
-        )
-        return
     if not edits:
-        who = "No panel here has" if view.focus is None else f"{desk.lead.method.title} has no"
+        who = "No panel here has" if look.focus is None else f"{session.lead.method.title} has no"
         raise InputError(f"{who} {option.symbol}. Press m for a method that does, or 0 to tune all panels.")
-    lab.adopt(_edited(desk, lab.setup, edits))
+    lab.adopt(_edited(session, lab.setup, edits))
     values = ", ".join(dict.fromkeys(map(setting, shown)))
     replayed = (
         "replayed from the start"
         if edits[0][1] == "policy" or option is GAMMA
         else "the same experience, replayed"
     )
-    desk.tell(
-        f"{option.symbol} {values}"
-        + (f": {'from now on' if view.from_now else replayed}" if lab.steps else ""),
+    session.tell(
+        f"{option.symbol}={values}"
+        + (f": {'from now on' if look.from_now else replayed}" if lab.steps else ""),
         public=True,
     )
 
 
-def toggle_from_now(desk: Desk) -> None:
-    desk.view.from_now = not desk.view.from_now
-    desk.tell(
+def turn_dial(session: Session, name: str, up: bool) -> bool:
+    """λ or n, for a view that needs one whether or not the panels in question have it."""
+    look, specs = session.look, session.lab.now.specs
+    owners = [panel for panel, spec in enumerate(specs) if name in spec.settings]
+    if name not in look.dials or (owners and look.focus in (None, *owners)):
+        return False
+    look.dials[name] = _next(TUNED[name], session.dial(name), up)
+    session.lab.adopt(
+        _edited(session, session.lab.setup, [(panel, name, look.dials[name]) for panel in owners])
+    )
+    return True
+
+
+def toggle_from_now(session: Session) -> None:
+    session.look.from_now = not session.look.from_now
+    session.tell(
         "Changes now apply from this step on, and keep what has been learned."
-        if desk.view.from_now
+        if session.look.from_now
         else "Changes now replay the same experience from the start."
     )
 
 
-def settings_form(desk: Desk) -> None:
-    now = desk.lab.now
+def settings_form(session: Session) -> None:
+    now = session.lab.now
 
     def field(name: str, option: Option, value: Value, owner: str = "") -> Field:
         label = f"{owner}{option.name} {option.symbol if option.symbol != option.name else ''}"
@@ -111,17 +120,17 @@ def settings_form(desk: Desk) -> None:
                 edits.append((int(name.split()[0]), name.split()[1], text))
         limit = MAX_STEPS.read(typed["max-steps"] or "none")
         setup = replace(
-            desk.lab.setup,
+            session.lab.setup,
             seed=int(SEED.read(typed["seed"])),
             init=INIT.read(typed["init"]),
             max_steps=None if limit == "none" else int(limit),
         )
-        desk.lab.adopt(_edited(desk, setup, edits))
+        session.lab.adopt(_edited(session, setup, edits))
 
-    desk.dialogs.form("Settings", fields, apply)
+    session.dialogs.form("Settings", fields, apply)
 
 
-def _edited(desk: Desk, setup: Setup, edits: list[tuple[int | None, str, Value]]) -> Setup:
+def _edited(session: Session, setup: Setup, edits: list[tuple[int | None, str, Value]]) -> Setup:
     for panel, name, value in edits:
-        setup = desk.lab.tuned(setup, {name: value}, panel, desk.view.from_now)
+        setup = session.lab.tuned(setup, {name: value}, panel, session.look.from_now)
     return setup

@@ -6,7 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from tdlab.tui.drawing.canvas import COVERED, Canvas, text_of
+from tdlab.tui.drawing.canvas import Canvas, text_of
+from tdlab.tui.drawing.glyphs import COVERED
 from tdlab.tui.drawing.palette import Palette, rich_style
 
 RESET = "\x1b[0m"

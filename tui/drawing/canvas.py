@@ -1,24 +1,19 @@
 """A screenful of cells, held in two arrays so that maps are drawn and frames compared in bulk."""
 
-import re
-import textwrap
-import unicodedata
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from rich.cells import cell_len, get_character_cell_size
 
-from tdlab.tui.drawing.styles import LEVELS, LINE, SHADE, TEXT
+from tdlab.tui.drawing import styles as s
+from tdlab.tui.drawing.glyphs import CLUSTERS, IN_COLOUR, clip, spaced, width_of, with_clusters, wrap
+from tdlab.tui.drawing.styles import LINE, TEXT
 
 Cells = NDArray[np.uint32]
-Span = tuple[str, int]
+Run = tuple[str, int]  # text, and its style
 SPACE = ord(" ")
-COVERED = 0  # the second cell of a wide character
-NO_SHADES = {SHADE + level: " " for level in range(-LEVELS, LEVELS + 1)} | {COVERED: ""}
-_NARROW = re.compile(r"[ -~¡-¬®-˿Α-ω…−←-↕─-╿▴▸▾◂⠀-⣿]*")
+_COLOUR_ONLY = {code: " " for code in IN_COLOUR if code}
 
 
 class Rect(NamedTuple):
@@ -46,17 +41,21 @@ class Rect(NamedTuple):
         columns = max(0, min(columns, self.width))
         return self._replace(width=columns), self._replace(x=self.x + columns, width=self.width - columns)
 
+    def cut_bottom(self, rows: int) -> tuple["Rect", "Rect"]:
+        """What is above, and then those rows."""
+        return self.cut_top(self.height - rows)
+
     def inset(self, columns: int) -> "Rect":
         return self._replace(x=self.x + columns, width=max(0, self.width - 2 * columns))
 
 
 class Spot(NamedTuple):
-    """What a click here means: a key, the state that `states` holds under it, or a row of a list."""
+    """What a click here means: a key, the state that `states` holds under it, or something to do."""
 
     area: Rect
     key: str = ""
     states: NDArray[np.int64] | None = None
-    row: int | None = None
+    action: Callable[[], object] | None = None
 
     def state_at(self, x: int, y: int) -> int:
         assert self.states is not None
@@ -64,36 +63,18 @@ class Spot(NamedTuple):
         return int(self.states[(y - area.y) * rows // area.height, (x - area.x) * columns // area.width])
 
 
-def harmless(text: str) -> str:
-    """Text with nothing in it that a terminal would obey."""
-    return "".join(c if c.isprintable() else "?" for c in unicodedata.normalize("NFC", text))
+def length_of(runs: Iterable[Run]) -> int:
+    return sum(width_of(text) for text, _ in runs)
 
 
-@lru_cache(maxsize=4096)
-def spaced(text: str) -> str:
-    """Harmless text with exactly one character for each cell that it takes."""
-    if _NARROW.fullmatch(text):
-        return text
-    return "".join((c + chr(COVERED))[: get_character_cell_size(c)] for c in harmless(text))
-
-
-def clip(text: str, width: int) -> str:
-    """Text shortened with an ellipsis, if need be, to `width` cells."""
-    if len(cells := spaced(text)) <= max(width, 0):
-        return text
-    kept = cells[: max(width - 1, 0)]
-    kept = kept[:-1] if cells[len(kept)] == chr(COVERED) else kept
-    return (kept.replace(chr(COVERED), "") + "…")[: max(width, 0)]
-
-
-def fitting(width: int, *choices: str) -> str:
-    """The first wording that fits, or the last one clipped."""
-    return next((text for text in choices if len(spaced(text)) <= width), None) or clip(choices[-1], width)
-
-
-def wrap(text: str, width: int) -> list[str]:
-    narrowing = len(text) / max(cell_len(text), 1)  # for text in wide characters
-    return textwrap.wrap(text, max(1, int(width * min(narrowing, 1) if text else 1)), break_on_hyphens=False)
+def flow(items: Sequence[Sequence[Run]], width: int, gap: int = 3) -> list[list[Run]]:
+    """Items side by side, on as many lines as they need."""
+    lines: list[list[Run]] = [[]]
+    for item in items:
+        if lines[-1] and length_of((*lines[-1], *item)) > width:
+            lines.append([])
+        lines[-1] += [*item, (" " * gap, TEXT)]
+    return [line[:-1] for line in lines]
 
 
 def glyphs_of(cells: str) -> Cells:
@@ -124,12 +105,26 @@ class Canvas:
         self.styles[y, x : x + len(cells)] = style
         return x + len(cells)
 
-    def spans(self, x: int, y: int, spans: Iterable[Span], limit: int | None = None) -> int:
+    def paste_text(self, x: int, y: int, cells: str, style: int) -> None:
+        """Text that has one character for each cell already."""
+        self.paste(x, y, glyphs_of(cells)[None, :], np.full((1, len(cells)), style, np.uint32))
+
+    def text_at(self, area: Rect) -> str:
+        """The cells of its first row, with blanks for whatever is only colour."""
+        cells = text_of(self.glyphs[area.y, area.x : area.right]) if 0 <= area.y < self.height else ""
+        return cells.translate(_COLOUR_ONLY).ljust(area.width)
+
+    def restyle(self, x: int, y: int, text: str, ink: int) -> None:
+        """Write on whatever paper is there."""
+        if 0 <= x < self.width and 0 <= y < self.height:
+            self.write(x, y, text, int(self.styles[y, x]) & s.PAPER_BITS | ink)
+
+    def spans(self, x: int, y: int, spans: Iterable[Run], limit: int | None = None) -> int:
         for text, style in spans:
             x = self.write(x, y, text, style, limit)
         return x
 
-    def lines(self, area: Rect, lines: Sequence[Sequence[Span]]) -> None:
+    def lines(self, area: Rect, lines: Sequence[Sequence[Run]]) -> None:
         for y, spans in zip(range(area.y, area.bottom), lines, strict=False):
             self.spans(area.x, y, spans, area.right)
 
@@ -143,30 +138,22 @@ class Canvas:
         where = np.s_[max(area.y, 0) : max(area.bottom, 0), max(area.x, 0) : max(area.right, 0)]
         self.glyphs[where], self.styles[where] = ord(glyph), style
 
-    def paste(self, x: int, y: int, glyphs: Cells, styles: Cells) -> None:
+    def paste(
+        self, x: int, y: int, glyphs: Cells, styles: Cells, where: NDArray[np.bool_] | None = None
+    ) -> None:
         height, width = min(len(glyphs), self.height - y), min(glyphs.shape[1], self.width - x)
         if min(height, width) > 0 and min(x, y) >= 0:
-            self.glyphs[y : y + height, x : x + width] = glyphs[:height, :width]
-            self.styles[y : y + height, x : x + width] = styles[:height, :width]
+            part, place = np.s_[:height, :width], np.s_[y : y + height, x : x + width]
+            np.copyto(self.glyphs[place], glyphs[part], where=True if where is None else where[part])
+            np.copyto(self.styles[place], styles[part], where=True if where is None else where[part])
 
-    def rule(self, area: Rect, *title: Span) -> Rect:
+    def rule(self, area: Rect, *title: Run) -> Rect:
         """A titled line along the top of `area`. Returns the rest."""
         if area.height > 0:
             self.fill(area._replace(height=1), "─", LINE)
             if title:
                 self.spans(area.x + 1, area.y, [(" ", TEXT), *title, (" ", TEXT)], area.right)
         return area.cut_top(1)[1]
-
-    def divider(self, x: int, top: int, bottom: int) -> None:
-        """An upright line, joined to the rule at its top."""
-        self.fill(Rect(x, top, 1, bottom - top), "│", LINE)
-        self.write(x, top, "┬", LINE)
-
-    def join_lines(self) -> None:
-        """Make a junction wherever an upright line comes down on a rule."""
-        upright, below = (self.glyphs[:-1] == ord("│")) & (self.styles[:-1] == LINE), self.glyphs[1:]
-        below[upright & (below == ord("─"))] = ord("┴")
-        below[upright & (below == ord("┬"))] = ord("┼")
 
     def looks_like(self, other: "Canvas | None") -> bool:
         return (
@@ -179,4 +166,12 @@ class Canvas:
         return next((spot for spot in reversed(self.spots) if spot.area.holds(x, y)), None)
 
     def __str__(self) -> str:
-        return "\n".join(text_of(row).translate(NO_SHADES).rstrip() for row in self.glyphs)
+        return "\n".join(with_clusters(text_of(row).translate(IN_COLOUR)).rstrip() for row in self.glyphs)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For another process, which has no use for the spots, and does not know this one's clusters."""
+        return vars(self) | {"spots": [], "clusters": CLUSTERS}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        CLUSTERS.update(state.pop("clusters"))
+        vars(self).update(state)

@@ -5,6 +5,8 @@ from functools import lru_cache
 
 from tdlab.options import Value, spell
 
+NOTHING = 1e-12  # a difference this small is only rounding
+
 
 def _lean(text: str) -> str:
     if not text.strip("-+0."):
@@ -75,7 +77,3 @@ def count(value: float) -> str:
         if abs(value) >= size * (10 if suffix == "k" else 1):
             return brief(value / size) + suffix
     return brief(value)
-
-
-def plural(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'' if number == 1 else 's'}"

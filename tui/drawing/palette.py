@@ -11,73 +11,87 @@ from rich.color import Color
 from rich.style import Style
 
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import NO_SHADES
+from tdlab.tui.drawing.glyphs import IN_ASCII, IN_COLOUR, IN_FEW_COLOURS, WITHOUT_COLOUR, with_clusters
 
 Depth = Literal["full", "256", "16", "none"]
+RICH_DEPTHS: dict[Depth, Literal["truecolor", "256", "standard"]] = {
+    "full": "truecolor",
+    "256": "256",
+    "16": "standard",
+    "none": "standard",
+}
 
 # Colours are xterm's numbers. Each row is: dark, light, and both again in 16 colours.
-_INKS = {
-    s.TEXT: (254, 233, 15, 0),
-    s.DIM: (248, 240, 7, 8),
+_TEXT = (254, 233, 15, 0)
+_COLOURS = {
+    s.BACK: (233, 231, 0, 15),
+    s.DIM: (249, 240, 7, 0),
+    s.FAINT: (245, 243, 7, 8),
     s.LINE: (240, 249, 7, 8),
-    s.KEY: (222, 19, 11, 4),
-    s.BAD: (210, 160, 9, 1),
+    s.BAR: (235, 255, 0, 15),
+    s.TILE: (236, 254, 7, 8),
+    s.END: (234, 255, 7, 8),
+    s.BAND: (237, 253, 7, 8),
+    s.TRUTH: (244, 247, 7, 8),
+    s.AGENT: (231, 16, 15, 0),
+    s.CREDIT: (171, 129, 13, 5),
+    s.CREDIT_TEXT: (183, 91, 13, 5),
+    s.REWARD: (221, 94, 11, 0),
+    s.POSITIVE: (80, 23, 14, 6),
+    s.NEGATIVE: (210, 160, 9, 1),
+    s.CHOSEN: (39, 26, 12, 4),
+    s.WARNING: (208, 124, 9, 1),
     **dict(
         zip(
             s.SERIES,
             [
-                (114, 22, 10, 2),
-                (213, 127, 13, 5),
-                (87, 25, 14, 4),
-                (227, 94, 11, 1),
-                (210, 160, 9, 6),
-                (111, 55, 12, 3),
-                (215, 58, 3, 8),
-                (158, 23, 2, 0),
-                (183, 89, 5, 9),
-                (252, 238, 7, 12),
+                (215, 130, 11, 1),
+                (111, 25, 12, 4),
+                (149, 22, 10, 2),
+                (218, 125, 7, 8),
+                (230, 58, 3, 0),
+                (159, 24, 14, 6),
+                (137, 88, 9, 9),
+                (104, 55, 13, 5),
+                (71, 28, 2, 10),
+                (252, 238, 15, 0),
             ],
             strict=True,
         )
     ),
 }
-_PAPERS = {
-    s.BACK: (233, 231, 0, 15),
-    s.FLOOR: (235, 255, 0, 15),
-    s.WALL: (239, 248, 7, 7),
-    s.BAR: (236, 254, 0, 15),
-    s.AGENT: (231, 16, 15, 0),
-    s.PRIZE: (22, 157, 2, 10),
-    s.PERIL: (52, 217, 1, 9),
-    s.CHOSEN: (48, 48, 10, 10),
-}
 # Ramps away from zero, picked by hand for each depth: rounding a smooth one leaves few colours.
-_WARM = ((94, 130, 166, 208, 214, 220), (230, 223, 222, 215, 214, 208), (3, 11), (11, 3))
-_COOL = ((17, 18, 25, 26, 33, 75), (195, 153, 117, 111, 75, 33), (4, 12), (14, 12))
-_GLOW = ((53, 54, 91, 127, 170, 213), (225, 219, 183, 177, 171, 165), (5, 13), (13, 5))
-_SMOOTH: dict[object, tuple[tuple[tuple[int, ...], ...], ...]] = {
-    _WARM: (
-        ((48, 42, 36), (170, 90, 16), (255, 176, 48)),
-        ((246, 240, 230), (253, 200, 130), (240, 130, 20)),
+_RAMPS = {
+    "teal": ((23, 30, 37, 80, 116), (195, 152, 116, 73, 30), (6, 14), (14, 6)),
+    "salmon": ((95, 131, 167, 174, 217), (224, 217, 210, 167, 131), (1, 9), (9, 1)),
+    "violet": ((60, 97, 140, 183), (189, 183, 141, 98), (5, 13), (13, 5)),
+    "grey": ((238, 240, 242, 244, 247, 250), (253, 251, 249, 247, 244, 241), (7,), (7,)),
+}
+_GREYS = {s.TILE, s.END, s.BAND, s.LINE, s.HEAT - 1, s.HEAT, s.HEAT + 1}
+_GREYS |= {s.GLOW, s.GLOW + 1, s.GREY, s.GREY + 1}
+_DARK_OF_16 = (0, 1, 4, 5, 8, 12)
+_SMOOTH = {
+    "teal": (
+        ((48, 48, 48), (10, 140, 140), (120, 232, 226)),
+        ((228, 228, 228), (110, 210, 205), (0, 122, 125)),
     ),
-    _COOL: (
-        ((36, 42, 52), (28, 88, 170), (104, 180, 255)),
-        ((232, 239, 246), (150, 196, 240), (50, 130, 230)),
+    "salmon": (
+        ((48, 48, 48), (178, 88, 82), (255, 168, 156)),
+        ((228, 228, 228), (248, 150, 138), (184, 48, 40)),
     ),
-    _GLOW: (
-        ((46, 36, 50), (135, 50, 160), (245, 140, 255)),
-        ((244, 234, 246), (222, 170, 235), (190, 80, 220)),
+    "violet": (
+        ((48, 48, 48), (132, 92, 184), (215, 175, 255)),
+        ((228, 228, 228), (200, 160, 245), (122, 50, 200)),
+    ),
+    "grey": (
+        ((48, 48, 48), (110, 110, 110), (190, 190, 190)),
+        ((228, 228, 228), (175, 175, 175), (100, 100, 100)),
     ),
 }
-_SHADES = "==----" + ".:+*%#"  # from most negative to most positive
-
-_PLAIN = {"»": ">", "√": "v"} | dict(
-    zip(
-        "αγδελπΔΣ×−–…·′─│┌┐└┘├┤┬┴┼╭╮╰╯▸◂▴▾←→↑↓±≈²▔▁▎▊▌▐█▂▃▄▅▆▇▀╱",
-        "agdelpDS*--~.'-|+++++++++++++><^v<>^v+~2-_||||#######/",
-        strict=False,
-    )
-)
+_PLAIN = {"»": ">", "÷": "/", "▸": ">", "◂": "<", "▲": "^", "▼": "v", "●": "*", "○": "o", "◆": "*", "┄": "."}
+_PLAIN |= dict(zip("αβγδελπΔΣ×−–…·•′±≈²←→↑↓", "abgdelpDS*--~.*'+~2<>^v", strict=True))
+_PLAIN |= dict.fromkeys("┌┐└┘├┤┬┴┼╭╮╰╯", "+") | dict.fromkeys("│┃▌▐", "|") | dict.fromkeys("▅▆▇█▀", "#")
+_PLAIN |= {"─": "-", "━": "=", "▁": "_", "▂": "_", "▃": "=", "▄": "="}
 
 
 class _Ascii(dict[int, str]):
@@ -88,6 +102,8 @@ class _Ascii(dict[int, str]):
         if 0x2800 <= code <= 0x28FF:  # braille: is the ink high, low or both?
             high, low, dots = bool(code & 0x1B), bool(code & 0xE4), (code & 0xFF).bit_count()
             plain = "#" if dots > 5 else " .':"[2 * high + low]
+        elif unicodedata.combining(character):
+            plain = ""
         else:
             plain = _PLAIN.get(character) or unicodedata.normalize("NFKD", character)[0]
         self[code] = (
@@ -108,6 +124,7 @@ def depth_of(environment: Mapping[str, str]) -> Depth:
     return "256" if any(word in term for word in ("256", "kitty", "alacritty", "ghostty", "foot")) else "16"
 
 
+@cache
 def luminance(colour: Color) -> float:
     channels = np.array(colour.get_truecolor().normalized)
     linear = np.where(channels <= 0.04045, channels / 12.92, ((channels + 0.055) / 1.055) ** 2.4)
@@ -121,60 +138,59 @@ class Palette:
     ascii: bool = False
 
     @cached_property
-    def _shades(self) -> dict[int, str]:
-        if self.depth in ("full", "256"):
-            return NO_SHADES
-        levels = [level for level in range(-s.LEVELS, s.LEVELS + 1) if level]
-        marks = {s.SHADE + level: _SHADES[i * len(_SHADES) // len(levels)] for i, level in enumerate(levels)}
-        return NO_SHADES | marks
+    def _marks(self) -> dict[int, str]:
+        marks = {"none": WITHOUT_COLOUR, "16": IN_FEW_COLOURS}.get(self.depth, IN_COLOUR)
+        return marks | IN_ASCII if self.ascii and self.depth != "none" else marks
 
     def spell(self, cells: str) -> str:
         """A canvas's characters as this terminal should get them."""
-        text = cells.translate(self._shades)
+        text = with_clusters(cells.translate(self._marks))
         return text.translate(ASCII) if self.ascii else text
 
-    def colours(self, style: int) -> tuple[Color, Color]:
-        """Ink and paper. On coloured paper the ink is black or white, whichever reads better."""
-        column = (not self.dark) + 2 * (self.depth == "16")
-        ink, paper = Color.from_ansi(_INKS[style & s.INK_BITS][column]), style & s.PAPER_BITS
-        if paper == s.SOLID:
-            behind = ink
-        elif paper in _PAPERS:
-            behind = Color.from_ansi(_PAPERS[paper][column])
-        else:
-            level = (paper - (s.GLOW if paper >= s.GLOW else s.HEAT)) >> 8
-            behind = self._heat(
-                _GLOW if paper >= s.GLOW else _WARM if level > 0 else _COOL, abs(level), column
-            )
-        if paper == s.WALL:
-            ink = Color.from_ansi((244, 243, 0, 0)[column])
-        elif paper not in (s.BACK, s.FLOOR, s.BAR):
-            black, white = (0, 15) if self.depth == "16" else (16, 231)
-            ink = Color.from_ansi(black if luminance(behind) > 0.179 else white)
-        return ink, behind
+    @property
+    def _column(self) -> int:
+        return (0 if self.dark else 1) + (2 if self.depth == "16" else 0)
 
-    def _heat(self, ramp: tuple[tuple[int, ...], ...], level: int, column: int) -> Color:
-        if level == 0:
-            return Color.from_ansi(_PAPERS[s.FLOOR][column])
+    def colour(self, colour: int) -> Color:
+        if colour in _COLOURS:
+            return Color.from_ansi(_COLOURS[colour][self._column])
+        ramp, zero = (
+            ("grey", s.GREY)
+            if colour >= s.GREY
+            else ("violet", s.GLOW)
+            if colour >= s.GLOW
+            else ("teal", s.HEAT)
+        )
+        ramp, level = "salmon" if colour < s.HEAT else ramp, abs(colour - zero)
         if self.depth == "full":
-            stops = np.array(_SMOOTH[ramp][column])
-            return Color.from_rgb(
-                *(round(np.interp(level / s.LEVELS, (0, 0.5, 1), stops[:, i])) for i in range(3))
-            )
-        steps = ramp[column]
-        return Color.from_ansi(steps[(level - 1) * len(steps) // s.LEVELS])
+            stops = np.array(_SMOOTH[ramp][self._column]).T
+            return Color.from_rgb(*(round(np.interp(level / s.LEVELS, (0, 0.5, 1), stop)) for stop in stops))
+        if level < 2:
+            return self.colour(s.TILE)
+        steps = _RAMPS[ramp][self._column]
+        return Color.from_ansi(steps[(level - 2) * len(steps) // (s.LEVELS - 1)])
 
-    def attributes(self, style: int) -> dict[str, bool]:
-        stands_out = self.depth == "none" and style & s.PAPER_BITS in (s.AGENT, s.CHOSEN, s.SOLID)
-        return {
-            "bold": bool(style & s.BOLD) or (self.depth == "none" and style & s.INK_BITS in (s.KEY, s.BAD)),
-            "underline": bool(style & s.UNDERLINE),
-            "reverse": bool(style & s.REVERSE) or stands_out,
-        }
+    def colours(self, style: int) -> tuple[Color, Color]:
+        """Ink and paper. Plain text on coloured paper is black or white, whichever reads better."""
+        ink, paper = style & s.INK_BITS, self.colour((style & s.PAPER_BITS) >> 8)
+        if self.depth == "16" and (style & s.PAPER_BITS) >> 8 in _GREYS:
+            paper = self.colour(s.BACK)  # many such terminals have no grey paper
+        if ink != s.TEXT and self.colour(ink) != paper:
+            return self.colour(ink), paper
+        if paper in (self.colour(s.BACK), self.colour(s.BAR)):
+            return Color.from_ansi(_TEXT[self._column]), paper
+        if self.depth == "16":
+            return Color.from_ansi(15 if paper.number in _DARK_OF_16 else 0), paper
+        return Color.from_ansi(16 if luminance(paper) > 0.179 else 231), paper
 
 
 @cache
 def rich_style(palette: Palette, style: int) -> Style:
-    ink, paper = (None, None) if palette.depth == "none" else palette.colours(style)
-    on = palette.attributes(style)
-    return Style(color=ink, bgcolor=paper, bold=on["bold"], underline=on["underline"], reverse=on["reverse"])
+    bold, underline, reverse = (bool(style & bit) for bit in (s.BOLD, s.UNDERLINE, s.REVERSE))
+    if palette.depth == "none":
+        stands_out = (style & s.PAPER_BITS) >> 8 in (s.AGENT, s.CHOSEN, s.CREDIT, s.WARNING)
+        return Style(
+            bold=bold or style & s.INK_BITS == s.WARNING, underline=underline, reverse=reverse or stands_out
+        )
+    ink, paper = palette.colours(style)
+    return Style(color=ink, bgcolor=paper, bold=bold, underline=underline, reverse=reverse)

@@ -1,22 +1,25 @@
-"""Curves and bars in braille dots.
+"""Curves in braille dots, and bars in blocks, on axes whose ticks are evenly spaced.
 
 The plotting widgets for Textual take 7 to 14 ms for one small plot, more than a whole frame may.
 """
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tdlab.envs.world import Flags, Floats
+from tdlab.envs.world import Flags, Floats, Ints
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import Canvas, Rect
+from tdlab.tui.drawing.canvas import SPACE, Canvas, Rect
+from tdlab.tui.drawing.glyphs import clip, width_of
 from tdlab.tui.drawing.numbers import brief, count
 
 BRAILLE = 0x2800
+BEST = "◆"
 _DOTS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]], np.uint32)
-_DRAWN: dict[object, Canvas] = {}
+_EIGHTHS = np.array([ord(block) for block in " ▁▂▃▄▅▆▇█"], np.uint32)
+_DRAWN: dict[object, tuple[Canvas, bool]] = {}
 
 
 @dataclass(frozen=True)
@@ -24,167 +27,227 @@ class Line:
     x: Floats
     y: Floats  # a point that is not finite breaks the line
     style: int
-    tag: str = ""  # written at its end, so that colour is not the only cue
+    name: str = ""  # written at its end, so that colour is not the only cue
     band: Floats | None = None  # half the height of a band around it
     dotted: bool = False
     best: int | None = None  # a point to mark
 
     @property
     def key(self) -> object:
-        arrays = (self.x, self.y, self.band)
-        return (
-            self.style,
-            self.tag,
-            self.dotted,
-            self.best,
-            *(a if a is None else a.tobytes() for a in arrays),
-        )
+        arrays = (a if a is None else a.tobytes() for a in (self.x, self.y, self.band))
+        return self.style, self.name, self.dotted, self.best, *arrays
+
+
+@dataclass(frozen=True)
+class Span:
+    """What an axis must cover."""
+
+    low: float
+    high: float
+    log: bool = False
+    whole: bool = False  # its ticks are whole numbers
+    spell: Callable[[float], str] = brief
 
 
 @dataclass(frozen=True)
 class Axis:
-    low: float
-    high: float
+    """Ticks a whole number of cells apart, each in the middle of its cell."""
+
+    ticks: tuple[float, ...]
+    apart: int
     log: bool = False
-    marks: tuple[float, ...] = ()  # where to put ticks, if not at round numbers
 
     @classmethod
-    def over(cls, low: float, high: float, log: bool = False, ticks: int = 4) -> "Axis":
-        """An axis that covers the range, and ends on round numbers."""
-        if log:
-            bottom = math.floor(math.log10(low))
-            return cls(10.0**bottom, 10.0 ** max(math.ceil(math.log10(high)), bottom + 1), log)
+    def fitted(cls, span: Span, cells: int, least_apart: int) -> "Axis":
+        """The one that gives the data the most of these cells."""
+        low, high = (math.log10(span.low), math.log10(span.high)) if span.log else (span.low, span.high)
         if high - low <= 1e-12 * abs(high):
-            high = low + (abs(low) or 1.0)
-        step = _round_step((high - low) / ticks)
-        return cls(math.floor(low / step + 1e-9) * step, math.ceil(high / step - 1e-9) * step)
+            high = low + (1.0 if span.log else abs(low) or 1.0)
+        power = 10.0 ** math.floor(math.log10(high - low) - 1)
+        steps = [power * factor for factor in (1, 2, 2.5, 5, 10, 20, 25, 50, 100)]
+        if span.log:
+            steps = [1, 2, 3, 6, 12] + ([math.log10(2), math.log10(4), math.log10(8)] if span.whole else [])
+        elif span.whole:
+            steps = [step for step in steps if step >= 1 and step % 1 == 0] or [1.0]
+        found = []
+        for step in steps:
+            first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
+            apart = max(cells - 1, 1) // max(last - first, 1)
+            used = apart * (high - low) / step / max(cells - 1, 1)
+            merit = (
+                apart >= least_apart,
+                round(used + 0.04 * min(last - first, 4) - 0.1 * (step / power in (2.5, 25)), 6),
+            )
+            found.append((merit if merit[0] else (False, apart), step, first, max(last, first + 1), apart))
+        _, step, first, last, apart = max(found, key=lambda option: option[0])
+        ticks = (index * step for index in range(first, last + 1))
+        return cls(tuple(10**tick if span.log else tick for tick in ticks), max(apart, 1), span.log)
 
-    def fraction(self, values: Floats) -> Floats:
-        if not self.log:
-            return (values - self.low) / (self.high - self.low)
-        logs: Floats = np.log(np.maximum(values, self.low * 1e-3) / self.low)
-        return logs / math.log(self.high / self.low)
+    @property
+    def cells(self) -> int:
+        return self.apart * (len(self.ticks) - 1) + 1
 
-    def ticks(self, most: int) -> list[float]:
-        if self.marks:
-            return list(self.marks)
-        if self.log:
-            first, last = math.ceil(math.log10(self.low) - 1e-9), math.floor(math.log10(self.high) + 1e-9)
-            powers = range(first, last + 1, max(1, math.ceil((last - first) / max(most, 1))))
-            return [10.0**power for power in powers] if len(powers) > 1 else [self.low, self.high]
-        step = _round_step((self.high - self.low) / max(most, 1))
-        steps = range(math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9) + 1)
-        return [index * step for index in steps] if len(steps) > 1 else [self.low, self.high]
+    def place(self, values: Floats) -> Floats:
+        """In cells from the near edge of the first tick's."""
+        low, high = self.ticks[0], self.ticks[-1]
+        share = (
+            np.log(np.maximum(values, low * 1e-3) / low) / math.log(high / low)
+            if self.log
+            else (values - low) / (high - low)
+        )
+        return share * (self.cells - 1) + 0.5
 
 
-def _round_step(rough: float) -> float:
-    power = 10.0 ** math.floor(math.log10(max(rough, 1e-300)))
-    return next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough * (1 - 1e-9))
-
-
-def y_axis_for(lines: Sequence[Line], log: bool = False, zero: bool = True) -> Axis:
+def span_of(lines: Sequence[Line], log: bool = False, zero: bool = True) -> Span:
     values = np.concatenate([np.zeros(0), *(line.y for line in lines)])
     values = values[np.isfinite(values) & ((values > 0) | (not log))]
     if not len(values):
-        return Axis(0.1, 1.0, log) if log else Axis(0.0, 1.0)
+        return Span(0.1, 1.0, log) if log else Span(0.0, 1.0)
     low, high = float(values.min()), float(values.max())
     if log:
-        return Axis.over(max(low, high * 1e-6), high, log)
-    return Axis.over(min(low, 0.0), max(high, 0.0)) if zero else Axis.over(low, high)
+        return Span(max(low, high * 1e-6), high, log)
+    return Span(min(low, 0.0), max(high, 0.0)) if zero else Span(low, high)
 
 
-def draw_axes(canvas: Canvas, area: Rect, x: Axis, y: Axis, spell_x: Callable[[float], str] = count) -> Rect:
-    """Ticks and labels along the left and the bottom. Returns the part inside them."""
-    roomy = area.height >= 7  # else the labels stand in the axis line
-    height = area.height - 1 - roomy
-    y_ticks = y.ticks(max(2, height // 2)) if height > 5 else [y.low, y.high]
-    margin = max(4, *(len(brief(tick)) for tick in y_ticks)) + 1
-    inside = Rect(area.x + margin + 1, area.y, area.width - margin - 3, height)
-    if min(inside.width, inside.height) < 1:
-        return inside._replace(width=0, height=0)
-    canvas.fill(Rect(inside.x - 1, inside.y, 1, height), "│", s.LINE)
-    canvas.write(inside.x - 1, inside.bottom, "└", s.LINE)
-    for tick, share in zip(y_ticks, y.fraction(np.array(y_ticks)).tolist(), strict=True):
-        row = inside.y + round((1 - share) * (height * 4 - 1)) // 4
-        canvas.spans(area.x, row, [(brief(tick).rjust(margin), s.DIM), ("┤", s.LINE)])
-    draw_x_axis(canvas, inside, x, spell_x, roomy, area)
-    return inside
+def time_span(lines: Sequence[Line]) -> Span:
+    """Episodes or steps, with room to grow into."""
+    latest = max([5.0, *(float(line.x[-1]) for line in lines if len(line.x))])
+    power = 10 ** math.floor(math.log10(latest))
+    return Span(
+        0,
+        next(power * times for times in (1, 1.5, 2, 3, 4, 5, 6, 8, 10) if power * times >= latest),
+        whole=True,
+        spell=count,
+    )
 
 
 def draw_x_axis(
-    canvas: Canvas, inside: Rect, x: Axis, spell: Callable[[float], str], roomy: bool, limits: Rect
+    canvas: Canvas, x: int, y: int, axis: Axis, spell: Callable[[float], str], limits: Rect
 ) -> None:
-    """Under `inside`, with its labels on the next line if `roomy`."""
-    canvas.write(inside.x, inside.bottom, "─" * inside.width, s.LINE)
-    ticks, free = x.ticks(max(1, inside.width // 7)), limits.x
-    for tick, share in zip(ticks, x.fraction(np.array(ticks)).tolist(), strict=True):
-        column, label = inside.x + round(share * (inside.width * 2 - 1)) // 2, spell(tick)
-        left = min(column - len(label) // 2, limits.right - len(label))
-        if label and left >= free:
-            canvas.write(column, inside.bottom, "┬", s.LINE)
-            free = canvas.write(left, inside.bottom + roomy, label, s.DIM) + 1
+    """A line at row y from column x, with its labels on the next."""
+    canvas.write(x, y, "─" * axis.cells, s.LINE)
+    free = limits.x
+    for index, tick in enumerate(axis.ticks):
+        column, label = x + index * axis.apart, spell(float(f"{tick:.12g}"))
+        left = min(column - width_of(label) // 2, limits.right - width_of(label))
+        canvas.write(column, y, "┬", s.LINE)
+        if left >= free:
+            free = canvas.write(left, y + 1, label, s.DIM) + 1
 
 
-def draw_plot(
-    canvas: Canvas,
-    area: Rect,
-    lines: Sequence[Line],
-    x: Axis,
-    y: Axis,
-    spell_x: Callable[[float], str] = count,
-) -> None:
-    """Axes and lines. Most steps change no curve, so the latest plots are kept."""
+def draw_plot(canvas: Canvas, area: Rect, lines: Sequence[Line], x: Span, y: Span) -> bool:
+    """Returns whether a band is wide enough to be seen. Most steps change no curve, so plots are kept."""
     if min(area.width, area.height) < 1:
-        return
-    key = (area.width, area.height, x, y, spell_x, *(line.key for line in lines))
+        return False
+    key = (area.width, area.height, x, y, *(line.key for line in lines))
     if key not in _DRAWN:
         if len(_DRAWN) >= 12:
             del _DRAWN[next(iter(_DRAWN))]
-        _DRAWN[key] = plot = Canvas(area.width, area.height)
-        _draw_lines(plot, plot.area, lines, x, y, spell_x)
-    canvas.paste(area.x, area.y, _DRAWN[key].glyphs, _DRAWN[key].styles)
+        plot = Canvas(area.width, area.height)
+        _DRAWN[key] = plot, _draw_lines(plot, _merged(lines), x, y)
+    plot, banded = _DRAWN[key]
+    canvas.paste(area.x, area.y, plot.glyphs, plot.styles)
+    return banded
 
 
-def _draw_lines(
-    canvas: Canvas, area: Rect, lines: Sequence[Line], x: Axis, y: Axis, spell_x: Callable[[float], str]
-) -> None:
-    inside = draw_axes(canvas, area, x, y, spell_x)
-    if not inside.width:
-        return
-    wide, high = inside.width * 2, inside.height * 4
-    placed = [(x.fraction(line.x) * (wide - 1), (1 - y.fraction(line.y)) * (high - 1)) for line in lines]
-    for line, (across, _) in zip(lines, placed, strict=True):
-        if line.band is not None and (known := np.isfinite(line.y) & np.isfinite(line.band)).sum() > 1:
-            top, bottom = (
-                np.interp(np.arange(wide), across[known], edge[known], left=np.nan, right=np.nan)
-                for edge in ((1 - y.fraction(line.y + sign * line.band)) * (high - 1) for sign in (1, -1))
+def _merged(lines: Sequence[Line]) -> list[Line]:
+    """Curves that coincide become one, which says so."""
+    kept: list[Line] = []
+    for line in lines:
+        for index, other in enumerate(kept):
+            alike = (
+                line.name and other.name and line.dotted == other.dotted and np.array_equal(line.x, other.x)
             )
-            rows = np.arange(high)[:, None]
-            stipple = (rows + np.arange(wide)) % 2 == 0
-            paint(canvas, inside, (rows >= top) & (rows <= bottom) & stipple, line.style)
-    for line, (across, down) in zip(lines, placed, strict=True):
-        dots = _trace(across, down, wide, high)
+            if (
+                alike
+                and np.isfinite(line.y).any()
+                and np.allclose(line.y, other.y, rtol=1e-6, atol=0, equal_nan=True)
+            ):
+                kept[index] = replace(other, name=f"{other.name} = {line.name}")
+                break
+        else:
+            kept.append(line)
+    return kept
+
+
+def _draw_lines(canvas: Canvas, lines: Sequence[Line], x_span: Span, y_span: Span) -> bool:
+    if canvas.height < 4 or canvas.width < 16:
+        return False
+    y = Axis.fitted(y_span, canvas.height - 2, 2 if canvas.height > 10 else 1)
+    labels = [brief(float(f"{tick:.12g}")) for tick in y.ticks]
+    margin = max(map(len, labels)) + 2
+    names = min(max([0, *(width_of(line.name) for line in lines)]) + 1, canvas.width // 4)
+    x = Axis.fitted(x_span, canvas.width - margin - max(names, 2), 6)
+    inside = Rect(margin, canvas.height - 2 - y.cells, x.cells, y.cells)
+    if inside.y < 0 or inside.right > canvas.width:
+        return False
+    canvas.fill(Rect(margin - 1, inside.y, 1, inside.height), "│", s.LINE)
+    canvas.write(margin - 1, inside.bottom, "└", s.LINE)
+    for index, label in enumerate(labels):
+        canvas.spans(
+            0, inside.bottom - 1 - index * y.apart, [(label.rjust(margin - 1), s.DIM), ("┤", s.LINE)]
+        )
+    draw_x_axis(canvas, inside.x, inside.bottom, x, x_span.spell, canvas.area)
+
+    placed = [
+        (x.place(line.x), inside.height - y.place(line.y)) for line in lines
+    ]  # in cells, from the top left
+    banded = [_draw_band(canvas, inside, line, x, y) for line in lines if line.band is not None]
+    solid = 0
+    for line, (across, down) in sorted(zip(lines, placed, strict=True), key=lambda pair: not pair[0].dotted):
+        dots = _trace(across * 2 - 0.5, down * 4 - 0.5, inside.width * 2, inside.height * 4)
         if line.dotted:
             dots[:, 1::2] = False
-        paint(canvas, inside, dots, line.style)
-
-    taken = set()
+        _paint(canvas, inside, dots, line.style, turn=0 if line.dotted else min(solid, 2))
+        solid += 0 if line.dotted else 1
     for line, (across, down) in zip(lines, placed, strict=True):
-        seen = np.flatnonzero((down > -0.5) & (down < high - 0.5))
-        if line.best is not None and line.best in seen:
-            place = inside.x + round(across[line.best]) // 2, inside.y + round(down[line.best]) // 4
-            canvas.write(*place, "*", line.style | s.BOLD | s.REVERSE)
-        if line.tag and len(seen):
-            column, row = inside.x + round(across[seen[-1]]) // 2 + 1, inside.y + round(down[seen[-1]]) // 4
-            nearby = [
-                (column, r)
-                for r in (row, row - 1, row + 1, row - 2, row + 2)
-                if inside.y <= r < inside.bottom
-            ]
-            nearby += [(column - 2 * left, row) for left in range(1, len(lines) + 1)]
-            column, row = next(place for place in nearby if place not in taken)
-            taken.add((column, row))
-            canvas.write(max(column, inside.x), row, line.tag, line.style | s.BOLD, area.right)
+        if line.best is not None and 0 <= down[line.best] < inside.height:
+            canvas.write(
+                inside.x + int(across[line.best]), inside.y + int(down[line.best]), BEST, line.style | s.BOLD
+            )
+    _name_lines(canvas, inside, lines, placed)
+    return any(banded)
+
+
+def _draw_band(canvas: Canvas, inside: Rect, line: Line, x: Axis, y: Axis) -> bool:
+    assert line.band is not None
+    known = np.isfinite(line.y) & np.isfinite(line.band)
+    if known.sum() < 2:
+        return False
+    columns, rows = np.arange(inside.width) + 0.5, np.arange(inside.height)[:, None] + 0.5
+    top, bottom = (
+        np.interp(columns, x.place(line.x[known]), inside.height - y.place(edge[known]), np.nan, np.nan)
+        for edge in (line.y + line.band, line.y - line.band)
+    )
+    if (
+        not np.nanmedian(np.append(bottom - top, 0.0)) >= 0.75
+    ):  # of a row; a thinner one would come out ragged
+        return False
+    where, within = np.s_[inside.y : inside.bottom, inside.x : inside.right], (rows >= top) & (rows <= bottom)
+    canvas.glyphs[where][within], canvas.styles[where][within] = ord(s.STIPPLE), s.on(s.BAND)
+    return True
+
+
+def _name_lines(
+    canvas: Canvas, inside: Rect, lines: Sequence[Line], placed: Sequence[tuple[Floats, Floats]]
+) -> None:
+    """Each at the last point that is in sight, or as near to it as is free."""
+    ends = []
+    for line, (across, down) in zip(lines, placed, strict=True):
+        if line.name and len(seen := np.flatnonzero((down >= 0) & (down < inside.height))):
+            ends.append((float(down[seen[-1]]), inside.x + int(across[seen[-1]]) + 1, line))
+    taken = np.zeros(canvas.glyphs.shape, np.bool_)
+    for height, column, line in sorted(ends, key=lambda end: end[0]):
+        name, own = clip(line.name, canvas.width - column), inside.y + int(height)
+        cells = np.s_[column : column + width_of(name) + 1]
+        free = [row for row in range(inside.bottom) if not taken[row, cells].any()]
+        if free:
+            row = min(
+                free,
+                key=lambda row: (abs(row - own) + (canvas.glyphs[row, cells] != SPACE).any() * 1.5, -row),
+            )
+            taken[row, cells] = True
+            canvas.write(column, row, name, line.style | s.BOLD)
 
 
 def _trace(across: Floats, down: Floats, wide: int, high: int) -> Flags:
@@ -208,30 +271,30 @@ def _trace(across: Floats, down: Floats, wide: int, high: int) -> Flags:
     return dots
 
 
-def paint(canvas: Canvas, area: Rect, dots: Flags, style: int, solid: bool = False) -> None:
-    """Add dots, two across and four down to a cell. With `solid`, a full cell is filled in."""
+def _paint(canvas: Canvas, area: Rect, dots: Flags, ink: int, turn: int) -> None:
+    """Two dots across and four down to a cell. Curves that share cells take turns at their one colour."""
     where = np.s_[area.y : area.bottom, area.x : area.right]
     glyphs, styles = canvas.glyphs[where], canvas.styles[where]
     bits = np.einsum("aibj,ij->ab", dots.reshape(area.height, 4, area.width, 2).astype(np.uint32), _DOTS)
-    bits = bits[: len(glyphs), : glyphs.shape[1]]
-    inked = bits > 0
-    under = np.where(glyphs >> 8 == BRAILLE >> 8, glyphs, BRAILLE)
-    glyphs[inked], styles[inked] = (under | bits)[inked], style
-    if solid:
-        glyphs[bits == 0xFF], styles[bits == 0xFF] = ord(" "), style | s.SOLID
+    shared = (glyphs >> 8 == BRAILLE >> 8) & (styles & s.INK_BITS != s.TRUTH)
+    inked = (bits > 0) & ~(shared & (np.arange(area.width) % (turn + 1) != 0))
+    glyphs[bits > 0] = (np.where(shared, glyphs, BRAILLE) | bits)[bits > 0]
+    styles[inked] = styles[inked] & s.PAPER_BITS | ink
 
 
-def draw_bars(
-    canvas: Canvas, area: Rect, heights: Floats, axis: Axis, style: int, level: bool = False
-) -> None:
-    """A bar from zero in each column of cells, or with `level` only a line at its top. NaN has none."""
+def draw_bars(canvas: Canvas, area: Rect, shares: Floats, colours: Ints | int, down: bool = False) -> None:
+    """A bar in each column, this share of the height: up from the bottom, or `down` from the top."""
     if min(area.width, area.height) < 1:
         return
-    high = area.height * 4
-    zero, *_ = tops = np.rint(np.clip(1 - axis.fraction(np.append(0.0, heights)), 0, 1) * high)
-    tops, rows = np.repeat(tops[1:], 2), np.arange(high)[:, None]
-    if level:
-        dots = rows == np.clip(tops - (tops > zero), 0, high - 1)
+    eighths = np.rint(np.nan_to_num(shares[: area.width]).clip(0, 1) * area.height * 8).astype(np.int64)
+    filled = (eighths - 8 * np.arange(area.height)[:, None]).clip(0, 8)
+    inks = np.broadcast_to(colours, shares.shape)[: area.width]
+    if down:  # blocks grow only upward, so these are what is left of the cell, reversed
+        glyphs, styles = (
+            np.where(filled == 8, ord("█"), _EIGHTHS[8 - filled]),
+            np.where(filled == 8, inks, inks | s.REVERSE),
+        )
     else:
-        dots = (rows >= np.minimum(tops, zero)) & (rows < np.maximum(tops, zero))
-    paint(canvas, area, dots, style, solid=True)
+        filled = filled[::-1]
+        glyphs, styles = _EIGHTHS[filled], np.broadcast_to(inks, filled.shape)
+    canvas.paste(area.x, area.y, glyphs.astype(np.uint32), styles.astype(np.uint32), where=filled > 0)

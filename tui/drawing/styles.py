@@ -1,25 +1,43 @@
-"""Styles by meaning. A style is an ink, a paper and attributes, or-ed into one number.
+"""Colours by meaning. A style is an ink, a paper and attributes, or-ed into one number.
 
-A palette decides what each looks like on a particular terminal.
+Each colour means one thing in every view, and a palette decides what it looks like on a terminal.
+Any colour can be ink, or with `on`, paper.
 """
 
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Colour = TypeVar("Colour", int, NDArray[np.int64])
 INK_BITS, PAPER_BITS = 0xFF, 0xFF00
 
-TEXT, DIM, LINE, KEY, BAD = range(5)
-SERIES = tuple(range(5, 15))  # one for each learner or curve
+TEXT = BACK = 0  # as ink, whatever reads best on its paper; as paper, the background
+DIM, FAINT, LINE, BAR, TILE, END, BAND, TRUTH = range(1, 9)  # greys
+AGENT = 9  # white: where the agent is, and so what a target borrows
+CREDIT, CREDIT_TEXT = 10, 11  # violet: traces, visits that wait, and what was just updated
+REWARD = 12  # gold
+POSITIVE, NEGATIVE = 13, 14  # teal and salmon
+CHOSEN = 15  # blue: what the user has picked, or is asked for
+WARNING = 16
+SERIES = tuple(range(17, 27))  # one for each panel or curve
 
-BACK, FLOOR, WALL, BAR, AGENT, PRIZE, PERIL, CHOSEN = (paper << 8 for paper in range(8))
-SOLID = 8 << 8  # filled with the ink's colour
-LEVELS = 16  # of heat, on each side of zero
-_FIRST_HEAT, _FIRST_GLOW = 16, 64
+LEVELS = 12
+HEAT = 48  # a value of zero; add a level from -LEVELS to LEVELS
+GLOW = 64  # no credit; add a level from 0 to LEVELS
+GREY = 80  # a count or a chance of nothing; likewise
 
 BOLD, UNDERLINE, REVERSE = 1 << 16, 1 << 17, 1 << 18
+KEY = BOLD  # the name of a key
 
-HEAT = (_FIRST_HEAT + LEVELS) << 8  # the paper of zero; add (level << 8), from -LEVELS to LEVELS
-GLOW = _FIRST_GLOW << 8  # a trace or a count; add (level << 8), from 0 to LEVELS
+# Characters that a palette replaces, so that each cue survives as a mark where there is no colour.
+FOOT, UPDATED, PLANNED, BORROWED, SWATCH, STIPPLE, TRUTH_BAR = map(chr, range(0xE100, 0xE107))
+SHADE = 0xE000 + LEVELS  # add a level: inside a tile that has no number
+BLOCK = 0xE040 + LEVELS  # add a level: a whole tile of one row
 
-# Add a level to this for a cell with no number. It is blank in colour, and a shade without.
-SHADE = 0xE000 + LEVELS
+
+def on(colour: Colour) -> Colour:
+    return colour << 8
 
 
 def series(index: int) -> int:

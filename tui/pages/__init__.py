@@ -1,1 +1,1 @@
-"""Each screen, as a function from a desk to cells. Pages draw reports and do no learning."""
+"""Each screen, as a function from a session to cells. Pages draw reports and do no learning."""

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from tdlab.experiments.charts import bin_edges
 from tdlab.options import number
-from tdlab.tui.desk import Desk
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import Canvas, Rect, Spot, fitting
-from tdlab.tui.drawing.numbers import brief, plural
-from tdlab.tui.drawing.plot import Axis, draw_bars, draw_x_axis
+from tdlab.tui.drawing.canvas import Canvas, Rect, Spot
+from tdlab.tui.drawing.glyphs import fitting
+from tdlab.tui.drawing.numbers import brief
+from tdlab.tui.drawing.plot import Axis, Span, draw_bars, draw_x_axis
+from tdlab.tui.pages.page import Page
 from tdlab.tui.room import Poll, Room
+from tdlab.words import plural
 
 # Three dots by five: one octal digit a row.
 _SHAPES = """
@@ -23,20 +24,27 @@ OPEN_UP = "Only this machine can join. To open it to the room, start again with:
 
 def draw_banner(canvas: Canvas, area: Rect, room: Room) -> None:
     counts = f"{room.watching} watching  {room.exploring} exploring "
-    canvas.fill(area, style=s.BAR)
+    canvas.fill(area, style=s.on(s.BAR))
     hints = ["J: code, and how to open it to the room", "local only: see J"] * room.private + [
         "J shows the code",
         "J code",
     ]
-    x = canvas.write(area.x + 1, area.y, room.line, s.BAR | s.BOLD, area.right - len(counts) - 1)
-    canvas.write(x + 2, area.y, fitting(area.right - len(counts) - x - 3, *hints, ""), s.BAR | s.KEY)
-    canvas.write(max(area.right - len(counts), 0), area.y, counts, s.BAR)
+    x = canvas.write(area.x + 1, area.y, room.line, s.on(s.BAR) | s.BOLD, area.right - len(counts) - 1)
+    canvas.write(x + 2, area.y, fitting(area.right - len(counts) - x - 3, *hints, ""), s.on(s.BAR) | s.CHOSEN)
+    canvas.write(max(area.right - len(counts), 0), area.y, counts, s.on(s.BAR))
     canvas.spots.append(Spot(area, "J"))
 
 
-def draw_code(canvas: Canvas, area: Rect, desk: Desk) -> None:
-    room = desk.room
-    assert room
+class JoinCode(Page):
+    TITLE, SCOPE, OVERLAY = "The join code", "general", True
+    FOOTER = "escape"
+
+    def draw(self, canvas: Canvas, area: Rect, audience: bool) -> None:
+        assert self.session.room
+        _draw_code(canvas, area, self.session.room)
+
+
+def _draw_code(canvas: Canvas, area: Rect, room: Room) -> None:
     code = room.code.upper()
     wide = (
         min((area.width - 2) // (4 * len(code)), 2 * max(1, (area.height - 13) // 5))
@@ -49,9 +57,9 @@ def draw_code(canvas: Canvas, area: Rect, desk: Desk) -> None:
     canvas.lines(
         rest,
         [
-            [("In a terminal, type:  ", s.TEXT), (room.line, s.KEY | s.BOLD)],
+            [("In a terminal, type:  ", s.TEXT), (room.line, s.CHOSEN | s.BOLD)],
             [],
-            [("The password is the code:  ", s.TEXT), (room.code, s.KEY | s.BOLD)],
+            [("The password is the code:  ", s.TEXT), (room.code, s.CHOSEN | s.BOLD)],
         ],
     )
     rest = rest.cut_top(4)[1]
@@ -63,7 +71,7 @@ def draw_code(canvas: Canvas, area: Rect, desk: Desk) -> None:
                     canvas.fill(
                         Rect(left + (4 * place + column) * wide, rest.y + row * tall, wide, tall),
                         " ",
-                        s.SOLID,
+                        s.on(s.AGENT),
                     )
         rest = rest.cut_top(5 * tall + 1)[1]
     rest = canvas.paragraph(
@@ -71,7 +79,7 @@ def draw_code(canvas: Canvas, area: Rect, desk: Desk) -> None:
     )
     rest = canvas.paragraph(rest, room.fingerprint)
     if room.private:
-        canvas.paragraph(rest.cut_top(1)[1], OPEN_UP, s.KEY)
+        canvas.paragraph(rest.cut_top(1)[1], OPEN_UP, s.WARNING)
 
 
 def draw_poll(canvas: Canvas, area: Rect, poll: Poll, room: Room, audience: bool) -> None:
@@ -81,7 +89,7 @@ def draw_poll(canvas: Canvas, area: Rect, poll: Poll, room: Room, audience: bool
     if poll.revealed:
         right = sum(map(poll.question.is_right, poll.answers))
         told = f"  {right} of {len(values)} right: it is {brief(poll.question.answer)}"
-    inside = canvas.rule(area, ("The class says", s.BOLD), (told, s.KEY | s.BOLD)).inset(2)
+    inside = canvas.rule(area, ("The class says", s.BOLD), (told, s.CHOSEN | s.BOLD)).inset(2)
     if not len(values) or inside.height < 2 or (audience and not poll.revealed):
         canvas.paragraph(
             inside, "Type a number, then enter." if audience else "Answers appear here as they come.", s.DIM
@@ -91,18 +99,17 @@ def draw_poll(canvas: Canvas, area: Rect, poll: Poll, room: Room, audience: bool
     middle = float(np.quantile(values, 0.5, method="lower"))
     reach = max(6 * float(np.median(np.abs(values - middle))), abs(middle)) or 1.0
     given, values = values, np.clip(values, middle - reach, middle + reach)
-    bars, truth = inside._replace(height=inside.height - 1), [poll.question.answer] * poll.revealed
-    edges = bin_edges([values, np.array(truth)], max(bars.width // 3, 1))
-    bars, counts = bars._replace(width=3 * (len(edges) - 1)), np.histogram(values, edges)[0]
-    heights = np.where(counts > 0, np.maximum(counts / counts.max(), 0.25 / bars.height), np.nan)
-    draw_bars(canvas, bars, np.repeat(heights, 3), Axis(0, 1), s.series(2))
-    draw_x_axis(canvas, bars, Axis(edges[0], edges[-1]), brief, roomy=False, limits=area)
+    truth = [poll.question.answer] if poll.revealed and np.isfinite(poll.question.answer) else []
+    bars, known = inside.cut_bottom(2)[0].inset(2), np.append(values, truth)
+    axis = Axis.fitted(Span(float(known.min()), float(known.max())), max(bars.width - 2, 2), 7)
+    places = (axis.place(values) // 3).astype(np.int64)  # a bar is three columns wide
+    counts = np.bincount(places)
+    draw_bars(canvas, bars, np.repeat(np.where(counts, np.maximum(counts / counts.max(), 0.1), 0), 3), s.DIM)
+    draw_x_axis(canvas, bars.x, bars.bottom, axis, brief, area)
     for place in np.flatnonzero(counts).tolist():
-        row = max(bars.y, bars.bottom - 1 - int(np.ceil(heights[place] * bars.height)))
-        here = (values >= edges[place]) & (values <= edges[place + 1])
-        label = f"{'◂' * any(here & (given < values))}{counts[place]}{'▸' * any(here & (given > values))}"
+        row = max(bars.y, bars.bottom - 1 - int(np.ceil(counts[place] / counts.max() * bars.height)))
+        beyond = given[places == place] - values[places == place]
+        label = f"{'◂' if beyond.min() < 0 else ''}{counts[place]}{'▸' if beyond.max() > 0 else ''}"
         canvas.write(bars.x + 3 * place, row, f"{label:^3}", s.BOLD)
-    for answer in filter(np.isfinite, truth):
-        canvas.write(
-            bars.x + 3 * (int(np.searchsorted(edges, answer)) - 1), bars.bottom, " ▴ ", s.CHOSEN | s.BOLD
-        )
+    for place in axis.place(np.array(truth)).tolist():
+        canvas.write(bars.x + int(place), bars.bottom, "▲", s.CHOSEN | s.BOLD)

@@ -1,179 +1,318 @@
-"""One state: its estimate over time, and the updates that made it."""
+"""One state: its estimate and its trace over time, and the updates that made it."""
 
 from functools import partial
 
 import numpy as np
 
+from tdlab.errors import InputError
+from tdlab.explain.explanation import Working
 from tdlab.lab.learner import Learner
-from tdlab.lab.searching import latest_updates
-from tdlab.learning.tables import Update
-from tdlab.tui.desk import Desk
+from tdlab.lab.searching import explained_at, latest_updates, trace_history
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import Canvas, Rect, Span, Spot
-from tdlab.tui.drawing.maps import Window, draw_map
-from tdlab.tui.drawing.numbers import brief, figure, plural
-from tdlab.tui.drawing.plot import Line, draw_plot, y_axis_for
+from tdlab.tui.drawing import sums
+from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot, length_of
+from tdlab.tui.drawing.glyphs import width_of
+from tdlab.tui.drawing.numbers import brief, count, figure
+from tdlab.tui.drawing.plot import Line, Span, draw_plot, span_of, time_span
+from tdlab.tui.drawing.tiles import Window, draw_tiles
 from tdlab.tui.jobs import Job
-from tdlab.tui.pages.arithmetic import equation
-from tdlab.tui.pages.curves import x_axis
-from tdlab.tui.pages.panels import Panels
-from tdlab.tui.pages.story import ARROWS, title
+from tdlab.tui.keys import Key
+from tdlab.tui.pages.selecting import CHOOSE_STATE, AboutAState
+from tdlab.tui.pages.simulator.backup import name_of
+from tdlab.tui.pages.simulator.maps import world_map
+from tdlab.tui.pages.simulator.scene import Display, Scene
+from tdlab.tui.session import Session
+from tdlab.tui.wording import sign_of, title
+from tdlab.words import plural
 
 FEW, MANY = 12, 400  # updates to look back for: of each panel, and of one in focus
+TRACE_STEPS = 40
 
 
-def _panels(desk: Desk) -> list[int]:
-    return list(range(len(desk.lab.learners))) if desk.view.focus is None else [desk.view.focus]
+class Inspector(AboutAState):
+    TITLE = "The inspector"
+    FOOTER = "escape left [ enter tab T space"
 
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._cursor, self._about = 0, self._subject
 
-def _updates(desk: Desk, panel: int) -> Job[list[Update]]:
-    most, state = FEW if len(_panels(desk)) > 1 else MANY, desk.inspected
-    if desk.lab.learners[panel].method.signal == "return":  # most of its returns may be skipped ones
-        most = max(most, 8 * FEW)
-    return desk.find((panel, state, most), partial(latest_updates, desk.lab.learners[panel], state, most))
+    @property
+    def _subject(self) -> object:
+        return self.session.look.selected, self.session.look.focus
 
+    @property
+    def cursor(self) -> int:
+        """The chosen update. It goes back to the top for another state or panel."""
+        return self._cursor if self._about == self._subject else 0
 
-def _rows(desk: Desk, job: Job[list[Update]]) -> list[Update]:
-    """Skipped returns get lines of their own only where a panel has the page to itself."""
-    updates = job.latest or []
-    return updates if len(_panels(desk)) == 1 else [update for update in updates if update.trace][:FEW]
+    @property
+    def _panels(self) -> list[int]:
+        focus = self.session.look.focus
+        return list(range(len(self.session.lab.learners))) if focus is None else [focus]
 
+    def _search(self, panel: int) -> Job[list[Working]]:
+        learner, state = self.session.lab.learners[panel], self.session.inspected
+        most = (
+            MANY if len(self._panels) == 1 else 8 * FEW if learner.method.whole_episodes else FEW
+        )  # many may be skipped
+        return self.session.find((panel, state, most), partial(latest_updates, learner, state, most))
 
-def listed_updates(desk: Desk) -> list[tuple[int, Update]]:
-    """Panel and update, in the order that the cursor goes through them."""
-    return [(panel, update) for panel in _panels(desk) for update in _rows(desk, _updates(desk, panel))]
+    def _rows(self, panel: int) -> list[Working]:
+        """Skipped returns get lines of their own only where a panel has the page to itself."""
+        found = self._search(panel).latest or []
+        return found if len(self._panels) == 1 else [one for one in found if one.origin != "skipped"][:FEW]
 
+    @property
+    def _listed(self) -> list[tuple[int, Working]]:
+        return [(panel, working) for panel in self._panels for working in self._rows(panel)]
 
-def draw_state_map(canvas: Canvas, area: Rect, desk: Desk) -> Rect:
-    """A small map for choosing the state, at the left of `area`. Returns the rest."""
-    world, state = desk.lab.world, desk.inspected
-    _, rows, columns = world.layout.cells.shape
-    room, height = area.width // 3, max(area.height - 1, 1)
-    cell_width = min(room, 18) if world.layout.is_list else max(2, min(room // columns, 9))
-    cell_height = 1 if world.layout.is_list else max(1, min(height // rows, cell_width // 3))
-    window = Window.around(world.layout, state, room, height, cell_width, cell_height)
-    left, rest = area.cut_left(max(window.width, len(world.label(state)) + 11) + 2)
-    inside = canvas.rule(left, ("State ", s.BOLD), (world.label(state), s.CHOSEN | s.BOLD))
-    drawn = Panels(desk).agent(window, desk.lead).content
-    if (cell := window.cell_of(state)) is not None:
-        drawn.styles[cell] = s.CHOSEN | s.BOLD
-    draw_map(canvas, inside.x + 1, inside.y, window, drawn)
-    canvas.divider(rest.x, rest.y, rest.bottom)
-    return rest.cut_left(1)[1]
+    def move_cursor(self, by: int) -> None:
+        self._cursor, self._about = max(0, min(self.cursor + by, len(self._listed) - 1)), self._subject
 
+    def scroll(self, by: int) -> None:
+        self.move_cursor(by)
 
-def draw_inspector(canvas: Canvas, area: Rect, desk: Desk) -> None:
-    panels = _panels(desk)
-    top, bottom = area.cut_top(max(area.height * 3 // 8, 5))
-    _draw_history(canvas, draw_state_map(canvas, top, desk), desk)
-    first = 0
-    for order, panel in enumerate(panels):
-        place, bottom = bottom.cut_top(bottom.height // (len(panels) - order))
-        job = _updates(desk, panel)
-        _draw_updates(canvas, place, desk, panel, job, first)
-        first += len(_rows(desk, job))
+    def go_to_update(self, row: int | None = None) -> None:
+        """To the step that made it, with its state still selected."""
+        session, listed, row = self.session, self._listed, self.cursor if row is None else row
+        if row >= len(listed):
+            raise InputError("This state has had no update yet.")
+        was, state = session.lab.steps, session.inspected
+        session.pop(down_to=1)
+        session.playback.pause()
+        session.look.selected = state
+        session.lab.go_to(listed[row][1].step)
+        if was != session.lab.steps:
+            session.remember(session.lab.setup, was)
+            session.tell(f"This is the step that made it. ctrl+z returns to step {was:,}.")
 
+    KEYS = [  # noqa: RUF012
+        CHOOSE_STATE,
+        Key(
+            {"[": partial(move_cursor, by=-1), "]": partial(move_cursor, by=1)},
+            "Choose an update",
+            "update",
+            variants=("the one above", "the one below"),
+        ),
+        Key({"enter": go_to_update}, "Go to the step that made the chosen update", "go to it"),
+    ]
 
-def _draw_history(canvas: Canvas, area: Rect, desk: Desk) -> None:
-    state, lead, lines = desk.inspected, desk.lead, []
-    for index, learner in enumerate(desk.lab.learners):
-        x, y = learner.history_of(state)
-        lines.append(Line(x, y, s.series(index), str(index + 1)))
-    axis, truth = x_axis(lines), lead.task.truth[state]
-    heading: list[Span] = [(f"Estimate by {'step' if lead.by_step else 'episode'}", s.BOLD)]
-    if desk.view.truth and desk.lab.world.modelled:
-        lines.insert(0, Line(np.array([axis.low, axis.high]), np.array([truth, truth]), s.TEXT, dotted=True))
-        heading.append(
-            (
-                f"  ··· {'optimal' if lead.method.control else 'true'} value {figure(truth, missing='none')}",
-                s.TEXT,
-            )
+    def draw(self, canvas: Canvas, area: Rect, audience: bool) -> None:
+        scene, panels = Scene(self.session, Display()), self._panels
+        top, rest = area.cut_top(max(area.height * 3 // 8, 6))
+        self._draw_plots(canvas, self._draw_map(canvas, top, scene), scene)
+        lists, chosen = rest.cut_bottom(3 if rest.height >= 3 * len(panels) + 3 else 0)
+        first = 0
+        for order, panel in enumerate(panels):
+            place, lists = lists.cut_top(lists.height // (len(panels) - order))
+            self._draw_updates(canvas, place, panel, first)
+            first += len(self._rows(panel))
+        self._draw_chosen(canvas, chosen, scene)
+
+    def _draw_map(self, canvas: Canvas, area: Rect, scene: Scene) -> Rect:
+        """For choosing the state. Returns the rest of `area`."""
+        world, state = scene.world, self.session.inspected
+        _, rows, columns = world.layout.cells.shape
+        room, height = area.width // 3, max(area.height - 1, 1)
+        pitch_x = min(room, 16) if world.layout.is_list else max(2, min(room // columns, 8))
+        pitch_y = 1 if world.layout.is_list else max(1, min(height // rows, (pitch_x + 1) // 2))
+        window = Window.around(world.layout, state, room, height, pitch_x, pitch_y)
+        left, rest = area.cut_left(max(window.width, width_of(world.label(state)) + 9) + 3)
+        inside = canvas.rule(
+            left._replace(width=left.width - 1),
+            ("State ", s.BOLD),
+            (world.label(state), s.on(s.CHOSEN) | s.BOLD),
         )
-    draw_plot(canvas, canvas.rule(area, *heading), lines, axis, y_axis_for(lines))
+        draw_tiles(canvas, inside.x + 1, inside.y, window, world_map(scene, window, scene.lead).tiles)
+        return rest
 
-
-def _draw_updates(
-    canvas: Canvas, area: Rect, desk: Desk, panel: int, job: Job[list[Update]], first: int
-) -> None:
-    learner, state, updates = desk.lab.learners[panel], desk.inspected, _rows(desk, job)
-    value = f"{'max Q' if learner.method.control else 'V'} {figure(learner.values[state])}"
-    facts = f"  {value}  {plural(int(learner.visits[state]), 'visit')}"
-    if learner.method.signal == "return" and not learner.method.control:
-        facts += (
-            f"  {plural(int(learner.memory.tables.counts[learner.entries_of(state)].sum()), 'return')} used"
-        )
-    body = canvas.rule(
-        area, (f"{panel + 1} {title(learner.spec)}", s.series(panel) | s.BOLD), (facts, s.TEXT)
-    ).inset(1)
-    canvas.spots.append(Spot(area._replace(height=1), "0" if desk.view.focus is not None else str(panel + 1)))
-    if learner.caveat:
-        body = canvas.paragraph(body, learner.caveat, s.BAD)
-    for extra in (_action_values(learner, state), _returns(learner, job.latest or [], body.width)):
-        if extra and body.height > (1 if extra[0][0].startswith("returns") else 0):
-            canvas.lines(body, [extra])
-            body = body.cut_top(1)[1]
-    if not updates:
-        canvas.paragraph(body, "No update yet." if job.done else "Looking back...", s.DIM)
-        return
-    cursor = desk.view.cursor - first
-    skip = max(0, cursor - body.height + 1) if cursor < len(updates) else 0
-    digits = len(str(updates[0].step))
-    for y, (row, update) in zip(range(body.y, body.bottom), list(enumerate(updates))[skip:], strict=False):
-        if update.trace == 0:
-            words, style = (
-                f"return {figure(update.target)} at t={update.time} skipped: not the first visit",
-                s.DIM,
-            )
-        else:
-            words, style = equation(learner, update), s.TEXT
-            words += f"   {_source(learner, update)}" if len(words) + digits + 24 < body.width else ""
-        chosen = row == cursor
-        spans = [
-            ("▸ " if chosen else "  ", s.KEY),
-            (f"step {update.step:<{digits}}", s.KEY | s.BOLD if chosen else s.DIM),
+    def _draw_plots(self, canvas: Canvas, area: Rect, scene: Scene) -> None:
+        session, state, lead = self.session, self.session.inspected, self.session.lead
+        traced = [p for p in scene.panels if p.learner.method.traces and p.index in self._panels]
+        area, beside = area.cut_left(area.width * 4 // 7 if traced and area.width >= 50 else area.width)
+        lines = [
+            Line(*p.learner.history_of(state), s.series(p.index), name_of(scene, p)) for p in scene.panels
         ]
-        canvas.spans(body.x, y, [*spans, (f"  {words}", style)], body.right)
-        canvas.spots.append(Spot(Rect(body.x, y, body.width, 1), row=first + row))
+        x, truth = time_span(lines), lead.task.truth[state]
+        what = "Estimate" if area.width > 38 else "V"
+        heading: list[Run] = [(f"{what} by {'step' if lead.by_step else 'episode'}", s.BOLD)]
+        if session.look.truth and scene.world.modelled:
+            lines.append(
+                Line(np.array([x.low, x.high]), np.array([truth, truth]), s.TRUTH, "true", dotted=True)
+            )
+            heading.append((f"  true {figure(truth, missing='none')}", s.DIM))
+        draw_plot(
+            canvas, canvas.rule(area._replace(width=area.width - 1), *heading), lines, x, span_of(lines)
+        )
+        if beside.width:
+            found = [
+                (
+                    p,
+                    session.find(
+                        ("trace", p.index), partial(trace_history, p.learner, state, TRACE_STEPS)
+                    ).latest,
+                )
+                for p in traced
+            ]
+            lines = [
+                Line(*curve, s.series(p.index), name_of(scene, p) if traced[1:] else "")
+                for p, curve in found
+                if curve
+            ]
+            inside = canvas.rule(beside, ("Trace z by step", s.BOLD))
+            start = max(session.lab.steps - TRACE_STEPS, 0)
+            spell = count if start < 10_000 else _steps_ago
+            lines = (
+                lines
+                if spell is count
+                else [Line(line.x - session.lab.steps, line.y, line.style, line.name) for line in lines]
+            )
+            steps = (
+                Span(start, start + TRACE_STEPS, whole=True, spell=count)
+                if spell is count
+                else Span(-TRACE_STEPS, 0, whole=True, spell=spell)
+            )
+            draw_plot(canvas, inside, lines, steps, Span(0, max(1.0, span_of(lines).high)))
+
+    def _draw_updates(self, canvas: Canvas, area: Rect, panel: int, first: int) -> None:
+        session = self.session
+        learner, state, rows = session.lab.learners[panel], session.inspected, self._rows(panel)
+        value = f"{'max Q' if learner.method.on_pairs else 'V'} = {figure(learner.values[state])}"
+        facts = f"  {value}  after {plural(int(learner.visits[state]), 'visit')}"
+        if learner.method.drops_cut:
+            facts += f", {plural(learner.updates_of(state), 'return')} used"
+        heading = (f"{panel + 1} ", s.series(panel) | s.BOLD), (title(learner.spec), s.BOLD), (facts, s.DIM)
+        body = canvas.rule(area, *heading).inset(1)
+        canvas.spots.append(
+            Spot(area._replace(height=1), "0" if session.look.focus is not None else str(panel + 1))
+        )
+        if learner.caveat:
+            body = canvas.paragraph(body, learner.caveat, s.WARNING)
+        for extra in (
+            _action_values(learner, state),
+            _returns(learner, self._search(panel).latest or [], body.width),
+        ):
+            if extra and body.height > 2:
+                canvas.lines(body, [extra])
+                body = body.cut_top(1)[1]
+        if not rows:
+            canvas.paragraph(
+                body, "No update yet." if self._search(panel).done else "Looking back...", s.FAINT
+            )
+            return
+        cursor, room = self.cursor - first, max(body.height - 1, 1)
+        skip = max(0, cursor - room + 1) if cursor < len(rows) else 0
+        self._draw_table(canvas, body, rows[skip : skip + room], first + skip)
+
+    def _draw_table(self, canvas: Canvas, area: Rect, rows: list[Working], first: int) -> None:
+        """The rule once, over the numbers of each update that follows it."""
+        tables = [
+            sums.columns_of(row.sums[0]) if row.sums and row.origin != "skipped" else [] for row in rows
+        ]
+        head = next(filter(None, tables), [])
+        alike = [[c.symbol for c in columns[1:]] == [c.symbol for c in head[1:]] for columns in tables]
+        widths = [
+            max(c.width for c in column)
+            for column in zip(*(t for t, same in zip(tables, alike, strict=True) if same), strict=True)
+        ]
+        several = len({row.name for row in rows}) > 1
+        x = (
+            area.x
+            + len(f"{rows[0].step:,}")
+            + 9
+            + (max(width_of(row.name) for row in rows) + 2 if several else 0)
+        )
+        if several and head:
+            head = [head[0]._replace(symbol="new"), *head[1:]]
+        if area.height > 1:
+            sums.draw_row(canvas, x, area.y, head, widths, numbers=False)
+            area = area.cut_top(1)[1]
+        for y, index, row, columns, same in zip(
+            range(area.y, area.bottom), range(first, first + len(rows)), rows, tables, alike, strict=False
+        ):
+            chosen = index == self.cursor
+            canvas.write(
+                area.x,
+                y,
+                f"{'▸' if chosen else ' '}step {row.step:,}",
+                s.on(s.CHOSEN) | s.BOLD if chosen else s.DIM,
+            )
+            if several:
+                canvas.write(x - 2 - width_of(row.name), y, row.name, s.CREDIT_TEXT)
+            if row.origin == "skipped":
+                canvas.write(
+                    x, y, f"return {figure(row.target)} at t={row.time} skipped: not the first visit", s.FAINT
+                )
+            elif not columns:
+                canvas.write(x, y, "diverged", s.WARNING)
+            else:
+                end = sums.draw_row(
+                    canvas, x, y, columns, widths if same else [c.width for c in columns], numbers=True
+                )
+                canvas.write(
+                    end + 3, y, row.origin if row.origin in ("planned", "correction") else "", s.FAINT
+                )
+            canvas.spots.append(
+                Spot(Rect(area.x, y, area.width, 1), action=partial(self.go_to_update, index))
+            )
+
+    def _draw_chosen(self, canvas: Canvas, area: Rect, scene: Scene) -> None:
+        """Where the chosen update's target or error came from."""
+        listed = self._listed
+        if not area.height or self.cursor >= len(listed):
+            return
+        panel, chosen = listed[self.cursor]
+        learner = scene.panels[panel].learner
+        told = self.session.find(
+            ("told", panel, chosen.step), partial(explained_at, learner, chosen.step, chosen.state)
+        ).latest
+        inside = canvas.rule(
+            area, (f"Step {chosen.step:,} of {name_of(scene, scene.panels[panel])}, in full", s.BOLD)
+        ).inset(1)
+        same = [
+            w
+            for w in (told.workings if told else ())
+            if (w.name, w.time, w.origin, w.old) == (chosen.name, chosen.time, chosen.origin, chosen.old)
+        ]
+        x = inside.x
+        for columns in next(iter(sums.flowed(same[0].sums if same else (), inside.width, 1)), []):
+            x = sums.draw_sum(canvas, x, inside.y, columns) + 3
 
 
-def _source(learner: Learner, update: Update) -> str:
-    """What the number in the update is."""
-    return {
-        "return": f"G from t={update.time}",
-        "λ-return": f"Gλ from t={update.time}",
-        "n-step": f"G from t={update.time}",
-        "error": "target R + γV′",
-        "trace": "α × δ × z",
-    }.get(learner.method.signal, "")
+def _steps_ago(step: float) -> str:
+    return brief(step) if step else "now"
 
 
-def _action_values(learner: Learner, state: int) -> list[Span]:
+def _action_values(learner: Learner, state: int) -> list[Run]:
     if not learner.method.control:
         return []
-    world = learner.setup.world
-    pairs, q = world.pairs(state), learner.q
-    names = (ARROWS.get(name, name + " ") for name in map(world.action_name, pairs))
-    return [
-        (f"{name}{figure(q[pair])}  ", s.BOLD | s.KEY if q[pair] == q[pairs].max() else s.TEXT)
-        for name, pair in zip(names, pairs, strict=True)
+    world, numbers = learner.setup.world, learner.q if learner.method.on_pairs else learner.behaviour
+    pairs, runs = world.open_pairs(state), [("Q: " if learner.method.on_pairs else "π: ", s.DIM)]
+    best = max(numbers[pairs])
+    return runs + [
+        (
+            f"{sign_of(world.action_name(pair))} {figure(numbers[pair])}   ",
+            s.BOLD if numbers[pair] == best else s.DIM,
+        )
+        for pair in pairs
     ]
 
 
-def _returns(learner: Learner, updates: list[Update], width: int) -> list[Span]:
+def _returns(learner: Learner, updates: list[Working], width: int) -> list[Run]:
     """MC's list of returns, newest first, as far as it fits."""
-    if learner.method.signal != "return" or not updates:
+    if not learner.method.drops_cut or not updates:
         return []
-    used = [(f"{brief(round(update.target, 3))} ", s.BOLD) for update in updates if update.trace]
-    every = [
-        (f"({brief(round(u.target, 3))}) ", s.DIM)
-        if not u.trace
-        else (f"{brief(round(u.target, 3))} ", s.BOLD)
-        for u in updates
-    ]
-    spans: list[Span] = [("returns, newest first (skipped): ", s.DIM), *every]
-    if len(used) == len(every) or sum(len(text) for text, _ in spans) > width - 3:
-        spans = [("returns used, newest first: ", s.DIM), *used]
-    more = len(used) < learner.memory.tables.counts[sorted({update.entry for update in updates})].sum()
-    while len(spans) > 1 and sum(len(text) for text, _ in spans) > width - 3:
-        more = bool(spans.pop())
-    return [*spans, ("...", s.DIM)] if more else spans
+
+    def run(update: Working) -> Run:
+        text = brief(round(update.target, 3))
+        return (f"({text}) ", s.FAINT) if update.origin == "skipped" else (f"{text} ", s.BOLD)
+
+    used = [update for update in updates if update.origin != "skipped"]
+    runs: list[Run] = [("returns, newest first (skipped): ", s.DIM), *map(run, updates)]
+    if len(used) == len(updates) or length_of(runs) > width - 3:
+        runs = [("returns used, newest first: ", s.DIM), *map(run, used)]
+    more = len(used) < learner.updates_of(updates[0].state)
+    while len(runs) > 1 and length_of(runs) > width - 3:
+        more = bool(runs.pop())
+    return [*runs, ("...", s.DIM)] if more else runs

@@ -8,12 +8,14 @@ import numpy as np
 
 from tdlab.lab.learner import Learner
 from tdlab.learning import exact
-from tdlab.learning.targets import Targets
-from tdlab.tui.desk import Desk
+from tdlab.learning import targets as kinds
+from tdlab.tui.actions.tuning import turn_dial
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import Canvas, Rect, fitting
+from tdlab.tui.drawing.canvas import Canvas, Rect
+from tdlab.tui.drawing.charts import Sample, draw_samples
+from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.drawing.numbers import setting
-from tdlab.tui.pages.charts import Sample, draw_samples
+from tdlab.tui.pages.selecting import CHOOSE_STATE, AboutAState
 
 
 def _samples(learner: Learner, state: int, n: int, lam: float) -> Iterator[list[Sample] | None]:
@@ -22,7 +24,7 @@ def _samples(learner: Learner, state: int, n: int, lam: float) -> Iterator[list[
     if learner.method.control:  # the values of the policy that it follows, exploring and all
         values = np.bincount(world.state_of, policy * learner.q, len(values)).astype(float)
         truth = exact.evaluate(world, policy, gamma)
-    targets, moments = Targets(world, policy, gamma, values, state), []
+    targets, moments = kinds.Targets(world, policy, gamma, values, state), []
     for work, dial in (
         (targets.lambda_moments, 1),
         (targets.n_step_moments, 1),
@@ -31,51 +33,61 @@ def _samples(learner: Learner, state: int, n: int, lam: float) -> Iterator[list[
     ):
         moments.append(work(dial))  # type: ignore[arg-type]
         yield None
-    labels = ("MC", "TD(0)", f"{n}-step", f"λ {setting(lam)}")
+    labels = ("MC", "TD(0)", f"{n}-step", f"λ={setting(lam)}")
     for drawn in targets.sample(n, lam, truth):
         rows = np.zeros((4, 0)) if drawn is None else drawn
         yield [
             Sample(
                 label,
-                s.series(i + 4),
+                s.DIM,
                 row,
                 float(truth[state]),
                 *pair,
                 "" if math.isfinite(pair[0]) else "no finite return",
             )
-            for i, (label, row, pair) in enumerate(zip(labels, rows, moments, strict=True))
+            for label, row, pair in zip(labels, rows, moments, strict=True)
         ]
 
 
-def draw_targets(canvas: Canvas, area: Rect, desk: Desk) -> None:
-    lead, state = desk.lead, desk.inspected
-    name, whose = desk.lab.world.label(state), f"{desk.lead_index + 1} {lead.method.title}"
-    inside = canvas.rule(
-        area,
-        ("Targets from ", s.BOLD),
-        (name, s.CHOSEN | s.BOLD),
-        (" under the V of ", s.TEXT),
-        (whose, s.series(desk.lead_index) | s.BOLD),
-    )
-    if not desk.lab.world.modelled:
-        canvas.paragraph(
-            inside.inset(1), "Targets are worked out from a world's table, and this one has none.", s.KEY
+class Targets(AboutAState):
+    TITLE = "Targets"
+    FOOTER = "escape left tab n l i space"
+    KEYS = [CHOOSE_STATE]  # noqa: RUF012
+
+    def tune(self, name: str, up: bool) -> bool:
+        return turn_dial(self.session, name, up)
+
+    def draw(self, canvas: Canvas, area: Rect, audience: bool) -> None:
+        session = self.session
+        lead, state = session.lead, session.inspected
+        name, whose = session.lab.world.label(state), f"{session.lead_index + 1} {lead.method.title}"
+        inside = canvas.rule(
+            area,
+            ("Targets from ", s.BOLD),
+            (name, s.on(s.CHOSEN) | s.BOLD),
+            (" under the V of ", s.TEXT),
+            (whose, s.series(session.lead_index) | s.BOLD),
         )
-        return
-    if lead.diverged:
-        canvas.paragraph(inside.inset(1), "These estimates have diverged, so they give no targets.", s.BAD)
-        return
-    n, lam = int(desk.dial("n")), float(desk.dial("lambda"))
-    samples = desk.find((desk.lead_index, state, n, lam), partial(_samples, lead, state, n, lam)).latest
-    note, inside = inside.cut_top(1)
-    words = "Bias comes from trusting a wrong V, and variance from chance."
-    canvas.write(
-        note.x + 1,
-        note.y,
-        fitting(note.width - 2, f"{words} The figures are exact; the bars are sampled.", words),
-        s.DIM,
-    )
-    if samples:
-        draw_samples(canvas, inside, samples, ratios=False, truth=desk.view.truth)
-    else:
-        canvas.paragraph(inside.inset(1), "Working...", s.DIM)
+        if not session.lab.world.modelled:
+            canvas.paragraph(
+                inside.inset(1), "Targets are worked out from a world's table, and this one has none.", s.TEXT
+            )
+            return
+        if lead.diverged:
+            canvas.paragraph(
+                inside.inset(1), "These estimates have diverged, so they give no targets.", s.WARNING
+            )
+            return
+        n, lam = int(session.dial("n")), float(session.dial("lambda"))
+        samples = session.find(
+            (session.lead_index, state, n, lam), partial(_samples, lead, state, n, lam)
+        ).latest
+        if (inside.height - 8) % 4 or inside.height > 24:  # a row that the four histograms cannot use
+            note, inside = inside.cut_top(1)
+            words = "Bias comes from trusting a wrong V, and variance from chance."
+            longer = f"{words} The figures are exact; the bars are sampled."
+            canvas.write(note.x + 1, note.y, fitting(note.width - 2, longer, words), s.DIM)
+        if samples:
+            draw_samples(canvas, inside, samples, ratios=False, truth=session.look.truth)
+        else:
+            canvas.paragraph(inside.inset(1), "Working...", s.DIM)

@@ -1,0 +1,1 @@
+"""From the records of one step to an Explanation of it."""

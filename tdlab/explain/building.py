@@ -1,0 +1,234 @@
+"""Putting an Explanation together, from a step's records and what its method says of them."""
+
+import math
+from collections.abc import Collection
+from typing import get_args
+
+import numpy as np
+
+from tdlab.envs.world import WALL, Floats, World
+from tdlab.explain.explainer import Explainer
+from tdlab.explain.explanation import (
+    Explanation,
+    Mishap,
+    Origin,
+    Role,
+    Signal,
+    Standing,
+    Sum,
+    Term,
+    Visit,
+    Wording,
+    Working,
+)
+from tdlab.explain.step import Names, Step, moved
+from tdlab.learning.acting import is_greedy
+from tdlab.learning.records import ESTIMATES, NO_ENTRY, Kind, Update, as_update
+from tdlab.learning.workspace import Workspace
+
+VISITS = 64  # of the episode's latest, in an Explanation
+ORIGINS: dict[Kind, Origin] = dict(zip(Kind, get_args(Origin), strict=True))
+
+
+def before_any_step(explainer: Explainer, rule: str, summary: str, world: World) -> Explanation:
+    nothing = np.full(len(world.states), np.nan)
+    signal = Signal(explainer.signal_name, explainer.signal_symbol, nothing)
+    return Explanation(
+        rule,
+        Wording(summary, f"{summary}."),
+        signal,
+        nothing,
+        np.zeros(len(nothing), np.bool_),
+        essential=explainer.essential,
+    )
+
+
+def explain(
+    explainer: Explainer,
+    rule: str,
+    step: Step,
+    *,
+    about: int | None = None,
+    every: bool = False,
+    driven: Collection[int] = (),
+    actions_known: bool = True,
+) -> Explanation:
+    """About a state, or else the one just left. With `every`, each update there, or anywhere, is worked.
+
+    `driven` has the times of the moves that were dictated.
+    """
+    with np.errstate(all="ignore"):  # estimates may have overflowed
+        subject = _subject(step, about)
+        listed = (
+            _every_update(step, about) if every else [subject, *explainer.also_shown(step)] if subject else []
+        )
+        workings = (
+            _working(explainer, step, update) for update in (listed if every else dict.fromkeys(listed))
+        )
+        real = np.zeros(len(step.before), np.bool_)
+        real[step.updates["entry"][step.updates["kind"] != Kind.PLANNED]] = True
+        planned = np.zeros_like(real)
+        planned[step.updates["entry"][step.updates["kind"] == Kind.PLANNED]] = True
+        return Explanation(
+            rule=rule,
+            who=explainer.who(step),
+            signal=explainer.signal(step),
+            change=_change(step),
+            planned=step.any_by_state(planned) & ~step.any_by_state(real),
+            pair_change=explainer.pair_change(step),
+            visits=_visits(explainer, step, driven, actions_known),
+            ending="ends" if step.ended else "cut" if step.was_cut else "",
+            choice=_choice(step),
+            sources=explainer.sources(step, subject) if subject else (),
+            why_borrowed=explainer.why_borrowed(step) if subject and subject.borrowed != NO_ENTRY else "",
+            workings=tuple(workings),
+            essential=explainer.essential,
+            figures=explainer.figures(step),
+        )
+
+
+def past_working(explainer: Explainer, workspace: Workspace, update: Update, averaging: bool) -> Working:
+    """An update of an earlier step, from its record alone."""
+    names = Names(workspace)
+    return _with_sums(
+        workspace, names, update, (explainer.short_sum(update, names.entry(update.entry), averaging),)
+    )
+
+
+def _subject(step: Step, about: int | None) -> Update | None:
+    """The update of that state; failing that, of the entry just visited; failing that, the last."""
+    entries = step.workspace.entries_of(about) if about is not None and about != step.state else range(0)
+    rows = step.updates[step.updates["kind"] != Kind.CORRECTION]
+    for wanted in (
+        entries,
+        [step.entry],
+        step.workspace.entries_of(step.state) if about == step.state else [],
+    ):
+        if len(found := rows[np.isin(rows["entry"], wanted)]):
+            real = found[found["kind"] != Kind.PLANNED]
+            return as_update(real[-1] if len(real) else found[np.argmax(np.abs(found["error"]))])
+    return as_update(rows[-1]) if len(rows) else next(iter(_unrecorded(step)), None)
+
+
+def _every_update(step: Step, about: int | None) -> list[Update]:
+    entries = range(len(step.before)) if about is None else step.workspace.entries_of(about)
+    rows = step.rows[(step.rows["table"] == ESTIMATES) & np.isin(step.rows["entry"], entries)]
+    return [*map(as_update, rows), *(update for update in _unrecorded(step) if update.entry in entries)]
+
+
+def _unrecorded(step: Step) -> list[Update]:
+    """What a rule did to the estimates by itself."""
+    silent = step.updated.copy()
+    silent[step.updates["entry"]] = False
+    entries = sorted(np.flatnonzero(silent).tolist(), key=lambda entry: entry != step.entry)
+    move, nan = step.move, math.nan
+    return [
+        Update(
+            move.step,
+            move.time,
+            Kind.DERIVED,
+            ESTIMATES,
+            entry,
+            old,
+            nan,
+            new - old,
+            nan,
+            1,
+            new,
+            NO_ENTRY,
+            0,
+        )
+        for entry, old, new in zip(
+            entries, step.before[entries].tolist(), step.V.estimates[entries].tolist(), strict=True
+        )
+    ]
+
+
+def _working(explainer: Explainer, step: Step, update: Update) -> Working:
+    if math.isnan(update.alpha):
+        sums: tuple[Sum, ...] = (
+            moved(update, step.names.entry(update.entry), Term("change", update.error, Role.RESULT)),
+        )
+    else:
+        sums = explainer.sums(step, update)
+    return _with_sums(step.workspace, step.names, update, sums)
+
+
+def _with_sums(workspace: Workspace, names: Names, update: Update, sums: tuple[Sum, ...]) -> Working:
+    """Numbers that have diverged are not worth adding up."""
+    old, new = workspace.sane(np.array([update.old, update.new])).tolist()
+    terms = (part for one in sums for part in (one.result, *one.parts) if isinstance(part, Term))
+    sound = math.isfinite(old + new) and all(abs(term.number) < 1e15 for term in terms)
+    state, pair = names.state_of(update.entry), update.entry if names.on_pairs else None
+    origin, name = ORIGINS[update.kind], names.entry(update.entry)
+    return Working(
+        update.step, update.time, origin, state, pair, name, old, new, update.target, sums if sound else ()
+    )
+
+
+def _change(step: Step) -> Floats:
+    change = np.nan_to_num(step.V.estimates - step.before)
+    if step.names.on_pairs:
+        change = np.bincount(
+            step.world.state_of, change[step.V.entries.of_pair], len(step.world.states)
+        ).astype(float)
+    else:
+        change = change[step.V.entries.first]
+    return np.where(step.any_by_state(step.updated), change, np.nan)
+
+
+def _choice(step: Step) -> str:
+    actor = step.workspace.algorithm.actor
+    if not actor:
+        return ""
+    word = "greedy" if step.move.greedy else "exploring"
+    # One that picks its move before the update ahead of it may have changed its mind since.
+    if actor.looks_ahead and is_greedy(step.V.dynamics, step.before, step.move.pair) != step.move.greedy:
+        return f"{word} when picked"
+    return word
+
+
+def _visits(
+    explainer: Explainer, step: Step, driven: Collection[int], actions_known: bool
+) -> tuple[Visit, ...]:
+    world, (first, pairs, rewards) = step.world, step.recent(VISITS)
+    times, states = range(first, step.move.time + 1), world.state_of[pairs].tolist()
+    skipped = set(step.rows["time"][step.rows["kind"] == Kind.SKIPPED][-VISITS:].tolist())
+    waiting = explainer.waiting_since(step)
+    columns = times, states, pairs.tolist(), rewards.tolist(), [*states[1:], step.move.landed]
+    visits = []
+    for time, state, pair, reward, landed, share in zip(
+        *columns, explainer.shares(step, times).tolist(), strict=True
+    ):
+        standing: Standing = (
+            "credited"
+            if share
+            else "skipped"
+            if time in skipped
+            else "waiting"
+            if time >= waiting
+            else "left alone"
+        )
+        action = world.action_name(pair) if actions_known else ""
+        what = mishap(world, pair, reward, landed) if action and time == step.move.time else ""
+        visits.append(Visit(time, state, pair, action, reward, landed, what, time in driven, standing, share))
+    return tuple(visits)
+
+
+def mishap(world: World, pair: int, reward: float, landed: int) -> Mishap:
+    """How a move on a map went otherwise than it was aimed."""
+    aimed, state = world.aimed_at(pair), int(world.state_of[pair])
+    if aimed is None or landed == aimed:
+        return ""
+    if (
+        world.start[landed]
+        and reward == getattr(world.description, "fall", -100)
+        and "C" in world.layout.marks.values()
+    ):
+        return "fell"
+    if landed == state and aimed == WALL:
+        return "bumped"
+    if any(jump.origin == state for jump in getattr(world.description, "jumps", ())):
+        return "jumped"
+    wind = getattr(world.description, "wind", ())
+    return "blown" if wind and wind[state % len(wind)] else "slipped"

@@ -1,0 +1,150 @@
+"""One step as a method sees it when it explains itself: the records, and its own state afterwards."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tdlab.envs.world import CUT, GOES_ON, TERMINAL, Flags, Floats, Ints, World
+from tdlab.explain.explanation import ARROWS, Role, Sum, Term
+from tdlab.learning.records import ESTIMATES, NO_ENTRY, Kind, Move, Rows, Update, as_update
+from tdlab.learning.workspace import Recent, Workspace
+
+FAR_BACK = 1 << 14  # moves; no picture of an episode looks further
+
+
+@dataclass(frozen=True)
+class Report:
+    """All that one step did to one learner."""
+
+    move: Move
+    gamma: float
+    parameters: Any
+    before: Floats  # the estimates before it
+    rows: Rows  # its latest updates, oldest first
+    count: int  # how many it made in all
+
+
+class Names:
+    """What a learner's entries are called."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.world: World = workspace.world
+        self.on_pairs, self._aliased = workspace.algorithm.on_pairs, not workspace.algorithm.needs_model
+        self.letter, self.thing = ("Q", "action") if self.on_pairs else ("V", "state")
+
+    def state_of(self, entry: int) -> int:
+        return int(self.world.state_of[entry]) if self.on_pairs else entry
+
+    def state(self, state: int) -> str:
+        """Without its own brackets. States that share an estimate are named together."""
+        world = self.world
+        group = (
+            np.flatnonzero(world.alias == world.alias[state])
+            if self._aliased and state in world.groups
+            else [state]
+        )
+        names = [world.label(int(member)).removeprefix("(").removesuffix(")") for member in group]
+        return "+".join(names) if len(names) <= 2 else f"{names[0]}+…"
+
+    def action(self, pair: int) -> str:
+        return ARROWS.get(name := self.world.action_name(pair), name)
+
+    def pair(self, pair: int, letter: str) -> str:
+        return f"{letter}({self.state(int(self.world.state_of[pair]))},{self.action(pair)})"
+
+    def entry(self, entry: int, letter: str = "") -> str:
+        """`V(s2)` or `Q(s2,→)`."""
+        letter = letter or self.letter
+        if entry == NO_ENTRY:
+            return f"{letter}(end)"
+        return self.pair(entry, letter) if self.on_pairs else f"{letter}({self.state(entry)})"
+
+
+class Step:
+    def __init__(self, workspace: Workspace, report: Report) -> None:
+        self.workspace, self.world, self.names = workspace, workspace.world, Names(workspace)
+        self.move, self.p, self.before, self.own = (
+            report.move,
+            report.parameters,
+            report.before,
+            workspace.own,
+        )
+        self.V, self.rows, self.is_whole = workspace.values, report.rows, report.count == len(report.rows)
+        self.state, self.entry = (
+            int(self.world.state_of[self.move.pair]),
+            int(self.V.entries.of_pair[self.move.pair]),
+        )
+        self.goes_on, self.ended, self.was_cut = (self.move.ending == way for way in (GOES_ON, TERMINAL, CUT))
+        self.gamma = Term("γ", report.gamma, Role.PARAMETER)
+
+    @cached_property
+    def updates(self) -> Rows:
+        """The records that moved an estimate."""
+        moved: Rows = self.rows[(self.rows["table"] == ESTIMATES) & (self.rows["kind"] != Kind.SKIPPED)]
+        return moved
+
+    @cached_property
+    def updated(self) -> Flags:
+        """By entry. A rule that changes an estimate without a record is found out."""
+        flags: Flags = (self.V.estimates != self.before) & ~np.isnan(self.before)
+        flags[self.updates["entry"]] = True
+        return flags
+
+    def find(self, **fields: int) -> list[Update]:
+        """The records with these fields, oldest first."""
+        found = np.logical_and.reduce([self.rows[name] == wanted for name, wanted in fields.items()])
+        return [as_update(row) for row in self.rows[found]]
+
+    def recent(self, most: int = FAR_BACK) -> Recent:
+        return self.workspace.recent(self.move.time + 1, most)
+
+    def entries_of(self, pairs: Ints) -> Ints:
+        return self.V.entries.of_pair[pairs].astype(np.int64)
+
+    def any_by_state(self, entries: Flags) -> Flags:
+        return self.workspace.by_state(entries.astype(np.float64)) > 0
+
+    def latest_by_state(self, entries: Floats) -> Floats:
+        """For the states of this episode, the number of the entry last visited there; else NaN."""
+        pairs, found = self.recent().pairs, np.full(len(self.world.states), np.nan)
+        found[self.world.alias[self.world.state_of[pairs]]] = self.workspace.sane(
+            entries[self.entries_of(pairs)]
+        )
+        return found[self.world.alias]
+
+    def by_pair(self, entries: Floats) -> Floats | None:
+        return self.workspace.sane(entries[self.V.entries.of_pair]) if self.names.on_pairs else None
+
+    # Terms and sums that many methods share.
+
+    def reward_at(self, time: int, symbol: str = "R") -> Term:
+        rewards = self.V.episode.rewards
+        return Term(symbol, float(rewards[time % len(rewards)]), Role.REWARD)
+
+    def borrowed(self, update: Update, symbol: str = "") -> Term:
+        symbol = symbol if symbol and update.borrowed != NO_ENTRY else self.names.entry(update.borrowed)
+        return Term(symbol, update.borrowed_value, Role.BORROWED)
+
+    def td_error(self, reward: Term, borrowed: Term, name: str, old: float, delta: float) -> Sum:
+        """δ = R + γ × V(S′) - V(S)"""
+        parts = reward, "+", self.gamma, "×", borrowed, "-", Term(name, old, Role.UPDATED)
+        return Sum(Term("δ", delta, Role.RESULT), parts)
+
+
+def alpha_of(update: Update, averaging: bool, symbol: str = "α") -> Term:
+    fraction = f"1/{1 / update.alpha:.0f}" if averaging and 0 < update.alpha < 1 else ""
+    return Term(symbol, update.alpha, Role.PARAMETER, fraction)
+
+
+def moved(update: Update, name: str, *by: Term | str, sign: str = "+") -> Sum:
+    """new V(s) = old + ..."""
+    return Sum(
+        Term(f"new {name}", update.new, Role.UPDATED), (Term("old", update.old, Role.UPDATED), sign, *by)
+    )
+
+
+def moved_toward(update: Update, name: str, alpha: Term, target: Term) -> Sum:
+    """new V(s) = old + α × (G - old)"""
+    return moved(update, name, alpha, "×", "(", target, "-", Term("old", update.old, Role.UPDATED), ")")

@@ -1,0 +1,289 @@
+"""Laying out the arrays that the loop works on, for one method in one world."""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tdlab.envs.description import Unmodelled
+from tdlab.envs.recording import Recording
+from tdlab.envs.world import Floats, Ints, World
+from tdlab.errors import EndlessError, InputError
+from tdlab.learning import exact
+from tdlab.learning.acting import Exploration
+from tdlab.learning.algorithm import Algorithm, Sizes, untouched
+from tdlab.learning.chance import AliasTable, make_alias_table
+from tdlab.learning.dynamics import Dynamics, Entries, dynamics_of
+from tdlab.learning.feeds import Environment, Feed, Tape
+from tdlab.learning.loop import Agent, Goal, History, place_agent
+from tdlab.learning.records import CURSOR, MARK, MOVE, PLACE, UPDATE, Log
+from tdlab.learning.task import Task
+from tdlab.learning.values import Episode, Values
+
+LONGEST_EPISODE = 1 << 21  # what a method that waits can remember
+RECENT = 2048  # what every other method remembers of the episode
+NEVER = 1 << 62
+LOG_ROWS = 1 << 14  # beyond one for each entry
+
+
+class Tuning(NamedTuple):
+    """A method's settings, as the loop takes them."""
+
+    parameters: Any  # the rule's own named tuple
+    exploration: Exploration
+
+
+class Recent(NamedTuple):
+    """The latest part of an episode."""
+
+    first: int  # the time of its first move here
+    pairs: Ints
+    rewards: Floats
+
+
+class Saved(NamedTuple):
+    """A copy of all that changes as the loop runs. Marks are only ever added, so they need none."""
+
+    episodes: int
+    changing: Ints
+    episode: list[NDArray[Any]]
+    fed: Ints
+
+    @property
+    def size(self) -> int:
+        return sum(array.nbytes for array in (self.changing, *self.episode, self.fed))
+
+
+def check_fits(world: World, algorithm: Algorithm) -> None:
+    name, most = algorithm.name, algorithm.most_states
+    if algorithm.needs_model and not world.modelled:
+        raise InputError(f"{name} works from a table of the world, and {world.name} has none.")
+    if len(world.states) > most:
+        raise InputError(f"{name} takes up to {most} states; {world.name} has {len(world.states):,}.")
+
+
+def too_long(algorithm: Algorithm) -> EndlessError:
+    return EndlessError(
+        f"An episode of {algorithm.name} has run for {LONGEST_EPISODE:,} steps without an end."
+    )
+
+
+@lru_cache(maxsize=2)
+def _taped(recording: Recording, aliased: bool) -> Dynamics:
+    return Tape(recording).extend(dynamics_of(recording.world, aliased))
+
+
+@lru_cache(maxsize=4)
+def _starts(world: World) -> AliasTable:
+    return make_alias_table(1, np.zeros(len(world.states), np.int64), world.start)
+
+
+def _packed(parts: tuple[Any, ...], scratches: list[Floats]) -> tuple[Ints, Any]:
+    """The same arrays, however they nest, as views of one block: it can be saved or reset in one copy."""
+
+    def words(part: Any) -> int:
+        if isinstance(part, tuple):
+            return sum(map(words, part))
+        return 0 if part is None or any(part is scratch for scratch in scratches) else -(-part.nbytes // 8)
+
+    def placed(part: Any, start: int) -> Any:
+        if isinstance(part, tuple):
+            starts = start + np.cumsum([0, *map(words, part)])
+            return getattr(part, "_make", tuple)(map(placed, part, starts))
+        if not words(part):
+            return part
+        view = block[start:].view(np.uint8)[: part.nbytes].view(part.dtype).reshape(part.shape)
+        view[...] = part
+        return view
+
+    block = np.zeros(words(parts), np.int64)
+    return block, placed(parts, 0)
+
+
+def _first_estimates(world: World, entries: Entries, on_pairs: bool, init: float | Task) -> Floats:
+    size = len(world.state_of) if on_pairs else len(world.states)
+    if not isinstance(init, Task):
+        return np.full(size, init)
+    if not world.modelled:
+        raise InputError(f"init cannot be true: {world.name} has no table, and so no true values.")
+    true = exact.action_values(world, init.truth, init.gamma) if on_pairs else init.truth[world.state_of]
+    # States that share an estimate start at the mean of their true values.
+    sums = np.bincount(entries.of_pair, np.nan_to_num(true, nan=0.0), size)
+    first: Floats = sums / np.maximum(np.bincount(entries.of_pair, minlength=size), 1)
+    return first
+
+
+class Workspace:
+    """Everything that the loop reads and writes."""
+
+    def __init__(
+        self,
+        algorithm: Algorithm,
+        task: Task,
+        tuning: Tuning,
+        *,
+        seed: int = 0,
+        init: float | Task = 0.0,
+        max_steps: int | None = None,
+        marks: Ints | None = None,
+        by_step: bool = False,
+        runs: range = range(1),
+        probe: int = 0,
+        snapshots: bool = False,
+        recording: Recording | None = None,
+    ) -> None:
+        world = self.world = task.world
+        self.algorithm = algorithm
+        check_fits(world, algorithm)
+        dynamics = dynamics_of(world, not algorithm.needs_model)
+        self.feed: Feed | None = None
+        if recording:
+            self.feed, dynamics = Tape(recording), _taped(recording, not algorithm.needs_model)
+        elif isinstance(world.description, Unmodelled):
+            self.feed = Environment(world.description)
+            dynamics = self.feed.extend(dynamics)
+        entries = dynamics.actions if algorithm.on_pairs else dynamics.states
+        longest = max_steps or (LONGEST_EPISODE if recording or world.terminal.any() else RECENT)
+        longest = min(max(longest, RECENT), LONGEST_EPISODE) if algorithm.whole_episodes else RECENT
+        length, marks = 1 << (longest - 1).bit_length(), np.zeros(0, np.int64) if marks is None else marks
+
+        first = _first_estimates(world, entries, algorithm.on_pairs, init)
+        sizes = Sizes(len(world.states), len(world.state_of), length, first)
+        unknown, self._first_size = np.full(len(first), np.nan), float(np.abs(first[0]))
+        learned = first, np.zeros(len(first), np.int64), unknown, unknown
+        parts = (
+            np.zeros(1, PLACE),
+            np.zeros(sizes.pairs, np.int64),
+            learned,
+            algorithm.own and algorithm.own(sizes),
+        )
+        changing, (places, visits, (estimates, counts, targets, errors), self.own) = _packed(
+            parts, sizes.scratches
+        )
+        self.place: np.void = places[0]
+
+        episode = Episode(
+            untouched(length, np.uint32), untouched(length, np.float64), np.ones(RECENT, np.bool_)
+        )
+        log = Log(np.zeros(1, MOVE), untouched(LOG_ROWS + len(first), UPDATE), np.zeros(1, CURSOR)[0], 0, 0)
+        self.values = Values(
+            estimates, counts, targets, errors, entries, episode, dynamics, task.probabilities, 0, log
+        )
+        self.agent = Agent(
+            seed=seed,
+            first_run=runs.start,
+            max_steps=max_steps or NEVER,
+            gamma=1.0,
+            exploration=tuning.exploration,
+            scores=algorithm.actor.scores(self.own)
+            if algorithm.actor and algorithm.actor.scores
+            else estimates,
+            outcomes=task.outcomes,
+            starts=_starts(world),
+            place=self.place,
+            visits=visits,
+            changing=changing,
+            outset=changing.copy(),
+        )
+        self.history = History(
+            at=np.append(marks, NEVER),
+            by_step=by_step,
+            on_pairs=algorithm.on_pairs,
+            judged=np.zeros(0, np.uint32),
+            truth=task.truth,
+            diverged_beyond=0.0,
+            probe=probe,
+            marks=np.zeros((len(runs), len(marks)), MARK),
+            snapshots=np.zeros((len(marks) if snapshots else 0, len(first)), np.float32),
+        )
+        self.aim(task, tuning)
+
+    def aim(self, task: Task, tuning: Tuning) -> None:
+        """Use this policy, discount and parameters from here on."""
+        self.task, self.parameters = task, tuning.parameters
+        self.values = self.values._replace(policy=task.probabilities, task=task.serial)
+        gamma = 1.0 if self.history.by_step else task.gamma  # with no episodes, rewards are simply added up
+        self.agent = self.agent._replace(outcomes=task.outcomes, exploration=tuning.exploration, gamma=gamma)
+        # A method that averages returns may rightly go far beyond any true value, in a long episode.
+        size = max(task.scale, np.abs(self.world.reward).max(), self.world.noise.max(), self._first_size)
+        self.history = self.history._replace(
+            judged=np.flatnonzero(task.judged).astype(np.uint32),
+            truth=task.truth,
+            diverged_beyond=float(size * (1e4 if self.algorithm.may_diverge and not self.feed else 1e12)),
+        )
+
+    def begin(self) -> None:
+        """Begin the run in hand, as the loop would, but with one copy in place of a loop over memory."""
+        run = int(self.place["run"])
+        self.agent.changing[...] = self.agent.outset
+        with np.errstate(all="ignore"):  # hashes wrap round
+            place_agent(self.agent, run)
+
+    def arguments(self, goal: Goal) -> tuple[Values, Any, Any, Agent, History, Goal]:
+        return self.values, self.parameters, self.own, self.agent, self.history, goal
+
+    def watch(self, entries: range) -> None:
+        """Log the moves, and the updates of these entries, from the log's first row on."""
+        log = self.values.log._replace(first=entries.start, stop=entries.stop)
+        log.cursor["written"] = 0
+        self.values = self.values._replace(log=log)
+
+    def resize_log(self, moves: int, updates: int) -> None:
+        log = self.values.log._replace(moves=np.zeros(moves, MOVE), updates=np.zeros(updates, UPDATE))
+        self.values = self.values._replace(log=log)
+
+    @property
+    def scores(self) -> Floats:
+        """By pair: what a method that acts ranks its actions by."""
+        return np.where(self.world.closed, -np.inf, self.agent.scores[self.values.dynamics.actions.of_pair])
+
+    def by_state(self, entries: Floats) -> Floats:
+        """One number a state from one an entry: the largest, where a state has several."""
+        if self.algorithm.on_pairs:
+            by_pair = np.where(self.world.closed, -np.inf, entries[self.values.entries.of_pair])
+            return exact.best_values(self.world, by_pair)
+        return np.where(self.world.live, entries[self.values.entries.first], 0.0)
+
+    def entries_of(self, state: int) -> range:
+        first = int(self.values.entries.first[state])
+        return range(first, first + int(self.values.entries.many[state]))
+
+    def never_ends_from(self, state: int) -> bool:
+        return self.agent.max_steps == NEVER and not self.feed and bool(self.task.trapped[state])
+
+    def sane(self, estimates: Floats) -> Floats:
+        """With NaN for those that have diverged."""
+        return np.where(np.abs(estimates) <= self.history.diverged_beyond, estimates, np.nan)
+
+    def recent(self, length: int, most: int) -> Recent:
+        """Up to `most` of the latest moves of the episode in hand, which is `length` long."""
+        episode = self.values.episode
+        first = length - min(most, length if length <= len(episode.pairs) else RECENT)
+        slots = np.arange(first, length) % len(episode.pairs)
+        return Recent(first, episode.pairs[slots].astype(np.int64), episode.rewards[slots])
+
+    def save(self) -> Saved:
+        fed = self.feed.save() if self.feed else np.zeros(0, np.int64)
+        episode = [part.copy() for part in self._episode_parts()]
+        return Saved(int(self.place["episodes"]), self.agent.changing.copy(), episode, fed)
+
+    def restore(self, saved: Saved) -> None:
+        self.agent.changing[...] = saved.changing
+        for part, copy in zip(self._episode_parts(), saved.episode, strict=True):
+            part[...] = copy
+        if self.feed:
+            self.feed.restore(saved.fed)
+
+    def _episode_parts(self) -> list[NDArray[Any]]:
+        episode, length = self.values.episode, int(self.place["time"])
+        ring = len(episode.pairs)
+        if length <= ring:
+            parts = [slice(length)]
+        else:  # too long to learn from, so only its recent past matters
+            end = length % ring
+            parts = [slice(max(end - RECENT, 0), end), slice(ring - max(RECENT - end, 0), ring)]
+        return [
+            episode.greedy[:length],
+            *(array[part] for part in parts for array in (episode.pairs, episode.rewards)),
+        ]

@@ -1,0 +1,159 @@
+"""Monte Carlo: wait for the episode to end, and learn from the returns."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tdlab.envs.world import Flags, Floats, Ints
+from tdlab.explain.explainer import Explainer, averages
+from tdlab.explain.explanation import Role, Signal, Sum, Term, Wording
+from tdlab.explain.step import Step
+from tdlab.learning.acting import EPSILON_GREEDY
+from tdlab.learning.algorithm import Sizes
+from tdlab.learning.compilable import compilable
+from tdlab.learning.records import Kind, Update
+from tdlab.learning.values import (
+    StepSize,
+    Transition,
+    Values,
+    entry_at,
+    move_toward,
+    remembers_episode,
+    reward_at,
+    skip,
+)
+from tdlab.methods.method import ALPHA, Method
+from tdlab.options import Option
+from tdlab.words import plural
+
+VISIT = Option("visit", "first", "which visits in an episode count", words=("first", "every"))
+
+
+class Parameters(NamedTuple):
+    gamma: float
+    alpha: StepSize
+    every: bool
+
+
+class Returns(NamedTuple):
+    G: Floats  # by time
+    episodes: Ints  # how many have been learned from
+    last_seen: Ints  # by entry: the latest of them that it came up in
+
+
+def no_returns(sizes: Sizes) -> Returns:
+    return Returns(
+        sizes.scratch(sizes.longest_episode), np.zeros(1, np.int64), np.zeros(sizes.entries, np.int64)
+    )
+
+
+@compilable
+def mc(V: Values, step: Transition, p: Parameters, own: Returns) -> None:
+    """V(S_t) ← V(S_t) + α [G_t − V(S_t)], once the episode has ended   (6.1)"""
+    if not (step.terminal and remembers_episode(V, step)):
+        return
+    G = 0.0
+    for t in range(step.time, -1, -1):
+        G = reward_at(V, t) + p.gamma * G
+        own.G[t] = G
+    own.episodes[0] += 1
+    for t in range(step.time + 1):
+        entry = entry_at(V, t)
+        if p.every or own.last_seen[entry] < own.episodes[0]:
+            move_toward(V, entry, own.G[t], p.alpha, t)
+        else:
+            skip(V, entry, own.G[t], t)
+        own.last_seen[entry] = own.episodes[0]
+
+
+class AtTheEnd(Explainer):
+    """Any method that learns only when an episode is over."""
+
+    def waiting_since(self, step: Step) -> int:
+        return 0 if step.goes_on else step.move.time + 1
+
+    def who(self, step: Step) -> Wording:
+        visits = step.move.time + 1
+        if step.goes_on and step.workspace.never_ends_from(step.move.landed):
+            return Wording(
+                "none: the end never comes", "It waits for an end that will never come, and never learns."
+            )
+        if step.goes_on:
+            sentence = f"No return is known until the episode ends. {plural(visits, 'visit')} must wait."
+            return Wording("none until the episode ends", sentence)
+        if visits > len(step.V.episode.pairs):
+            return Wording(
+                "none: too long an episode", f"An episode of {visits:,} steps is too long to remember."
+            )
+        return self.who_at_the_end(step, plural(int(step.updated.sum()), step.names.thing))
+
+    def who_at_the_end(self, step: Step, many: str) -> Wording:
+        return super().who(step)
+
+
+class ByReturn(AtTheEnd):
+    signal_name, signal_symbol, target_symbol = "return G", "G", "G"
+
+    def who_at_the_end(self, step: Step, many: str) -> Wording:
+        if not len(step.rows):
+            return Wording(
+                "none: cut, so no return", "The episode was cut short: there is no return, so no update."
+            )
+        skipped = int((step.rows["kind"] == Kind.SKIPPED).sum())
+        repeats = f" It skips {plural(skipped, 'repeat visit')}." if skipped and step.is_whole else ""
+        by = "by its return" if many.startswith("1 ") else "each by its return"
+        known = plural(step.move.time + 1, "return")
+        return Wording(f"{many}, {by}", f"The episode is over, with {known} now known.{repeats}")
+
+    def signal(self, step: Step) -> Signal:
+        if not step.goes_on:
+            known = np.where(step.updated, step.V.targets, np.nan)
+            values = np.where(step.any_by_state(step.updated), step.latest_by_state(known), np.nan)
+            return Signal(self.signal_name, self.signal_symbol, values, by_pair=step.by_pair(known))
+        so_far, visited = self._returns_so_far(step)
+        values, waiting = step.latest_by_state(so_far), step.any_by_state(visited)
+        return Signal("return so far", "G", values, waiting=waiting, by_pair=step.by_pair(so_far))
+
+    def _returns_so_far(self, step: Step) -> tuple[Floats, Flags]:
+        """By entry: from the visit that will be used last, and whether there is one."""
+        first, pairs, returns = step.recent()
+        span, discount = 1, step.gamma.number
+        while span < len(returns):  # each pass doubles the rewards that a return covers
+            returns[:-span] += discount * returns[span:]
+            span, discount = span * 2, discount * discount
+        entries, found = step.entries_of(pairs), np.full(len(step.before), np.nan)
+        if getattr(step.p, "every", True):
+            found[entries] = returns
+        elif first == 0:  # else a first visit may be too far back to add up
+            found[entries[::-1]] = returns[::-1]
+        return found, np.bincount(entries, minlength=len(found)) > 0
+
+    def sums(self, step: Step, update: Update) -> tuple[Sum, ...]:
+        G = Term(self.target_symbol, update.target, Role.RESULT)
+        found = Sum(G, (step.reward_at(update.time), "+", step.gamma, "×", *self.onward(step, update)))
+        if update.kind == Kind.SKIPPED:
+            return (found,)
+        return found, self.short_sum(update, step.names.entry(update.entry), averages(step))
+
+    def onward(self, step: Step, update: Update) -> tuple[Term | str, ...]:
+        """What follows the first reward."""
+        if update.time == step.move.time:
+            return (Term("G(end)", 0.0, Role.RESULT),)
+        return (Term("next G", float(step.own.G[update.time + 1]), Role.RESULT),)
+
+
+MC = Method(
+    name="mc",
+    title="MC",
+    summary="Monte Carlo: wait for the return",
+    section=(5, 1),
+    rule=mc,
+    parameters=Parameters,
+    options=(VISIT, ALPHA),
+    own=no_returns,
+    whole_episodes=True,
+    explainer=ByReturn(),
+    drops_cut=True,
+    by_hand=True,
+)
+METHODS = [MC, MC.on_actions("mc-control", "MC control", "Monte Carlo on actions", EPSILON_GREEDY)]

@@ -1,0 +1,82 @@
+"""TD(0), and SARSA, which is the same rule with Q(S,A) for V(S)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tdlab.explain.explainer import Explainer, averages
+from tdlab.explain.explanation import Role, Signal, Sum, Term, Wording
+from tdlab.explain.step import Step, alpha_of, moved
+from tdlab.learning.compilable import compilable
+from tdlab.learning.records import Update
+from tdlab.learning.values import StepSize, Transition, Values, move_toward, value_after
+from tdlab.methods.method import ALPHA, Method
+
+
+class Parameters(NamedTuple):
+    gamma: float
+    alpha: StepSize
+
+
+@compilable
+def td0(V: Values, step: Transition, p: Parameters) -> None:
+    """V(S) ← V(S) + α [R + γ V(S′) − V(S)]   (6.2)"""
+    target = step.reward + p.gamma * value_after(V, step)
+    move_toward(V, step.entry, target, p.alpha, step.time)
+
+
+class OneStep(Explainer):
+    """One error, for the entry just left."""
+
+    signal_name, signal_symbol = "TD error δ", "δ"
+
+    def who(self, step: Step) -> Wording:
+        name = step.names.entry(step.entry)
+        subject = name if step.names.on_pairs else step.names.state(step.state)
+        return Wording(
+            f"{subject} alone", f"Only {name} learns, and at once: it moves α of the way to its target."
+        )
+
+    def signal(self, step: Step) -> Signal:
+        latest, fresh = step.latest_by_state(step.V.errors), step.any_by_state(step.updated)
+        by_pair = step.by_pair(np.where(step.updated, step.V.errors, np.nan))
+        return Signal(self.signal_name, self.signal_symbol, latest, fresh=fresh, by_pair=by_pair)
+
+    def sums(self, step: Step, update: Update) -> tuple[Sum, ...]:
+        name, delta = step.names.entry(update.entry), Term("δ", update.error, Role.RESULT)
+        return (
+            step.td_error(
+                self.reward(step, update), self.borrowed(step, update), name, update.old, update.error
+            ),
+            moved(update, name, alpha_of(update, averages(step)), "×", delta),
+        )
+
+    def reward(self, step: Step, update: Update) -> Term:
+        return step.reward_at(step.move.time)
+
+    def borrowed(self, step: Step, update: Update) -> Term:
+        return step.borrowed(update)
+
+    def why_borrowed(self, step: Step) -> str:
+        return next_move(step)
+
+
+def next_move(step: Step) -> str:
+    """Why a method that is on-policy borrowed from the action that it did."""
+    if not step.names.on_pairs:
+        return ""
+    return "its next move" if step.workspace.place["next_is_greedy"] else "its next move, exploring"
+
+
+TD0 = Method(
+    name="td0",
+    title="TD(0)",
+    summary="One reward, then trust the next estimate",
+    section=(6, 1),
+    rule=td0,
+    parameters=Parameters,
+    options=(ALPHA,),
+    explainer=OneStep(),
+    by_hand=True,
+)
+METHODS = [TD0, TD0.on_actions("sarsa", "SARSA", "TD(0) on actions: trusts the one it takes next")]

@@ -1,0 +1,100 @@
+"""Driving a session with no app."""
+
+import time
+
+from tdlab.lab.lab import Lab
+from tdlab.tui import dispatch
+from tdlab.tui.frame import draw_frame
+from tdlab.tui.pages.simulator.page import Simulator
+from tdlab.tui.session import Session
+
+
+class Student:
+    """Presses keys, answers dialogs, and reads the screen once it has come to rest."""
+
+    def __init__(self, *arguments, size=(80, 24), steps=0, **settings):
+        self.session, self.size = Session(Lab(*arguments, **settings).go_to(steps), Simulator), size
+        self.session.dialogs, self.asked, self.left = self, None, False
+
+    @property
+    def lab(self):
+        return self.session.lab
+
+    @property
+    def look(self):
+        return self.session.look
+
+    @property
+    def page(self):
+        return type(self.session.page).__name__
+
+    @property
+    def notice(self):
+        return self.session.notice.text
+
+    @property
+    def canvas(self):
+        return draw_frame(self.session, *self.size)
+
+    @property
+    def screen(self):
+        return str(self.canvas)
+
+    @property
+    def words(self):
+        """The screen with all spacing made alike."""
+        return " ".join(self.screen.split())
+
+    def press(self, names):
+        for name in names.split():
+            dispatch.press(self.session, name)
+            self.wait()
+        return self
+
+    def wait(self):
+        session = self.session
+        session.watch()
+        if not session.motion.held:
+            session.motion.cut()
+        while session.playback.mode == "paused":
+            draw_frame(session, *self.size)  # pages ask for their work as they draw
+            session.keeper.due = session.keeper.due and 0.0  # as if the student had paused for thought
+            if session.wait is None:
+                break
+            while (wait := session.wait) is not None and session.playback.mode == "paused":
+                time.sleep(wait)
+                session.tick()
+
+    def click(self, text, occurrence=0):
+        places = [(line.index(text), y) for y, line in enumerate(self.screen.splitlines()) if text in line]
+        dispatch.click(self.session, self.canvas, *places[occurrence])
+        self.wait()
+        return self
+
+    def choose(self, value):
+        (_, _, then), self.asked = self.asked, None
+        with self.session.guarded():
+            then(value)
+        self.wait()
+        return self
+
+    def fill(self, values):
+        (_, fields, then), self.asked = self.asked, None
+        then({field.name: field.value for field in fields} | values)
+        self.wait()
+        return self
+
+    def pick(self, title, choices, then, current="", other=""):
+        self.asked = title, choices, then
+
+    def form(self, title, fields, then):
+        self.asked = title, fields, then
+
+    def palette(self):
+        pass
+
+    def repaint(self):
+        pass
+
+    def leave(self):
+        self.left = True

@@ -1,0 +1,142 @@
+"""What a frame of the simulator says: its marks, its motion, its beats and its zoom."""
+
+import re
+
+import numpy as np
+import pytest
+from student import Student
+
+from tdlab.envs.catalogue import WORLDS
+from tdlab.methods import METHODS
+from tdlab.tui import dispatch
+from tdlab.tui.drawing import styles as s
+from tdlab.tui.drawing.palette import Palette
+from tdlab.tui.motion import Beat
+
+
+def feet(student, index):
+    """For the nth map on the screen, the marks under and in each state's tile."""
+    canvas = student.canvas
+    area, states = [(spot.area, spot.states) for spot in canvas.spots if spot.states is not None][index]
+    high, wide = area.height // states.shape[0], area.width // states.shape[1]
+    names = {ord(s.UPDATED): "updated", ord(s.BORROWED): "borrowed", ord("▲"): "up", ord("▼"): "down"}
+    found = {}
+    for (row, column), state in np.ndenumerate(states):
+        y, x = area.y + row * high, area.x + column * wide
+        if marks := {names[g] for g in canvas.glyphs[y : y + high, x : x + wide].ravel() if g in names}:
+            found[int(state)] = marks
+    return found
+
+
+def frames_of_a_step(student, key="space"):
+    dispatch.press(student.session, key)
+    motion = student.session.motion
+    for index in range(len(motion.moments)):
+        motion.index = index
+        yield motion.moment, student.canvas
+
+
+def test_marks_say_what_was_updated_which_way_and_what_was_borrowed_from():
+    student = Student(steps=95)
+    assert feet(student, 3) == {}  # MC waits
+    assert feet(student, 5) == {1: {"updated", "up"}, 2: {"borrowed"}}
+    assert feet(student, 7) == {state: {"updated", "up"} for state in (0, 1, 4, 8, 9)} | {2: {"borrowed"}}
+    assert feet(Student(steps=1), 5) == {8: {"updated", "down"}, 4: {"borrowed"}}
+
+
+def test_each_method_reaches_back_as_far_as_its_rule():
+    student = Student("corridor", ["mc", "td0", "nstep:n=3", "tdlambda"], size=(120, 50), steps=6)
+    rows = {line.split()[0]: line for line in student.screen.split("Who learns")[1].splitlines()[2:6]}
+    assert {name: re.findall("[●○]", line) for name, line in rows.items()} == {
+        "MC": ["○"] * 6,
+        "TD(0)": ["●"],
+        "n-step": ["●", "○", "○"],
+        "TD(λ)": ["●"] * 6,
+    }
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_says_who_learns_and_walks_through_its_beats(method):
+    student = Student("gridworld", method, steps=200)
+    before, after = student.screen, Student("gridworld", method, steps=201).screen
+    assert "Who learns" in before
+    headings = [student.press(">").screen for _ in range(5)]
+    assert all(re.search(rf"(?m)^ {beat}/\d+  \S+ \S+", screen) for beat, screen in enumerate(headings, 1))
+    assert student.press("escape").screen == after
+
+
+def test_beats_hold_back_the_new_estimate_until_the_last():
+    student = Student(steps=94)
+    screens = [student.press(">").screen for _ in range(5)]
+    assert [".306" in screen for screen in screens] == [False, False, False, False, True]
+    assert "TD(0) looks up V(s2) = .639" in screens[2]
+    assert "V(s1) goes from .273 to .306" in screens[4]
+    assert student.press(">").lab.steps == 96
+
+
+def test_a_return_runs_back_one_visit_at_a_time():
+    student = Student("corridor", "mc", steps=8, gamma=0.5).press("> > >")
+    told = [re.search(r"runs back to (\w+): G = ([\d.]+)\.", student.press(">").screen) for _ in range(3)]
+    assert [(found[1], float(found[2])) for found in told] == [("s8", 10), ("s7", 5), ("s6", 2.5)]
+    assert "2.500 = 0 + .5 × 5.000" in student.words
+
+
+def test_motion_has_the_new_numbers_from_its_first_frame_and_any_key_cuts_it():
+    student, rest = Student(steps=94), Student(steps=95).canvas
+    frames = list(frames_of_a_step(student))
+    assert all(".306" in str(canvas) and "▲.31" in str(canvas) for _, canvas in frames)
+    assert len({(canvas.glyphs.tobytes(), canvas.styles.tobytes()) for _, canvas in frames}) > 5
+    dispatch.press(student.session, "0")
+    assert (student.session.wait, student.screen) == (None, str(rest))
+    assert not list(frames_of_a_step(student.press("P")))
+
+
+def test_a_slip_a_bump_and_a_fall_are_told_apart():
+    def step(world, key, **settings):
+        student = Student(world, "td0", size=(120, 36), **settings)
+        moving = [canvas for moment, canvas in frames_of_a_step(student, key) if moment.beat == Beat.MOVE]
+        student.wait()
+        return student.screen, [np.argwhere(c.glyphs[3:] == ord("@"))[0].tolist() for c in moving]
+
+    fall, bump = step("cliff", "right"), step("cliff", "left")
+    assert "fell" in fall[0] and "slip" not in fall[0]
+    assert "bumped" in bump[0]
+    assert fall[1][1][1] > fall[1][0][1] > bump[1][0][1]  # on over the edge, or toward the wall
+    assert "slipped" in step("room", "right", options={"slip": 1})[0]
+
+
+def test_zoom_gives_each_action_its_value():
+    student = Student("gridworld", "q-learning:alpha=0.2,epsilon=0.3", seed=1, steps=1465).press("z")
+    learner = student.lab.learners[0]
+    shown = sorted(map(float, re.findall(r"-?\.\d\d\b", "\n".join(student.screen.splitlines()[2:-4]))))
+    assert shown == sorted(np.round(learner.q[learner.setup.world.live[learner.setup.world.state_of]], 2))
+    assert student.press("escape").screen == student.press("z z").screen
+
+
+def test_one_key_shows_only_the_estimates_or_only_the_signals():
+    student = Student(steps=95)
+    shown = [
+        ("trace z" in screen, "estimate V" in screen) for screen in (student.press("Z").screen for _ in "123")
+    ]
+    assert shown == [(False, True), (True, False), (True, True)]
+
+
+@pytest.mark.parametrize("world", WORLDS)
+def test_numbers_never_touch_and_the_sums_states_are_named(world):
+    student = Student(world, steps=1500)
+    for student.size in [(80, 24), (100, 30), (160, 48)] * 3:
+        student.press("space")
+        maps, below = re.split(r"(?m)^─ ", student.screen, maxsplit=1)
+        assert not re.search(r"\d-[\d.]|\.\d*\.\d", maps), maps
+        assert "…" not in below
+        for name in set(re.findall(r"[VQ]\((s\d+)", below)):
+            assert name in maps, maps
+
+
+def test_each_cue_survives_without_colour_and_in_ascii():
+    canvas = Student(steps=95).canvas
+    for palette, marks in (Palette("none"), "▲━~○●"), (Palette("none", ascii=True), "^=~o*"):
+        rows = [palette.spell("".join(map(chr, row))) for row in canvas.glyphs]
+        assert re.search(rf"{re.escape(marks[0])}\.31", rows[10])
+        assert f"{marks[1] * 4} {marks[2] * 4}" in rows[11]
+        assert rows[18].count(marks[3]) >= 5 and marks[4] in rows[19]

@@ -1,0 +1,79 @@
+"""Saving, exporting and quitting."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from tdlab.errors import InputError
+from tdlab.lab.export import write_estimates, write_log
+from tdlab.lab.saving import command_line
+from tdlab.tui.actions.naming import ask_for_file, stem
+from tdlab.tui.asking import Choice
+from tdlab.tui.session import Session
+from tdlab.words import plural
+
+EXPORTING = "writing"
+
+
+def save(session: Session) -> None:
+    def write(path: Path) -> None:
+        session.lab.save(path)
+        session.keeper.on_file(session.lab.setup)
+        session.path = path
+        session.tell(f"Saved. To open it: tdlab open {shlex.quote(str(path))}")
+
+    ask_for_file(session, "Save this lab", str(session.path or f"{stem(session)}-lab.toml"), write)
+
+
+def pick_export(session: Session) -> None:
+    session.playback.pause()
+
+    def estimates(path: Path) -> None:
+        write_estimates(session.lab.learners, path)
+        caveats = dict.fromkeys(learner.caveat for learner in session.lab.learners)
+        session.tell(" ".join([f"Wrote the estimates to {path}.", *caveats]))
+
+    def log(path: Path) -> Iterator[float]:
+        yield from write_log(session.lab.learners, path)
+        session.tell(f"Wrote every update to {path}.")
+
+    def chosen(what: str) -> None:
+        write = estimates if what == "estimates" else lambda path: session.begin(EXPORTING, log(path))
+        ask_for_file(session, f"Export the {what}", f"{stem(session)}-{what}.csv", write)
+
+    choices = [
+        Choice("estimates", "estimates", "each panel's values now, beside the truth"),
+        Choice("updates", "updates", "every transition, and every number of every update"),
+    ]
+    session.dialogs.pick("Export as CSV", choices, chosen)
+
+
+def show_command(session: Session) -> None:
+    setup = session.lab.setup
+    exact = not setup.moves and not setup.changes
+    line = command_line(setup, session.lab.steps) if exact else command_line(session.lab.now)
+    if line is None:
+        raise InputError("No command can name this world. Press ctrl+s to save the lab, world and all.")
+    session.tell(line if exact else f"{line}   (Driven moves and changes from a step on need ctrl+s.)")
+
+
+def quit_(session: Session) -> None:
+    """Unsaved work is kept, so it asks only about what leaving would really end."""
+    at_stake = []
+    try:
+        session.keep()
+    except InputError as error:
+        at_stake.append(Choice("stay", "stay", "ctrl+s saves it somewhere else"))
+        session.tell(str(error), alarm=True)
+        title = "Your unsaved work could not be kept. Quit?"
+    if session.job and session.job.label == EXPORTING:
+        at_stake.append(Choice("stay", "stay", "let it finish"))
+        title = "An export is still being written. Quit?"
+    if session.room and (students := session.room.watching + session.room.exploring):
+        at_stake.append(Choice("stay", "stay", "go on teaching"))
+        title = f"End the class for {plural(students, 'student')}?"
+    if not at_stake:
+        session.dialogs.leave()
+        return
+    choices = [at_stake[-1], Choice("quit", "quit", "quit all the same")]
+    session.dialogs.pick(title, choices, lambda what: session.dialogs.leave() if what == "quit" else None)

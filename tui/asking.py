@@ -1,0 +1,39 @@
+"""How an action asks the user something, without knowing of Textual."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
+
+
+class Choice(NamedTuple):
+    value: str
+    label: str
+    detail: str = ""
+
+
+class Field(NamedTuple):
+    name: str
+    label: str
+    value: str
+    hint: str = ""
+
+
+class Dialogs(Protocol):
+    """An InputError from `then` is shown, and a form stays open to mend it."""
+
+    def pick(
+        self,
+        title: str,
+        choices: Sequence[Choice],
+        then: Callable[[str], object],
+        current: str = "",
+        other: str = "",
+    ) -> None:
+        """With `other`, which says what else may be typed, any text is accepted."""
+
+    def form(self, title: str, fields: Sequence[Field], then: Callable[[dict[str, str]], object]) -> None: ...
+
+    def palette(self) -> None: ...
+
+    def repaint(self) -> None: ...
+
+    def leave(self) -> None: ...

@@ -1,0 +1,119 @@
+"""A rule over its numbers, term under term."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tdlab.explain.explanation import Role, Sum, Term
+from tdlab.tui.drawing import styles as s
+from tdlab.tui.drawing.canvas import Canvas
+from tdlab.tui.drawing.glyphs import width_of
+from tdlab.tui.drawing.numbers import NOTHING, brief, figure
+
+INKS = {
+    Role.PARAMETER: s.TEXT,
+    Role.REWARD: s.REWARD,
+    Role.BORROWED: s.on(s.AGENT),
+    Role.UPDATED: s.CREDIT_TEXT,
+    Role.CREDIT: s.CREDIT_TEXT,
+    Role.RESULT: s.TEXT,
+}
+
+
+class Column(NamedTuple):
+    symbol: str
+    number: str
+    role: Role | None  # None for a sign
+    gap: int = 1  # before it
+
+    @property
+    def width(self) -> int:
+        return max(width_of(self.symbol), len(self.number))
+
+
+def written(term: Term, decimals: int = 3, after_sign: bool = False) -> str:
+    """With the book's signs: a negative number is bracketed, and never folded into the sign before it."""
+    if (
+        term.role in (Role.PARAMETER, Role.REWARD)
+        or abs(term.number) < NOTHING
+        or (term.role is Role.CREDIT and term.number == 1)
+    ):
+        text = term.fraction or brief(round(term.number, 9))
+    else:
+        text = figure(term.number, decimals)
+    return f"({text})" if after_sign and text.startswith("-") else text
+
+
+def columns_of(one: Sum, decimals: int = 3, tight: bool = False) -> list[Column]:
+    """`tight` leaves out the spaces round ×, and the state's name from the result."""
+    result = one.result.symbol.partition("(")[0] if tight else one.result.symbol
+    columns = [Column(result, written(one.result, decimals), one.result.role, 0), Column("=", "=", None)]
+    for part in one.parts:
+        before = columns[-1].symbol
+        gap = 0 if before == "(" or part == ")" or (tight and "×" in (before, part)) else 1
+        if isinstance(part, Term):
+            columns.append(Column(part.symbol, written(part, decimals, before not in "=("), part.role, gap))
+        else:
+            columns.append(Column(part, part, None, gap))
+    return columns
+
+
+def width(columns: Sequence[Column]) -> int:
+    return sum(column.gap + column.width for column in columns)
+
+
+def in_line(one: Sum, decimals: int = 3) -> tuple[str, str]:
+    """The symbols and the numbers as plain text, lined up."""
+    columns = columns_of(one, decimals)
+    symbols = "".join(" " * c.gap + _centred(c.symbol, c.width) for c in columns).rstrip()
+    numbers = "".join(" " * c.gap + _centred(c.number, c.width) for c in columns).rstrip()
+    return symbols, numbers
+
+
+def _centred(text: str, width: int) -> str:
+    spare = width - width_of(text)
+    return " " * (spare // 2) + text + " " * (spare - spare // 2)
+
+
+def draw_row(
+    canvas: Canvas, x: int, y: int, columns: Sequence[Column], widths: Sequence[int], numbers: bool
+) -> int:
+    """Their symbols, or their numbers. Returns the column after them."""
+    for column, room in zip(columns, widths, strict=True):
+        text = column.number if numbers else column.symbol
+        if column.role is None or (not numbers and INKS[column.role] == s.TEXT):
+            style = s.DIM
+        elif numbers:
+            style = INKS[column.role] | s.BOLD
+        else:
+            style = s.AGENT if column.role is Role.BORROWED else INKS[column.role]
+        canvas.write(x + column.gap + (room - width_of(text)) // 2, y, text, style)
+        x += column.gap + room
+    return x
+
+
+def draw_sum(canvas: Canvas, x: int, y: int, columns: Sequence[Column]) -> int:
+    widths = [column.width for column in columns]
+    draw_row(canvas, x, y, columns, widths, numbers=False)
+    return draw_row(canvas, x, y + 1, columns, widths, numbers=True)
+
+
+def flowed(sums: Sequence[Sum], room: int, most_lines: int, gap: int = 3) -> list[list[list[Column]]]:
+    """Side by side on few lines, made tighter if that saves one. What cannot fit is left out."""
+
+    def lines_at(decimals: int, tight: bool) -> list[list[list[Column]]]:
+        lines: list[list[list[Column]]] = []
+        for columns in (columns_of(one, decimals, tight) for one in sums):
+            if not lines or sum(width(each) + gap for each in lines[-1]) + width(columns) > room:
+                lines.append([])
+            lines[-1].append(columns)
+        return lines
+
+    def fault(lines: list[list[list[Column]]]) -> tuple[bool, int]:
+        return any(width(line[0]) > room for line in lines), len(lines)
+
+    best = lines_at(3, False)
+    if fault(best) > (False, 1):
+        best = min((best, lines_at(3, True)), key=fault)
+    if fault(best) > (False, most_lines):
+        best = min((best, lines_at(2, True)), key=lambda lines: (*fault(lines), -len(lines[0])))
+    return best[:most_lines]

@@ -1,0 +1,309 @@
+"""The keys that pages share, and which of all the keys work on a page."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+from tdlab.options import Option
+from tdlab.tui.actions import choosing, lessons, looking, moving, opening, saving, teaching, tuning
+from tdlab.tui.keys import Action, Key
+from tdlab.tui.pages import compare
+from tdlab.tui.pages.classroom import JoinCode
+from tdlab.tui.pages.editor import Editor, toggle_editor
+from tdlab.tui.pages.forward import Forward
+from tdlab.tui.pages.help import Help
+from tdlab.tui.pages.inspector import Inspector
+from tdlab.tui.pages.page import Page, Scope
+from tdlab.tui.pages.simulator.page import Simulator
+from tdlab.tui.pages.targets import Targets
+from tdlab.tui.session import Session
+
+PAGES: tuple[type[Page], ...] = (
+    Simulator,
+    Inspector,
+    Targets,
+    Forward,
+    compare.Compare,
+    Editor,
+    JoinCode,
+    Help,
+)
+_REACH: dict[Scope, tuple[Scope, ...]] = {
+    "lab": ("lab", "settings", "general"),
+    "settings": ("settings", "general"),
+    "general": ("general",),
+}
+
+
+class Section(NamedTuple):
+    heading: str
+    scope: Scope
+    keys: list[Key]
+
+
+def _down_up(keys: str, option: Option, meaning: str) -> Key:
+    def nudge(session: Session, up: bool) -> None:
+        if not session.page.tune(option.name, up):
+            tuning.nudge(session, option.name, up)
+
+    def useful(session: Session) -> bool:
+        return session.page is not session.pages[0] or any(
+            option.name in spec.settings for spec in session.lab.setup.specs
+        )
+
+    actions: dict[str, Action] = {key: partial(nudge, up=key.isupper()) for key in keys}
+    return Key(actions, meaning, option.symbol, variants=("down", "up"), useful=useful, turn="replays")
+
+
+def _trusted(session: Session) -> bool:
+    return session.trusted
+
+
+def _in_lesson(session: Session) -> bool:
+    return session.course is not None
+
+
+def _teaching(session: Session) -> bool:
+    return session.room is not None
+
+
+def _toggle(page: type[Page]) -> Action:
+    return lambda session: session.toggle(page)
+
+
+def toggle_help(session: Session) -> None:
+    if isinstance(session.page, Help):
+        session.pop()
+        return
+    sections = [
+        (f"Keys: {heading.lower()}", [(key.name, key.described) for key in keys])
+        for heading, keys, _ in sections_on(session)
+    ]
+    session.push(Help(session, [section for section in sections if section[1]]))
+
+
+_at_once = partial(Key, turn="at once")
+SHARED = [
+    Section(
+        "Lessons",
+        "settings",
+        [
+            Key({"H": lessons.pick_lesson}, "Take the tour or a lesson", "lessons"),
+            Key(
+                {"enter": lessons.go_on},
+                "Next page, or back to the script after experimenting",
+                "go on",
+                when=_in_lesson,
+            ),
+            Key({"backspace": lessons.go_back}, "The page before", "page before", when=_in_lesson),
+        ],
+    ),
+    Section(
+        "Time",
+        "lab",
+        [
+            Key({"space": moving.step}, "Step: one transition", "step"),
+            Key({"b": moving.back}, "Step back", "back"),
+            Key({"e": moving.finish_episode}, "Go to the end of the episode", "episode"),
+            _at_once({"p": lambda session: session.playback.toggle("playing")}, "Play or pause", "play"),
+            _at_once(
+                {"-": partial(moving.change_speed, by=-1), "+": partial(moving.change_speed, by=1)},
+                "Playing speed",
+                "speed",
+                variants=("slower", "faster"),
+            ),
+            _at_once(
+                {"f": lambda session: session.playback.toggle("fast")}, "Fast-forward on or off", "fast"
+            ),
+            Key({"j": moving.pick_destination}, "Jump to a step, an episode or the next event"),
+            Key(
+                {"r": moving.restart, "R": partial(moving.restart, new_seed=True)},
+                "Restart",
+                variants=("with the same seed", "with a new seed"),
+            ),
+            Key({".": moving.pick_action}, "Drive with any action, from a list"),
+            Key(
+                {"ctrl+z": moving.undo},
+                "Undo a restart, a branch, a jump, a stopped replay or a change of world",
+            ),
+        ],
+    ),
+    Section(
+        "Tuning",
+        "settings",
+        [
+            _down_up("aA", tuning.TUNED["alpha"], "Step size α (alpha)"),
+            _down_up("lL", tuning.TUNED["lambda"], "Trace decay λ (lambda)"),
+            _down_up("nN", tuning.TUNED["n"], "Rewards n of an n-step return"),
+            _down_up("gG", tuning.TUNED["gamma"], "Discount γ (gamma)"),
+            _down_up("xX", tuning.TUNED["epsilon"], "Exploration ε (epsilon)"),
+        ],
+    ),
+    Section(
+        "Setting up",
+        "lab",
+        [
+            Key(
+                {"s": tuning.settings_form},
+                "Settings: exact values, seed, first or every visit, kind of trace",
+                "settings",
+            ),
+            Key({"k": tuning.toggle_from_now}, "Keep what is learned: changes apply from now on, or replay"),
+            Key({"m": choosing.pick_method}, "Pick a panel's method", "method"),
+            Key({"M": choosing.add_panel}, "Add a panel"),
+            Key({"D": choosing.remove_panel}, "Remove the focused panel, or the last"),
+            Key({"w": choosing.pick_world}, "Pick a world", "world"),
+            Key({"W": choosing.world_options}, "Set this world's options"),
+            Key({"o": choosing.pick_policy}, "Pick the policy"),
+            Key({"u": choosing.use_greedy}, "Use a panel's greedy policy as the policy to evaluate"),
+            Key({"E": toggle_editor}, "Edit this map"),
+        ],
+    ),
+    Section(
+        "Looking",
+        "lab",
+        [
+            _at_once(
+                {str(panel + 1): partial(looking.focus, panel=panel) for panel in range(4)},
+                "Focus a panel: its sums come first, and tuning acts on it alone",
+                label="1-4",
+            ),
+            _at_once({"0": partial(looking.focus, panel=None)}, "Focus all panels"),
+            _at_once(
+                {"tab": looking.focus_next, "shift+tab": partial(looking.focus_next, by=-1)},
+                "Focus the next panel",
+                "panel",
+                "tab",
+            ),
+            _at_once({"t": looking.toggle_truth}, "Hide or show the truth", discreet=True),
+            Key({"i": _toggle(Inspector)}, "Inspect a state: its history and latest updates", "inspect"),
+            Key({"T": _toggle(Targets)}, "Targets from a state: their bias and variance", "targets"),
+            Key({"F": _toggle(Forward)}, "Forward and backward views of this episode"),
+        ],
+    ),
+    Section(
+        "Files",
+        "lab",
+        [
+            Key(
+                {"ctrl+o": opening.pick_file},
+                "Open a map, a world file, a saved lab or recorded episodes",
+                when=_trusted,
+            ),
+            Key({"K": opening.pick_kept}, "Open work that was left unsaved, and kept", when=_trusted),
+            Key({"ctrl+s": saving.save}, "Save this lab", when=_trusted),
+            Key({"ctrl+e": saving.pick_export}, "Export the estimates or every update as CSV", when=_trusted),
+            Key({"C": saving.show_command}, "Show the command line that opens this setup", when=_trusted),
+        ],
+    ),
+    Section(
+        "Experiments",
+        "settings",
+        [
+            Key({"c": compare.toggle_compare}, "Compare over many runs, or go back", "compare"),
+            Key({"S": compare.pick_sweep}, "Sweep a parameter", "sweep"),
+            Key({"B": compare.pick_figure}, "Compute a figure from the textbook", "figures"),
+        ],
+    ),
+    Section(
+        "Class",
+        "general",
+        [
+            _at_once({"J": _toggle(JoinCode)}, "Show the join code, large", when=_teaching, discreet=True),
+            Key(
+                {"Q": teaching.ask_class},
+                "Ask the class for the next value; space reveals it",
+                "ask",
+                when=lambda session: session.room and session.page.SCOPE == "lab",
+                discreet=True,
+            ),
+            _at_once(
+                {"Y": teaching.call_back},
+                "Call everyone back from their own copies",
+                "call back",
+                when=_teaching,
+                useful=lambda session: session.room.exploring,
+                discreet=True,
+            ),
+            _at_once(
+                {"y": teaching.rejoin},
+                "Follow the teacher again",
+                "follow",
+                when=lambda session: session.rejoin,
+            ),
+        ],
+    ),
+    Section(
+        "General",
+        "general",
+        [
+            _at_once({"?": toggle_help}, "Help", "help", discreet=True),
+            _at_once({"d": looking.toggle_dark}, "Dark or light", discreet=True),
+            _at_once(
+                {"ctrl+l": lambda session: session.dialogs.repaint()},
+                "Draw the whole screen again",
+                discreet=True,
+            ),
+            _at_once({"ctrl+p": lambda session: session.dialogs.palette()}, "Find any command by name"),
+            _at_once(
+                {"escape": lambda session: session.page.escape()},
+                "Stop what is running, or go back",
+                "back",
+                "esc",
+            ),
+            _at_once(dict.fromkeys(("q", "ctrl+c", "ctrl+q"), saving.quit_), "Quit"),
+        ],
+    ),
+]
+
+
+def sections_on(session: Session) -> Iterator[tuple[str, list[Key], Any]]:
+    """Heading, keys, and what their actions are given. A lesson's come first, and then the page's own."""
+    page = session.page
+    sections: list[tuple[str, list[Key], Any]] = [
+        (heading, keys, session) for heading, scope, keys in SHARED if scope in _REACH[page.SCOPE]
+    ]
+    sections.insert(0 if page.SCOPE == "general" else 1, (page.TITLE, page.KEYS, page))
+    for heading, keys, subject in sections:
+        yield heading, [key for key in keys if key.when(session)], subject
+
+
+def find_key(session: Session, name: str) -> tuple[Key, Any] | None:
+    found = (
+        (key, subject) for _, keys, subject in sections_on(session) for key in keys if name in key.actions
+    )
+    return next(found, None)
+
+
+def footer_keys(session: Session) -> list[tuple[str, str, str]]:
+    """Label, word and key, in order of need. In a lesson or a question, one key is urged and no more."""
+    page, names, words = session.page, session.page.FOOTER.split(), {}
+    if page.SCOPE != "general":
+        if session.guessing.question:
+            names, words = ["space", "b", "h"], {"space": "reveal (type a guess first, if you like)"}
+        elif session.motion.held:
+            names, words = [">", "space", "b"], {">": "next beat"}
+        elif session.course:
+            names, words = ["enter"], {"enter": "back to the page" if session.off_script else "go on"}
+        elif isinstance(page, Simulator) and page.display.zoomed:
+            names, words = ["z", "tab", *(name for name in names if name != "z")], {"z": "all panels"}
+    names = ["y", *names[:2], *(["Q", "Y"] if isinstance(page, Simulator) else []), *names[2:], "?"]
+    keys: dict[str, Key] = {}
+    for _, section, _ in sections_on(session):
+        keys = {name: key for key in section for name in key.actions} | keys
+    return [
+        (key.label or "/".join(list(key.actions)[:2]), words.get(name, key.hint), name)
+        for name in names
+        if (key := keys.get(name)) and key.useful(session)
+    ]
+
+
+def commands(session: Session) -> Iterator[tuple[str, str]]:
+    """Title and key, for the palette."""
+    for key in (key for _, keys, _ in sections_on(session) for key in keys):
+        if key.variants:
+            yield from (
+                (f"{key.meaning}: {what}", name) for what, name in zip(key.variants, key.actions, strict=True)
+            )
+        elif not key.label and "ctrl+p" not in key.actions:
+            yield key.meaning, next(iter(key.actions))

@@ -1,0 +1,85 @@
+"""The beats of a step: played in a quarter of a second, or held one at a time for a lecture."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from time import perf_counter
+from typing import NamedTuple
+
+import numpy as np
+
+from tdlab.lab.learner import Learner
+
+SECONDS = 0.24  # so that it is over before the next of four steps a second
+FASTEST = 4  # steps a second; any faster, and there is no motion
+MOST_FLOWS, MOST_HELD_FLOWS = 6, 12
+ALL_THE_WAY = 1 << 30
+
+
+class Beat(IntEnum):
+    MOVE = 0
+    REWARD = 1
+    TARGET = 2
+    FLOW = 3
+    CHANGE = 4
+
+
+class Moment(NamedTuple):
+    beat: Beat
+    part: int = 0  # of the move, which has two; or how many credited visits back the flow has come
+
+
+def _credited(learner: Learner) -> int:
+    return sum(visit.standing == "credited" for visit in learner.explain().visits)
+
+
+class Motion:
+    def __init__(self) -> None:
+        self.enabled = True
+        self.before: list[Learner] = []  # the learners as they were, while a step is held
+        self.moments: list[Moment] = []
+        self.index = 0
+        self.due: float | None = None
+
+    @property
+    def moment(self) -> Moment | None:
+        return self.moments[self.index] if self.moments else None
+
+    @property
+    def held(self) -> bool:
+        return bool(self.before)
+
+    def cut(self) -> None:
+        self.before, self.moments, self.index, self.due = [], [], 0, None
+
+    def play(self, learners: Sequence[Learner]) -> None:
+        """Over the finished step, whose numbers and marks are all there from the first frame."""
+        self.cut()
+        if self.enabled:
+            reach = max(map(_credited, learners))
+            backs = np.linspace(0, reach - 1, min(reach, MOST_FLOWS)).round().astype(int).tolist()
+            self.moments = [Moment(Beat.MOVE), Moment(Beat.MOVE, 1), Moment(Beat.REWARD), Moment(Beat.TARGET)]
+            self.moments += [Moment(Beat.FLOW, back) for back in backs]
+            self.due = perf_counter() + SECONDS / len(self.moments)
+
+    def hold(self, before: list[Learner], learners: Sequence[Learner]) -> None:
+        """A return runs back one visit at a time. An error reaches all its traces at once."""
+        returns = max((_credited(x) for x in learners if x.method.whole_episodes), default=0)
+        backs = [
+            *range(min(returns, MOST_HELD_FLOWS)),
+            *([ALL_THE_WAY] if not 0 < returns <= MOST_HELD_FLOWS else []),
+        ]
+        self.cut()
+        self.before = before
+        self.moments = [Moment(Beat.MOVE, 2), Moment(Beat.REWARD), Moment(Beat.TARGET)]
+        self.moments += [*(Moment(Beat.FLOW, back) for back in backs), Moment(Beat.CHANGE)]
+
+    def advance(self) -> None:
+        """To the next moment. One that plays skips those that are overdue."""
+        if self.due is None:
+            self.index += 1
+        else:
+            each = SECONDS / len(self.moments)
+            passed = 1 + max(0, int((perf_counter() - self.due) / each))
+            self.index, self.due = self.index + passed, self.due + passed * each
+        if self.index >= len(self.moments):
+            self.cut()

@@ -1,0 +1,175 @@
+"""What stands under the maps: a heading with the legend, then who learns and the sums, or a question."""
+
+from tdlab.explain.explanation import Role, Term
+from tdlab.tui.drawing import styles as s
+from tdlab.tui.drawing.canvas import Canvas, Rect, Run, length_of
+from tdlab.tui.drawing.glyphs import fitting
+from tdlab.tui.drawing.numbers import brief, figure
+from tdlab.tui.drawing.tiles import draw_scale
+from tdlab.tui.motion import Beat
+from tdlab.tui.pages.simulator import backup
+from tdlab.tui.pages.simulator.layout import Below
+from tdlab.tui.pages.simulator.scene import Panel, Scene
+from tdlab.tui.pages.simulator.working import draw_workings
+from tdlab.tui.wording import move_words
+
+
+def draw_below(
+    canvas: Canvas, area: Rect, scene: Scene, below: Below, with_bars: bool, with_scale: bool
+) -> None:
+    heading, rest = area.cut_top(1)
+    rest, panels = rest.inset(1) if area.width > 90 else rest, scene.worked
+    panels = [scene.lead] if scene.display.zoomed else panels
+    if not scene.lead.told.visits:
+        _draw_heading(canvas, heading, scene, [("Before the first step", s.BOLD)], [], with_scale)
+        _draw_opening(canvas, rest, scene, panels)
+        return
+    diagram, workings = rest.cut_top(below.diagram)
+    has_diagram = below.diagram >= 2 and not scene.hidden
+    title = (
+        [("Who learns from this step", s.BOLD)]
+        if has_diagram
+        else move_words(scene.world, panels[0].told, area.width - 38)
+    )
+    _draw_heading(
+        canvas,
+        heading,
+        scene,
+        title,
+        [] if scene.hidden else backup.legend(scene, has_diagram, with_bars),
+        with_scale,
+    )
+    if scene.hidden:
+        _draw_question(canvas, rest, scene)
+        return
+    if has_diagram:
+        every = not scene.display.zoomed and below.diagram >= backup.rows_needed(scene.panels)
+        backup.draw_backups(canvas, diagram, scene, scene.panels if every else panels[:1])
+    if scene.held:
+        panels = sorted(panels, key=lambda panel: panel is not _narrated(scene))
+        _draw_beat(canvas, heading, scene)
+    draw_workings(canvas, workings, scene, panels)
+
+
+def _draw_heading(
+    canvas: Canvas, area: Rect, scene: Scene, title: list[Run], legend: list[list[Run]], with_scale: bool
+) -> None:
+    scale = 20 if with_scale else 0
+    if (
+        title[0][0].startswith("Who")
+        and length_of(title) + sum(length_of(item) + 2 for item in legend[:3]) + scale + 4 > area.width
+    ):
+        title = [("Who learns", s.BOLD)]
+    canvas.rule(area, *title)
+    room, runs = area.width - length_of(title) - 5 - scale, list[Run]()
+    for item in legend:
+        if length_of(runs) + length_of(item) + 2 <= room:
+            runs += [(" ", s.TEXT), *item, (" ", s.TEXT)]
+    x = area.right - 1 - length_of(runs) - scale
+    if x > length_of(title) + 2:
+        x = canvas.spans(x, area.y, runs)
+        if with_scale:
+            canvas.fill(Rect(x, area.y, scale + 1, 1))
+            draw_scale(canvas, x + 1, area.y, *scene.range, cells=8)
+
+
+def _draw_opening(canvas: Canvas, area: Rect, scene: Scene, panels: list[Panel]) -> None:
+    session = scene.session
+    if not session.course and not scene.audience:
+        start = scene.world.label(scene.lead.learner.state)
+        end = canvas.spans(
+            area.x,
+            area.y,
+            [
+                ("Press ", s.TEXT),
+                ("space", s.on(s.CHOSEN) | s.BOLD),
+                (f" to move the agent @ from {start}. ", s.TEXT),
+            ],
+            area.right,
+        )
+        offer = "New here? H has a one-minute tour."
+        canvas.write(end, area.y, fitting(area.right - end, offer, offer[10:], ""), s.DIM)
+        area = area.cut_top(2 if area.height > len(panels) + 1 else 1)[1]
+    width = backup.name_width(scene)
+    for y, panel in zip(
+        range(area.y, area.bottom), sorted(panels, key=lambda panel: panel.index), strict=False
+    ):
+        canvas.spans(
+            area.x,
+            y,
+            [(backup.name_of(scene, panel).ljust(width), s.BOLD), (panel.told.rule, s.DIM)],
+            area.right,
+        )
+
+
+def _draw_question(canvas: Canvas, area: Rect, scene: Scene) -> None:
+    guessing, visit = scene.session.guessing, scene.lead.told.visits[-1]
+    assert guessing.question
+    asking: list[Run] = [(guessing.question.prompt + " ", s.BOLD)]
+    if not scene.audience:  # the class types its answers on a line of its own
+        asking.append((f" {guessing.typed}_".ljust(9), s.on(s.CHOSEN) | s.BOLD))
+    given = [
+        ("The reward is ", s.DIM),
+        (brief(visit.reward), s.REWARD | s.BOLD),
+        (f". {guessing.question.given}", s.DIM),
+    ]
+    canvas.lines(area.cut_top(1 if area.height > 3 else 0)[1], [asking, given])
+
+
+def _narrated(scene: Scene) -> Panel:
+    """Whose beat it is: a method whose return is running back, or else the one whose sums come first."""
+    assert scene.moment
+    running = [p for p in scene.panels if p.learner.method.whole_episodes and p.marks.flash is not None]
+    return (
+        scene.lead
+        if scene.display.zoomed
+        else running[0]
+        if running and scene.look.focus is None
+        else scene.worked[0]
+    )
+
+
+def _draw_beat(canvas: Canvas, area: Rect, scene: Scene) -> None:
+    motion = scene.session.motion
+    count = f" {motion.index + 1}/{len(motion.moments)} "
+    canvas.fill(area, style=s.on(s.BAR))
+    x = canvas.write(area.x, area.y, count, s.on(s.CHOSEN) | s.BOLD) + 1
+    canvas.write(x, area.y, fitting(area.right - x, *_sentences(scene)), s.on(s.BAR) | s.BOLD)
+
+
+def _sentences(scene: Scene) -> list[str]:
+    """For the beat in hand, longest first."""
+    assert scene.moment
+    panel, beat = _narrated(scene), scene.moment.beat
+    told, name, visit = panel.told, backup.name_of(scene, panel), panel.told.visits[-1]
+    if beat == Beat.MOVE:
+        return [
+            "The agent in " + "".join(text for text, _ in move_words(scene.world, told, room)) + "."
+            for room in (99, 0)
+        ]
+    if beat == Beat.REWARD:
+        return [f"The move pays a reward of R = {brief(visit.reward)}."]
+    working = told.workings[0] if told.workings and told.workings[0].sums else None
+    if beat == Beat.TARGET:
+        parts = working.sums[0].parts if working else ()
+        borrowed = next(
+            (part for part in parts if isinstance(part, Term) and part.role is Role.BORROWED), None
+        )
+        if borrowed and told.sources:
+            looked = f"{name} looks up {borrowed.symbol} = {figure(borrowed.number)}"
+            return [f"{looked}, and borrows it for its target.", f"{looked}."]
+        return [
+            f"Nothing follows the end, so {name} borrows no estimate."
+            if told.ending == "ends"
+            else f"{name} has no target yet."
+        ]
+    if beat == Beat.FLOW and panel.learner.method.whole_episodes and panel.marks.flash is not None:
+        value = figure(told.signal.values[panel.marks.flash])
+        state = scene.world.label(panel.marks.flash)
+        return [f"{name}'s return runs back to {state}: {told.signal.symbol} = {value}."]
+    if beat == Beat.FLOW:
+        return [f"{name}: {told.who.sentence}", f"Who learns? For {name}, {told.who.gist}."]
+    if not working:
+        return [f"No estimate of {name} changes."]
+    old, new = figure(working.old), figure(working.new)
+    return [f"The estimates change: {name}'s {working.name} goes from {old} to {new}."]

@@ -1,0 +1,358 @@
+"""What the tiles of each map say: the world, the truth, a method's signal, and its estimates."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from tdlab.envs.world import WALL, Floats, World
+from tdlab.explain.explanation import ARROWS
+from tdlab.lab.greedy import greedy_route
+from tdlab.tui.drawing import styles as s
+from tdlab.tui.drawing.glyphs import fitting, width_of
+from tdlab.tui.drawing.numbers import NOTHING, figure, in_width
+from tdlab.tui.drawing.tiles import Tiles, Window, digits_needed, heat_tiles, levels, tile_number
+from tdlab.tui.motion import Beat
+from tdlab.tui.pages.simulator.scene import Panel, Scene
+from tdlab.tui.wording import route_words, sign_of
+
+TRAIL = 24  # moves
+WAITS = "○"
+GROUP_MARKS = "abcdefghijklmnopqrstuvwxyz"
+WORDS = {"S": "start", "G": "goal", "H": "hole", "C": "cliff"}
+
+
+@dataclass
+class Map:
+    captions: tuple[str, ...]  # longest first
+    tiles: Tiles
+    figures: tuple[str, ...] = ("",)  # to stand at the caption's right
+    alarming: bool = False
+
+
+Maker = Callable[[Scene, Window, Panel], Map]
+
+
+def end_ink(mark: str) -> int:
+    if mark in ("H", "C") or mark.lstrip("~").startswith("-"):
+        return s.NEGATIVE
+    return s.DIM if mark in ("", "0") else s.REWARD | s.BOLD
+
+
+def _finish(scene: Scene, window: Window, tiles: Tiles, ends: bool = False) -> Tiles:
+    """With `ends`, goals and cliffs say what they are, as they must on a map that stands for the world."""
+    world = scene.world
+    for state, mark in world.layout.marks.items() if ends and len(world.layout.titles) == 1 else ():
+        if not world.live[state] and (cell := window.cell_of(state)) is not None:
+            mark = mark.lstrip("~")
+            tiles.put(
+                window, cell, fitting(window.tile_width, WORDS.get(mark, mark), mark, mark[:1]), end_ink(mark)
+            )
+    tiles.chosen = None if scene.look.selected is None else window.cell_of(scene.look.selected)
+    return tiles
+
+
+def world_map(scene: Scene, window: Window, panel: Panel) -> Map:
+    """Names, the agent and its trail."""
+    world, width, tall = scene.world, window.tile_width, window.tile_height > 1
+    tiles = Tiles.plain(window)
+    tiles.colours[(window.states >= 0) & ~world.live[window.states]] = s.END
+    signs: dict[int, tuple[str, int]] = {}
+    visits = panel.told.visits[-TRAIL:]
+    for age, visit in zip(range(len(visits), 0, -1), visits, strict=True):
+        signs[visit.state] = (
+            ARROWS.get(visit.action, "•"),
+            s.CREDIT_TEXT | s.BOLD if age == 1 else s.TEXT | s.BOLD,
+        )
+    travelling = scene.moment is not None and scene.moment.beat == Beat.MOVE and scene.moment.part < 2
+    if not travelling:
+        signs[panel.agent] = "@", s.BOLD
+
+    named, special = names_fit(world, window), landmarks(world)
+    cells = (
+        range(len(window.states))
+        if named
+        else map(window.cell_of, {*signs, *world.layout.marks, *world.groups})
+    )
+    for cell in (cell for cell in cells if cell is not None and window.states[cell] >= 0):
+        state = int(window.states[cell])
+        sign, ink = signs.get(state, ("", s.DIM))
+        name = world.label(state) if named and world.live[state] else ""
+        mark = "" if world.layout.is_list and name else world.layout.marks.get(state, "").lstrip("~")
+        mark = special.get(state, "" if mark == name else mark)
+        if not world.live[state] and not sign:
+            ink = end_ink(mark)
+        if tall and name:
+            tiles.put(window, cell, name, row=window.middle - 1)
+            tiles.put(window, cell, sign or fitting(width, WORDS.get(mark, mark), mark), ink)
+        else:
+            rest = (
+                [f"{name} {sign or mark}".strip(), name + sign]
+                if name
+                else [f"{mark} {sign}".strip(), mark + sign]
+            )
+            ways = [WORDS.get(mark, mark)] if not name and not sign and width > 1 else []
+            tiles.put(
+                window,
+                cell,
+                fitting(width, *ways, *rest, name if name and sign != "@" else sign or mark[:1]),
+                ink,
+            )
+        if sign == "@":
+            tiles.colours[cell] = s.AGENT
+    _put_walls(window, tiles)
+    _put_fall(world, window, tiles, panel)
+    tiles.chosen = None if scene.look.selected is None else window.cell_of(scene.look.selected)
+    captions: tuple[str, ...] = ("agent @ and its trail", "agent @ and trail", "agent @")
+    if window.pitch_y == 1 and not named:  # there is nowhere else to name them
+        here, there = world.label(panel.agent), world.label(panel.learner.departed)
+        captions = (f"agent @ in {here}, from {there}", f"@ {here}, from {there}", f"@ {here}")[
+            0 if visits else 2 :
+        ]
+    if page := world.layout.titles[window.page]:
+        captions = page, page.removeprefix("passenger "), page.rpartition(", ")[2]
+    return Map(captions, tiles)
+
+
+@lru_cache(maxsize=2)
+def landmarks(world: World) -> dict[int, str]:
+    """Marks on states that have estimates, such as where a jump begins, or which states look alike."""
+    marks = {} if world.layout.is_list else world.layout.marks
+    own = {
+        state: mark
+        for state, mark in marks.items()
+        if world.live[state] and mark not in ("S", world.label(state))
+    }
+    return own | {state: f"={GROUP_MARKS[group % 26]}" for state, group in world.groups.items()}
+
+
+def _put_walls(window: Window, tiles: Tiles) -> None:
+    for cell in np.flatnonzero(window.states == WALL).tolist() if window.tile_width > 1 else ():
+        tiles.put(window, cell, "wall" if window.tile_width >= 4 else "#" * window.tile_width, s.LINE)
+
+
+def _put_fall(world: World, window: Window, tiles: Tiles, panel: Panel) -> None:
+    visits = panel.told.visits
+    fell = visits and visits[-1].mishap == "fell"
+    if fell and (cliff := window.cell_of(cliff_beside(world, visits[-1].pair))) is not None:
+        tiles.put(window, cliff, fitting(window.tile_width, "fell", "×"), s.BOLD)
+        tiles.colours[cliff] = s.HEAT - s.LEVELS
+
+
+def names_fit(world: World, window: Window) -> bool:
+    if len(window.states) > 1000:
+        return False
+    return world.layout.is_list or all(
+        width_of(world.label(state)) <= window.tile_width
+        for state in window.states.tolist()
+        if state >= 0 and world.live[state]
+    )
+
+
+def cliff_beside(world: World, pair: int) -> int:
+    """The one that this move fell from."""
+    pairs = [pair, *world.pairs(int(world.state_of[pair]))]
+    aims = (world.aimed_at(each) for each in pairs)
+    return next((aim for aim in aims if aim is not None and world.layout.marks.get(aim) == "C"), WALL)
+
+
+def truth_map(scene: Scene, window: Window, panel: Panel) -> Map:
+    world, learner = scene.world, panel.learner
+    if not world.modelled:
+        return visits_map(scene, window, panel, ("visits (no truth is known)", "visits (no truth)", "visits"))
+    if not scene.look.truth:
+        tiles = heat_tiles(window, np.full(len(world.states), np.nan), world.live, 1.0, missing="?")
+        return Map(("truth hidden: t shows it", "hidden: t"), _finish(scene, window, tiles))
+    task, name = learner.task, "optimal value" if learner.method.control else "true value"
+    tiles = heat_tiles(window, task.truth, world.live, scene.scale, missing="none")
+    if learner.method.control and not task.no_value and len(window.grid) > 1:
+        _put_policy(world, window, tiles, task.probabilities, task.truth, scene.scale)
+    return Map((name, name.split()[0]), _finish(scene, window, tiles, ends=learner.method.control))
+
+
+def visits_map(scene: Scene, window: Window, panel: Panel, captions: tuple[str, ...] = ("visits",)) -> Map:
+    visits = panel.shown.visits.astype(np.float64)
+    tiles = heat_tiles(window, visits, scene.world.live, max(visits.max(), 9), zero=s.GREY)
+    for cell in np.flatnonzero(tiles.colours >= s.GREY).tolist() if tiles.shades is None else ():
+        tiles.put(window, cell, in_width(visits[window.states[cell]], window.tile_width, 0))
+    return Map(captions, _finish(scene, window, tiles))
+
+
+def error_figures(scene: Scene, panel: Panel) -> tuple[str, ...]:
+    if panel.shown.diverged:
+        return ("diverged: lower α or λ", "diverged")
+    error = panel.shown.rms
+    if not scene.look.truth or error != error:
+        return ("",)
+    text = (
+        in_width(error, 6, max(0, 1 - math.floor(math.log10(error))))
+        if error >= 1e-3
+        else "0"
+        if error < 1e-9
+        else "<.001"
+    )
+    return f"RMS error {text}", f"RMS {text}", ""
+
+
+def estimate_map(scene: Scene, window: Window, panel: Panel, alone: bool = False) -> Map:
+    """`alone`, with no World map beside it, it has to stand for the world too."""
+    world, layer, learner = scene.world, scene.display.layer, panel.shown
+    if layer == "visits":
+        return visits_map(scene, window, panel)
+    if layer == "error" and not (scene.look.truth and world.modelled):
+        return truth_map(scene, window, panel)
+    values, symbol = learner.values, "max Q" if learner.method.on_pairs else "V"
+    captions: tuple[str, ...] = (f"estimate {symbol}", symbol)
+    if layer == "error":
+        values, captions = values - learner.task.truth, (f"error: {symbol} - true", "error")
+    tiles = heat_tiles(
+        window, values, world.live, scene.scale, missing="diverged" if learner.diverged else "none"
+    )
+    found = Map(captions, tiles, error_figures(scene, panel), learner.diverged)
+    if learner.method.control and layer != "error" and len(window.grid) > 1:
+        _add_actions(scene, window, panel, found)
+    add_marks(window, tiles, panel)
+    _finish(scene, window, tiles, ends=alone or learner.method.control)
+    if alone or learner.method.control:
+        _put_fall(world, window, tiles, panel)
+    page = world.layout.titles[window.page]
+    if page and (alone or learner.method.control):  # each agent may be on a page of its own
+        found.captions = page, page.removeprefix("passenger ")
+    return found
+
+
+def add_marks(window: Window, tiles: Tiles, panel: Panel) -> None:
+    marks, there = panel.marks, window.states >= 0
+    borrowed = np.zeros(len(marks.change), np.bool_)
+    borrowed[[source.state for source in marks.sources]] = True
+    alias = panel.learner.setup.world.alias
+    borrowed = borrowed if panel.learner.method.needs_model else borrowed[alias]
+    tiles.change = np.where(there, marks.change[window.states], np.nan)
+    tiles.planned, tiles.borrowed = marks.planned[window.states], there & borrowed[window.states]
+    marked = np.isfinite(tiles.change) | tiles.borrowed
+    tiles.inks[marked & ~tiles.planned] = s.BOLD
+    if marks.flash is not None and (cell := window.cell_of(marks.flash)) is not None:
+        tiles.colours[cell] = s.CREDIT
+
+
+def _add_actions(scene: Scene, window: Window, panel: Panel, found: Map) -> None:
+    world, learner, tiles = scene.world, panel.shown, found.tiles
+    symbol = found.captions[-1]
+    numbered = _put_policy(world, window, tiles, learner.greedy, learner.values, scene.scale)
+    if (
+        not learner.method.on_pairs and numbered and window.tile_height > 1
+    ):  # an actor's chances, over its critic's values
+        chances, symbol = learner.behaviour, "V"
+        for cell in np.flatnonzero(tiles.colours > s.END).tolist():
+            best = max(world.pairs(int(window.states[cell])), key=chances.__getitem__)
+            words = f"{best_actions(world, learner.greedy, int(window.states[cell]), 1)} {chances[best]:.0%}"
+            tiles.put(
+                window,
+                cell,
+                fitting(window.tile_width, words, words.replace(" ", ""), words[0]),
+                row=window.middle - 1,
+            )
+    found.captions = (
+        (f"best action, and {symbol}", f"best, {symbol}")
+        if numbered
+        else (f"best action; colour is {symbol}", "best action")
+    )
+    if scene.display.layer == "route" and world.modelled:
+        route = greedy_route(learner)
+        off_route = ~np.isin(window.states, [*world.state_of[route.pairs], route.last]) & (
+            tiles.colours > s.END
+        )
+        tiles.colours[off_route], tiles.inks[off_route] = s.TILE, s.FAINT
+        on_route = np.isin(window.states, world.state_of[route.pairs])
+        tiles.colours[on_route], tiles.inks[on_route] = s.CHOSEN, s.BOLD
+        found.captions, found.alarming = route_words(world, route), route.ending == "loops"
+        found.figures = ("",)
+
+
+def best_actions(world: World, policy: Floats, state: int, room: int) -> str:
+    """Nothing where all actions tie, or more of them than there is room for."""
+    pairs = world.open_pairs(state)
+    best = [sign_of(world.action_name(pair)) for pair in pairs if policy[pair]]
+    if len(best) == len(pairs) > 1:
+        return ""
+    if len(best) == 1:
+        return fitting(room, best[0], best[0][:4], best[0][0].upper())
+    text = "".join(best) if all(len(sign) == 1 for sign in best) else "/".join(best)
+    return text if width_of(text) <= room else ""
+
+
+def _put_policy(
+    world: World, window: Window, tiles: Tiles, policy: Floats, values: Floats, scale: float
+) -> bool:
+    """Arrows come before numbers. Returns whether there was room for both."""
+    width, tall = window.tile_width, window.tile_height > 1
+    numbered = width >= digits_needed(scale) + (0 if tall else 2)
+    decimals = 2 if scale <= 1 else 1 if scale < 10 or width > 6 else 0
+    for cell in np.flatnonzero(tiles.colours > s.END).tolist():
+        state = int(window.states[cell])
+        if numbered and tall:
+            tiles.put(window, cell, best_actions(world, policy, state, width), row=window.middle - 1)
+        elif numbered:
+            number = tile_number(values[state], max(width - 3, digits_needed(scale)), decimals)
+            best = best_actions(world, policy, state, min(2, width - len(number) - 1))
+            tiles.put(window, cell, best + number.rjust(min(width, 7) - len(best)))
+        else:
+            best = best_actions(world, policy, state, min(width, 2))
+            tiles.put(window, cell, best, s.BOLD if len(best) == 1 else s.FAINT)
+    return numbered
+
+
+def signal_map(scene: Scene, window: Window, panel: Panel) -> Map:
+    world, signal, states = scene.world, panel.signal, window.states
+    scale, zero = {"value": (scene.scale, s.HEAT), "credit": (1.0, s.GLOW), "chance": (1.0, s.GREY)}[
+        signal.kind
+    ]
+    tiles = heat_tiles(window, signal.values, world.live, scale, zero=zero)
+    live = (states >= 0) & world.live[states]
+    here = np.where(live, signal.values[states], np.nan)
+    known = np.isfinite(here)
+    waiting = live & (False if signal.waiting is None else signal.waiting[states])
+    stale = known & (False if signal.fresh is None else ~signal.fresh[states])
+
+    # However small, what is this step's must show, and what is not must recede.
+    if signal.kind == "value":
+        sign = (here > NOTHING).astype(np.int64) - (here < -NOTHING)
+        tiles.colours[known] = s.HEAT + (sign * np.maximum(np.abs(levels(here, scale)), 2))[known]
+        tiles.inks[known] = s.BOLD
+        tiles.colours[stale], tiles.inks[stale] = s.TILE, s.FAINT
+    elif signal.kind == "credit":
+        tiles.colours[known] = s.GLOW + np.maximum(levels(here, scale), np.where(here > 0.01, 2, 0))[known]
+    elif signal.by_pair is not None:
+        _put_chances(world, window, tiles, signal.by_pair, signal.values)
+        change = panel.marks.pair_change
+        if change is not None and panel.told.visits:
+            visit = panel.told.visits[-1]
+            likeliest = max(world.pairs(visit.state), key=signal.by_pair.__getitem__)
+            tiles.change = np.where(states == visit.state, change[likeliest], np.nan)
+    tiles.colours[waiting], tiles.inks[waiting] = s.TILE, s.CREDIT_TEXT
+    for cell in np.flatnonzero(waiting).tolist():
+        number = tiles.lines[window.middle][cell].strip() if tiles.shades is None else ""
+        if not number or window.tile_width >= 6:
+            tiles.put(
+                window, cell, fitting(window.tile_width, f"{WAITS} {number}".strip(), WAITS + number, number)
+            )
+    if panel.marks.flash is not None and (flashed := window.cell_of(panel.marks.flash)) is not None:
+        tiles.colours[flashed], tiles.inks[flashed] = s.CREDIT, s.BOLD
+    subject = scene.subject(panel)
+    reading = (
+        f"{world.label(subject)}: {figure(signal.values[subject], 2, '-')}"
+        if tiles.shades is not None
+        else ""
+    )
+    return Map(
+        (signal.name, signal.symbol),
+        _finish(scene, window, tiles),
+        (reading if np.isfinite(signal.values[subject]) else "", ""),
+    )
+
+
+def _put_chances(world: World, window: Window, tiles: Tiles, chances: Floats, highest: Floats) -> None:
+    likeliest = (chances == highest[world.state_of]).astype(np.float64)
+    _put_policy(world, window, tiles, likeliest, highest, 1.0)

@@ -1,0 +1,166 @@
+"""The simulator as a page: its keys, and the order in which its parts are laid out and drawn."""
+
+from functools import partial
+from typing import Literal, TypeVar, get_args
+
+from tdlab.tui.actions import moving, predicting
+from tdlab.tui.drawing import styles as s
+from tdlab.tui.drawing.canvas import Canvas, Rect
+from tdlab.tui.drawing.glyphs import width_of
+from tdlab.tui.drawing.tiles import digits_needed
+from tdlab.tui.keys import Key, arrows
+from tdlab.tui.pages.classroom import draw_poll
+from tdlab.tui.pages.inspector import Inspector
+from tdlab.tui.pages.page import Page
+from tdlab.tui.pages.simulator import backup, working
+from tdlab.tui.pages.simulator.below import draw_below
+from tdlab.tui.pages.simulator.corridor import draw_corridor, is_line
+from tdlab.tui.pages.simulator.curves import draw_curves
+from tdlab.tui.pages.simulator.grid import draw_grid
+from tdlab.tui.pages.simulator.layout import CURVE_ROWS, Below, Needs, arrange, arrange_rows
+from tdlab.tui.pages.simulator.scene import Display, Layer, Maps, Scene
+from tdlab.tui.pages.simulator.zoom import draw_zoom
+from tdlab.tui.session import Session
+
+Item = TypeVar("Item")
+Drawn = Literal["numbers", "colours", "bars"]
+POLL_ROWS, AIRY_ROWS = 6, 40
+_looking = partial(Key, discreet=True, turn="at once")
+
+
+class Simulator(Page):
+    TITLE = "The simulator"
+    FOOTER = "space b p - a l n x m z e > f w c i H V Z"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.display = Display()
+
+    def next_layer(self) -> None:
+        layers = [
+            layer for layer in get_args(Layer) if layer != "route" or self.session.lab.setup.any_control
+        ]
+        self.display.layer = _after(self.display.layer, layers)
+
+    def next_maps(self) -> None:
+        self.display.maps = _after(self.display.maps, list(get_args(Maps)))
+        what = {
+            "both": "Signals and estimates.",
+            "estimates": "Only the estimates.",
+            "signals": "Only the signals.",
+        }
+        self.session.tell(f"{what[self.display.maps]} Z changes that.", public=True)
+
+    def toggle_zoom(self) -> None:
+        self.display.zoomed = not self.display.zoomed
+
+    def toggle_curves(self) -> None:
+        self.display.curves = not self.display.curves
+
+    def toggle_motion(self) -> None:
+        motion = self.session.motion
+        motion.enabled = not motion.enabled
+        self.session.tell(f"Motion is {'on' if motion.enabled else 'off'}.")
+
+    def click(self, state: int) -> None:
+        if self.session.lab.world.live[state]:
+            self.session.look.selected = state
+            self.session.push(Inspector(self.session))
+
+    def escape(self) -> None:
+        if self.session.stop_work():
+            return
+        if self.display.zoomed:
+            self.display.zoomed = False
+        else:
+            self.session.look.selected = self.session.look.focus = None
+
+    KEYS = [  # noqa: RUF012
+        Key(
+            {">": lambda page: predicting.next_beat(page.session)},
+            "Walk through a step, beat by beat",
+            "beats",
+            discreet=True,
+        ),
+        arrows(
+            lambda page, direction: moving.drive(page.session, direction),
+            "Drive: choose the agent's move yourself",
+        ),
+        Key(
+            {"h": lambda page: predicting.toggle_hiding(page.session)},
+            "Hide each step's updates until you have predicted them",
+            "stop hiding",
+        ),
+        _looking({"z": toggle_zoom}, "Zoom: one panel fills the screen, with each action's value", "zoom"),
+        _looking({"Z": next_maps}, "Only the estimates, only the signals, or both", "one map"),
+        _looking({"v": next_layer}, "Next layer: estimates, greedy route, errors, visits", "layer"),
+        _looking({"V": toggle_curves}, "Show the learning curves, whatever the room", "curves"),
+        Key({"P": toggle_motion}, "Motion on or off", turn="at once"),
+    ]
+
+    def draw(self, canvas: Canvas, area: Rect, audience: bool) -> None:
+        session = self.session
+        scene, poll = Scene(session, self.display, audience), session.room.poll if session.room else None
+        if scene.warning:
+            area, line = area.cut_bottom(1 if width_of(scene.warning) <= area.width else 2)
+            canvas.paragraph(line, scene.warning, s.WARNING)
+        asked = POLL_ROWS if poll else max(CURVE_ROWS, area.height * 2 // 5) if self.display.curves else 0
+        air = 1 if area.height >= AIRY_ROWS else 0  # above the maps, below them, and above a curve
+        area = area.cut_top(air)[1]
+        maps = area.cut_bottom(2 * air)[0]
+        below, used, keyed = self._draw_maps(canvas, maps, scene, self._needs(scene, area.width, asked))
+        rest = area.cut_top(used + min(1, max(0, area.height - used - below.height)))[1]
+        rest, curve = rest.cut_bottom(below.curve)
+        draw_below(
+            canvas, rest, scene, below, keyed == "bars", with_scale=keyed == "colours" or area.width >= 130
+        )
+        if poll and session.room:
+            draw_poll(canvas, curve, poll, session.room, audience)
+        elif curve.height:
+            draw_curves(canvas, curve, scene)
+
+    def _needs(self, scene: Scene, width: int, curve: int) -> Needs:
+        panels = [scene.lead] if self.display.zoomed else scene.panels
+        return Needs(
+            panels=len(panels),
+            acting=self.session.lab.setup.all_control,
+            digits=digits_needed(scene.scale),
+            maps=self.display.maps,
+            has_truth=scene.world.modelled,
+            diagram=backup.rows_needed(panels),
+            sums=working.rows_needed(panels, width),
+            curve=curve,
+        )
+
+    def _draw_maps(self, canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -> tuple[Below, int, Drawn]:
+        """Returns the plan for what goes below, the rows used, and what the values are drawn as."""
+        world = scene.world
+        if self.display.zoomed:
+            below = Below(2 if area.height >= 30 else 0, needs.sums, needs.curve)
+            draw_zoom(canvas, area.cut_bottom(below.height)[0], scene)
+            return below, area.height - below.height, "numbers"
+        if is_line(world):
+            ways = max(int(world.live.sum()), 2) if world.layout.is_list and world.modelled else 0
+            names = max(map(width_of, world.labels[:100]))
+            rows, below = arrange_rows(
+                world.layout.cells[0].size,
+                names if world.layout.is_list else 0,
+                ways,
+                needs,
+                area.width,
+                area.height,
+            )
+            draw_corridor(canvas, area.cut_bottom(below.height)[0], scene, rows)
+            return (
+                below,
+                min(rows.height(needs.panels), area.height - below.height),
+                "bars" if rows.bars and not rows.listed else "numbers",
+            )
+        grid, below = arrange(world.layout, needs, area.width, area.height)
+        draw_grid(canvas, area, scene, grid)
+        numbered = grid.pitch_x > needs.digits + (2 if needs.acting and grid.pitch_y < 3 else 0)
+        return below, grid.height, "numbers" if numbered else "colours"
+
+
+def _after(item: Item, items: list[Item]) -> Item:
+    return items[(items.index(item) + 1) % len(items)] if item in items else items[0]

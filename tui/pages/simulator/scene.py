@@ -1,0 +1,183 @@
+"""What one frame of the simulator shows, before any thought of where."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from tdlab.envs.world import Flags, Floats
+from tdlab.explain.explanation import Explanation, Signal, Source, Visit
+from tdlab.lab.learner import Learner
+from tdlab.tui.motion import ALL_THE_WAY, Beat, Moment
+from tdlab.tui.session import Session
+
+Layer = Literal["values", "route", "error", "visits"]
+Maps = Literal["both", "estimates", "signals"]
+
+
+@dataclass
+class Display:
+    """The simulator's own state."""
+
+    layer: Layer = "values"
+    maps: Maps = "both"
+    zoomed: bool = False
+    curves: bool = False  # even where they take room from the rest
+
+
+class Marks(NamedTuple):
+    change: Floats  # by state
+    planned: Flags
+    pair_change: Floats | None
+    sources: tuple[Source, ...]
+    flash: int | None  # the state that the motion has come to
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One learner, as far as this moment of its step may be seen."""
+
+    index: int
+    learner: Learner
+    shown: Learner  # whose estimates are on view: itself, or as it was before the step
+    told: Explanation
+    signal: Signal
+    marks: Marks
+    reach: int  # how many credited visits back its diagram is drawn
+
+    @property
+    def agent(self) -> int:
+        """Where it is, or where it last was if that is off the map."""
+        learner = self.learner
+        return learner.position if learner.position in learner.setup.world.layout.places else learner.departed
+
+    @property
+    def credited(self) -> list[Visit]:
+        """Latest first."""
+        return [visit for visit in reversed(self.told.visits) if visit.standing == "credited"]
+
+
+class Scene:
+    def __init__(self, session: Session, display: Display, audience: bool = False) -> None:
+        self.session, self.display, self.audience = session, display, audience
+        self.look, self.world = session.look, session.lab.world
+        self.hidden, self.held = bool(session.guessing.before), session.motion.held
+        self.moment: Moment | None = session.motion.moment
+
+    def has_come(self, beat: Beat) -> bool:
+        """Whether what belongs to this beat may be shown. Motion that only plays holds nothing back."""
+        if self.hidden:
+            return beat <= Beat.REWARD
+        return not self.held or (self.moment is not None and self.moment.beat >= beat)
+
+    @cached_property
+    def panels(self) -> list[Panel]:
+        return [self._panel(index, learner) for index, learner in enumerate(self.session.lab.learners)]
+
+    @property
+    def lead(self) -> Panel:
+        return self.panels[self.session.lead_index]
+
+    @cached_property
+    def worked(self) -> list[Panel]:
+        """In the order that their sums deserve the room."""
+
+        def claim(panel: Panel) -> tuple[bool, ...]:
+            selected, told = self.look.selected, panel.told
+            passed_over = selected is not None and bool(np.isnan(told.change[selected]))
+            waits = panel.learner.method.whole_episodes
+            return panel.index != self.look.focus, passed_over, not told.workings, waits
+
+        return sorted(self.panels, key=claim)
+
+    def _panel(self, index: int, learner: Learner) -> Panel:
+        told, moment = learner.explain(self.look.selected), self.moment
+        was = (self.session.guessing.before or self.session.motion.before or self.session.lab.learners)[index]
+        credited = [visit.state for visit in reversed(told.visits) if visit.standing == "credited"]
+        flowing = moment is not None and moment.beat == Beat.FLOW
+        reach = ALL_THE_WAY if self.has_come(Beat.FLOW) else -1
+        if moment and flowing and (learner.method.whole_episodes or not self.held):
+            reach = moment.part
+
+        change, flash = told.change, None
+        if not self.has_come(
+            Beat.CHANGE
+        ):  # the updated are marked as the flow reaches them, but have yet to move
+            reached = np.isin(self.world.alias, self.world.alias[credited[: reach + 1]]) | (
+                reach == ALL_THE_WAY
+            )
+            change = np.where(reached & np.isfinite(change), 0.0, np.nan)
+        if flowing and reach < len(credited):
+            flash = credited[reach]
+            if self.held and learner.method.whole_episodes:  # its sum goes along with the return
+                told = learner.explain(flash)
+        sources = told.sources if self.has_come(Beat.TARGET) else ()
+        pair_change = told.pair_change if self.has_come(Beat.CHANGE) else None
+        marks = Marks(change, told.planned, pair_change, sources, flash)
+        shown = learner if self.has_come(Beat.CHANGE) else was
+        return Panel(index, learner, shown, told, self._signal(told, was, change), marks, reach)
+
+    def _signal(self, told: Explanation, was: Learner, change: Floats) -> Signal:
+        if self.has_come(Beat.CHANGE):
+            return told.signal
+        earlier = was.explain()
+        old = (
+            np.full(len(change), np.nan)
+            if earlier.ending and earlier.signal.kind != "chance"
+            else earlier.signal.values
+        )
+        if not self.has_come(Beat.FLOW):
+            return Signal(
+                earlier.signal.name,
+                earlier.signal.symbol,
+                old,
+                earlier.signal.kind,
+                np.zeros(len(old), np.bool_),
+                None if earlier.ending else earlier.signal.waiting,
+                earlier.signal.by_pair if earlier.signal.kind == "chance" else None,
+            )
+        pending = np.isfinite(told.change) & np.isnan(change)
+        waiting = pending if told.signal.waiting is None else pending | told.signal.waiting
+        now = told.signal
+        return Signal(
+            now.name,
+            now.symbol,
+            np.where(pending, old, now.values),
+            now.kind,
+            now.fresh,
+            waiting,
+            now.by_pair,
+        )
+
+    @cached_property
+    def range(self) -> tuple[float, float]:
+        """The ends of the colour scale: those of the truth, or without one, of the estimates."""
+        learners = [panel.shown for panel in self.panels]
+        known = np.concatenate([learner.task.truth for learner in learners])
+        if np.isnan(known).any():
+            known = np.concatenate([known, *(learner.values for learner in learners)])
+        if (recording := self.session.lab.setup.recording) and not self.world.modelled:
+            known = np.append(known, recording.reward[:1000])
+        if not np.isnan(known).any() and self.session.lab.setup.init != "true":
+            known = np.append(
+                known, np.clip(float(self.session.lab.setup.init), 2 * known.min(), 2 * known.max())
+            )
+        low, high = float(np.nanmin(known, initial=0.0)), float(np.nanmax(known, initial=0.0))
+        high = max(high, float(self.world.noise.max()) / 2)  # where noise dwarfs the true values
+        return (low, high) if low < high else (0.0, learners[0].task.scale)
+
+    @property
+    def scale(self) -> float:
+        return max(-self.range[0], self.range[1])
+
+    def subject(self, panel: Panel) -> int:
+        """The state whose numbers matter most: the selected one, or the one just left."""
+        return panel.learner.departed if self.look.selected is None else self.look.selected
+
+    @cached_property
+    def warning(self) -> str:
+        """What the numbers must not be read without."""
+        caveats = (panel.shown.caveat for panel in self.panels)
+        why = self.lead.learner.task.no_value if self.world.modelled else ""
+        return next(filter(None, caveats), f"There is {why}." if why else "")

@@ -1,0 +1,106 @@
+"""This step's sums: each method's rule over its numbers, and with room, a number line."""
+
+import math
+from collections.abc import Sequence
+
+from tdlab.explain.explanation import Sum, Working
+from tdlab.tui.drawing import styles as s
+from tdlab.tui.drawing import sums
+from tdlab.tui.drawing.canvas import Canvas, Rect
+from tdlab.tui.drawing.glyphs import wrap
+from tdlab.tui.motion import Beat
+from tdlab.tui.pages.simulator.backup import name_of, name_width
+from tdlab.tui.pages.simulator.scene import Panel, Scene
+
+NUMBER_LINE = 30  # columns
+
+
+def rows_needed(panels: Sequence[Panel], width: int) -> int:
+    """Two sums stand side by side, or three on a wide screen."""
+    return 2 * max(-(-panel.told.essential // (3 if width >= 130 else 2)) for panel in panels)
+
+
+def draw_workings(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Panel]) -> None:
+    """`panels` come in the order of their claim to the room, and are drawn in their own."""
+    each = rows_needed(panels, area.width)
+    panels = [panels[0], *(panel for panel in panels[1:] if panel.told.workings or area.width >= 112)]
+    panels = sorted(panels[: max(1, area.height // each)], key=lambda panel: panel.index)
+    gap = 1 if area.height >= len(panels) * (each + 1) - 1 else 0
+    for slot, panel in enumerate(panels):
+        _draw_panel(canvas, area.cut_top(slot * (each + gap))[1].cut_top(each)[0], scene, panel)
+
+
+def _distinct_sums(workings: Sequence[Working]) -> list[Sum]:
+    return list(dict.fromkeys(one for working in workings for one in working.sums))
+
+
+def _draw_panel(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None:
+    told, name = panel.told, name_of(scene, panel)
+    body = area.cut_left(name_width(scene))[1]
+    if not told.workings or not scene.has_come(Beat.TARGET):
+        canvas.write(area.x, area.y + 1, name, s.BOLD)
+        canvas.write(body.x, body.y, told.rule, s.DIM, body.right)
+        if scene.has_come(Beat.FLOW):
+            canvas.lines(
+                body.cut_top(1)[1], [[(line, s.TEXT)] for line in wrap(told.who.sentence, body.width)]
+            )
+        return
+    first = told.workings[0]
+    if not first.sums:
+        canvas.spans(
+            area.x, area.y + 1, [(name, s.BOLD), (f"  {first.name} has diverged: lower α or λ.", s.WARNING)]
+        )
+        return
+    wanted = (
+        _distinct_sums(told.workings)
+        if scene.has_come(Beat.CHANGE)
+        else list(first.sums[: len(first.sums) > 1])
+    )
+    lined = area.width >= 112 and told.essential <= 2 and scene.has_come(Beat.CHANGE)
+    room = body.width - (NUMBER_LINE + 2 if lined else 0)
+    lines = sums.flowed(wanted[: max(told.essential, len(first.sums))], room, area.height // 2)
+    if sum(map(len, lines)) < min(
+        told.essential, len(wanted)
+    ):  # the numbers matter more than the name, or the line
+        lined, body = False, body if area.width >= 112 else area.cut_left(3)[1]
+        lines = sums.flowed(wanted[: told.essential], body.width, area.height // 2)
+        name = name if area.width >= 112 else f"{panel.index + 1}:"
+    canvas.write(area.x, area.y + 1, name, s.BOLD | (s.series(panel.index) if name.endswith(":") else s.TEXT))
+    for row, line in enumerate(lines):
+        x, y = body.x, body.y + 2 * row
+        gap = max(3, min(8, (room - sum(map(sums.width, line))) // len(line)))
+        for columns in line:
+            x = sums.draw_sum(canvas, x, y, columns) + gap
+        if row and any(working.origin == "planned" for working in told.workings[1:]) and body.x - area.x > 7:
+            canvas.write(area.x, y + 1, "planned", s.CREDIT_TEXT)
+    if lined:
+        truth = (
+            panel.learner.true_q[first.pair]
+            if first.pair is not None
+            else panel.learner.task.truth[first.state]
+        )
+        _draw_number_line(
+            canvas, area.cut_left(area.width - NUMBER_LINE)[1], first, truth if scene.look.truth else math.nan
+        )
+
+
+def _draw_number_line(canvas: Canvas, area: Rect, working: Working, truth: float) -> None:
+    """The estimate, moving α of the way to its target."""
+    points = [("old", working.old, "○", s.CREDIT_TEXT), ("true", truth, "│", s.DIM)]
+    points += [("target", working.target, "◆", s.TEXT), ("new", working.new, "●", s.CREDIT | s.BOLD)]
+    points = [point for point in points if math.isfinite(point[1])]
+    low, high = min(point[1] for point in points), max(point[1] for point in points)
+
+    def column(value: float) -> int:
+        return area.x + 2 + round((area.width - 6) * ((value - low) / (high - low) if high > low else 0.5))
+
+    y = area.y + 1
+    canvas.write(area.x, y, "─" * (area.width - 1), s.LINE)
+    left, right = sorted((column(working.old), column(working.new)))
+    canvas.write(left, y, "━" * (right - left), s.CREDIT)
+    for _, value, sign, ink in points:
+        canvas.write(column(value), y, sign, ink)
+    for label, value, _, ink in reversed(points):
+        start = max(area.x, min(column(value) - len(label) // 2, area.right - len(label)))
+        if canvas.text_at(Rect(start - 1, area.y, len(label) + 2, 1)).isspace():
+            canvas.write(start, area.y, label, ink & s.INK_BITS)

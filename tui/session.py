@@ -1,0 +1,257 @@
+"""A lab, the stack of pages that look at it, and the passing of time. No Textual here."""
+
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from time import perf_counter
+from typing import TYPE_CHECKING, NamedTuple
+
+from tdlab.errors import EndlessError, InputError
+from tdlab.lab.lab import Lab
+from tdlab.lab.learner import Learner
+from tdlab.lab.setup import Setup
+from tdlab.options import Value
+from tdlab.tui.asking import Dialogs
+from tdlab.tui.course import Course
+from tdlab.tui.draft import Draft
+from tdlab.tui.jobs import Findings, Job, Result
+from tdlab.tui.look import MOST_PANELS, Look
+from tdlab.tui.motion import FASTEST, Motion
+from tdlab.tui.playback import SLICE, Playback
+from tdlab.tui.questions import Guessing
+from tdlab.tui.room import Room
+from tdlab.tui.unsaved import Keeper
+
+if TYPE_CHECKING:
+    from tdlab.tui.pages.page import Page
+
+PATIENCE = 0.025  # seconds of work in answer to a key, before showing progress
+END_OF_RECORDING = "That is the last recorded step. b goes back, and r starts again."
+
+
+class Notice(NamedTuple):
+    text: str = ""
+    alarm: bool = False  # it is about a mistake
+    public: bool = False  # the class may see it; others may name the teacher's files
+
+
+class Session:
+    dialogs: Dialogs
+
+    def __init__(self, lab: Lab, first_page: Callable[["Session"], "Page"], trusted: bool = True) -> None:
+        self.lab, self.trusted = lab, trusted  # a guest may not touch files, or import by a Gymnasium id
+        self.look, self.notice = Look(), Notice()
+        self.playback, self.motion, self.guessing = Playback(), Motion(), Guessing()
+        self.job: Job[float] | None = None
+        self.findings, self.keeper = Findings(), Keeper()
+        self.past: list[tuple[Setup, int]] = []  # labs that undo can bring back
+        self.path: Path | None = None  # where the lab was last saved
+        self.draft: Draft | None = None
+        self.course: Course | None = None
+        self.room: Room | None = None  # a teacher's class
+        self.rejoin: Callable[[], None] | None = None  # a guest's way back to it
+        self.waiting_keys = 0
+        self.pages = [first_page(self)]
+        self.keeper.on_file(lab.setup)
+        self.put(lab)
+
+    # Pages.
+
+    @property
+    def page(self) -> "Page":
+        return self.pages[-1]
+
+    def push(self, page: "Page") -> None:
+        self.pages.append(page)
+
+    def pop(self, down_to: int | None = None) -> None:
+        """Close the top page, or all but the first so many."""
+        keep = max(1, len(self.pages) - 1 if down_to is None else down_to)
+        while len(self.pages) > keep:
+            self.pages.pop().close()
+
+    def toggle(self, kind: Callable[["Session"], "Page"]) -> None:
+        """Open a page, come back to it, or go back from it."""
+        kinds: list[object] = [type(page) for page in self.pages]
+        if kind not in kinds:
+            self.push(kind(self))
+        else:
+            self.pop(None if kinds[-1] is kind else kinds.index(kind) + 1)
+
+    # The lab.
+
+    def put(self, lab: Lab, undoable: bool = True) -> None:
+        """Work on this lab from now on."""
+        if len(lab.learners) > MOST_PANELS:
+            raise InputError(f"The screen holds up to {MOST_PANELS} methods, not {len(lab.learners)}.")
+        if undoable and lab is not self.lab:
+            self.remember(self.lab.setup, self.lab.steps)
+        self.lab, lab.patience = lab, PATIENCE
+        self.look.focus = self.look.selected = None
+        self.playback.pause()
+        self.unmask()
+
+    def open(self, setup: Setup, step: int = 0, undoable: bool = True) -> None:
+        """Work on the lab of this recipe, keeping what the present one has worked out for it."""
+        if setup.world is self.lab.world and len(setup.specs) <= MOST_PANELS:
+            if undoable:
+                self.remember(self.lab.setup, self.lab.steps)
+            self.put(self.lab.adopt(setup, step))
+        else:
+            self.put(Lab(setup, engine=self.lab.engine), undoable)
+            self.lab.go_to(step)
+
+    def remember(self, setup: Setup, step: int) -> None:
+        self.past = [*self.past[-9:], (setup, step)]
+
+    def watch(self) -> None:
+        """Show the keeper the work in hand. A guest has no folder, and a lesson can stage its pages again."""
+        if self.trusted and not self.turning_page:
+            self.keeper.watch(self.lab.setup, self.lab.steps, self.draft)
+
+    def keep(self) -> None:
+        self.watch()
+        self.keeper.write()
+
+    @property
+    def lead_index(self) -> int:
+        return self.look.focus or 0
+
+    @property
+    def lead(self) -> Learner:
+        """The learner whose agent and episode are shown."""
+        return self.lab.learners[self.lead_index]
+
+    @property
+    def inspected(self) -> int:
+        """The selected state, or else the one that the agent has just left."""
+        return self.lead.departed if self.look.selected is None else self.look.selected
+
+    def dial(self, name: str) -> Value:
+        """λ or n for the views that need one: a panel's, if any has it."""
+        settings = (learner.spec.settings for learner in (self.lead, *self.lab.learners))
+        return next((known[name] for known in settings if name in known), self.look.dials[name])
+
+    def unmask(self, keep_poll: bool = False) -> None:
+        """Show the step in hand whole, if it was hidden or half told."""
+        if self.room and self.room.poll:
+            self.room.poll.revealed = True
+            self.room.poll = self.room.poll if keep_poll else None
+        guessing = self.guessing
+        guessing.typed = "" if guessing.question else guessing.typed
+        guessing.before, guessing.question = [], None
+        self.motion.cut()
+
+    def animate(self) -> None:
+        """The step just taken, if it can be seen."""
+        if self.page is self.pages[0] and not self.lab.busy:
+            self.motion.play(self.lab.learners)
+
+    # Lessons.
+
+    @property
+    def turning_page(self) -> bool:
+        """Whether a lesson's page is still being prepared."""
+        return bool(self.course and self.job and not self.course.text)
+
+    @property
+    def off_script(self) -> bool:
+        """Whether the student has moved the lab from where the lesson put it."""
+        course = self.course
+        if not course or self.turning_page:
+            return False
+        return not course.text or course.stages.get(course.page) != (self.lab.setup, self.lab.steps)
+
+    # Work that takes time.
+
+    def find(self, key: Hashable, start: Callable[[], Iterator[Result]], hurry: bool = False) -> Job[Result]:
+        """What a page needs, worked out in slices. While the lab races, only in a `hurry`."""
+        if not hurry and (self.lab.busy or self.playback.mode == "fast"):
+            return Job(iter(()))
+        about = (self.lab.setup, self.lab.steps, self.page, self.look.selected, self.look.focus)
+        return self.findings.ask(about, key, start, SLICE / 8 if hurry else SLICE)
+
+    def begin(self, label: str, shares: Iterator[float]) -> None:
+        """Long work that yields the share done. Escape stops it."""
+        if self.job:
+            raise InputError(f"Still {self.job.label}. Wait for it, or press escape to stop.")
+        self.job = Job(shares, label)
+        self.playback.pause()
+
+    def stop_job(self) -> None:
+        if self.job:
+            self.job.stop()
+        self.job = None
+
+    def stop_work(self) -> bool:
+        """Stop one thing that is running. False if nothing is."""
+        if self.job:
+            self.stop_job()
+            return True
+        if self.playback.mode == "paused" and not self.lab.busy:
+            return False
+        was_replaying, target = self.playback.mode == "paused", self.lab.steps
+        self.playback.pause()
+        self.lab.stop()
+        if was_replaying and self.lab.steps < target:
+            self.remember(self.lab.setup, target)
+            self.tell(f"Stopped at step {self.lab.steps:,}. ctrl+z goes on to step {target:,}.")
+        return True
+
+    def tell(self, text: str, alarm: bool = False, public: bool = False) -> None:
+        self.notice = Notice(text, alarm, public)
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Turn a mistake into a notice."""
+        try:
+            yield
+        except InputError as error:
+            self.playback.pause()
+            if self.lab.busy and not self.lab.world.modelled:
+                # Its environment has failed, so the learners can go no further.
+                self.lab.steps = min(learner.steps for learner in self.lab.learners)
+            advice = " Press f to run on, or s to set max-steps."
+            self.tell(error.cause + advice if isinstance(error, EndlessError) else str(error), alarm=True)
+        self.watch()
+
+    @property
+    def wait(self) -> float | None:
+        """Seconds until `tick` has something to do, or None when all is still."""
+        if self.lab.busy or self.job or self.findings.unfinished:
+            return 0.0
+        dues = [
+            part.due for part in (self.playback, self.motion, self.keeper, self.page) if part.due is not None
+        ]
+        return max(0.0, min(dues) - perf_counter()) if dues else None
+
+    def tick(self) -> None:
+        """Do a slice of whatever is going on."""
+        lab, playback, now = self.lab, self.playback, perf_counter()
+
+        def is_due(due: float | None) -> bool:
+            return due is not None and now >= due
+
+        with self.guarded():
+            if is_due(self.keeper.due):
+                self.keeper.write()
+            elif playback.mode != "paused" and not lab.busy and lab.steps == lab.setup.last_step:
+                playback.pause()
+                self.tell(END_OF_RECORDING)
+            elif lab.busy:
+                lab.work(SLICE)
+                playback.fell_behind()
+            elif is_due(self.motion.due):
+                self.motion.advance()
+            elif self.job:
+                job, self.job = self.job, None
+                job.work(SLICE)
+                self.job = None if job.done else job
+            elif is_due(playback.due):
+                playback.advance(lab)
+                if playback.mode == "playing" and playback.speed <= FASTEST:
+                    self.animate()
+            elif finding := self.findings.unfinished:
+                finding.work(SLICE)
+            elif is_due(self.page.due):
+                self.page.tick()
