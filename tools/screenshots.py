@@ -29,28 +29,50 @@ ARMS = {
     "┬": "lrd",
     "┴": "lru",
     "┼": "lrud",
+    "╯": "ul",
 }
+# Left, top, right and bottom, in eighths of a cell. A font's own blocks leave seams.
+BLOCKS = {block: (0, 8 - eighths, 8, 8) for eighths, block in enumerate("▁▂▃▄▅▆▇█", 1)}
+BLOCKS |= {"▀": (0, 0, 8, 4), "▌": (0, 0, 4, 8), "▐": (4, 0, 8, 8)}
 
 # Name, caption, command, size, keys, and what the screen must say before the picture is taken.
 GALLERY = [
-    ("simulator", "The simulator at 80×24", "", (80, 24), "e e e e e e space space space", "step"),
-    (
-        "large",
-        "A larger terminal, light",
-        "open frozenlake --policy optimal --theme light",
-        (160, 48),
-        "e " * 40 + "space " * 9,
-        "episode 41",
-    ),
+    ("simulator", "The simulator at 80×24", "--steps 95", (80, 24), "", "step"),
+    ("large", "A larger terminal, light", "--steps 95 --theme light", (160, 48), "", "step"),
+    ("beats", "A step, beat by beat: MC's return runs back", "--steps 95", (100, 30), "> " * 6, "runs back"),
     (
         "corridor",
-        "A corridor, with bars against the truth",
-        "open corridor",
-        (120, 40),
-        "e " * 9 + "space " * 4,
-        "episode 10",
+        "A corridor, as bars beside the truth",
+        "open corridor --alpha 0.3 --steps 43",
+        (100, 32),
+        "",
+        "step",
     ),
-    ("inspector", "Inspecting a state", "open walk", (100, 30), "e " * 12 + "i left", "returns"),
+    (
+        "zoom",
+        "Zoom: the value of each action",
+        "open gridworld -m q-learning:alpha=0.2,epsilon=0.3 --seed 1 --steps 1465",
+        (80, 24),
+        "z",
+        "each action",
+    ),
+    (
+        "dyna",
+        "Dyna-Q: real and planned updates",
+        "open maze -m dyna-q:planning=20 --seed 1 --steps 1500",
+        (100, 30),
+        "e e space space",
+        "planned",
+    ),
+    (
+        "actor-critic",
+        "Actor-critic: one δ, two updates",
+        "open gridworld -m actor-critic --steps 4000",
+        (120, 36),
+        "z",
+        "chance of each",
+    ),
+    ("inspector", "Inspecting a state", "open walk", (100, 30), "e " * 12 + "i left", "Trace z"),
     ("targets", "Targets from a state", "open walk --init true", (100, 30), "T", "variance"),
     ("forward", "Forward and backward views", "", (100, 30), "e e e e e F", "totals agree"),
     ("compare", "Many runs", "open walk -m mc -m td0", (160, 30), "c", r"ratio 1 / 2(?s:.*)esc back"),
@@ -79,6 +101,7 @@ GALLERY = [
         "not saved",
     ),
     ("lesson", "A lesson", "lesson traces", (130, 30), "enter . 2 5 enter", "Right"),
+    ("help", "The help's first screen", "", (80, 24), "?", "Ten keys"),
     ("join", "The join code", "host --port 0 --code 4821-9035", (80, 24), "J", "SHA256"),
 ]
 
@@ -104,6 +127,15 @@ def photograph(screen):
             if cell.data in ARMS:
                 for arm in ARMS[cell.data]:
                     pen.line((middle, ends[arm]), ink)
+            elif cell.data in BLOCKS:
+                left, top, right, bottom = BLOCKS[cell.data]
+                corners = (
+                    x + left * WIDE // 8,
+                    y + top * TALL // 8,
+                    x + right * WIDE // 8,
+                    y + bottom * TALL // 8,
+                )
+                pen.rectangle(corners, ink)
             elif cell.data and ord(cell.data[0]) >> 8 == 0x28:
                 for place, bit in enumerate((0, 3, 1, 4, 2, 5, 6, 7)):
                     if ord(cell.data[0]) & 1 << bit:
@@ -123,6 +155,29 @@ def opened(command, size):
     return app
 
 
+def record(path):
+    """Two episodes, with each frame of their motion."""
+    with opened("--seed 2", (100, 28)) as app:
+        frames, durations = [photograph(app.screen)], [1500]
+        for key, pause in [("space", 900)] * 16 + [("e", 250)] * 12:
+            app.type(key)
+            sent = []
+            while data := app.take(0.3):
+                sent.append(data + b"".join(iter(lambda: app.take(0.004), b"")))
+            for data in sent:
+                app.feed(data)
+                frames.append(photograph(app.screen))
+                durations.append(40)
+            durations[-1] = pause
+    durations[-1] = 3000
+    sample = Image.new("RGB", (frames[0].width, 2 * frames[0].height))
+    sample.paste(frames[len(frames) // 2])
+    sample.paste(frames[-1], (0, frames[0].height))
+    colours = sample.quantize(255)  # one palette for all, so that a frame stores only what has changed
+    first, *rest = (frame.quantize(palette=colours, dither=Image.Dither.NONE) for frame in frames)
+    first.save(path, save_all=True, append_images=rest, duration=durations, loop=0)
+
+
 def main():
     folder, page = (
         ROOT / "screenshots",
@@ -137,16 +192,7 @@ def main():
         page.append(f"## {caption}\n\n![{caption}]({name}.png)")
     (folder / "README.md").write_text("\n\n".join(page) + "\n", "utf-8")
 
-    with opened("--seed 2", (104, 28)) as app:
-        frames = [photograph(app.screen)]
-        for key in ["space"] * 13 + ["e"] * 14:
-            app.type(key)
-            app.settle()
-            frames.append(photograph(app.screen))
-    durations = [1200] + [800] * 13 + [250] * 13 + [2500]
-    frames[0].save(
-        folder / "stepping.gif", save_all=True, append_images=frames[1:], duration=durations, loop=0
-    )
+    record(folder / "stepping.gif")
 
     (ROOT / "docs/figures").mkdir(exist_ok=True)
     for name in FIGURES:

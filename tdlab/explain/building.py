@@ -6,7 +6,7 @@ from typing import get_args
 
 import numpy as np
 
-from tdlab.envs.world import WALL, Floats, World
+from tdlab.envs.world import WALL, Flags, Floats, Ints, World
 from tdlab.explain.explainer import Explainer
 from tdlab.explain.explanation import (
     Explanation,
@@ -99,20 +99,21 @@ def _subject(step: Step, about: int | None) -> Update | None:
     """The update of that state; failing that, of the entry just visited; failing that, the last."""
     entries = step.workspace.entries_of(about) if about is not None and about != step.state else range(0)
     rows = step.updates[step.updates["kind"] != Kind.CORRECTION]
-    for wanted in (
-        entries,
-        [step.entry],
-        step.workspace.entries_of(step.state) if about == step.state else [],
-    ):
-        if len(found := rows[np.isin(rows["entry"], wanted)]):
+    own = step.workspace.entries_of(step.state) if about == step.state else range(0)
+    for wanted in filter(None, (entries, range(step.entry, step.entry + 1), own)):
+        if len(found := rows[_among(rows["entry"], wanted)]):
             real = found[found["kind"] != Kind.PLANNED]
             return as_update(real[-1] if len(real) else found[np.argmax(np.abs(found["error"]))])
     return as_update(rows[-1]) if len(rows) else next(iter(_unrecorded(step)), None)
 
 
+def _among(entries: Ints, wanted: range) -> Flags:
+    return (entries >= wanted.start) & (entries < wanted.stop)
+
+
 def _every_update(step: Step, about: int | None) -> list[Update]:
     entries = range(len(step.before)) if about is None else step.workspace.entries_of(about)
-    rows = step.rows[(step.rows["table"] == ESTIMATES) & np.isin(step.rows["entry"], entries)]
+    rows = step.rows[(step.rows["table"] == ESTIMATES) & _among(step.rows["entry"], entries)]
     return [*map(as_update, rows), *(update for update in _unrecorded(step) if update.entry in entries)]
 
 
@@ -167,7 +168,8 @@ def _with_sums(workspace: Workspace, names: Names, update: Update, sums: tuple[S
 
 
 def _change(step: Step) -> Floats:
-    change = np.nan_to_num(step.V.estimates - step.before)
+    change = step.V.estimates - step.before
+    change[~np.isfinite(change)] = 0.0
     if step.names.on_pairs:
         change = np.bincount(
             step.world.state_of, change[step.V.entries.of_pair], len(step.world.states)

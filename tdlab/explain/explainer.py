@@ -50,8 +50,9 @@ class Explainer:
 
     def shares(self, step: Step, times: range) -> Floats:
         """For each of these visits, its share in what this step learned; 0 if it has none."""
-        real = step.updates[np.isin(step.updates["kind"], (Kind.REAL, Kind.DERIVED))]
-        return np.isin(times, real["time"]).astype(np.float64)
+        kinds = step.updates["kind"]
+        learned = set(step.updates["time"][(kinds == Kind.REAL) | (kinds == Kind.DERIVED)].tolist())
+        return np.array([time in learned for time in times], np.float64)
 
     def waiting_since(self, step: Step) -> int:
         """The time of the earliest visit that waits for an update."""

@@ -229,7 +229,7 @@ async def test_a_follower_that_stops_reading_skips_frames_and_catches_up(teacher
     stalled.connection._transport.pause_reading()
     reading = await Lazy.join(teacher.port, (200, 60), env={"COLORTERM": "truecolor"})
     teacher.type("e", "e", "e", "e")
-    while len(reading.received) < 1_500_000:
+    while len(reading.received) < 4_000_000:  # compressed, much less would fit in the sockets' buffers
         teacher.type("?")
         await asyncio.to_thread(drain, teacher, 0.04)
     teacher.type("escape")

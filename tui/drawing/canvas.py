@@ -1,6 +1,7 @@
 """A screenful of cells, held in two arrays so that maps are drawn and frames compared in bulk."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,11 +36,13 @@ class Rect(NamedTuple):
 
     def cut_top(self, rows: int) -> tuple["Rect", "Rect"]:
         rows = max(0, min(rows, self.height))
-        return self._replace(height=rows), self._replace(y=self.y + rows, height=self.height - rows)
+        x, y, width, height = self
+        return Rect(x, y, width, rows), Rect(x, y + rows, width, height - rows)
 
     def cut_left(self, columns: int) -> tuple["Rect", "Rect"]:
         columns = max(0, min(columns, self.width))
-        return self._replace(width=columns), self._replace(x=self.x + columns, width=self.width - columns)
+        x, y, width, height = self
+        return Rect(x, y, columns, height), Rect(x + columns, y, width - columns, height)
 
     def cut_bottom(self, rows: int) -> tuple["Rect", "Rect"]:
         """What is above, and then those rows."""
@@ -64,7 +67,7 @@ class Spot(NamedTuple):
 
 
 def length_of(runs: Iterable[Run]) -> int:
-    return sum(width_of(text) for text, _ in runs)
+    return sum([width_of(text) for text, _ in runs])
 
 
 def flow(items: Sequence[Sequence[Run]], width: int, gap: int = 3) -> list[list[Run]]:
@@ -85,6 +88,12 @@ def text_of(glyphs: Cells) -> str:
     return glyphs.tobytes().decode("utf-32-le")
 
 
+@lru_cache(maxsize=4096)
+def _typeset(text: str, style: int) -> tuple[memoryview, memoryview]:
+    glyphs = glyphs_of(spaced(text))
+    return glyphs.data, np.full(len(glyphs), style, np.uint32).data
+
+
 class Canvas:
     def __init__(self, width: int, height: int) -> None:
         self.width, self.height = width, height
@@ -92,18 +101,24 @@ class Canvas:
         self.glyphs: Cells = np.full((height, width), SPACE, np.uint32)
         self.styles: Cells = np.zeros((height, width), np.uint32)
         self.spots: list[Spot] = []
+        self._flatten()
+
+    def _flatten(self) -> None:
+        """A frame has hundreds of short texts, which a memoryview takes three times as fast as numpy."""
+        self._flat_glyphs, self._flat_styles = self.glyphs.ravel().data, self.styles.ravel().data
 
     def write(self, x: int, y: int, text: str, style: int = TEXT, limit: int | None = None) -> int:
         """Write text, clipped at column `limit`, and return the column after it."""
         room = min(self.width if limit is None else limit, self.width) - x
         if x < 0 or room <= 0 or not 0 <= y < self.height:
             return x
-        cells = spaced(text)
-        if len(cells) > room:
-            cells = spaced(clip(text, room))
-        self.glyphs[y, x : x + len(cells)] = glyphs_of(cells)
-        self.styles[y, x : x + len(cells)] = style
-        return x + len(cells)
+        glyphs, styles = _typeset(text, style)
+        if len(glyphs) > room:
+            glyphs, styles = _typeset(clip(text, room), style)
+        start = y * self.width + x
+        self._flat_glyphs[start : start + len(glyphs)] = glyphs
+        self._flat_styles[start : start + len(glyphs)] = styles
+        return x + len(glyphs)
 
     def paste_text(self, x: int, y: int, cells: str, style: int) -> None:
         """Text that has one character for each cell already."""
@@ -144,8 +159,11 @@ class Canvas:
         height, width = min(len(glyphs), self.height - y), min(glyphs.shape[1], self.width - x)
         if min(height, width) > 0 and min(x, y) >= 0:
             part, place = np.s_[:height, :width], np.s_[y : y + height, x : x + width]
-            np.copyto(self.glyphs[place], glyphs[part], where=True if where is None else where[part])
-            np.copyto(self.styles[place], styles[part], where=True if where is None else where[part])
+            if where is None:
+                self.glyphs[place], self.styles[place] = glyphs[part], styles[part]
+            else:
+                np.copyto(self.glyphs[place], glyphs[part], where=where[part])
+                np.copyto(self.styles[place], styles[part], where=where[part])
 
     def rule(self, area: Rect, *title: Run) -> Rect:
         """A titled line along the top of `area`. Returns the rest."""
@@ -170,8 +188,9 @@ class Canvas:
 
     def __getstate__(self) -> dict[str, Any]:
         """For another process, which has no use for the spots, and does not know this one's clusters."""
-        return vars(self) | {"spots": [], "clusters": CLUSTERS}
+        return vars(self) | {"spots": [], "clusters": CLUSTERS, "_flat_glyphs": None, "_flat_styles": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         CLUSTERS.update(state.pop("clusters"))
         vars(self).update(state)
+        self._flatten()

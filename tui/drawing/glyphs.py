@@ -72,6 +72,7 @@ def spaced(text: str) -> str:
     )
 
 
+@lru_cache(maxsize=4096)
 def width_of(text: str) -> int:
     return len(spaced(text))
 
@@ -85,6 +86,7 @@ def clip(text: str, width: int) -> str:
     return with_clusters(kept.replace(chr(COVERED), "")) + "…" if width > 0 else ""
 
 
+@lru_cache(maxsize=4096)
 def centred(text: str, width: int) -> str:
     """Exactly `width` cells."""
     cells = spaced(
@@ -95,6 +97,7 @@ def centred(text: str, width: int) -> str:
     )
 
 
+@lru_cache(maxsize=4096)
 def fitting(width: int, *choices: str) -> str:
     """The first wording that fits, or the last one clipped."""
     return next((text for text in choices if width_of(text) <= width), None) or clip(choices[-1], width)

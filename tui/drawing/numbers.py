@@ -67,6 +67,7 @@ def in_prose(value: float) -> str:
     return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
 
 
+@lru_cache(maxsize=256, typed=True)
 def setting(value: Value) -> str:
     return _lean(spell(round(value, 6) or value)) if isinstance(value, float) else str(value)
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -27,6 +27,7 @@ class Window:
     columns: range
 
     @classmethod
+    @lru_cache(maxsize=16)
     def around(
         cls, layout: Layout, state: int, width: int, height: int, pitch_x: int, pitch_y: int
     ) -> "Window":
@@ -54,16 +55,16 @@ class Window:
         """The state in each cell on view, in reading order; negative where there is none."""
         return self.grid.ravel()
 
-    @property
+    @cached_property
     def tile_width(self) -> int:
         return max(1, self.pitch_x - 1)
 
-    @property
+    @cached_property
     def tile_height(self) -> int:
         """Its rows of text. The foot, in the upper half of one more, leaves the gutter."""
         return max(1, self.pitch_y - 1)
 
-    @property
+    @cached_property
     def middle(self) -> int:
         return self.tile_height // 2
 
@@ -124,7 +125,8 @@ class Tiles:
 
 def levels(values: Floats, scale: float) -> Ints:
     """On a linear scale, so that near zero looks like zero."""
-    found: Ints = np.rint(np.nan_to_num(values / scale).clip(-1, 1) * s.LEVELS).astype(np.int64)
+    shares = np.minimum(np.maximum(np.where(values == values, values / scale, 0.0), -1.0), 1.0)
+    found: Ints = np.rint(shares * s.LEVELS).astype(np.int64)
     return found
 
 
@@ -133,6 +135,7 @@ def digits_needed(scale: float) -> int:
     return 3 if 0.3 <= scale < 100 else 4
 
 
+@lru_cache(maxsize=4096)
 def tile_number(value: float, width: int, decimals: int, missing: str = "?") -> str:
     """Only zero reads as 0."""
     places = max(decimals, 1) if abs(value) < 0.95 else decimals
@@ -235,8 +238,12 @@ def _flatten(window: Window, tiles: Tiles, glyphs: Cells, styles: Cells, bare: F
 
 
 def draw_marks(canvas: Canvas, x: int, y: int, window: Window, tiles: Tiles) -> None:
+    if tiles.chosen is not None:
+        frame(canvas, window.tile(x, y, tiles.chosen))
+    if tiles.change is None:
+        return
     nowhere = np.zeros(len(tiles.colours), np.bool_)
-    change = np.full(len(nowhere), np.nan) if tiles.change is None else tiles.change
+    change = tiles.change
     planned, borrowed = (nowhere if flags is None else flags for flags in (tiles.planned, tiles.borrowed))
     updated = np.isfinite(change) & ~(planned & (change == 0))
     if window.pitch_y == 1 and updated.sum() > len(updated) / 2:  # marks on all would only hide the map
@@ -244,8 +251,6 @@ def draw_marks(canvas: Canvas, x: int, y: int, window: Window, tiles: Tiles) -> 
     for cell in np.flatnonzero(updated | borrowed).tolist():
         moved = float(change[cell]) if updated[cell] else None
         mark(canvas, window.tile(x, y, cell), moved, planned[cell], borrowed[cell], footed=window.pitch_y > 1)
-    if tiles.chosen is not None:
-        frame(canvas, window.tile(x, y, tiles.chosen))
 
 
 def direction(change: float) -> str:

@@ -1,9 +1,10 @@
 """A world with a map: a column for each panel, with its signal above its estimates."""
 
 import math
-from functools import partial
+from functools import lru_cache, partial
 
 from tdlab.envs.world import DIRECTIONS, World
+from tdlab.methods import Spec
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Spot
 from tdlab.tui.drawing.glyphs import centred, clip, fitting, width_of
@@ -61,19 +62,22 @@ def window_for(scene: Scene, panel: Panel, *sizes: int) -> Window:
 
 def draw_title(canvas: Canvas, area: Rect, scene: Scene, panel: Panel, settings: bool = True) -> int:
     """Its number is the key that focuses it, in the colour of its curves."""
-    spec, focused = panel.learner.spec, scene.look.focus == panel.index
+    number, name, values = _title(panel.learner.spec, panel.index, area.width, settings)
+    focused = scene.look.focus == panel.index
+    canvas.spots.append(Spot(area.cut_top(1)[0], str(panel.index + 1)))
+    runs = [(number, s.series(panel.index) | s.BOLD), (name, s.BOLD | (s.on(s.CHOSEN) if focused else 0))]
+    return canvas.spans(area.x, area.y, [*runs, (f" {values}".rstrip(), s.DIM)], area.right)
+
+
+@lru_cache(maxsize=64)
+def _title(spec: Spec, index: int, width: int, settings: bool) -> tuple[str, str, str]:
+    """Number, name and settings, as fully as there is room for."""
     names = spec.method.title, short_name(spec)
     ways = [(name, " ".join(settings_of(spec, every))) for every in (True, False) for name in names]
     ways += [(names[1], " ".join(settings_of(spec, False)[:count])) for count in (2, 1, 0)]
     ways = ways if settings else [(name, "") for name in names]
-    number = f"{panel.index + 1} " if width_of(names[1]) + 2 <= area.width else ""
-    name, values = next((way for way in ways if width_of(" ".join(way).strip()) + 2 <= area.width), ways[-1])
-    canvas.spots.append(Spot(area._replace(height=1), str(panel.index + 1)))
-    runs = [
-        (number, s.series(panel.index) | s.BOLD),
-        (name, s.BOLD | (s.on(s.CHOSEN) if focused else 0)),
-    ]
-    return canvas.spans(area.x, area.y, [*runs, (f" {values}".rstrip(), s.DIM)], area.right)
+    number = f"{index + 1} " if width_of(names[1]) + 2 <= width else ""
+    return number, *next((way for way in ways if width_of(" ".join(way).strip()) + 2 <= width), ways[-1])
 
 
 def draw_caption(canvas: Canvas, area: Rect, drawn: Map, window: Window) -> None:

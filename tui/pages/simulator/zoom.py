@@ -65,6 +65,8 @@ def draw_zoom(canvas: Canvas, area: Rect, scene: Scene) -> None:
         draw_actions(canvas, x, y, window, scene, panel)
         draw_names(canvas, x, y, window, scene, panel)
         draw_travel(canvas, x, y, window, scene, panel)
+        if not scene.world.live[panel.agent]:
+            draw_agent(canvas, x, y, window, scene, panel)
     elif window.tile_height < 3 or panel.learner.method.control:
         draw_agent(canvas, x, y, window, scene, panel)
     else:
