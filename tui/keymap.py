@@ -292,7 +292,11 @@ def footer_keys(session: Session) -> list[tuple[str, str, str]]:
     for _, section, _ in sections_on(session):
         keys = {name: key for key in section for name in key.actions} | keys
     return [
-        (key.label or "/".join(list(key.actions)[:2]), words.get(name, key.hint), name)
+        (
+            key.label or (" " if "[" in key.actions else "/").join(list(key.actions)[:2]),
+            words.get(name, key.hint),
+            name,
+        )
         for name in names
         if (key := keys.get(name)) and key.useful(session)
     ]

@@ -72,6 +72,7 @@ def move_words(world: World, told: Explanation, width: int) -> list[Run]:
         "jumped": ("jumped to", "jumped to"),
     }[visit.mishap]
     how = "driven by you" if visit.driven else told.choice if told.choice != "greedy" else ""
+    short = "" if how.startswith("greedy") else how.split(" ")[0]
     endings = {
         "": ("", ""),
         "ends": ("", "") if there[0] == "end" else ("the episode ends", "the end"),
@@ -81,9 +82,9 @@ def move_words(world: World, told: Explanation, width: int) -> list[Run]:
     ways: list[list[Run]] = []
     for verb, manner, ending in (
         (verbs[0], how, endings[0]),
-        (verbs[0], how.split(" ")[0], endings[1]),
-        (verbs[1], how.split(" ")[0], endings[1]),
-        ("to", how.split(" ")[0], endings[1]),
+        (verbs[0], short, endings[1]),
+        (verbs[1], short, endings[1]),
+        ("to", short, endings[1]),
     ):
         remarks = ", ".join(filter(None, (manner, ending)))
         ways.append([here, (f" {verb} ", s.TEXT), there, (f": {remarks}" if remarks else "", s.BOLD)])

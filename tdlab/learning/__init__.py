@@ -1,1 +1,1 @@
-"""The methods, the policies they evaluate, the exact answers, and the loop that feeds them."""
+"""The loop that feeds a method, the steps that rules are made of, policies, and the exact answers."""

@@ -97,7 +97,14 @@ def draw_sum(canvas: Canvas, x: int, y: int, columns: Sequence[Column]) -> int:
     return draw_row(canvas, x, y + 1, columns, widths, numbers=True)
 
 
-def flowed(sums: Sequence[Sum], room: int, most_lines: int, gap: int = 3) -> list[list[list[Column]]]:
+def places_to_show(old: float, new: float) -> int:
+    """Three, or up to five if it takes them to see that the estimate moved."""
+    return next((places for places in (3, 4, 5) if figure(old, places) != figure(new, places)), 3)
+
+
+def flowed(
+    sums: Sequence[Sum], room: int, most_lines: int, decimals: int = 3, gap: int = 3
+) -> list[list[list[Column]]]:
     """Side by side on few lines, made tighter if that saves one. What cannot fit is left out."""
 
     def lines_at(decimals: int, tight: bool) -> list[list[list[Column]]]:
@@ -111,9 +118,9 @@ def flowed(sums: Sequence[Sum], room: int, most_lines: int, gap: int = 3) -> lis
     def fault(lines: list[list[list[Column]]]) -> tuple[bool, int]:
         return any(width(line[0]) > room for line in lines), len(lines)
 
-    best = lines_at(3, False)
+    best = lines_at(decimals, False)
     if fault(best) > (False, 1):
-        best = min((best, lines_at(3, True)), key=fault)
+        best = min((best, lines_at(decimals, True), lines_at(3, True)), key=fault)
     if fault(best) > (False, most_lines):
         best = min((best, lines_at(2, True)), key=lambda lines: (*fault(lines), -len(lines[0])))
     return best[:most_lines]

@@ -10,13 +10,21 @@ from tdlab.learning.views import HeldEpisode
 from tdlab.tui.actions.tuning import turn_dial
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run
-from tdlab.tui.drawing.glyphs import clip, fitting
+from tdlab.tui.drawing.glyphs import clip, fitting, wrap
 from tdlab.tui.drawing.numbers import brief, in_width, setting
 from tdlab.tui.keys import arrows
 from tdlab.tui.pages.page import Page
 from tdlab.tui.session import Session
 
 CELL = 8
+FORWARD = (
+    "Looking ahead from one visit: G(n) takes n rewards, and then trusts V. The λ-return blends them all, "
+    "so it is known only when the episode has ended."
+)
+BACKWARD = (
+    "Looking back from each step: its error δ is shared among the states already visited, by their traces z. "
+    "No waiting is needed, and yet each state's shares add up to the same."
+)
 
 
 def _cell(value: float) -> str:
@@ -62,6 +70,7 @@ class Forward(Page):
             area, (title, s.BOLD), (held, s.DIM), (f"  λ={setting(lam)}", s.BOLD)
         ).cut_top(2)
         _draw_strip(canvas, strip, episode, t)
+        inside = inside.cut_top(1 if inside.height > len(episode.rewards) + 6 else 0)[1]
         left, right = inside.cut_left(inside.width * 19 // 40)
         _draw_ladder(canvas, left, episode, t)
         _draw_credits(canvas, right.cut_left(1)[1], episode, t)
@@ -115,6 +124,12 @@ def _draw_ladder(canvas: Canvas, area: Rect, episode: HeldEpisode, t: int) -> No
         [(f"{'Gλ - V':>{names}}{_cell(result - episode.values[t])}", s.TEXT), ("  this visit's error", s.DIM)]
     )
     canvas.lines(inside, lines)
+    _explain(canvas, inside.cut_top(len(lines) + 2)[1], FORWARD)
+
+
+def _explain(canvas: Canvas, area: Rect, text: str) -> None:
+    if len(wrap(text, area.width)) <= area.height:
+        canvas.paragraph(area, text, s.DIM)
 
 
 def _draw_credits(canvas: Canvas, area: Rect, episode: HeldEpisode, t: int) -> None:
@@ -150,12 +165,7 @@ def _draw_credits(canvas: Canvas, area: Rect, episode: HeldEpisode, t: int) -> N
         row("Σ (Gλ - V)", forward, s.BOLD, False),
     ]
     if np.allclose(backward, forward, atol=1e-9):
-        lines.append(
-            [
-                (
-                    fitting(inside.width - 1, " With V held fixed, the totals agree.", " The totals agree."),
-                    s.DIM,
-                )
-            ]
-        )
+        agree = fitting(inside.width - 1, " With V held fixed, the totals agree.", " The totals agree.")
+        lines.append([(agree, s.TEXT)])
     canvas.lines(inside, lines)
+    _explain(canvas, inside.inset(1).cut_top(len(lines) + 1)[1], BACKWARD)

@@ -83,22 +83,16 @@ def _draw_band(
 ) -> None:
     """As in a column of maps, the signal stands above the estimates."""
     x, y, shown = area.x + rows.label, area.y, scene.display.maps
+    canvas.fill(Rect(x - 1, y, 1, area.height - 1), "│", s.series(panel.index))  # binds its rows together
     if shown != "estimates":
         signal = maps.signal_map(scene, flat, panel)
         colours = np.where(
             np.isin(signal.tiles.colours, (s.TILE, s.END, s.HEAT, s.GLOW)), s.BACK, signal.tiles.colours
         )
         _as_text(scene, flat, signal.tiles, s.TEXT).colours = colours
-        name = signal.captions[0]
-        _label(
-            canvas,
-            area.x,
-            y,
-            rows,
-            name,
-            name.replace("return", "G").removeprefix("TD "),
-            signal.captions[-1],
-        )
+        name = panel.signal.name
+        shorter = name.replace("return G", "G").replace("return", "G").removeprefix("TD ")
+        _label(canvas, area.x, y, rows, name, shorter, panel.signal.symbol)
         draw_tiles(canvas, x, y, flat, signal.tiles)
         y += 1
     if scene.session.lab.setup.all_control:

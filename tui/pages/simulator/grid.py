@@ -189,8 +189,9 @@ def draw_names(
     for state, mark in maps.landmarks(world).items():
         if tile := lacking(state, mark):
             canvas.write(tile.x, tile.bottom, clip(mark, tile.width), s.on(s.LINE) | s.BOLD)
-    tags = []
-    for state in () if world.layout.is_list else {scene.subject(panel), *([agent] if with_agent else [])}:
+    tags, spoken_of = [], {scene.subject(panel), *([agent] if with_agent else [])}
+    spoken_of |= {working.state for working in panel.told.workings[:2] if working.origin == "planned"}
+    for state in () if world.layout.is_list else spoken_of:
         if world.live[state] and (tile := lacking(state, world.label(state))):
             foot = canvas.text_at(tile._replace(y=tile.bottom))
             way = next((way for way in (UP, DOWN) if way in foot), "")

@@ -12,7 +12,7 @@ from tdlab.explain.explanation import ARROWS
 from tdlab.lab.greedy import greedy_route
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.glyphs import fitting, width_of
-from tdlab.tui.drawing.numbers import NOTHING, figure, in_width
+from tdlab.tui.drawing.numbers import NOTHING, brief, figure, in_width
 from tdlab.tui.drawing.tiles import Tiles, Window, digits_needed, heat_tiles, levels, tile_number
 from tdlab.tui.motion import Beat
 from tdlab.tui.pages.simulator.scene import Panel, Scene
@@ -106,6 +106,9 @@ def world_map(scene: Scene, window: Window, panel: Panel) -> Map:
     _put_fall(world, window, tiles, panel)
     tiles.chosen = None if scene.look.selected is None else window.cell_of(scene.look.selected)
     captions: tuple[str, ...] = ("agent @ and its trail", "agent @ and trail", "agent @")
+    if cost := getattr(world.description, "step", 0):  # or an end marked +1 seems to pay the wrong amount
+        each = brief(cost, sign=True)
+        captions = f"agent @; each move pays {each}", f"agent @, move {each}", "agent @"
     if window.pitch_y == 1 and not named:  # there is nowhere else to name them
         here, there = world.label(panel.agent), world.label(panel.learner.departed)
         captions = (f"agent @ in {here}, from {there}", f"@ {here}, from {there}", f"@ {here}")[
@@ -217,6 +220,7 @@ def estimate_map(scene: Scene, window: Window, panel: Panel, alone: bool = False
     _finish(scene, window, tiles, ends=alone or learner.method.control)
     if alone or learner.method.control:
         _put_fall(world, window, tiles, panel)
+        _put_walls(window, tiles)
     page = world.layout.titles[window.page]
     if page and (alone or learner.method.control):  # each agent may be on a page of its own
         found.captions = page, page.removeprefix("passenger ")
@@ -325,12 +329,7 @@ def signal_map(scene: Scene, window: Window, panel: Panel) -> Map:
     elif signal.kind == "credit":
         tiles.colours[known] = s.GLOW + np.maximum(levels(here, scale), np.where(here > 0.01, 2, 0))[known]
     elif signal.by_pair is not None:
-        _put_chances(world, window, tiles, signal.by_pair, signal.values)
-        change = panel.marks.pair_change
-        if change is not None and panel.told.visits:
-            visit = panel.told.visits[-1]
-            likeliest = max(world.pairs(visit.state), key=signal.by_pair.__getitem__)
-            tiles.change = np.where(states == visit.state, change[likeliest], np.nan)
+        _put_chances(world, window, tiles, panel, signal.by_pair)
     tiles.colours[waiting], tiles.inks[waiting] = s.TILE, s.CREDIT_TEXT
     for cell in np.flatnonzero(waiting).tolist():
         number = tiles.lines[window.middle][cell].strip() if tiles.shades is None else ""
@@ -346,13 +345,29 @@ def signal_map(scene: Scene, window: Window, panel: Panel) -> Map:
         if tiles.shades is not None
         else ""
     )
+    glosses = (
+        [f"{signal.name} (grey: earlier steps)", f"{signal.name} (grey: old)"]
+        if signal.fresh is not None and signal.kind == "value"
+        else []
+    )
+    glosses += (
+        [f"{signal.name}: its share of δ", f"{signal.name}: share of δ"] if signal.kind == "credit" else []
+    )
     return Map(
-        (signal.name, signal.symbol),
+        (*glosses, signal.name, signal.symbol),
         _finish(scene, window, tiles),
         (reading if np.isfinite(signal.values[subject]) else "", ""),
     )
 
 
-def _put_chances(world: World, window: Window, tiles: Tiles, chances: Floats, highest: Floats) -> None:
-    likeliest = (chances == highest[world.state_of]).astype(np.float64)
-    _put_policy(world, window, tiles, likeliest, highest, 1.0)
+def _put_chances(world: World, window: Window, tiles: Tiles, panel: Panel, chances: Floats) -> None:
+    """In each state the likeliest action's; but where the agent has just acted, that of the action taken."""
+    shown, change = panel.signal.values.copy(), panel.marks.pair_change
+    chosen = (chances == shown[world.state_of]).astype(np.float64)
+    if change is not None and panel.told.visits:
+        visit = panel.told.visits[-1]
+        chosen[world.pairs(visit.state)], shown[visit.state] = 0.0, chances[visit.pair]
+        chosen[visit.pair] = 1.0
+        tiles.change = np.where(window.states == visit.state, change[visit.pair], np.nan)
+        tiles.lines |= heat_tiles(window, shown, world.live, 1.0).lines
+    _put_policy(world, window, tiles, chosen, shown, 1.0)

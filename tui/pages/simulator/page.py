@@ -79,7 +79,7 @@ class Simulator(Page):
         Key(
             {">": lambda page: predicting.next_beat(page.session)},
             "Walk through a step, beat by beat",
-            "beats",
+            "slowly",
             discreet=True,
         ),
         arrows(

@@ -86,10 +86,13 @@ class Scene:
         def claim(panel: Panel) -> tuple[bool, ...]:
             selected, told = self.look.selected, panel.told
             passed_over = selected is not None and bool(np.isnan(told.change[selected]))
-            waits = panel.learner.method.whole_episodes
-            return panel.index != self.look.focus, passed_over, not told.workings, waits
+            return panel.index != self.look.focus, passed_over, not told.workings
 
-        return sorted(self.panels, key=claim)
+        # One that learns at every step keeps first place. Then comes one that seldom has a sum to show.
+        first = min(self.panels, key=lambda p: (*claim(p), p.learner.method.whole_episodes))
+        return sorted(
+            self.panels, key=lambda p: (p is not first, *claim(p), not p.learner.method.whole_episodes)
+        )
 
     def _panel(self, index: int, learner: Learner) -> Panel:
         told, moment = learner.explain(self.look.selected), self.moment

@@ -13,6 +13,7 @@ from tdlab.tui.pages.simulator.backup import name_of, name_width
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 
 NUMBER_LINE = 30  # columns
+MORE = "tab: more"
 
 
 def rows_needed(panels: Sequence[Panel], width: int) -> int:
@@ -24,10 +25,18 @@ def draw_workings(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Pan
     """`panels` come in the order of their claim to the room, and are drawn in their own."""
     each = rows_needed(panels, area.width)
     panels = [panels[0], *(panel for panel in panels[1:] if panel.told.workings or area.width >= 112)]
+    left_out = any(panel.told.workings for panel in panels[max(1, area.height // each) :])
     panels = sorted(panels[: max(1, area.height // each)], key=lambda panel: panel.index)
     gap = 1 if area.height >= len(panels) * (each + 1) - 1 else 0
     for slot, panel in enumerate(panels):
         _draw_panel(canvas, area.cut_top(slot * (each + gap))[1].cut_top(each)[0], scene, panel)
+    corner = Rect(area.right - len(MORE) - 2, area.y, len(MORE) + 2, 1)
+    if (
+        left_out
+        and not (scene.audience or scene.held or scene.session.course)
+        and canvas.text_at(corner).isspace()
+    ):
+        canvas.write(corner.x + 2, corner.y, MORE, s.FAINT)
 
 
 def _distinct_sums(workings: Sequence[Working]) -> list[Sum]:
@@ -58,12 +67,13 @@ def _draw_panel(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None:
     )
     lined = area.width >= 112 and told.essential <= 2 and scene.has_come(Beat.CHANGE)
     room = body.width - (NUMBER_LINE + 2 if lined else 0)
-    lines = sums.flowed(wanted[: max(told.essential, len(first.sums))], room, area.height // 2)
+    places = sums.places_to_show(first.old, first.new)
+    lines = sums.flowed(wanted[: max(told.essential, len(first.sums))], room, area.height // 2, places)
     if sum(map(len, lines)) < min(
         told.essential, len(wanted)
     ):  # the numbers matter more than the name, or the line
         lined, body = False, body if area.width >= 112 else area.cut_left(3)[1]
-        lines = sums.flowed(wanted[: told.essential], body.width, area.height // 2)
+        lines = sums.flowed(wanted[: told.essential], body.width, area.height // 2, places)
         name = name if area.width >= 112 else f"{panel.index + 1}:"
     canvas.write(area.x, area.y + 1, name, s.BOLD | (s.series(panel.index) if name.endswith(":") else s.TEXT))
     for row, line in enumerate(lines):
