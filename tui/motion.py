@@ -32,6 +32,12 @@ def _credited(learner: Learner) -> int:
     return sum(visit.standing == "credited" for visit in learner.explain().visits)
 
 
+def runs_back(learner: Learner) -> bool:
+    """Whether this step gave each visit of an episode a return of its own."""
+    workings = learner.explain().workings
+    return learner.method.whole_episodes and any(working.origin == "real" for working in workings)
+
+
 class Motion:
     def __init__(self) -> None:
         self.enabled = True
@@ -63,7 +69,7 @@ class Motion:
 
     def hold(self, before: list[Learner], learners: Sequence[Learner]) -> None:
         """A return runs back one visit at a time. An error reaches all its traces at once."""
-        returns = max((_credited(x) for x in learners if x.method.whole_episodes), default=0)
+        returns = max((_credited(x) for x in learners if runs_back(x)), default=0)
         backs = [
             *range(min(returns, MOST_HELD_FLOWS)),
             *([ALL_THE_WAY] if not 0 < returns <= MOST_HELD_FLOWS else []),

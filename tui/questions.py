@@ -15,6 +15,7 @@ class Question(NamedTuple):
     prompt: str
     answer: float
     given: str = ""  # the numbers to work it out from
+    panel: int = 0  # whose it is
 
     def is_right(self, typed: str) -> bool:
         """Right as far as it goes, if that is at least two significant figures."""

@@ -63,7 +63,9 @@ def move_words(world: World, told: Explanation, width: int) -> list[Run]:
     verbs = {
         "": (f"{did} to", "to"),
         "bumped": (f"went {visit.action}, bumped, and stayed in", "bumped, still"),
-        "slipped": (f"aimed {visit.action}, but slipped to", "slipped to"),
+        "slipped": (f"aimed {visit.action}, but slipped to", "slipped to")
+        if visit.landed != visit.state
+        else (f"aimed {visit.action}, slipped, and stayed in", "slipped, still"),
         "fell": (f"{did} and fell off the cliff, back to", "fell, back to"),
         "blown": (
             f"{did}, and was blown to",

@@ -24,7 +24,7 @@ from tdlab.tui.questions import edited
 if TYPE_CHECKING:
     from tdlab.classroom.gateway import Gateway
 
-ENTER, LEAVE = "\x1b[?1049h\x1b[?25l\x1b[?7l", f"{RESET}\x1b[?7h\x1b[?25h\x1b[?1049l"
+ENTER, LEAVE = "\x1b[?1049h\x1b[?25l\x1b[?7l", f"{RESET}\x1b[?7h\x1b[?25h\x1b[?1049l\r"
 # Undoes what an app turned on: it is killed, and gets no chance to. The first cancels a half-sent sequence.
 AFTER_COPY = "\x18\x1b[<u" + "".join(
     f"\x1b[?{mode}l" for mode in (2026, 1000, 1002, 1006, 1004, 2004, 2048, 1016)

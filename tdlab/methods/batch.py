@@ -81,6 +81,8 @@ def solve(rows: Floats, otherwise: Floats) -> None:
 
 
 class AllTheData(AtTheEnd):
+    lacks = "It does not solve again"
+
     def who_at_the_end(self, step: Step, many: str) -> Wording:
         episodes = plural(step.move.episode, "episode")
         return Wording(f"{many}, solved afresh", f"It solves again, on all that it has seen in {episodes}.")

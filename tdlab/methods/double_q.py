@@ -67,6 +67,8 @@ def move_table_toward(
 
 
 class CoinToss(OneStep):
+    essential = 3
+
     def who(self, step: Step) -> Wording:
         table = step.rows[0]["table"]
         name = step.names.entry(step.entry, f"Q{table}")

@@ -69,6 +69,8 @@ def mc(V: Values, step: Transition, p: Parameters, own: Returns) -> None:
 class AtTheEnd(Explainer):
     """Any method that learns only when an episode is over."""
 
+    lacks = "No return is known"
+
     def waiting_since(self, step: Step) -> int:
         return 0 if step.goes_on else step.move.time + 1
 
@@ -79,7 +81,7 @@ class AtTheEnd(Explainer):
                 "none: the end never comes", "It waits for an end that will never come, and never learns."
             )
         if step.goes_on:
-            sentence = f"No return is known until the episode ends. {plural(visits, 'visit')} must wait."
+            sentence = f"{self.lacks} until the episode ends. {plural(visits, 'visit')} must wait."
             return Wording("none until the episode ends", sentence)
         if visits > len(step.V.episode.pairs):
             return Wording(

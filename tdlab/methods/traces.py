@@ -153,10 +153,15 @@ class CutByExploring(ByTrace):
 
 
 class ByDutchTrace(ByTrace):
+    essential = 3
+
     def sums(self, step: Step, update: Update) -> tuple[Sum, ...]:
         """The state just left gets two updates, of which the second takes α Δ back."""
         error, corrections = self.error(step, update), step.find(kind=Kind.CORRECTION)
-        if update.kind == Kind.CORRECTION or not corrections:
+        if update.kind == Kind.CORRECTION:
+            first = step.find(entry=update.entry)[0]
+            return *self.sums(step, first), self.short_sum(update, step.names.entry(update.entry), False)
+        if not corrections:
             return super().sums(step, update)
         both = "(", error.result, "+", Term("Δ", -corrections[0].error, Role.RESULT), ")"
         z = Term("z", update.share, Role.CREDIT)

@@ -6,6 +6,7 @@ from helpers import assert_same
 from student import Student
 
 from tdlab import open_lab
+from tdlab.methods import METHODS
 from tdlab.tui.questions import Question
 
 
@@ -66,6 +67,28 @@ def test_a_guess_is_right_as_far_as_it_goes(typed, right):
     assert Question("", 0.096).is_right(typed) == right
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_a_question_is_answered_by_a_sum_that_is_then_shown(method):
+    student = Student("gridworld", method, size=(100, 30), steps=200).press("h")
+    for _ in range(12):
+        question = student.press("space").session.guessing.question
+        assert " ".join(question.given.split()) in student.words
+        told = student.press("space").lab.learners[0].explain()
+        numbers = [
+            float(number) for number in re.findall(r"-?\d*\.?\d+", student.screen.split("Who learns")[1])
+        ]
+        assert not told.workings or min(abs(number - question.answer) for number in numbers) < 6e-3
+
+
+def test_a_question_gives_its_own_panels_numbers_and_leaves_chance_out():
+    student = Student("cliff", ["mc-control", "q-learning"], steps=16).press("h space")
+    assert all(words in student.screen for words in ("s26 fell", "Q(s26,↓) now, for Q-learn", "R = -100."))
+    student = Student("corridor", "dyna-q", steps=120).press("h space")
+    assert "before any planning" in student.screen
+    assert "Right" in student.press("1 space").screen
+    assert "What is V(s4) now" in Student("gridworld", "nstep", steps=204).press("h space").screen
+
+
 def test_jumps():
     student = Student("corridor")
     assert student.press("j").choose("reward").lab.steps == 9
@@ -94,7 +117,9 @@ def test_a_masked_step_shows_the_numbers_of_the_state_in_question():
     student = Student("cliff").press("e")
     before = student.lab.learners[0].values[36]
     assert f"Q(s36,↓) = {before:.4f}" in student.press("h space").screen
-    assert re.search(r"(?m)^trace z +RMS", Student("corridor").press("e h space").screen)  # no stale traces
+    assert re.search(
+        r"(?m)^trace z +│ +RMS", Student("corridor").press("e h space").screen
+    )  # no stale traces
 
 
 def test_exports_and_the_command_line():

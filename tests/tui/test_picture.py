@@ -81,6 +81,33 @@ def test_a_return_runs_back_one_visit_at_a_time():
     assert "2.500 = 0 + .5 × 5.000" in student.words
 
 
+def test_each_visit_to_a_state_has_its_own_return():
+    student = Student("walk", "mc:visit=every", gamma=0.5).press("right left right right right b > > >")
+    told = [re.search(r"back to (\w+): G = ([\d.]+)\.", student.press(">").screen) for _ in range(5)]
+    returns = [("E", 1), ("D", 0.5), ("C", 0.25), ("D", 0.125), ("C", 0.062)]
+    assert [(found[1], float(found[2])) for found in told] == returns
+
+
+@pytest.mark.parametrize("size", [(80, 24), (160, 24)])
+def test_true_onlines_sums_end_on_the_number_in_the_tile(size):
+    student = Student("walk", "true-online:alpha=0.5", size=size, steps=32)
+    assert student.lab.learners[0].values[2] == pytest.approx(0.119, abs=5e-4)
+    assert re.search(r"\.119 += +\.129 +- +\.5", student.screen)
+
+
+def test_an_arrow_stands_beside_max_q_only_if_that_moved():
+    student = Student("gridworld", "dyna-q", size=(100, 30), steps=203)
+    before = student.lab.learners[0].values[0]
+    assert student.press("space").lab.learners[0].values[0] == before
+    assert ".304" in student.screen and "▲.304" not in student.screen
+
+
+def test_a_map_with_no_room_for_numbers_gives_one_in_its_caption():
+    student = Student("frozenlake8x8", steps=5000)
+    student.look.selected = 62
+    assert f"s62: {student.lab.true_values[62]:.2f}".replace("0.", ".") in student.screen
+
+
 def test_motion_has_the_new_numbers_from_its_first_frame_and_any_key_cuts_it():
     student, rest = Student(steps=94), Student(steps=95).canvas
     frames = list(frames_of_a_step(student))

@@ -13,11 +13,11 @@ from tdlab.tui.room import Room
 def test_the_first_episode_of_the_corridor_is_written_out():
     student = Student("corridor").press("space")
     assert "episode 1  step 1" in student.screen
-    assert "G so far ○ 0" in student.words
+    assert "G so far │ ○ 0" in student.words
     assert "s8 went right to the end" in student.press("e").screen
     assert "δ = R + γ × V(end) - V(s8) new V(s8) = old + α × δ" in student.words
     assert "TD(0) 10.00 = 10 + .95 × 0 - 0 1.000 = 0 + .1 × 10.00" in student.words
-    assert "return G 6.63 6.98 7.35 7.74 8.15 8.57 9.03 9.50 10.00" in student.words
+    assert "return G │ 6.63 6.98 7.35 7.74 8.15 8.57 9.03 9.50 10.00" in student.words
     student.look.selected = 7
     assert ".760 = 0 + .1 × 10.00 × .760" in student.words
 
@@ -63,6 +63,7 @@ def test_hiding_the_truth_hides_all_that_would_give_it_away():
     screen = Student().press("t v").screen
     assert ".74" not in screen
     assert ".64" not in screen
+    assert ".87" not in Student(size=(140, 40), steps=1).press("t").screen  # the end of the colour scale
 
 
 def test_trouble_is_put_into_words():

@@ -10,6 +10,7 @@ from emulator import TDLAB, Program
 from student import Student
 
 from tdlab import open_lab
+from tdlab.tui.drawing.ansi import RESET
 
 
 def started(*arguments, **variables):
@@ -36,7 +37,7 @@ def test_fast_forward_reaches_the_exact_values():
         app.expect(r"step [\d,]{9}", limit=90)
         app.type("f")
         app.expect("paused")
-        assert len(re.findall(r"(?m)^(?:true|estimate) +6\.63 +6\.98 +7\.35 +7\.74", app.settle())) == 4
+        assert len(re.findall(r"(?m)^(?:true|estimate │) +6\.63 +6\.98 +7\.35 +7\.74", app.settle())) == 4
         assert len(re.findall(r"RMS (?:0|<\.001)\b", app.text)) == 3
 
 
@@ -151,7 +152,7 @@ def test_motion_plays_after_a_step_unless_it_is_off():
     def frames(app):
         app.settle()
         app.type("space")
-        return len(list(iter(lambda: app.take(0.5), b"")))
+        return b"".join(iter(lambda: app.take(0.5), b"")).count(RESET.encode())  # each ends with one
 
     with started() as moving, started("--no-motion") as still:
         assert frames(still) == 1

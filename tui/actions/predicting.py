@@ -3,9 +3,10 @@
 from collections.abc import Callable
 
 from tdlab.errors import InputError
-from tdlab.explain.explanation import Role, Term
+from tdlab.explain.explanation import Role, Sum, Term
 from tdlab.lab.learner import Learner
-from tdlab.tui.drawing.numbers import figure
+from tdlab.tui.drawing.numbers import brief, figure
+from tdlab.tui.drawing.sums import written
 from tdlab.tui.questions import Question
 from tdlab.tui.session import END_OF_RECORDING, Session
 from tdlab.tui.wording import title
@@ -58,21 +59,39 @@ def reveal(session: Session) -> None:
 
 
 def _question(session: Session, before: list[Learner]) -> Question:
-    """About the state just left: for the focused panel, or else the first that has moved it."""
+    """For the focused panel, or else the first that has moved an estimate."""
     learners = session.lab.learners
     panels = list(range(len(learners))) if session.look.focus is None else [session.look.focus]
     panels.sort(key=lambda panel: learners[panel].method.whole_episodes)
-    panel = next(
-        (p for p in panels if abs(learners[p].explain().change[learners[p].departed]) > 0), panels[0]
-    )
+    moved = (p for p in panels if any(w.new != w.old for w in learners[p].explain().workings[:1]))
+    panel = next(moved, panels[0])
     learner, told = learners[panel], learners[panel].explain()
-    visit = told.visits[-1]
-    name = learner.name_of(visit.pair)
-    parts = told.workings[0].sums[0].parts if told.workings and told.workings[0].sums else ()
-    given = {name: before[panel].q[visit.pair]}
-    given |= {
-        p.symbol: p.number for p in parts if isinstance(p, Term) and p.role is Role.BORROWED and told.sources
-    }
-    known = ", ".join(f"{symbol} = {figure(value, 4)}" for symbol, value in given.items())
-    prompt = f"What is {name} now, for {title(learner.spec, short=True)}?"
-    return Question(prompt, float(learner.q[visit.pair]), f"Before this step, {known}.")
+    whose, visit = title(learner.spec, short=True), told.visits[-1]
+    if not told.workings or not told.workings[0].sums:  # it waits, or has diverged
+        name, old = learner.name_of(visit.pair), before[panel].q[visit.pair]
+        given = f"R = {brief(visit.reward)}. Before this step, {name} = {figure(old, 4)}."
+        return Question(f"What is {name} now, for {whose}?", float(learner.q[visit.pair]), given, panel)
+
+    # The answer is one that the sums will show, and the question gives every number that they start from.
+    first, *more = told.workings
+    corrected = (w for w in more if (w.name, w.origin) == (first.name, "correction"))
+    sums = next(corrected, first).sums
+    asked = next(one.result.symbol for one in sums if one.result.role is Role.UPDATED)
+    sums = sums[: 1 + max(index for index, one in enumerate(sums) if one.result.symbol == asked)]
+    name = asked.removeprefix("new ")
+    when = "before any planning" if any(w.origin == "planned" != first.origin for w in more) else "now"
+    return Question(
+        f"What is {name} {when}, for {whose}?", sums[-1].result.number, _givens(sums, name), panel
+    )
+
+
+def _givens(sums: tuple[Sum, ...], name: str) -> str:
+    worked, terms = {one.result.symbol for one in sums}, dict[str, Term]()
+    for term in (part for one in sums for part in one.parts if isinstance(part, Term)):
+        on_screen = term.role is Role.PARAMETER and not term.fraction
+        if term.symbol not in worked and not on_screen and "(end)" not in term.symbol:
+            terms.setdefault(name if term.symbol == "old" else term.symbol, term)
+    said = {symbol: f"{symbol} = {written(term, 4)}" for symbol, term in terms.items()}
+    rewards = [said.pop(symbol) for symbol, term in terms.items() if term.role is Role.REWARD]
+    parts = ", ".join(rewards), "Before the update, " + ", ".join(said.values()) if said else ""
+    return " ".join(f"{part}." for part in parts if part)

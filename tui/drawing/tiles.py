@@ -104,6 +104,7 @@ class Tiles:
     shades: Ints | None = None  # levels, for tiles with no text
     change: Floats | None = None  # NaN where there was no update
     planned: Flags | None = None
+    aside: Flags | None = None  # what moved is not the number on the tile
     borrowed: Flags | None = None
     chosen: int | None = None
 
@@ -244,31 +245,38 @@ def draw_marks(canvas: Canvas, x: int, y: int, window: Window, tiles: Tiles) -> 
         return
     nowhere = np.zeros(len(tiles.colours), np.bool_)
     change = tiles.change
-    planned, borrowed = (nowhere if flags is None else flags for flags in (tiles.planned, tiles.borrowed))
+    planned, borrowed, aside = (
+        nowhere if flags is None else flags for flags in (tiles.planned, tiles.borrowed, tiles.aside)
+    )
     updated = np.isfinite(change) & ~(planned & (change == 0))
     if window.pitch_y == 1 and updated.sum() > len(updated) / 2:  # marks on all would only hide the map
         updated = nowhere
     for cell in np.flatnonzero(updated | borrowed).tolist():
         moved = float(change[cell]) if updated[cell] else None
-        mark(canvas, window.tile(x, y, cell), moved, planned[cell], borrowed[cell], footed=window.pitch_y > 1)
+        if window.pitch_y > 1:
+            _mark_foot(canvas, window.tile(x, y, cell), moved, planned[cell], borrowed[cell], aside[cell])
+        else:
+            _mark_whole(canvas, window.tile(x, y, cell), moved)
 
 
 def direction(change: float) -> str:
     return UP if change > NOTHING else DOWN if change < -NOTHING else ""
 
 
-def mark(
-    canvas: Canvas, tile: Rect, change: float | None, planned: bool, borrowed: bool, footed: bool = True
+def _mark_whole(canvas: Canvas, tile: Rect, change: float | None) -> None:
+    """A tile with no foot turns violet if it was updated, and else white."""
+    colour = s.AGENT if change is None else s.CREDIT
+    text = canvas.text_at(tile).strip() or direction(change or 0)
+    canvas.paste_text(tile.x, tile.y, centred(text, tile.width), s.on(colour) | s.BOLD)
+    if tile.width == 1:
+        canvas.write(tile.right, tile.y, " ", s.on(colour))
+
+
+def _mark_foot(
+    canvas: Canvas, tile: Rect, change: float | None, planned: bool, borrowed: bool, aside: bool
 ) -> None:
     """Violet under what was updated, with the way that it went, and white under what was borrowed from."""
-    way, row = direction(change or 0), tile.y + tile.height // 2
-    if not footed:
-        colour = s.AGENT if change is None else s.CREDIT
-        text = canvas.text_at(tile._replace(y=row)).strip()
-        canvas.paste_text(tile.x, row, centred(text or way, tile.width), s.on(colour) | s.BOLD)
-        if tile.width == 1:
-            canvas.write(tile.right, row, " ", s.on(colour))
-        return
+    way = direction(change or 0)
     foot = Rect(tile.x, tile.bottom, tile.width, 1)
     if borrowed:
         canvas.fill(foot, s.BORROWED, s.AGENT)
@@ -276,7 +284,9 @@ def mark(
         return
     own = foot._replace(width=(foot.width + 1) // 2) if borrowed else foot
     canvas.fill(own, s.PLANNED if planned else s.UPDATED, s.CREDIT | s.BOLD)
-    if tile.height >= 3 and tile.width >= 7 and not planned:
+    if way and aside:
+        canvas.fill(own.inset((own.width - 1) // 2) if planned else own, way, s.CREDIT | s.BOLD)
+    elif tile.height >= 3 and tile.width >= 7 and not planned:
         size = abs(change)
         amount = f"{way} {in_width(size, 5, 3) if size >= 5e-4 else brief(float(f'{size:.0e}'))}"
         canvas.paste_text(

@@ -3,10 +3,10 @@
 from tdlab.explain.explanation import Role, Term
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, length_of
-from tdlab.tui.drawing.glyphs import fitting
+from tdlab.tui.drawing.glyphs import fitting, wrap
 from tdlab.tui.drawing.numbers import brief, figure
 from tdlab.tui.drawing.tiles import draw_scale
-from tdlab.tui.motion import Beat
+from tdlab.tui.motion import Beat, runs_back
 from tdlab.tui.pages.simulator import backup
 from tdlab.tui.pages.simulator.layout import Below
 from tdlab.tui.pages.simulator.scene import Panel, Scene
@@ -20,6 +20,8 @@ def draw_below(
     heading, rest = area.cut_top(1)
     rest, panels = rest.inset(1) if area.width > 90 else rest, scene.worked
     panels = [scene.lead] if scene.display.zoomed else panels
+    if question := scene.session.guessing.question:
+        panels = [scene.panels[question.panel]]
     if not scene.lead.told.visits:
         _draw_heading(canvas, heading, scene, [("Before the first step", s.BOLD)], [], with_scale)
         _draw_opening(canvas, rest, scene, panels)
@@ -103,23 +105,19 @@ def _draw_opening(canvas: Canvas, area: Rect, scene: Scene, panels: list[Panel])
 
 
 def _draw_question(canvas: Canvas, area: Rect, scene: Scene) -> None:
-    guessing, visit = scene.session.guessing, scene.lead.told.visits[-1]
+    guessing = scene.session.guessing
     assert guessing.question
     asking: list[Run] = [(guessing.question.prompt + " ", s.BOLD)]
     if not scene.audience:  # the class types its answers on a line of its own
         asking.append((f" {guessing.typed}_".ljust(9), s.on(s.CHOSEN) | s.BOLD))
-    given = [
-        ("The reward is ", s.DIM),
-        (brief(visit.reward), s.REWARD | s.BOLD),
-        (f". {guessing.question.given}", s.DIM),
-    ]
-    canvas.lines(area.cut_top(1 if area.height > 3 else 0)[1], [asking, given])
+    given = [[(line, s.TEXT)] for line in wrap(guessing.question.given, area.width)]
+    canvas.lines(area.cut_top(1 if area.height > len(given) + 2 else 0)[1], [asking, *given])
 
 
 def _narrated(scene: Scene) -> Panel:
     """Whose beat it is: a method whose return is running back, or else the one whose sums come first."""
     assert scene.moment
-    running = [p for p in scene.panels if p.learner.method.whole_episodes and p.marks.flash is not None]
+    running = [p for p in scene.panels if runs_back(p.learner) and p.marks.flash is not None]
     return (
         scene.lead
         if scene.display.zoomed
@@ -163,8 +161,8 @@ def _sentences(scene: Scene) -> list[str]:
             if told.ending == "ends"
             else f"{name} has no target yet."
         ]
-    if beat == Beat.FLOW and panel.learner.method.whole_episodes and panel.marks.flash is not None:
-        value = figure(told.signal.values[panel.marks.flash])
+    if beat == Beat.FLOW and working and runs_back(panel.learner) and panel.marks.flash is not None:
+        value = figure(working.target)
         state = scene.world.label(panel.marks.flash)
         return [f"{name}'s return runs back to {state}: {told.signal.symbol} = {value}."]
     if beat == Beat.FLOW:

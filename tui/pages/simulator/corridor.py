@@ -41,6 +41,7 @@ def draw_corridor(canvas: Canvas, area: Rect, scene: Scene, rows: Rows) -> None:
 
     y, top = area.y, window(rows.world)
     canvas.write(area.x, y + top.middle, "World", s.BOLD)
+    canvas.write(area.x, y + top.middle + 1, "" if top.is_whole else "(a part)", s.FAINT)
     draw_tiles(canvas, x, y, top, maps.world_map(scene, top, lead).tiles)
     draw_names(canvas, x, y, top, scene, lead)
     draw_travel(canvas, x, y, top, scene, lead)
@@ -58,6 +59,10 @@ def draw_corridor(canvas: Canvas, area: Rect, scene: Scene, rows: Rows) -> None:
         if y + rows.band <= area.bottom:
             _draw_band(
                 canvas, Rect(area.x, y, area.width, rows.band), scene, panel, rows, window(1), window(2)
+            )
+        elif y < area.bottom:
+            canvas.write(
+                area.x, y, f"There is no room for panel {panel.index + 1}. z shows one at a time.", s.DIM
             )
         y += rows.band
 

@@ -194,7 +194,7 @@ def arrange_rows(
     states: int, names: int, ways: int, needs: Needs, width: int, height: int
 ) -> tuple[Rows, Below]:
     """For named states, `names` is the widest, and `ways` the rows of a diagram of the transitions."""
-    label = 10 if width < 100 else 14
+    label = 14 if width >= 100 else 11 if needs.acting else 10
     pitch_x = max(min(max(names + 2, 6), 10) if names else 2, min((width - label + 1) // states, 16))
     numbers, whole = pitch_x > needs.digits, pitch_x * states <= width - label + 1
     fixed = int(numbers and needs.maps != "signals") + 1 + int(needs.maps != "estimates") + int(needs.acting)

@@ -10,6 +10,7 @@ import numpy as np
 from tdlab.envs.world import WALL, Floats, World
 from tdlab.explain.explanation import ARROWS
 from tdlab.lab.greedy import greedy_route
+from tdlab.learning.exact import best_values
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.glyphs import fitting, width_of
 from tdlab.tui.drawing.numbers import NOTHING, brief, figure, in_width
@@ -172,7 +173,8 @@ def truth_map(scene: Scene, window: Window, panel: Panel) -> Map:
     tiles = heat_tiles(window, task.truth, world.live, scene.scale, missing="none")
     if learner.method.control and not task.no_value and len(window.grid) > 1:
         _put_policy(world, window, tiles, task.probabilities, task.truth, scene.scale)
-    return Map((name, name.split()[0]), _finish(scene, window, tiles, ends=learner.method.control))
+    tiles = _finish(scene, window, tiles, ends=learner.method.control)
+    return Map((name, name.split()[0]), tiles, (*_reading(scene, panel, tiles, task.truth), ""))
 
 
 def visits_map(scene: Scene, window: Window, panel: Panel, captions: tuple[str, ...] = ("visits",)) -> Map:
@@ -216,6 +218,8 @@ def estimate_map(scene: Scene, window: Window, panel: Panel, alone: bool = False
     found = Map(captions, tiles, error_figures(scene, panel), learner.diverged)
     if learner.method.control and layer != "error" and len(window.grid) > 1:
         _add_actions(scene, window, panel, found)
+    elif len(window.grid) > 1 and (reading := _reading(scene, panel, tiles, values)):
+        found.figures = (*(f"{reading[0]}  {error}" for error in found.figures if error), *reading, "")
     add_marks(window, tiles, panel)
     _finish(scene, window, tiles, ends=alone or learner.method.control)
     if alone or learner.method.control:
@@ -235,6 +239,10 @@ def add_marks(window: Window, tiles: Tiles, panel: Panel) -> None:
     borrowed = borrowed if panel.learner.method.needs_model else borrowed[alias]
     tiles.change = np.where(there, marks.change[window.states], np.nan)
     tiles.planned, tiles.borrowed = marks.planned[window.states], there & borrowed[window.states]
+    if panel.learner.method.on_pairs and marks.pair_change is not None:
+        world, q = panel.learner.setup.world, np.nan_to_num(panel.shown.q, nan=-np.inf)
+        was = best_values(world, q - np.nan_to_num(marks.pair_change))
+        tiles.aside = (was == best_values(world, q))[window.states]
     marked = np.isfinite(tiles.change) | tiles.borrowed
     tiles.inks[marked & ~tiles.planned] = s.BOLD
     if marks.flash is not None and (cell := window.cell_of(marks.flash)) is not None:
@@ -339,12 +347,6 @@ def signal_map(scene: Scene, window: Window, panel: Panel) -> Map:
             )
     if panel.marks.flash is not None and (flashed := window.cell_of(panel.marks.flash)) is not None:
         tiles.colours[flashed], tiles.inks[flashed] = s.CREDIT, s.BOLD
-    subject = scene.subject(panel)
-    reading = (
-        f"{world.label(subject)}: {figure(signal.values[subject], 2, '-')}"
-        if tiles.shades is not None
-        else ""
-    )
     glosses = (
         [f"{signal.name} (grey: earlier steps)", f"{signal.name} (grey: old)"]
         if signal.fresh is not None and signal.kind == "value"
@@ -353,11 +355,16 @@ def signal_map(scene: Scene, window: Window, panel: Panel) -> Map:
     glosses += (
         [f"{signal.name}: its share of δ", f"{signal.name}: share of δ"] if signal.kind == "credit" else []
     )
-    return Map(
-        (*glosses, signal.name, signal.symbol),
-        _finish(scene, window, tiles),
-        (reading if np.isfinite(signal.values[subject]) else "", ""),
-    )
+    readings = _reading(scene, panel, tiles, signal.values)
+    return Map((*glosses, signal.name, signal.symbol), _finish(scene, window, tiles), (*readings, ""))
+
+
+def _reading(scene: Scene, panel: Panel, tiles: Tiles, values: Floats) -> tuple[str, ...]:
+    """Where tiles have no room for numbers, the one for the state in question."""
+    state = scene.subject(panel)
+    if tiles.shades is None or not np.isfinite(values[state]):
+        return ()
+    return (f"{scene.world.label(state)}: {figure(values[state], 2) if values[state] else 0}",)
 
 
 def _put_chances(world: World, window: Window, tiles: Tiles, panel: Panel, chances: Floats) -> None:

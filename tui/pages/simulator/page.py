@@ -111,9 +111,8 @@ class Simulator(Page):
         below, used, keyed = self._draw_maps(canvas, maps, scene, self._needs(scene, area.width, asked))
         rest = area.cut_top(used + min(1, max(0, area.height - used - below.height)))[1]
         rest, curve = rest.cut_bottom(below.curve)
-        draw_below(
-            canvas, rest, scene, below, keyed == "bars", with_scale=keyed == "colours" or area.width >= 130
-        )
+        scaled = session.look.truth and (keyed == "colours" or area.width >= 130)  # its ends are true values
+        draw_below(canvas, rest, scene, below, keyed == "bars", scaled)
         if poll and session.room:
             draw_poll(canvas, curve, poll, session.room, audience)
         elif curve.height:

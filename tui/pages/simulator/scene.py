@@ -1,6 +1,6 @@
 """What one frame of the simulator shows, before any thought of where."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 from tdlab.envs.world import Flags, Floats
 from tdlab.explain.explanation import Explanation, Signal, Source, Visit
 from tdlab.lab.learner import Learner
-from tdlab.tui.motion import ALL_THE_WAY, Beat, Moment
+from tdlab.tui.motion import ALL_THE_WAY, Beat, Moment, runs_back
 from tdlab.tui.session import Session
 
 Layer = Literal["values", "route", "error", "visits"]
@@ -58,6 +58,15 @@ class Panel:
         return [visit for visit in reversed(self.told.visits) if visit.standing == "credited"]
 
 
+def _about_visit(learner: Learner, visit: Visit) -> Explanation:
+    """With that visit's own sums and return, for a state may have been visited more than once."""
+    told = learner.explain(visit.state, every=True)
+    workings = tuple(working for working in told.workings if working.time == visit.time)
+    returns = told.signal.values.copy()
+    returns[[visit.state] * len(workings)] = [working.target for working in workings]
+    return replace(told, workings=workings, signal=replace(told.signal, values=returns))
+
+
 class Scene:
     def __init__(self, session: Session, display: Display, audience: bool = False) -> None:
         self.session, self.display, self.audience = session, display, audience
@@ -97,24 +106,21 @@ class Scene:
     def _panel(self, index: int, learner: Learner) -> Panel:
         told, moment = learner.explain(self.look.selected), self.moment
         was = (self.session.guessing.before or self.session.motion.before or self.session.lab.learners)[index]
-        credited = [visit.state for visit in reversed(told.visits) if visit.standing == "credited"]
+        visits = [visit for visit in reversed(told.visits) if visit.standing == "credited"]
+        credited = [visit.state for visit in visits]
         flowing = moment is not None and moment.beat == Beat.FLOW
         reach = ALL_THE_WAY if self.has_come(Beat.FLOW) else -1
-        if moment and flowing and (learner.method.whole_episodes or not self.held):
+        if moment and flowing and (not self.held or runs_back(learner)):
             reach = moment.part
 
         change, flash = told.change, None
-        if not self.has_come(
-            Beat.CHANGE
-        ):  # the updated are marked as the flow reaches them, but have yet to move
-            reached = np.isin(self.world.alias, self.world.alias[credited[: reach + 1]]) | (
-                reach == ALL_THE_WAY
-            )
-            change = np.where(reached & np.isfinite(change), 0.0, np.nan)
+        if not self.has_come(Beat.CHANGE):  # the updated are marked as the flow reaches them, and move later
+            reached = np.isin(self.world.alias, self.world.alias[credited[: reach + 1]])
+            change = np.where((reached | (reach == ALL_THE_WAY)) & np.isfinite(change), 0.0, np.nan)
         if flowing and reach < len(credited):
             flash = credited[reach]
-            if self.held and learner.method.whole_episodes:  # its sum goes along with the return
-                told = learner.explain(flash)
+            if self.held and runs_back(learner):
+                told = _about_visit(learner, visits[reach])
         sources = told.sources if self.has_come(Beat.TARGET) else ()
         pair_change = told.pair_change if self.has_come(Beat.CHANGE) else None
         marks = Marks(change, told.planned, pair_change, sources, flash)

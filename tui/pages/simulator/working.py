@@ -46,7 +46,9 @@ def _distinct_sums(workings: Sequence[Working]) -> list[Sum]:
 def _draw_panel(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None:
     told, name = panel.told, name_of(scene, panel)
     body = area.cut_left(name_width(scene))[1]
-    if not told.workings or not scene.has_come(Beat.TARGET):
+    # A first sum of several gives the target. One that stands alone gives the answer away.
+    due = Beat.TARGET if told.workings and len(told.workings[0].sums) > 1 else Beat.CHANGE
+    if not told.workings or not scene.has_come(due):
         canvas.write(area.x, area.y + 1, name, s.BOLD)
         canvas.write(body.x, body.y, told.rule, s.DIM, body.right)
         if scene.has_come(Beat.FLOW):
@@ -60,11 +62,7 @@ def _draw_panel(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None:
             area.x, area.y + 1, [(name, s.BOLD), (f"  {first.name} has diverged: lower α or λ.", s.WARNING)]
         )
         return
-    wanted = (
-        _distinct_sums(told.workings)
-        if scene.has_come(Beat.CHANGE)
-        else list(first.sums[: len(first.sums) > 1])
-    )
+    wanted = _distinct_sums(told.workings) if scene.has_come(Beat.CHANGE) else list(first.sums[:1])
     lined = area.width >= 112 and told.essential <= 2 and scene.has_come(Beat.CHANGE)
     room = body.width - (NUMBER_LINE + 2 if lined else 0)
     places = sums.places_to_show(first.old, first.new)
