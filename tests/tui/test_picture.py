@@ -10,7 +10,7 @@ from tdlab.envs.catalogue import WORLDS
 from tdlab.methods import METHODS
 from tdlab.tui import dispatch
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.palette import Palette
+from tdlab.tui.drawing.palette import Palette, luminance
 from tdlab.tui.motion import Beat
 
 
@@ -158,6 +158,18 @@ def test_numbers_never_touch_and_the_sums_states_are_named(world):
         assert "…" not in below
         for name in set(re.findall(r"[VQ]\((s\d+)", below)):
             assert name in maps, maps
+
+
+@pytest.mark.parametrize("world", WORLDS)
+def test_no_letter_is_lost_in_the_colour_under_it(world):
+    student = Student(world, steps=2503)
+    for student.size, keys in ((80, 24), ""), ((100, 30), ""), ((100, 30), "z"):
+        canvas = student.press(keys).canvas
+        written = np.vectorize(lambda code: chr(code).isalnum() or chr(code) in "←↑→↓▲▼@")(canvas.glyphs)
+        for style in set(canvas.styles[written & (canvas.styles & s.INK_BITS != s.LINE)].tolist()):
+            for palette in (Palette(depth, dark) for depth in ("full", "256") for dark in (True, False)):
+                low, high = sorted(map(luminance, palette.colours(style)))
+                assert (high + 0.05) / (low + 0.05) >= 3, (hex(style), palette)
 
 
 def test_each_cue_survives_without_colour_and_in_ascii():

@@ -98,8 +98,9 @@ def draw_sum(canvas: Canvas, x: int, y: int, columns: Sequence[Column]) -> int:
 
 
 def places_to_show(old: float, new: float) -> int:
-    """Three, or up to five if it takes them to see that the estimate moved."""
-    return next((places for places in (3, 4, 5) if figure(old, places) != figure(new, places)), 3)
+    """Three; or up to five, if it takes them to give two figures, or to see that the estimate moved."""
+    enough = (4, 5) if 0.001 <= max(abs(old), abs(new)) < 0.01 else (3, 4, 5)
+    return next((places for places in enough if figure(old, places) != figure(new, places)), enough[0])
 
 
 def flowed(

@@ -266,7 +266,7 @@ def direction(change: float) -> str:
 def _mark_whole(canvas: Canvas, tile: Rect, change: float | None) -> None:
     """A tile with no foot turns violet if it was updated, and else white."""
     colour = s.AGENT if change is None else s.CREDIT
-    text = canvas.text_at(tile).strip() or direction(change or 0)
+    text = canvas.text_at(tile).strip(" ·") or direction(change or 0)
     canvas.paste_text(tile.x, tile.y, centred(text, tile.width), s.on(colour) | s.BOLD)
     if tile.width == 1:
         canvas.write(tile.right, tile.y, " ", s.on(colour))

@@ -19,6 +19,7 @@ class Needs(NamedTuple):
     """All that the layout depends on. None of it changes from step to step, so the screen holds still."""
 
     panels: int
+    name: int  # the longest of theirs
     acting: bool  # every panel has an agent of its own
     digits: int  # the narrowest tile that holds a number
     maps: Maps
@@ -194,7 +195,7 @@ def arrange_rows(
     states: int, names: int, ways: int, needs: Needs, width: int, height: int
 ) -> tuple[Rows, Below]:
     """For named states, `names` is the widest, and `ways` the rows of a diagram of the transitions."""
-    label = 14 if width >= 100 else 11 if needs.acting else 10
+    label = max(10 if width < 100 else 14, min(needs.name + 3, 16))
     pitch_x = max(min(max(names + 2, 6), 10) if names else 2, min((width - label + 1) // states, 16))
     numbers, whole = pitch_x > needs.digits, pitch_x * states <= width - label + 1
     fixed = int(numbers and needs.maps != "signals") + 1 + int(needs.maps != "estimates") + int(needs.acting)

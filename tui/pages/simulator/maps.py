@@ -224,7 +224,8 @@ def estimate_map(scene: Scene, window: Window, panel: Panel, alone: bool = False
     _finish(scene, window, tiles, ends=alone or learner.method.control)
     if alone or learner.method.control:
         _put_fall(world, window, tiles, panel)
-        _put_walls(window, tiles)
+        if window.tile_width >= 4:  # any smaller, and a gap says it better
+            _put_walls(window, tiles)
     page = world.layout.titles[window.page]
     if page and (alone or learner.method.control):  # each agent may be on a page of its own
         found.captions = page, page.removeprefix("passenger ")
@@ -312,7 +313,8 @@ def _put_policy(
             tiles.put(window, cell, best + number.rjust(min(width, 7) - len(best)))
         else:
             best = best_actions(world, policy, state, min(width, 2))
-            tiles.put(window, cell, best, s.BOLD if len(best) == 1 else s.FAINT)
+            tied = s.DIM if abs(tiles.colours[cell] - s.HEAT) < 2 else s.TEXT
+            tiles.put(window, cell, best, s.BOLD if len(best) == 1 else tied)
     return numbered
 
 

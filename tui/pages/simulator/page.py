@@ -21,6 +21,7 @@ from tdlab.tui.pages.simulator.layout import CURVE_ROWS, Below, Needs, arrange, 
 from tdlab.tui.pages.simulator.scene import Display, Layer, Maps, Scene
 from tdlab.tui.pages.simulator.zoom import draw_zoom
 from tdlab.tui.session import Session
+from tdlab.tui.wording import short_name
 
 Item = TypeVar("Item")
 Drawn = Literal["numbers", "colours", "bars"]
@@ -122,6 +123,7 @@ class Simulator(Page):
         panels = [scene.lead] if self.display.zoomed else scene.panels
         return Needs(
             panels=len(panels),
+            name=max(width_of(short_name(panel.learner.spec)) for panel in panels),
             acting=self.session.lab.setup.all_control,
             digits=digits_needed(scene.scale),
             maps=self.display.maps,

@@ -23,13 +23,17 @@ def rows_needed(panels: Sequence[Panel], width: int) -> int:
 
 def draw_workings(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Panel]) -> None:
     """`panels` come in the order of their claim to the room, and are drawn in their own."""
-    each = rows_needed(panels, area.width)
     panels = [panels[0], *(panel for panel in panels[1:] if panel.told.workings or area.width >= 112)]
-    left_out = any(panel.told.workings for panel in panels[max(1, area.height // each) :])
-    panels = sorted(panels[: max(1, area.height // each)], key=lambda panel: panel.index)
-    gap = 1 if area.height >= len(panels) * (each + 1) - 1 else 0
-    for slot, panel in enumerate(panels):
-        _draw_panel(canvas, area.cut_top(slot * (each + gap))[1].cut_top(each)[0], scene, panel)
+    rows, spare = {}, area.height
+    for panel in panels:
+        if spare >= 2:
+            rows[panel.index] = min(rows_needed([panel], area.width), spare)
+            spare -= rows[panel.index]
+    rest, gap = area, 1 if spare >= len(rows) - 1 else 0
+    for index in sorted(rows):
+        _draw_panel(canvas, rest.cut_top(rows[index])[0], scene, scene.panels[index])
+        rest = rest.cut_top(rows[index] + gap)[1]
+    left_out = any(panel.told.workings and panel.index not in rows for panel in panels)
     corner = Rect(area.right - len(MORE) - 2, area.y, len(MORE) + 2, 1)
     if (
         left_out
@@ -67,9 +71,8 @@ def _draw_panel(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None:
     room = body.width - (NUMBER_LINE + 2 if lined else 0)
     places = sums.places_to_show(first.old, first.new)
     lines = sums.flowed(wanted[: max(told.essential, len(first.sums))], room, area.height // 2, places)
-    if sum(map(len, lines)) < min(
-        told.essential, len(wanted)
-    ):  # the numbers matter more than the name, or the line
+    # The numbers matter more than the name, or the line.
+    if sum(map(len, lines)) < min(told.essential, len(wanted), area.height):
         lined, body = False, body if area.width >= 112 else area.cut_left(3)[1]
         lines = sums.flowed(wanted[: told.essential], body.width, area.height // 2, places)
         name = name if area.width >= 112 else f"{panel.index + 1}:"
