@@ -173,7 +173,9 @@ def record(path):
     sample = Image.new("RGB", (frames[0].width, 2 * frames[0].height))
     sample.paste(frames[len(frames) // 2])
     sample.paste(frames[-1], (0, frames[0].height))
-    colours = sample.quantize(255)  # one palette for all, so that a frame stores only what has changed
+    colours = sample.quantize(
+        255, Image.Quantize.FASTOCTREE
+    )  # one palette for all, so that a frame stores only what has changed
     first, *rest = (frame.quantize(palette=colours, dither=Image.Dither.NONE) for frame in frames)
     first.save(path, save_all=True, append_images=rest, duration=durations, loop=0)
 

@@ -10,6 +10,7 @@ import numpy as np
 from tdlab.lab.learner import Learner
 
 SECONDS = 0.24  # so that it is over before the next of four steps a second
+LATE = 0.02  # seconds
 FASTEST = 4  # steps a second; any faster, and there is no motion
 MOST_FLOWS, MOST_HELD_FLOWS = 6, 12
 ALL_THE_WAY = 1 << 30
@@ -80,12 +81,10 @@ class Motion:
         self.moments += [*(Moment(Beat.FLOW, back) for back in backs), Moment(Beat.CHANGE)]
 
     def advance(self) -> None:
-        """To the next moment. One that plays skips those that are overdue."""
-        if self.due is None:
-            self.index += 1
-        else:
-            each = SECONDS / len(self.moments)
-            passed = 1 + max(0, int((perf_counter() - self.due) / each))
-            self.index, self.due = self.index + passed, self.due + passed * each
-        if self.index >= len(self.moments):
+        """To the next moment. Motion that has fallen behind gives up, for the machine has better to do."""
+        self.index += 1
+        late = self.due is not None and perf_counter() > self.due + LATE
+        if late or self.index >= len(self.moments):
             self.cut()
+        elif self.due is not None:
+            self.due += SECONDS / len(self.moments)

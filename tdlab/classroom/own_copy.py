@@ -55,6 +55,7 @@ def guest_session(handout: Handout) -> Session:
     simulator, session.look = session.page, handout.look
     assert isinstance(simulator, Simulator)
     simulator.display = handout.display
+    session.motion.enabled = False  # ten frames a key, for a whole class, would keep everyone's keys waiting
     session.lab.go_to(step - handout.masked)
     if handout.masked:
         session.lab.work()
