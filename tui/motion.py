@@ -29,10 +29,6 @@ class Moment(NamedTuple):
     part: int = 0  # of the move, which has two; or how many credited visits back the flow has come
 
 
-def _credited(learner: Learner) -> int:
-    return sum(visit.standing == "credited" for visit in learner.explain().visits)
-
-
 def runs_back(learner: Learner) -> bool:
     """Whether this step gave each visit of an episode a return of its own."""
     workings = learner.explain().workings
@@ -62,7 +58,7 @@ class Motion:
         """Over the finished step, whose numbers and marks are all there from the first frame."""
         self.cut()
         if self.enabled:
-            reach = max(map(_credited, learners))
+            reach = max(len(x.explain().credited) for x in learners)
             backs = np.linspace(0, reach - 1, min(reach, MOST_FLOWS)).round().astype(int).tolist()
             self.moments = [Moment(Beat.MOVE), Moment(Beat.MOVE, 1), Moment(Beat.REWARD), Moment(Beat.TARGET)]
             self.moments += [Moment(Beat.FLOW, back) for back in backs]
@@ -70,7 +66,7 @@ class Motion:
 
     def hold(self, before: list[Learner], learners: Sequence[Learner]) -> None:
         """A return runs back one visit at a time. An error reaches all its traces at once."""
-        returns = max((_credited(x) for x in learners if runs_back(x)), default=0)
+        returns = max((len(x.explain().credited) for x in learners if runs_back(x)), default=0)
         backs = [
             *range(min(returns, MOST_HELD_FLOWS)),
             *([ALL_THE_WAY] if not 0 < returns <= MOST_HELD_FLOWS else []),

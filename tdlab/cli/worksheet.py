@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tdlab.envs.world import WALL, World
-from tdlab.explain.explanation import Explanation, Sum
+from tdlab.explain.explanation import NEXT_MOVE, Explanation, Sum
 from tdlab.lab.lab import Lab
 from tdlab.lab.saving import command_line
 from tdlab.lessons.worksheets import Exercise
@@ -83,7 +83,7 @@ def _work(exercise: Exercise, index: int) -> Worked:
     tables, names = [], {}
     while learner.episodes < exercise.episodes:
         told = lab.step().learners[0].explain(every=True)
-        episodes[-1].append(_move_words(world, told, told.why_borrowed.startswith("its next move")))
+        episodes[-1].append(_move_words(world, told, told.why_borrowed.startswith(NEXT_MOVE)))
         working[-1] += _key_lines(told)
         names[learner.name_of(told.visits[-1].pair)] = told.visits[-1].pair
         if told.ending:

@@ -12,7 +12,6 @@ from tdlab.explain.explanation import (
     Explanation,
     Mishap,
     Origin,
-    Role,
     Signal,
     Standing,
     Sum,
@@ -21,7 +20,7 @@ from tdlab.explain.explanation import (
     Wording,
     Working,
 )
-from tdlab.explain.step import Names, Step, moved
+from tdlab.explain.step import Names, Step, replaced
 from tdlab.learning.acting import is_greedy
 from tdlab.learning.records import ESTIMATES, NO_ENTRY, Kind, Update, as_update
 from tdlab.learning.workspace import Workspace
@@ -147,9 +146,7 @@ def _unrecorded(step: Step) -> list[Update]:
 
 def _working(explainer: Explainer, step: Step, update: Update) -> Working:
     if math.isnan(update.alpha):
-        sums: tuple[Sum, ...] = (
-            moved(update, step.names.entry(update.entry), Term("change", update.error, Role.RESULT)),
-        )
+        sums: tuple[Sum, ...] = (replaced(update, step.names.entry(update.entry)),)
     else:
         sums = explainer.sums(step, update)
     return _with_sums(step.workspace, step.names, update, sums)

@@ -27,8 +27,7 @@ class Explainer:
     def signal(self, step: Step) -> Signal:
         change = step.workspace.by_state(step.V.estimates) - step.workspace.by_state(step.before)
         values = np.where(step.any_by_state(step.updated), step.workspace.sane(change), np.nan)
-        by_pair = step.by_pair(np.where(step.updated, step.V.estimates - step.before, np.nan))
-        return Signal(self.signal_name, self.signal_symbol, values, by_pair=by_pair)
+        return Signal(self.signal_name, self.signal_symbol, values)
 
     def sums(self, step: Step, update: Update) -> tuple[Sum, ...]:
         """The working of one of this step's updates."""

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from tdlab.envs.world import Flags, Floats
 
 ARROWS = {"left": "←", "down": "↓", "right": "→", "up": "↑"}
+NEXT_MOVE = "its next move"  # how `why_borrowed` begins, where the target rests on the action that comes next
 Mishap = Literal["", "slipped", "bumped", "fell", "blown", "jumped"]
 Origin = Literal["real", "planned", "by trace", "skipped", "correction", "derived"]
 Standing = Literal["credited", "waiting", "skipped", "left alone"]
@@ -93,7 +94,7 @@ class Signal:
     kind: Literal["value", "credit", "chance"] = "value"
     fresh: Flags | None = None  # where it is this step's; with None, everywhere
     waiting: Flags | None = None  # where it is not yet complete
-    by_pair: Floats | None = None
+    chances: Floats | None = None  # by pair, for a signal of that kind
 
 
 @dataclass(frozen=True)
@@ -114,3 +115,8 @@ class Explanation:
     workings: tuple[Working, ...] = ()  # the first is about the state in question
     essential: int = 2  # how many of their sums it takes to see what this method does
     figures: Mapping[str, float] = field(default_factory=dict)  # whatever else the method counts
+
+    @property
+    def credited(self) -> list[Visit]:
+        """The visits that learn from this step, latest first."""
+        return [visit for visit in reversed(self.visits) if visit.standing == "credited"]

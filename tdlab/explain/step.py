@@ -148,3 +148,8 @@ def moved(update: Update, name: str, *by: Term | str, sign: str = "+") -> Sum:
 def moved_toward(update: Update, name: str, alpha: Term, target: Term) -> Sum:
     """new V(s) = old + α × (G - old)"""
     return moved(update, name, alpha, "×", "(", target, "-", Term("old", update.old, Role.UPDATED), ")")
+
+
+def replaced(update: Update, name: str) -> Sum:
+    """For an update with no step size: new = old + change."""
+    return moved(update, name, Term("change", update.error, Role.RESULT))

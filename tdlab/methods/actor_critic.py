@@ -111,7 +111,7 @@ class CriticAndActor(OneStep):
         policy = self._policy(step)
         likeliest = np.where(step.world.live, exact.best_values(step.world, policy), np.nan)
         return Signal(
-            self.signal_name, "π", likeliest, "chance", step.any_by_state(step.updated), by_pair=policy
+            self.signal_name, "π", likeliest, "chance", step.any_by_state(step.updated), chances=policy
         )
 
     def sums(self, step: Step, update: Update) -> tuple[Sum, ...]:

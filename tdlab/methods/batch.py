@@ -7,14 +7,14 @@ import numpy as np
 
 from tdlab.envs.world import Floats
 from tdlab.explain.explanation import Role, Source, Sum, Term, Wording
-from tdlab.explain.step import Step
+from tdlab.explain.step import Step, replaced
 from tdlab.learning.algorithm import Sizes
 from tdlab.learning.compilable import compilable
 from tdlab.learning.records import Update
 from tdlab.learning.values import Transition, Values, entry_at, remembers_episode, replace_value, reward_at
 from tdlab.methods.method import Method
 from tdlab.methods.monte_carlo import AtTheEnd
-from tdlab.methods.planning import Discount, replaced
+from tdlab.methods.planning import Discount
 from tdlab.words import plural
 
 

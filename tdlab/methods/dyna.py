@@ -1,6 +1,5 @@
 """Dyna-Q: Q-learning from each real step, and then from steps that it remembers."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -103,9 +102,6 @@ class RealThenPlanned(BestAction):
         """The planned update that did most."""
         planned = step.rows[step.rows["kind"] == Kind.PLANNED]
         return [as_update(planned[np.abs(planned["error"]).argmax()])] if len(planned) else []
-
-    def figures(self, step: Step) -> Mapping[str, float]:
-        return {"remembered": int(step.own.known_count[0])}
 
 
 METHODS = [

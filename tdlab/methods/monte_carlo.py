@@ -111,10 +111,10 @@ class ByReturn(AtTheEnd):
         if not step.goes_on:
             known = np.where(step.updated, step.V.targets, np.nan)
             values = np.where(step.any_by_state(step.updated), step.latest_by_state(known), np.nan)
-            return Signal(self.signal_name, self.signal_symbol, values, by_pair=step.by_pair(known))
+            return Signal(self.signal_name, self.signal_symbol, values)
         so_far, visited = self._returns_so_far(step)
         values, waiting = step.latest_by_state(so_far), step.any_by_state(visited)
-        return Signal("return so far", "G", values, waiting=waiting, by_pair=step.by_pair(so_far))
+        return Signal("return so far", "G", values, waiting=waiting)
 
     def _returns_so_far(self, step: Step) -> tuple[Floats, Flags]:
         """By entry: from the visit that will be used last, and whether there is one."""

@@ -74,9 +74,7 @@ class AfterN(Explainer):
             np.where(fresh, step.workspace.sane(values), np.nan),
             step.any_by_state(waiting) & ~fresh,
         )
-        return Signal(
-            self.signal_name, self.signal_symbol, values, waiting=waits, by_pair=step.by_pair(known)
-        )
+        return Signal(self.signal_name, self.signal_symbol, values, waiting=waits)
 
     def sums(self, step: Step, update: Update) -> tuple[Sum, ...]:
         span, gamma = step.move.time + 1 - update.time, step.gamma.number

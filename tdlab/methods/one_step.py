@@ -2,10 +2,8 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from tdlab.explain.explainer import Explainer, averages
-from tdlab.explain.explanation import Role, Signal, Sum, Term, Wording
+from tdlab.explain.explanation import NEXT_MOVE, Role, Signal, Sum, Term, Wording
 from tdlab.explain.step import Step, alpha_of, moved
 from tdlab.learning.compilable import compilable
 from tdlab.learning.records import Update
@@ -39,8 +37,7 @@ class OneStep(Explainer):
 
     def signal(self, step: Step) -> Signal:
         latest, fresh = step.latest_by_state(step.V.errors), step.any_by_state(step.updated)
-        by_pair = step.by_pair(np.where(step.updated, step.V.errors, np.nan))
-        return Signal(self.signal_name, self.signal_symbol, latest, fresh=fresh, by_pair=by_pair)
+        return Signal(self.signal_name, self.signal_symbol, latest, fresh=fresh)
 
     def sums(self, step: Step, update: Update) -> tuple[Sum, ...]:
         name, delta = step.names.entry(update.entry), Term("δ", update.error, Role.RESULT)
@@ -65,7 +62,7 @@ def next_move(step: Step) -> str:
     """Why a method that is on-policy borrowed from the action that it did."""
     if not step.names.on_pairs:
         return ""
-    return "its next move" if step.workspace.place["next_is_greedy"] else "its next move, exploring"
+    return NEXT_MOVE if step.workspace.place["next_is_greedy"] else f"{NEXT_MOVE}, exploring"
 
 
 TD0 = Method(

@@ -8,7 +8,7 @@ import numpy as np
 from tdlab.envs.world import TERMINAL, Floats, Ints
 from tdlab.explain.explainer import Explainer
 from tdlab.explain.explanation import Role, Source, Sum, Term, Wording
-from tdlab.explain.step import Step, moved
+from tdlab.explain.step import Step, replaced
 from tdlab.learning.acting import EPSILON_GREEDY, Actor, best_score
 from tdlab.learning.algorithm import Sizes
 from tdlab.learning.compilable import compilable
@@ -151,10 +151,6 @@ def improve(Q: Values, chosen: Floats) -> int:
     return changed
 
 
-def replaced(update: Update, name: str) -> Sum:
-    return moved(update, name, Term("change", update.error, Role.RESULT))
-
-
 class Sweeping(Explainer):
     signal_name = "change in sweep"
 
@@ -196,9 +192,6 @@ class Sweeping(Explainer):
         outcomes, chances = self._outcomes(step, update.entry)
         onward = step.world.next_state[outcomes[(chances > 0) & ~step.world.terminal[outcomes]]]
         return tuple(map(Source, np.unique(onward).tolist()))
-
-    def figures(self, step: Step) -> Mapping[str, float]:
-        return {"sweeps": int(self.sweep(step).done[0])}
 
 
 class TakingTurns(Sweeping):

@@ -91,8 +91,7 @@ class ByTrace(Explainer):
         z, lit = np.zeros(len(step.before)), step.rows[step.rows["kind"] == Kind.BY_TRACE]
         z[lit["entry"]] = lit["share"]
         values = step.workspace.by_state(z)
-        by_pair = step.by_pair(np.where(z > 0, z, np.nan))
-        return Signal(self.signal_name, "z", np.where(values > 0, values, np.nan), "credit", by_pair=by_pair)
+        return Signal(self.signal_name, "z", np.where(values > 0, values, np.nan), "credit")
 
     def shares(self, step: Step, times: range) -> Floats:
         """What is left of each visit's trace. A replacing trace remembers only an entry's latest."""

@@ -37,7 +37,6 @@ _COLOURS = {
     s.CREDIT: (171, 129, 13, 5),
     s.CREDIT_TEXT: (183, 91, 13, 5),
     s.REWARD: (221, 94, 11, 0),
-    s.POSITIVE: (80, 23, 14, 6),
     s.NEGATIVE: (210, 160, 9, 1),
     s.CHOSEN: (39, 26, 12, 4),
     s.WARNING: (208, 124, 9, 1),

@@ -17,7 +17,7 @@ DIM, FAINT, LINE, BAR, TILE, END, BAND, TRUTH = range(1, 9)  # greys
 AGENT = 9  # white: where the agent is, and so what a target borrows
 CREDIT, CREDIT_TEXT = 10, 11  # violet: traces, visits that wait, and what was just updated
 REWARD = 12  # gold
-POSITIVE, NEGATIVE = 13, 14  # teal and salmon
+NEGATIVE = 14  # salmon, as ink
 CHOSEN = 15  # blue: what the user has picked, or is asked for
 WARNING = 16
 SERIES = tuple(range(17, 27))  # one for each panel or curve
@@ -31,7 +31,7 @@ BOLD, UNDERLINE, REVERSE = 1 << 16, 1 << 17, 1 << 18
 KEY = BOLD  # the name of a key
 
 # Characters that a palette replaces, so that each cue survives as a mark where there is no colour.
-FOOT, UPDATED, PLANNED, BORROWED, SWATCH, STIPPLE, TRUTH_BAR = map(chr, range(0xE100, 0xE107))
+FOOT, UPDATED, PLANNED, BORROWED, STIPPLE, TRUTH_BAR = map(chr, range(0xE100, 0xE106))
 SHADE = 0xE000 + LEVELS  # add a level: inside a tile that has no number
 BLOCK = 0xE040 + LEVELS  # add a level: a whole tile of one row
 

@@ -20,7 +20,7 @@ from tdlab.tui.keys import Key
 from tdlab.tui.pages.selecting import CHOOSE_STATE, AboutAState
 from tdlab.tui.pages.simulator.backup import name_of
 from tdlab.tui.pages.simulator.maps import world_map
-from tdlab.tui.pages.simulator.scene import Display, Scene
+from tdlab.tui.pages.simulator.scene import Display, Panel, Scene
 from tdlab.tui.session import Session
 from tdlab.tui.wording import sign_of, title
 from tdlab.words import plural
@@ -146,34 +146,21 @@ class Inspector(AboutAState):
             canvas, canvas.rule(area._replace(width=area.width - 1), *heading), lines, x, span_of(lines)
         )
         if beside.width:
-            found = [
-                (
-                    p,
-                    session.find(
-                        ("trace", p.index), partial(trace_history, p.learner, state, TRACE_STEPS)
-                    ).latest,
-                )
-                for p in traced
-            ]
-            lines = [
-                Line(*curve, s.series(p.index), name_of(scene, p) if traced[1:] else "")
-                for p, curve in found
-                if curve
-            ]
-            inside = canvas.rule(beside, ("Trace z by step", s.BOLD))
-            start = max(session.lab.steps - TRACE_STEPS, 0)
-            spell = count if start < 10_000 else _steps_ago
-            lines = (
-                lines
-                if spell is count
-                else [Line(line.x - session.lab.steps, line.y, line.style, line.name) for line in lines]
-            )
-            steps = (
-                Span(start, start + TRACE_STEPS, whole=True, spell=count)
-                if spell is count
-                else Span(-TRACE_STEPS, 0, whole=True, spell=spell)
-            )
-            draw_plot(canvas, inside, lines, steps, Span(0, max(1.0, span_of(lines).high)))
+            self._draw_traces(canvas, beside, scene, traced)
+
+    def _draw_traces(self, canvas: Canvas, area: Rect, scene: Scene, traced: list[Panel]) -> None:
+        session, lines = self.session, []
+        start = max(session.lab.steps - TRACE_STEPS, 0)
+        # Late in a run, ticks would all look alike, so they count back from now.
+        origin, spell = (0, count) if start < 10_000 else (session.lab.steps, _steps_ago)
+        for panel in traced:
+            history = partial(trace_history, panel.learner, session.inspected, TRACE_STEPS)
+            if curve := session.find(("trace", panel.index), history).latest:
+                name = name_of(scene, panel) if traced[1:] else ""
+                lines.append(Line(curve.x - origin, curve.y, s.series(panel.index), name))
+        steps = Span(start - origin, start - origin + TRACE_STEPS, whole=True, spell=spell)
+        inside = canvas.rule(area, ("Trace z by step", s.BOLD))
+        draw_plot(canvas, inside, lines, steps, Span(0, max(1.0, span_of(lines).high)))
 
     def _draw_updates(self, canvas: Canvas, area: Rect, panel: int, first: int) -> None:
         session = self.session

@@ -106,7 +106,7 @@ def draw_backups(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Pane
 def _gists(scene: Scene, panel: Panel) -> list[str]:
     told = panel.told
     gist, why = told.who.gist, told.why_borrowed
-    if not why or len(told.workings) > 1 or len(panel.credited) > 1:
+    if not why or len(told.workings) > 1 or len(told.credited) > 1:
         return [gist]
     return [f"{gist}; borrows {why}", f"borrows {why}", why, gist]
 
@@ -114,9 +114,9 @@ def _gists(scene: Scene, panel: Panel) -> list[str]:
 def _draw_diagram(canvas: Canvas, x: int, y: int, tape: Tape, panel: Panel) -> None:
     visits = panel.told.visits
     waiting = [visit for visit in visits if visit.standing == "waiting"]
-    credited = panel.credited[: panel.reach + 1]
+    credited = panel.told.credited[: panel.reach + 1]
     if panel.learner.method.whole_episodes:  # those that the return has yet to reach
-        waiting += panel.credited[panel.reach + 1 :]
+        waiting += panel.told.credited[panel.reach + 1 :]
 
     def column(visit: Visit) -> int:
         return x + tape.places.get(visit.time, 0)

@@ -32,7 +32,7 @@ def draw_corridor(canvas: Canvas, area: Rect, scene: Scene, rows: Rows) -> None:
     spare = area.width - rows.label - scene.world.layout.cells[0].size * rows.pitch_x
     area = area.cut_left(max(spare, 0) // 2)[1]
     lead, x = scene.lead, area.x + rows.label
-    followed = lead.agent if scene.look.selected is None else scene.look.selected
+    followed = scene.followed(lead)
 
     def window(pitch_y: int) -> Window:
         return Window.around(

@@ -56,8 +56,7 @@ def draw_grid(canvas: Canvas, area: Rect, scene: Scene, grid: Grid) -> None:
 
 
 def window_for(scene: Scene, panel: Panel, *sizes: int) -> Window:
-    followed = panel.agent if scene.look.selected is None else scene.look.selected
-    return Window.around(scene.world.layout, followed, *sizes)
+    return Window.around(scene.world.layout, scene.followed(panel), *sizes)
 
 
 def draw_title(canvas: Canvas, area: Rect, scene: Scene, panel: Panel, settings: bool = True) -> int:
@@ -155,9 +154,9 @@ def draw_labels(canvas: Canvas, x: int, y: int, window: Window, world: World) ->
 
 def draw_agent(canvas: Canvas, x: int, y: int, window: Window, scene: Scene, panel: Panel) -> None:
     """On a map of numbers, for an agent that has no World map of its own."""
-    moment, cell = scene.moment, window.cell_of(panel.agent)
+    cell = window.cell_of(panel.agent)
     walks = not panel.learner.method.needs_model  # a planner pays no heed to any agent
-    if walks and cell is not None and not (moment and moment.beat == Beat.MOVE and moment.part < 2):
+    if walks and cell is not None and not scene.travelling:
         tile = window.tile(x, y, cell)
         row = tile.y + max(window.middle - 1, 0)
         words = canvas.text_at(tile._replace(y=row)).strip(" ←↓→↑·") if window.tile_height == 1 else ""
@@ -221,7 +220,7 @@ def draw_travel(canvas: Canvas, x: int, y: int, window: Window, scene: Scene, pa
         canvas.paste_text(
             end.x, end.y + (window.tile_height if window.pitch_y > 1 else 0), text, s.on(s.REWARD) | s.BOLD
         )
-    elif beat == Beat.MOVE and part < 2:
+    elif scene.travelling:
         down, right = DIRECTIONS.get(visit.action, (0, 0))
         aimed = start._replace(x=start.x + right * window.pitch_x, y=start.y + down * window.pitch_y)
         if (

@@ -15,12 +15,11 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.glyphs import fitting, width_of
 from tdlab.tui.drawing.numbers import NOTHING, brief, figure, in_width
 from tdlab.tui.drawing.tiles import Tiles, Window, digits_needed, heat_tiles, levels, tile_number
-from tdlab.tui.motion import Beat
+from tdlab.tui.pages.simulator.backup import WAITS
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.wording import route_words, sign_of
 
 TRAIL = 24  # moves
-WAITS = "○"
 GROUP_MARKS = "abcdefghijklmnopqrstuvwxyz"
 WORDS = {"S": "start", "G": "goal", "H": "hole", "C": "cliff"}
 
@@ -67,8 +66,7 @@ def world_map(scene: Scene, window: Window, panel: Panel) -> Map:
             ARROWS.get(visit.action, "•"),
             s.CREDIT_TEXT | s.BOLD if age == 1 else s.TEXT | s.BOLD,
         )
-    travelling = scene.moment is not None and scene.moment.beat == Beat.MOVE and scene.moment.part < 2
-    if not travelling:
+    if not scene.travelling:
         signs[panel.agent] = "@", s.BOLD
 
     named, special = names_fit(world, window), landmarks(world)
@@ -105,7 +103,6 @@ def world_map(scene: Scene, window: Window, panel: Panel) -> Map:
             tiles.colours[cell] = s.AGENT
     _put_walls(window, tiles)
     _put_fall(world, window, tiles, panel)
-    tiles.chosen = None if scene.look.selected is None else window.cell_of(scene.look.selected)
     captions: tuple[str, ...] = ("agent @ and its trail", "agent @ and trail", "agent @")
     if cost := getattr(world.description, "step", 0):  # or an end marked +1 seems to pay the wrong amount
         each = brief(cost, sign=True)
@@ -117,7 +114,7 @@ def world_map(scene: Scene, window: Window, panel: Panel) -> Map:
         ]
     if page := world.layout.titles[window.page]:
         captions = page, page.removeprefix("passenger "), page.rpartition(", ")[2]
-    return Map(captions, tiles)
+    return Map(captions, _finish(scene, window, tiles))
 
 
 @lru_cache(maxsize=2)
@@ -221,14 +218,14 @@ def estimate_map(scene: Scene, window: Window, panel: Panel, alone: bool = False
     elif len(window.grid) > 1 and (reading := _reading(scene, panel, tiles, values)):
         found.figures = (*(f"{reading[0]}  {error}" for error in found.figures if error), *reading, "")
     add_marks(window, tiles, panel)
-    _finish(scene, window, tiles, ends=alone or learner.method.control)
-    if alone or learner.method.control:
+    is_world = alone or learner.method.control
+    _finish(scene, window, tiles, ends=is_world)
+    if is_world:
         _put_fall(world, window, tiles, panel)
         if window.tile_width >= 4:  # any smaller, and a gap says it better
             _put_walls(window, tiles)
-    page = world.layout.titles[window.page]
-    if page and (alone or learner.method.control):  # each agent may be on a page of its own
-        found.captions = page, page.removeprefix("passenger ")
+        if page := world.layout.titles[window.page]:  # each agent may be on a page of its own
+            found.captions = page, page.removeprefix("passenger ")
     return found
 
 
@@ -338,8 +335,8 @@ def signal_map(scene: Scene, window: Window, panel: Panel) -> Map:
         tiles.colours[stale], tiles.inks[stale] = s.TILE, s.FAINT
     elif signal.kind == "credit":
         tiles.colours[known] = s.GLOW + np.maximum(levels(here, scale), np.where(here > 0.01, 2, 0))[known]
-    elif signal.by_pair is not None:
-        _put_chances(world, window, tiles, panel, signal.by_pair)
+    elif signal.chances is not None:
+        _put_chances(world, window, tiles, panel, signal.chances)
     tiles.colours[waiting], tiles.inks[waiting] = s.TILE, s.CREDIT_TEXT
     for cell in np.flatnonzero(waiting).tolist():
         number = tiles.lines[window.middle][cell].strip() if tiles.shades is None else ""

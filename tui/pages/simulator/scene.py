@@ -52,11 +52,6 @@ class Panel:
         learner = self.learner
         return learner.position if learner.position in learner.setup.world.layout.places else learner.departed
 
-    @property
-    def credited(self) -> list[Visit]:
-        """Latest first."""
-        return [visit for visit in reversed(self.told.visits) if visit.standing == "credited"]
-
 
 def _about_visit(learner: Learner, visit: Visit) -> Explanation:
     """With that visit's own sums and return, for a state may have been visited more than once."""
@@ -106,8 +101,7 @@ class Scene:
     def _panel(self, index: int, learner: Learner) -> Panel:
         told, moment = learner.explain(self.look.selected), self.moment
         was = (self.session.guessing.before or self.session.motion.before or self.session.lab.learners)[index]
-        visits = [visit for visit in reversed(told.visits) if visit.standing == "credited"]
-        credited = [visit.state for visit in visits]
+        credited = [visit.state for visit in told.credited]
         flowing = moment is not None and moment.beat == Beat.FLOW
         reach = ALL_THE_WAY if self.has_come(Beat.FLOW) else -1
         if moment and flowing and (not self.held or runs_back(learner)):
@@ -120,7 +114,7 @@ class Scene:
         if flowing and reach < len(credited):
             flash = credited[reach]
             if self.held and runs_back(learner):
-                told = _about_visit(learner, visits[reach])
+                told = _about_visit(learner, told.credited[reach])
         sources = told.sources if self.has_come(Beat.TARGET) else ()
         pair_change = told.pair_change if self.has_come(Beat.CHANGE) else None
         marks = Marks(change, told.planned, pair_change, sources, flash)
@@ -137,27 +131,11 @@ class Scene:
             else earlier.signal.values
         )
         if not self.has_come(Beat.FLOW):
-            return Signal(
-                earlier.signal.name,
-                earlier.signal.symbol,
-                old,
-                earlier.signal.kind,
-                np.zeros(len(old), np.bool_),
-                None if earlier.ending else earlier.signal.waiting,
-                earlier.signal.by_pair if earlier.signal.kind == "chance" else None,
-            )
-        pending = np.isfinite(told.change) & np.isnan(change)
-        waiting = pending if told.signal.waiting is None else pending | told.signal.waiting
-        now = told.signal
-        return Signal(
-            now.name,
-            now.symbol,
-            np.where(pending, old, now.values),
-            now.kind,
-            now.fresh,
-            waiting,
-            now.by_pair,
-        )
+            waiting = None if earlier.ending else earlier.signal.waiting
+            return replace(earlier.signal, values=old, fresh=np.zeros(len(old), np.bool_), waiting=waiting)
+        now, pending = told.signal, np.isfinite(told.change) & np.isnan(change)
+        waiting = pending if now.waiting is None else pending | now.waiting
+        return replace(now, values=np.where(pending, old, now.values), waiting=waiting)
 
     @cached_property
     def range(self) -> tuple[float, float]:
@@ -179,6 +157,15 @@ class Scene:
     @property
     def scale(self) -> float:
         return max(-self.range[0], self.range[1])
+
+    @property
+    def travelling(self) -> bool:
+        """Whether the agents are between tiles."""
+        return self.moment is not None and self.moment.beat == Beat.MOVE and self.moment.part < 2
+
+    def followed(self, panel: Panel) -> int:
+        """The state that a map keeps in view."""
+        return panel.agent if self.look.selected is None else self.look.selected
 
     def subject(self, panel: Panel) -> int:
         """The state whose numbers matter most: the selected one, or the one just left."""

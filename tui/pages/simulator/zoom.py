@@ -30,7 +30,7 @@ def _window(scene: Scene, panel: Panel, area: Rect, with_actions: bool) -> Windo
     least_x, least_y = least_pitch(scene) if with_actions else (digits_needed(scene.scale) + 2, 2)
     pitch_x = max(least_x, min((area.width + 1) // columns, 26))
     pitch_y = min(max(least_y, min(area.height // rows, (pitch_x + 1) // 2, 8)), max(area.height, 1))
-    followed = panel.agent if scene.look.selected is None else scene.look.selected
+    followed = scene.followed(panel)
     return Window.around(
         layout, followed, area.width, area.height, min(pitch_x, max(4 * pitch_y + 2, least_x)), pitch_y
     )
