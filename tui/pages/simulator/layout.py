@@ -81,7 +81,7 @@ def belows(needs: Needs, worth: float = 1.0) -> Iterator[tuple[Below, float]]:
     roomy = Below(needs.diagram + 1, min(needs.panels, 2) * needs.sums, needs.curve)
     if both:
         yield roomy, 0.3
-        yield roomy._replace(curve=needs.curve or CURVE_ROWS), 0.3 if needs.curve else 0.55
+        yield roomy._replace(curve=needs.curve or CURVE_ROWS), 0.3 if needs.curve else 0.45
 
 
 def with_spare(below: Below, needs: Needs, spare: int) -> Below:
