@@ -73,6 +73,7 @@ WORLDS = {
         ),
         BuiltIn("walk", "Walk", classics.walk),
         BuiltIn("walk19", "Walk19", classics.walk19),
+        BuiltIn("driving", "Driving", classics.driving),
         BuiltIn("frozenlake", "FrozenLake", frozenlake, (LAKE_SLIP,)),
         BuiltIn("frozenlake8x8", "FrozenLake8x8", frozenlake8x8, (LAKE_SLIP,)),
         BuiltIn(

@@ -59,6 +59,24 @@ def walk19() -> Table:
     return _walk([str(cell) for cell in range(1, 20)], left_pays=-1.0, init=0.0)
 
 
+def driving() -> Table:
+    """One trip home; a reward is the minutes it took (example 6.1)."""
+    stops = ("office", "car", "highway", "road", "street", "(home)")
+    minutes, guesses = (5, 15, 10, 10, 3), (30, 35, 15, 10, 3)
+    legs = [
+        Outcome(origin=stop, to=to, reward=float(taken))
+        for stop, to, taken in zip(stops, stops[1:], minutes, strict=False)
+    ]
+    return Table(
+        states=stops,
+        start=stops[0],
+        transitions=tuple(legs),
+        picture=Picture(pages=(Page(rows=" ".join(stops)),), marks={"(home)": "home"}),
+        init={stop: float(guess) for stop, guess in zip(stops, guesses, strict=False)},
+        methods=("mc:alpha=1", "td0:alpha=1"),
+    )
+
+
 def room(size: int, step: float, slip: float) -> Grid:
     """An empty square, with a +1 goal in the far corner."""
     cells = [["."] * size for _ in range(size)]

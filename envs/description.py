@@ -4,6 +4,9 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+# A number, "true", or by state, and within that by action. "*" is for the rest.
+Init = float | str | dict[str, float | str | dict[str, float]]
+
 
 class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     """A table in a file: a key that is misspelt is refused, and defaults are left out."""
@@ -15,7 +18,7 @@ class Common(Record, frozen=True, kw_only=True):
     name: str = "world"
     gamma: float = 1.0
     policy: str = "uniform"
-    init: float | Literal["true"] = 0.0
+    init: Init = 0.0
     methods: tuple[str, ...] = ("mc", "td0", "tdlambda")
     alias: str = ""  # states that share an estimate: "1+3 5+6"
 
@@ -75,7 +78,7 @@ class Picture(Record, frozen=True, kw_only=True):
 class Table(Common, frozen=True, kw_only=True):
     """Named states and what follows each action in each."""
 
-    start: str | tuple[str, ...] | dict[str, float]
+    start: str | tuple[str, ...] | dict[str, float] = ()  # with none, any state may
     transitions: tuple[Outcome, ...]
     states: tuple[str, ...] = ()  # their order, where it is not that of first mention
     policies: dict[str, dict[str, str | dict[str, float]]] = {}

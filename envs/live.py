@@ -1,6 +1,7 @@
 """Somebody's Gymnasium environment, behind `reset` and `step`."""
 
 import ast
+import copy
 import inspect
 import math
 import os
@@ -21,6 +22,7 @@ RESET = "reset."  # `--set reset.KEY=VALUE` goes into reset's options
 MASK_KEY = "action_mask"
 MASK_OPTION = f"info.{MASK_KEY}"
 Mask = tuple[bool, ...]
+LENT: dict[str, gym.Env[Any, Any]] = {}
 
 
 def literal(text: str) -> object:
@@ -41,7 +43,21 @@ def _old_api(name: str, sign: str) -> InputError:
     )
 
 
+def lent(env: gym.Env[Any, Any]) -> str:
+    """A name by which to make copies of this environment, as it is now. The caller's own is never stepped."""
+    name = f"{env.spec.id if env.spec else type(env.unwrapped).__name__} (object {len(LENT) + 1})"
+    try:
+        LENT[name] = copy.deepcopy(env)
+    except Exception as error:
+        raise InputError(
+            f"Each learner needs a copy of the environment, and it cannot be copied: {error}"
+        ) from error
+    return name
+
+
 def _make(name: str, values: dict[str, Any]) -> gym.Env[Any, Any]:
+    if name in LENT:
+        return copy.deepcopy(LENT[name])
     if ":" in name and os.getcwd() not in sys.path:
         sys.path.insert(0, os.getcwd())
     try:

@@ -1,18 +1,24 @@
 """Recorded episodes, tied to a world's states and actions; or to a world made of their own names."""
 
 import io
+import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from tdlab.envs.description import Unmodelled
-from tdlab.envs.readers.episodes import OVER, UNSAID, Written
+from tdlab.envs.readers.columns import columns_in
+from tdlab.envs.readers.rows import exact_sheet
+from tdlab.envs.readers.written import DONE, OVER, UNSAID, Written, transitions
 from tdlab.envs.unmodelled import END
 from tdlab.envs.world import CUT, GOES_ON, TERMINAL, Flags, Floats, Ints, World
 from tdlab.errors import InputError, at_line, quote, unknown
 from tdlab.files import write_csv
+from tdlab.words import plural
 
+ROUNDING = 0.011  # how far a reward may be from the world's, so that a third may be typed as .33
 COMPASS = {"west": "left", "south": "down", "east": "right", "north": "up"}
 
 
@@ -24,7 +30,9 @@ class Recording:
     next_state: Ints
     ending: Ints
     has_actions: bool  # if not, each pair's action is only the likeliest
+    how: str = ""  # it was read, in words
     source: str = ""
+    columns: str = ""  # as they were given
 
     def __len__(self) -> int:
         return len(self.pair)
@@ -36,7 +44,7 @@ class Recording:
     @property
     def note(self) -> str:
         cut = int((self.ending == CUT).sum())
-        facts = f"{self.episodes:,} episode{'s' * (self.episodes != 1)} of {len(self):,} steps in all"
+        facts = f"{plural(self.episodes, 'episode')} of {plural(len(self), 'step')} in all, as {self.how}"
         return f"Read {facts}" + (f"; MC skips the {cut:,} cut short." if cut else ".")
 
     def as_csv(self) -> str:
@@ -57,6 +65,15 @@ class Recording:
         return text.getvalue()
 
 
+def from_csv(text: str, world: World) -> Recording:
+    """What `as_csv` wrote. It was accepted then, so it is not held to the world's table again."""
+    sheet = exact_sheet(text)
+    columns = columns_in(sheet.header.names if sheet.header else [])
+    if not {"state", "reward"} <= set(columns):
+        raise InputError("Its episodes need columns named state and reward.")
+    return record(transitions(sheet, columns), world, checked=False)
+
+
 def own_world(written: Written, name: str) -> Unmodelled:
     """The states are the names in the file, and every action named in it is open in every state."""
     left = np.zeros(len(written.names), np.bool_)
@@ -68,18 +85,19 @@ def own_world(written: Written, name: str) -> Unmodelled:
     return Unmodelled(name=name, states=tuple(states), actions=tuple(written.action_names or ["go"]))
 
 
-def record(written: Written, world: World, source: str = "") -> Recording:
+def record(written: Written, world: World, checked: bool = True) -> Recording:
+    """Unless it is not to be `checked`, every transition must be one that the world can make."""
+
     def first_line(where: Flags) -> int:
         return int(written.line[where.argmax()])
 
-    found = np.array(
-        [*(world.state_called(name) for name in written.names), None], float
-    )  # NaN: not of this world
-    live = np.append(world.live, False)[np.nan_to_num(found, nan=-1).astype(np.int64)]
+    found = np.array([*(world.state_called(name) for name in written.names), None], float)
+    index = np.nan_to_num(found, nan=-1).astype(np.int64)  # -1: not of this world
+    live = np.append(world.live, False)[index]
     ending = np.where(
         written.ending == OVER, np.where(live[written.next_state], CUT, TERMINAL), written.ending
     )
-    for codes, needed in ((written.state, True), (written.next_state, ending != TERMINAL)):
+    for codes, needed in ((written.state, True), (written.next_state, np.isin(ending, (GOES_ON, CUT)))):
         if (wrong := ~live[codes] & needed).any():
             code = codes[wrong.argmax()]
             if code == UNSAID:
@@ -88,43 +106,48 @@ def record(written: Written, world: World, source: str = "") -> Recording:
             ended = (
                 f"{quote(written.names[code])} is a wall or an end in {world.name}, but the episode goes on."
             )
-            raise at_line(first_line(wrong), str(stranger) if np.isnan(found[code]) else ended)
+            raise at_line(first_line(wrong), str(stranger) if index[code] < 0 else ended)
 
-    state, landed = (
-        found[written.state].astype(np.int64),
-        np.nan_to_num(found[written.next_state], nan=-1).astype(np.int64),
-    )
     actions = [
         _action(world, name, first_line(written.action == code))
         for code, name in enumerate(written.action_names)
     ]
-    action = np.array([*actions, -1])[written.action]
-    keys = world.state_of * len(world.actions) + world.action_of
-    pair = np.searchsorted(keys, state * len(world.actions) + action).clip(max=len(keys) - 1)
-    # Where the file leaves something out or gets it wrong, each distinct kind of move is looked at once.
-    unclear = np.flatnonzero(
-        (world.state_of[pair] != state) | (world.action_of[pair] != action) | (landed < 0)
+    state, action, landed = (
+        index[written.state],
+        np.array([*actions, -1])[written.action],
+        index[written.next_state],
     )
-    kinds = (
-        (state * (len(world.actions) + 1) + action + 1) * (len(world.states) + 1)
-        + landed * world.modelled
-        + 1
+    # Each distinct move is looked at once. Where rewards are noisy or unknown, they do not make it distinct.
+    exact = world.modelled & (np.bincount(world.state_of[world.pair_of], world.noise, len(world.states)) == 0)
+    rewards, paid = np.unique(np.where(exact[state], written.reward, 0.0), return_inverse=True)
+    kinds = np.ravel_multi_index(
+        (state, action + 1, landed + 1 if world.modelled else np.minimum(landed + 1, 1), ending, paid),
+        (len(world.states), len(world.actions) + 1, len(world.states) + 1, DONE + 1, len(rewards)),
     )
-    _, firsts, kind_of = np.unique(kinds[unclear], return_index=True, return_inverse=True)
-    resolved = np.zeros((len(firsts), 2), np.int64)
-    for kind, at in enumerate(unclear[firsts].tolist()):
+    _, firsts, kind_of = np.unique(kinds, return_index=True, return_inverse=True)
+    resolved = np.zeros((len(firsts), 3), np.int64)
+    for kind in np.argsort(firsts).tolist():
+        at = firsts[kind]
+        move = _Move(
+            int(state[at]), int(action[at]), int(landed[at]), float(written.reward[at]), int(ending[at])
+        )
         try:
-            resolved[kind] = _resolve(
-                world, int(state[at]), int(action[at]), int(landed[at]), written.reward[at]
-            )
+            resolved[kind] = _resolve(world, move, checked)
         except InputError as error:
             raise at_line(int(written.line[at]), str(error)) from error
-    pair[unclear] = resolved[kind_of, 0]
-    next_state = landed.copy()
-    next_state[unclear] = np.where(landed[unclear] < 0, resolved[kind_of, 1], landed[unclear])
+    pair, stand_in, ending = resolved[kind_of].T.copy()
+    has_actions = bool(actions) or len(world.actions) == 1
     return Recording(
-        world, pair, written.reward, next_state, ending, bool(actions) or len(world.actions) == 1, source
+        world, pair, written.reward, np.where(landed < 0, stand_in, landed), ending, has_actions, written.how
     )
+
+
+class _Move(NamedTuple):
+    state: int
+    action: int  # this, and where it landed, are -1 if the file does not say
+    landed: int
+    reward: float
+    ending: int
 
 
 def _action(world: World, name: str, line: int) -> int:
@@ -136,20 +159,45 @@ def _action(world: World, name: str, line: int) -> int:
     return world.actions.index(name) if name in world.actions else known[wanted]
 
 
-def _resolve(world: World, state: int, action: int, landed: int, reward: float) -> tuple[int, int]:
-    """The likeliest pair, and where it would leave the agent if it ended the episode."""
-    pairs = world.pairs(state)
-    if action >= 0:
-        if (pair := world.pair(state, action)) is None:
-            raise InputError(f"{quote(world.actions[action])} is not open in {world.label(state)}.")
+def _resolve(world: World, move: _Move, checked: bool) -> tuple[int, int, int]:
+    """The likeliest pair, where it would leave the agent if it ended the episode, and how it does end."""
+    pairs, ending = world.pairs(move.state), TERMINAL if move.ending == DONE else move.ending
+    if move.action >= 0:
+        if (pair := world.pair(move.state, move.action)) is None:
+            raise InputError(f"{quote(world.actions[move.action])} is not open in {world.label(move.state)}.")
         pairs = range(pair, pair + 1)
     if not world.modelled:
-        return pairs.start, world.index[END]
+        return pairs.start, world.index[END], ending
 
-    def fit(o: int) -> tuple[bool, bool, float]:
-        reaches = world.next_state[o] == landed if landed >= 0 else world.terminal[o]
-        return bool(reaches), bool(world.reward[o] == reward), float(world.probability[o])
+    def fit(o: int) -> tuple[bool, bool, bool, float]:
+        to, ends = world.alias[world.next_state[o]], bool(world.terminal[o])
+        reaches = bool(to == world.alias[move.landed]) if move.landed >= 0 else ends
+        pays = world.noise[o] > 0 or math.isclose(
+            world.reward[o], move.reward, rel_tol=ROUNDING, abs_tol=1e-6
+        )
+        return reaches, bool(pays), ends == (ending == TERMINAL), float(world.probability[o])
 
     best = max(range(world.first_outcome[pairs.start], world.first_outcome[pairs.stop]), key=fit)
-    ended = int(world.next_state[best]) if world.terminal[best] else state
-    return int(world.pair_of[best]), ended
+    reaches, pays, ends_alike, _ = fit(best)
+    if checked and not (reaches and pays and (ends_alike or move.ending in (DONE, CUT))):
+        raise InputError(_impossible(world, move, best, reaches, pays))
+    if checked and not ends_alike:  # `done` also stands for a time limit
+        ending = TERMINAL if world.terminal[best] else CUT
+    return (
+        int(world.pair_of[best]),
+        int(world.next_state[best]) if world.terminal[best] else move.state,
+        ending,
+    )
+
+
+def _impossible(world: World, move: _Move, nearest: int, reaches: bool, pays: bool) -> str:
+    by = f" by {quote(world.actions[move.action])}" if move.action >= 0 and len(world.actions) > 1 else ""
+    to = world.label(move.landed) if move.landed >= 0 else "an end"
+    way = f"from {world.label(move.state)} to {to}{by}"
+    if not reaches:
+        return f"{world.name} cannot go {way}."
+    if not pays:
+        return f"{world.name} pays {world.reward[nearest]:g} for going {way}, and not {move.reward:g}."
+    return (
+        f"in {world.name}, going {way} {'ends' if world.terminal[nearest] else 'does not end'} the episode."
+    )

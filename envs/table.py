@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
+from msgspec import structs
 
-from tdlab.envs.description import Picture, Table
+from tdlab.envs.description import Outcome, Picture, Table
 from tdlab.envs.grid import cells_of
 from tdlab.envs.world import MOST_STATES, VOID, WALL, Layout, Row, World, check_size
 from tdlab.errors import InputError, quote, unknown
@@ -29,30 +30,21 @@ def build_table(table: Table) -> World:
     actions = _numbered([outcome.action for outcome in outcomes])
     check_size(len(states), len(outcomes), len(actions))
 
-    totals: dict[tuple[str, str], float] = defaultdict(float)
-    for index, o in enumerate(outcomes):
-        if not 0 <= o.p <= 1:
-            raise TransitionError(index, f"p must be from 0 to 1, not {o.p:g}.")
-        if not (abs(o.reward) <= LARGEST_NUMBER and 0 <= o.noise <= LARGEST_NUMBER):
-            raise TransitionError(
-                index, "A reward must be a finite number within ±1e9, and noise not negative."
-            )
-        totals[o.origin, o.action] += o.p
-    rows = []
-    for index, o in enumerate(outcomes):
-        total = totals[o.origin, o.action]
-        if abs(total - 1) > SUM_TOLERANCE:
-            by = f" by {quote(o.action)}" if len(actions) > 1 else ""
-            raise TransitionError(
-                index, f"The probabilities from {quote(o.origin)}{by} sum to {total:g}, not 1."
-            )
-        if o.p > 0:
-            ends = o.ends or o.to not in origins
-            rows.append(
-                Row(states[o.origin], actions[o.action], o.p / total, states[o.to], o.reward, ends, o.noise)
-            )
-
-    start = _chances("start", "state to start in", table.start, origins)
+    totals = check_transitions(outcomes)
+    rows = [
+        Row(
+            states[o.origin],
+            actions[o.action],
+            o.p / totals[o.origin, o.action],
+            states[o.to],
+            o.reward,
+            o.ends or o.to not in origins,
+            o.noise,
+        )
+        for o in outcomes
+        if o.p > 0
+    ]
+    start = _chances("start", "state to start in", table.start or list(origins), origins)
     open_in: dict[str, list[str]] = defaultdict(list)
     for origin, action in totals:
         open_in[origin].append(action)
@@ -60,6 +52,50 @@ def build_table(table: Table) -> World:
     layout = layout_of(table.picture, states, states) if table.picture else list_layout(list(states))
     return World(
         table, list(states), list(actions), rows, {states[s]: p for s, p in start.items()}, layout, policies
+    )
+
+
+def check_transitions(outcomes: Sequence[Outcome]) -> dict[tuple[str, str], float]:
+    """Returns the sum of the probabilities, by state and action."""
+    if not outcomes:
+        raise InputError("It has no transitions.")
+    totals: dict[tuple[str, str], float] = defaultdict(float)
+    for index, o in enumerate(outcomes):
+        if not 0 <= o.p <= 1:
+            raise TransitionError(index, f"A probability must be from 0 to 1, not {o.p:g}.")
+        if not (abs(o.reward) <= LARGEST_NUMBER and 0 <= o.noise <= LARGEST_NUMBER):
+            raise TransitionError(
+                index, "A reward must be a finite number within ±1e9, and noise not negative."
+            )
+        totals[o.origin, o.action] += o.p
+    for (origin, action), total in totals.items():
+        if abs(total - 1) > SUM_TOLERANCE:
+            index = next(at for at, o in enumerate(outcomes) if (o.origin, o.action) == (origin, action))
+            by = f" by {quote(action)}" if len({o.action for o in outcomes}) > 1 else ""
+            raise TransitionError(
+                index, f"The probabilities from {quote(origin)}{by} sum to {total:g}, not 1."
+            )
+    return totals
+
+
+def with_ends(table: Table) -> Table:
+    """A state that only returns to itself, for nothing, becomes an end. One that is a start ends at once."""
+    outcomes = table.transitions
+    check_transitions(outcomes)
+    going = {o.origin for o in outcomes if o.p > 0 and (o.to != o.origin or o.reward or o.noise)}
+    starts = {table.start} if isinstance(table.start, str) else set(table.start)
+    ends = {o.origin for o in outcomes} - going
+    if not (ends and going):
+        return table
+    kept = (o for o in outcomes if o.origin in going or o.origin in starts)
+    return structs.replace(
+        table,
+        transitions=tuple(structs.replace(o, ends=True) if o.origin in ends else o for o in kept),
+        states=tuple(dict.fromkeys([*table.states, *(o.origin for o in outcomes)])),
+        policies={
+            name: {state: choice for state, choice in choices.items() if state not in ends}
+            for name, choices in table.policies.items()
+        },
     )
 
 

@@ -84,6 +84,7 @@ class World:
         self.modelled = not isinstance(description, Unmodelled)  # if not, its outcomes are placeholders
         self.note = ""  # how it was read
         self.source = ""  # the file that it was read from
+        self.hints: list[str] = []  # the options that said how to read that
         self.max_steps: int | None = None  # a time limit that it was asked for
         self.options: Mapping[str, object] | None = None  # those it was loaded with, if by name
 
@@ -136,14 +137,15 @@ class World:
     @cached_property
     def _spellings(self) -> dict[str, int]:
         names = (*enumerate(self.labels), *enumerate(self.states))
-        return {"".join(name.casefold().split()): state for state, name in names}
+        spellings = {loosely(name): state for state, name in names}
+        if len(self.layout.cells) == 1 and not self.layout.is_list and "(" not in self.states[0][:1]:
+            places = self.layout.places.items()
+            return {f"({row},{column})": state for state, (_, row, column) in places} | spellings
+        return spellings
 
     def state_called(self, name: str) -> int | None:
-        """In either case, with any spacing, or as the screen writes it (`s3`)."""
-        loose = "".join(name.casefold().split()).replace("true", "1").replace("false", "0")
-        return self.index.get(
-            name, self._spellings.get("".join(name.casefold().split()), self._spellings.get(loose))
-        )
+        """In either case, with any spacing, as the screen writes it (`s3`), or by its (row, column)."""
+        return self.index.get(name, self._spellings.get(loosely(name)))
 
     def find_state(self, name: str) -> int:
         if (state := self.state_called(name)) is None:
@@ -210,6 +212,15 @@ class World:
             if members:
                 alias[np.isin(alias, alias[members])] = alias[members].min()
         return alias
+
+
+def loosely(name: str) -> str:
+    """One spelling of a name, in which `[0 1]` and `(0, True)` are both `(0,1)`."""
+    name = name.strip().casefold()
+    if not (name.startswith(("(", "[")) and name.endswith((")", "]"))):
+        return "".join(name.split())
+    parts = (part.removesuffix(".0").removesuffix(".") for part in name[1:-1].replace(",", " ").split())
+    return f"({','.join({'true': '1', 'false': '0'}.get(part, part) for part in parts)})"
 
 
 def check_size(states: int, outcomes: int = 0, actions: int = 0) -> None:

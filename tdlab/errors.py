@@ -17,8 +17,16 @@ class EndlessError(InputError):
         self.cause = cause
 
 
-def at_line(line: int, cause: str) -> InputError:
-    return InputError(f"Line {line}: {cause}")
+class LineError(InputError):
+    """A fault at one line of a file."""
+
+    line: int
+
+
+def at_line(line: int, cause: str) -> LineError:
+    error = LineError(f"Line {line}: {cause}")
+    error.line = line
+    return error
 
 
 def quote(text: object) -> str:

@@ -27,7 +27,8 @@ def reading(path: Path) -> Iterator[None]:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+        error.args = (f"{path}: {error.args[0]}",)
+        raise
 
 
 def read_text(path: Path) -> str:

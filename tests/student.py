@@ -84,7 +84,7 @@ class Student:
         self.wait()
         return self
 
-    def pick(self, title, choices, then, current="", other=""):
+    def pick(self, title, choices, then, current="", other="", about=""):
         self.asked = title, choices, then
 
     def form(self, title, fields, then):

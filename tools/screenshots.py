@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -100,6 +101,7 @@ GALLERY = [
         "E down down down down right right # right right",
         "not saved",
     ),
+    ("asking", "A file that needs a word", "open examples/maze.txt", (80, 24), "", "2 walls"),
     ("lesson", "A lesson", "lesson traces", (130, 30), "enter . 2 5 enter", "Right"),
     ("help", "The help's first screen", "", (80, 24), "?", "Ten keys"),
     ("join", "The join code", "host --port 0 --code 4821-9035", (80, 24), "J", "SHA256"),
@@ -180,24 +182,28 @@ def record(path):
     first.save(path, save_all=True, append_images=rest, duration=durations, loop=0)
 
 
-def main():
+def main(only):
+    """Every picture, or only those named."""
     folder, page = (
         ROOT / "screenshots",
         ["# Gallery\n\n`uv run python tools/screenshots.py` makes these from the real app."],
     )
     for name, caption, command, size, keys, awaited in GALLERY:
+        page.append(f"## {caption}\n\n![{caption}]({name}.png)")
+        if only and name not in only:
+            continue
         with opened(command, size) as app:
             app.type(*keys.split())
             app.expect(awaited)
             app.settle(1.0, 30)
             photograph(app.screen).quantize(255).save(folder / f"{name}.png", optimize=True)
-        page.append(f"## {caption}\n\n![{caption}]({name}.png)")
     (folder / "README.md").write_text("\n\n".join(page) + "\n", "utf-8")
 
-    record(folder / "stepping.gif")
+    if not only or "stepping" in only:
+        record(folder / "stepping.gif")
 
     (ROOT / "docs/figures").mkdir(exist_ok=True)
-    for name in FIGURES:
+    for name in (name for name in FIGURES if not only or name in only):
         plot = ROOT / f"docs/figures/{name}.png"
         subprocess.run([*TDLAB, "figure", name, "--plot", plot], check=True, capture_output=True)
         Image.open(plot).convert("RGB").quantize(128).save(plot, optimize=True)
@@ -206,4 +212,4 @@ def main():
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as data:
         os.environ["XDG_DATA_HOME"] = data
-        main()
+        main(sys.argv[1:])

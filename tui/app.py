@@ -43,7 +43,10 @@ class TdlabApp(App[None]):
     CSS_PATH = Path(__file__).with_suffix(".tcss")
     ALLOW_SELECT = False
 
-    def __init__(self, session: Session, palette: Palette | None = None) -> None:
+    def __init__(
+        self, session: Session, palette: Palette | None = None, first: Callable[[], None] | None = None
+    ) -> None:
+        """`first` is done once there is a screen, and so may ask something."""
         palette = palette or Palette()
         super().__init__(ansi_color=True)
         self.driver_class = terminal.mended(self.driver_class, palette.ascii, self.end_unasked)
@@ -62,7 +65,7 @@ class TdlabApp(App[None]):
         self._progressed = asyncio.Event()  # a key has come, or a slice of work is done
         self._opening: asyncio.Event | None = None
         self._ending = self._draw_is_due = False
-        self._drawn_at = 0.0
+        self._drawn_at, self._first = 0.0, first
         self._use_theme(palette)
 
     def compose(self) -> ComposeResult:
@@ -71,6 +74,8 @@ class TdlabApp(App[None]):
     def on_mount(self) -> None:
         self.run_worker(self._keep_time())
         self.run_worker(self._serve_keys())
+        if self._first:
+            self._first()
         if not self.is_headless and sys.platform != "win32":
             for ending in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
                 asyncio.get_running_loop().add_signal_handler(ending, self.end_unasked)
@@ -243,6 +248,7 @@ class TdlabApp(App[None]):
         then: Callable[[str], object],
         current: str = "",
         other: str = "",
+        about: str = "",
     ) -> None:
         from tdlab.tui.dialogs import Picker
 
@@ -252,7 +258,7 @@ class TdlabApp(App[None]):
                     then(value)
             self.changed()
 
-        self._open(Picker(title, choices, current, other), picked)
+        self._open(Picker(title, choices, current, other, about), picked)
 
     def form(self, title: str, fields: Sequence[Field], then: Callable[[dict[str, str]], object]) -> None:
         from tdlab.tui.dialogs import Form

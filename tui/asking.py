@@ -8,6 +8,7 @@ class Choice(NamedTuple):
     value: str
     label: str
     detail: str = ""
+    preview: Sequence[str] = ()  # lines, shown while it is the one marked
 
 
 class Field(NamedTuple):
@@ -27,8 +28,9 @@ class Dialogs(Protocol):
         then: Callable[[str], object],
         current: str = "",
         other: str = "",
+        about: str = "",
     ) -> None:
-        """With `other`, which says what else may be typed, any text is accepted."""
+        """With `other`, which says what else may be typed, any text is accepted. `about` heads the list."""
 
     def form(self, title: str, fields: Sequence[Field], then: Callable[[dict[str, str]], object]) -> None: ...
 

@@ -48,15 +48,37 @@ class Dialog(ModalScreen[str]):
 class Picker(Dialog):
     """A list that typing narrows."""
 
-    def __init__(self, title: str, choices: Sequence[Choice], current: str, other: str) -> None:
+    def __init__(self, title: str, choices: Sequence[Choice], current: str, other: str, about: str) -> None:
         super().__init__()
         self._title, self._choices, self._current, self._other = title, choices, current, other
-        self._listed: list[Choice] = []
+        self._about, self._listed, self._marked = about, list[Choice](), 0
+        self._width = max((len(choice.label) for choice in choices), default=0)
 
     def compose(self) -> ComposeResult:
         with self.box(self._title, "arrows move, enter picks, esc cancels"):
-            yield _line(placeholder=f"type a name {self._other}")
+            if self._about:
+                yield Label(plain(self._about), id="about")
+            yield _line(placeholder=self._other if self._about else f"type a name {self._other}")
             yield OptionList(compact=True)
+            if rows := max((len(choice.preview) for choice in self._choices), default=0):
+                preview = Label(id="preview")
+                preview.styles.height = rows + 1
+                yield preview
+
+    def on_option_list_option_highlighted(self) -> None:
+        options = self.query_one(OptionList)
+        if (marked := options.highlighted) is None:
+            return
+        for index in {self._marked, marked} & set(range(len(self._listed))):
+            options.replace_option_prompt_at_index(index, self._row(self._listed[index], index == marked))
+        self._marked = marked
+        for preview in self.query(Label).filter("#preview"):
+            preview.update(Content("\n".join(map(harmless, self._listed[marked].preview))))
+
+    def _row(self, choice: Choice, marked: bool = False) -> Content:
+        """The mark is for a terminal with no colours."""
+        label = f"{'>' if marked else ' '} {choice.label:<{self._width}}  "
+        return Content.assemble((harmless(label), "bold"), plain(choice.detail))
 
     def on_mount(self) -> None:
         self.query_one(OptionList).can_focus = False
@@ -76,12 +98,8 @@ class Picker(Dialog):
         self._listed = sorted(found, key=rank)
         if self._other and wanted and not (self._listed and wanted in self._listed[0].label.casefold()):
             self._listed.append(Choice(typed.strip(), typed.strip(), "as typed"))
-        width = max((len(choice.label) for choice in self._choices), default=0)
         options = self.query_one(OptionList).clear_options()
-        options.add_options(
-            Option(Content.assemble((harmless(f" {c.label:<{width}}  "), "bold"), plain(c.detail)))
-            for c in self._listed
-        )
+        options.add_options(Option(self._row(choice)) for choice in self._listed)
         values = [] if wanted else [choice.value for choice in self._listed]
         options.highlighted = values.index(self._current) if self._current in values else 0
 

@@ -1,228 +1,216 @@
-"""A map in any of the forms that courses use, as a Grid. Pasted code is parsed, and never run."""
+"""The readings of a map: as it is written if that makes sense, and else under the legends that would."""
 
-import ast
-import csv
-import re
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import islice, product
 
 from tdlab.envs.description import Grid
-from tdlab.envs.grid import text_of
-from tdlab.envs.readers.rows import TITLE, decimal_points
+from tdlab.envs.grid import MOVES, end_reward, text_of
+from tdlab.envs.readers.layouts import Line, map_lines
+from tdlab.envs.readers.legends import LAKE, SPACE, Legend, read_legend, symbol_of
+from tdlab.envs.readers.readings import Hints, Reading
 from tdlab.envs.world import check_size
-from tdlab.errors import InputError, at_line, quote
-from tdlab.options import LARGEST_NUMBER, number, spell
+from tdlab.errors import InputError, at_line, quote, unknown
+from tdlab.options import number
+from tdlab.words import plural
 
 MOST_MAP_TEXT = 1_000_000
-LAKE = set("SFHG")
-SYMBOLS = {"": ".", "_": ".", ".": ".", "#": "#", "X": "#", "NONE": "#", "NULL": "#", "C": "C"} | {
-    c: c for c in LAKE
+MOST_GUESSED, MOST_TRIED, MOST_OFFERED = 6, 60, 3
+# The symbols that other people's maps use for each meaning. These only rank the legends that are offered.
+CUSTOMARY = {
+    "start": "P A @ R M I B 2 START AGENT",
+    "goal": "E T F X . $ * R D Z ! 3 9 GOAL END EXIT",
+    "wall": "% W 1 -1 B + | - = * █ ■ WALL BLOCK",
+    "floor": "0 - O ~ · FLOOR EMPTY FREE OPEN",
+    "hole": "O L T ! HOLE PIT TRAP LAVA",
 }
-_CODE = re.compile(r"""#[^\n]*|"[^"\n]*"|'[^'\n]*'|[\[\]]""")
-_NEXT_VALUE = re.compile(r"""\s*(#[^\n]*\n\s*)*b?["'\[]""")
-_QUOTES = str.maketrans("“”‘’−–", "\"\"''--")
+Cells = list[list[str]]
 
 
-class Line(NamedTuple):
-    number: int
-    cells: list[str]
+class Map:
+    """A rectangle of symbols, and what can be made of it."""
 
+    def __init__(self, text: str, hints: Hints, first_line: int = 1) -> None:
+        if len(text) > MOST_MAP_TEXT:
+            raise InputError(f"It has {len(text):,} characters; the limit for a map is {MOST_MAP_TEXT:,}.")
+        self.legend, self._options = read_legend(hints.legend), hints.options
+        lines = map_lines(text, self.legend, first_line)
+        written = {cell for line in lines for cell in line.cells}
+        self._as_saved = "S" in written and all(self.legend.cell(cell) == cell for cell in written)
+        self._lines = [Line(at, [symbol_of(cell) for cell in cells]) for at, cells in lines]
+        self._counts = Counter(symbol for line in self._lines for symbol in line.cells)
+        self._strange = [symbol for symbol in self._counts if self.legend.cell(symbol) is None]
 
-def _symbol(cell: str) -> str | None:
-    value = number(cell)
-    if value is not None and abs(value) <= LARGEST_NUMBER:
-        return "+" * (value > 0) + spell(value + 0.0)
-    return SYMBOLS.get(cell.strip().upper())
-
-
-def read_map(text: str, first_line: int = 1) -> Grid:
-    if len(text) > MOST_MAP_TEXT:
-        raise InputError(f"It has {len(text):,} characters; the limit for a map is {MOST_MAP_TEXT:,}.")
-    text = "\n" * (first_line - 1) + text.translate(_QUOTES)
-    lines = _pasted(text) or _typed(text)
-    if not lines:
-        raise InputError("There is no map in it.")
-    check_size(sum(len(line.cells) for line in lines))
-    usual = max((len(line.cells) for line in lines), key=[len(line.cells) for line in lines[:99]].count)
-    for line in lines:
-        if strange := next((cell for cell in line.cells if _symbol(cell) is None), None):
-            known = "S, G, H, F, C, _ or . for floor, # or X for a wall, or a finite number"
-            raise at_line(line.number, f"{quote(strange)} is not a map symbol. Use {known}.")
-        if len(line.cells) != usual or not usual:
-            raise at_line(line.number, f"this row has {len(line.cells)} cells, but the others have {usual}.")
-    cells = [[_symbol(cell) or "." for cell in line.cells] for line in lines]
-    used = {cell for row in cells for cell in row}
-    if "S" not in used:
-        raise InputError(
-            f"Lines {lines[0].number}-{lines[-1].number}: the map has no start. Mark one or more with S."
+    @property
+    def is_plausible(self) -> bool:
+        """Whether a fault in it is better told as a map's than as something else's."""
+        known = sum(self._counts.values()) - sum(self._counts[symbol] for symbol in self._strange)
+        words = " ".join(CUSTOMARY.values()).split()
+        return 2 * known > self._counts.total() or all(
+            len(s) == 1 or s.upper() in words for s in self._strange
         )
-    floors = text_of([["." if cell == "F" else cell for cell in row] for row in cells])
-    return Grid(map=floors, slip=2 / 3, gamma=0.99) if used <= LAKE else Grid(map=floors, gamma=0.9)
 
+    @property
+    def kinds(self) -> int:
+        return len(self._counts)
 
-def _pasted(text: str) -> list[Line]:
-    """The rows of the one list of strings or lists in some Python or JSON, if there is one."""
-    found, depth, start, nested = [], 0, 0, False
-    for token in _CODE.finditer(text):
-        if token[0] == "[":
-            start, nested, depth = start if depth else token.start(), depth > 0, depth + 1
-            if depth > 2:
-                raise at_line(text.count("\n", 0, token.start()) + 1, "lists are nested more than two deep.")
-        elif token[0] == "]" and depth:
-            depth -= 1
-            found += [(start, token.end())] if nested and not depth else []
-        elif depth and token[0][0] != "#":
-            nested = True
-    first = text.count("\n", 0, found[-1][0] if found and not depth else start)
-    if depth or len(found) > 1:
-        raise at_line(
-            first + 1, "this list is never closed." if depth else "this is a second map. Keep only one."
+    @property
+    def has_symbols(self) -> bool:
+        """Whether it has a map's own letters, and no others."""
+        return not self._strange and any(symbol and number(symbol) is None for symbol in self._counts)
+
+    def readings(self, deliberate: bool = False) -> tuple[list[Reading[Grid]], str]:
+        """With the doubt about it, if there is one. It raises that if no legend would settle it.
+
+        A world file is deliberate: nothing need pay, and a map spelt as the editor saves it is as it says.
+        """
+        self._check_shape()
+        doubt = "" if deliberate and self._as_saved else self._doubt(self.legend, self._options, deliberate)
+        if not doubt:
+            return [self._reading(self.legend, {})], ""
+        if self.is_plausible and (offers := list(islice(self._guesses(), MOST_OFFERED))):
+            return offers, doubt
+        advice = "Say what its symbols are, as in --legend '0=floor 1=wall P=start E=goal'."
+        idle = "Mark a goal with G, or give each move a cost, as --set step=-1 does."
+        raise InputError(f"{doubt} {idle if doubt.startswith('Nothing') else advice}")
+
+    def _check_shape(self) -> None:
+        if not self._counts:
+            raise InputError("There is no map in it.")
+        check_size(self._counts.total())
+        usual = Counter(len(line.cells) for line in self._lines).most_common(1)[0][0]
+        for line in self._lines:
+            if len(line.cells) != usual:
+                raise at_line(
+                    line.number, f"this row has {len(line.cells)} cells, but the others have {usual}."
+                )
+        present = {symbol.upper() for symbol in self._counts}
+        if self._strange:  # a legend may serve many maps, so a symbol that is not here matters only now
+            for symbol in (symbol for symbol in self.legend.named if symbol.upper() not in present):
+                raise unknown("symbol in the legend:", symbol, [symbol or SPACE for symbol in self._counts])
+
+    def _cells(self, legend: Legend) -> Cells:
+        meant = {symbol: legend.cell(symbol) or "" for symbol in self._counts}
+        meant = {symbol: "." if cell == "F" else cell for symbol, cell in meant.items()}
+        if not {"S", "C"} & set(meant.values()):  # any cell may start
+            meant = {symbol: "S" if cell == "." else cell for symbol, cell in meant.items()}
+        return [[meant[symbol] for symbol in line.cells] for line in self._lines]
+
+    def _line_of(self, symbol: str) -> int:
+        return next(line.number for line in self._lines if symbol in line.cells)
+
+    def _doubt(self, legend: Legend, options: Mapping[str, object], may_be_idle: bool = False) -> str:
+        """Why it makes no sense under this legend, or nothing if it does."""
+        for symbol in (symbol for symbol in self._strange if legend.cell(symbol) is None):
+            return f"Line {self._line_of(symbol)}: {quote(symbol)} is not a map symbol."
+        cells = self._cells(legend)
+        flat = Counter(cell for row in cells for cell in row)
+        ends = {cell: count for cell, count in flat.items() if end_reward(cell) is not None}
+        numbers = Counter(
+            {s: n for s, n in self._counts.items() if number(s) is not None and not legend.names(s)}
         )
-    if not found:
-        return []
-    # numpy prints no commas, and Python would join two rows that lack one.
-    source = _CODE.sub(lambda token: token[0] + "," * _needs_comma(token), text[slice(*found[0])])
-    check_size(source.count(",") // 2)
-    try:
-        tree = ast.parse(source, mode="eval").body
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        raise at_line(first + (getattr(error, "lineno", 1) or 1), "this is not a list of rows.") from error
-    return [
-        _pasted_row(row, first + row.lineno) for row in (tree.elts if isinstance(tree, ast.List) else [tree])
-    ]
-
-
-def _needs_comma(token: re.Match[str]) -> bool:
-    return token[0][0] not in "[#" and bool(_NEXT_VALUE.match(token.string, token.end()))
-
-
-def _pasted_row(row: ast.expr, line: int) -> Line:
-    def plain(node: ast.expr) -> str:
-        if isinstance(node, ast.Name):
-            return node.id
-        try:
-            value = ast.literal_eval(node)
-            return value.decode() if isinstance(value, bytes) else str(value)
-        except (ValueError, TypeError, RecursionError) as error:
-            raise at_line(line, "a map holds only strings and numbers. Code in it is never run.") from error
-
-    if isinstance(row, ast.List | ast.Tuple):
-        return Line(line, [plain(cell) for cell in row.elts])
-    return Line(line, list(plain(row).strip("|")))
-
-
-def _typed(text: str) -> list[Line]:
-    text = re.sub(r"(?m)^.*?(\"\"\"|''')", "", text.replace("\xa0", " "))
-    text = re.sub(r"(?m)(?<=\S) +# +[a-z][a-z ]{2,}$", "", text)  # a comment, where # is no wall
-    text = re.sub(r"""(?m)^ *(["'])([^"',;\n]{2,})\1,? *$""", r"\2", text)  # a list's rows without their list
-    rows = [
-        (count, row)
-        for count, row in enumerate(text.split("\n"), 1)
-        if row and not re.fullmatch(r"\s*\+[-+]*\+\s*|sep=.|\|\|+|```\w*", row)
-    ]
-    drawn = [row for _, row in rows if row.strip()]
-    while len(drawn) > 1 and _is_title(drawn[0], drawn[-1]):
-        rows = rows[[row for _, row in rows].index(drawn.pop(0)) + 1 :]
-    # A line of nothing but tabs or spaces is a row of floor where it has the shape of the others.
-    tabs, spaces = _separator(drawn) == "\t", _spaces_are_floor(drawn)
-    rows = [
-        (n, row)
-        for n, row in rows
-        if row.strip() or (tabs and "\t" in row) or (spaces and len(row) == len(drawn[0]))
-    ]
-    if drawn and all(", " in row for row in drawn):
-        rows = [(count, decimal_points(row)) for count, row in rows]
-    body = [row for _, row in rows]
-    if any(re.fullmatch(r"\s*\|.*\|\s*", row) for row in body):
-        inner = [row.strip().removeprefix("|").removesuffix("|") for row in body]
-        split = [row.split("|") if all("|" in other for other in inner) else list(row) for row in inner]
-    elif separator := _separator(drawn):
-        return _without_padding(_without_labels([Line(n, _fields(row, separator, n)) for n, row in rows]))
-    elif any(len(row.split()) > 1 for row in body) and not spaces:
-        split = [row.split() for row in body]
-    else:
-        split = [list(row if spaces else row.strip()) for row in body]
-    return [Line(count, cells) for (count, _), cells in zip(rows, split, strict=True)]
-
-
-def _fields(row: str, separator: str, line: int) -> list[str]:
-    try:
-        return [cell.strip() for cell in next(csv.reader([row], delimiter=separator, skipinitialspace=True))]
-    except csv.Error as error:
-        raise at_line(line, f"{error}.") from error
-
-
-def _is_title(row: str, last: str) -> bool:
-    """Words, and not just a row of the map with a slip in it."""
-    if TITLE.match(row) or (re.fullmatch(r"\s*\d+[x×]\d+\s*", row) and not re.search(r"\d", last)):
-        return True
-    words = [word for word in re.findall(r"[^\W\d_]{3,}", row.upper()) if word not in SYMBOLS]
-    strange = [word for word in words if 2 * sum(letter in SYMBOLS for letter in word) <= len(word)]
-    if not strange:
-        return False
-    cells, others = (re.findall(r"[^\s,;|\"]+", text) for text in (row, last))
-    if len(cells) == 1 == len(others):
-        return len(cells[0]) != len(others[0]) or (
-            len(set(cells[0])) > 2 and not set(cells[0].upper()) & LAKE
+        mostly_ends = 2 * sum(ends.values()) > flat.total() - flat["#"] and 2 * numbers.total() >= sum(
+            ends.values()
         )
-    return len(cells) != len(others) or 2 * sum(_symbol(cell) is not None for cell in cells) < len(cells)
-
-
-def _separator(rows: list[str]) -> str:
-    if any(";" in row for row in rows):
-        return ";"
-    if any("\t" in row.strip(" ") for row in rows) and len({row.count("\t") for row in rows}) == 1:
-        return "\t"
-    # A comma between digits, in cells that spaces set apart, is a decimal comma.
-    return (
-        ","
-        if any("," in row for row in rows) and not any(re.search(r"[^\s,]\s+[^\s,]", row) for row in rows)
-        else ""
-    )
-
-
-def _spaces_are_floor(rows: list[str]) -> bool:
-    """As in a maze drawn with `#`, where symbols touch."""
-    touching = any(
-        _symbol(cell) is None and set(cell.upper()) <= set("#XSGH") for row in rows for cell in row.split()
-    )
-    return (
-        touching
-        and any("#" in row or "X" in row.upper() for row in rows)
-        and any(" " in row.strip() for row in rows)
-    )
-
-
-def _without_labels(lines: list[Line]) -> list[Line]:
-    """pandas numbers a table's columns along the top, and its rows down the side unless told not to."""
-    top, *rest = lines
-    indexed = top.cells[:1] == [""] and [line.cells[:1] for line in rest] == [
-        [str(n)] for n in range(len(rest))
-    ]
-    heads = top.cells[indexed:]
-    if not rest or len(heads) < 2 or heads != [str(n) for n in range(len(heads))]:
-        return lines
-    if not indexed and not {cell.upper() for line in rest for cell in line.cells} <= LAKE:
-        raise at_line(
-            top.number, "these may be column numbers or rewards. Delete them, or write rewards with a sign."
-        )
-    return [Line(line.number, line.cells[indexed:]) for line in rest]
-
-
-def _without_padding(lines: list[Line]) -> list[Line]:
-    """Empty rows and columns are padding where floor has a symbol, and floor where it has none."""
-    filled = [line for line in lines if any(line.cells)]
-    columns = [index for line in filled for index, cell in enumerate(line.cells) if cell]
-    if not filled:
-        return []
-    first, last = min(columns), max(columns)
-    used = {cell.upper() for line in filled for cell in line.cells}
-    if used & {"_", ".", "F"} or (
-        used <= LAKE | {""} and all(all(line.cells[first : last + 1]) for line in filled)
-    ):
-        return [Line(line.number, line.cells[first : last + 1]) for line in filled]
-    for line in (lines[0], lines[-1]):
-        if not any(line.cells) or first > 0 or last + 1 < len(line.cells):
-            raise at_line(
-                line.number, "an outer row or column is all empty. Put _ in it if it is floor, or delete it."
+        if mostly_ends and sum(_reached(cells)[cell] for cell in ends) < sum(ends.values()):
+            commonest = numbers.most_common(1)[0][0]
+            return (
+                f"Line {self._line_of(commonest)}: a number such as {commonest} is an end, "
+                "so most cells would be ends, and some could never be reached."
             )
-    return lines
+        if "S" not in flat:
+            return f"Lines {self._lines[0].number}-{self._lines[-1].number}: the map has no start."
+        costs = any(number(str(value)) for key, value in options.items() if key.lower() in ("step", "bump"))
+        two_floors = len({legend.cell(symbol) for symbol in self._counts} & {"F", "."}) == 2
+        if not (
+            may_be_idle or "C" in flat or any(map(end_reward, ends)) or (costs and (ends or not two_floors))
+        ):
+            return "Nothing in it ends an episode." if costs else "Nothing in it pays."
+        return ""
+
+    def _guesses(self) -> Iterator[Reading[Grid]]:
+        """Legends under which the agent has floor to cross, and can reach what pays."""
+        symbols = self._doubtful()
+        choices = [self._meanings(symbol) for symbol in symbols] if len(symbols) <= MOST_GUESSED else [{}]
+
+        def oddness(meanings: tuple[str, ...]) -> int:
+            total = sum(costs[meaning] for costs, meaning in zip(choices, meanings, strict=True))
+            startless = "start" not in meanings and not self._has("S")
+            twice = meanings.count("floor") + self._has(".", "F") > 1 or meanings.count("wall") > 1
+            return total + 2 * startless + 2 * twice
+
+        tried = sorted((m for m in product(*choices) if m.count("start") <= 1), key=oddness)[:MOST_TRIED]
+        least = None
+        for meanings in tried:
+            named = {symbol: meaning for symbol, meaning in zip(symbols, meanings, strict=True) if meaning}
+            steps = {s for s, meaning in named.items() if meaning == "floor" and (number(s) or 0) < 0}
+            options = {"step": min(steps)} if len(steps) == 1 and "step" not in self._options else {}
+            if not named:  # as it is written, which naming its numbers confirms
+                named = {symbol: symbol for symbol in symbols if number(symbol) is not None}
+            legend = Legend(self.legend.named | named)
+            if least is not None and oddness(meanings) > least + 2:
+                return
+            if self._doubt(legend, {**self._options, **options}) or not self._has(".", "F", legend=legend):
+                continue
+            if any(end_reward(cell) for cell in _reached(self._cells(legend))):
+                least = oddness(meanings) if least is None else least
+                yield self._reading(legend, options, sure=False)
+
+    def _has(self, *cells: str, legend: Legend | None = None) -> bool:
+        return any((legend or self.legend).cell(symbol) in cells for symbol in self._counts)
+
+    def _doubtful(self) -> list[str]:
+        """The strange symbols; the numbers, if there is little else; and rare ones that may mark a goal."""
+        free = [symbol for symbol in self._counts if not self.legend.names(symbol)]
+        numbers = [symbol for symbol in free if number(symbol) is not None]
+        floor = sum(count for symbol, count in self._counts.items() if self.legend.cell(symbol) in (".", "F"))
+        if sum(self._counts[symbol] for symbol in numbers) <= floor:
+            numbers = []
+        pays = any(end_reward(self.legend.cell(symbol) or ".") for symbol in self._counts)
+        goals = [] if pays else [s for s in free if s.upper() in ("F", ".", "X") and self._counts[s] <= 2]
+        return [symbol for symbol in free if symbol in (*self._strange, *numbers, *goals)]
+
+    def _meanings(self, symbol: str) -> dict[str, int]:
+        """What it might mean, and how odd each would be. "" leaves it as it is."""
+        count, value = self._counts[symbol], number(symbol)
+        costs = {meaning: 0 if symbol.upper() in usual.split() else 3 for meaning, usual in CUSTOMARY.items()}
+        if count > 1 or self._has("S"):
+            del costs["start"]
+        if count > 4:
+            del costs["goal"]
+        if value is None and symbol not in self._strange:
+            return {"": 1, "goal": 0}
+        if value is None:
+            return costs
+        commonest = count == max(self._counts.values())
+        if value % 1 or (value < 0 and commonest):
+            return {"": 1, "floor": 0 if commonest else 4}
+        if count == 1 and value:  # a prize, unless the map lacks a start
+            return {"": 1} | {m: costs[m] for m in ("start", "goal") if m in costs and not self._has("S")}
+        return {"": 2, "floor": min(costs["floor"], 1), "wall": min(costs["wall"], 1)}
+
+    def _reading(self, legend: Legend, options: dict[str, str], sure: bool = True) -> Reading[Grid]:
+        cells = self._cells(legend)
+        is_lake = not legend.named and {symbol.upper() for symbol in self._counts} <= LAKE
+        drawn = text_of(cells)
+        grid = Grid(map=drawn, slip=2 / 3, gamma=0.99) if is_lake else Grid(map=drawn, gamma=0.9)
+        flat = Counter(cell for row in cells for cell in row)
+        ends = sum(count for cell, count in flat.items() if end_reward(cell) is not None)
+        counted = f"{plural(flat['#'], 'wall')} and {plural(ends, 'end')}"
+        summary = f"a {len(cells)}×{len(cells[0])} map with {counted}"
+        preview = [*drawn.splitlines()[:9], "S start   . floor   # wall   G goal   H hole   a number: an end"]
+        return Reading(grid, Hints(legend=str(legend), options=options), summary, preview, sure)
+
+
+def _reached(cells: Cells) -> Counter[str]:
+    """The cells that can be reached from a start, by kind."""
+    waiting = [(y, x) for y, row in enumerate(cells) for x, cell in enumerate(row) if cell == "S"]
+    seen = set(waiting)
+    while waiting:
+        row, column = waiting.pop()
+        for y, x in ((row + down, column + right) for down, right in MOVES):
+            if 0 <= y < len(cells) and 0 <= x < len(cells[0]) and (y, x) not in seen:
+                seen.add((y, x))
+                if cells[y][x] == ".":
+                    waiting.append((y, x))
+    return Counter(cells[y][x] for y, x in seen)

@@ -1,13 +1,16 @@
 """A world file: one TOML form for a map with its options, or a table of named states."""
 
 import re
+from dataclasses import replace
 from typing import Any, TypedDict
 
 from msgspec import structs
 
 from tdlab.envs.description import Description, Grid, Table
-from tdlab.envs.documents import parse_toml, shaped
-from tdlab.envs.readers.maps import read_map
+from tdlab.envs.documents import MOST_TOML, parse_toml, shaped
+from tdlab.envs.readers.legends import SPACE
+from tdlab.envs.readers.maps import Map
+from tdlab.envs.readers.readings import AmbiguousError, Hints, choose
 from tdlab.errors import InputError, at_line, quote, unknown
 from tdlab.options import number
 
@@ -18,24 +21,38 @@ class _HasRewards(TypedDict):
     rewards: dict[str, float]
 
 
+class _HasLegend(TypedDict):
+    legend: str | dict[str, str | float]
+
+
 class _HasTransitions(TypedDict):
     transitions: list[dict[str, Any]]
 
 
-def read_world_file(text: str) -> Description:
+def is_world_file(text: str) -> bool:
+    return bool(re.search(r"(?im)^(\[\[transitions\]\]|transitions *= *\[\s*(#.*\s*)*\{)", text[:MOST_TOML]))
+
+
+def read_world_file(text: str, hints: Hints) -> Description:
     data = _lowered(parse_toml(re.sub(r"[−–](?=[\d.])", "-", text)))
     if ("map" in data) == ("transitions" in data):
         raise InputError("A world file needs either a map or a list of transitions.")
     for key in ("gamma", "step", "slip", "goal", "bump", "fall", "init"):
         _numeric(data, key)
     if "map" not in data:
+        if hints.legend:
+            raise InputError("--legend is for a map, and this world is a list of transitions.")
         return _table(data)
     drawn = data["map"]
     if isinstance(drawn, list):
         drawn = "\n".join(drawn) if all(isinstance(row, str) for row in drawn) else repr(drawn)
     data |= {"pay": data["pay"].lower()} if isinstance(data.get("pay"), str) else {}
     opening = re.search(r"(?im)^[ \t]*map\s*=\s*(\"\"\"\n|'''\n|\[\n)?", text)
-    grid = read_map(str(drawn), text.count("\n", 0, opening.end()) + 1 if opening else 1)
+    own = shaped({"legend": data.pop("legend", "")}, _HasLegend)["legend"]
+    own = own if isinstance(own, str) else " ".join(f"{k.strip() or SPACE}={v}" for k, v in own.items())
+    first_line = text.count("\n", 0, opening.end()) + 1 if opening else 1
+    found = Map(str(drawn), replace(hints, legend=hints.legend or own), first_line)
+    grid = choose(*found.readings(deliberate=True))
     policy = {"policy": "arrows"} if "arrows" in data else {}
     return shaped({"slip": grid.slip, "gamma": grid.gamma} | policy | data | {"map": grid.map}, Grid)
 
@@ -112,7 +129,7 @@ def _table(data: dict[str, Any]) -> Table:
 def located(text: str, error: InputError) -> InputError:
     """The same complaint with the line that it is about, where that can be told."""
     message = str(error)
-    if re.match(r"Lines? \d|It is not valid TOML", message):
+    if isinstance(error, AmbiguousError) or re.match(r"Lines? \d|It is not valid TOML", message):
         return error
     row = re.search(r"transitions\[(\d+)\]", message)
     index = getattr(error, "index", int(row[1]) if row else None)

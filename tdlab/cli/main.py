@@ -9,6 +9,7 @@ import typer
 
 from tdlab.cli import printing, screens
 from tdlab.cli.shared import Given, Look, say, with_groups
+from tdlab.envs.readers.readings import AmbiguousError
 from tdlab.errors import InputError
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -57,6 +58,11 @@ def main(arguments: list[str] | None = None) -> None:
             # With no options to parse, the parser would only add a fifth to the time to the first frame.
             screens.open_(Given(arguments[1] if arguments[1:] else None), Look())
         _cli(arguments[0])(arguments, prog_name="tdlab")
+    except AmbiguousError as error:
+        doubt, *offers = error.lines
+        for line in (f"tdlab: {doubt}", *offers):
+            say(line)
+        sys.exit(2)
     except InputError as error:
         say(f"tdlab: {error}")
         sys.exit(2)

@@ -1,19 +1,22 @@
 """The commands that open a screen. Each imports what it needs when it runs, to keep the others quick."""
 
 import sys
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from tdlab.cli.shared import Given, Look, text_option
+from tdlab.envs.readers.readings import AmbiguousError, Hints
 from tdlab.errors import InputError
 from tdlab.lab.lab import Lab
 from tdlab.lab.saving import read_lab
-from tdlab.lab.setup import STEPS, Setup
+from tdlab.lab.setup import STEPS, Setup, make_setup
 from tdlab.learning.engine import Engine
 from tdlab.lessons.script import load_lesson, titles
 from tdlab.options import Option
 from tdlab.tui.actions import lessons
+from tdlab.tui.actions.opening import settle, show
 from tdlab.tui.pages.simulator.page import Simulator
 from tdlab.tui.session import Session
 
@@ -30,8 +33,12 @@ def session_for(given: Given, steps: str | None = None) -> Session:
     return session
 
 
+def _has_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
 def need_terminal(otherwise: str = "Without a screen, use tdlab run.") -> None:
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if not _has_terminal():
         raise InputError(f"The simulator needs a terminal; over SSH, use ssh -t. {otherwise}")
 
 
@@ -46,10 +53,21 @@ def open_(
     """Open the simulator."""
     from tdlab.tui.app import TdlabApp, run_app
 
-    session, palette = session_for(given, steps), look.palette()
+    def attempt(hints: Hints) -> None:
+        setup, reached = given.read(hints)
+        show(session, setup, reached if steps is None else int(STEPS.read(steps)))
+
+    palette, first = look.palette(), None
+    try:
+        session = session_for(given, steps)
+    except AmbiguousError:
+        if not _has_terminal():
+            raise
+        session = _session(make_setup())
+        first = partial(settle, session, attempt, Hints())
     session.motion.enabled = not no_motion
     need_terminal()
-    sys.exit(run_app(TdlabApp(session, palette)))
+    sys.exit(run_app(TdlabApp(session, palette, first)))
 
 
 def host(

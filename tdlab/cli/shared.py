@@ -12,6 +12,7 @@ from typing import Annotated, Any, get_type_hints
 
 import typer
 
+from tdlab.envs.readers.readings import Hints
 from tdlab.errors import InputError
 from tdlab.experiments.pictures import check_plottable
 from tdlab.lab.opening import open_setup
@@ -65,11 +66,24 @@ class Given:
         str | None, text_option(help="Every method's step size: 0 to 1, or 1/n.", panel=_SETUP)
     ] = None
     seed: Annotated[str | None, text_option(help="Picks the experience (0).", panel=_SETUP)] = None
-    init: Annotated[str | None, text_option(help="First estimates: a number, or true.", panel=_SETUP)] = None
+    init: Annotated[
+        str | None,
+        text_option(help="First estimates: a number, true, or A=1,B=4.", metavar="VALUES", panel=_SETUP),
+    ] = None
     max_steps: Annotated[str | None, text_option(help="Cut episodes at this length.", panel=_SETUP)] = None
     from_: Annotated[
         Path | None,
         text_option("--from", help="Learn from these recorded episodes.", metavar="FILE", panel=_SETUP),
+    ] = None
+    columns: Annotated[
+        str | None,
+        text_option(
+            help="What a file's cells are: state,action,reward,-,done.", metavar="NAMES", panel=_SETUP
+        ),
+    ] = None
+    legend: Annotated[
+        str | None,
+        text_option(help="What a map's symbols are: '0=floor 1=wall'.", metavar="SYMBOLS", panel=_SETUP),
     ] = None
     allow_import: Annotated[
         bool,
@@ -79,24 +93,31 @@ class Given:
     ] = False
 
     def opened(self) -> tuple[Setup, int]:
-        """The setup, and the step that a saved lab had reached."""
+        """The setup, and the step that a saved lab had reached. It says how any file was read."""
         with aside():
-            setup, step = open_setup(
-                self.world,
-                self.method,
-                assignments(self.set or []),
-                policy=self.policy,
-                gamma=self.gamma,
-                seed=self.seed,
-                init=self.init,
-                max_steps=self.max_steps,
-                alpha=self.alpha,
-                episodes_file=self.from_,
-                allow_import=self.allow_import,
-            )
+            setup, step = self.read(Hints())
         if setup.note:
             say(setup.note)
         return setup, step
+
+    def read(self, answers: Hints) -> tuple[Setup, int]:
+        """With what the user has since said about a file."""
+        hints = Hints(self.columns or "", self.legend or "", assignments(self.set or [])).joined(answers)
+        return open_setup(
+            self.world,
+            self.method,
+            hints.options,
+            policy=self.policy,
+            gamma=self.gamma,
+            seed=self.seed,
+            init=self.init,
+            max_steps=self.max_steps,
+            alpha=self.alpha,
+            episodes_file=self.from_,
+            columns=hints.columns,
+            legend=hints.legend,
+            allow_import=self.allow_import,
+        )
 
     def setup(self) -> Setup:
         """The settings in force, without any history."""

@@ -64,7 +64,15 @@ def study_data(study: Study) -> dict[str, object]:
             }
             for result in study.comparison.results
         ],
+        **(
+            {"charts": [_chart_data(c) for c in study.charts if isinstance(c, Curves)]} if study.title else {}
+        ),
     }
+
+
+def _chart_data(chart: Curves) -> dict[str, object]:
+    series = [{"label": one.label, "x": one.x.tolist(), "y": one.y.tolist()} for one in chart.series]
+    return {"title": chart.title, "x_label": chart.x_label, "y_label": chart.y_label, "series": series}
 
 
 def _rows(study: Study) -> Iterator[Sequence[object]]:

@@ -130,9 +130,11 @@ def worksheet(exercise: Exercise, seed: int, key: bool) -> str:
     shared = all(worked.episodes == methods[0].episodes for worked in methods)
     lines = [f"# {'Answer key' if key else 'Worksheet'} {seed}: {_text(setup.world.name)}", ""]
     if not key:
-        start = "its true value" if setup.init == "true" else spell(setup.init)
+        start = "its true value" if setup.init.rest == "true" else spell(setup.init.rest)
+        named = ", ".join(f"{_text(name)} = {spell(value)}" for name, value in setup.init.named)
+        every = f"The first estimates are {named}. Any other" if named else "Every estimate"
         lines += [
-            f"γ = {spell(setup.gamma)}. Every estimate starts at {start}, "
+            f"γ = {spell(setup.gamma)}. {every} starts at {start}, "
             "and an end is worth 0. Keep four or five figures.",
             "",
         ]

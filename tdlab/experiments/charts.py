@@ -283,6 +283,28 @@ def values_after(*episodes: int) -> Maker:
     return make
 
 
+def trip_predictions(learner: int) -> Maker:
+    """In `driving`: the whole trip's time as foreseen at each stop, before and after one trip."""
+
+    def make(comparison: Comparison) -> Curves:
+        lab = Lab(comparison.experiment.setup.only(learner), engine=comparison.engine)
+        world, before = lab.world, lab.learners[0].values
+        after = lab.finish_episode().learners[0].values
+        elapsed, x = np.append(0.0, np.cumsum(world.reward)), np.arange(len(before), dtype=np.float64)
+        title = lab.learners[0].method.title
+        series = [
+            Series("first predictions", x, elapsed + before),
+            Series(f"after {title}", x, elapsed + after),
+            Series("the outcome", x, np.full(len(x), elapsed[-1]), reference=True),
+        ]
+        names = [name.strip("()") for name in world.states]
+        return Curves(
+            f"What {title} changes", "place", "predicted minutes in all", series, (28, 45), x_names=names
+        )
+
+    return make
+
+
 def usual_charts(comparison: Comparison) -> tuple[Maker, ...]:
     curves: tuple[Maker, ...] = (return_curves, error_curves) if comparison.by_return else (error_curves,)
     if not comparison.experiment.setup.world.modelled:  # followers of one policy all earn the same

@@ -14,7 +14,6 @@ from typing import Any
 
 import numpy as np
 
-from tdlab.envs.world import World
 from tdlab.errors import expect
 from tdlab.experiments.experiment import Experiment, Setting, plan
 from tdlab.experiments.result import Result
@@ -154,7 +153,7 @@ class Comparison:
             setting.task,
             setting.spec.tuning(setting.task.gamma),
             seed=setup.seed,
-            init=setup.first_estimates(setting.task),
+            init=setup.first_estimates(setting.spec.method, setting.task),
             max_steps=setup.max_steps,
             marks=experiment.marks,
             by_step=experiment.by_step,
@@ -185,7 +184,7 @@ class Comparison:
 
 
 def compare(
-    world: str | World = "gridworld",
+    world: object = "gridworld",
     methods: str | Sequence[str] | None = None,
     *,
     runs: int | None = None,

@@ -15,6 +15,7 @@ from tdlab.experiments.charts import (
     share_going_left,
     spread,
     sweep_curves,
+    trip_predictions,
     usual_charts,
     values_after,
 )
@@ -77,6 +78,14 @@ def _walk19(title: str, methods: list[str]) -> Figure:
 
 
 FIGURES = {
+    "figure-6.1": Figure(
+        "Driving home: MC against TD(0)",
+        "driving",
+        ["mc:alpha=1", "td0:alpha=1"],
+        (trip_predictions(0), trip_predictions(1)),
+        runs=1,
+        episodes=1,
+    ),
     "example-6.2": Figure(
         "TD(0) and every-visit MC on the random walk",
         "walk",

@@ -22,7 +22,7 @@ def migrated(setup: Setup) -> Setup:
     if not world.modelled or OPTIMAL.name in world.policies:
         return setup
     meant = cache(partial(_meant, world))
-    if setup.init == "true" and setup.any_control and (best := meant(setup.gamma)) != OPTIMAL:
+    if setup.init.rest == "true" and setup.any_control and (best := meant(setup.gamma)) != OPTIMAL:
         setup = replace(setup, init_policy=best)
     if setup.all_control:
         return setup

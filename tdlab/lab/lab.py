@@ -30,12 +30,13 @@ class Lab:
     >>> lab.run(episodes=100).learners[1].values.round(2)[:3]
     array([4.3 , 4.78, 5.31])
 
-    The keywords are those of `make_setup`, and `episodes_file`. Methods that move the lab return it.
+    The world is anything that `load_world` takes. The keywords are those of `make_setup`, with
+    `episodes_file`, `columns` and `legend`. Methods that move the lab return it.
     """
 
     def __init__(
         self,
-        world: str | Path | World | Setup | None = None,
+        world: object = None,
         methods: str | Sequence[str] | None = None,
         *,
         engine: Engine | None = None,

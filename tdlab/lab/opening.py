@@ -1,36 +1,44 @@
 """Opening what a user names: a world, recorded episodes, or a saved lab."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tdlab.envs.documents import parse_toml
-from tdlab.envs.loading import build, check_options, is_file_name, is_world_file, read_world, with_options
-from tdlab.envs.readers.episodes import Written, read_episodes
-from tdlab.envs.recording import own_world, record
+from tdlab.envs.loading import (
+    build,
+    check_options,
+    hints_of,
+    is_file_name,
+    load_world,
+    read_file,
+    with_options,
+)
+from tdlab.envs.readers.written import Written
+from tdlab.envs.recording import Recording, own_world, record
 from tdlab.envs.world import World
 from tdlab.errors import InputError, expect, unknown
 from tdlab.files import read_text, reading
 from tdlab.lab.saving import FORMAT_KEY, read_lab
 from tdlab.lab.setup import Setup, make_setup
-from tdlab.options import number
 
 SETTINGS = ("policy", "gamma", "alpha", "seed", "init", "max_steps")
 
 
 def open_setup(
-    world: str | Path | World | None = None,
+    world: object = None,
     methods: str | Sequence[str] | None = None,
     options: Mapping[str, object] | None = None,
     *,
     episodes_file: str | Path | None = None,
+    columns: str | Sequence[str] | None = None,
+    legend: str | Mapping[Any, Any] | None = None,
     allow_import: bool = False,
     **settings: Any,
 ) -> tuple[Setup, int]:
     """The setup and its step. Settings that are not None take the place of a saved lab's own."""
-    expect("world", world, str | Path | World | None, "a name, a path or a World")
     expect("methods", methods, str | Sequence | None, "a name or a list of names")
     for method in () if isinstance(methods, str) else methods or ():
         expect("Each of methods", method, str, "a method's name")
@@ -41,59 +49,64 @@ def open_setup(
     given = {key: value for key, value in settings.items() if value is not None}
     for key in given.keys() - set(SETTINGS):
         raise unknown("setting", key, SETTINGS, "A world's own go in options={...}.")
-    methods, step, written = [methods] if isinstance(methods, str) else methods, 0, None
+    methods, hints = [methods] if isinstance(methods, str) else methods, hints_of(options, legend, columns)
+    of_world = replace(hints, columns="") if episodes_file else hints  # --columns is for the episodes, if any
+    recording, step, saved = None, 0, None
+
     if isinstance(world, Path) or (isinstance(world, str) and is_file_name(world)):
         with reading(path := Path(world)):
             text = read_text(path)
             if FORMAT_KEY in text[:500]:
-                if options:
+                if of_world.words:
                     raise InputError(
-                        "A saved lab holds its world, so --set cannot change it. Open it, then press W."
+                        f"A saved lab holds its world, so {of_world.words[0]} cannot change it. "
+                        "Open it, then press W."
                     )
                 saved, step = read_lab(parse_toml(text), allow_import, not given.keys() & {"gamma", "policy"})
-            elif not is_world_file(text, path) and not episodes_file and _looks_like_episodes(text):
-                world, episodes_file = None, path
-            else:
-                world = read_world(text, path, options)
-        if not isinstance(world, World | None):
-            setup = _overridden(saved, methods, given)
-            return (
-                (with_recording(setup.at(step), Path(episodes_file)), 0) if episodes_file else (setup, step)
-            )
-    if episodes_file and world is None:
+            elif isinstance(world := read_file(text, path, of_world), Written):
+                if episodes_file:
+                    raise InputError("It holds episodes, and so does --from. Name only one of them.")
+                recording = _alone(world, path, hints.options, hints.columns)
+    elif world is None and episodes_file and not hints.legend:
         with reading(path := Path(episodes_file)):
-            written = read_episodes(read_text(path))
-            world = build(with_options(own_world(written, path.stem), options or {}))
-        world.options = dict(options or {})
-    setup = make_setup(world or "gridworld", methods, options=options, **given)
-    return with_recording(setup, Path(episodes_file), written) if episodes_file else setup, 0
+            recording = _alone(_episodes(path, hints.columns), path, hints.options, hints.columns)
+    elif not isinstance(world, World):
+        name = "gridworld" if world is None or (isinstance(world, str) and not world) else world
+        world = load_world(name, options, legend=of_world.legend, columns=of_world.columns)
+
+    if saved:
+        setup = _overridden(saved, methods, given)
+    else:
+        world = recording.world if recording else world
+        assert isinstance(world, World)
+        setup = replace(make_setup(world, methods, **given), recording=recording)
+    if episodes_file and not recording:
+        setup, step = with_recording(setup.at(step), Path(episodes_file), hints.columns), 0
+    if "init" in given:
+        setup.check_init_is_used()
+    setup.check()
+    return setup, step
 
 
-def with_recording(setup: Setup, path: Path, written: Written | None = None) -> Setup:
+def with_recording(setup: Setup, path: Path, columns: str = "") -> Setup:
     with reading(path):
-        setup = replace(
-            setup, recording=record(written or read_episodes(read_text(path)), setup.world, str(path))
-        )
+        recording = record(_episodes(path, columns, setup.world), setup.world)
+    setup = replace(setup, recording=replace(recording, source=str(path), columns=columns))
     setup.check()
     return setup
 
 
-def _looks_like_episodes(text: str) -> bool:
-    """So that a file of episodes may be opened like any other."""
-    opening = text[:3000]
-    if re.search(r"(?im)^.*[,;\t] *\"?rewards?\b|^\"?rewards?\"?[,;\t]|^episode \d", opening):
-        return True
-    rows = [
-        re.split(r" *[,;\t] *", line.strip(" "))
-        for line in opening.splitlines()
-        if re.search(r"[,;\t]", line)
-    ]
+def _episodes(path: Path, columns: str, world: World | None = None) -> Written:
+    from tdlab.envs.readers.forms import read_episodes
 
-    def is_episode(row: list[str]) -> bool:
-        rewarded = number(row[3 if len(row) == 4 else 1]) is not None
-        return rewarded and any(re.match(r"(?i)(?![SFHGXC]$|none|inf|nan)[^\W\d_]", cell) for cell in row)
+    return read_episodes(read_text(path), columns, partial(record, world=world) if world else None)
 
-    return "[" not in opening and 2 * sum(map(is_episode, rows)) > len(rows)
+
+def _alone(written: Written, path: Path, options: Mapping[str, object], columns: str) -> Recording:
+    """Episodes in a world that is made of their own names."""
+    world = build(with_options(own_world(written, path.stem), options))
+    world.options = dict(options)
+    return replace(record(written, world), source=str(path), columns=columns)
 
 
 def _overridden(saved: Setup, methods: Sequence[str] | None, given: dict[str, Any]) -> Setup:

@@ -11,13 +11,14 @@ from tdlab.envs.catalogue import WORLDS
 from tdlab.envs.description import Record, Unmodelled
 from tdlab.envs.documents import check_toml_size, description_of, shaped, toml_of
 from tdlab.envs.loading import build, load_world
-from tdlab.envs.readers.episodes import read_episodes
-from tdlab.envs.recording import record
+from tdlab.envs.readers.readings import Hints
+from tdlab.envs.recording import from_csv
 from tdlab.envs.world import World
 from tdlab.errors import InputError, quote, unknown
 from tdlab.files import write_text
 from tdlab.lab import format1
 from tdlab.lab.setup import STEPS, Change, Setup, make_setup
+from tdlab.learning.first_estimates import read_init
 from tdlab.learning.policies import read_policy
 from tdlab.options import spell
 
@@ -43,7 +44,7 @@ class SavedLab(Record, frozen=True, kw_only=True):
     seed: int
     policy: str
     gamma: float
-    init: float | str
+    init: float | str | dict[str, float | str]
     methods: tuple[str, ...]
     init_policy: str = ""
     max_steps: int | None = None
@@ -63,7 +64,7 @@ def lab_data(setup: Setup, step: int) -> dict[str, Any]:
         seed=setup.seed,
         policy=str(setup.policy),
         gamma=setup.gamma,
-        init=setup.init,
+        init=setup.init.data,
         init_policy=str(setup.init_policy or ""),
         methods=tuple(spec.in_full for spec in setup.specs),
         max_steps=setup.max_steps,
@@ -90,6 +91,8 @@ def lab_text(setup: Setup, step: int) -> str:
 
 
 def save_lab(setup: Setup, step: int, path: Path) -> None:
+    if isinstance(known := setup.world.description, Unmodelled) and "(object " in known.environment:
+        raise InputError("A live environment that was given as an object cannot be saved. Open it by its id.")
     text = lab_text(setup, step)
     check_toml_size(text)  # never write what could not be opened
     write_text(path, text)
@@ -139,7 +142,7 @@ def read_lab(data: dict[str, Any], allow_import: bool = False, as_saved: bool = 
         if move.action not in world.actions:
             raise unknown("action", move.action, world.actions)
         moves[int(STEPS.read(move.after_step))] = world.actions.index(move.action)
-    recording = record(read_episodes(saved.episodes, exact=True), world) if saved.episodes else None
+    recording = from_csv(saved.episodes, world) if saved.episodes else None
     init_policy = read_policy(world, saved.init_policy) if saved.init_policy else None
     setup = replace(setup, moves=tuple(sorted(moves.items())), recording=recording, init_policy=init_policy)
     return format1.migrated(setup) if version == 1 and as_saved else setup, int(STEPS.read(saved.step))
@@ -163,17 +166,18 @@ def command_line(setup: Setup, step: int = 0) -> str | None:
     recording = setup.recording
     if world.options is None or setup.init_policy or (recording and not recording.source):
         return None
-    words = ["tdlab", "open", world.source or world.name]
+    words = ["tdlab", "open", world.source or world.name, *world.hints]
     if recording:
         unnamed = isinstance(usual, Unmodelled) and not usual.environment
         words = [*(words[:2] if unnamed else words), "--from", recording.source]
+        words += Hints(columns=recording.columns).words
     words += [word for key, value in world.options.items() for word in ("--set", f"{key}={value}")]
     words += [word for spec in setup.specs for word in ("-m", str(spec))]
     for flag, value, default in (
         ("--policy", str(setup.policy), usual.policy),
         ("--gamma", setup.gamma, usual.gamma),
         ("--seed", setup.seed, 0),
-        ("--init", setup.init, usual.init),
+        ("--init", str(setup.init), str(read_init(world))),
         ("--max-steps", setup.max_steps or "none", world.max_steps or "none"),
         ("--steps", step, 0),
     ):

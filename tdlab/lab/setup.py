@@ -7,17 +7,18 @@ from typing import NamedTuple
 
 from tdlab.envs.loading import load_world
 from tdlab.envs.recording import Recording
-from tdlab.envs.world import World
+from tdlab.envs.world import Floats, World
 from tdlab.errors import EndlessError, InputError, quote
+from tdlab.learning.dynamics import dynamics_of
+from tdlab.learning.first_estimates import FirstEstimates, place_of, read_init
 from tdlab.learning.policies import Policy, read_policy
 from tdlab.learning.task import Task, task_for
-from tdlab.methods import ALPHA, Spec, read_spec
-from tdlab.options import LARGEST_NUMBER, Option, Value
+from tdlab.methods import ALPHA, Method, Spec, read_spec
+from tdlab.options import Option, Value
 
 MOST_STEPS = 10**12
 GAMMA = Option("gamma", 1.0, "discount: what a reward one step later is worth", 0, 1, symbol="γ")
 SEED = Option("seed", 0, "picks the experience", 0, 2**32 - 1, whole=True)
-INIT = Option("init", 0.0, "every estimate's first value", -LARGEST_NUMBER, words=("true",))
 MAX_STEPS = Option("max-steps", "none", "cut an episode at this length", 1, whole=True, words=("none",))
 STEPS = Option("steps", 0, "transitions", 0, MOST_STEPS, whole=True)
 EPISODES = Option("episodes", 0, "episodes", 0, MOST_STEPS, whole=True)
@@ -48,7 +49,7 @@ class Setup:
     gamma: float
     specs: tuple[Spec, ...]
     seed: int = 0
-    init: Value = 0.0
+    init: FirstEstimates = FirstEstimates()  # noqa: RUF009 (it is frozen)
     max_steps: int | None = None
     changes: tuple[Change, ...] = ()
     moves: tuple[tuple[int, int], ...] = ()  # a driven action, after this many steps
@@ -93,11 +94,21 @@ class Setup:
         """What a learner has to learn, before any change."""
         return task_for(self.world, None if spec and spec.method.control else self.policy, self.gamma)
 
-    def first_estimates(self, task: Task) -> float | Task:
-        """The number that a learner of this task starts from, or the task whose truth it does."""
-        if self.init != "true":
-            return float(self.init)
-        return task if task.policy else task_for(self.world, self.init_policy, task.gamma)
+    def first_estimates(self, method: Method, task: Task) -> Floats:
+        """By entry."""
+        dynamics = dynamics_of(self.world, not method.needs_model)
+        if not task.policy and self.init.rest == "true":
+            task = task_for(self.world, self.init_policy, task.gamma)
+        return self.init.of_entries(
+            task, dynamics.actions if method.on_pairs else dynamics.states, method.on_pairs
+        )
+
+    def check_init_is_used(self) -> None:
+        pairs = [name for name, _ in self.init.named if place_of(self.world, name)[1] is not None]
+        if pairs and not any(spec.method.on_pairs for spec in self.specs):
+            raise InputError(
+                f"init gives {quote(pairs[0])} a value, but no method here learns about actions."
+            )
 
     @property
     def endless(self) -> bool:
@@ -176,7 +187,7 @@ def make_setup(
     policy: str | None = None,
     gamma: float | str | None = None,
     seed: int | str = 0,
-    init: float | str | None = None,
+    init: object = None,
     max_steps: int | str | None = None,
     alpha: float | str | None = None,
 ) -> Setup:
@@ -198,7 +209,7 @@ def make_setup(
         gamma=float(GAMMA.read(defaults.gamma if gamma is None else gamma)),
         specs=tuple(specs),
         seed=int(SEED.read(seed)),
-        init=INIT.read(defaults.init if init is None else init),
+        init=read_init(world, init),
         max_steps=None if limit == "none" else int(limit),
     )
 

@@ -179,7 +179,7 @@ class Timeline:
             task,
             phase.spec.tuning(phase.gamma),
             seed=setup.seed,
-            init=setup.first_estimates(task),
+            init=setup.first_estimates(method, task),
             max_steps=setup.max_steps,
             marks=_marks(len(world.state_of) if method.on_pairs else len(world.states)),
             by_step=self.by_step,

@@ -14,7 +14,7 @@ from tdlab.learning import exact
 from tdlab.learning.acting import Exploration
 from tdlab.learning.algorithm import Algorithm, Sizes, untouched
 from tdlab.learning.chance import AliasTable, make_alias_table
-from tdlab.learning.dynamics import Dynamics, Entries, dynamics_of
+from tdlab.learning.dynamics import Dynamics, dynamics_of
 from tdlab.learning.feeds import Environment, Feed, Tape
 from tdlab.learning.loop import Agent, Goal, History, place_agent
 from tdlab.learning.records import CURSOR, MARK, MOVE, PLACE, UPDATE, Log
@@ -101,19 +101,6 @@ def _packed(parts: tuple[Any, ...], scratches: list[Floats]) -> tuple[Ints, Any]
     return block, placed(parts, 0)
 
 
-def _first_estimates(world: World, entries: Entries, on_pairs: bool, init: float | Task) -> Floats:
-    size = len(world.state_of) if on_pairs else len(world.states)
-    if not isinstance(init, Task):
-        return np.full(size, init)
-    if not world.modelled:
-        raise InputError(f"init cannot be true: {world.name} has no table, and so no true values.")
-    true = exact.action_values(world, init.truth, init.gamma) if on_pairs else init.truth[world.state_of]
-    # States that share an estimate start at the mean of their true values.
-    sums = np.bincount(entries.of_pair, np.nan_to_num(true, nan=0.0), size)
-    first: Floats = sums / np.maximum(np.bincount(entries.of_pair, minlength=size), 1)
-    return first
-
-
 class Workspace:
     """Everything that the loop reads and writes."""
 
@@ -124,7 +111,7 @@ class Workspace:
         tuning: Tuning,
         *,
         seed: int = 0,
-        init: float | Task = 0.0,
+        init: Floats | None = None,
         max_steps: int | None = None,
         marks: Ints | None = None,
         by_step: bool = False,
@@ -148,9 +135,11 @@ class Workspace:
         longest = min(max(longest, RECENT), LONGEST_EPISODE) if algorithm.whole_episodes else RECENT
         length, marks = 1 << (longest - 1).bit_length(), np.zeros(0, np.int64) if marks is None else marks
 
-        first = _first_estimates(world, entries, algorithm.on_pairs, init)
+        first = (
+            np.zeros(len(world.state_of if algorithm.on_pairs else world.states)) if init is None else init
+        )
         sizes = Sizes(len(world.states), len(world.state_of), length, first)
-        unknown, self._first_size = np.full(len(first), np.nan), float(np.abs(first[0]))
+        unknown, self._first_size = np.full(len(first), np.nan), float(np.abs(first).max())
         learned = first, np.zeros(len(first), np.int64), unknown, unknown
         parts = (
             np.zeros(1, PLACE),

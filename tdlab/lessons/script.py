@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from msgspec import field
 
-from tdlab.envs.description import Record
+from tdlab.envs.description import Init, Record
 from tdlab.envs.documents import parse_toml, shaped
 from tdlab.envs.loading import is_file_name
 from tdlab.errors import InputError, quote, unknown
@@ -32,10 +32,12 @@ class NewLab(Record, frozen=True, kw_only=True):
     methods: tuple[str, ...] = ()
     options: dict[str, float | int | str] = field(default_factory=dict)
     episodes_file: str | None = None
+    columns: str | None = None
+    legend: str | None = None
     policy: str | None = None
     gamma: float | None = None
     seed: int | None = None
-    init: float | str | None = None
+    init: Init | None = None
     max_steps: int | None = None
 
 
@@ -125,6 +127,7 @@ def _lab(lab: NewLab, folder: Path) -> tuple[Setup, int]:
         world = folder / lab.world
     elif lab.world and ":" in lab.world:
         raise InputError("A lesson is data, and may not import an environment's module.")
-    settings = {name: getattr(lab, name) for name in ("policy", "gamma", "seed", "init", "max_steps")}
+    names = ("policy", "gamma", "seed", "init", "max_steps", "columns", "legend")
+    settings = {name: getattr(lab, name) for name in names}
     episodes = folder / lab.episodes_file if lab.episodes_file else None
     return open_setup(world, lab.methods, lab.options, episodes_file=episodes, **settings)

@@ -8,6 +8,7 @@ from tdlab.errors import InputError
 from tdlab.lab.lab import Lab
 from tdlab.lab.searching import first_moves
 from tdlab.lab.setup import Setup
+from tdlab.learning.first_estimates import FirstEstimates
 from tdlab.learning.policies import Policy
 from tdlab.methods import ALPHA
 
@@ -40,8 +41,11 @@ def find_exercise(setup: Setup, fixed: Collection[str]) -> Exercise:
     number = setup.seed
     # The lists' lengths share no factor, so 140 seeds in a row all differ, whatever their episodes.
     alpha, gamma, init = (choices[number % len(choices)] for choices in ROUND_NUMBERS.values())
+    keeps_init = "init" in fixed or bool(setup.init.named)
     setup = replace(
-        setup, gamma=setup.gamma if "gamma" in fixed else gamma, init=setup.init if "init" in fixed else init
+        setup,
+        gamma=setup.gamma if "gamma" in fixed else gamma,
+        init=setup.init if keeps_init else FirstEstimates(init),
     )
     if "alpha" not in fixed:
         specs = (
@@ -63,8 +67,8 @@ def find_exercise(setup: Setup, fixed: Collection[str]) -> Exercise:
         if most >= (True, 3) or (most >= (True, 2) and attempt > 40):
             break
     rewarded, episodes = most
-    if not rewarded and not best.init and "init" not in fixed:  # else every number would be 0
-        best = replace(best, init=4.0)
+    if not rewarded and not best.init.rest and not keeps_init:  # else every number would be 0
+        best = replace(best, init=FirstEstimates(4.0))
     return (
         Exercise(best, episodes)
         if episodes

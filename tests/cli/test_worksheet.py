@@ -26,7 +26,7 @@ def test_a_worksheet_is_short_and_its_command_gives_its_key(tdlab, world):
     ]
     for section, learner in zip(sections, learners, strict=True):
         for name, value in last_row(section).items():
-            state = re.match(r".\(s?(\w+)", name)[1]
+            state = re.match(r".\((?:s(?=\d))?(\w+)", name)[1]
             known = learner["q"][state].values() if "q" in learner else [learner["values"][state]]
             assert any(value == approx(other, abs=6e-3) for other in known)
 

@@ -9,7 +9,7 @@ from pytest import approx
 from student import Student
 
 from tdlab import InputError, Lab, open_lab
-from tdlab.envs.readers.episodes import read_episodes
+from tdlab.envs.readers.forms import read_episodes
 from tdlab.lab.export import write_log
 
 BOOK = "A, 0, B, 0, A, 0, C, 1\nB, 2, A, 0, B, 1\n"
@@ -49,6 +49,16 @@ FORMS = [
     SLIDES.replace("\n", "\n\n").replace(", ", "\t"),
     "My log;;\n;;\n" + LOG.replace(",", ";").replace(";2;", ";2,0;").upper().replace("TERMINATED", "Done"),
     "Reward,State,Done\n0,A,0\n0,B,0\n0,A,0\n1,C,1\n2,B,0\n0,A,0\n1,B,1\n",
+    "A,0,B,0,A,0,C,1; B,2,A,0,B,1",
+    "A, e, 0, B, w, 0, A, s, 0, C, out, 1  # the first\nB, w, 2, A, e, 0, B, out, 1",
+    "episodes = [\n  [('A', 0), ('B', 0), ('A', 0), ('C', 1)],\n  [('B', 2), ('A', 0), ('B', 1)],\n]",
+    "Episode 1: (A, 0), (B, 0), (A, 0), (C, 1)\nEpisode 2: (B, 2), (A, 0), (B, 1)",
+    "Episode 1\nA 0\nB 0\nA 0\nC 1\nEpisode 2\nB 2\nA 0\nB 1",
+    '[{"states": ["A","B","A","C"], "rewards": [0,0,0,1]}, {"states": ["B","A","B"], "rewards": [2,0,1]}]',
+    "t,obs,r\n0,A,0\n1,B,0\n2,A,0\n3,C,1\n0,B,2\n1,A,0\n2,B,1\n",
+    "|s|r|s′|\n|---|---|---|\n|A|0|B|\n|B|0|A|\n|A|0|C|\n|C|1|x|\n|B|2|A|\n|A|0|B|\n|B|1|x|\n",
+    "# state,reward,done\nA,0,0\nB,0,0\nA,0,0\nC,1,1\nB,2,0\nA,0,0\nB,1,1\n",
+    "state, reward, state, reward\n" + BOOK,
     "episode,state,reward\n1,A,0\n,B,0\n,A,0\n,C,1\n2,B,2\n,A,0\n,B,1\n",
 ]
 
@@ -93,9 +103,8 @@ def test_a_world_gives_the_map_and_the_truth():
     lab = replayed("C, 0, D, 0, E, 1", ["td0", "dp"], "walk")
     assert (lab.learners[0].values[5], lab.learners[0].position) == (0.55, 6)
     assert lab.true_values[3] == approx(0.5)
-    assert replayed("s,a,r,s'\n8,north,-1,4\n4,3,-1,0\n", "td0", "gridworld").learners[0].values[
-        [8, 4]
-    ] == approx([-0.1, -0.1])
+    lab = replayed("s,a,r,s'\n8,north,-1,4\n4,3,-1,0\n", "td0", "gridworld", options={"step": -1})
+    assert lab.learners[0].values[[8, 4]] == approx([-0.1, -0.1])
 
 
 def test_a_cut_episode_is_not_a_terminal_one():
@@ -146,13 +155,23 @@ def test_the_app_shows_the_arithmetic_and_no_truth():
         (LOG.replace("1,B,west,0,A,False,False", "1,B"), None, "Line 3: this row has 2 cells"),
         (LOG.replace("\n1,B", "\n#REF!,B"), None, "Line 3: '#REF!' is not an episode's number"),
         ("A,1O,B\nB,1", None, "Line 1: the reward '1O'"),
-        ("round,state,reward\n1,A,0\n2,A,1", None, "the column 'round' is not known"),
+        ("round,state,reward\n1,A,0\n2,A,1", None, "'round' is not a known column"),
         ("where,move,payoff\n0,1,0\n1,1,5", None, "looks like a header"),
         ("A, 0, B, one\n", None, "Line 1: the reward 'one'"),
-        ("0,1,2,0\n2,1,3,1\n", None, "Add a header"),
+        ("0,1,2,0\n2,1,3,1\n", None, "no header"),
         ("C, 0, Z, 1", "walk", "Line 1: Unknown state 'Z'"),
         ("C, jump, D, 0", "walk", "Line 1: Unknown action 'jump'"),
         ("3, 0, 2, 1", "gridworld", "'3' is a wall or an end"),
+        ("C, 0, D, 0, E, 1\nC, 0, E, 1", "walk", "Line 2: walk cannot go from C to E"),
+        ("C, 0, D, 0, E, 5", "walk", "Line 1: walk pays 1 for going from E to an end, and not 5"),
+        ("C, 0, D, 0", "walk", "Line 1: walk cannot go from D to an end"),
+        ("s,a,r,sp\nC,left,0,D", "walk", "Line 2: walk cannot go from C to D by 'left'"),
+        ("s,r,sp,terminated\nC,0,D,1", "walk", "Line 2: in walk, going from C to D does not end"),
+        ("state,reward\nA,1\n#N/A,2", None, "Line 3: '#N/A' is a spreadsheet's error"),
+        ("states = ['A', 'B', 'C', 'D']\nrewards = [1]", None, "rewards has 1, but states has 4"),
+        ("[('A', 0),\n exit(3)]", None, "Line 2: .*never run"),
+        ("[('A', 0),\n ('B', 1)", None, "Line 1: this bracket is never closed"),
+        ("s,a,sp,p,r\nA,go,A,.5,1\nA,go,B,.5,1", None, "It holds a world"),
         ("\n" * 5_000_001, None, "the limit"),
     ],
     ids=lambda value: repr(str(value)[:20]),

@@ -9,7 +9,8 @@ from pytest import approx
 
 from tdlab import InputError, Lab
 from tdlab.envs.grid import cells_of
-from tdlab.envs.readers.maps import read_map
+from tdlab.envs.readers.maps import Map
+from tdlab.envs.readers.readings import Hints, choose
 
 LAKES = [
     ",0,1,2\n0,S,F,F\n1,F,H,G\n",
@@ -40,6 +41,10 @@ GRIDS = [
     "Grille été;;;\n.;.;.;5,0\n.;#;.;−5,0\nS;.;.;.\n",
     ". . . 5,0\n. x . -5,0\nS . . .\n",
 ]
+
+
+def read_map(text):
+    return choose(*Map(text, Hints()).readings(deliberate=True))
 
 
 def opened(text, encoding="utf-8", **settings):
@@ -87,7 +92,8 @@ def test_several_starts_are_equally_likely():
     ("text", "message"),
     [
         ("SFF\nFH\nFFG", "Line 2: this row has 2 cells"),
-        ("FFF\nFHG", "Lines 1-2: the map has no start"),
+        (". . .\n. C G", "Lines 1-2: the map has no start"),
+        ("SFF\nFHF", "Nothing in it pays. Mark a goal with G"),
         ("SFQ\nFHG", "Line 1: 'Q' is not a map symbol"),
         ("S _\n\n_ inf", "Line 3: 'inf'"),
         ("[['S', __import__('os').mkdir('ran')]]", "never run"),

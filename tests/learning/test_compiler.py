@@ -18,10 +18,11 @@ def test_compiled_and_plain_agree_to_the_bit(name):
     compiling, plain = Engine(), Engine(compiled=Compiled())
     compiling.compile(METHODS[name])
     assert METHODS[name] in compiling.compiled.loops, compiling.compiled.failures
-    setup = make_setup("gridworld", name, gamma=0.97)
+    setup = make_setup("gridworld", name, gamma=0.97, init=0.3)
     spec, results = setup.specs[0], []
+    first = setup.first_estimates(spec.method, setup.task(spec))
     for engine in (plain, compiling):
-        settings = {"seed": 5, "init": 0.3, "max_steps": 14, "marks": np.arange(9), "runs": range(2)}
+        settings = {"seed": 5, "init": first, "max_steps": 14, "marks": np.arange(9), "runs": range(2)}
         workspace = Workspace(spec.method, setup.task(spec), spec.tuning(0.97), **settings)
         engine.run(workspace, Goal(400, NEVER, NEVER, 700))
         workspace.watch(range(5))

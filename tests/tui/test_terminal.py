@@ -228,3 +228,16 @@ def test_keys_typed_while_a_lessons_page_is_prepared_wait_for_it():
     with started("lesson", "traces") as app:
         app.type("enter", *".25", "enter")
         assert app.expect("Right: it is .25")
+
+
+def test_a_file_that_needs_a_word_opens_on_a_choice_whose_marked_row_stands_out(tmp_path):
+    (tmp_path / "maze.txt").write_text("S 0 0\n1 1 0\nG 0 0\n")
+    with Program([*TDLAB, "open", "maze.txt"]) as app:
+        app.expect("2 walls")
+        app.type("down")
+        app.expect("0 walls")
+        lines = app.settle(0.3).splitlines()
+        marked = next(row for row, line in enumerate(lines) if re.search(r"> 0=floor  ", line))
+        assert app.screen.buffer[marked][10].bg != app.screen.buffer[marked - 1][10].bg
+        app.type("up", "enter")
+        assert app.expect("Read a 3×3 map")

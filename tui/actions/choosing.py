@@ -101,7 +101,7 @@ def enter(session: Session, world: World, keep_task: bool = False) -> None:
         seed=now.seed,
         policy=str(now.policy) if kept else None,
         gamma=now.gamma if keep_task else None,
-        init=now.init if keep_task else None,
+        init=now.init.within(world) if keep_task else None,
         max_steps=now.max_steps if keep_task else None,
     )
     session.open(setup)

@@ -1,11 +1,14 @@
 """Opening a file, or work that was kept."""
 
 import os
+import shlex
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 
 from tdlab.envs.description import Grid
 from tdlab.envs.documents import parse_toml, shaped
+from tdlab.envs.readers.readings import AmbiguousError, Hints
 from tdlab.errors import InputError
 from tdlab.files import read_text, reading
 from tdlab.lab import kept
@@ -19,7 +22,7 @@ from tdlab.tui.session import Session
 
 KINDS = {
     ".toml": "a world or a saved lab",
-    **dict.fromkeys((".txt", ".csv", ".tsv", ".json", ".py", ".map"), ""),
+    **dict.fromkeys((".txt", ".csv", ".tsv", ".json", ".jsonl", ".log", ".py", ".map"), ""),
 }
 MOST_LISTED = 300
 
@@ -49,24 +52,49 @@ def pick_file(session: Session, folder: Path | None = None) -> None:
 
 def open_file(session: Session, path: Path) -> None:
     name = os.path.join(".", path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else str(path)
-    setup, step = open_setup(name)
-    if setup.recording and setup.recording.source:
-        try:
-            here = with_recording(session.lab.now, Path(name))
-        except InputError:  # they are not episodes of this world
-            pass
+
+    def attempt(hints: Hints) -> None:
+        setup, step = open_setup(name, options=hints.options, columns=hints.columns, legend=hints.legend)
+        if setup.recording and setup.recording.source:
+            _offer_here(session, setup, Path(name), hints.columns)
         else:
-            choices = [
-                Choice("here", f"in {session.lab.world.name}", "with its map and truth"),
-                Choice("alone", "on their own"),
-            ]
-            session.dialogs.pick(
-                "Step through these episodes",
-                choices,
-                lambda how: show(session, here if how == "here" else setup),
-            )
-            return
-    show(session, setup, step)
+            show(session, setup, step)
+
+    settle(session, attempt, Hints())
+
+
+def _offer_here(session: Session, alone: Setup, path: Path, columns: str) -> None:
+    try:
+        here = with_recording(session.lab.now, path, columns)
+    except InputError:  # they are not episodes of this world
+        show(session, alone)
+        return
+    choices = [
+        Choice("here", f"in {session.lab.world.name}", "with its map and truth"),
+        Choice("alone", "on their own"),
+    ]
+    session.dialogs.pick(
+        "Step through these episodes", choices, lambda how: show(session, here if how == "here" else alone)
+    )
+
+
+def settle(session: Session, attempt: Callable[[Hints], None], hints: Hints) -> None:
+    """Try to open something. If a file could be read in several ways, ask which, and try again with that."""
+    try:
+        attempt(hints)
+    except AmbiguousError as error:
+        offered = {shlex.join(reading.hints.words): reading for reading in error.readings}
+
+        def chosen(value: str) -> None:
+            typed = Hints(legend=value) if "=" in value else Hints(columns=value)
+            settle(session, attempt, hints.joined(offered[value].hints if value in offered else typed))
+
+        choices = [
+            Choice(value, one.hints.in_words, preview=[one.summary, "", *one.preview])
+            for value, one in offered.items()
+        ]
+        own = f"pick one, or type your own {'legend' if error.readings[0].hints.legend else 'columns'}"
+        session.dialogs.pick("How should this be read?", choices, chosen, other=own, about=error.args[0])
 
 
 def show(session: Session, setup: Setup, step: int = 0) -> None:

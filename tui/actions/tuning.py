@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from tdlab.errors import InputError
-from tdlab.lab.setup import GAMMA, INIT, MAX_STEPS, SEED, Setup
+from tdlab.lab.setup import GAMMA, MAX_STEPS, SEED, Setup
+from tdlab.learning.first_estimates import INIT, read_init
 from tdlab.learning.policies import EPSILON
 from tdlab.methods import ALPHA, LAMBDA, N
 from tdlab.options import Option, Value, spell
@@ -105,7 +106,7 @@ def settings_form(session: Session) -> None:
         field("gamma", GAMMA, now.gamma),
         field("epsilon", EPSILON, now.policy.epsilon, "policy's "),
         field("seed", SEED, now.seed),
-        field("init", INIT, now.init),
+        field("init", INIT, str(now.init)),
         field("max-steps", MAX_STEPS, now.max_steps or "none"),
     ]
 
@@ -122,7 +123,7 @@ def settings_form(session: Session) -> None:
         setup = replace(
             session.lab.setup,
             seed=int(SEED.read(typed["seed"])),
-            init=INIT.read(typed["init"]),
+            init=now.init if typed["init"] == str(now.init) else read_init(now.world, typed["init"]),
             max_steps=None if limit == "none" else int(limit),
         )
         session.lab.adopt(_edited(session, setup, edits))

@@ -146,10 +146,9 @@ class Scene:
             known = np.concatenate([known, *(learner.values for learner in learners)])
         if (recording := self.session.lab.setup.recording) and not self.world.modelled:
             known = np.append(known, recording.reward[:1000])
-        if not np.isnan(known).any() and self.session.lab.setup.init != "true":
-            known = np.append(
-                known, np.clip(float(self.session.lab.setup.init), 2 * known.min(), 2 * known.max())
-            )
+        if not np.isnan(known).any():
+            first = self.session.lab.setup.init.numbers
+            known = np.append(known, np.clip(first, 2 * known.min(), 2 * known.max()))
         low, high = float(np.nanmin(known, initial=0.0)), float(np.nanmax(known, initial=0.0))
         high = max(high, float(self.world.noise.max()) / 2)  # where noise dwarfs the true values
         return (low, high) if low < high else (0.0, learners[0].task.scale)
