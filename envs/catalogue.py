@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import msgspec
 
 from tdlab.envs import classics
+from tdlab.envs.blackjack import blackjack
 from tdlab.envs.description import Description, Table
 from tdlab.options import LARGEST_NUMBER, Option
 
@@ -87,6 +88,16 @@ WORLDS = {
         BuiltIn("maze", "Maze", classics.maze, (SLIP,)),
         BuiltIn("maxbias", "MaxBias", classics.maxbias),
         BuiltIn("taxi", "Taxi", taxi),
+        BuiltIn(
+            "blackjack",
+            "Blackjack",
+            blackjack,
+            (Option("start", "deal", "deal, or one hand such as 13,2,1"),),
+        ),
+        BuiltIn("oneloop", "OneLoop", classics.oneloop),
+        BuiltIn("walk1000", "Walk1000", classics.walk1000),
+        BuiltIn("doubling", "Doubling", classics.doubling),
+        BuiltIn("baird", "Baird", classics.baird),
     )
 }
 

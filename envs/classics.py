@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from tdlab.envs.description import Grid, Jump, Outcome, Page, Picture, Table
+from tdlab.envs.description import Grid, Jump, LongWalk, Outcome, Page, Picture, Table
 from tdlab.envs.grid import text_of
 
 
@@ -156,3 +156,61 @@ def maxbias() -> Table:
     )
     methods = ("q-learning", "double-q")
     return Table(start="A", transitions=(*moves, *bets), picture=picture, policy="optimal", methods=methods)
+
+
+def walk1000() -> LongWalk:
+    """1,000-state walk with jumps of up to 100 (example 9.1)."""
+    methods = (
+        "td0:alpha=0.05",
+        "td0:alpha=0.05,features=groups",
+        "mc:visit=every,alpha=0.002,features=groups",
+    )
+    return LongWalk(length=1000, reach=100, methods=methods)
+
+
+def oneloop() -> Table:
+    """A loop that gives ordinary sampling infinite variance (ex. 5.5)."""
+    moves = (
+        Outcome(origin="A", action="left", to="A", p=0.9),
+        Outcome(origin="A", action="left", to="(won)", p=0.1, reward=1.0),
+        Outcome(origin="A", action="right", to="(lost)"),
+    )
+    methods = ("mc:alpha=1/n,ratio=ordinary", "mc:alpha=1/n,ratio=weighted")
+    return Table(start="A", transitions=moves, policy="left", behaviour="uniform", methods=methods)
+
+
+def doubling() -> Table:
+    """w to 2w: TD(0) diverges, unless one of three causes goes."""
+    moves = (
+        Outcome(origin="A", to="B"),
+        Outcome(origin="B", action="stay", to="B"),
+        Outcome(origin="B", action="leave", to="(end)"),
+    )
+    return Table(
+        start="A",
+        transitions=moves,
+        policies={"stays": {"B": {"stay": 0.9, "leave": 0.1}}, "leaves": {"B": {"stay": 0.1, "leave": 0.9}}},
+        policy="stays",
+        behaviour="leaves",
+        features={"A": (1.0,), "B": (2.0,)},
+        weights=(1.0,),
+        methods=("td0", "td0:features=table", "td0:ratio=off", "mc"),
+    )
+
+
+def baird() -> Table:
+    """Baird's counterexample: off-policy TD diverges (figure 11.1)."""
+    states = "1234567"
+    moves = [Outcome(origin=s, action="dashed", to=to, p=1 / 6) for s in states for to in states[:6]]
+    moves += [Outcome(origin=s, action="solid", to="7") for s in states]
+    features = {s: (*(2.0 * (s == other) for other in states), 1.0) for s in states[:6]}
+    return Table(
+        transitions=tuple(moves),
+        gamma=0.99,
+        policies={"mostly-dashed": {s: {"dashed": 6 / 7, "solid": 1 / 7} for s in states}},
+        policy="solid",
+        behaviour="mostly-dashed",
+        features=features | {"7": (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 2.0)},
+        weights=(1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 10.0, 1.0),
+        methods=("td0:alpha=0.01", "tdc:alpha=0.005"),
+    )

@@ -18,9 +18,12 @@ class Common(Record, frozen=True, kw_only=True):
     name: str = "world"
     gamma: float = 1.0
     policy: str = "uniform"
+    behaviour: str = ""  # the policy that is followed, if it is another
     init: Init = 0.0
     methods: tuple[str, ...] = ("mc", "td0", "tdlambda")
     alias: str = ""  # states that share an estimate: "1+3 5+6"
+    features: dict[str, tuple[float, ...]] = {}  # x(s), by state
+    weights: tuple[float, ...] = ()  # the first ones, for those
 
 
 class Jump(Record, frozen=True, kw_only=True):
@@ -85,6 +88,13 @@ class Table(Common, frozen=True, kw_only=True):
     picture: Picture | None = None
 
 
+class LongWalk(Common, frozen=True, kw_only=True):
+    """States in a row, between ends that pay -1 and +1. A move jumps up to `reach` of them."""
+
+    length: int
+    reach: int
+
+
 class Unmodelled(Common, frozen=True, kw_only=True):
     """States and actions with no table: those of recorded episodes, or of an environment stepped live."""
 
@@ -100,4 +110,4 @@ class Unmodelled(Common, frozen=True, kw_only=True):
     masked: bool = False  # it says which actions are open in each state, as the state is reached
 
 
-Description = Grid | Table | Unmodelled
+Description = Grid | Table | LongWalk | Unmodelled

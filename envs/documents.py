@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from tdlab.envs.description import Description, Grid, Table, Unmodelled
+from tdlab.envs.description import Description, Grid, LongWalk, Table, Unmodelled
 from tdlab.errors import InputError
 
 Shape = TypeVar("Shape")
@@ -41,6 +41,8 @@ def shaped(data: object, shape: type[Shape]) -> Shape:
 def description_of(data: dict[str, Any]) -> Description:
     if "map" in data:
         return shaped(data, Grid)
+    if "reach" in data:
+        return shaped(data, LongWalk)
     return shaped(data, Unmodelled) if "actions" in data else shaped(data, Table)
 
 

@@ -11,8 +11,9 @@ import numpy as np
 from msgspec import structs
 
 from tdlab.envs.catalogue import ALIAS, PAY, SLIP, STEP, WORLDS
-from tdlab.envs.description import Description, Grid, Table
+from tdlab.envs.description import Description, Grid, LongWalk, Table
 from tdlab.envs.grid import build_grid, cells_of, text_of
+from tdlab.envs.long_walk import build_long_walk
 from tdlab.envs.readers.readings import Hints
 from tdlab.envs.table import build_table, with_ends
 from tdlab.envs.unmodelled import build_unmodelled
@@ -33,6 +34,8 @@ MAP_OPTIONS = (STEP, SLIP, PAY, GOAL, BUMP)
 def build(description: Description) -> World:
     if isinstance(description, Grid):
         return build_grid(description)
+    if isinstance(description, LongWalk):
+        return build_long_walk(description)
     return build_table(description) if isinstance(description, Table) else build_unmodelled(description)
 
 

@@ -49,7 +49,11 @@ def build_table(table: Table) -> World:
     for origin, action in totals:
         open_in[origin].append(action)
     policies = policies_of(table.policies, open_in, states, actions)
-    layout = layout_of(table.picture, states, states) if table.picture else list_layout(list(states))
+    layout = (
+        layout_of(table.picture, states, [s for s in states if s in origins or s[:1] != "("])
+        if table.picture
+        else list_layout(list(states))
+    )
     return World(
         table, list(states), list(actions), rows, {states[s]: p for s, p in start.items()}, layout, policies
     )

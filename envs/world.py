@@ -13,8 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tdlab.envs.description import Description, Unmodelled
+from tdlab.envs.description import Description, LongWalk, Unmodelled
 from tdlab.errors import InputError, quote, unknown
+from tdlab.options import LARGEST_NUMBER
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -69,7 +70,7 @@ class World:
         description: Description,
         states: Sequence[str],
         actions: Sequence[str],
-        rows: Sequence[Row],
+        rows: Sequence[Row] | Floats,
         start: Mapping[int, float],
         layout: Layout,
         policies: Mapping[str, Mapping[tuple[int, int], float]],
@@ -88,7 +89,8 @@ class World:
         self.max_steps: int | None = None  # a time limit that it was asked for
         self.options: Mapping[str, object] | None = None  # those it was loaded with, if by name
 
-        table = np.fromiter(chain.from_iterable(rows), np.float64).reshape(-1, len(Row._fields))
+        table = rows if isinstance(rows, np.ndarray) else np.fromiter(chain.from_iterable(rows), np.float64)
+        table = table.reshape(-1, len(Row._fields))
         table = table[np.lexsort((table[:, 1], table[:, 0]))]
         keys = (table[:, 0] * len(actions) + table[:, 1]).astype(np.int64)
         pairs, pair_of = np.unique(keys, return_inverse=True)
@@ -113,6 +115,7 @@ class World:
         self.start: Floats = np.zeros(len(states))
         self.start[list(start)] = list(start.values())
         self.alias: Ints = self._aliases(description.alias)
+        self.features = self._features(description.features, description.weights)
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -176,7 +179,7 @@ class World:
     def aimed_at(self, pair: int) -> int | None:
         """The cell that a move on the map points at: a state, or WALL. None if it is not a move."""
         layout, action = self.layout, self.action_name(pair)
-        if action not in DIRECTIONS or layout.is_list or not self.modelled:
+        if action not in DIRECTIONS or layout.is_list or isinstance(self.description, Unmodelled | LongWalk):
             return None
         page, row, column = layout.places[int(self.state_of[pair])]
         (down, right), (_, rows, columns) = DIRECTIONS[action], layout.cells.shape
@@ -192,6 +195,28 @@ class World:
     def _by_pair(self, chances: Mapping[tuple[int, int], float]) -> Floats:
         keys = zip(self.state_of.tolist(), self.action_of.tolist(), strict=True)
         return np.array([chances.get(key, 0.0) for key in keys])
+
+    def _features(self, given: Mapping[str, Sequence[float]], weights: Sequence[float]) -> Floats | None:
+        """A row for each state, if the world has features of its own."""
+        if not given:
+            if weights:
+                raise InputError("weights need features to go with them.")
+            return None
+        size, named = len(next(iter(given.values()))), {self.find_state(name): x for name, x in given.items()}
+        if not 0 < size * len(self.states) <= MOST_OUTCOMES:
+            raise InputError(f"features must have from 1 to {MOST_OUTCOMES:,} numbers over all the states.")
+        if missing := [state for state in np.flatnonzero(self.live).tolist() if state not in named]:
+            raise InputError(f"features has none for the state {quote(self.states[missing[0]])}.")
+        for name, vector in (*given.items(), *([("weights", weights)] if weights else [])):
+            what = name if vector is weights else f"features for {quote(name)}"
+            if len(vector) != size:
+                raise InputError(f"{what} has {len(vector)} numbers, and the first state has {size}.")
+            if not all(abs(number) <= LARGEST_NUMBER for number in vector):
+                raise InputError(f"{what} must be finite numbers within ±1e9.")
+        vectors = np.zeros((len(self.states), size))
+        vectors[list(named)] = list(named.values())
+        vectors[~self.live] = 0.0
+        return vectors
 
     def _aliases(self, text: str) -> Ints:
         """For each state, the lowest-numbered state that it shares an estimate with."""

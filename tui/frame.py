@@ -56,12 +56,16 @@ def _activity(session: Session) -> str:
     return f"working {lab.progress:.0%}{waiting}" if lab.busy else "paused"
 
 
-def _settings(session: Session) -> list[tuple[list[Run], str, int]]:
+def _settings(session: Session, short: bool = False) -> list[tuple[list[Run], str, int]]:
     """Each is: its text, the key that a click presses, and how soon it gives way."""
     now = session.page.setup
     parts: list[tuple[list[Run], str, int]] = [([(clip(now.world.name, 24), s.BOLD)], "w", 0)]
-    if not now.all_control and (now.world.modelled or not now.recording):
-        parts.append(([("policy ", s.DIM), (policy_words(now.policy), s.TEXT)], "o", 2))
+    if not now.all_control and (now.world.modelled or not now.recording or now.behaviour):
+        parts.append(([("π " if short else "policy ", s.DIM), (policy_words(now.policy), s.TEXT)], "o", 2))
+        if now.behaviour:
+            parts.append(
+                ([("b " if short else "behaviour ", s.DIM), (policy_words(now.behaviour), s.TEXT)], "O", 2)
+            )
     parts.append(([("γ=", s.DIM), (setting(now.gamma), s.TEXT)], "s", 1))
     if now.recording:
         parts.append(([(f"{len(now.recording):,} recorded steps", s.DIM)], "j", 2))
@@ -94,6 +98,8 @@ def _draw_status(canvas: Canvas, area: Rect, session: Session) -> None:
     canvas.spans(right, area.y, _on_bar(runs))
 
     parts = _settings(session)
+    if session.page.setup.behaviour and sum(length_of(part[0]) + 2 for part in parts[:4]) >= right:
+        parts = _settings(session, short=True)
     while parts and sum(length_of(part[0]) + 2 for part in parts) >= right:
         parts.remove(max(parts, key=lambda part: part[2]))
     x, gap = area.x + 1, 3 if sum(length_of(part[0]) + 3 for part in parts) < right else 2

@@ -155,6 +155,8 @@ SHARED = [
             Key({"w": choosing.pick_world}, "Pick a world", "world"),
             Key({"W": choosing.world_options}, "Set this world's options"),
             Key({"o": choosing.pick_policy}, "Pick the policy"),
+            Key({"O": choosing.pick_behaviour}, "Off-policy: pick another policy for the agent to follow"),
+            Key({"~": choosing.pick_features}, "Approximate: give a panel features, or a table again"),
             Key({"u": choosing.use_greedy}, "Use a panel's greedy policy as the policy to evaluate"),
             Key({"E": toggle_editor}, "Edit this map"),
         ],

@@ -1,25 +1,82 @@
 """Moves, methods and routes in words."""
 
-from tdlab.envs.world import World
+from tdlab.envs.world import Floats, World
 from tdlab.explain.explanation import ARROWS, Explanation
 from tdlab.lab.greedy import Route
+from tdlab.lab.learner import Learner
+from tdlab.learning.limits import Fit
 from tdlab.learning.policies import Policy
 from tdlab.methods import Spec
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Run, length_of
-from tdlab.tui.drawing.numbers import setting
+from tdlab.tui.drawing.numbers import brief, setting, statistic
 from tdlab.words import plural
 
 
-def settings_of(spec: Spec, every: bool = True) -> list[str]:
+def settings_of(spec: Spec, every: bool = True, kinds: bool = True) -> list[str]:
     """Such as `α=.1`. Unless `every`, an ε that is the usual one is left out."""
     words = []
-    for option, value in zip(spec.method.options, spec.values, strict=True):
+    for option, value in spec.chosen:
         usual = value == option.default
         if option.symbol and (every or not usual or option.name != "epsilon"):
             words.append(f"{option.symbol}={setting(value)}")
-        elif not usual and not option.symbol:
+        elif not usual and not option.symbol and option in spec.method.options:
             words.append(f"{option.name}={setting(value)}" if not option.words else str(value))
+    return [*spec.kinds, *words] if kinds else words
+
+
+def kind_words(learner: Learner) -> tuple[str, ...]:
+    """What its estimates are made of, and what it does about a behaviour policy. Longest first."""
+    spec = learner.spec
+    made_of = spec.kinds[0] if "features" in spec.settings else "table"
+    if not (learner.task.behaviour and spec.ratio):
+        return (made_of,)
+    if not learner.corrects:
+        return f"{made_of}, not corrected", f"{made_of}, no ρ"
+    kind = "" if spec.ratio == "on" else f" ({spec.ratio})"
+    return (
+        f"{made_of}, corrected by ρ{kind}",
+        f"{made_of}, ρ{kind}" if kind else f"{made_of}, by ρ",
+        f"{made_of}, by ρ",
+    )
+
+
+def policies_at(learner: Learner, state: int, width: int) -> list[Run]:
+    """Both policies in one state. Where it has no choice, they are for the first state that has."""
+    world, task = learner.setup.world, learner.task
+    state = state if world.choices[state] > 1 else int((world.choices > 1).argmax())
+
+    def chances(policy: Floats) -> str:
+        taken = (pair for pair in world.pairs(state) if policy[pair])
+        return ", ".join(f"{sign_of(world.action_name(p))} {brief(round(policy[p], 2))}" for p in taken)
+
+    ways: list[list[Run]] = [
+        [
+            (f"in {world.label(state)}{pi}", s.DIM),
+            (chances(task.probabilities), s.TEXT),
+            (b, s.DIM),
+            (chances(task.followed), s.TEXT),
+        ]
+        for pi, b in ((", the policy π: ", "   the agent's behaviour b: "), (", π: ", "   behaviour b: "))
+    ]
+    return next((way for way in ways if length_of(way) <= width), ways[-1])
+
+
+def diverged_words(learner: Learner) -> str:
+    """The advice for it. Where all three causes meet, a smaller step only takes longer to diverge."""
+    deadly = learner.corrects and learner.weights is not None
+    return "diverged" if deadly else "diverged: lower α or λ"
+
+
+def limit_words(learner: Learner, best: Fit | None, settled: Fit | None) -> list[str]:
+    """The errors that a learner's features allow."""
+
+    def error(fit: Fit) -> str:
+        return statistic(round(learner.error_of(fit.values), 9))
+
+    words = [f"best fit: error {error(best)}"] if best else []
+    if settled:
+        words.append(f"settles at error {error(settled)}" if settled.stable else "never settles: it diverges")
     return words
 
 

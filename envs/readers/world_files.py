@@ -14,11 +14,15 @@ from tdlab.envs.readers.readings import AmbiguousError, Hints, choose
 from tdlab.errors import InputError, at_line, quote, unknown
 from tdlab.options import number
 
-OWN_POLICY = "own"
+OWN_POLICY, OWN_BEHAVIOUR = "own", "own-behaviour"
 
 
 class _HasRewards(TypedDict):
     rewards: dict[str, float]
+
+
+class _HasPolicies(TypedDict, total=False):
+    policies: dict[str, Any]
 
 
 class _HasLegend(TypedDict):
@@ -35,6 +39,8 @@ def is_world_file(text: str) -> bool:
 
 def read_world_file(text: str, hints: Hints) -> Description:
     data = _lowered(parse_toml(re.sub(r"[−–](?=[\d.])", "-", text)))
+    if "behavior" in data:
+        data["behaviour"] = data.pop("behavior")
     if ("map" in data) == ("transitions" in data):
         raise InputError("A world file needs either a map or a list of transitions.")
     for key in ("gamma", "step", "slip", "goal", "bump", "fall", "init"):
@@ -105,12 +111,13 @@ def _table(data: dict[str, Any]) -> Table:
 
     for row in (row for row in rows if "to" in row):
         row["to"] = state(row["to"])
-    if isinstance(data.get("policy"), dict):
-        choices = {
-            state(name): _chances(a) if isinstance(a, dict) else _named(a)
-            for name, a in data["policy"].items()
-        }
-        data["policies"], data["policy"] = {OWN_POLICY: choices}, OWN_POLICY
+    for key, own in (("policy", OWN_POLICY), ("behaviour", OWN_BEHAVIOUR)):
+        if isinstance(data.get(key), dict):
+            choices = {
+                state(name): _chances(a) if isinstance(a, dict) else _named(a)
+                for name, a in data[key].items()
+            }
+            data["policies"], data[key] = shaped(data, _HasPolicies).get("policies", {}) | {own: choices}, own
     data |= {key: by_state(data[key]) for key in data.keys() & {"start", "states", "rewards"}}
     leaving = shaped({"rewards": data.pop("rewards", {})}, _HasRewards)["rewards"]
     table = shaped(data | {"transitions": rows}, Table)

@@ -10,14 +10,15 @@ from tdlab.envs.world import Floats, World
 from tdlab.lab.greedy import from_start, greedy_route, policy_value
 from tdlab.lab.learner import Learner
 from tdlab.lab.setup import Setup
+from tdlab.learning.limits import Fit
 from tdlab.learning.task import Task
-from tdlab.methods import METHODS
+from tdlab.methods import KIND, METHODS, RATIO
 from tdlab.options import Option, spell
 from tdlab.tui.drawing.numbers import setting
-from tdlab.tui.wording import policy_words, route_words, title
+from tdlab.tui.wording import limit_words, policy_words, route_words, title
 from tdlab.words import plural
 
-MOST_ROWS = 600
+MOST_ROWS, MOST_WEIGHTS = 600, 12
 
 
 def decimal(value: float, missing: str) -> str:
@@ -28,10 +29,15 @@ def decimal(value: float, missing: str) -> str:
 
 def heading(setup: Setup, learning: bool = True) -> str:
     acting = learning and setup.all_control
-    unused = acting or (setup.recording and not setup.world.modelled)
+    unused = acting or (setup.recording and not setup.world.modelled and not setup.behaviour)
     words = [
         setup.world.name,
         *([] if unused else [f"policy {policy_words(setup.policy)}"]),
+        *(
+            [f"behaviour {policy_words(setup.behaviour)}"]
+            if learning and setup.behaviour and not acting
+            else []
+        ),
         f"γ={setting(setup.gamma)}",
     ]
     return ", ".join([*words, *([f"seed {setup.seed}"] if learning and not setup.recording else [])])
@@ -53,6 +59,32 @@ def _of_actions(learner: Learner) -> dict[str, object]:
     return {"policy": _by_action(world, learner.behaviour)} if learner.method.control else {}
 
 
+def _of_features(learner: Learner) -> dict[str, object]:
+    if learner.weights is None:
+        return {}
+
+    def data(fit: Fit | None) -> dict[str, object] | None:
+        if not fit:
+            return None
+        error = learner.error_of(fit.values)
+        return {"weights": fit.weights.tolist(), "rms": error, "stable": fit.stable}
+
+    return {
+        "weights": learner.weights.tolist(),
+        "best_fit": data(learner.best_fit),
+        "fixed_point": data(learner.fixed_point),
+    }
+
+
+def _print_features(out: Printer, learner: Learner) -> None:
+    if (weights := learner.weights) is None:
+        return
+    shown = " ".join(decimal(weight, "diverged") for weight in weights[:MOST_WEIGHTS].tolist())
+    out.line(f"{title(learner.spec)}: w = {shown}{' ...' if len(weights) > MOST_WEIGHTS else ''}")
+    if limits := limit_words(learner, learner.best_fit, learner.fixed_point):
+        out.line(f"  {'; '.join(limits)}")
+
+
 def run_data(setup: Setup, learners: Sequence[Learner]) -> dict[str, object]:
     world = setup.world
     return {
@@ -60,7 +92,7 @@ def run_data(setup: Setup, learners: Sequence[Learner]) -> dict[str, object]:
         "learners": [
             {
                 "method": learner.method.name,
-                "parameters": learner.spec.settings,
+                "parameters": learner.spec.parameters(learner.task),
                 "steps": learner.steps,
                 "episodes": learner.episodes,
                 "cut_episodes": learner.cut_episodes,
@@ -69,6 +101,7 @@ def run_data(setup: Setup, learners: Sequence[Learner]) -> dict[str, object]:
                 "values": by_name(world, learner.values),
             }
             | _of_actions(learner)
+            | _of_features(learner)
             | (
                 {}
                 if learner.task is learners[0].task or not world.modelled
@@ -93,7 +126,7 @@ def print_run(out: Printer, setup: Setup, learners: Sequence[Learner]) -> None:
     _print_values(out, setup.world, columns, task, scale)
     out.line()
     out.table(
-        ("method", "episodes", "steps", "RMS error"),
+        ("method", "episodes", "steps", "RMS error" + (" by visits" if setup.weighting == "visits" else "")),
         [
             (
                 title(x.spec),
@@ -104,6 +137,8 @@ def print_run(out: Printer, setup: Setup, learners: Sequence[Learner]) -> None:
             for x in learners
         ],
     )
+    for learner in learners:
+        _print_features(out, learner)
     for learner in (x for x in learners if x.method.control and setup.world.modelled):
         worth = decimal(policy_value(learner.task, learner.greedy), "no finite value")
         best = decimal(from_start(learner.task, learner.task.truth), "none")
@@ -145,7 +180,8 @@ def list_data() -> dict[str, object]:
             {"name": w.name, "summary": w.summary, "options": options(w.all_options)} for w in WORLDS.values()
         ],
         "methods": [
-            {"name": m.name, "summary": m.summary, "options": options(m.options)} for m in METHODS.values()
+            {"name": m.name, "summary": m.summary, "options": options((*m.options, *m.extras))}
+            for m in METHODS.values()
         ],
     }
 
@@ -153,7 +189,7 @@ def list_data() -> dict[str, object]:
 def defaults(options: Sequence[Option]) -> str:
     def shown(option: Option) -> str:
         if option.low is None:
-            return "|".join(option.words)
+            return "|".join(option.words) or str(option.default)
         return "2/3" if option.default == 2 / 3 else spell(option.default)
 
     return " ".join(f"{option.name}={shown(option)}" for option in options)
@@ -169,4 +205,7 @@ def print_list(out: Printer) -> None:
     out.line()
     rows = [(m.name, m.summary, defaults(m.options)) for m in METHODS.values()]
     out.table(("method", "what it does", "-m NAME:KEY=VALUE,..."), rows, False)
-    out.line("alpha may also be 1/n, the running average, except for true-online.")
+    out.line("alpha may also be 1/n, the running average, except for true-online and tdc.")
+    for option, more in ((RATIO, "; for mc, ordinary|weighted|off"), (KIND, ", with count=10 and tilings=4")):
+        able = ", ".join(name for name, method in METHODS.items() if method.takes(option.name))
+        out.line(f"{able} also take {defaults([option])}{more}.")

@@ -61,6 +61,16 @@ class Given:
         str | None,
         text_option(help="uniform, optimal, optimal:epsilon=0.2 or an action.", metavar="NAME", panel=_SETUP),
     ] = None
+    behaviour: Annotated[
+        str | None,
+        text_option(
+            "--behaviour",
+            "--behavior",
+            help="The policy to follow, if it is another.",
+            metavar="NAME",
+            panel=_SETUP,
+        ),
+    ] = None
     gamma: Annotated[str | None, text_option(help="The discount, from 0 to 1.", panel=_SETUP)] = None
     alpha: Annotated[
         str | None, text_option(help="Every method's step size: 0 to 1, or 1/n.", panel=_SETUP)
@@ -71,6 +81,10 @@ class Given:
         text_option(help="First estimates: a number, true, or A=1,B=4.", metavar="VALUES", panel=_SETUP),
     ] = None
     max_steps: Annotated[str | None, text_option(help="Cut episodes at this length.", panel=_SETUP)] = None
+    weighting: Annotated[
+        str | None,
+        text_option(help="Of the states in the error: even, or visits.", metavar="NAME", panel=_SETUP),
+    ] = None
     from_: Annotated[
         Path | None,
         text_option("--from", help="Learn from these recorded episodes.", metavar="FILE", panel=_SETUP),
@@ -108,6 +122,8 @@ class Given:
             self.method,
             hints.options,
             policy=self.policy,
+            behaviour=self.behaviour,
+            weighting=self.weighting,
             gamma=self.gamma,
             seed=self.seed,
             init=self.init,

@@ -8,10 +8,10 @@ import numpy as np
 from tdlab.cli import output
 from tdlab.cli.reports import heading
 from tdlab.cli.shared import Results, say
-from tdlab.experiments.charts import Curves, Spread, labels_of
+from tdlab.experiments.charts import Curves, Spread, Surfaces, labels_of
 from tdlab.experiments.figures import Study
 from tdlab.experiments.pictures import save_picture
-from tdlab.experiments.result import ESTIMATE, RETURN, RMS
+from tdlab.experiments.result import ESTIMATE, RMS
 from tdlab.files import write_csv
 from tdlab.options import spell
 from tdlab.tui.drawing.canvas import Canvas
@@ -65,12 +65,17 @@ def study_data(study: Study) -> dict[str, object]:
             for result in study.comparison.results
         ],
         **(
-            {"charts": [_chart_data(c) for c in study.charts if isinstance(c, Curves)]} if study.title else {}
+            {"charts": [_chart_data(c) for c in study.charts if not isinstance(c, Spread)]}
+            if study.title
+            else {}
         ),
     }
 
 
-def _chart_data(chart: Curves) -> dict[str, object]:
+def _chart_data(chart: Curves | Surfaces) -> dict[str, object]:
+    if isinstance(chart, Surfaces):
+        pages = [{"title": p.title, "rows": p.row_labels, "values": p.values.tolist()} for p in chart.pages]
+        return {"title": chart.title, "columns": chart.column_labels, "pages": pages}
     series = [{"label": one.label, "x": one.x.tolist(), "y": one.y.tolist()} for one in chart.series]
     return {"title": chart.title, "x_label": chart.x_label, "y_label": chart.y_label, "series": series}
 
@@ -94,7 +99,7 @@ def _rows(study: Study) -> Iterator[Sequence[object]]:
             experiment.marks,
             means[:, RMS],
             result.standard_error(RMS),
-            means[:, RETURN],
+            np.append(0.0, result.returns),
             np.append(0.0, result.lengths),
         )
         for *curve, mean, spread in zip(
@@ -108,7 +113,9 @@ def _print(out: output.Printer, study: Study, title: str, log: bool) -> None:
     out.line(title, "bold")
     for chart in study.charts:
         rows = len(chart.results) if isinstance(chart, Spread) else 0
-        canvas = Canvas(min(out.console.width, 120), max(20, 6 + 3 * rows))
+        canvas = Canvas(
+            min(out.console.width, 120), 14 if isinstance(chart, Surfaces) else max(20, 6 + 3 * rows)
+        )
         draw_chart(canvas, canvas.area, chart, log)
         out.line()
         out.canvas(canvas)

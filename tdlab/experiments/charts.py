@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,7 @@ class Series:
     best: int | None = None
     reference: bool = False  # drawn dotted and plain, like the truth
     diverged: str = ""  # how many runs did, in words
+    group: int | None = None  # those of one group have one colour
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,24 @@ class Spread:
     results: Sequence[Result]
 
 
+class Surface(NamedTuple):
+    title: str
+    values: Floats  # by row, from the top, and by column
+    row_labels: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Surfaces:
+    """Values over two dimensions, on a few pages."""
+
+    title: str
+    x_label: str
+    y_label: str
+    pages: Sequence[Surface]
+    column_labels: Sequence[str]
+    range: tuple[float, float]
+
+
 def bin_edges(samples: Sequence[Floats], bins: int) -> Floats:
     """One set of bins that holds them all."""
     known = np.concatenate(samples)
@@ -57,7 +77,7 @@ def bin_edges(samples: Sequence[Floats], bins: int) -> Floats:
     return np.linspace(low - pad, high + pad, bins + 1)
 
 
-Chart = Curves | Spread
+Chart = Curves | Spread | Surfaces
 Maker = Callable[[Comparison], Chart]
 
 
@@ -66,11 +86,12 @@ def labels_of(specs: Sequence[Spec], without: str = "") -> list[str]:
 
     def label(spec: Spec) -> str:
         kin = [other for other in specs if other.method is spec.method]
-        shown = []
-        for index, (option, value) in enumerate(zip(spec.method.options, spec.values, strict=True)):
+        shown = list(spec.kinds) if len(kin) == 1 or any(other.kinds != spec.kinds for other in kin) else []
+        for option, value in spec.chosen:
             notable = option.symbol or option.name == "visit" or value != option.default
-            telling = any(other.values[index] != value for other in kin) or (len(kin) == 1 and notable)
-            if option.name != without and telling:
+            differs = any(other.settings.get(option.name, value) != value for other in kin)
+            said = option not in spec.method.options and not option.symbol
+            if option.name != without and not said and (differs or (len(kin) == 1 and notable)):
                 shown.append(
                     str(value) if option.low is None else f"{option.symbol or option.name}={spell(value)}"
                 )
@@ -279,28 +300,6 @@ def values_after(*episodes: int) -> Maker:
         )
         names = [setup.world.states[state] for state in states]
         return Curves(f"One run's estimates {whose}", "state", "value", series, x_names=names)
-
-    return make
-
-
-def trip_predictions(learner: int) -> Maker:
-    """In `driving`: the whole trip's time as foreseen at each stop, before and after one trip."""
-
-    def make(comparison: Comparison) -> Curves:
-        lab = Lab(comparison.experiment.setup.only(learner), engine=comparison.engine)
-        world, before = lab.world, lab.learners[0].values
-        after = lab.finish_episode().learners[0].values
-        elapsed, x = np.append(0.0, np.cumsum(world.reward)), np.arange(len(before), dtype=np.float64)
-        title = lab.learners[0].method.title
-        series = [
-            Series("first predictions", x, elapsed + before),
-            Series(f"after {title}", x, elapsed + after),
-            Series("the outcome", x, np.full(len(x), elapsed[-1]), reference=True),
-        ]
-        names = [name.strip("()") for name in world.states]
-        return Curves(
-            f"What {title} changes", "place", "predicted minutes in all", series, (28, 45), x_names=names
-        )
 
     return make
 

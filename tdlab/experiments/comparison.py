@@ -21,7 +21,7 @@ from tdlab.lab.opening import open_setup
 from tdlab.learning.engine import Engine
 from tdlab.learning.loop import Goal
 from tdlab.learning.records import MARK
-from tdlab.learning.workspace import LONGEST_EPISODE, NEVER, Workspace, check_fits, too_long
+from tdlab.learning.workspace import LONGEST_EPISODE, NEVER, check_fits, too_long
 
 PLAIN_WORK = 10_000  # steps that are done before the compiler would have loaded
 FIRST_BATCH, LARGEST_BATCH = 3e5, 1e7  # in steps: a first curve soon, and then little overhead
@@ -36,7 +36,10 @@ class Comparison:
             check_fits(experiment.setup.world, spec.method)
         self.experiment, self.engine = experiment, engine or Engine()
         nothing = np.zeros((0, len(experiment.marks)), MARK)
-        self.results = [Result.of(experiment, setting, nothing) for setting in experiment.settings]
+        self.results = [
+            Result.of(experiment, setting, nothing, np.zeros((0, 0), np.float32))
+            for setting in experiment.settings
+        ]
         self._stopped, self._error = threading.Event(), list[BaseException]()
         self._under_way: dict[tuple[int, int], float] = {}
         self._thread = threading.Thread(target=self._manage)
@@ -106,7 +109,7 @@ class Comparison:
 
     def _manage(self) -> None:
         experiment = self.experiment
-        methods = [spec.method for spec in experiment.setup.specs]
+        methods = [experiment.setup.algorithm(index) for index in range(len(experiment.setup.specs))]
         waiting: deque[tuple[tuple[int, int], Future[Result | None]]] = deque()
 
         def collect() -> None:
@@ -142,23 +145,22 @@ class Comparison:
         cost = max(map(experiment.work, experiment.settings))
         while first < experiment.runs:
             size = max(1, min(int(steps / cost), BATCH_MARKS // len(experiment.marks)))
+            size = 1 if experiment.detailed and not first else size  # the run that is kept
             runs = range(first, min(first + size, experiment.runs))
             yield from ((index, runs) for index in range(len(experiment.settings)))
             first, steps = runs.stop, min(steps * 2, LARGEST_BATCH)
 
     def _run(self, key: tuple[int, int], setting: Setting, runs: range) -> Result | None:
         experiment, setup = self.experiment, self.experiment.setup
-        workspace = Workspace(
-            setting.spec.method,
+        workspace = setup.workspace(
+            setting.learner,
+            setting.spec,
             setting.task,
-            setting.spec.tuning(setting.task.gamma),
-            seed=setup.seed,
-            init=setup.first_estimates(setting.spec.method, setting.task),
-            max_steps=setup.max_steps,
             marks=experiment.marks,
             by_step=experiment.by_step,
             runs=runs,
             probe=experiment.state,
+            snapshots=experiment.detailed and runs.start == 0,
         )
         place, marks = workspace.place, len(experiment.marks)
         goal = Goal(
@@ -176,7 +178,7 @@ class Comparison:
             self._halted(self.engine.rest * spent)
             self._under_way[key] = place["run"] + place["begun"] * place["marks"] / marks
             if self._under_way[key] == len(runs):
-                return Result.of(experiment, setting, workspace.history.marks)
+                return Result.of(experiment, setting, workspace.history.marks, workspace.history.snapshots)
             if place["time"] >= goal.longest:
                 raise too_long(workspace.algorithm)
             goal = goal._replace(budget=max(1, int(goal.budget * min(32, 0.02 / spent))))

@@ -21,7 +21,7 @@ SWEPT = {o.name: o for method in METHODS.values() for o in (*method.options, GAM
 MOST_VALUES = 500
 MOST_POINTS = 4_000_000  # settings × episodes, and settings × runs
 MOST_WORK = 1e11  # steps in all: some twenty minutes on two cores
-STEP_MARKS = 1000
+STEP_MARKS, MARKS_A_DECADE = 1000, 40
 LIVE_COST = 2000  # a step of a live environment, in steps of a table
 
 
@@ -70,6 +70,8 @@ class Experiment:
     by_step: bool
     state: int  # whose final estimates are kept
     sweep: Sweep | None = None
+    spaced: bool = False  # it is measured ever less often, as a log scale wants
+    detailed: bool = False  # the first run's weights or estimates are kept, and the first few runs' curves
 
     @property
     def unit(self) -> str:
@@ -78,6 +80,9 @@ class Experiment:
     @cached_property
     def marks(self) -> Ints:
         """When each run is measured, starting before it has learned anything."""
+        if self.spaced:
+            powers = np.arange(0, np.log10(self.length), 1 / MARKS_A_DECADE)
+            return np.unique(np.r_[0, np.rint(10**powers), self.length]).astype(np.int64)
         count = min(self.length, STEP_MARKS) if self.by_step else self.length
         return np.arange(count + 1) * self.length // count
 
@@ -116,6 +121,8 @@ def plan(
     steps: int | str | None = None,
     state: int | str | None = None,
     sweep: str | None = None,
+    spaced: bool = False,
+    detailed: bool = False,
 ) -> Experiment:
     """A checked experiment. With no length given, a world that never ends is counted in steps."""
     if setup.recording:
@@ -138,6 +145,8 @@ def plan(
         by_step=by_step,
         state=chosen,
         sweep=read_sweep(sweep) if sweep else None,
+        spaced=spaced,
+        detailed=detailed,
     )
     _check(experiment)
     return experiment

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tdlab.errors import unknown
+from tdlab.experiments import book_charts as book
 from tdlab.experiments.charts import (
     Chart,
     Maker,
@@ -15,7 +16,6 @@ from tdlab.experiments.charts import (
     share_going_left,
     spread,
     sweep_curves,
-    trip_predictions,
     usual_charts,
     values_after,
 )
@@ -62,13 +62,21 @@ class Figure:
     steps: int | None = None
     sweep: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
+    spaced: bool = False
+    detailed: bool = False
 
     def start(
         self, runs: int | str | None = None, seed: int | str = 0, engine: Engine | None = None
     ) -> Study:
         setup = make_setup(self.world, self.methods, seed=seed, **self.settings)
         experiment = plan(
-            setup, self.runs if runs is None else runs, self.episodes, self.steps, sweep=self.sweep
+            setup,
+            self.runs if runs is None else runs,
+            self.episodes,
+            self.steps,
+            sweep=self.sweep,
+            spaced=self.spaced,
+            detailed=self.detailed,
         )
         return Study(experiment, engine, self.title, self.charts)
 
@@ -77,14 +85,55 @@ def _walk19(title: str, methods: list[str]) -> Figure:
     return Figure(title, "walk19", methods, (sweep_curves,), episodes=10, sweep=f"alpha={ALPHAS}")
 
 
+def _walk1000(title: str, method: str, *more: Maker) -> Figure:
+    charts, settings = (book.against_truth, *more), {"weighting": "visits"}
+    return Figure(
+        title, "walk1000", [method], charts, 1, 100_000, settings=settings, spaced=True, detailed=True
+    )
+
+
+def _baird(title: str, methods: list[str], *charts: Maker) -> Figure:
+    return Figure(title, "baird", methods, charts, runs=1, episodes=None, steps=1000, detailed=True)
+
+
 FIGURES = {
+    "figure-5.1": Figure(
+        "Monte Carlo on Blackjack, sticking on 20",
+        "blackjack",
+        ["mc:alpha=1/n"],
+        (book.surfaces(10_000), book.surfaces(500_000), book.surfaces(None)),
+        runs=1,
+        episodes=500_000,
+        spaced=True,
+        detailed=True,
+    ),
+    "figure-5.3": Figure(
+        "Ordinary and weighted importance sampling",
+        "blackjack",
+        ["mc:alpha=1/n,ratio=ordinary", "mc:alpha=1/n,ratio=weighted"],
+        (book.squared_errors,),
+        episodes=10_000,
+        settings={"behaviour": "uniform", "options": {"start": "13,2,1"}},
+        spaced=True,
+    ),
+    "figure-5.4": Figure(
+        "Infinite variance",
+        "oneloop",
+        ["mc:alpha=1/n,ratio=ordinary"],
+        (book.single_runs,),
+        runs=10,
+        episodes=1_000_000,
+        spaced=True,
+        detailed=True,
+    ),
     "figure-6.1": Figure(
         "Driving home: MC against TD(0)",
         "driving",
         ["mc:alpha=1", "td0:alpha=1"],
-        (trip_predictions(0), trip_predictions(1)),
+        (book.trip_predictions(0), book.trip_predictions(1)),
         runs=1,
         episodes=1,
+        detailed=True,
     ),
     "example-6.2": Figure(
         "TD(0) and every-visit MC on the random walk",
@@ -118,6 +167,19 @@ FIGURES = {
         (episode_lengths,),
         runs=30,
         episodes=50,
+    ),
+    "figure-9.1": _walk1000(
+        "Gradient MC with ten groups", "mc:visit=every,alpha=0.00002,features=groups", book.visit_shares
+    ),
+    "figure-9.2": _walk1000("Semi-gradient TD(0) with ten groups", "td0:alpha=0.0002,features=groups"),
+    "figure-11.2": _baird(
+        "Baird's counterexample diverges",
+        ["td0:alpha=0.01", "dp"],
+        book.weight_curves(0),
+        book.weight_curves(1),
+    ),
+    "figure-11.5": _baird(
+        "TDC on Baird's counterexample", ["tdc:alpha=0.005"], book.weight_curves(0, with_errors=True)
     ),
     "figure-12.3": _walk19("The λ-return, by λ and α", [f"lambda-return:lambda={lam}" for lam in LAMBDAS]),
     "figure-12.6": _walk19("TD(λ), by λ and α", [f"tdlambda:lambda={lam}" for lam in LAMBDAS]),

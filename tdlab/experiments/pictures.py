@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tdlab.errors import InputError, quote
-from tdlab.experiments.charts import BAND_NOTE, Curves, Spread, bin_edges
+from tdlab.experiments.charts import BAND_NOTE, Curves, Spread, Surfaces, bin_edges
 from tdlab.experiments.figures import Study
 from tdlab.files import check_writable, replacing
 
@@ -34,11 +34,18 @@ def save_picture(study: Study, heading: str, path: Path, log: bool = False) -> N
 
     charts = study.charts
     with rc_context({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}):
-        figure = Figure((6.4 * len(charts), 4.6), layout="constrained")
+        figure = Figure(
+            ((4.2 if isinstance(charts[0], Surfaces) else 6.4) * len(charts), 4.6), layout="constrained"
+        )
         figure.suptitle(heading)
         if caveat := study.comparison.caveat:
             figure.supxlabel(caveat, fontsize="small", color="firebrick", wrap=True)
-        for axes, chart in zip(figure.subplots(1, len(charts), squeeze=False)[0], charts, strict=True):
+        for slot, chart in enumerate(charts, 1):
+            if isinstance(chart, Surfaces):
+                figure.set_figheight(3.6 * len(chart.pages))
+                _draw_surfaces(figure, chart, slot, len(charts))
+                continue
+            axes = figure.add_subplot(1, len(charts), slot)
             _draw_curves(axes, chart, log) if isinstance(chart, Curves) else _draw_spread(axes, chart)
             axes.set_title(chart.title, fontsize="medium")
             axes.legend(fontsize="small")
@@ -51,7 +58,8 @@ def _draw_curves(axes: Any, chart: Curves, log: bool) -> None:
 
     for series in chart.series:
         label = series.label + (f" ({series.diverged})" if series.diverged else "")
-        (line,) = axes.plot(series.x, series.y, "k:" if series.reference else "-", label=label)
+        style = "k:" if series.reference else "-" if series.group is None else f"C{series.group}-"
+        (line,) = axes.plot(series.x, series.y, style, label=label)
         if series.band is not None:
             axes.fill_between(
                 series.x,
@@ -83,6 +91,24 @@ def _draw_curves(axes: Any, chart: Curves, log: bool) -> None:
         axes.set_ylim(low - 0.05 * (high - low) * bool(low), high)
     if chart.x_names:
         axes.set_xticks(range(len(chart.x_names)), chart.x_names)
+
+
+def _draw_surfaces(figure: Any, chart: Surfaces, slot: int, across: int) -> None:
+    """A wire frame for each page, one above another."""
+    for row, page in enumerate(chart.pages):
+        axes = figure.add_subplot(len(chart.pages), across, row * across + slot, projection="3d")
+        down, along = np.indices(page.values.shape)
+        axes.plot_wireframe(along, down, page.values[::-1], linewidth=0.7)
+        axes.set(
+            xlabel=chart.x_label,
+            ylabel=chart.y_label,
+            zlim=chart.range,
+            zticks=[chart.range[0], 0, chart.range[1]],
+        )
+        axes.set_xticks([0, along.max()], [chart.column_labels[0], chart.column_labels[-1]])
+        axes.set_yticks([0, down.max()], [page.row_labels[-1], page.row_labels[0]])
+        axes.set_box_aspect((1, 1, 0.45))
+        axes.set_title(f"{chart.title}: {page.title}", fontsize="medium")
 
 
 def _draw_spread(axes: Any, chart: Spread) -> None:

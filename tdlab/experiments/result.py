@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tdlab.envs.world import Floats
 from tdlab.experiments.experiment import Experiment, Setting
@@ -12,6 +13,7 @@ from tdlab.options import Value
 
 # LENGTH is the steps between marks; where marks are steps, it is the episodes between them.
 RMS, RETURN, LENGTH, ESTIMATE = range(4)
+KEPT_CURVES = 10
 
 
 @dataclass(frozen=True)
@@ -27,9 +29,13 @@ class Result:
     batches: tuple[Floats, ...]  # final estimates
     episodes: int  # in all the runs
     cut_episodes: int
+    curves: Floats  # in a detailed experiment: the chosen state's estimate, by run and mark
+    snapshots: Floats  # and the first run's weights or estimates, by mark
 
     @classmethod
-    def of(cls, experiment: Experiment, setting: Setting, marks: Rows) -> "Result":
+    def of(
+        cls, experiment: Experiment, setting: Setting, marks: Rows, snapshots: NDArray[np.float32]
+    ) -> "Result":
         """From the loop's marks, by run."""
         lost = np.logical_or.accumulate(np.isinf(marks["error"]), axis=1)
         table = np.stack(
@@ -43,11 +49,22 @@ class Result:
         table[lost, RMS] = table[lost, ESTIMATE] = np.nan
         means = table.sum(axis=0) / max(len(table), 1) if len(table) else np.full(table.shape[1:], np.nan)
         finals = table[:, -1, ESTIMATE].copy()
+        curves = table[: KEPT_CURVES if experiment.detailed else 0, :, ESTIMATE].copy()
         table -= means
         squares = np.einsum("rmq,rmq->mq", table, table)
-        totals = (int(marks[name][:, -1].sum()) for name in ("episodes", "cut_episodes"))
+        episodes, cut = (int(marks[name][:, -1].sum()) for name in ("episodes", "cut_episodes"))
         return cls(
-            experiment, setting, len(table), int(lost[:, -1].sum()), means, squares, (finals,), *totals
+            experiment,
+            setting,
+            len(table),
+            int(lost[:, -1].sum()),
+            means,
+            squares,
+            (finals,),
+            episodes,
+            cut,
+            curves,
+            snapshots.astype(np.float64),
         )
 
     def joined(self, more: "Result") -> "Result":
@@ -64,6 +81,7 @@ class Result:
             batches=self.batches + more.batches,
             episodes=self.episodes + more.episodes,
             cut_episodes=self.cut_episodes + more.cut_episodes,
+            curves=np.concatenate([self.curves, more.curves])[:KEPT_CURVES],
         )
 
     @property
@@ -72,7 +90,7 @@ class Result:
 
     @property
     def parameters(self) -> dict[str, Value]:
-        return self.setting.spec.settings | {"gamma": self.setting.task.gamma}
+        return self.setting.spec.parameters(self.setting.task) | {"gamma": self.setting.task.gamma}
 
     @property
     def caveat(self) -> str:
@@ -86,14 +104,15 @@ class Result:
     @property
     def returns(self) -> Floats:
         """Each episode's discounted return; counting in steps, the plain sum since the mark before."""
-        return self.means[1:, RETURN]
+        between = 1 if self.experiment.by_step else np.diff(self.experiment.marks)
+        return self.means[1:, RETURN] / between
 
     @property
     def lengths(self) -> Floats:
         """Steps an episode."""
         between = self.means[1:, LENGTH]
         if not self.experiment.by_step:
-            return between
+            return between / np.diff(self.experiment.marks)
         lengths: Floats = np.diff(self.experiment.marks) / np.where(between > 0, between, np.nan)
         return lengths
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from tdlab.explain.step import Names, Step, replaced
 from tdlab.learning.acting import is_greedy
 from tdlab.learning.records import ESTIMATES, NO_ENTRY, Kind, Update, as_update
 from tdlab.learning.workspace import Workspace
+from tdlab.words import plural
 
 VISITS = 64  # of the episode's latest, in an Explanation
 ORIGINS: dict[Kind, Origin] = dict(zip(Kind, get_args(Origin), strict=True))
@@ -68,14 +69,16 @@ def explain(
         real[step.updates["entry"][step.updates["kind"] != Kind.PLANNED]] = True
         planned = np.zeros_like(real)
         planned[step.updates["entry"][step.updates["kind"] == Kind.PLANNED]] = True
+        visits, workspace = _visits(explainer, step, driven, actions_known), step.workspace
         return Explanation(
             rule=rule,
-            who=explainer.who(step),
+            who=_who(explainer, step, visits),
             signal=explainer.signal(step),
             change=_change(step),
             planned=step.any_by_state(planned) & ~step.any_by_state(real),
             pair_change=explainer.pair_change(step),
-            visits=_visits(explainer, step, driven, actions_known),
+            weight_change=workspace.weights - step.weights_before if workspace.basis else None,
+            visits=visits,
             ending="ends" if step.ended else "cut" if step.was_cut else "",
             choice=_choice(step),
             sources=explainer.sources(step, subject) if subject else (),
@@ -86,12 +89,26 @@ def explain(
         )
 
 
-def past_working(explainer: Explainer, workspace: Workspace, update: Update, averaging: bool) -> Working:
+def past_working(explainer: Explainer, workspace: Workspace, update: Update, p: Any) -> Working:
     """An update of an earlier step, from its record alone."""
     names = Names(workspace)
-    return _with_sums(
-        workspace, names, update, (explainer.short_sum(update, names.entry(update.entry), averaging),)
-    )
+    return _with_sums(workspace, names, update, (explainer.short_sum(update, names.entry(update.entry), p),))
+
+
+def _who(explainer: Explainer, step: Step, visits: tuple[Visit, ...]) -> Wording:
+    """In the method's words, unless a ratio or features have more to do with it."""
+    cut = sum(visit.standing == "cut" for visit in visits)
+    if cut and (visits[-1].ratio == 0 or (step.updates["ratio"] == 0).any()):
+        return explainer.when_cut(step, plural(cut, "visit") if cut < VISITS else "every visit")
+    if not (step.workspace.basis and step.updated.any()) or step.workspace.algorithm.needs_model:
+        return explainer.who(step)
+    if not (changed := int((step.workspace.weights != step.weights_before).sum())):
+        return Wording("no error, so no weight moves", "The error is 0, so no weight moves.")
+    weights = plural(changed, "weight")
+    states, learned = plural(int(step.updated.sum()), "state"), sum(v.standing == "credited" for v in visits)
+    by = step.names.state(step.state) if learned == 1 and visits[-1].standing == "credited" else ""
+    moved = f"{weights}, and so {states}"
+    return Wording(moved, f"The update{f' for {by}' if by else 's'} moved {moved}: all that share a feature.")
 
 
 def _subject(step: Step, about: int | None) -> Update | None:
@@ -195,9 +212,11 @@ def _visits(
     skipped = set(step.rows["time"][step.rows["kind"] == Kind.SKIPPED][-VISITS:].tolist())
     waiting = explainer.waiting_since(step)
     columns = times, states, pairs.tolist(), rewards.tolist(), [*states[1:], step.move.landed]
-    visits = []
-    for time, state, pair, reward, landed, share in zip(
-        *columns, explainer.shares(step, times).tolist(), strict=True
+    ratios, visits = step.ratios(times).tolist(), []
+    zeros = (time for time, ratio in zip(times, ratios, strict=True) if ratio == 0)
+    last_cut = max(zeros, default=-1) if step.workspace.corrects else -1
+    for time, state, pair, reward, landed, share, ratio in zip(
+        *columns, explainer.shares(step, times).tolist(), ratios, strict=True
     ):
         standing: Standing = (
             "credited"
@@ -208,9 +227,25 @@ def _visits(
             if time >= waiting
             else "left alone"
         )
+        if time <= last_cut and standing in ("credited", "waiting"):
+            standing, share = "cut", 0.0
         action = world.action_name(pair) if actions_known else ""
         what = mishap(world, pair, reward, landed) if action and time == step.move.time else ""
-        visits.append(Visit(time, state, pair, action, reward, landed, what, time in driven, standing, share))
+        visits.append(
+            Visit(
+                time,
+                state,
+                pair,
+                action,
+                reward,
+                landed,
+                what,
+                time in driven,
+                standing,
+                share,
+                None if math.isnan(ratio) else ratio,
+            )
+        )
     return tuple(visits)
 
 

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from tdlab.envs.world import Floats
 from tdlab.explain.explanation import Role, Signal, Source, Sum, Term, Wording
-from tdlab.explain.step import Step, alpha_of, moved, moved_toward
+from tdlab.explain.step import Step, alpha_of, factors_of, moved, moved_toward, ratio_of
 from tdlab.learning.records import NO_ENTRY, Kind, Update
 from tdlab.words import plural
 
@@ -16,7 +17,7 @@ class Explainer:
     """True of any rule as it stands: it speaks only of the records, and of the estimates before and after."""
 
     signal_name, signal_symbol = "change", "Δ"
-    target_symbol = "target"
+    target_symbol, ratio_symbol = "target", "W"
     essential = 2  # sums
 
     def who(self, step: Step) -> Wording:
@@ -31,17 +32,28 @@ class Explainer:
 
     def sums(self, step: Step, update: Update) -> tuple[Sum, ...]:
         """The working of one of this step's updates."""
-        return (self.short_sum(update, step.names.entry(update.entry), averages(step)),)
+        return (self.short_sum(update, step.names.entry(update.entry), step.p),)
 
-    def short_sum(self, update: Update, name: str, averaging: bool) -> Sum:
-        """From the record alone, as a list of past updates gives it."""
-        alpha = alpha_of(update, averaging)
+    def short_sum(self, update: Update, name: str, p: Any) -> Sum:
+        """From the record and the parameters alone, as a list of past updates gives it."""
+        alpha, delta = alpha_of(update, averages(p)), Term("δ", update.error, Role.RESULT)
+        size = alpha, *ratio_of(update, self.ratio_symbol)
         if update.kind == Kind.CORRECTION:
             return moved(update, name, alpha, "×", Term("Δ", -update.error, Role.RESULT), sign="-")
-        if update.share != 1 or math.isnan(update.target):
+        if update.kind == Kind.SHARED:
+            return moved(update, name, *size, "×", delta._replace(symbol="its error"), *factors_of(update))
+        plain = math.isnan(update.ratio) and math.isnan(update.overlap)
+        if (update.share != 1 and plain) or math.isnan(update.target):
             share = Term("z" if update.kind == Kind.BY_TRACE else "share", update.share, Role.CREDIT)
-            return moved(update, name, alpha, "×", Term("δ", update.error, Role.RESULT), "×", share)
-        return moved_toward(update, name, alpha, Term(self.target_symbol, update.target, Role.RESULT))
+            return moved(update, name, alpha, "×", delta, "×", share)
+        return moved_toward(update, name, size, Term(self.target_symbol, update.target, Role.RESULT))
+
+    def when_cut(self, step: Step, visits: str) -> Wording:
+        """Who learns, when a move with ρ = 0 has come between these visits and what follows."""
+        return Wording(
+            f"ρ=0 cuts off {visits}",
+            f"π would never make a move with ρ=0, so it cuts off the credit for {visits}.",
+        )
 
     def also_shown(self, step: Step) -> list[Update]:
         """Updates that deserve a line after the one about the state in question."""
@@ -74,6 +86,6 @@ class Explainer:
         return {}
 
 
-def averages(step: Step) -> bool:
+def averages(p: Any) -> bool:
     """Whether α is 1/n."""
-    return hasattr(step.p, "alpha") and step.p.alpha.averaging
+    return hasattr(p, "alpha") and bool(p.alpha.averaging)

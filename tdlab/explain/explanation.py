@@ -13,8 +13,8 @@ from tdlab.envs.world import Flags, Floats
 ARROWS = {"left": "←", "down": "↓", "right": "→", "up": "↑"}
 NEXT_MOVE = "its next move"  # how `why_borrowed` begins, where the target rests on the action that comes next
 Mishap = Literal["", "slipped", "bumped", "fell", "blown", "jumped"]
-Origin = Literal["real", "planned", "by trace", "skipped", "correction", "derived"]
-Standing = Literal["credited", "waiting", "skipped", "left alone"]
+Origin = Literal["real", "planned", "by trace", "skipped", "correction", "derived", "shared"]
+Standing = Literal["credited", "waiting", "skipped", "cut", "left alone"]  # cut by a ρ of 0
 
 
 class Role(Enum):
@@ -25,6 +25,7 @@ class Role(Enum):
     BORROWED = "borrowed"  # an estimate that the target rests on
     UPDATED = "updated"  # the estimate that moves, before or after
     CREDIT = "credit"  # a share of an error
+    FACTOR = "factor"  # a ratio, or an amount of a feature
     RESULT = "result"  # an error or a return
 
 
@@ -70,6 +71,7 @@ class Visit(NamedTuple):
     driven: bool
     standing: Standing
     share: float  # of this step's error or return, if credited: 1 is all of it
+    ratio: float | None = None  # ρ, with a behaviour policy
 
 
 class Source(NamedTuple):
@@ -105,6 +107,7 @@ class Explanation:
     change: Floats  # by state: how far its estimates moved, and NaN if they were not updated
     planned: Flags  # by state: it was updated from a model, and not from experience
     pair_change: Floats | None = None  # by pair, for a method that keeps something for each action
+    weight_change: Floats | None = None  # by feature, for a method that has them
     visits: tuple[
         Visit, ...
     ] = ()  # the latest of the episode, ending with this step's; none before the first

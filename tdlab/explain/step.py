@@ -1,5 +1,6 @@
 """One step as a method sees it when it explains itself: the records, and its own state afterwards."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -22,6 +23,7 @@ class Report:
     gamma: float
     parameters: Any
     before: Floats  # the estimates before it
+    weights_before: Floats
     rows: Rows  # its latest updates, oldest first
     count: int  # how many it made in all
 
@@ -77,6 +79,7 @@ class Step:
             int(self.V.entries.of_pair[self.move.pair]),
         )
         self.goes_on, self.ended, self.was_cut = (self.move.ending == way for way in (GOES_ON, TERMINAL, CUT))
+        self.weights_before = report.weights_before
         self.gamma = Term("γ", report.gamma, Role.PARAMETER)
 
     @cached_property
@@ -89,8 +92,17 @@ class Step:
     def updated(self) -> Flags:
         """By entry. A rule that changes an estimate without a record is found out."""
         flags: Flags = (self.V.estimates != self.before) & ~np.isnan(self.before)
-        flags[self.updates["entry"]] = True
+        flags[
+            self.updates["entry"][(self.updates["ratio"] != 0) | (self.updates["old"] != self.updates["new"])]
+        ] = True
         return flags
+
+    def ratios(self, times: range) -> Floats:
+        """ρ of each of the latest moves, whether or not it is corrected for; NaN with no behaviour policy."""
+        kept, task = self.V.ratios, self.workspace.task
+        if kept and self.workspace.corrects:
+            return kept.by_time.take(np.array(times), mode="wrap")
+        return task.ratios[self.recent(len(times)).pairs] if task.behaviour else np.full(len(times), np.nan)
 
     def find(self, **fields: int) -> list[Update]:
         """The records with these fields, oldest first."""
@@ -127,6 +139,17 @@ class Step:
         symbol = symbol if symbol and update.borrowed != NO_ENTRY else self.names.entry(update.borrowed)
         return Term(symbol, update.borrowed_value, Role.BORROWED)
 
+    def weight_moved(self, update: Update, *by: Term | str) -> tuple[Sum, ...]:
+        """new w = old + ... × x, for the strongest feature of a step's one update; nothing for a table."""
+        basis = self.workspace.basis
+        features, amounts = basis.of(update.entry) if basis and len(self.rows) == 1 else ((), np.zeros(0))
+        if not len(features) or (len(features) == 1 and amounts[0] == 1 and basis and basis.size > 1):
+            return ()
+        at = int(np.abs(amounts).argmax())
+        index, name = int(features[at]), f"{features[at] + 1}" if len(self.weights_before) > 1 else ""
+        was = update._replace(old=float(self.weights_before[index]), new=float(self.workspace.weights[index]))
+        return (moved(was, f"w{name}", *by, "×", Term(f"x{name}", float(amounts[at]), Role.FACTOR)),)
+
     def td_error(self, reward: Term, borrowed: Term, name: str, old: float, delta: float) -> Sum:
         """δ = R + γ × V(S′) - V(S)"""
         parts = reward, "+", self.gamma, "×", borrowed, "-", Term(name, old, Role.UPDATED)
@@ -145,9 +168,22 @@ def moved(update: Update, name: str, *by: Term | str, sign: str = "+") -> Sum:
     )
 
 
-def moved_toward(update: Update, name: str, alpha: Term, target: Term) -> Sum:
+def moved_toward(update: Update, name: str, size: tuple[Term | str, ...], *target: Term | str) -> Sum:
     """new V(s) = old + α × (G - old)"""
-    return moved(update, name, alpha, "×", "(", target, "-", Term("old", update.old, Role.UPDATED), ")")
+    error = "(", *target, "-", Term("old", update.old, Role.UPDATED), ")"
+    return moved(update, name, *size, "×", *error, *factors_of(update))
+
+
+def ratio_of(update: Update, symbol: str) -> tuple[Term | str, ...]:
+    """× ρ, if the update was corrected."""
+    return () if math.isnan(update.ratio) else ("×", Term(symbol, update.ratio, Role.FACTOR))
+
+
+def factors_of(update: Update) -> tuple[Term | str, ...]:
+    """× x·x, where features make the estimate move by more or less than the step."""
+    if math.isnan(update.overlap) or update.overlap == 1:
+        return ()
+    return "×", Term("x·x′" if update.kind == Kind.SHARED else "x·x", update.overlap, Role.FACTOR)
 
 
 def replaced(update: Update, name: str) -> Sum:

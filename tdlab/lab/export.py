@@ -27,7 +27,7 @@ LOG_COLUMNS = (
         "truncated",
     ),
     *("driven", "updated_state", "updated_action", "time", "old", "target", "error", "alpha", "trace", "new"),
-    *("bootstrap_state", "bootstrap_action", "bootstrap_value", "kind"),
+    *("bootstrap_state", "bootstrap_action", "bootstrap_value", "kind", "ratio"),
 )
 MOST_LOGGED_STEPS = 10_000_000  # gigabytes already
 BATCH = 500  # rows between chances to stop
@@ -112,6 +112,6 @@ def _log_batches(panel: int, learner: Learner) -> Iterator[tuple[int, list[Seque
 def _update_cells(u: Update, entries: Sequence[tuple[str, str]]) -> tuple[object, ...]:
     """The last of `entries` is blank, for NO_ENTRY."""
     borrowed = math.nan if u.borrowed == NO_ENTRY else u.borrowed_value
-    numbers = u.old, u.target, u.error, u.alpha, u.share, u.new, borrowed
-    *cells, last = [number if number - number == 0 else "" for number in numbers]
-    return *entries[u.entry], u.time, *cells, *entries[u.borrowed], last, ORIGINS[u.kind]
+    numbers = u.old, u.target, u.error, u.alpha, u.share, u.new, borrowed, u.ratio
+    *cells, last, ratio = [number if number - number == 0 else "" for number in numbers]
+    return *entries[u.entry], u.time, *cells, *entries[u.borrowed], last, ORIGINS[u.kind], ratio

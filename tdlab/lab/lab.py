@@ -15,7 +15,7 @@ from tdlab.errors import InputError, expect, unknown
 from tdlab.lab.learner import Learner
 from tdlab.lab.opening import open_setup
 from tdlab.lab.saving import save_lab
-from tdlab.lab.setup import EPISODES, SEED, STEPS, Change, Setup, check_episodes_end
+from tdlab.lab.setup import EPISODES, SEED, SHARED, STEPS, Change, Setup, check_episodes_end
 from tdlab.learning.engine import Engine
 from tdlab.methods import read_spec
 from tdlab.options import Value
@@ -120,7 +120,7 @@ class Lab:
         save_lab(self.setup, self.steps, Path(path))
 
     def tune(self, learner: int | None = None, *, from_now: bool = False, **settings: Value) -> "Lab":
-        """Change `gamma`, `policy`, or parameters (`lambda_` for λ) of one learner or of all that have them.
+        """Change `gamma`, `policy`, `behaviour`, or parameters (`lambda_` for λ) of one learner or of all.
 
         The same experience is replayed under the new values, unless they apply only `from_now`.
         """
@@ -134,15 +134,15 @@ class Lab:
     ) -> Setup:
         step = self.steps if from_now else 0
         for key, value in settings.items():
-            name = key.rstrip("_")
+            name = key.rstrip("_").replace("behavior", "behaviour")
             owners: Sequence[int | None] = [None]
-            if name not in ("gamma", "policy"):
+            if name not in SHARED:
                 owners = [
-                    i for i, spec in enumerate(setup.specs) if name in spec.settings and learner in (i, None)
+                    i for i, spec in enumerate(setup.specs) if spec.accepts(name) and learner in (i, None)
                 ]
                 if not owners:
                     specs = setup.specs if learner is None else [setup.specs[learner]]
-                    known = ["gamma", "policy", *(setting for spec in specs for setting in spec.settings)]
+                    known = [*SHARED, *(setting for spec in specs for setting in spec.settings)]
                     raise unknown("setting", name, dict.fromkeys(known))
             for owner in owners:
                 setup = setup.changed(Change(step, name, value, owner))
@@ -153,7 +153,9 @@ class Lab:
         expect("method", method, str | None, "a method's name, or None")
         if learner != len(self.learners) or method is None:
             self._learner(learner, "learner")
-        return self.adopt(self.setup.with_learner(learner, None if method is None else read_spec(method)))
+        return self.adopt(
+            self.setup.with_learner(learner, None if method is None else read_spec(method, None, self.world))
+        )
 
     def restart(self, seed: int | None = None) -> "Lab":
         """Start again from step 0, with the settings now in force."""
@@ -220,7 +222,9 @@ class Lab:
 
     def _catch_up(self, learners: list[Learner], deadline: float) -> None:
         learners.sort(key=lambda learner: learner.steps)
-        far = [x for x in learners if x.method in self.engine.compiled.loops and self.steps - x.steps > FAR]
+        far = [
+            x for x in learners if x.algorithm in self.engine.compiled.loops and self.steps - x.steps > FAR
+        ]
         if len(far) > 1 and self.engine.cores > 1 and self.world.modelled:
             with ThreadPoolExecutor(len(far)) as threads:
                 list(threads.map(lambda learner: learner.seek(self.steps, deadline), far))

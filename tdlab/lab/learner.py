@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Iterator
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -11,9 +12,12 @@ from tdlab.explain.building import VISITS, before_any_step, explain
 from tdlab.explain.explanation import Explanation
 from tdlab.explain.step import Names, Step
 from tdlab.lab.timeline import Timeline
-from tdlab.learning import exact
+from tdlab.learning import exact, limits
 from tdlab.learning.acting import epsilon_after
+from tdlab.learning.algorithm import Algorithm
+from tdlab.learning.limits import Fit
 from tdlab.learning.records import Rows
+from tdlab.learning.targets import Targets
 from tdlab.learning.task import Task
 from tdlab.methods import Method, Spec
 
@@ -48,11 +52,17 @@ class Learner(Timeline):
     def task(self) -> Task:
         return self.workspace.task
 
+    @property
+    def equation(self) -> str:
+        """The method's, or the fuller one that a behaviour policy or features call for."""
+        ratio = self.spec.ratio if self.workspace.corrects else ""
+        return self.method.equation_with(ratio, bool(self.workspace.basis))
+
     def explain(self, about: int | None = None, every: bool = False) -> Explanation:
         """What the last step did to this state, or else the one just left. `every` works out all it did."""
         method, report, setup = self.method, self.report, self.setup
         if report is None:
-            return before_any_step(method.explainer, method.equation, method.summary, setup.world)
+            return before_any_step(method.explainer, self.equation, method.summary, setup.world)
         if not every and self._explained and self._explained[0] is report and self._explained[1] == about:
             return self._explained[2]
         step = Step(self.workspace, report)
@@ -66,7 +76,7 @@ class Learner(Timeline):
         known = bool(setup.action_name(0))
         found = explain(
             method.explainer,
-            method.equation,
+            self.equation,
             step,
             about=about,
             every=every,
@@ -109,7 +119,7 @@ class Learner(Timeline):
     def behaviour(self) -> Floats:
         """By pair: the chance that its agent takes each action."""
         if not self.method.actor:
-            return self.task.probabilities
+            return self.task.followed
         return self.method.actor.chances(self.setup.world, self.workspace.scores, self.epsilon)
 
     @property
@@ -125,9 +135,46 @@ class Learner(Timeline):
 
     @property
     def rms(self) -> float:
-        """The root mean squared error over the states that the policy can reach, or NaN."""
-        errors = (self.values - self.task.truth)[self.task.judged]
-        return math.sqrt(errors @ errors / len(errors))
+        """The root mean squared error over the states that the agent can reach, or NaN."""
+        return self.error_of(self.values)
+
+    def error_of(self, values: Floats) -> float:
+        """That of any estimates, weighted as its own is."""
+        return self.task.error_of(values, self.workspace.by_visits)
+
+    @property
+    def algorithm(self) -> Algorithm:
+        """Its method, in the form that is compiled for it."""
+        return self.workspace.algorithm
+
+    @property
+    def corrects(self) -> bool:
+        """Whether it uses ratios to correct for a behaviour policy."""
+        return self.workspace.corrects
+
+    @property
+    def weights(self) -> Floats | None:
+        """By feature, and NaN where they have diverged. A table has None."""
+        return _read_only(self.workspace.sane(self.workspace.weights)) if self.workspace.basis else None
+
+    @property
+    def best_fit(self) -> Fit | None:
+        """The best that its features could do, by the error weighted by visits. None if that is not known."""
+        basis = self.workspace.basis
+        return limits.best_fit(self.task, basis) if basis and limits.can_be_found(self.task, basis) else None
+
+    @property
+    def fixed_point(self) -> Fit | None:
+        """Where it settles with its features, if it bootstraps. Unless that is `stable`, it moves away."""
+        return [None, *self.find_fixed_point()][-1]
+
+    def find_fixed_point(self) -> Iterator[Fit | None]:
+        """A slice at a time."""
+        workspace, method = self.workspace, self.method
+        backup = method.backup(workspace.parameters) if method.backup else None
+        if backup and workspace.basis and limits.can_be_found(self.task, workspace.basis):
+            corrects = workspace.corrects or method.needs_model or not self.task.behaviour
+            yield from limits.fixed_point(self.task, workspace.basis, backup, corrects)
 
     @property
     def cut_episodes(self) -> int:
@@ -143,7 +190,9 @@ class Learner(Timeline):
     def traces(self) -> Floats:
         find, workspace = self.method.traces, self.workspace
         return _read_only(
-            workspace.by_state(find(workspace.own)) if find else np.zeros(len(workspace.world.states))
+            workspace.by_state(workspace.over_entries(find(workspace.own)))
+            if find
+            else np.zeros(len(workspace.world.states))
         )
 
     @property
@@ -162,6 +211,15 @@ class Learner(Timeline):
         return _read_only(
             np.bincount(world.state_of, self.workspace.agent.visits, len(world.states)).astype(np.int64)
         )
+
+    def targets_from(self, state: int) -> Targets:
+        """What it could aim at from there. For a control method, under the policy that it follows."""
+        world, gamma, policy, values = self.setup.world, self.task.gamma, self.behaviour, self.values
+        if self.method.on_pairs:
+            values = np.bincount(world.state_of, policy * self.q, len(values)).astype(np.float64)
+        if self.corrects:
+            return Targets(world, self.task.probabilities, gamma, values, state, policy)
+        return Targets(world, policy, gamma, values, state)
 
     def name_of(self, pair: int) -> str:
         """`V(s2)` or `Q(s2,→)`: the estimate that a move by this pair is about."""
@@ -226,7 +284,13 @@ class Learner(Timeline):
     def history_of(self, state: int) -> Curve:
         """The state's estimate at each mark, and now."""
         x, workspace = self.marked_at, self.workspace
-        past = workspace.history.snapshots[: len(x), workspace.entries_of(state)].astype(np.float64)
+        snapshots, entries = workspace.history.snapshots[: len(x)], workspace.entries_of(state)
+        if workspace.basis:
+            features, amounts = workspace.basis.of(state)
+            with np.errstate(all="ignore"):
+                past = (snapshots[:, features] @ amounts)[:, None]
+        else:
+            past = snapshots[:, entries].astype(np.float64)
         under_way = self.episode > self.episodes and self.steps > 0
         now = self.steps if self.by_step else self.episodes + (0.5 if under_way else 0.0)
         y = np.append(workspace.sane(past).max(axis=1, initial=-math.inf), self.values[state])

@@ -24,7 +24,7 @@ from tdlab.files import read_text, reading
 from tdlab.lab.saving import FORMAT_KEY, read_lab
 from tdlab.lab.setup import Setup, make_setup
 
-SETTINGS = ("policy", "gamma", "alpha", "seed", "init", "max_steps")
+SETTINGS = ("policy", "behaviour", "gamma", "alpha", "seed", "init", "max_steps", "weighting")
 
 
 def open_setup(
@@ -45,8 +45,11 @@ def open_setup(
     check_options(options)
     expect("episodes_file", episodes_file, str | Path | None, "a file's name")
     expect("allow_import", allow_import, bool, "True or False")
-    expect("policy", settings.get("policy"), str | None, "a policy's name")
-    given = {key: value for key, value in settings.items() if value is not None}
+    given = {
+        key.replace("behavior", "behaviour"): value for key, value in settings.items() if value is not None
+    }
+    for key in ("policy", "behaviour"):
+        expect(key, given.get(key), str | None, "a policy's name")
     for key in given.keys() - set(SETTINGS):
         raise unknown("setting", key, SETTINGS, "A world's own go in options={...}.")
     methods, hints = [methods] if isinstance(methods, str) else methods, hints_of(options, legend, columns)
@@ -110,10 +113,12 @@ def _alone(written: Written, path: Path, options: Mapping[str, object], columns:
 
 
 def _overridden(saved: Setup, methods: Sequence[str] | None, given: dict[str, Any]) -> Setup:
-    own: dict[str, Any] = {name: getattr(saved, name) for name in ("gamma", "seed", "init", "max_steps")}
+    own: dict[str, Any] = {
+        name: getattr(saved, name) for name in ("gamma", "seed", "init", "max_steps", "weighting")
+    }
     alpha = {"alpha": given["alpha"]} if "alpha" in given else {}
     names = [str(spec.with_settings(alpha) if "alpha" in spec.settings else spec) for spec in saved.specs]
-    own["policy"] = str(saved.policy)
+    own["policy"], own["behaviour"] = str(saved.policy), str(saved.behaviour or "")
     setup = make_setup(saved.world, methods or names, **own | given)
     kept = [c for c in saved.changes if c.name not in given and not (methods and c.learner is not None)]
     history = {name: getattr(saved, name) for name in ("moves", "recording", "init_policy")}

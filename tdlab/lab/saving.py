@@ -17,7 +17,7 @@ from tdlab.envs.world import World
 from tdlab.errors import InputError, quote, unknown
 from tdlab.files import write_text
 from tdlab.lab import format1
-from tdlab.lab.setup import STEPS, Change, Setup, make_setup
+from tdlab.lab.setup import ON_POLICY, SHARED, STEPS, Change, Setup, make_setup
 from tdlab.learning.first_estimates import read_init
 from tdlab.learning.policies import read_policy
 from tdlab.options import spell
@@ -47,6 +47,8 @@ class SavedLab(Record, frozen=True, kw_only=True):
     init: float | str | dict[str, float | str]
     methods: tuple[str, ...]
     init_policy: str = ""
+    behaviour: str = ""
+    weighting: str = "even"
     max_steps: int | None = None
     changes: tuple[SavedChange, ...] = ()
     moves: tuple[SavedMove, ...] = ()
@@ -66,6 +68,8 @@ def lab_data(setup: Setup, step: int) -> dict[str, Any]:
         gamma=setup.gamma,
         init=setup.init.data,
         init_policy=str(setup.init_policy or ""),
+        behaviour=str(setup.behaviour or ""),
+        weighting=setup.weighting,
         methods=tuple(spec.in_full for spec in setup.specs),
         max_steps=setup.max_steps,
         changes=tuple(
@@ -124,13 +128,15 @@ def read_lab(data: dict[str, Any], allow_import: bool = False, as_saved: bool = 
         world,
         saved.methods,
         policy=saved.policy,
+        behaviour=saved.behaviour,
+        weighting=saved.weighting,
         gamma=saved.gamma,
         seed=saved.seed,
         init=saved.init,
         max_steps=saved.max_steps,
     )
     for change in sorted(saved.changes, key=lambda change: change.after_step):
-        shared = change.name in ("gamma", "policy")
+        shared = change.name in SHARED
         if shared != (change.panel is None) or not (
             change.panel is None or 1 <= change.panel <= len(setup.specs)
         ):
@@ -175,6 +181,8 @@ def command_line(setup: Setup, step: int = 0) -> str | None:
     words += [word for spec in setup.specs for word in ("-m", str(spec))]
     for flag, value, default in (
         ("--policy", str(setup.policy), usual.policy),
+        ("--behaviour", str(setup.behaviour or ON_POLICY), usual.behaviour or ON_POLICY),
+        ("--weighting", setup.weighting, "even"),
         ("--gamma", setup.gamma, usual.gamma),
         ("--seed", setup.seed, 0),
         ("--init", str(setup.init), str(read_init(world))),

@@ -24,7 +24,8 @@ def latest_updates(learner: Learner, state: int, most: int) -> Iterator[list[Wor
     past, stop, span = learner.twin(), learner.steps, 4 * most
     entries, world = learner.workspace.entries_of(state), learner.setup.world
     while entries and stop > 0 and len(found) < most:
-        if not learner.method.needs_model and not past.visits[world.alias == world.alias[state]].any():
+        by_visits = not (learner.method.needs_model or learner.workspace.basis)
+        if by_visits and not past.visits[world.alias == world.alias[state]].any():
             break  # nothing can have updated it before its first visit
         start, rows = max(stop - span, 0), np.zeros(0, UPDATE)
         while not past.seek_briefly(start):
@@ -40,7 +41,7 @@ def latest_updates(learner: Learner, state: int, most: int) -> Iterator[list[Wor
 def _worked(learner: Learner, row: np.void) -> Working:
     update = as_update(row)
     spec = next(phase.spec for phase in reversed(learner.phases) if phase.step < update.step)
-    return past_working(spec.method.explainer, learner.workspace, update, spec.settings.get("alpha") == "1/n")
+    return past_working(spec.method.explainer, learner.workspace, update, spec.tuning(1.0).parameters)
 
 
 def explained_at(learner: Learner, step: int, state: int) -> Iterator[Explanation | None]:

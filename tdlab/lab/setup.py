@@ -3,29 +3,37 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from tdlab.envs.loading import load_world
 from tdlab.envs.recording import Recording
-from tdlab.envs.world import Floats, World
+from tdlab.envs.world import World
 from tdlab.errors import EndlessError, InputError, quote
+from tdlab.lab.off_policy import check_behaviour
+from tdlab.learning.algorithm import Algorithm
 from tdlab.learning.dynamics import dynamics_of
 from tdlab.learning.first_estimates import FirstEstimates, place_of, read_init
 from tdlab.learning.policies import Policy, read_policy
 from tdlab.learning.task import Task, task_for
-from tdlab.methods import ALPHA, Method, Spec, read_spec
+from tdlab.learning.workspace import Workspace
+from tdlab.methods import ALPHA, FEATURES, Spec, read_spec
 from tdlab.options import Option, Value
 
 MOST_STEPS = 10**12
 GAMMA = Option("gamma", 1.0, "discount: what a reward one step later is worth", 0, 1, symbol="γ")
 SEED = Option("seed", 0, "picks the experience", 0, 2**32 - 1, whole=True)
 MAX_STEPS = Option("max-steps", "none", "cut an episode at this length", 1, whole=True, words=("none",))
+WEIGHTING = Option("weighting", "even", "of the states in the error", words=("even", "visits"))
+SHARED = ("gamma", "policy", "behaviour")  # the settings that can change for all learners at once
+ON_POLICY = "none"
 STEPS = Option("steps", 0, "transitions", 0, MOST_STEPS, whole=True)
 EPISODES = Option("episodes", 0, "episodes", 0, MOST_STEPS, whole=True)
 
 
 class Change(NamedTuple):
-    """From `step` on, `name` is `value`: gamma, the policy, or a parameter of one learner."""
+    """From `step` on, `name` is `value`: gamma, the policy, the behaviour, or a parameter of one learner."""
 
     step: int
     name: str
@@ -40,6 +48,10 @@ class Phase(NamedTuple):
     policy: Policy | None
     gamma: float
     spec: Spec
+    behaviour: Policy | None
+
+    def task(self, world: World) -> Task:
+        return task_for(world, self.policy, self.gamma, self.behaviour)
 
 
 @dataclass(frozen=True)
@@ -55,6 +67,8 @@ class Setup:
     moves: tuple[tuple[int, int], ...] = ()  # a driven action, after this many steps
     recording: Recording | None = None  # the experience, in place of a sampler
     init_policy: Policy | None = None  # with init `true`, control starts from its values, not the optimal
+    behaviour: Policy | None = None  # the policy that is followed, if it is not the one evaluated
+    weighting: str = "even"
 
     @property
     def any_control(self) -> bool:
@@ -89,18 +103,52 @@ class Setup:
             )
         if recording and (self.max_steps or self.moves):
             raise InputError("Recorded episodes cannot be cut short or driven.")
+        for step in sorted({0, *(change.step for change in self.changes)}):
+            now = self.at(step)
+            for spec in now.specs:
+                spec.check(self.world)
+            if now.behaviour:
+                check_behaviour(now.task(), now.specs, recording)
 
     def task(self, spec: Spec | None = None) -> Task:
         """What a learner has to learn, before any change."""
-        return task_for(self.world, None if spec and spec.method.control else self.policy, self.gamma)
+        return task_for(
+            self.world, None if spec and spec.method.control else self.policy, self.gamma, self.behaviour
+        )
 
-    def first_estimates(self, method: Method, task: Task) -> Floats:
-        """By entry."""
-        dynamics = dynamics_of(self.world, not method.needs_model)
-        if not task.policy and self.init.rest == "true":
-            task = task_for(self.world, self.init_policy, task.gamma)
-        return self.init.of_entries(
-            task, dynamics.actions if method.on_pairs else dynamics.states, method.on_pairs
+    def algorithm(self, index: int) -> Algorithm:
+        """A learner's method, in the form that its whole history needs."""
+        spec = self.specs[index]
+        if spec.features != "table":
+            return spec.method.in_form("features")
+        off_policy = self.behaviour or any(change.name == "behaviour" for change in self.changes)
+        return spec.method.in_form("ratios" if off_policy and spec.ratio else "")
+
+    def workspace(self, index: int, spec: Spec, task: Task, **rest: Any) -> Workspace:
+        """For learner `index`, at the outset. `spec` and `task` may differ from its own in their numbers."""
+        world, method, basis = self.world, spec.method, spec.basis(self.world)
+        dynamics = dynamics_of(world, not method.needs_model)
+        true = (
+            task if task.policy or self.init.rest != "true" else task_for(world, self.init_policy, task.gamma)
+        )
+        first = self.init.of_entries(
+            true, dynamics.actions if method.on_pairs else dynamics.states, method.on_pairs
+        )
+        if spec.features == "own" and world.description.weights and self.init == read_init(world):
+            first = np.array(world.description.weights)
+        elif basis:
+            first = basis.weights_for(first[dynamics.states.first])
+        return Workspace(
+            self.algorithm(index),
+            task,
+            spec.tuning(task.gamma),
+            seed=self.seed,
+            init=first,
+            basis=basis,
+            by_visits=self.weighting == "visits",
+            max_steps=self.max_steps,
+            recording=self.recording,
+            **rest,
         )
 
     def check_init_is_used(self) -> None:
@@ -130,13 +178,18 @@ class Setup:
         for change in (None, *self.changes):
             setup = setup._with(change) if change else setup
             spec, step = setup.specs[learner], change.step if change else 0
-            phases[step] = Phase(step, None if spec.method.control else setup.policy, setup.gamma, spec)
+            policy, behaviour = (None, None) if spec.method.control else (setup.policy, setup.behaviour)
+            phases[step] = Phase(step, policy, setup.gamma, spec, behaviour)
         found = list(phases.values())
         return tuple(phase for i, phase in enumerate(found) if i == 0 or phase[1:] != found[i - 1][1:])
 
     def changed(self, change: Change) -> "Setup":
         """With this change, in place of any to the same setting from its step on."""
         applied = self._with(change)  # checks the value
+        if change.step and change.name in (option.name for option in FEATURES):
+            raise InputError(
+                f"{change.name} cannot change from now on, since other features need other weights."
+            )
         same = (change.name, change.learner)
         kept = [c for c in self.changes if (c.name, c.learner) != same or c.step < change.step]
         if change.step == 0:
@@ -145,7 +198,11 @@ class Setup:
 
     def with_learner(self, index: int, spec: Spec | None) -> "Setup":
         """With this learner replaced, added at the end, or (given None) removed."""
-        specs = (*self.specs[:index], *([spec] if spec else []), *self.specs[index + 1 :])
+        specs = (
+            *self.specs[:index],
+            *([spec.in_world(self.world)] if spec else []),
+            *self.specs[index + 1 :],
+        )
         if not specs:
             raise InputError("A lab needs at least one learner.")
         changes = [
@@ -176,7 +233,14 @@ class Setup:
             return replace(self, specs=tuple(specs))
         if change.name == "gamma":
             return replace(self, gamma=float(GAMMA.read(change.value)))
+        if change.name == "behaviour":
+            return replace(self, behaviour=read_behaviour(self.world, str(change.value or ON_POLICY)))
         return replace(self, policy=read_policy(self.world, str(change.value)))
+
+
+def read_behaviour(world: World, text: str) -> Policy | None:
+    on_policy = not text.strip() or (text.strip().lower() == ON_POLICY and ON_POLICY not in world.actions)
+    return None if on_policy else read_policy(world, text)
 
 
 def make_setup(
@@ -185,11 +249,13 @@ def make_setup(
     *,
     options: Mapping[str, object] | None = None,
     policy: str | None = None,
+    behaviour: str | None = None,
     gamma: float | str | None = None,
     seed: int | str = 0,
     init: object = None,
     max_steps: int | str | None = None,
     alpha: float | str | None = None,
+    weighting: str = "even",
 ) -> Setup:
     """A checked setup, from values as the command line takes them. The world supplies the defaults."""
     if not isinstance(world, World):
@@ -199,7 +265,7 @@ def make_setup(
     names = [methods] if isinstance(methods, str) else methods or defaults.methods
     if not names:
         raise InputError(f"{world.name} lists no methods. Name one with -m, or in its methods.")
-    specs = [read_spec(name, shared) for name in names]
+    specs = [read_spec(name, shared, world) for name in names]
     if not methods:  # --alpha gives way to a value given with -m, but not to a world's suggestion
         specs = [spec.with_settings(shared) if "alpha" in spec.settings else spec for spec in specs]
     limit = MAX_STEPS.read(world.max_steps if max_steps is None else max_steps)
@@ -211,6 +277,8 @@ def make_setup(
         seed=int(SEED.read(seed)),
         init=read_init(world, init),
         max_steps=None if limit == "none" else int(limit),
+        behaviour=read_behaviour(world, defaults.behaviour if behaviour is None else behaviour),
+        weighting=str(WEIGHTING.read(weighting)),
     )
 
 
@@ -219,7 +287,9 @@ def check_episodes_end(setup: Setup, spec: Spec, step: int = 0) -> None:
     now = setup.at(step)
     trap = now.task(spec).trap
     if trap is not None and not (setup.max_steps or setup.recording):
-        who = "the agent" if spec.method.control else f"the policy {quote(now.policy.name)}"
+        who = (
+            "the agent" if spec.method.control else f"the policy {quote((now.behaviour or now.policy).name)}"
+        )
         raise EndlessError(
             f"An episode may never finish: from {now.world.label(trap)}, {who} cannot reach an end."
         )

@@ -13,6 +13,7 @@ from tdlab.envs.world import Ints
 from tdlab.explain.step import Report
 from tdlab.lab.checkpoints import Checkpoints
 from tdlab.lab.setup import MOST_STEPS, Phase, Setup
+from tdlab.learning.algorithm import Algorithm
 from tdlab.learning.chance import OUTCOME, draw, random_bits, stream_of
 from tdlab.learning.engine import Engine
 from tdlab.learning.loop import Goal
@@ -35,7 +36,7 @@ def _marks(entries: int) -> Ints:
     return np.concatenate([np.arange(each), *spans])
 
 
-def _outset(setup: Setup, first: Phase, by_step: bool) -> tuple[object, ...]:
+def _outset(setup: Setup, algorithm: Algorithm, first: Phase, by_step: bool) -> tuple[object, ...]:
     """All that a learner's first step depends on."""
     return (
         setup.world,
@@ -44,6 +45,8 @@ def _outset(setup: Setup, first: Phase, by_step: bool) -> tuple[object, ...]:
         setup.init_policy,
         setup.max_steps,
         setup.recording,
+        setup.weighting,
+        algorithm,
         first,
         by_step,
     )
@@ -52,7 +55,7 @@ def _outset(setup: Setup, first: Phase, by_step: bool) -> tuple[object, ...]:
 class Timeline:
     def __init__(self, setup: Setup, index: int, engine: Engine) -> None:
         self.setup, self.phases, self.engine = setup, setup.phases(index), engine
-        self.by_step, self.phase = setup.endless, self.phases[0]
+        self.by_step, self.phase, self._index = setup.endless, self.phases[0], index
         self.workspace = self._new_workspace(snapshots=True)
         self.workspace.begin()
         if self.workspace.feed:
@@ -83,15 +86,15 @@ class Timeline:
 
     def can_follow(self, setup: Setup, index: int) -> bool:
         """Whether learner `index` of another recipe starts out just as this one did."""
-        own = _outset(self.setup, self.phases[0], self.by_step)
-        return _outset(setup, setup.phases(index)[0], setup.endless) == own
+        own = _outset(self.setup, self.workspace.algorithm, self.phases[0], self.by_step)
+        return _outset(setup, setup.algorithm(index), setup.phases(index)[0], setup.endless) == own
 
     def follow(self, setup: Setup, index: int) -> None:
         """Take up such a recipe, keeping the steps that the two have in common."""
         old, phases = self.setup, setup.phases(index)
         differences = [phase.step for phase in set(phases) ^ set(self.phases)]
         parting = min(differences + [step for step, _ in set(setup.moves) ^ set(old.moves)], default=NEVER)
-        self.setup, self.phases = setup, phases
+        self.setup, self.phases, self._index = setup, phases, index
         self.checkpoints.forget_after(parting)
         if self.steps > parting:
             self._restore(parting)
@@ -173,18 +176,9 @@ class Timeline:
     def _new_workspace(self, snapshots: bool) -> Workspace:
         setup, phase = self.setup, self.phases[0]
         world, method = setup.world, phase.spec.method
-        task = task_for(world, phase.policy, phase.gamma)
-        return Workspace(
-            method,
-            task,
-            phase.spec.tuning(phase.gamma),
-            seed=setup.seed,
-            init=setup.first_estimates(method, task),
-            max_steps=setup.max_steps,
-            marks=_marks(len(world.state_of) if method.on_pairs else len(world.states)),
-            by_step=self.by_step,
-            snapshots=snapshots,
-            recording=setup.recording,
+        marks = _marks(len(world.state_of) if method.on_pairs else len(world.states))
+        return setup.workspace(
+            self._index, phase.spec, phase.task(world), marks=marks, by_step=self.by_step, snapshots=snapshots
         )
 
     def _restore(self, before: int) -> None:
@@ -196,8 +190,7 @@ class Timeline:
         """Put the settings for the next step in force."""
         phase = self.phases[bisect_right(self.phases, self.steps, key=lambda phase: phase.step) - 1]
         if phase != self.phase:
-            task = task_for(self.setup.world, phase.policy, phase.gamma)
-            self.workspace.aim(task, phase.spec.tuning(phase.gamma))
+            self.workspace.aim(phase.task(self.setup.world), phase.spec.tuning(phase.gamma))
             self.phase, self._stride = phase, 8
 
     def _stride_toward(self, goal: Goal) -> None:
@@ -222,11 +215,12 @@ class Timeline:
         workspace, clock = self.workspace, perf_counter()
         log, before = workspace.values.log, workspace.values.estimates.copy()
         gamma, parameters = self.phase.gamma, workspace.parameters
+        weights = workspace.weights.copy() if workspace.basis else before
         count = self._watch(self.steps + 1, EVERYTHING)
         rows = log.updates[np.arange(max(count - len(log.updates), 0), count) % len(log.updates)]
         move = as_move(log.moves[(self.steps - 1) % len(log.moves)])
         self._spend(perf_counter() - clock)
-        self._report = Report(move, gamma, parameters, before, rows, count)
+        self._report = Report(move, gamma, parameters, before, weights, rows, count)
 
     def _watch(self, stop: int, entries: range) -> int:
         """Run to step `stop`, logging the moves and the updates of `entries`. Returns the updates' number."""

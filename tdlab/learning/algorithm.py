@@ -3,14 +3,18 @@
 import math
 import mmap
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from tdlab.envs.world import MOST_STATES, Floats
 from tdlab.learning.acting import Actor
+from tdlab.learning.limits import Backup
+
+Form = Literal["", "ratios", "features"]  # one with features has ratios too
 
 
 def untouched(length: int, kind: DTypeLike) -> NDArray[Any]:
@@ -26,11 +30,16 @@ class Sizes:
     pairs: int
     longest_episode: int
     first_estimates: Floats  # by entry
+    weights: int  # one for each feature, or in a table for each entry
+    has_ratios: bool
     scratches: list[Floats] = field(default_factory=list)
 
     @property
     def entries(self) -> int:
         return len(self.first_estimates)
+
+    def no_weights(self) -> Floats:
+        return np.zeros(self.weights)
 
     def scratch(self, *shape: int) -> Floats:
         """Room that carries nothing from one step to the next, and so is neither saved nor reset."""
@@ -50,8 +59,22 @@ class Algorithm:
     whole_episodes: bool = False  # it looks back over all of an episode
     may_diverge: bool = False  # its estimates can grow without cause
     most_states: int = MOST_STATES
+    backup: Callable[[Any], Backup | None] | None = None  # from its parameters, if it bootstraps and predicts
+    form: Form = ""  # what its loop has to allow for. A plain one pays nothing for the others.
+
+    @property
+    def key(self) -> str:
+        return f"{self.name}+{self.form}" if self.form else self.name
+
+    def in_form(self, form: Form) -> "Algorithm":
+        return _in_form(self, form) if form else self
 
     @property
     def control(self) -> bool:
         """Whether it seeks the best policy."""
         return self.actor is not None
+
+
+@cache
+def _in_form(algorithm: Algorithm, form: Form) -> Algorithm:
+    return replace(algorithm, form=form)

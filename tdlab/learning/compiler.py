@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,6 +17,7 @@ from tdlab.envs.loading import load_world
 from tdlab.learning.acting import Exploration
 from tdlab.learning.algorithm import Algorithm
 from tdlab.learning.compilable import MARKED
+from tdlab.learning.features import basis_of
 from tdlab.learning.loop import Goal, Loop, make_loop
 from tdlab.learning.policies import Policy
 from tdlab.learning.task import task_for
@@ -46,7 +48,8 @@ def _signature(algorithm: Algorithm) -> tuple[Any, ...]:
         *(StepSize(0.0, False) if kind is StepSize else kind() for kind in kinds)
     )
     task = task_for(load_world("walk"), Policy("uniform"), 1.0)
-    example = Workspace(algorithm, task, Tuning(parameters, Exploration(0.0, 0.0)))
+    basis = basis_of(task.world, "groups", 2) if algorithm.form == "features" else None
+    example = Workspace(algorithm, task, Tuning(parameters, Exploration(0.0, 0.0)), basis=basis)
     return tuple(map(numba.typeof, example.arguments(Goal(0, 0, 0, 0))))
 
 
@@ -71,7 +74,7 @@ def compile_loop(algorithm: Algorithm) -> Loop:
     sources, signature = _sources(algorithm), _signature(algorithm)
     loop = make_loop(algorithm, sources, _inline)
     # A cache file for each method: two processes that write one index can mix its entries up.
-    loop.__qualname__ = name = f"loop_{algorithm.name.replace('-', '_')}"
+    loop.__qualname__ = name = "loop_" + re.sub(r"\W", "_", algorithm.key)
     dispatcher: Any = None
     with suppress(OSError, RuntimeError):  # the second is for nowhere to keep a cache
         dispatcher = numba.njit(loop, cache=True, nogil=True, **OPTIONS)

@@ -40,7 +40,7 @@ def _cores() -> int:
 
 def compiler_process(algorithms: Sequence[Algorithm]) -> "subprocess.Popen[bytes]":
     """Fills the cache, printing a line as each method is done. It ends when this process does."""
-    command = [sys.executable, "-P", "-m", "tdlab.methods", *(algorithm.name for algorithm in algorithms)]
+    command = [sys.executable, "-P", "-m", "tdlab.methods", *(algorithm.key for algorithm in algorithms)]
     quiet = subprocess.DEVNULL
     child = subprocess.Popen(command, bufsize=0, stdin=quiet, stdout=subprocess.PIPE, stderr=quiet)
     atexit.register(child.kill)
@@ -79,6 +79,7 @@ class Engine:
         else:
             with np.errstate(all="ignore"):  # hashes wrap round, and estimates may overflow
                 _plain(workspace.algorithm)(*workspace.arguments(goal))
+        workspace.catch_up_estimates()
 
     def expect(self, workspace: Workspace, spent: float, to_come: float = 0.0) -> None:
         """Note seconds of plain work, done and foreseen. Compiling pays once they add up."""

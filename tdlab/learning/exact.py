@@ -96,16 +96,42 @@ def evaluate(world: World, policy: Floats, gamma: float, paid: Floats | None = N
 
 def episode_length(world: World, policy: Floats) -> float:
     """The expected number of steps in an episode; infinite if it may never end."""
-    chain = Chain(world, policy)
-    if chain.trapped().any():
+    if Chain(world, policy).trapped().any():
         return math.inf
-    reached = chain.reachable()
+    length = float(visits(world, policy).sum())
+    return length if length > 0.5 else math.inf
+
+
+def visits(world: World, policy: Floats) -> Floats:
+    """η(s) = h(s) + Σ η(s′) p(s|s′): how often an episode is in each state   (9.2)
+
+    One that may never end is stopped with a tiny chance at each step, so that the long run counts.
+    """
+    chain, counts = Chain(world, policy), np.zeros(len(world.states))
+    reached, going_on = chain.reachable(), 1 - 1e-9 if chain.trapped().any() else 1.0
     number = np.cumsum(reached) - 1
     onward = chain.possible & ~world.terminal & reached[chain.origin]
-    rows, columns = number[chain.origin[onward]], number[world.next_state[onward]]
-    steps = _solver(int(reached.sum()), rows, columns, chances(world, policy)[onward])(np.ones(reached.sum()))
-    length = float(steps @ world.start[reached])
-    return length if length > 0.5 else math.inf
+    rows, columns = number[world.next_state[onward]], number[chain.origin[onward]]
+    solve = _solver(int(reached.sum()), rows, columns, going_on * chances(world, policy)[onward])
+    counts[reached] = solve(world.start[reached])
+    return counts
+
+
+def accumulated(world: World, growth: Floats, paid: Floats) -> Floats:
+    """y(s) = paid(s) + Σ growth × y(s′), with growth by outcome. It may pass 1, and y be infinite."""
+    origin, onward = world.state_of[world.pair_of], (growth > 0) & ~world.terminal
+
+    def leading_to(states: Flags) -> Flags:
+        return distances(states, world.next_state[onward], origin[onward]) >= 0
+
+    infinite = leading_to(~np.isfinite(paid))
+    unknown, totals = leading_to(paid != 0) & ~infinite, np.zeros(len(paid))
+    number, inner = np.cumsum(unknown) - 1, onward & unknown[origin] & unknown[world.next_state]
+    solve = _solver(int(unknown.sum()), number[origin[inner]], number[world.next_state[inner]], growth[inner])
+    totals[unknown], runaway = solve(paid[unknown]), np.zeros(len(paid), np.bool_)
+    runaway[unknown] = ~(solve(np.ones(unknown.sum())) > 0.5)  # a sum of positive terms that is not positive
+    totals[infinite | leading_to(runaway)] = np.inf
+    return totals
 
 
 def _solver(size: int, rows: Ints, columns: Ints, weights: Floats) -> Callable[[Floats], Floats]:

@@ -69,11 +69,20 @@ def read_init(world: World, given: object = None) -> FirstEstimates:
     """The world's own first estimates, under those given. A number for the rest replaces all of its own."""
     if isinstance(given, FirstEstimates):
         given = given.data
-    named, rest = _read(world, world.description.init if given is None else given)
+    named, rest = _read(world, _own(world) if given is None else given)
     if rest is None and given is not None:
         own = read_init(world)
         named, rest = dict(own.named) | named, own.rest
     return FirstEstimates(0.0 if rest is None else rest, tuple(named.items()))
+
+
+def _own(world: World) -> object:
+    """A table starts from the estimates that the world's first weights give."""
+    usual = world.description
+    if world.features is None or not usual.weights:
+        return usual.init
+    values = (world.features[world.alias] @ np.array(usual.weights)).tolist()
+    return {world.states[state]: values[state] for state in np.flatnonzero(world.live).tolist()}
 
 
 def _read(world: World, given: object) -> tuple[dict[str, float], Value | None]:

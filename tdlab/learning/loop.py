@@ -25,8 +25,10 @@ from tdlab.learning.chance import (
     stream_of,
 )
 from tdlab.learning.compilable import compilable
+from tdlab.learning.features import Features
+from tdlab.learning.ratios import keep_ratio
 from tdlab.learning.records import NO_ENTRY, Move, Rows, write_move
-from tdlab.learning.values import Transition, Values
+from tdlab.learning.values import Transition, Values, note_ratio, value
 
 
 class Agent(NamedTuple):
@@ -53,11 +55,12 @@ class History(NamedTuple):
     by_step: bool
     on_pairs: bool
     judged: Index
+    importance: Floats  # of each of those, in the error
     truth: Floats
     diverged_beyond: float
     probe: int  # the state whose value is recorded
     marks: Rows  # by run, then one for each of `at`
-    snapshots: NDArray[np.float32]  # the estimates at each mark, for as many as there is room for
+    snapshots: NDArray[np.float32]  # the estimates or weights at each mark, for as many as there is room for
 
 
 class Goal(NamedTuple):
@@ -95,24 +98,31 @@ def place_agent(agent: Agent, run: int) -> None:
 def _state_value(V: Values, history: History, state: int) -> float:
     if history.on_pairs:
         return best_score(V.dynamics, V.estimates, state)
-    return float(V.estimates[V.entries.first[state]])
+    return value(V, V.entries.first[state])
+
+
+@compilable
+def _snapshot(x: Features | None, estimates: Floats, snapshots: NDArray[np.float32], mark: int) -> None:
+    for index in range(snapshots.shape[1]):
+        snapshots[mark, index] = estimates[index] if x is None else x.weights[index]
 
 
 @compilable
 def measure(V: Values, agent: Agent, history: History) -> None:
     """Record the next mark."""
     squares, diverged, place = 0.0, False, agent.place
-    for state in history.judged:
+    for at, state in enumerate(history.judged):
         estimate = _state_value(V, history, state)
         diverged |= not abs(estimate) <= history.diverged_beyond
-        squares += (estimate - history.truth[state]) * (estimate - history.truth[state])
+        squares += (
+            history.importance[at] * (estimate - history.truth[state]) * (estimate - history.truth[state])
+        )
     mark = history.marks[place["run"], place["marks"]]
     mark["error"] = math.inf if diverged else math.sqrt(squares / len(history.judged))
     mark["earned"], mark["steps"], mark["episodes"] = place["earned"], place["steps"], place["episodes"]
     mark["cut_episodes"], mark["probe"] = place["cut_episodes"], _state_value(V, history, history.probe)
     if place["marks"] < len(history.snapshots):
-        for entry in range(len(V.estimates)):
-            history.snapshots[place["marks"], entry] = V.estimates[entry]
+        _snapshot(V.features, V.estimates, history.snapshots, place["marks"])
     place["marks"] += 1
 
 
@@ -171,15 +181,17 @@ def make_loop(algorithm: Algorithm, sources: str = "", inline: Callable[..., obj
 
             slot = np.uint64(time & (len(episode.pairs) - 1))
             episode.pairs[slot], episode.rewards[slot] = pair, reward
+            rho = keep_ratio(V.ratios, pair, slot)
             agent.visits[pair] += 1
             earned += discount * reward
             discount = discount * agent.gamma if discount > 1e-200 else 0.0  # tinier numbers are slow
             if V.log.stop:
                 ending = CUT if last and not terminal else ending
                 write_move(V.log, Move(steps, episodes + 1, time, pair, reward, arrival, ending, greedy))
+                note_ratio(V, rho)
             bits = random_bits(stream, steps, COIN)
             step = Transition(
-                time, pair, entry, reward, next_entry, arrival, terminal, last, greedy, epsilon, bits
+                time, pair, entry, reward, next_entry, arrival, terminal, last, greedy, epsilon, bits, rho
             )
             rule(V, step, p, own)
 

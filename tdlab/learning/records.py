@@ -3,6 +3,7 @@
 Each is a named tuple. The loop keeps them in arrays whose fields have the same names.
 """
 
+import math
 from enum import IntEnum
 from typing import Any, NamedTuple, get_type_hints
 
@@ -25,6 +26,7 @@ class Kind(IntEnum):
     SKIPPED = 3  # a target that was known, and not used
     CORRECTION = 4  # taking back part of another update
     DERIVED = 5  # following from an update of the method's own tables
+    SHARED = 6  # following from an update of a state with features in common
 
 
 class Move(NamedTuple):
@@ -52,10 +54,12 @@ class Update(NamedTuple):
     target: float  # NaN if the error came from elsewhere
     error: float
     alpha: float
-    share: float  # of the error: its trace, if it has one
+    share: float  # of the error: its trace, or the product of `ratio` and `overlap`
     new: float
     borrowed: int  # the entry that the target rests on, or NO_ENTRY
     borrowed_value: float
+    ratio: float = math.nan  # ρ, or a product of them, if the update was corrected by one
+    overlap: float = math.nan  # x·x, with features
 
 
 class Mark(NamedTuple):
@@ -93,6 +97,8 @@ class Cursor(NamedTuple):
     written: int
     borrowed: int
     borrowed_value: float
+    ratio: float
+    overlap: float
 
 
 def dtype_of(record: type[Any]) -> np.dtype[np.void]:
@@ -126,6 +132,7 @@ class Log(NamedTuple):
 def write_move(log: Log, move: Move) -> None:
     """Before the updates that it causes."""
     log.cursor["step"], log.cursor["borrowed"], log.cursor["borrowed_value"] = move.step, NO_ENTRY, 0.0
+    log.cursor["ratio"] = log.cursor["overlap"] = math.nan
     row = log.moves[(move.step - 1) % len(log.moves)]
     row["step"], row["episode"], row["time"], row["pair"] = move.step, move.episode, move.time, move.pair
     row["reward"], row["landed"], row["ending"], row["greedy"] = (
@@ -167,3 +174,4 @@ def write_update(
         row["entry"], row["old"], row["target"], row["error"] = entry, old, target, error
         row["alpha"], row["share"], row["new"] = alpha, share, new
         row["borrowed"], row["borrowed_value"] = cursor["borrowed"], cursor["borrowed_value"]
+        row["ratio"], row["overlap"] = cursor["ratio"], cursor["overlap"]

@@ -1,5 +1,6 @@
 """What there is to learn: a world, a policy and a discount, with the exact answer."""
 
+import math
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import count
@@ -15,11 +16,51 @@ _SERIALS = count(1)
 
 
 class Task:
-    """Evaluating `policy`, or with None, finding the best one."""
+    """Evaluating `policy`, or with None, finding the best one. The agent may follow another, `behaviour`."""
 
-    def __init__(self, world: World, policy: Policy | None, gamma: float) -> None:
-        self.world, self.policy, self.gamma = world, policy, gamma
+    def __init__(
+        self, world: World, policy: Policy | None, gamma: float, behaviour: Policy | None = None
+    ) -> None:
+        self.world, self.policy, self.gamma, self.behaviour = world, policy, gamma, behaviour
         self.serial = next(_SERIALS)
+
+    @cached_property
+    def followed(self) -> Floats:
+        """b(a|s)"""
+        return probabilities(self.world, self.behaviour, self.gamma) if self.behaviour else self.probabilities
+
+    @cached_property
+    def ratios(self) -> Floats:
+        """ρ, by pair. A move that b never makes can only be driven; it counts for nothing, unless b is π."""
+        pi, b = self.probabilities, self.followed
+        ratios = np.full(len(b), float(np.array_equal(pi, b)))
+        ratios[b > 0] = pi[b > 0] / b[b > 0]
+        return ratios
+
+    @cached_property
+    def uncovered(self) -> int | None:
+        """A pair that π may take, in a state that the agent can reach, and b never does."""
+        missed = (self.probabilities > 0) & (self.followed == 0)
+        if missed.any():
+            missed &= self.judged[self.world.state_of]
+        return int(missed.argmax()) if missed.any() else None
+
+    @cached_property
+    def visit_shares(self) -> Floats:
+        """μ(s): the share of the agent's steps that start in each state."""
+        visits = np.maximum(np.nan_to_num(exact.visits(self.world, self.followed)), 0.0)
+        shares: Floats = visits / visits.sum() if visits.any() else self.judged / self.judged.sum()
+        return shares
+
+    def importance(self, by_visits: bool) -> Floats:
+        """The weight in the error of each state that is judged. Their mean is 1."""
+        count = int(self.judged.sum())
+        return self.visit_shares[self.judged] * count if by_visits and self.world.modelled else np.ones(count)
+
+    def error_of(self, values: Floats, by_visits: bool = False) -> float:
+        """The root mean square, or NaN."""
+        errors = (values - self.truth)[self.judged]
+        return math.sqrt((self.importance(by_visits) * errors) @ errors / len(errors))
 
     @cached_property
     def probabilities(self) -> Floats:
@@ -37,12 +78,12 @@ class Task:
     @cached_property
     def chain(self) -> exact.Chain:
         """Where the agent can go. One that explores can take any action."""
-        taken = self.probabilities if self.policy else np.ones(len(self.world.state_of))
+        taken = self.followed if self.policy else np.ones(len(self.world.state_of))
         return exact.Chain(self.world, taken)
 
     @cached_property
     def judged(self) -> Flags:
-        """The states that the RMS error is taken over: those the policy can reach."""
+        """The states that the RMS error is taken over: those the agent can reach."""
         return self.chain.reachable() if self.world.modelled else self.world.live
 
     @cached_property
@@ -61,7 +102,7 @@ class Task:
         if not self.world.modelled:
             return 20.0
         if self.policy:
-            return exact.episode_length(self.world, self.probabilities)
+            return exact.episode_length(self.world, self.followed)
         return float(self.judged.sum())
 
     @cached_property
@@ -77,7 +118,7 @@ class Task:
         if self.policy is None:
             return make_alias_table(len(world.state_of), world.pair_of, world.probability)
         origins = world.state_of[world.pair_of]
-        return make_alias_table(len(world.states), origins, exact.chances(world, self.probabilities))
+        return make_alias_table(len(world.states), origins, exact.chances(world, self.followed))
 
     @cached_property
     def _favoured(self) -> Floats:
@@ -105,4 +146,9 @@ class Task:
         return "no finite value: with γ 1, the rewards go on for ever; lower γ"
 
 
-task_for = lru_cache(maxsize=16)(Task)
+_task = lru_cache(maxsize=16)(Task)
+
+
+def task_for(world: World, policy: Policy | None, gamma: float, behaviour: Policy | None = None) -> Task:
+    """The same one each time, so that it is solved once."""
+    return _task(world, policy, gamma, behaviour if policy else None)

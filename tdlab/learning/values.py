@@ -1,7 +1,8 @@
 """Reading an estimate, and moving it: the few steps that all methods are made of.
 
 A method updates *entries*. An entry is a state, a group of states that look alike, or a state and
-an action; the rules neither know nor care which. Each change made here is recorded.
+an action. Its estimate is a cell of a table, or x·w over features. The rules neither know nor care
+which. Each change made here is recorded.
 """
 
 import math
@@ -13,6 +14,8 @@ from tdlab.envs.world import Flags, Floats, Ints
 from tdlab.learning.chance import Index
 from tdlab.learning.compilable import compilable
 from tdlab.learning.dynamics import Dynamics, Entries
+from tdlab.learning.features import Features, add, dot, overlap
+from tdlab.learning.ratios import Ratios, corrects
 from tdlab.learning.records import ESTIMATES, NO_ENTRY, Kind, Log, borrow, write_update
 
 
@@ -37,6 +40,7 @@ class Transition(NamedTuple):
     greedy: bool  # no action looked better than the one taken
     epsilon: float  # the chance of exploring, now
     bits: np.uint64  # for a rule that needs chance
+    rho: float  # π(A|S) / b(A|S), or 1 if there is nothing to correct
 
 
 class Episode(NamedTuple):
@@ -50,7 +54,7 @@ class Episode(NamedTuple):
 class Values(NamedTuple):
     """V or Q, by entry, with what a rule may consult in moving it."""
 
-    estimates: Floats
+    estimates: Floats  # with features, these only follow the weights, between calls of the loop
     counts: Ints  # the n of α = 1/n
     targets: Floats  # the latest target that each was given
     errors: Floats  # and the latest error
@@ -60,6 +64,8 @@ class Values(NamedTuple):
     policy: Floats  # by pair: the one whose values are the truth
     task: int  # a number that changes whenever that policy or γ does
     log: Log
+    features: Features | None
+    ratios: Ratios | None
 
 
 @compilable
@@ -79,8 +85,15 @@ def remembers_episode(V: Values, step: Transition) -> bool:
 
 
 @compilable
+def _estimate(x: Features | None, estimates: Floats, entry: int) -> float:
+    if x is None:
+        return float(estimates[entry])
+    return dot(x, x.weights, entry)
+
+
+@compilable
 def value(V: Values, entry: int) -> float:
-    return float(V.estimates[entry])
+    return _estimate(V.features, V.estimates, entry)
 
 
 @compilable
@@ -105,24 +118,82 @@ def step_size(alpha: StepSize, counts: Ints, entry: int) -> float:
 
 
 @compilable
-def _move(V: Values, entry: int, target: float, alpha: StepSize, t: int, kind: Kind) -> float:
+def count_visit(x: Features | None, V: Values, entry: int, alpha: StepSize) -> float:
+    """Returns the step size. With features, 1/n counts the visits to the entry's whole group."""
     V.counts[entry] += 1
-    old, error, size = value(V, entry), td_error(V, entry, target), step_size(alpha, V.counts, entry)
-    V.estimates[entry] = new = old + size * error
-    write_update(V.log, kind, ESTIMATES, entry, t, old, target, error, size, 1.0, new)
-    return error
+    if x is None:
+        return step_size(alpha, V.counts, entry)
+    if not alpha.averaging or x.first[entry] == x.first[entry + 1]:
+        return alpha.constant
+    x.counts[x.feature[x.first[entry]]] += 1
+    return step_size(alpha, x.counts, x.feature[x.first[entry]])
 
 
 @compilable
-def move_toward(V: Values, entry: int, target: float, alpha: StepSize, t: int) -> float:
-    """V ← V + α [target − V], for the visit at time t. Returns the error."""
-    return _move(V, entry, target, alpha, t, Kind.REAL)
+def note_ratio(V: Values, ratio: float) -> None:
+    """For the record of the next update."""
+    if V.log.stop and corrects(V.ratios):
+        V.log.cursor["ratio"] = ratio
+
+
+@compilable
+def _shift(
+    x: Features | None,
+    V: Values,
+    entry: int,
+    kind: Kind,
+    t: int,
+    old: float,
+    target: float,
+    error: float,
+    size: float,
+    share: float,
+) -> None:
+    """w ← w + size × error × share × x(entry)"""
+    log, amount = V.log, size * error * share
+    if x is None:
+        V.estimates[entry] = new = old + amount
+        write_update(log, kind, ESTIMATES, entry, t, old, target, error, size, share, new)
+        return
+    # An inspector watches one entry, and is also told what reaches it from the others.
+    seen = log.first if log.stop == log.first + 1 else int(entry)
+    was = value(V, seen) if log.stop else old
+    add(x, x.weights, entry, amount)
+    if log.stop:
+        log.cursor["overlap"] = common = overlap(x, entry, seen)
+        if seen == entry:
+            write_update(
+                log, kind, ESTIMATES, seen, t, was, target, error, size, share * common, value(V, seen)
+            )
+        elif common:
+            new = value(V, seen)
+            write_update(
+                log, Kind.SHARED, ESTIMATES, seen, t, was, math.nan, error, size, share * common, new
+            )
+
+
+@compilable
+def _move(V: Values, entry: int, target: float, alpha: StepSize, t: int, kind: Kind, W: float) -> float:
+    size = count_visit(V.features, V, entry, alpha)
+    old = value(V, entry)
+    V.targets[entry], V.errors[entry] = target, target - old
+    _shift(V.features, V, entry, kind, t, old, target, target - old, size, W)
+    return target - old
+
+
+@compilable
+def move_toward(V: Values, entry: int, target: float, alpha: StepSize, t: int, W: float = 1.0) -> float:
+    """V ← V + α W [target − V], for the visit at time t. Returns the error.
+
+    With features that is w ← w + α W [target − V] x. W corrects for a policy that is not the one followed.
+    """
+    return _move(V, entry, target, alpha, t, Kind.REAL, W)
 
 
 @compilable
 def plan_toward(V: Values, entry: int, target: float, alpha: StepSize, t: int) -> float:
     """The same, for a target that came from a model."""
-    return _move(V, entry, target, alpha, t, Kind.PLANNED)
+    return _move(V, entry, target, alpha, t, Kind.PLANNED, 1.0)
 
 
 @compilable
@@ -144,11 +215,9 @@ def give_credit(V: Values, entry: int, error: float, z: float, alpha: StepSize, 
 
 @compilable
 def take_back(V: Values, entry: int, excess: float, alpha: float, t: int) -> None:
-    """V ← V − α × excess. Nothing is recorded when there is no excess."""
-    old = value(V, entry)
-    V.estimates[entry] = new = old - alpha * excess
-    if V.log.stop and excess != 0.0:
-        write_update(V.log, Kind.CORRECTION, ESTIMATES, entry, t, old, math.nan, -excess, alpha, 1.0, new)
+    """V ← V − α × excess. With features, w ← w − α × excess × x."""
+    if excess != 0.0:
+        _shift(V.features, V, entry, Kind.CORRECTION, t, value(V, entry), math.nan, -excess, alpha, 1.0)
 
 
 @compilable

@@ -15,8 +15,10 @@ from tdlab.learning.acting import Exploration
 from tdlab.learning.algorithm import Algorithm, Sizes, untouched
 from tdlab.learning.chance import AliasTable, make_alias_table
 from tdlab.learning.dynamics import Dynamics, dynamics_of
+from tdlab.learning.features import Basis
 from tdlab.learning.feeds import Environment, Feed, Tape
 from tdlab.learning.loop import Agent, Goal, History, place_agent
+from tdlab.learning.ratios import Ratios
 from tdlab.learning.records import CURSOR, MARK, MOVE, PLACE, UPDATE, Log
 from tdlab.learning.task import Task
 from tdlab.learning.values import Episode, Values
@@ -32,6 +34,7 @@ class Tuning(NamedTuple):
 
     parameters: Any  # the rule's own named tuple
     exploration: Exploration
+    corrects: bool = True  # for a behaviour policy, if there is one
 
 
 class Recent(NamedTuple):
@@ -112,6 +115,8 @@ class Workspace:
         *,
         seed: int = 0,
         init: Floats | None = None,
+        basis: Basis | None = None,
+        by_visits: bool = False,
         max_steps: int | None = None,
         marks: Ints | None = None,
         by_step: bool = False,
@@ -120,8 +125,9 @@ class Workspace:
         snapshots: bool = False,
         recording: Recording | None = None,
     ) -> None:
+        """`init` has the first estimates, or with a `basis`, the first weights."""
         world = self.world = task.world
-        self.algorithm = algorithm
+        self.algorithm, self.basis, self.by_visits = algorithm, basis, by_visits
         check_fits(world, algorithm)
         dynamics = dynamics_of(world, not algorithm.needs_model)
         self.feed: Feed | None = None
@@ -135,21 +141,24 @@ class Workspace:
         longest = min(max(longest, RECENT), LONGEST_EPISODE) if algorithm.whole_episodes else RECENT
         length, marks = 1 << (longest - 1).bit_length(), np.zeros(0, np.int64) if marks is None else marks
 
-        first = (
-            np.zeros(len(world.state_of if algorithm.on_pairs else world.states)) if init is None else init
+        count = len(world.state_of if algorithm.on_pairs else world.states)
+        weights = np.zeros(basis.size if basis else count) if init is None else init
+        first = basis.values(weights) if basis else weights
+        sizes = Sizes(
+            len(world.states), len(world.state_of), length, first, len(weights), bool(algorithm.form)
         )
-        sizes = Sizes(len(world.states), len(world.state_of), length, first)
         unknown, self._first_size = np.full(len(first), np.nan), float(np.abs(first).max())
-        learned = first, np.zeros(len(first), np.int64), unknown, unknown
         parts = (
             np.zeros(1, PLACE),
             np.zeros(sizes.pairs, np.int64),
-            learned,
+            (first, np.zeros(len(first), np.int64), unknown, unknown),
+            (weights, np.zeros(len(weights), np.int64)) if basis else (),
             algorithm.own and algorithm.own(sizes),
         )
-        changing, (places, visits, (estimates, counts, targets, errors), self.own) = _packed(
-            parts, sizes.scratches
-        )
+        changing, (places, visits, learned, weighted, self.own) = _packed(parts, sizes.scratches)
+        estimates, counts, targets, errors = learned
+        features = basis.with_weights(*weighted) if basis else None
+        ratios = Ratios(task.ratios, untouched(length, np.float64), False) if algorithm.form else None
         self.place: np.void = places[0]
 
         episode = Episode(
@@ -157,7 +166,18 @@ class Workspace:
         )
         log = Log(np.zeros(1, MOVE), untouched(LOG_ROWS + len(first), UPDATE), np.zeros(1, CURSOR)[0], 0, 0)
         self.values = Values(
-            estimates, counts, targets, errors, entries, episode, dynamics, task.probabilities, 0, log
+            estimates,
+            counts,
+            targets,
+            errors,
+            entries,
+            episode,
+            dynamics,
+            task.probabilities,
+            0,
+            log,
+            features,
+            ratios,
         )
         self.agent = Agent(
             seed=seed,
@@ -180,11 +200,12 @@ class Workspace:
             by_step=by_step,
             on_pairs=algorithm.on_pairs,
             judged=np.zeros(0, np.uint32),
+            importance=np.zeros(0),
             truth=task.truth,
             diverged_beyond=0.0,
             probe=probe,
             marks=np.zeros((len(runs), len(marks)), MARK),
-            snapshots=np.zeros((len(marks) if snapshots else 0, len(first)), np.float32),
+            snapshots=np.zeros((len(marks) if snapshots else 0, len(weights)), np.float32),
         )
         self.aim(task, tuning)
 
@@ -192,15 +213,35 @@ class Workspace:
         """Use this policy, discount and parameters from here on."""
         self.task, self.parameters = task, tuning.parameters
         self.values = self.values._replace(policy=task.probabilities, task=task.serial)
+        self.corrects = tuning.corrects and task.behaviour is not None and not self.algorithm.needs_model
+        if ratios := self.values.ratios:
+            by_pair = task.ratios if self.corrects else np.ones(len(task.ratios))
+            self.values = self.values._replace(ratios=Ratios(by_pair, ratios.by_time, self.corrects))
         gamma = 1.0 if self.history.by_step else task.gamma  # with no episodes, rewards are simply added up
         self.agent = self.agent._replace(outcomes=task.outcomes, exploration=tuning.exploration, gamma=gamma)
         # A method that averages returns may rightly go far beyond any true value, in a long episode.
         size = max(task.scale, np.abs(self.world.reward).max(), self.world.noise.max(), self._first_size)
+        unstable = self.algorithm.may_diverge or (self.basis and self.algorithm.backup)
         self.history = self.history._replace(
             judged=np.flatnonzero(task.judged).astype(np.uint32),
+            importance=task.importance(self.by_visits),
             truth=task.truth,
-            diverged_beyond=float(size * (1e4 if self.algorithm.may_diverge and not self.feed else 1e12)),
+            diverged_beyond=float(size * (1e4 if unstable and not self.feed else 1e12)),
         )
+
+    @property
+    def weights(self) -> Floats:
+        """A table's weights are its estimates."""
+        return self.values.features.weights if self.values.features else self.values.estimates
+
+    def catch_up_estimates(self) -> None:
+        """After the loop has run. It moves only the weights, so that a step costs only what is active."""
+        if self.basis:
+            self.values.estimates[:] = self.basis.values(self.weights)
+
+    def over_entries(self, by_weight: Floats) -> Floats:
+        """x·z by entry, from a vector z that is shaped like the weights."""
+        return self.basis.values(by_weight) if self.basis else by_weight
 
     def begin(self) -> None:
         """Begin the run in hand, as the loop would, but with one copy in place of a loop over memory."""
@@ -272,7 +313,6 @@ class Workspace:
         else:  # too long to learn from, so only its recent past matters
             end = length % ring
             parts = [slice(max(end - RECENT, 0), end), slice(ring - max(RECENT - end, 0), ring)]
-        return [
-            episode.greedy[:length],
-            *(array[part] for part in parts for array in (episode.pairs, episode.rewards)),
-        ]
+        ratios = self.values.ratios
+        rings: list[NDArray[Any]] = [episode.pairs, episode.rewards, *([ratios.by_time] if ratios else [])]
+        return [episode.greedy[:length], *(array[part] for part in parts for array in rings)]

@@ -15,7 +15,6 @@ from tdlab.lab.lab import Lab
 from tdlab.lab.learner import Learner
 from tdlab.lab.searching import held_episode
 from tdlab.lab.setup import Setup
-from tdlab.learning.targets import Targets
 from tdlab.learning.views import HeldEpisode
 
 State = int | str
@@ -70,6 +69,29 @@ class Facts:
     def trace(self, panel: int, state: State) -> float:
         """The eligibility trace."""
         return float(self._learner(panel).traces[self._state(state)])
+
+    def ratio(self, state: State, action: str) -> float:
+        """ρ, with a behaviour policy."""
+        world = self._lab.world
+        pairs = {world.action_name(pair): pair for pair in world.pairs(self._state(state))}
+        return float(self._lab.now.task().ratios[pairs[action]])
+
+    def w(self, panel: int, feature: int) -> float:
+        """A weight, from 1."""
+        weights = self._learner(panel).weights
+        if weights is None or not 1 <= feature <= len(weights):
+            raise InputError(f"Panel {panel} has no weight {feature}.")
+        return float(weights[feature - 1])
+
+    def best_error(self, panel: int) -> float:
+        """The RMS error of the best fit with its features."""
+        learner = self._learner(panel)
+        return learner.error_of(fit.values) if (fit := learner.best_fit) else math.nan
+
+    def settled_error(self, panel: int) -> float:
+        """And where it will settle."""
+        learner = self._learner(panel)
+        return learner.error_of(fit.values) if (fit := learner.fixed_point) and fit.stable else math.nan
 
     def visits(self, state: State) -> int:
         """How often the first panel's agent has left it."""
@@ -189,10 +211,8 @@ class Facts:
 
     def _moments(self, panel: int, state: State, lam: float) -> tuple[float, float]:
         learner = self._learner(panel)
-        targets = Targets(
-            self._lab.world, learner.behaviour, learner.task.gamma, learner.values, self._state(state)
-        )
-        return targets.lambda_moments(lam)
+        targets = learner.targets_from(self._state(state))
+        return targets.return_moments() if lam == 1 else targets.lambda_moments(lam)
 
     def _episode(self, panel: int) -> HeldEpisode:
         if not self._lab.steps:

@@ -21,7 +21,7 @@ from tdlab.lessons.facts import check_expression, placeholders
 
 BUILT_IN = (
     *("tour", "monte-carlo", "td", "bias-variance", "n-step", "traces"),
-    *("endless", "aliasing", "filter", "gpi", "cliff"),
+    *("endless", "aliasing", "filter", "gpi", "cliff", "off-policy", "features", "triad"),
 )
 MOST_PAGES = 200
 ACTION = re.compile(r"(step|episodes?|drive|tune|from now|restart)\b *(.*)")
@@ -35,6 +35,8 @@ class NewLab(Record, frozen=True, kw_only=True):
     columns: str | None = None
     legend: str | None = None
     policy: str | None = None
+    behaviour: str | None = None
+    weighting: str | None = None
     gamma: float | None = None
     seed: int | None = None
     init: Init | None = None
@@ -127,7 +129,7 @@ def _lab(lab: NewLab, folder: Path) -> tuple[Setup, int]:
         world = folder / lab.world
     elif lab.world and ":" in lab.world:
         raise InputError("A lesson is data, and may not import an environment's module.")
-    names = ("policy", "gamma", "seed", "init", "max_steps", "columns", "legend")
+    names = ("policy", "behaviour", "weighting", "gamma", "seed", "init", "max_steps", "columns", "legend")
     settings = {name: getattr(lab, name) for name in names}
     episodes = folder / lab.episodes_file if lab.episodes_file else None
     return open_setup(world, lab.methods, lab.options, episodes_file=episodes, **settings)

@@ -36,6 +36,13 @@ def find_exercise(setup: Setup, fixed: Collection[str]) -> Exercise:
             raise InputError(
                 f"{method.name} cannot be worked by hand from a few episodes. Choose others with -m."
             )
+    if setup.behaviour and not setup.all_control:
+        raise InputError("A worksheet does not give the ratios for a behaviour policy. Add --behaviour none.")
+    if with_features := [spec for spec in setup.specs if spec.features != "table"]:
+        name = with_features[0].method.name
+        raise InputError(
+            f"A worksheet does not give features. Ask for a table, as in -m {name}:features=table."
+        )
     if setup.recording:
         return Exercise(setup, min(setup.recording.episodes, 5))
     number = setup.seed

@@ -19,7 +19,7 @@ from tdlab.methods.method import ALPHA, Method
 from tdlab.methods.one_step import OneStep
 from tdlab.options import Option
 
-BETA = Option("beta", 0.1, "the actor's step size", 0, 1, symbol="β")
+BETA = Option("beta", 0.1, "the second step size", 0, 1, symbol="β")
 PREFERENCES = 1  # the number of the actor's table, in records
 
 

@@ -1,7 +1,7 @@
 """Batch TD(0): where TD(0) settles if it goes over all the data so far again and again."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -103,7 +103,7 @@ class AllTheData(AtTheEnd):
         new = Term(f"new {step.names.entry(update.entry)}", update.new, Role.UPDATED)
         return (Sum(new, (reward, "+", Term("mean γ V(next)", ahead, Role.BORROWED))),)
 
-    def short_sum(self, update: Update, name: str, averaging: bool) -> Sum:
+    def short_sum(self, update: Update, name: str, p: Any) -> Sum:
         return replaced(update, name)
 
     def sources(self, step: Step, update: Update) -> tuple[Source, ...]:

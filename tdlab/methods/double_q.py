@@ -86,7 +86,7 @@ class CoinToss(OneStep):
         mean = Term(f"new {step.names.entry(own.entry)}", update.new, Role.UPDATED)
         return (
             step.td_error(step.reward_at(own.time), borrowed, name, own.old, own.error),
-            moved(own, name, alpha_of(own, averages(step)), "×", Term("δ", own.error, Role.RESULT)),
+            moved(own, name, alpha_of(own, averages(step.p)), "×", Term("δ", own.error, Role.RESULT)),
             Sum(mean, ("(", q1, "+", q2, ")", "÷", Term("2", 2, Role.PARAMETER))),
         )
 

@@ -6,6 +6,7 @@ from tdlab.envs.world import Floats
 from tdlab.explain.explanation import Role, Source, Term
 from tdlab.explain.step import Step
 from tdlab.learning.compilable import compilable
+from tdlab.learning.limits import Backup
 from tdlab.learning.records import Update
 from tdlab.learning.values import (
     StepSize,
@@ -18,7 +19,7 @@ from tdlab.learning.values import (
     value,
     value_after,
 )
-from tdlab.methods.method import ALPHA, LAMBDA, Method
+from tdlab.methods.method import ALPHA, FEATURES, LAMBDA, Method
 from tdlab.methods.monte_carlo import ByReturn
 
 
@@ -85,6 +86,9 @@ METHODS = [
         rule=lambda_return,
         parameters=Parameters,
         options=(ALPHA, LAMBDA),
+        extras=FEATURES,
+        general={"": "w ← w + α [G^λ − V(S)] x(S), once the episode is over"},
+        backup=lambda p: Backup(lam=p.lam),
         own=lambda sizes: Returns(sizes.scratch(sizes.longest_episode)),
         whole_episodes=True,
         explainer=ByLambdaReturn(),

@@ -1,16 +1,19 @@
 """Monte Carlo: wait for the episode to end, and learn from the returns."""
 
-from typing import NamedTuple
+import math
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tdlab.envs.world import Flags, Floats, Ints
 from tdlab.explain.explainer import Explainer, averages
 from tdlab.explain.explanation import Role, Signal, Sum, Term, Wording
-from tdlab.explain.step import Step
+from tdlab.explain.step import Step, alpha_of, moved_toward
 from tdlab.learning.acting import EPSILON_GREEDY
 from tdlab.learning.algorithm import Sizes
 from tdlab.learning.compilable import compilable
+from tdlab.learning.ratios import has_ratios, ratio_at
 from tdlab.learning.records import Kind, Update
 from tdlab.learning.values import (
     StepSize,
@@ -18,11 +21,12 @@ from tdlab.learning.values import (
     Values,
     entry_at,
     move_toward,
+    note_ratio,
     remembers_episode,
     reward_at,
     skip,
 )
-from tdlab.methods.method import ALPHA, Method
+from tdlab.methods.method import ALPHA, FEATURES, RATIO, Method
 from tdlab.options import Option
 from tdlab.words import plural
 
@@ -33,37 +37,59 @@ class Parameters(NamedTuple):
     gamma: float
     alpha: StepSize
     every: bool
+    weighted: bool
 
 
 class Returns(NamedTuple):
     G: Floats  # by time
     episodes: Ints  # how many have been learned from
     last_seen: Ints  # by entry: the latest of them that it came up in
+    W: Floats  # by time: the product of ρ over the rest of the episode
+    C: Floats  # by entry: the sum of the W that it has had
+    recent_W: Floats  # and their running mean, for a constant α
 
 
 def no_returns(sizes: Sizes) -> Returns:
-    return Returns(
-        sizes.scratch(sizes.longest_episode), np.zeros(1, np.int64), np.zeros(sizes.entries, np.int64)
-    )
+    times, entries = (sizes.longest_episode, sizes.entries) if sizes.has_ratios else (1, 0)
+    returns = sizes.scratch(sizes.longest_episode), np.zeros(1, np.int64), np.zeros(sizes.entries, np.int64)
+    return Returns(*returns, sizes.scratch(times), np.zeros(entries), np.ones(entries))
 
 
 @compilable
 def mc(V: Values, step: Transition, p: Parameters, own: Returns) -> None:
-    """V(S_t) ← V(S_t) + α [G_t − V(S_t)], once the episode has ended   (6.1)"""
+    """V(S_t) ← V(S_t) + α [G_t − V(S_t)], once the episode has ended   (6.1)
+
+    Off-policy, ordinary sampling aims at W G (5.5). Weighted sampling aims at G, by a step W / C (5.8).
+    """
     if not (step.terminal and remembers_episode(V, step)):
         return
-    G = 0.0
+    G, W = 0.0, 1.0
     for t in range(step.time, -1, -1):
         G = reward_at(V, t) + p.gamma * G
         own.G[t] = G
+        if has_ratios(V.ratios):
+            own.W[t] = W = W * ratio_at(V.ratios, t)
     own.episodes[0] += 1
     for t in range(step.time + 1):
-        entry = entry_at(V, t)
-        if p.every or own.last_seen[entry] < own.episodes[0]:
-            move_toward(V, entry, own.G[t], p.alpha, t)
+        entry, G, W = entry_at(V, t), own.G[t], own.W[t] if has_ratios(V.ratios) else 1.0
+        note_ratio(V, W)
+        if not (p.every or own.last_seen[entry] < own.episodes[0]):
+            skip(V, entry, G, t)
+        elif has_ratios(V.ratios) and p.weighted:
+            move_toward(V, entry, G, weighted_step(own, entry, W, p.alpha), t)
         else:
-            skip(V, entry, own.G[t], t)
+            move_toward(V, entry, W * G, p.alpha, t)
         own.last_seen[entry] = own.episodes[0]
+
+
+@compilable
+def weighted_step(own: Returns, entry: int, W: float, alpha: StepSize) -> StepSize:
+    """W / C. For a constant α, C forgets: C ← (1 − α) C + W from 1 / α, and α C is a running mean of W."""
+    own.C[entry] += W
+    own.recent_W[entry] += alpha.constant * (W - own.recent_W[entry])
+    if not W:
+        return StepSize(0.0, False)
+    return StepSize(W / own.C[entry] if alpha.averaging else alpha.constant * W / own.recent_W[entry], False)
 
 
 class AtTheEnd(Explainer):
@@ -107,10 +133,20 @@ class ByReturn(AtTheEnd):
         known = plural(step.move.time + 1, "return")
         return Wording(f"{many}, {by}", f"The episode is over, with {known} now known.{repeats}")
 
+    def when_cut(self, step: Step, visits: str) -> Wording:
+        if step.goes_on or step.p.weighted:
+            return super().when_cut(step, visits)
+        return Wording(
+            f"ρ=0: target 0 for {visits}",
+            f"π would never make a move with ρ=0, so for {visits} the target W×G is 0.",
+        )
+
     def signal(self, step: Step) -> Signal:
         if not step.goes_on:
             known = np.where(step.updated, step.V.targets, np.nan)
             values = np.where(step.any_by_state(step.updated), step.latest_by_state(known), np.nan)
+            if step.workspace.corrects and not step.p.weighted:
+                return Signal("target W×G", "W×G", values)
             return Signal(self.signal_name, self.signal_symbol, values)
         so_far, visited = self._returns_so_far(step)
         values, waiting = step.latest_by_state(so_far), step.any_by_state(visited)
@@ -131,11 +167,25 @@ class ByReturn(AtTheEnd):
         return found, np.bincount(entries, minlength=len(found)) > 0
 
     def sums(self, step: Step, update: Update) -> tuple[Sum, ...]:
-        G = Term(self.target_symbol, update.target, Role.RESULT)
+        G = Term(self.target_symbol, float(step.own.G[update.time]), Role.RESULT)
         found = Sum(G, (step.reward_at(update.time), "+", step.gamma, "×", *self.onward(step, update)))
         if update.kind == Kind.SKIPPED:
             return (found,)
-        return found, self.short_sum(update, step.names.entry(update.entry), averages(step))
+        name = step.names.entry(update.entry)
+        if math.isnan(update.ratio) or step.p.weighted:
+            return found, self.short_sum(update, name, step.p)
+        alpha, W = alpha_of(update, averages(step.p)), Term("W", update.ratio, Role.FACTOR)
+        return found, moved_toward(update, name, (alpha,), W, "×", G)
+
+    def short_sum(self, update: Update, name: str, p: Any) -> Sum:
+        if update.kind == Kind.SHARED:
+            return super().short_sum(update._replace(ratio=math.nan), name, p)
+        size, symbol = alpha_of(update, averages(p)), self.target_symbol
+        if not math.isnan(update.ratio) and p.weighted:
+            size = Term("W/C", update.alpha, Role.FACTOR)
+        elif not math.isnan(update.ratio):
+            symbol = "W×G"
+        return moved_toward(update, name, (size,), Term(symbol, update.target, Role.RESULT))
 
     def onward(self, step: Step, update: Update) -> tuple[Term | str, ...]:
         """What follows the first reward."""
@@ -152,6 +202,11 @@ MC = Method(
     rule=mc,
     parameters=Parameters,
     options=(VISIT, ALPHA),
+    extras=(replace(RATIO, default="weighted", words=("ordinary", "weighted", "off")), *FEATURES),
+    general={
+        "": "w ← w + α [W G − V(S)] x(S), at the end, where W = Π ρ",
+        "weighted": "w ← w + (W / C) [G − V(S)], at the end, where W = Π ρ and C = Σ W",
+    },
     own=no_returns,
     whole_episodes=True,
     explainer=ByReturn(),

@@ -5,13 +5,24 @@ from typing import NamedTuple
 import numpy as np
 
 from tdlab.envs.world import Ints
-from tdlab.explain.explainer import Explainer, averages
+from tdlab.explain.explainer import Explainer
 from tdlab.explain.explanation import Role, Signal, Sum, Term, Wording
 from tdlab.explain.step import Step
 from tdlab.learning.compilable import compilable
+from tdlab.learning.limits import Backup
+from tdlab.learning.ratios import ratio_at
 from tdlab.learning.records import Update
-from tdlab.learning.values import StepSize, Transition, Values, entry_at, move_toward, reward_at, value_after
-from tdlab.methods.method import ALPHA, Method, N
+from tdlab.learning.values import (
+    StepSize,
+    Transition,
+    Values,
+    entry_at,
+    move_toward,
+    note_ratio,
+    reward_at,
+    value_after,
+)
+from tdlab.methods.method import ALPHA, FEATURES, RATIO, Method, N
 from tdlab.methods.one_step import next_move
 from tdlab.words import plural
 
@@ -30,16 +41,21 @@ class Queue(NamedTuple):
 
 @compilable
 def nstep(V: Values, step: Transition, p: Parameters, own: Queue) -> None:
-    """V(S_t) ← V(S_t) + α [R_{t+1} + … + γ^(n−1) R_{t+n} + γ^n V(S_{t+n}) − V(S_t)]   (7.2)"""
+    """V(S_t) ← V(S_t) + α [R_{t+1} + … + γ^(n−1) R_{t+n} + γ^n V(S_{t+n}) − V(S_t)]   (7.2)
+
+    Off-policy, the step is α W, where W is the product of ρ over those n moves (7.9).
+    """
     t = own.oldest[0] if step.time > 0 else 0
     now = step.time + 1
     while t + p.n <= now or (step.last and t < now):
-        G, discount = 0.0, 1.0
+        G, discount, W = 0.0, 1.0, 1.0
         for k in range(t, now):
             G += discount * reward_at(V, k)
             discount *= p.gamma
+            W *= ratio_at(V.ratios, k)
         G += discount * value_after(V, step)
-        move_toward(V, entry_at(V, t), G, p.alpha, t)
+        note_ratio(V, W)
+        move_toward(V, entry_at(V, t), G, p.alpha, t, W)
         t += 1
     own.oldest[0] = t
 
@@ -89,7 +105,7 @@ class AfterN(Explainer):
             rewards = [Term(f"{span} rewards" + (", discounted" if gamma < 1 else ""), total, Role.REWARD)]
         parts = [part for k, reward in enumerate(rewards) for part in (*discounted(reward, k), "+")]
         G = Sum(Term("G", update.target, Role.RESULT), (*parts, *discounted(step.borrowed(update), span)))
-        return G, self.short_sum(update, step.names.entry(update.entry), averages(step))
+        return G, self.short_sum(update, step.names.entry(update.entry), step.p)
 
     def why_borrowed(self, step: Step) -> str:
         return next_move(step)
@@ -103,6 +119,9 @@ NSTEP = Method(
     rule=nstep,
     parameters=Parameters,
     options=(ALPHA, N),
+    extras=(RATIO, *FEATURES),
+    general={"": "w ← w + α W [n-step return − V(S)] x(S), where W = Π ρ"},
+    backup=lambda p: Backup(n=p.n),
     own=lambda sizes: Queue(np.zeros(1, np.int64)),
     explainer=AfterN(),
     by_hand=True,

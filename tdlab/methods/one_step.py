@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 from tdlab.explain.explainer import Explainer, averages
 from tdlab.explain.explanation import NEXT_MOVE, Role, Signal, Sum, Term, Wording
-from tdlab.explain.step import Step, alpha_of, moved
+from tdlab.explain.step import Step, alpha_of, factors_of, moved, ratio_of
 from tdlab.learning.compilable import compilable
+from tdlab.learning.limits import Backup
 from tdlab.learning.records import Update
 from tdlab.learning.values import StepSize, Transition, Values, move_toward, value_after
-from tdlab.methods.method import ALPHA, Method
+from tdlab.methods.method import ALPHA, FEATURES, RATIO, Method
 
 
 class Parameters(NamedTuple):
@@ -18,15 +19,18 @@ class Parameters(NamedTuple):
 
 @compilable
 def td0(V: Values, step: Transition, p: Parameters) -> None:
-    """V(S) ← V(S) + α [R + γ V(S′) − V(S)]   (6.2)"""
+    """V(S) ← V(S) + α [R + γ V(S′) − V(S)]   (6.2)
+
+    Off-policy, the step is α ρ (7.9). With features, w ← w + α ρ δ x(S) (11.2).
+    """
     target = step.reward + p.gamma * value_after(V, step)
-    move_toward(V, step.entry, target, p.alpha, step.time)
+    move_toward(V, step.entry, target, p.alpha, step.time, step.rho)
 
 
 class OneStep(Explainer):
     """One error, for the entry just left."""
 
-    signal_name, signal_symbol = "TD error δ", "δ"
+    signal_name, signal_symbol, ratio_symbol = "TD error δ", "δ", "ρ"
 
     def who(self, step: Step) -> Wording:
         name = step.names.entry(step.entry)
@@ -41,11 +45,13 @@ class OneStep(Explainer):
 
     def sums(self, step: Step, update: Update) -> tuple[Sum, ...]:
         name, delta = step.names.entry(update.entry), Term("δ", update.error, Role.RESULT)
+        by = alpha_of(update, averages(step.p)), *ratio_of(update, "ρ"), "×", delta
         return (
             step.td_error(
                 self.reward(step, update), self.borrowed(step, update), name, update.old, update.error
             ),
-            moved(update, name, alpha_of(update, averages(step)), "×", delta),
+            moved(update, name, *by, *factors_of(update)),
+            *step.weight_moved(update, *by),
         )
 
     def reward(self, step: Step, update: Update) -> Term:
@@ -73,6 +79,9 @@ TD0 = Method(
     rule=td0,
     parameters=Parameters,
     options=(ALPHA,),
+    extras=(RATIO, *FEATURES),
+    general={"": "w ← w + α ρ [R + γ V(S′) − V(S)] x(S)"},
+    backup=lambda p: Backup(),
     explainer=OneStep(),
     by_hand=True,
 )

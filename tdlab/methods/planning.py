@@ -1,7 +1,8 @@
 """Dynamic programming: computing values from the world's table, one sweep a step."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,9 +15,11 @@ from tdlab.learning.algorithm import Sizes
 from tdlab.learning.compilable import compilable
 from tdlab.learning.dynamics import Dynamics
 from tdlab.learning.exact import TIE
-from tdlab.learning.records import Update
-from tdlab.learning.values import Transition, Values, replace_value
-from tdlab.methods.method import Method
+from tdlab.learning.features import Features, add
+from tdlab.learning.limits import Backup
+from tdlab.learning.records import ESTIMATES, Kind, Update, write_update
+from tdlab.learning.values import StepSize, Transition, Values, replace_value, value
+from tdlab.methods.method import ALPHA, FEATURES, Method
 from tdlab.options import Option
 from tdlab.words import plural
 
@@ -26,6 +29,11 @@ SWEEPS = Option("sweeps", 5, "of evaluation, at most, between improvements", 1, 
 
 class Discount(NamedTuple):
     gamma: float
+
+
+class Evaluation(NamedTuple):
+    gamma: float
+    alpha: StepSize  # with features
 
 
 class Turns(NamedTuple):
@@ -58,19 +66,52 @@ def no_iteration(sizes: Sizes) -> Iteration:
 
 
 @compilable
-def dp(V: Values, step: Transition, p: Discount, sweep: Sweep) -> None:
-    """V(s) ← Σ π(a|s) Σ p(s′, r|s, a) [r + γ V(s′)], for every s at once   (4.5)"""
+def dp(V: Values, step: Transition, p: Evaluation, sweep: Sweep) -> None:
+    """V(s) ← Σ π(a|s) Σ p(s′, r|s, a) [r + γ V(s′)], for every s at once   (4.5)
+
+    With features, w ← w + (α / states) Σ [that target − V(s)] x(s)   (11.9)
+    """
     if not begin_sweep(V, sweep):
         return
     world = V.dynamics
     for state in range(len(sweep.V)):
-        sweep.V[state] = V.estimates[state]
+        sweep.V[state] = value(V, state)
     for state in range(len(sweep.V)):
         if V.entries.many[state]:
             target = 0.0
             for pair in range(world.first_pair[state], world.first_pair[state + 1]):
                 target += V.policy[pair] * expected_target(world, pair, sweep.V, p.gamma)
-            sweep.change[0] = max(sweep.change[0], replace_value(V, state, target, step.time))
+            sweep.change[0] = max(
+                sweep.change[0], offer_target(V.features, V, state, target, sweep.V, step.time)
+            )
+    fit_targets(V.features, V, sweep.V, p.alpha.constant, step.time)
+
+
+@compilable
+def offer_target(x: Features | None, V: Values, state: int, target: float, old: Floats, t: int) -> float:
+    """A table takes it outright. Features must wait for all the states. Returns the size of the error."""
+    if x is None:
+        return replace_value(V, state, target, t)
+    V.targets[state], V.errors[state] = target, target - old[state]
+    return abs(float(V.errors[state]))
+
+
+@compilable
+def fit_targets(x: Features | None, V: Values, old: Floats, alpha: float, t: int) -> None:
+    if x is None:
+        return
+    states = 0
+    for state in range(len(old)):
+        states += V.entries.many[state]
+    for state in range(len(old)):
+        if V.entries.many[state]:
+            add(x, x.weights, state, alpha / states * V.errors[state])
+    for state in range(len(old) if V.log.stop else 0):
+        if V.entries.many[state]:
+            was, new = old[state], value(V, state)
+            write_update(
+                V.log, Kind.PLANNED, ESTIMATES, state, t, was, V.targets[state], new - was, 1.0, 1.0, new
+            )
 
 
 @compilable
@@ -163,8 +204,8 @@ class Sweeping(Explainer):
 
     def who(self, step: Step) -> Wording:
         count, change = self.sweep(step).done[0], self.sweep(step).change[0]
-        every = f"every {step.names.thing}"
-        sentence = f"Sweep {count:,} works out {every} from the model. The largest change is {change:.3g}."
+        every, what = f"every {step.names.thing}", "error" if step.workspace.basis else "change"
+        sentence = f"Sweep {count:,} works out {every} from the model. The largest {what} is {change:.3g}."
         return Wording(f"{every}: sweep {count:,}", sentence)
 
     def _outcomes(self, step: Step, entry: int) -> tuple[Ints, Floats]:
@@ -180,12 +221,13 @@ class Sweeping(Explainer):
         world, (outcomes, chances) = step.world, self._outcomes(step, update.entry)
         after = np.where(world.terminal[outcomes], 0.0, self.sweep(step).V[world.next_state[outcomes]])
         reward = Term("mean R", float(chances @ world.reward[outcomes]), Role.REWARD)
-        new = Term(f"new {step.names.entry(update.entry)}", update.new, Role.UPDATED)
-        return (
-            Sum(new, (reward, "+", step.gamma, "×", Term(self.ahead, float(chances @ after), Role.BORROWED))),
-        )
+        name = step.names.entry(update.entry)
+        parts = reward, "+", step.gamma, "×", Term(self.ahead, float(chances @ after), Role.BORROWED)
+        if step.workspace.basis:
+            return Sum(Term("target", update.target, Role.RESULT), parts), replaced(update, name)
+        return (Sum(Term(f"new {name}", update.new, Role.UPDATED), parts),)
 
-    def short_sum(self, update: Update, name: str, averaging: bool) -> Sum:
+    def short_sum(self, update: Update, name: str, p: Any) -> Sum:
         return replaced(update, name)
 
     def sources(self, step: Step, update: Update) -> tuple[Source, ...]:
@@ -226,7 +268,10 @@ METHODS = [
         summary="Dynamic programming: a sweep of the model each step",
         section=(4, 1),
         rule=dp,
-        parameters=Discount,
+        parameters=Evaluation,
+        extras=(replace(ALPHA, default=0.01, words=()), *FEATURES),
+        general={"": "w ← w + (α / states) Σ [expected target − V(s)] x(s)"},
+        backup=lambda p: Backup(sweeps=True),
         own=no_sweep,
         needs_model=True,
         explainer=Sweeping("mean V(next)"),

@@ -6,15 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from tdlab.envs.world import Floats
-from tdlab.explain.explainer import Explainer, averages
+from tdlab.explain.explainer import Explainer
 from tdlab.explain.explanation import Role, Signal, Sum, Term, Wording
 from tdlab.explain.step import Step, alpha_of, moved
 from tdlab.learning.acting import best_after
 from tdlab.learning.compilable import compilable
+from tdlab.learning.limits import Backup
 from tdlab.learning.records import Kind, Update, as_update
 from tdlab.learning.traces import CUTOFF, Traces, credit_traces, no_traces
 from tdlab.learning.values import StepSize, Transition, Values, take_back, td_error, value, value_after
-from tdlab.methods.method import ALPHA, LAMBDA, Method
+from tdlab.methods.method import ALPHA, FEATURES, LAMBDA, RATIO, Method
 from tdlab.methods.one_step import next_move
 from tdlab.methods.q_learning import over_actions
 from tdlab.options import Option
@@ -37,11 +38,13 @@ class DutchTraces(NamedTuple):
 
 @compilable
 def tdlambda(V: Values, step: Transition, p: Parameters, traces: Traces) -> None:
-    """z ← γλz;  z(S) ← z(S) + 1;  V ← V + α δ z   (12.5 to 12.7)"""
+    """z ← γλz;  z(S) ← z(S) + 1;  V ← V + α δ z   (12.5 to 12.7)
+
+    With features, and off-policy: z ← ρ (γλz + x(S));  w ← w + α δ z   (section 12.8)
+    """
     fade = p.gamma * p.lam if step.time > 0 else 0.0  # traces do not outlive an episode
-    z = 1.0 if p.replacing else fade * traces.z[step.entry] + 1.0
     delta = td_error(V, step.entry, step.reward + p.gamma * value_after(V, step))
-    credit_traces(V, traces, step, fade, z, delta, p.alpha)
+    credit_traces(V, traces, step, fade, 0.0 if p.replacing else fade, delta, p.alpha)
 
 
 @compilable
@@ -51,9 +54,8 @@ def q_lambda(Q: Values, step: Transition, p: Parameters, traces: Traces) -> None
     What follows a move that is not greedy says nothing of the greedy policy before it.
     """
     fade = p.gamma * p.lam if step.time > 0 and step.greedy else 0.0
-    z = 1.0 if p.replacing else fade * traces.z[step.entry] + 1.0
     delta = td_error(Q, step.entry, step.reward + p.gamma * best_after(Q, step.next_state, step.terminal))
-    credit_traces(Q, traces, step, fade, z, delta, p.alpha)
+    credit_traces(Q, traces, step, fade, 0.0 if p.replacing else fade, delta, p.alpha)
 
 
 @compilable
@@ -66,8 +68,7 @@ def true_online(V: Values, step: Transition, p: Parameters, own: DutchTraces) ->
     own.V_old[0] = value_after(V, step)
     delta = td_error(V, step.entry, step.reward + p.gamma * own.V_old[0])
     fade = p.gamma * p.lam if step.time > 0 else 0.0
-    z = (1 - p.alpha.constant) * fade * own.traces.z[step.entry] + 1.0
-    credit_traces(V, own.traces, step, fade, z, delta + drift, p.alpha)
+    credit_traces(V, own.traces, step, fade, (1 - p.alpha.constant) * fade, delta + drift, p.alpha)
     take_back(V, step.entry, drift, p.alpha.constant, step.time)
 
 
@@ -90,6 +91,8 @@ class ByTrace(Explainer):
     def signal(self, step: Step) -> Signal:
         z, lit = np.zeros(len(step.before)), step.rows[step.rows["kind"] == Kind.BY_TRACE]
         z[lit["entry"]] = lit["share"]
+        if step.workspace.basis:
+            z = np.abs(step.workspace.over_entries(step.own.z))
         values = step.workspace.by_state(z)
         return Signal(self.signal_name, "z", np.where(values > 0, values, np.nan), "credit")
 
@@ -97,17 +100,20 @@ class ByTrace(Explainer):
         """What is left of each visit's trace. A replacing trace remembers only an entry's latest."""
         entries = step.entries_of(step.recent(len(times)).pairs)
         shares: Floats = (step.gamma.number * step.p.lam) ** (step.move.time - np.array(times))
+        ratios = step.ratios(times) if step.workspace.corrects else np.ones(len(times))
+        cut = np.cumprod(ratios[::-1])[::-1] == 0
+        shares *= np.cumprod(np.where(ratios, ratios, 1.0)[::-1])[::-1]
         latest = np.zeros(len(step.before), np.int64)
         latest[entries] = times
         kept = (
-            step.updated[entries] & (shares >= CUTOFF) & ((latest[entries] == times) | (not step.p.replacing))
+            (step.updated[entries] | cut)
+            & (shares >= CUTOFF)
+            & ((latest[entries] == times) | (not step.p.replacing))
         )
         return np.where(kept, shares, 0.0)
 
     def sums(self, step: Step, update: Update) -> tuple[Sum, ...]:
-        return self.error(step, update), self.short_sum(
-            update, step.names.entry(update.entry), averages(step)
-        )
+        return self.error(step, update), self.short_sum(update, step.names.entry(update.entry), step.p)
 
     def error(self, step: Step, update: Update) -> Sum:
         name, old, delta = step.names.entry(step.entry), step.before[step.entry], step.V.errors[step.entry]
@@ -159,7 +165,7 @@ class ByDutchTrace(ByTrace):
         error, corrections = self.error(step, update), step.find(kind=Kind.CORRECTION)
         if update.kind == Kind.CORRECTION:
             first = step.find(entry=update.entry)[0]
-            return *self.sums(step, first), self.short_sum(update, step.names.entry(update.entry), False)
+            return *self.sums(step, first), self.short_sum(update, step.names.entry(update.entry), step.p)
         if not corrections:
             return super().sums(step, update)
         both = "(", error.result, "+", Term("Δ", -corrections[0].error, Role.RESULT), ")"
@@ -180,7 +186,10 @@ TD_LAMBDA = Method(
     rule=tdlambda,
     parameters=Parameters,
     options=(ALPHA, LAMBDA, TRACE),
-    own=lambda sizes: no_traces(sizes.entries),
+    extras=(RATIO, *FEATURES),
+    general={"": "z ← ρ (γλz + x(S));  w ← w + α δ z"},
+    backup=lambda p: None if p.replacing else Backup(lam=p.lam),
+    own=lambda sizes: no_traces(sizes.weights),
     traces=lambda own: own.z,
     may_diverge=True,
     explainer=ByTrace(),
@@ -196,6 +205,8 @@ METHODS = [
         summary="Dutch traces: the online λ-return, exactly",
         rule=true_online,
         options=(replace(ALPHA, words=()), LAMBDA),
+        extras=(),
+        backup=None,
         own=lambda sizes: DutchTraces(no_traces(sizes.entries), np.zeros(1)),
         traces=lambda own: own.traces.z,
         explainer=ByDutchTrace(),

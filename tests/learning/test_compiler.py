@@ -9,21 +9,23 @@ import pytest
 from tdlab.lab.setup import make_setup
 from tdlab.learning.engine import Compiled, Engine
 from tdlab.learning.loop import Goal
-from tdlab.learning.workspace import NEVER, Workspace
+from tdlab.learning.workspace import NEVER
 from tdlab.methods import METHODS
 
+FORMS = [(name, None) for name in METHODS]
+FORMS += [("mc", "uniform"), ("tdlambda", "uniform"), ("tdc:features=fourier,count=2", "uniform")]
+FORMS += [(f"{name}:features=tiles,count=2", "uniform") for name in ("nstep", "tdlambda", "dp")]
 
-@pytest.mark.parametrize("name", METHODS)
-def test_compiled_and_plain_agree_to_the_bit(name):
+
+@pytest.mark.parametrize(("name", "behaviour"), FORMS)
+def test_compiled_and_plain_agree_to_the_bit(name, behaviour):
+    setup = make_setup("gridworld", name, gamma=0.97, init=0.3, seed=5, max_steps=14, behaviour=behaviour)
     compiling, plain = Engine(), Engine(compiled=Compiled())
-    compiling.compile(METHODS[name])
-    assert METHODS[name] in compiling.compiled.loops, compiling.compiled.failures
-    setup = make_setup("gridworld", name, gamma=0.97, init=0.3)
+    compiling.compile(setup.algorithm(0))
+    assert setup.algorithm(0) in compiling.compiled.loops, compiling.compiled.failures
     spec, results = setup.specs[0], []
-    first = setup.first_estimates(spec.method, setup.task(spec))
     for engine in (plain, compiling):
-        settings = {"seed": 5, "init": first, "max_steps": 14, "marks": np.arange(9), "runs": range(2)}
-        workspace = Workspace(spec.method, setup.task(spec), spec.tuning(0.97), **settings)
+        workspace = setup.workspace(0, spec, setup.task(spec), marks=np.arange(9), runs=range(2))
         engine.run(workspace, Goal(400, NEVER, NEVER, 700))
         workspace.watch(range(5))
         engine.run(workspace, Goal(400, NEVER, NEVER, 10_000))
@@ -80,3 +82,9 @@ def test_one_failed_compile_does_not_stop_the_next(monkeypatch, in_background):
         [METHODS["td0"]],
     )
     assert not engine.compiling
+
+
+def test_no_two_methods_have_tuples_that_numba_would_take_for_each_other():
+    """It tells named tuples apart only by their names and fields."""
+    kinds = {method.parameters for method in METHODS.values()}
+    assert len({(kind.__name__, kind._fields) for kind in kinds}) == len(kinds)

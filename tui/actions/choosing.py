@@ -7,14 +7,22 @@ from tdlab.envs.catalogue import WORLDS
 from tdlab.envs.loading import load_world
 from tdlab.envs.world import World
 from tdlab.errors import InputError, unknown
-from tdlab.lab.setup import make_setup
+from tdlab.lab.lab import Lab
+from tdlab.lab.setup import ON_POLICY, make_setup
 from tdlab.learning.policies import frozen, policy_names
-from tdlab.methods import METHODS, read_spec
-from tdlab.options import spell
+from tdlab.methods import FEATURES, METHODS, read_spec
+from tdlab.options import Value, assignments, spell
 from tdlab.tui.asking import Choice, Field
 from tdlab.tui.look import MOST_PANELS
 from tdlab.tui.session import Session
-from tdlab.tui.wording import title
+from tdlab.tui.wording import policy_words, title
+
+OWN_SETTINGS = (
+    "sweeps",
+    "beta",
+    "ratio",
+    *(option.name for option in FEATURES),
+)  # these mean other things elsewhere
 
 
 def pick_method(session: Session) -> None:
@@ -49,8 +57,15 @@ def _pick_method_for(session: Session, panel: int) -> None:
 
     def choose(name: str) -> None:
         # The newcomer takes over the settings that it shares, so that the comparison is fair.
-        kept = {key: value for key, value in old.settings.items() if value != "1/n" and key != "sweeps"}
-        lab.adopt(lab.setup.with_learner(panel, read_spec(name, kept)))
+        kept = {
+            key: value for key, value in old.settings.items() if value != "1/n" and key not in OWN_SETTINGS
+        }
+        spec = read_spec(name, kept, lab.world)
+        if "features" in old.settings and spec.accepts("features") and "features" not in name:
+            spec = spec.with_settings(
+                {o.name: old.settings[o.name] for o in FEATURES if o.name in old.settings}
+            )
+        lab.adopt(lab.setup.with_learner(panel, spec))
 
     choices = [Choice(name, name, method.summary) for name, method in METHODS.items()]
     session.dialogs.pick(f"Method for panel {panel + 1}", choices, choose, old.method.name, "or nstep:n=8")
@@ -91,7 +106,9 @@ def enter(session: Session, world: World, keep_task: bool = False) -> None:
     """Start afresh in another world. The panels stay, unless it suggests other methods than this one did."""
     now = session.lab.now
     suggested = world.description.methods != now.world.description.methods or any(
-        (spec.method.needs_model and not world.modelled) or len(world.states) > spec.method.most_states
+        (spec.method.needs_model and not world.modelled)
+        or len(world.states) > spec.method.most_states
+        or (spec.features == "own" and world.features is None)
         for spec in now.specs
     )
     kept = keep_task and now.policy.name in policy_names(world)
@@ -100,6 +117,8 @@ def enter(session: Session, world: World, keep_task: bool = False) -> None:
         None if suggested and not keep_task else [str(spec) for spec in now.specs],
         seed=now.seed,
         policy=str(now.policy) if kept else None,
+        behaviour=str(now.behaviour or ON_POLICY) if kept else None,
+        weighting=now.weighting,
         gamma=now.gamma if keep_task else None,
         init=now.init.within(world) if keep_task else None,
         max_steps=now.max_steps if keep_task else None,
@@ -107,8 +126,7 @@ def enter(session: Session, world: World, keep_task: bool = False) -> None:
     session.open(setup)
 
 
-def pick_policy(session: Session) -> None:
-    lab = session.lab
+def _policies(lab: Lab) -> list[Choice]:
     details = {"uniform": "every action equally likely", "optimal": "always the best action"}
     choices = [
         Choice(
@@ -122,11 +140,70 @@ def pick_policy(session: Session) -> None:
     if lab.world.modelled:
         soft = Choice(f"optimal:epsilon={epsilon}", "ε-greedy", f"optimal, but random with chance {epsilon}")
         choices.insert([choice.value for choice in choices].index("optimal") + 1, soft)
+    return choices
+
+
+def pick_policy(session: Session) -> None:
+    lab = session.lab
 
     def choose(policy: str) -> None:
         lab.tune(policy=policy, from_now=session.look.from_now)
 
-    session.dialogs.pick("Policy to evaluate", choices, choose, str(lab.now.policy), "or right:epsilon=0.1")
+    session.dialogs.pick(
+        "Policy to evaluate", _policies(lab), choose, str(lab.now.policy), "or right:epsilon=0.1"
+    )
+
+
+def pick_behaviour(session: Session) -> None:
+    lab = session.lab
+
+    def choose(behaviour: str) -> None:
+        lab.tune(behaviour=behaviour, from_now=session.look.from_now)
+        if now := lab.now.behaviour:
+            told = f"The agent follows {policy_words(now)}; the panels learn {policy_words(lab.now.policy)}."
+            session.tell(f"{told} ρ corrects for that, and s can turn it off.", public=True)
+
+    choices = [Choice(ON_POLICY, ON_POLICY, "follow the policy that is evaluated"), *_policies(lab)]
+    current = str(lab.now.behaviour or ON_POLICY)
+    session.dialogs.pick("Policy for the agent to follow", choices, choose, current, "or right:epsilon=0.5")
+
+
+def pick_features(session: Session) -> None:
+    """For the focused panel; with none in focus, ask which first."""
+    learners = session.lab.learners
+    if session.look.focus is not None or len(learners) == 1:
+        _pick_features_for(session, session.lead_index)
+        return
+    panels = [Choice(str(i), f"{i + 1} {title(learner.spec)}") for i, learner in enumerate(learners)]
+    session.dialogs.pick(
+        "Features for which panel?", panels, lambda panel: _pick_features_for(session, int(panel))
+    )
+
+
+def _pick_features_for(session: Session, panel: int) -> None:
+    lab = session.lab
+    spec, side = lab.now.specs[panel], max(lab.world.layout.cells.shape[1:])
+    count = spec.settings.get("count", max(2, min(10, side // 2)))
+    spec.with_settings({"features": "table"})  # which refuses a method that cannot have any
+
+    def choose(text: str) -> None:
+        kind, _, rest = text.partition(",")
+        settings: dict[str, Value] = {"features": kind, **assignments(rest.split(","))}
+        if spec.settings.get("ratio") == "weighted" and kind != "table":
+            settings["ratio"] = "ordinary"
+        lab.adopt(lab.tuned(lab.setup, settings, panel, from_now=False))
+
+    choices = [
+        Choice("table", "table", "an estimate for each state"),
+        *([Choice("own", "own", "this world's own features")] if lab.world.features is not None else []),
+        Choice(f"groups,count={count}", "groups", f"neighbours share a weight: {count} groups a side"),
+        Choice(f"tiles,count={count}", "tiles", "layers of groups, each shifted a little"),
+        Choice(
+            f"fourier,count={count}", "fourier", f"{count} cosines a side: every update reaches all states"
+        ),
+    ]
+    current = next(choice.value for choice in choices if choice.label == spec.features)
+    session.dialogs.pick(f"Features for panel {panel + 1}", choices, choose, current, "or groups,count=5")
 
 
 def use_greedy(session: Session) -> None:

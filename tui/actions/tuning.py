@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from tdlab.errors import InputError
-from tdlab.lab.setup import GAMMA, MAX_STEPS, SEED, Setup
+from tdlab.lab.setup import GAMMA, MAX_STEPS, SEED, WEIGHTING, Setup
 from tdlab.learning.first_estimates import INIT, read_init
 from tdlab.learning.policies import EPSILON
-from tdlab.methods import ALPHA, LAMBDA, N
+from tdlab.methods import ALPHA, LAMBDA, N, Spec
 from tdlab.options import Option, Value, spell
 from tdlab.tui.asking import Field
 from tdlab.tui.drawing.numbers import setting
@@ -100,13 +100,14 @@ def settings_form(session: Session) -> None:
     fields = [
         field(f"{panel} {option.name}", option, value, f"{panel + 1} {spec.method.title} ")
         for panel, spec in enumerate(now.specs)
-        for option, value in zip(spec.method.options, spec.values, strict=True)
+        for option, value in _editable(spec, bool(now.behaviour))
     ]
     fields += [
         field("gamma", GAMMA, now.gamma),
         field("epsilon", EPSILON, now.policy.epsilon, "policy's "),
         field("seed", SEED, now.seed),
         field("init", INIT, str(now.init)),
+        field("weighting", WEIGHTING, now.weighting, "error's "),
         field("max-steps", MAX_STEPS, now.max_steps or "none"),
     ]
 
@@ -124,11 +125,20 @@ def settings_form(session: Session) -> None:
             session.lab.setup,
             seed=int(SEED.read(typed["seed"])),
             init=now.init if typed["init"] == str(now.init) else read_init(now.world, typed["init"]),
+            weighting=str(WEIGHTING.read(typed["weighting"])),
             max_steps=None if limit == "none" else int(limit),
         )
         session.lab.adopt(_edited(session, setup, edits))
 
     session.dialogs.form("Settings", fields, apply)
+
+
+def _editable(spec: Spec, off_policy: bool) -> list[tuple[Option, Value]]:
+    """Its parameters, with the ratio wherever there is something to correct for."""
+    unset = (
+        option for option in spec.method.extras if option.name == "ratio" and "ratio" not in spec.settings
+    )
+    return [*spec.chosen, *((option, spec.ratio) for option in unset if off_policy)]
 
 
 def _edited(session: Session, setup: Setup, edits: list[tuple[int | None, str, Value]]) -> Setup:

@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tdlab.envs.world import Floats
-from tdlab.experiments.charts import BAND_NOTE, Chart, Curves, Spread
+from tdlab.experiments.charts import BAND_NOTE, Chart, Curves, Spread, Surfaces
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run
 from tdlab.tui.drawing.glyphs import clip, fitting, width_of
-from tdlab.tui.drawing.numbers import brief, count, statistic
+from tdlab.tui.drawing.numbers import brief, count, in_width, statistic
 from tdlab.tui.drawing.plot import BEST, Axis, Line, Span, draw_bars, draw_plot, draw_x_axis, span_of
+from tdlab.tui.drawing.tiles import levels
 
 
 class Sample(NamedTuple):
@@ -26,11 +27,14 @@ class Sample(NamedTuple):
     mean: float
     variance: float
     trouble: str = ""
+    on_policy: float | None = None  # the variance that it would have with no behaviour policy
 
 
 def draw_chart(canvas: Canvas, area: Rect, chart: Chart, log: bool = False) -> None:
     if isinstance(chart, Curves):
         _draw_curves(canvas, area, chart, log)
+    elif isinstance(chart, Surfaces):
+        _draw_surfaces(canvas, area, chart)
     else:
         _draw_spread(canvas, area, chart)
 
@@ -45,7 +49,7 @@ def _draw_curves(canvas: Canvas, area: Rect, chart: Curves, log: bool) -> None:
         Line(
             one.x,
             one.y,
-            s.TRUTH if one.reference else s.series(index),
+            s.TRUTH if one.reference else s.series(index if one.group is None else one.group),
             one.label,
             one.band,
             one.reference,
@@ -82,6 +86,31 @@ def _draw_curves(canvas: Canvas, area: Rect, chart: Curves, log: bool) -> None:
     room = under.width - len(chart.x_label) - 4
     canvas.write(under.x + 1, under.y, fitting(room, "  ".join(filter(None, notes)), chart.note), s.DIM)
     canvas.write(under.right - len(chart.x_label) - 1, under.y, chart.x_label, s.DIM)
+
+
+def _draw_surfaces(canvas: Canvas, area: Rect, chart: Surfaces) -> None:
+    """The pages side by side, as tiles in the colours of their values."""
+    inside = canvas.rule(area, (chart.title, s.BOLD), (f"  {chart.y_label} by {chart.x_label}", s.DIM))
+    each, scale = inside.width // len(chart.pages), max(map(abs, chart.range))
+    for slot, page in enumerate(chart.pages):
+        rows, columns = page.values.shape
+        x, pitch_x = inside.x + slot * each + 4, max(1, min((each - 5) // columns, 7))
+        pitch_y = max(1, min((inside.height - 4) // rows, (pitch_x + 1) // 2))
+        canvas.write(x, inside.y, page.title, s.TEXT)
+        for column, label in enumerate(chart.column_labels):
+            canvas.write(x + column * pitch_x + (pitch_x - 1) // 2, inside.y + 1, label, s.DIM)
+        for row, values in enumerate(page.values[: max(0, inside.height - 2) // pitch_y]):
+            y = inside.y + 2 + row * pitch_y
+            canvas.write(x - 3, y + (pitch_y - 1) // 2, page.row_labels[row].rjust(2), s.DIM)
+            for column, (value, level) in enumerate(zip(values, levels(values, scale).tolist(), strict=True)):
+                tile, paper = Rect(x + column * pitch_x, y, pitch_x, pitch_y), s.on(s.HEAT + level)
+                canvas.fill(tile, " ", paper)
+                text = (
+                    in_width(value, pitch_x - (pitch_x > 3), 2 if pitch_x > 4 else 1)
+                    if value == value
+                    else ""
+                )
+                canvas.write(tile.right - len(text), y + (pitch_y - 1) // 2, text, paper)
 
 
 def _draw_spread(canvas: Canvas, area: Rect, chart: Spread) -> None:
@@ -145,9 +174,16 @@ def draw_samples(
                 canvas.write(max(inside.x, min(column - 2, area.right - len(label))), plots.y, label, s.BOLD)
 
 
+def _statistic(value: float) -> str:
+    return "infinite" if value == math.inf else statistic(value)
+
+
 def _table(samples: Sequence[Sample], width: int, ratios: bool, truth: bool) -> list[list[Run]]:
     """Variance never stands without bias: a method can be steady and still far from the truth."""
-    names = max(6, min(max(len(sample.label) for sample in samples) + 1, width - 40))
+    corrected = samples[0].on_policy is not None
+    names = max(
+        6, min(max(len(sample.label) for sample in samples) + 1, width - 61 if corrected else width - 40)
+    )
     figures = [(x.mean, x.mean - x.truth, x.variance, (x.mean - x.truth) ** 2 + x.variance) for x in samples]
 
     def row(name: str, style: int, cells: Sequence[str], ink: int = s.TEXT) -> list[Run]:
@@ -155,9 +191,17 @@ def _table(samples: Sequence[Sample], width: int, ratios: bool, truth: bool) -> 
 
     if not truth:
         return [[("Bias and variance are hidden with the truth: t shows them.", s.DIM)]]
-    lines = [row("", s.DIM, ("mean", "bias", "variance", "MSE"), s.DIM)]
+    lines = [
+        row(
+            "",
+            s.DIM,
+            ("mean", "bias", "variance", "MSE", "   variance on-policy" if corrected else ""),
+            s.DIM,
+        )
+    ]
     for sample, numbers in zip(samples, figures, strict=True):
-        cells = ["  " + sample.trouble] if sample.trouble else [statistic(number) for number in numbers]
+        cells = ["  " + sample.trouble] if sample.trouble else [_statistic(number) for number in numbers]
+        cells += [] if sample.trouble or sample.on_policy is None else [statistic(sample.on_policy).rjust(21)]
         lines.append(row(sample.label, sample.style, cells, s.WARNING if sample.trouble else s.TEXT))
     for index in range(1, len(samples) if ratios and len(samples) <= 4 else 0):
         shares = (

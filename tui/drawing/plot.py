@@ -6,6 +6,7 @@ The plotting widgets for Textual take 7 to 14 ms for one small plot, more than a
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -271,11 +272,15 @@ def _trace(across: Floats, down: Floats, wide: int, high: int) -> Flags:
     return dots
 
 
+def _bits(dots: Flags, area: Rect) -> Any:
+    return np.einsum("aibj,ij->ab", dots.reshape(area.height, 4, area.width, 2).astype(np.uint32), _DOTS)
+
+
 def _paint(canvas: Canvas, area: Rect, dots: Flags, ink: int, turn: int) -> None:
     """Two dots across and four down to a cell. Curves that share cells take turns at their one colour."""
     where = np.s_[area.y : area.bottom, area.x : area.right]
     glyphs, styles = canvas.glyphs[where], canvas.styles[where]
-    bits = np.einsum("aibj,ij->ab", dots.reshape(area.height, 4, area.width, 2).astype(np.uint32), _DOTS)
+    bits = _bits(dots, area)
     shared = (glyphs >> 8 == BRAILLE >> 8) & (styles & s.INK_BITS != s.TRUTH)
     inked = (bits > 0) & ~(shared & (np.arange(area.width) % (turn + 1) != 0))
     glyphs[bits > 0] = (np.where(shared, glyphs, BRAILLE) | bits)[bits > 0]
@@ -298,3 +303,33 @@ def draw_bars(canvas: Canvas, area: Rect, shares: Floats, colours: Ints | int, d
         filled = filled[::-1]
         glyphs, styles = _EIGHTHS[filled], np.broadcast_to(inks, filled.shape)
     canvas.paste(area.x, area.y, glyphs.astype(np.uint32), styles.astype(np.uint32), where=filled > 0)
+
+
+def draw_signed_bars(
+    canvas: Canvas, area: Rect, heights: Floats, inks: Ints, low: float, high: float, thin: Flags
+) -> None:
+    """Up and down from a zero that lies between two rows. `thin` ones can be told apart without colour."""
+    below = round(area.height * -low / (high - low))
+    below = min(max(below, 1), area.height - 1) if low < -0.05 * high and high > -0.05 * low else below
+    upper, lower = area.cut_bottom(below)
+    per_row = max(high / upper.height if upper.height else 0, -low / lower.height if lower.height else 0) or 1
+    draw_bars(canvas, upper, heights / (per_row * max(upper.height, 1)), inks)
+    draw_bars(canvas, lower, -heights / (per_row * max(lower.height, 1)), inks, down=True)
+    glyphs = canvas.glyphs[area.y : area.bottom, area.x : area.x + min(len(thin), area.width)]
+    glyphs[(glyphs == ord("█")) & thin[: glyphs.shape[1]]] = ord(s.TRUTH_BAR)
+
+
+def draw_dots(
+    canvas: Canvas, area: Rect, shares: Floats, inks: Ints | int, dotted: bool = False, stepped: bool = False
+) -> None:
+    """A curve across the whole area, at these shares of its height. It covers whatever was in its cells."""
+    wide, high = 2 * area.width, 4 * area.height
+    if stepped and len(shares) < wide:
+        shares = shares[np.arange(wide) * len(shares) // wide]
+    across = (np.arange(len(shares)) + 0.5) * wide / len(shares) - 0.5
+    dots = _trace(across, (1 - shares) * (high - 1), wide, high)
+    if dotted:
+        dots[:, 1::2] = False
+    bits = _bits(dots, area)
+    styles = np.broadcast_to(inks, bits.shape).astype(np.uint32)
+    canvas.paste(area.x, area.y, (BRAILLE | bits).astype(np.uint32), styles, where=bits > 0)

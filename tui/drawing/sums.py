@@ -15,6 +15,7 @@ INKS = {
     Role.BORROWED: s.on(s.AGENT),
     Role.UPDATED: s.CREDIT_TEXT,
     Role.CREDIT: s.CREDIT_TEXT,
+    Role.FACTOR: s.CREDIT_TEXT,
     Role.RESULT: s.TEXT,
 }
 
@@ -33,7 +34,7 @@ class Column(NamedTuple):
 def written(term: Term, decimals: int = 3, after_sign: bool = False) -> str:
     """With the book's signs: a negative number is bracketed, and never folded into the sign before it."""
     if (
-        term.role in (Role.PARAMETER, Role.REWARD)
+        term.role in (Role.PARAMETER, Role.REWARD, Role.FACTOR)
         or abs(term.number) < NOTHING
         or (term.role is Role.CREDIT and term.number == 1)
     ):

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from time import perf_counter
+from typing import Any
 
 from tdlab.errors import InputError
 from tdlab.experiments.charts import Spread
@@ -49,7 +50,8 @@ def _typed(experiment: Experiment) -> dict[str, str]:
 
 
 def _changed(old: Experiment, setup: Setup | None = None, **changes: str) -> Experiment:
-    return plan(setup or old.setup, **{key: text or None for key, text in (_typed(old) | changes).items()})
+    typed: dict[str, Any] = {key: text or None for key, text in (_typed(old) | changes).items()}
+    return plan(setup or old.setup, **typed, spaced=old.spaced, detailed=old.detailed)
 
 
 class Compare(Page):

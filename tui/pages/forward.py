@@ -52,6 +52,13 @@ class Forward(Page):
     def draw(self, canvas: Canvas, area: Rect, audience: bool) -> None:
         session = self.session
         lead, lam = session.lead, float(session.dial("lambda"))
+        if lead.corrects or lead.weights is not None:
+            what = "features" if lead.weights is not None else "a behaviour policy"
+            words = f"The forward view is for a table that learns on-policy, and this panel has {what}."
+            canvas.paragraph(
+                canvas.rule(area, ("Forward view", s.BOLD)).inset(1), f"{words} tab picks another."
+            )
+            return
         episode = (
             session.find((session.lead_index, lam), partial(held_episode, lead, lam)).latest
             if lead.steps

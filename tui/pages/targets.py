@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -19,21 +20,16 @@ from tdlab.tui.pages.selecting import CHOOSE_STATE, AboutAState
 
 
 def _samples(learner: Learner, state: int, n: int, lam: float) -> Iterator[list[Sample] | None]:
-    world, gamma, policy = learner.setup.world, learner.task.gamma, learner.behaviour
-    values, truth = learner.values, learner.task.truth
+    targets, truth, corrected = learner.targets_from(state), learner.task.truth, learner.corrects
     if learner.method.control:  # the values of the policy that it follows, exploring and all
-        values = np.bincount(world.state_of, policy * learner.q, len(values)).astype(float)
-        truth = exact.evaluate(world, policy, gamma)
-    targets, moments = kinds.Targets(world, policy, gamma, values, state), []
-    for work, dial in (
-        (targets.lambda_moments, 1),
-        (targets.n_step_moments, 1),
-        (targets.n_step_moments, n),
-        (targets.lambda_moments, lam),
-    ):
-        moments.append(work(dial))  # type: ignore[arg-type]
+        truth = exact.evaluate(targets.world, targets.policy, targets.gamma)
+    labels, on_policy, moments = ["MC", "TD(0)", f"{n}-step", f"λ={setting(lam)}"], [], []
+    for moment in _moments(replace(targets, behaviour=None), n, lam):
+        on_policy.append(moment)
         yield None
-    labels = ("MC", "TD(0)", f"{n}-step", f"λ={setting(lam)}")
+    for moment in _moments(targets, n, lam) if corrected else ():
+        moments.append(moment)
+        yield None
     for drawn in targets.sample(n, lam, truth):
         rows = np.zeros((4, 0)) if drawn is None else drawn
         yield [
@@ -42,11 +38,22 @@ def _samples(learner: Learner, state: int, n: int, lam: float) -> Iterator[list[
                 s.DIM,
                 row,
                 float(truth[state]),
-                *pair,
-                "" if math.isfinite(pair[0]) else "no finite return",
+                mean,
+                variance,
+                "" if math.isfinite(mean) else "no finite return",
+                plain[1] if corrected else None,
             )
-            for label, row, pair in zip(labels, rows, moments, strict=True)
+            for label, row, (mean, variance), plain in zip(
+                labels, rows, moments or on_policy, on_policy, strict=True
+            )
         ]
+
+
+def _moments(targets: kinds.Targets, n: int, lam: float) -> Iterator[tuple[float, float]]:
+    yield targets.return_moments()
+    yield targets.n_step_moments(1)
+    yield targets.n_step_moments(n)
+    yield targets.lambda_moments(lam)
 
 
 class Targets(AboutAState):
@@ -82,9 +89,14 @@ class Targets(AboutAState):
         samples = session.find(
             (session.lead_index, state, n, lam), partial(_samples, lead, state, n, lam)
         ).latest
-        if (inside.height - 8) % 4 or inside.height > 24:  # a row that the four histograms cannot use
+        # A row that the four histograms cannot use; or one that they must give up.
+        if (inside.height - 8) % 4 or inside.height > 24 or lead.task.behaviour:
             note, inside = inside.cut_top(1)
             words = "Bias comes from trusting a wrong V, and variance from chance."
+            if lead.corrects:
+                words = "ρ keeps each mean right for π, but a product of many ρ costs variance."
+            elif lead.task.behaviour:
+                words = "With no ρ these are the behaviour's targets, so they miss π's true value."
             longer = f"{words} The figures are exact; the bars are sampled."
             canvas.write(note.x + 1, note.y, fitting(note.width - 2, longer, words), s.DIM)
         if samples:

@@ -13,7 +13,7 @@ from tdlab.tui.motion import Beat
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.wording import move_words, reached, short_name
 
-LEARNS, WAITS, SKIPPED = "●", "○", "×"
+LEARNS, WAITS, SKIPPED, CUT = "●", "○", "×", "/"
 LONGEST_TAPE = 70  # columns; beyond that, the words at its right would be far from a short one
 
 
@@ -55,13 +55,26 @@ def _tape(world: World, told: Explanation, width: int, paid: bool) -> Tape:
             if (visit.reward or latest) and (paid or not latest)
             else ""
         )
+        ratio: list[Run] = []
+        if visit.ratio is not None:
+            ink = s.WARNING | s.BOLD if visit.ratio == 0 else s.CREDIT_TEXT if latest else s.DIM
+            ratio = [(f" ρ={brief(float(f'{visit.ratio:.2g}'))}", ink)]
         if not latest and width < 60:  # more visits say more than their rewards would
             sign = action if len(action) == 1 else "▸"
-            return [(clip(world.label(visit.state), 12), s.DIM), (f"{sign} ", s.FAINT)]
+            return [
+                (clip(world.label(visit.state), 12), s.DIM),
+                (sign, s.FAINT),
+                *ratio,
+                ("  " if ratio else " ", s.FAINT),
+            ]
         return [
             (clip(world.label(visit.state), 12), s.CREDIT_TEXT | s.BOLD if latest else s.DIM),
             (f" {action}", s.BOLD if latest else s.FAINT),
-            (f"{reward}  " if reward else " ", s.REWARD | s.BOLD if latest else s.FAINT),
+            *ratio,
+            (
+                f"{reward.replace(' ', ' R=') if ratio else reward}  " if reward or ratio else " ",
+                s.REWARD | s.BOLD if latest else s.FAINT,
+            ),
         ]
 
     landed = clip(reached(world, told), 12)
@@ -136,6 +149,10 @@ def _draw_diagram(canvas: Canvas, x: int, y: int, tape: Tape, panel: Panel) -> N
     for visit in waiting:
         if visit.time in tape.places:
             canvas.write(column(visit), y, WAITS, s.CREDIT_TEXT | s.BOLD)
+    cut = [visit for visit in visits if visit.standing == "cut"] if panel.reach >= 0 else []
+    for visit in cut:
+        if visit.time in tape.places or visit is cut[-1]:
+            canvas.write(column(visit), y, CUT, s.WARNING | s.BOLD)
     for visit in visits if credited else ():
         if visit.standing == "skipped" and visit.time in tape.places and column(visit) >= stop:
             canvas.write(column(visit), y, SKIPPED, s.DIM)
@@ -152,10 +169,14 @@ def legend(scene: Scene, with_diagram: bool, with_bars: bool) -> list[list[Run]]
             planned,
             [(s.PLANNED * 2, s.CREDIT | s.BOLD), (" planned", s.DIM), ("" if real else " ▲▼", s.CREDIT_TEXT)],
         ),
+        (with_diagram and "cut" in standings, [(CUT, s.WARNING | s.BOLD), (" cut by ρ=0", s.DIM)]),
         (True, [(s.BORROWED * 2, s.AGENT), (" borrowed from", s.DIM)]),
         (
             with_bars and scene.look.truth and scene.world.modelled,
-            [(s.TRUTH_BAR, s.TRUTH), (" truth", s.DIM)],
+            [
+                ("⠂⠂" if scene.has_features or len(scene.world.states) > 60 else s.TRUTH_BAR, s.TRUTH),
+                (" truth", s.DIM),
+            ],
         ),
         (with_diagram and "skipped" in standings, [(SKIPPED, s.DIM), (" repeat, skipped", s.DIM)]),
         ("waiting" in standings, [(WAITS, s.CREDIT_TEXT), (" waits", s.DIM)]),

@@ -1,7 +1,7 @@
 """States in a line: a corridor as bars beside the truth, and named states over their transitions."""
 
 from collections import defaultdict
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -10,13 +10,13 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, flow
 from tdlab.tui.drawing.glyphs import centred, clip, fitting, width_of
 from tdlab.tui.drawing.numbers import brief
-from tdlab.tui.drawing.plot import draw_bars
+from tdlab.tui.drawing.plot import draw_signed_bars
 from tdlab.tui.drawing.tiles import Tiles, Window, direction, draw_marks, draw_tiles, levels, tile_number
 from tdlab.tui.pages.simulator import maps
 from tdlab.tui.pages.simulator.grid import draw_names, draw_title, draw_travel
 from tdlab.tui.pages.simulator.layout import Rows
 from tdlab.tui.pages.simulator.scene import Panel, Scene
-from tdlab.tui.wording import settings_of, sign_of
+from tdlab.tui.wording import policies_at, settings_of, sign_of
 
 
 def is_line(world: World) -> bool:
@@ -28,18 +28,15 @@ def in_a_row(layout: Layout) -> Layout:
     return Layout(layout.cells.reshape(1, 1, -1), layout.marks, is_list=True) if layout.is_list else layout
 
 
-def draw_corridor(canvas: Canvas, area: Rect, scene: Scene, rows: Rows) -> None:
-    spare = area.width - rows.label - scene.world.layout.cells[0].size * rows.pitch_x
-    area = area.cut_left(max(spare, 0) // 2)[1]
-    lead, x = scene.lead, area.x + rows.label
-    followed = scene.followed(lead)
+def _window(scene: Scene, area: Rect, rows: Rows, pitch_y: int) -> Window:
+    layout, followed = in_a_row(scene.world.layout), scene.followed(scene.lead)
+    return Window.around(layout, followed, area.width - rows.label, pitch_y, rows.pitch_x, pitch_y)
 
-    def window(pitch_y: int) -> Window:
-        return Window.around(
-            in_a_row(scene.world.layout), followed, area.width - rows.label, pitch_y, rows.pitch_x, pitch_y
-        )
 
-    y, top = area.y, window(rows.world)
+def draw_world(canvas: Canvas, area: Rect, scene: Scene, rows: Rows) -> int:
+    """Its tiles, the ways between them, and the truth. Returns the row after those."""
+    lead, x, y = scene.lead, area.x + rows.label, area.y
+    top, flat = _window(scene, area, rows, rows.world), _window(scene, area, rows, 1)
     canvas.write(area.x, y + top.middle, "World", s.BOLD)
     canvas.write(area.x, y + top.middle + 1, "" if top.is_whole else "(a part)", s.FAINT)
     draw_tiles(canvas, x, y, top, maps.world_map(scene, top, lead).tiles)
@@ -50,11 +47,17 @@ def draw_corridor(canvas: Canvas, area: Rect, scene: Scene, rows: Rows) -> None:
         _draw_transitions(canvas, Rect(area.x, y, area.width, rows.transitions), x, top, scene)
         y += rows.transitions
     if rows.numbers:
-        truth = maps.truth_map(scene, window(1), lead)
+        truth = maps.truth_map(scene, flat, lead)
         _label(canvas, area.x, y, rows, *(caption.split(" (")[0].split(":")[0] for caption in truth.captions))
-        draw_tiles(canvas, x, y, window(1), _as_text(scene, window(1), truth.tiles, s.DIM))
+        draw_tiles(canvas, x, y, flat, _as_text(scene, flat, truth.tiles, s.DIM))
         y += 1
-    y += rows.gap
+    return y
+
+
+def draw_corridor(canvas: Canvas, area: Rect, scene: Scene, rows: Rows) -> None:
+    spare = area.width - rows.label - scene.world.layout.cells[0].size * rows.pitch_x
+    area = area.cut_left(max(spare, 0) // 2)[1]
+    y, window = draw_world(canvas, area, scene, rows) + rows.gap, partial(_window, scene, area, rows)
     for panel in scene.panels:
         if y + rows.band <= area.bottom:
             _draw_band(
@@ -210,20 +213,13 @@ def _draw_bars(canvas: Canvas, area: Rect, scene: Scene, panel: Panel, window: W
         heights = np.where(live & is_truth, truth[states], heights)
     inks = np.where(is_truth, s.TRUTH, colours[states])
 
-    below = round(area.height * -low / (high - low))
-    below = min(max(below, 1), area.height - 1) if low < -0.05 * high and high > -0.05 * low else below
-    upper, lower = area.cut_bottom(below)
-    per_row = max(high / upper.height if upper.height else 0, -low / lower.height if lower.height else 0)
-    draw_bars(canvas, upper, heights / (per_row * max(upper.height, 1)), inks)
-    draw_bars(canvas, lower, -heights / (per_row * max(lower.height, 1)), inks, down=True)
-    glyphs = canvas.glyphs[area.y : area.bottom, area.x : area.right]
-    glyphs[(glyphs == ord("█")) & is_truth[: glyphs.shape[1]]] = ord(s.TRUTH_BAR)  # told apart without colour
+    draw_signed_bars(canvas, area, heights, inks, low, high, thin=is_truth)
 
 
 def _ways_out(world: World, panel: Panel, state: int) -> dict[int, str]:
     """Where a state leads: by which actions for an agent that chooses, else with what chance."""
     policy, actions, chances = (
-        panel.learner.task.probabilities,
+        panel.learner.task.followed,
         defaultdict(list),
         defaultdict[int, float](float),
     )
@@ -242,6 +238,9 @@ def _ways_out(world: World, panel: Panel, state: int) -> dict[int, str]:
 def _draw_transitions(canvas: Canvas, area: Rect, x: int, window: Window, scene: Scene) -> None:
     """A row of arrows for each state; or if there is one row, the ways out of the present state in words."""
     world, lead = scene.world, scene.lead
+    if area.height == 1 and lead.learner.task.behaviour:
+        canvas.lines(area, [policies_at(lead.learner, scene.subject(lead), area.width)])
+        return
     if area.height == 1:
         state = lead.learner.state if scene.look.selected is None else scene.look.selected
         runs: list[Run] = [("from ", s.DIM), (world.label(state), s.BOLD), (":", s.DIM)]

@@ -59,9 +59,11 @@ def window_for(scene: Scene, panel: Panel, *sizes: int) -> Window:
     return Window.around(scene.world.layout, scene.followed(panel), *sizes)
 
 
-def draw_title(canvas: Canvas, area: Rect, scene: Scene, panel: Panel, settings: bool = True) -> int:
+def draw_title(
+    canvas: Canvas, area: Rect, scene: Scene, panel: Panel, settings: bool = True, kinds: bool = True
+) -> int:
     """Its number is the key that focuses it, in the colour of its curves."""
-    number, name, values = _title(panel.learner.spec, panel.index, area.width, settings)
+    number, name, values = _title(panel.learner.spec, panel.index, area.width, settings, kinds)
     focused = scene.look.focus == panel.index
     canvas.spots.append(Spot(area.cut_top(1)[0], str(panel.index + 1)))
     runs = [(number, s.series(panel.index) | s.BOLD), (name, s.BOLD | (s.on(s.CHOSEN) if focused else 0))]
@@ -69,11 +71,11 @@ def draw_title(canvas: Canvas, area: Rect, scene: Scene, panel: Panel, settings:
 
 
 @lru_cache(maxsize=64)
-def _title(spec: Spec, index: int, width: int, settings: bool) -> tuple[str, str, str]:
+def _title(spec: Spec, index: int, width: int, settings: bool, kinds: bool) -> tuple[str, str, str]:
     """Number, name and settings, as fully as there is room for."""
     names = spec.method.title, short_name(spec)
-    ways = [(name, " ".join(settings_of(spec, every))) for every in (True, False) for name in names]
-    ways += [(names[1], " ".join(settings_of(spec, False)[:count])) for count in (2, 1, 0)]
+    ways = [(name, " ".join(settings_of(spec, every, kinds))) for every in (True, False) for name in names]
+    ways += [(names[1], " ".join(settings_of(spec, False, kinds)[:count])) for count in (2, 1, 0)]
     ways = ways if settings else [(name, "") for name in names]
     number = f"{index + 1} " if width_of(names[1]) + 2 <= width else ""
     return number, *next((way for way in ways if width_of(" ".join(way).strip()) + 2 <= width), ways[-1])

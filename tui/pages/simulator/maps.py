@@ -13,11 +13,11 @@ from tdlab.lab.greedy import greedy_route
 from tdlab.learning.exact import best_values
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.glyphs import fitting, width_of
-from tdlab.tui.drawing.numbers import NOTHING, brief, figure, in_width
+from tdlab.tui.drawing.numbers import NOTHING, brief, figure, in_width, statistic
 from tdlab.tui.drawing.tiles import Tiles, Window, digits_needed, heat_tiles, levels, tile_number
 from tdlab.tui.pages.simulator.backup import WAITS
 from tdlab.tui.pages.simulator.scene import Panel, Scene
-from tdlab.tui.wording import route_words, sign_of
+from tdlab.tui.wording import diverged_words, route_words, sign_of
 
 TRAIL = 24  # moves
 GROUP_MARKS = "abcdefghijklmnopqrstuvwxyz"
@@ -184,7 +184,7 @@ def visits_map(scene: Scene, window: Window, panel: Panel, captions: tuple[str, 
 
 def error_figures(scene: Scene, panel: Panel) -> tuple[str, ...]:
     if panel.shown.diverged:
-        return ("diverged: lower α or λ", "diverged")
+        return (diverged_words(panel.shown), "diverged")
     error = panel.shown.rms
     if not scene.look.truth or error != error:
         return ("",)
@@ -195,7 +195,8 @@ def error_figures(scene: Scene, panel: Panel) -> tuple[str, ...]:
         if error < 1e-9
         else "<.001"
     )
-    return f"RMS error {text}", f"RMS {text}", ""
+    by = " by visits" if panel.learner.setup.weighting == "visits" else ""
+    return f"RMS error{by} {text}", f"RMS {text}", ""
 
 
 def estimate_map(scene: Scene, window: Window, panel: Panel, alone: bool = False) -> Map:
@@ -205,6 +206,8 @@ def estimate_map(scene: Scene, window: Window, panel: Panel, alone: bool = False
         return visits_map(scene, window, panel)
     if layer == "error" and not (scene.look.truth and world.modelled):
         return truth_map(scene, window, panel)
+    if layer in ("best fit", "fixed point"):
+        return _limit_map(scene, window, panel)
     values, symbol = learner.values, "max Q" if learner.method.on_pairs else "V"
     captions: tuple[str, ...] = (f"estimate {symbol}", symbol)
     if layer == "error":
@@ -227,6 +230,20 @@ def estimate_map(scene: Scene, window: Window, panel: Panel, alone: bool = False
         if page := world.layout.titles[window.page]:  # each agent may be on a page of its own
             found.captions = page, page.removeprefix("passenger ")
     return found
+
+
+def _limit_map(scene: Scene, window: Window, panel: Panel) -> Map:
+    """The values at the best that its features could do, or where it will settle."""
+    world, learner, best = scene.world, panel.shown, scene.display.layer == "best fit"
+    fit = scene.limits(panel)[0 if best else 1]
+    if not (fit and fit.stable):
+        why = "it diverges" if fit else "a table has none" if learner.weights is None else "none is known"
+        tiles = heat_tiles(window, np.full(len(world.states), np.nan), world.live, 1.0)
+        return Map((f"{scene.display.layer}: {why}", why), _finish(scene, window, tiles))
+    error = statistic(round(learner.error_of(fit.values), 6))
+    tiles = _finish(scene, window, heat_tiles(window, fit.values, world.live, scene.scale))
+    captions = ("the best fit", "best fit") if best else ("where it settles", "settles")
+    return Map(captions, tiles, (f"RMS error {error}", f"RMS {error}", ""))
 
 
 def add_marks(window: Window, tiles: Tiles, panel: Panel) -> None:

@@ -18,13 +18,15 @@ from tdlab.tui.pages.simulator.corridor import draw_corridor, is_line
 from tdlab.tui.pages.simulator.curves import draw_curves
 from tdlab.tui.pages.simulator.grid import draw_grid
 from tdlab.tui.pages.simulator.layout import CURVE_ROWS, Below, Needs, arrange, arrange_rows
+from tdlab.tui.pages.simulator.profiles import arrange_profiles, draw_profiles, has_profiles
 from tdlab.tui.pages.simulator.scene import Display, Layer, Maps, Scene
+from tdlab.tui.pages.simulator.weights import draw_weights
 from tdlab.tui.pages.simulator.zoom import draw_zoom
 from tdlab.tui.session import Session
 from tdlab.tui.wording import short_name
 
 Item = TypeVar("Item")
-Drawn = Literal["numbers", "colours", "bars"]
+Drawn = Literal["numbers", "colours", "bars", "curves"]
 POLL_ROWS, AIRY_ROWS = 6, 40
 _looking = partial(Key, discreet=True, turn="at once")
 
@@ -38,9 +40,10 @@ class Simulator(Page):
         self.display = Display()
 
     def next_layer(self) -> None:
-        layers = [
-            layer for layer in get_args(Layer) if layer != "route" or self.session.lab.setup.any_control
-        ]
+        setup = self.session.lab.setup
+        mapped = any(spec.features != "table" for spec in setup.specs) and not is_line(setup.world)
+        absent = {"route": not setup.any_control, "best fit": not mapped, "fixed point": not mapped}
+        layers = [layer for layer in get_args(Layer) if not absent.get(layer)]
         self.display.layer = _after(self.display.layer, layers)
 
     def next_maps(self) -> None:
@@ -94,7 +97,7 @@ class Simulator(Page):
         ),
         _looking({"z": toggle_zoom}, "Zoom: one panel fills the screen, with each action's value", "zoom"),
         _looking({"Z": next_maps}, "Only the estimates, only the signals, or both", "one map"),
-        _looking({"v": next_layer}, "Next layer: estimates, greedy route, errors, visits", "layer"),
+        _looking({"v": next_layer}, "Next layer: estimates, route, errors, visits, best fit", "layer"),
         _looking({"V": toggle_curves}, "Show the learning curves, whatever the room", "curves"),
         Key({"P": toggle_motion}, "Motion on or off", turn="at once"),
     ]
@@ -112,8 +115,9 @@ class Simulator(Page):
         below, used, keyed = self._draw_maps(canvas, maps, scene, self._needs(scene, area.width, asked))
         rest = area.cut_top(used + min(1, max(0, area.height - used - below.height)))[1]
         rest, curve = rest.cut_bottom(below.curve)
-        scaled = session.look.truth and (keyed == "colours" or area.width >= 130)  # its ends are true values
-        draw_below(canvas, rest, scene, below, keyed == "bars", scaled)
+        # The ends of the scale are true values.
+        scaled = session.look.truth and (keyed == "colours" or area.width >= 130) and not has_profiles(scene)
+        draw_below(canvas, rest, scene, below, keyed in ("bars", "curves"), scaled)
         if poll and session.room:
             draw_poll(canvas, curve, poll, session.room, audience)
         elif curve.height:
@@ -136,6 +140,11 @@ class Simulator(Page):
     def _draw_maps(self, canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -> tuple[Below, int, Drawn]:
         """Returns the plan for what goes below, the rows used, and what the values are drawn as."""
         world = scene.world
+        if has_profiles(scene):
+            panels = [scene.lead] if self.display.zoomed else scene.panels
+            plan, below = arrange_profiles(scene, panels, needs, area)
+            draw_profiles(canvas, area, scene, panels, plan)
+            return below, plan.height, "numbers" if plan.few else "curves"
         if self.display.zoomed:
             below = Below(2 if area.height >= 30 else 0, needs.sums, needs.curve)
             draw_zoom(canvas, area.cut_bottom(below.height)[0], scene)
@@ -157,10 +166,16 @@ class Simulator(Page):
                 min(rows.height(needs.panels), area.height - below.height),
                 "bars" if rows.bars and not rows.listed else "numbers",
             )
-        grid, below = arrange(world.layout, needs, area.width, area.height)
+        strip = (3 if area.height < 30 else 5) if scene.has_features and needs.maps == "both" else 0
+        grid, below = arrange(world.layout, needs, area.width, area.height - strip)
         draw_grid(canvas, area, scene, grid)
+        for slot, panel in enumerate(scene.panels if strip else ()):
+            place = grid.column(area, slot + len(grid.references))
+            if grid.down > 1:  # the columns are in rows, so the weights are simply in the panels' order
+                place = Rect(area.x + slot * area.width // needs.panels, 0, area.width // needs.panels - 1, 0)
+            draw_weights(canvas, place._replace(y=area.y + grid.height, height=strip), scene, panel)
         numbered = grid.pitch_x > needs.digits + (2 if needs.acting and grid.pitch_y < 3 else 0)
-        return below, grid.height, "numbers" if numbered else "colours"
+        return below, grid.height + strip, "numbers" if numbered else "colours"
 
 
 def _after(item: Item, items: list[Item]) -> Item:

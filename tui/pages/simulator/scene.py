@@ -9,10 +9,11 @@ import numpy as np
 from tdlab.envs.world import Flags, Floats
 from tdlab.explain.explanation import Explanation, Signal, Source, Visit
 from tdlab.lab.learner import Learner
+from tdlab.learning.limits import Fit
 from tdlab.tui.motion import ALL_THE_WAY, Beat, Moment, runs_back
 from tdlab.tui.session import Session
 
-Layer = Literal["values", "route", "error", "visits"]
+Layer = Literal["values", "route", "error", "visits", "best fit", "fixed point"]
 Maps = Literal["both", "estimates", "signals"]
 
 
@@ -32,6 +33,7 @@ class Marks(NamedTuple):
     pair_change: Floats | None
     sources: tuple[Source, ...]
     flash: int | None  # the state that the motion has come to
+    weight_change: Floats | None
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,9 @@ class Scene:
             return panel.index != self.look.focus, passed_over, not told.workings
 
         # One that learns at every step keeps first place. Then comes one that seldom has a sum to show.
-        first = min(self.panels, key=lambda p: (*claim(p), p.learner.method.whole_episodes))
+        first = min(
+            self.panels, key=lambda p: (*claim(p), p.learner.method.whole_episodes, p.learner.weights is None)
+        )
         return sorted(
             self.panels, key=lambda p: (p is not first, *claim(p), not p.learner.method.whole_episodes)
         )
@@ -117,7 +121,8 @@ class Scene:
                 told = _about_visit(learner, told.credited[reach])
         sources = told.sources if self.has_come(Beat.TARGET) else ()
         pair_change = told.pair_change if self.has_come(Beat.CHANGE) else None
-        marks = Marks(change, told.planned, pair_change, sources, flash)
+        weight_change = told.weight_change if self.has_come(Beat.CHANGE) else None
+        marks = Marks(change, told.planned, pair_change, sources, flash, weight_change)
         shown = learner if self.has_come(Beat.CHANGE) else was
         return Panel(index, learner, shown, told, self._signal(told, was, change), marks, reach)
 
@@ -156,6 +161,17 @@ class Scene:
     @property
     def scale(self) -> float:
         return max(-self.range[0], self.range[1])
+
+    @property
+    def has_features(self) -> bool:
+        return any(spec.features != "table" for spec in self.session.lab.setup.specs)
+
+    def limits(self, panel: Panel) -> tuple[Fit | None, Fit | None]:
+        """The best fit, and the fixed point once it is worked out. They are hidden with the truth."""
+        if not self.look.truth or panel.learner.spec.features == "table":
+            return None, None
+        settled = self.session.find(("settles", panel.index), panel.learner.find_fixed_point, hurry=True)
+        return panel.learner.best_fit, settled.latest
 
     @property
     def travelling(self) -> bool:

@@ -11,6 +11,7 @@ from tdlab.tui.drawing.glyphs import wrap
 from tdlab.tui.motion import Beat
 from tdlab.tui.pages.simulator.backup import name_of, name_width
 from tdlab.tui.pages.simulator.scene import Panel, Scene
+from tdlab.tui.wording import diverged_words
 
 NUMBER_LINE = 30  # columns
 MORE = "tab: more"
@@ -63,7 +64,9 @@ def _draw_panel(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None:
     first = told.workings[0]
     if not first.sums:
         canvas.spans(
-            area.x, area.y + 1, [(name, s.BOLD), (f"  {first.name} has diverged: lower α or λ.", s.WARNING)]
+            area.x,
+            area.y + 1,
+            [(name, s.BOLD), (f"  {first.name} has {diverged_words(panel.learner)}.", s.WARNING)],
         )
         return
     wanted = _distinct_sums(told.workings) if scene.has_come(Beat.CHANGE) else list(first.sums[:1])

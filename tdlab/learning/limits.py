@@ -1,0 +1,118 @@
+"""What linear features allow: the best that they could do, and where a method that bootstraps will settle."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tdlab.envs.world import Floats
+from tdlab.learning import exact
+from tdlab.learning.features import Basis
+from tdlab.learning.task import Task
+
+MOST_WEIGHTS, MOST_CELLS = 400, 2_000_000  # beyond these, the dense algebra would hold up a key
+
+
+class Backup(NamedTuple):
+    """How far a method's target reaches, on average."""
+
+    n: int = 1
+    lam: float = 0.0
+    sweeps: bool = False  # it updates all states alike, and not as they are visited
+    always_settles: bool = False
+
+
+class Fit(NamedTuple):
+    weights: Floats
+    values: Floats  # by state
+    stable: bool = True  # if not, the method moves away from it
+
+
+def can_be_found(task: Task, basis: Basis) -> bool:
+    small = basis.size <= MOST_WEIGHTS and basis.size * basis.states <= MOST_CELLS
+    return small and task.world.modelled and not task.no_value
+
+
+@lru_cache(maxsize=16)
+def best_fit(task: Task, basis: Basis) -> Fit:
+    """The w that minimises Σ μ(s) [v(s) − x(s)·w]², where μ is the share of the visits   (9.1)"""
+    X = basis.dense()
+    weighted = X.T * task.visit_shares
+    return _fit(basis, weighted @ X, weighted @ task.truth)
+
+
+def fixed_point(task: Task, basis: Basis, backup: Backup, corrects: bool) -> Iterator[Fit | None]:
+    """The w at which the expected update is 0: Xᵀ μ (I − M) (X w − v) = 0   (9.12)
+
+    M is what the target borrows: (γP)ⁿ, or for traces γ (1 − λ) P (I − γλP)⁻¹. Without the correction,
+    P and v are those of the policy that is followed. It yields None while it works.
+    """
+    found = _found(task, basis, backup, corrects)
+    if not found:
+        for fit in _find(task, basis, backup, corrects):
+            found[:] = [fit] if fit else []
+            yield fit
+    yield found[0]
+
+
+@lru_cache(maxsize=16)
+def _found(task: Task, basis: Basis, backup: Backup, corrects: bool) -> list[Fit]:
+    """A place for the answer, so that it is worked out only once."""
+    return []
+
+
+def _find(task: Task, basis: Basis, backup: Backup, corrects: bool) -> Iterator[Fit | None]:
+    world, policy = task.world, task.probabilities if corrects else task.followed
+    truth = task.truth if corrects else np.nan_to_num(exact.evaluate(world, policy, task.gamma))
+    onward, columns = _discounted_moves(task, policy), np.column_stack((basis.dense(), truth))
+    borrowed = columns
+    for _ in range(backup.n):
+        borrowed = onward @ borrowed
+        yield None
+    errors = columns - borrowed
+    if backup.lam:
+        errors = _traced(onward, min(backup.lam, 1 - 1e-9), errors)
+    shares = world.live / world.live.sum() if backup.sweeps else task.visit_shares
+    system = (columns[:, :-1].T * shares) @ errors
+    yield None
+    A = system[:, :-1]
+    stable = backup.always_settles or np.linalg.eigvals(A).real.min() > -1e-9 * np.abs(A).max()
+    yield _fit(basis, A, system[:, -1])._replace(stable=bool(stable))
+
+
+def projected_error(task: Task, basis: Basis, weights: Floats) -> Floats:
+    """For each row of weights, the root of the mean square projected Bellman error   (11.22)"""
+    X, shares = basis.dense(), task.visit_shares
+    gaps = X @ weights.T - task.truth[:, None]
+    expected = (X.T * shares) @ (_discounted_moves(task, task.probabilities) @ gaps - gaps)
+    squares = (expected * (np.linalg.pinv((X.T * shares) @ X) @ expected)).sum(axis=0)
+    roots: Floats = np.sqrt(np.maximum(squares, 0))
+    return roots
+
+
+def _discounted_moves(task: Task, policy: Floats) -> Any:
+    """γP: dense if it is small, so that scipy need not load."""
+    world, size = task.world, len(task.world.states)
+    chances = task.gamma * exact.chances(world, policy) * ~world.terminal
+    origin = world.state_of[world.pair_of]
+    if size <= exact.DENSE_STATES:
+        return np.bincount(origin * size + world.next_state, chances, size * size).reshape(size, size)
+    from scipy import sparse
+
+    return sparse.csr_array((chances, (origin, world.next_state)), shape=(size, size))
+
+
+def _traced(onward: Any, lam: float, errors: Floats) -> Floats:
+    """(I − γλP)⁻¹ errors"""
+    if isinstance(onward, np.ndarray):
+        return np.asarray(np.linalg.solve(np.eye(len(errors)) - lam * onward, errors), np.float64)
+    from scipy import sparse
+    from scipy.sparse.linalg import splu
+
+    return np.asarray(splu((sparse.eye_array(len(errors)) - lam * onward).tocsc()).solve(errors), np.float64)
+
+
+def _fit(basis: Basis, A: Floats, b: Floats) -> Fit:
+    weights = np.linalg.lstsq(A, b, rcond=1e-11)[0].astype(np.float64) + 0.0
+    return Fit(weights, basis.values(weights))
