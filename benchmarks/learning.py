@@ -12,7 +12,7 @@ STEPS = 20_000_000
 
 def rate(world, method, steps=STEPS, **settings):
     lab = Lab(world, method, **settings)
-    lab.engine.compile(METHODS[method])
+    lab.engine.compile(lab.learners[0].algorithm)
     return steps / seconds(lambda: lab.step(steps))
 
 
@@ -62,6 +62,12 @@ def main():
                 scan = jax_rate(method.control)
                 result += f"; JAX {scan / 1e6:.0f}M ({ours / scan:.1f}×)"
             show(f"`{name}` on `frozenlake`", result)
+    for name in (name for name, method in METHODS.items() if method.takes("ratio")):
+        plain = rate("frozenlake", name)
+        off = rate("frozenlake", name, policy="optimal:epsilon=0.5", behaviour="uniform")
+        groups = rate("walk1000", f"{name}:features=groups")
+        result = f"{off / plain:.0%} of its speed; {groups / 1e6:.0f}M, {groups / gym:.0f}× that loop"
+        show(f"`{name}` off-policy; on `walk1000` with ten groups", result)
     big = {"options": {"size": 100}}
     show("`room` at size 100: built and solved", f"{seconds(lambda: Lab('room', 'td0', **big)):.2f} s")
     show("`tdlambda` there", f"{rate('room', 'tdlambda', 3_000_000, **big) / 1e6:.1f}M steps a second")
@@ -72,6 +78,8 @@ def main():
         "run jumps -m mc -m td0 --steps 1e8",
         "run jumps -m mc -m td0 --steps 1e9",
         "run frozenlake -m mc --steps 1e9",
+        "run walk1000 --steps 1e7",
+        *(f"figure {name}" for name in ("5.1", "5.3", "5.4", "9.1", "9.2", "11.2", "11.5")),
     ):
         took, peak = command(line)
         show(f"`tdlab {line}`", f"{took:.2f} s, {peak:.0f} MB")

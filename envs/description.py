@@ -48,6 +48,10 @@ class Grid(Common, frozen=True, kw_only=True):
     jumps: tuple[Jump, ...] = ()
     arrows: str = ""  # a policy, cell for cell under the map
 
+    def __hash__(self) -> int:
+        """Some of its fields are tables, which have no hash."""
+        return hash(self.map)
+
 
 class Outcome(Record, frozen=True, kw_only=True):
     """One thing that can follow an action."""

@@ -38,7 +38,8 @@ def quote(text: object) -> str:
 def unknown(kind: str, name: str, known: Iterable[str], advice: str = "") -> InputError:
     """The error for a name that is not among `known`, with the nearest one that is."""
     names = list(known)
-    nearest = get_close_matches(name[:60].lower(), names[:1000], n=1)
+    nearest = get_close_matches(name[:60].lower(), names[:1000])
+    nearest = [known for known in names if known in nearest and known.startswith(name.lower())] or nearest
     guess = f" Did you mean {quote(nearest[0])}?" if nearest else ""
     shown = ", ".join(names[:24]) + (", ..." if len(names) > 24 else "")
     choices = f" Choose from: {shown}." if names else " There are none."

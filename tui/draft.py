@@ -113,4 +113,6 @@ class Draft:
             tuple(min(w, rows) for w in (*self.grid.wind, *[0] * columns)[:columns]) if self.grid.wind else ()
         )
         arrows = fitted(self.arrows) if self.grid.arrows else ""
-        return {"map": fitted(self.cells), "arrows": arrows, "wind": wind, "jumps": (), "alias": ""}
+        by_number = {"jumps": (), "alias": "", "features": {}, "weights": ()}
+        init = 0.0 if isinstance(self.grid.init, dict) or "=" in str(self.grid.init) else self.grid.init
+        return {"map": fitted(self.cells), "arrows": arrows, "wind": wind, "init": init, **by_number}

@@ -214,7 +214,7 @@ def _visits(
     columns = times, states, pairs.tolist(), rewards.tolist(), [*states[1:], step.move.landed]
     ratios, visits = step.ratios(times).tolist(), []
     zeros = (time for time, ratio in zip(times, ratios, strict=True) if ratio == 0)
-    last_cut = max(zeros, default=-1) if step.workspace.corrects else -1
+    last_cut = max(zeros, default=-1) if step.corrects else -1
     for time, state, pair, reward, landed, share, ratio in zip(
         *columns, explainer.shares(step, times).tolist(), ratios, strict=True
     ):

@@ -41,6 +41,9 @@ class Explainer:
         if update.kind == Kind.CORRECTION:
             return moved(update, name, alpha, "×", Term("Δ", -update.error, Role.RESULT), sign="-")
         if update.kind == Kind.SHARED:
+            size = (
+                size if update.share == update.ratio * update.overlap else (alpha,)
+            )  # or it is in the error
             return moved(update, name, *size, "×", delta._replace(symbol="its error"), *factors_of(update))
         plain = math.isnan(update.ratio) and math.isnan(update.overlap)
         if (update.share != 1 and plain) or math.isnan(update.target):

@@ -10,6 +10,7 @@ import numpy as np
 from tdlab.envs.world import CUT, GOES_ON, TERMINAL, Flags, Floats, Ints, World
 from tdlab.explain.explanation import ARROWS, Role, Sum, Term
 from tdlab.learning.records import ESTIMATES, NO_ENTRY, Kind, Move, Rows, Update, as_update
+from tdlab.learning.task import Task
 from tdlab.learning.workspace import Recent, Workspace
 
 FAR_BACK = 1 << 14  # moves; no picture of an episode looks further
@@ -20,8 +21,9 @@ class Report:
     """All that one step did to one learner."""
 
     move: Move
-    gamma: float
+    task: Task
     parameters: Any
+    corrects: bool
     before: Floats  # the estimates before it
     weights_before: Floats
     rows: Rows  # its latest updates, oldest first
@@ -79,8 +81,8 @@ class Step:
             int(self.V.entries.of_pair[self.move.pair]),
         )
         self.goes_on, self.ended, self.was_cut = (self.move.ending == way for way in (GOES_ON, TERMINAL, CUT))
-        self.weights_before = report.weights_before
-        self.gamma = Term("γ", report.gamma, Role.PARAMETER)
+        self.weights_before, self.task, self.corrects = report.weights_before, report.task, report.corrects
+        self.gamma = Term("γ", report.task.gamma, Role.PARAMETER)
 
     @cached_property
     def updates(self) -> Rows:
@@ -99,8 +101,8 @@ class Step:
 
     def ratios(self, times: range) -> Floats:
         """ρ of each of the latest moves, whether or not it is corrected for; NaN with no behaviour policy."""
-        kept, task = self.V.ratios, self.workspace.task
-        if kept and self.workspace.corrects:
+        kept, task = self.V.ratios, self.task
+        if kept and self.corrects:
             return kept.by_time.take(np.array(times), mode="wrap")
         return task.ratios[self.recent(len(times)).pairs] if task.behaviour else np.full(len(times), np.nan)
 
@@ -181,7 +183,7 @@ def ratio_of(update: Update, symbol: str) -> tuple[Term | str, ...]:
 
 def factors_of(update: Update) -> tuple[Term | str, ...]:
     """× x·x, where features make the estimate move by more or less than the step."""
-    if math.isnan(update.overlap) or update.overlap == 1:
+    if math.isnan(update.overlap) or (update.overlap == 1 and update.kind != Kind.SHARED):
         return ()
     return "×", Term("x·x′" if update.kind == Kind.SHARED else "x·x", update.overlap, Role.FACTOR)
 

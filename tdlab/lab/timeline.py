@@ -214,13 +214,13 @@ class Timeline:
     def _watch_one_step(self) -> None:
         workspace, clock = self.workspace, perf_counter()
         log, before = workspace.values.log, workspace.values.estimates.copy()
-        gamma, parameters = self.phase.gamma, workspace.parameters
+        in_force = workspace.task, workspace.parameters, workspace.corrects
         weights = workspace.weights.copy() if workspace.basis else before
         count = self._watch(self.steps + 1, EVERYTHING)
         rows = log.updates[np.arange(max(count - len(log.updates), 0), count) % len(log.updates)]
         move = as_move(log.moves[(self.steps - 1) % len(log.moves)])
         self._spend(perf_counter() - clock)
-        self._report = Report(move, gamma, parameters, before, weights, rows, count)
+        self._report = Report(move, *in_force, before, weights, rows, count)
 
     def _watch(self, stop: int, entries: range) -> int:
         """Run to step `stop`, logging the moves and the updates of `entries`. Returns the updates' number."""

@@ -134,6 +134,11 @@ def accumulated(world: World, growth: Floats, paid: Floats) -> Floats:
     return totals
 
 
+def is_dense(size: int, entries: int) -> bool:
+    """Whether a square matrix is best held whole: it is small, or well filled."""
+    return size <= DENSE_STATES or (size <= 3 * DENSE_STATES and 10 * entries > size * size)
+
+
 def _solver(size: int, rows: Ints, columns: Ints, weights: Floats) -> Callable[[Floats], Floats]:
     """Given rewards, it solves x = rewards + W x, for the matrix W with these entries."""
 
@@ -148,10 +153,10 @@ def _solver(size: int, rows: Ints, columns: Ints, weights: Floats) -> Callable[[
 
     def solve(rewards: Floats) -> Floats:
         try:
-            if size > DENSE_STATES:
+            if not is_dense(size, len(weights)):
                 return np.asarray(factors().solve(rewards), dtype=np.float64)
             matrix = np.eye(size)
-            np.subtract.at(matrix, (rows, columns), weights)
+            np.subtract.at(matrix.ravel(), rows * size + columns, weights)
             return np.asarray(np.linalg.solve(matrix, rewards), dtype=np.float64)
         except (np.linalg.LinAlgError, RuntimeError):  # singular, to the precision of a float
             return np.full(size, np.nan)

@@ -48,18 +48,19 @@ def fixed_point(task: Task, basis: Basis, backup: Backup, corrects: bool) -> Ite
     M is what the target borrows: (γP)ⁿ, or for traces γ (1 − λ) P (I − γλP)⁻¹. Without the correction,
     P and v are those of the policy that is followed. It yields None while it works.
     """
-    found = _found(task, basis, backup, corrects)
-    if not found:
-        for fit in _find(task, basis, backup, corrects):
-            found[:] = [fit] if fit else []
-            yield fit
-    yield found[0]
+    steps, found = _search(task, basis, backup, corrects)
+    for fit in steps:
+        found += [fit] if fit else []
+        yield fit
+    yield from found
 
 
 @lru_cache(maxsize=16)
-def _found(task: Task, basis: Basis, backup: Backup, corrects: bool) -> list[Fit]:
-    """A place for the answer, so that it is worked out only once."""
-    return []
+def _search(
+    task: Task, basis: Basis, backup: Backup, corrects: bool
+) -> tuple[Iterator[Fit | None], list[Fit]]:
+    """The work and a place for its answer, so that whoever asks next goes on from where it stopped."""
+    return _find(task, basis, backup, corrects), []
 
 
 def _find(task: Task, basis: Basis, backup: Backup, corrects: bool) -> Iterator[Fit | None]:
@@ -96,7 +97,7 @@ def _discounted_moves(task: Task, policy: Floats) -> Any:
     world, size = task.world, len(task.world.states)
     chances = task.gamma * exact.chances(world, policy) * ~world.terminal
     origin = world.state_of[world.pair_of]
-    if size <= exact.DENSE_STATES:
+    if exact.is_dense(size, len(chances)):
         return np.bincount(origin * size + world.next_state, chances, size * size).reshape(size, size)
     from scipy import sparse
 

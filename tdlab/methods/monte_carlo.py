@@ -145,7 +145,7 @@ class ByReturn(AtTheEnd):
         if not step.goes_on:
             known = np.where(step.updated, step.V.targets, np.nan)
             values = np.where(step.any_by_state(step.updated), step.latest_by_state(known), np.nan)
-            if step.workspace.corrects and not step.p.weighted:
+            if step.corrects and not step.p.weighted:
                 return Signal("target W×G", "W×G", values)
             return Signal(self.signal_name, self.signal_symbol, values)
         so_far, visited = self._returns_so_far(step)
@@ -179,7 +179,7 @@ class ByReturn(AtTheEnd):
 
     def short_sum(self, update: Update, name: str, p: Any) -> Sum:
         if update.kind == Kind.SHARED:
-            return super().short_sum(update._replace(ratio=math.nan), name, p)
+            return super().short_sum(update, name, p)
         size, symbol = alpha_of(update, averages(p)), self.target_symbol
         if not math.isnan(update.ratio) and p.weighted:
             size = Term("W/C", update.alpha, Role.FACTOR)

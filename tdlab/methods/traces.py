@@ -100,7 +100,7 @@ class ByTrace(Explainer):
         """What is left of each visit's trace. A replacing trace remembers only an entry's latest."""
         entries = step.entries_of(step.recent(len(times)).pairs)
         shares: Floats = (step.gamma.number * step.p.lam) ** (step.move.time - np.array(times))
-        ratios = step.ratios(times) if step.workspace.corrects else np.ones(len(times))
+        ratios = step.ratios(times) if step.corrects else np.ones(len(times))
         cut = np.cumprod(ratios[::-1])[::-1] == 0
         shares *= np.cumprod(np.where(ratios, ratios, 1.0)[::-1])[::-1]
         latest = np.zeros(len(step.before), np.int64)

@@ -14,7 +14,15 @@ def last_row(section):
     return dict(zip(head, map(float, last), strict=True))
 
 
-@pytest.mark.parametrize("world", WORLDS)
+REFUSED = {"oneloop": "ratios", "doubling": "ratios", "baird": "ratios", "walk1000": "features"}
+
+
+@pytest.mark.parametrize(("world", "why"), REFUSED.items())
+def test_a_worksheet_says_what_it_cannot_give(tdlab, world, why):
+    assert why in tdlab(f"worksheet {world}", 2)
+
+
+@pytest.mark.parametrize("world", [world for world in WORLDS if world not in REFUSED])
 def test_a_worksheet_is_short_and_its_command_gives_its_key(tdlab, world):
     sheet, key = tdlab(f"worksheet {world} --seed 3"), tdlab(f"worksheet {world} --seed 3 --key")
     assert 4 <= sheet.count("- t=") <= 20
@@ -27,6 +35,7 @@ def test_a_worksheet_is_short_and_its_command_gives_its_key(tdlab, world):
     for section, learner in zip(sections, learners, strict=True):
         for name, value in last_row(section).items():
             state = re.match(r".\((?:s(?=\d))?(\w+)", name)[1]
+            state = name[1:] if world == "blackjack" else state
             known = learner["q"][state].values() if "q" in learner else [learner["values"][state]]
             assert any(value == approx(other, abs=6e-3) for other in known)
 

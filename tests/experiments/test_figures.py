@@ -1,5 +1,6 @@
 """The textbook figures, held to independently computed results."""
 
+import numpy as np
 import pytest
 from pytest import approx
 
@@ -73,3 +74,40 @@ def test_names_may_be_typed_loosely():
     assert find_figure("Fig 7.2") is FIGURES["figure-7.2"]
     with pytest.raises(InputError, match="Unknown figure"):
         find_figure("9.9")
+
+
+def charts_of(name, **settings):
+    study = find_figure(name).start(**settings)
+    study.comparison.wait()
+    return study.charts
+
+
+def test_blackjack_from_samples_comes_to_its_true_surface():
+    rough, fine, true = (np.array([page.values for page in chart.pages]) for chart in charts_of("5.1"))
+    assert np.abs(fine - true).mean() < 0.02 < 0.06 < np.abs(rough - true).mean()
+    assert true[0, 8, 1] == approx(-0.277204, abs=1e-6)
+
+
+def test_weighted_sampling_starts_far_better_and_both_end_well():
+    ordinary, weighted = charts_of("5.3")[0].series
+    assert ordinary.y[:3].mean() > 5 * weighted.y[:3].mean()
+    assert max(ordinary.y[-1], weighted.y[-1]) < 0.005
+
+
+def test_ordinary_sampling_has_not_settled_after_a_million_episodes():
+    *runs, truth = charts_of("5.4")[0].series
+    assert (len(runs), truth.y[0]) == (10, approx(1))
+    assert np.std([run.y[-1] for run in runs]) > 0.05
+
+
+def test_mc_finds_the_best_staircase_and_td_a_flatter_one():
+    assert charts_of("9.1")[0].series[0].y[0] == approx(-0.8301, abs=0.02)
+    assert charts_of("9.2")[0].series[0].y[0] == approx(-0.6932, abs=0.02)
+
+
+def test_bairds_weights_diverge_unless_corrected():
+    sampled, swept = charts_of("11.2")
+    assert swept.series[7].y[-1] == approx(335.001, abs=1e-3)
+    assert sampled.series[7].y[-1] > 150
+    *_, rms, projected = charts_of("11.5")[0].series
+    assert (rms.y[-1], projected.y[-1]) == (approx(1.94, abs=0.05), approx(0, abs=0.1))

@@ -114,6 +114,39 @@ def test_every_sum_is_true_and_the_updates_add_up_to_the_change(method):
     assert checked > 100
 
 
+@pytest.mark.parametrize("features", ["table", "groups,count=2", "tiles,count=2", "fourier,count=2"])
+@pytest.mark.parametrize(
+    "method",
+    ["mc:visit=every", "mc:ratio=ordinary", "td0:", "td0:ratio=off", "nstep:n=3", "tdlambda:", "tdc:", "dp:"],
+)
+def test_every_sum_is_true_off_policy_and_with_features(method, features):
+    lab = Lab(
+        "gridworld",
+        f"{method},features={features}",
+        policy="optimal",
+        behaviour="optimal:epsilon=.4",
+        init=0.3,
+    )
+    learner, ratios = lab.learners[0], set()
+    for _ in range(45):
+        before, weights = learner.values, learner.weights
+        told = lab.step().learners[0].explain(every=True)
+        assert np.nan_to_num(told.change) == approx(learner.values - before, abs=1e-12)
+        assert weights is None or told.weight_change == approx(learner.weights - weights)
+        for one in (one for working in told.workings for one in working.sums):
+            assert added_up(one) == approx(one.result.number, abs=1e-9), one
+        if weights is None:
+            cut = {v.state for v in told.visits if v.standing == "cut"} - {v.state for v in told.credited}
+            assert "ordinary" in method or not np.nan_to_num(told.change)[list(cut)].any() or method == "tdc:"
+        ratios.add(round(told.visits[-1].ratio, 4))
+    assert ratios == {0, 1.4286}
+    *_, found = latest_updates(learner, 8, 10_000)
+    moves = [w.new - w.old for w in found if w.origin != "skipped"]
+    assert Lab(lab.setup).learners[0].values[8] + sum(moves) == approx(learner.values[8])
+    for working in found:
+        assert working.origin == "skipped" or added_up(working.sums[0]) == approx(working.new, abs=1e-9)
+
+
 def halving(V, step, p):
     V.estimates[step.entry] = V.estimates[step.entry] / 2 + step.reward
 

@@ -260,3 +260,9 @@ def test_a_fault_in_a_worlds_features_is_named(old, new, message):
 def test_recorded_episodes_must_be_ones_that_the_behaviour_could_give():
     with pytest.raises(InputError, match="Step 2 of the episodes takes 'back' in B"):
         two_rooms("td0", policy="go", behaviour="go")
+
+
+def test_a_step_is_explained_by_the_policies_that_were_in_force():
+    lab = Lab("walk", "td0", policy="right").step(2).tune(behaviour="uniform", from_now=True)
+    assert fresh(lab).learners[0].explain().visits[-1].ratio is None
+    assert lab.step().learners[0].explain().visits[-1].ratio in (0, 2)

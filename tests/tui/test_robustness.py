@@ -63,7 +63,7 @@ def play(world, seed, presses):
         m
         for m in METHODS
         if (modelled or not METHODS[m].needs_model)
-        and (m != "batch-td" or world not in ("taxi", "Blackjack-v1"))
+        and (m != "batch-td" or world not in ("taxi", "Blackjack-v1", "walk1000"))
     ]
     student, palette = (
         Student(world, [usable[(seed + 5 * i) % len(usable)] for i in range(3)]),

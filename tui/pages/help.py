@@ -59,9 +59,12 @@ SYMBOLS = (
     ("λ", "Lambda: how far back credit reaches. 0 is TD(0), and 1 is like Monte Carlo."),
     ("n", "How many rewards an n-step method sees before it trusts an estimate."),
     ("ε", "Epsilon: the chance of a random action."),
-    ("h β", "An actor's preference for an action, and its step size."),
+    ("b ρ", "Off-policy, the agent follows b. Rho is π / b for one move: how much it counts for π."),
+    ("W C", "W is a product of ρ over several moves, and C the sum of a state's W so far."),
+    ("x w", "Features and weights: V(s) = x(s)·w. An update moves V(S) by x·x times its step."),
+    ("h β", "An actor's preference for an action; and a second step size, for h or for TDC's weights u."),
     ("Δ", "In true online TD(λ): how far the last step moved V(S)."),
-    ("RMS", "Root mean squared error against the truth, over the states that the policy can reach."),
+    ("RMS", "Root mean squared error against the truth, over the states that the agent can reach."),
 )
 MARKS = (
     ("→ ↑→", "In a control panel: the best action, or two that tie. Blank if more tie than fit."),

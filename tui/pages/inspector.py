@@ -27,6 +27,7 @@ from tdlab.words import plural
 
 FEW, MANY = 12, 400  # updates to look back for: of each panel, and of one in focus
 TRACE_STEPS = 40
+REMARKS = {"planned": "planned", "correction": "correction", "shared": "from another state"}
 
 
 class Inspector(AboutAState):
@@ -237,9 +238,7 @@ class Inspector(AboutAState):
                 end = sums.draw_row(
                     canvas, x, y, columns, widths if same else [c.width for c in columns], numbers=True
                 )
-                canvas.write(
-                    end + 3, y, row.origin if row.origin in ("planned", "correction") else "", s.FAINT
-                )
+                canvas.write(end + 3, y, REMARKS.get(row.origin, ""), s.FAINT)
             canvas.spots.append(
                 Spot(Rect(area.x, y, area.width, 1), action=partial(self.go_to_update, index))
             )

@@ -159,10 +159,18 @@ def _draw_strip(canvas: Canvas, area: Rect, scene: Scene) -> None:
     for visit in lead.told.visits[-maps.TRAIL :]:
         latest = visit is lead.told.visits[-1]
         canvas.write(column(visit.state), area.y, "•", s.on(s.TILE) | (s.CREDIT_TEXT if latest else s.DIM))
-    for state, sign, paper in ((scene.look.selected, "", s.CHOSEN), (lead.agent, "@ ", s.AGENT)):
-        if state is not None:
-            text = clip(sign + (world.label(state) if world.live[state] else ""), 12).strip()
-            canvas.write(min(column(state), x + width - width_of(text)), area.y, text, s.on(paper) | s.BOLD)
+    agent = "@ " + clip(world.label(lead.agent), 12) if world.live[lead.agent] else "@"
+    left = min(column(lead.agent), x + width - width_of(agent))
+    right = canvas.write(left, area.y, agent, s.on(s.AGENT) | s.BOLD)
+    if (subject := scene.subject(lead)) != lead.agent:  # its name keeps clear of the agent's
+        name, at = clip(world.label(subject), 12), column(subject)
+        before = (at <= left and left - width_of(name) >= x) or right + width_of(name) > x + width
+        at = (
+            max(x, min(at, left - width_of(name)))
+            if before
+            else min(max(at, right), x + width - width_of(name))
+        )
+        canvas.write(at, area.y, name, s.on(s.CREDIT if scene.look.selected is None else s.CHOSEN) | s.BOLD)
 
 
 def _shown(scene: Scene, panel: Panel) -> tuple[Floats, Floats | None, tuple[float, float], str]:

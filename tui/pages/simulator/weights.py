@@ -11,7 +11,7 @@ from tdlab.tui.drawing.plot import draw_signed_bars
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.words import plural
 
-BEST, SETTLES = s.SERIES[4], s.SERIES[5]  # no panel has these
+BEST, SETTLES = s.DIM, s.TEXT  # plain, as the truth is
 
 
 def limits_drawn(scene: Scene, panel: Panel) -> list[tuple[Fit, int]]:

@@ -1,0 +1,72 @@
+"""The screen, with a behaviour policy and with features."""
+
+import re
+
+import pytest
+from student import Student
+
+from tdlab.tui.drawing import styles as s
+
+
+def test_the_triad_opens_on_four_panels_that_say_what_each_lacks():
+    student = Student("doubling").press("space")
+    assert "features, by ρ table, by ρ features, no ρ features, by ρ" in student.words
+    assert "in B, π: stay .9, leave .1 behaviour b: stay .1, leave .9" in student.words
+    assert re.search(r"V\(B\) +▲2\.20", student.screen)
+    assert re.search(r"w +▲1\.10", student.screen)
+    assert student.screen.count("diverges") == 1
+    assert "diverges" not in student.press("t").screen
+
+
+def test_the_ratio_is_on_the_tape_and_in_the_sums_and_a_zero_cuts_the_credit():
+    student = Student("walk", ["td0", "tdlambda", "mc"], policy="right", size=(100, 36))
+    student.press("O").choose("uniform").press("right")
+    assert "C → ρ=2 R=0" in student.words
+    assert "old + α × ρ × δ" in student.words
+    student.press("left")
+    assert "D ← ρ=0" in student.words
+    assert "/ cut by ρ=0" in student.words
+    assert re.search(r"TD\(λ\) +/ +/ +╯ +ρ=0 cuts off 2 visits", student.screen)
+    assert not student.lab.learners[1].traces.any()
+    assert student.press("s").fill({"0 ratio": "off"}).lab.learners[0].corrects is False
+    assert "never takes 'right'" in student.press("O").choose("left").notice
+
+
+def test_a_thousand_states_are_a_curve_on_which_one_update_moves_a_hundred():
+    student = Student("walk1000", size=(120, 36), steps=3000).press("space")
+    assert "1 weight, and so 100 states" in student.words
+    assert re.search(r"settles( at)? \.133 +best( fit)? \.0541", student.screen)
+    canvas = student.canvas
+    marks = (canvas.glyphs == ord(s.UPDATED)).sum(axis=0)
+    assert marks[:40].sum() == 1
+    assert 3 <= marks[40:80].sum() <= 7
+    assert "RMS error by visits" in student.press("s").fill({"weighting": "visits"}).screen
+
+
+def test_features_are_picked_for_a_panel_and_kept_when_its_method_changes():
+    student = (
+        Student("gridworld", ["td0", "td0"], size=(120, 36), steps=200).press("2 ~").choose("groups,count=2")
+    )
+    assert "4 weights" in student.screen
+    assert "a table: 9 estimates" in student.screen
+    assert "the best fit" in student.press("v v v").screen
+    assert "where it settles" in student.press("v").screen
+    assert str(student.press("m").choose("tdc").lab.now.specs[1]) == "tdc:features=groups,count=2"
+    assert "from another state" in student.press("i").screen
+    assert "cannot use features" in Student("cliff").press("1 ~").notice
+
+
+def test_targets_show_what_the_correction_costs():
+    words = Student("oneloop", size=(100, 30)).press("T").words
+    assert "variance on-policy" in words
+    assert re.search(r"MC 1\.00 0 infinite infinite 0 ", words)
+
+
+@pytest.mark.parametrize("world", ["baird", "walk1000"])
+def test_the_forward_view_says_that_it_is_for_tables(world):
+    assert "this panel has features" in Student(world, steps=5).press("2 F").words
+
+
+def test_a_question_gives_the_ratio_and_the_features():
+    student = Student("doubling", "td0", steps=1).press("h space")
+    assert re.search(r"ρ = (9|\.1111), x·x = 4", student.words)
