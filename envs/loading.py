@@ -147,7 +147,7 @@ def read_file(text: str, path: Path, hints: Hints) -> "World | Written":
         many = f" with {starts:,} starts" if starts > 1 else ""
         world.note = (
             f"Read a {rows}×{columns} map{many}: slip {grid.slip:.3g}, "
-            f"each step pays {grid.step:g}, {goal}ends pay {pay}."
+            f"each step pays {grid.step:g}, {goal}ends pay {pay}. {_own_gamma(world)}"
         )
     return world
 
@@ -163,4 +163,10 @@ def _finished(
         counts = f"{plural(live, 'state')}, {plural(len(world.states) - live, 'end')}"
         world.note = f"Read {form}: {counts}, {plural(len(world.actions), 'action')}."
         world.note += "" if table.start else " Any state may start."
+        world.note += f" {_own_gamma(world)}"
     return world
+
+
+def _own_gamma(world: World) -> str:
+    """So that one in the file that was not found is noticed."""
+    return f"γ is {world.description.gamma:g} unless --gamma sets it."

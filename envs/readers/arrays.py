@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from tdlab.envs.description import Outcome, Table
 from tdlab.envs.readers.brackets import Call, is_group, statements
@@ -12,18 +13,25 @@ from tdlab.envs.readers.readings import WORLD_FILES
 from tdlab.envs.readers.tables import check_pays
 from tdlab.envs.table import TransitionError, check_transitions
 from tdlab.envs.world import Floats, check_size
-from tdlab.errors import InputError, at_line, quote
+from tdlab.errors import InputError, at_line, quote, unknown
 from tdlab.options import number
 from tdlab.words import plural
 
 ARRAYS = "P by action, state and next state"
 TABLE = "Gymnasium's P"
 MOST_TEXT = 20_000_000
-_NAMES = {"p": "P", "t": "P", "transitions": "P", "r": "R", "rewards": "R", "gamma": "γ", "discount": "γ"}
+_NAMES = {
+    "P": "p|t|transitions",
+    "R": "r|rewards",
+    "γ": "γ|gamma|discount.*",
+    "ends": "(terminal|absorbing|end|goal)(_?states?|s)?",
+}
 _ARRAYS = re.compile(
     r"""(?i)\b(?:p|t|transitions)["']?\s*[=:]\s*(?:[\w.]+\(\s*)?(?:\[\s*(?:#.*\s*)*){2,3}[\d.]"""
 )
-_TABLE = re.compile(r"""\{\s*[^{}\[\]:]{1,40}:\s*\{\s*[^{}\[\]:]{1,40}:\s*\[\s*[\[(]""")
+_TABLE = re.compile(
+    r"""\{\s*[^{}\[\]:]{1,40}:\s*\{\s*[^{}\[\]:]{1,40}:\s*(?:\[\s*[\[(]|\{\s*[^{}:]{1,40}:\s*[01]?\.\d)"""
+)
 
 
 def read_arrays(text: str) -> tuple[Table, str] | None:
@@ -35,12 +43,30 @@ def read_arrays(text: str) -> tuple[Table, str] | None:
         return None
     gamma = {"gamma": _number(given["γ"])} if "γ" in given else {}
     if isinstance(given["P"], dict):
-        return from_table(given["P"], **gamma), TABLE
-    if "R" not in given:
-        if not _is_stochastic(given["P"]):
-            return None
+        table, form = from_table(given["P"], **gamma), TABLE
+    elif "R" in given:
+        table, form = from_arrays(_floats(given["P"], "P"), _floats(given["R"], "R"), **gamma), ARRAYS
+    elif _is_stochastic(given["P"]):
         raise InputError("It has P and no R, so nothing in it pays. Add R, by state and action.")
-    return from_arrays(_floats(given["P"], "P"), _floats(given["R"], "R"), **gamma), ARRAYS
+    else:
+        return None
+    return _ending_at(table, given["ends"]) if "ends" in given else table, form
+
+
+def _ending_at(table: Table, given: Any) -> Table:
+    ends = {_name(state) for state in (given if isinstance(given, list) else [given])}
+    for name in ends - set(table.states):
+        raise unknown("terminal state", name, table.states)
+    for outcome in (outcome for outcome in table.transitions if outcome.origin in ends and outcome.reward):
+        raise InputError(
+            f"State {outcome.origin} is terminal, and so is worth 0; but leaving it pays a reward."
+        )
+    return structs.replace(table, transitions=tuple(o for o in table.transitions if o.origin not in ends))
+
+
+def _meaning(name: object) -> str:
+    word = str(name).lower().removeprefix("env.").removeprefix("self.")
+    return next((meaning for meaning, names in _NAMES.items() if re.fullmatch(names, word)), "")
 
 
 def _assignments(text: str) -> Iterator[tuple[str, Any]]:
@@ -48,9 +74,9 @@ def _assignments(text: str) -> Iterator[tuple[str, Any]]:
     for statement in statements(text):
         first, *rest = statement.items
         if isinstance(first, dict) and not rest:
-            named = {_NAMES[key.lower()]: value for key, value in first.items() if key.lower() in _NAMES}
+            named = {_meaning(key): value for key, value in first.items() if _meaning(key)}
             yield from named.items() if "P" in named and len(named) > 1 else [("P", first.get("P", first))]
-        elif name := _NAMES.get(str(first).lower().removeprefix("env.").removeprefix("self.")):
+        elif not is_group(first) and (name := _meaning(first)):
             if not statement.name or len(rest) != 2 or name in seen or isinstance(rest[1], Call):
                 raise at_line(
                     statement.line, f"{first} must be written out once, as numbers. Code is never run."

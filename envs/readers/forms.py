@@ -1,14 +1,16 @@
 """What a file is: each form's reader is tried, and the one rule decides between those that fit."""
 
 import gc
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from tdlab.envs.description import Description, Table
 from tdlab.envs.readers.arrays import read_arrays
-from tdlab.envs.readers.columns import SAY_ENDS, SKIP, columns_in, in_words, read_columns
-from tdlab.envs.readers.episodes import Check, doubt_about, episode_readings
+from tdlab.envs.readers.columns import SAY_ENDS, SKIP, Columns, columns_in, in_words, read_columns
+from tdlab.envs.readers.episodes import Check, episode_readings
+from tdlab.envs.readers.headers import doubt_about, leaving_out, named_columns, strange_in
 from tdlab.envs.readers.legends import Legend
 from tdlab.envs.readers.maps import MOST_MAP_TEXT, Map
 from tdlab.envs.readers.nested import nested_sheet
@@ -20,7 +22,14 @@ from tdlab.envs.readers.world_files import is_world_file, read_world_file
 from tdlab.envs.readers.written import Written
 from tdlab.envs.world import GOES_ON
 from tdlab.errors import InputError, at_line
+from tdlab.words import plural
 
+TABLE_ORDERS = (
+    "state action next_state probability reward",
+    "state action probability next_state reward",
+    "state action probability next_state reward done",
+    "state action next_state reward probability",
+)
 NOT_EPISODES = "It holds a world, and not episodes. Name it as the world, in place of --from."
 
 
@@ -43,24 +52,25 @@ def read_any(text: str, hints: Hints, toml: bool = False) -> Described | Written
     if drawn and drawn.has_symbols and not maps:
         raise fault
     try:
-        sheet = _sheet(text)
+        sheet = _sheet(text, hints.columns)
     except InputError:
         if not maps:
             raise
         raise AmbiguousError(doubt, maps) from None
     if found := _as_table(sheet, hints.columns):
         return found
-    if hints.columns or _is_plainly_experience(sheet):
+    tables = [] if hints.columns else _bare_tables(sheet)
+    if hints.columns or (_is_plainly_experience(sheet) and not tables):
         return _as_episodes_alone(sheet, hints.columns)
     try:
         logs = [] if _has_only_map_letters(sheet) else episode_readings(sheet, "")
     except InputError:
         logs = []
-    if logs:
+    if logs or tables:
         maps = maps[:2] if drawn and drawn.kinds <= 4 else []  # a maze of numbers needs no more
-        doubt = "It could be a map, or experience." if maps else doubt_about(sheet)
-    if maps or logs:
-        raise AmbiguousError(doubt, [*maps, *logs])
+        doubt = f"It could be a map, or experience. {doubt}" if maps else doubt_about(sheet)
+    if maps or logs or tables:
+        raise AmbiguousError(doubt, [*tables, *maps, *logs])
     if drawn is None or drawn.is_plausible:
         raise fault
     raise InputError(
@@ -72,7 +82,7 @@ def read_episodes(text: str, columns: str = "", check: Check | None = None) -> W
     """A file that is said to hold experience."""
     if is_world_file(text) or (not columns and read_arrays(text)):
         raise InputError(NOT_EPISODES)
-    sheet = _sheet(text)
+    sheet = _sheet(text, columns)
     if "probability" in columns or not columns:
         try:
             world = _as_table(sheet, columns, is_log=True)
@@ -98,7 +108,15 @@ def _as_map(text: str, hints: Hints) -> tuple[Map | None, list[Reading[Descripti
     return drawn, [*readings], doubt, fault
 
 
-def _sheet(text: str) -> Sheet:
+def _sheet(text: str, columns: str) -> Sheet:
+    """With `columns` given, a first row that has no number is a header, whatever its words."""
+    sheet = _rows(text)
+    if columns and len(sheet) > 1 and np.isnan(sheet.numbers[sheet.cells[: sheet.sizes[0]]]).all():
+        return sheet.with_rows(np.arange(1, len(sheet)))
+    return sheet
+
+
+def _rows(text: str) -> Sheet:
     if text.count("\n") > MOST_TRANSITIONS:
         raise InputError(f"It has over {MOST_TRANSITIONS:,} lines, which is the limit.")
     collecting = gc.isenabled()
@@ -119,10 +137,17 @@ def _as_table(sheet: Sheet, given: str, is_log: bool = False) -> Described | Non
             "It is a transition matrix with no rewards. Name its states along the top and down the side, "
             "and add a column named reward."
         )
-    columns = read_columns(given) if given else columns_in(sheet.header.names if sheet.header else [])
+    columns = read_columns(given) if given else named_columns(sheet)
     if "probability" not in columns or ("next_state" not in columns and not given):
         return None
-    form = f"rows of {in_words(columns)}"
+    strange = {} if given else strange_in(sheet, columns)
+    form = f"rows of {in_words(columns)}{leaving_out([*strange.values()])}"
+    for at in () if SAY_ENDS & set(columns) or is_log else strange:
+        if (sheet.truths[sheet.column(at)] >= 0).all() and sheet.flags(at).any():
+            ways = (*columns[:at], "done", *columns[at + 1 :]), columns
+            raise AmbiguousError(
+                doubt_about(sheet), [_as_world(read_transitions(sheet, way), way) for way in ways]
+            )
     if given or not SAY_ENDS & set(columns) or "reward" not in columns:
         return Described(read_transitions(sheet, columns), form)
     if is_log or {"episode", "truncated"} & set(columns):
@@ -137,11 +162,30 @@ def _as_table(sheet: Sheet, given: str, is_log: bool = False) -> Described | Non
     if log.result.cut[:-1].any() or not any(log.result.ending == GOES_ON):
         return Described(table, form)
     assert sheet.header
-    summary = f"a world of {len(table.transitions):,} transitions"
-    world: Reading[Table] = Reading(table, Hints(columns=",".join(columns)), summary, [summary])
-    raise AmbiguousError(
-        f"Line {sheet.header.line}: it could be a table of the world, or a log.", [world, log]
+    doubt = f"Line {sheet.header.line}: it could be a table of the world, or a log."
+    raise AmbiguousError(doubt, [_as_world(table, columns), log])
+
+
+def _as_world(table: Table, columns: Columns) -> Reading[Table]:
+    outcomes = table.transitions
+    ending = sum(outcome.ends for outcome in outcomes)
+    summary = f"a world of {plural(len(outcomes), 'transition')}" + (
+        f", {ending:,} marked as ends" if ending else ""
     )
+    preview = [
+        f"{o.origin} by {o.action} to {o.to}: chance {o.p:g}, reward {o.reward:g}" for o in outcomes[:5]
+    ]
+    return Reading(table, Hints(columns=",".join(columns)), summary, preview)
+
+
+def _bare_tables(sheet: Sheet) -> list[Reading[Table]]:
+    """With no header: each order in which the probabilities sum to 1."""
+    found = []
+    for order in () if sheet.header or not len(sheet) else TABLE_ORDERS:
+        if (sheet.sizes == len(columns := tuple(order.split()))).all():
+            with suppress(InputError):
+                found.append(_as_world(read_transitions(sheet, columns), columns))
+    return found
 
 
 def _words(sheet: Sheet) -> list[str]:

@@ -18,10 +18,10 @@ MOST_MAP_TEXT = 1_000_000
 MOST_GUESSED, MOST_TRIED, MOST_OFFERED = 6, 60, 3
 # The symbols that other people's maps use for each meaning. These only rank the legends that are offered.
 CUSTOMARY = {
-    "start": "P A @ R M I B 2 START AGENT",
-    "goal": "E T F X . $ * R D Z ! 3 9 GOAL END EXIT",
-    "wall": "% W 1 -1 B + | - = * █ ■ WALL BLOCK",
-    "floor": "0 - O ~ · FLOOR EMPTY FREE OPEN",
+    "start": "P A @ R M I X 2 START AGENT",
+    "goal": "E T F X . $ * R D B Z ! 3 9 🏁 GOAL END EXIT",
+    "wall": "% W 1 -1 B + | - = * █ ■ ⬛ NAN WALL BLOCK",
+    "floor": "0 - O ~ · ⬜ FLOOR EMPTY FREE OPEN",
     "hole": "O L T ! HOLE PIT TRAP LAVA",
 }
 Cells = list[list[str]]
@@ -69,7 +69,8 @@ class Map:
         if not doubt:
             return [self._reading(self.legend, {})], ""
         if self.is_plausible and (offers := list(islice(self._guesses(), MOST_OFFERED))):
-            return offers, doubt
+            aimless = self._counts.keys() <= {"0", "1", "S"}
+            return offers, doubt + (" If it is a maze, first mark its goal with G." if aimless else "")
         advice = "Say what its symbols are, as in --legend '0=floor 1=wall P=start E=goal'."
         idle = "Mark a goal with G, or give each move a cost, as --set step=-1 does."
         raise InputError(f"{doubt} {idle if doubt.startswith('Nothing') else advice}")
@@ -112,7 +113,9 @@ class Map:
         mostly_ends = 2 * sum(ends.values()) > flat.total() - flat["#"] and 2 * numbers.total() >= sum(
             ends.values()
         )
-        if mostly_ends and sum(_reached(cells)[cell] for cell in ends) < sum(ends.values()):
+        # Beside a floor of its own, a number is a reward, unless it is one that stands for walls.
+        plain = self._has(".", "F", legend=legend) and not any(numbers[symbol] > 2 for symbol in "01")
+        if mostly_ends and not plain and sum(_reached(cells)[cell] for cell in ends) < sum(ends.values()):
             commonest = numbers.most_common(1)[0][0]
             return (
                 f"Line {self._line_of(commonest)}: a number such as {commonest} is an end, "
@@ -168,6 +171,8 @@ class Map:
             numbers = []
         pays = any(end_reward(self.legend.cell(symbol) or ".") for symbol in self._counts)
         goals = [] if pays else [s for s in free if s.upper() in ("F", ".", "X") and self._counts[s] <= 2]
+        if "%" in self._strange and "" in self._counts:  # in Pacman's mazes, . is food and G a ghost
+            goals = [s for s in free if s in (".", "G")]
         return [symbol for symbol in free if symbol in (*self._strange, *numbers, *goals)]
 
     def _meanings(self, symbol: str) -> dict[str, int]:
@@ -179,7 +184,8 @@ class Map:
         if count > 4:
             del costs["goal"]
         if value is None and symbol not in self._strange:
-            return {"": 1, "goal": 0}
+            usual = {"hole": 0} if symbol == "G" else {"goal": 0}
+            return {"": 1} | usual | ({"start": 0} if symbol.upper() == "X" and "start" in costs else {})
         if value is None:
             return costs
         commonest = count == max(self._counts.values())

@@ -135,6 +135,13 @@ class _Walk:
             for value in filter(is_group, fields.values()):
                 yield from self._of(value, line)
             return
+        if lists[keys["reward"]] and all(map(is_group, lists[keys["reward"]])):  # a list for each episode
+            if len({len(lists[key]) for column, key in keys.items() if column != "-"}) > 1:
+                raise at_line(line, "its lists do not all have the same number of episodes.")
+            known = [key for column, key in keys.items() if column != "-"]
+            for episode in zip(*(lists[key] for key in known), strict=True):
+                yield from self._of_columns(dict(zip(known, episode, strict=True)), line)
+            return
         states, steps = lists[keys["state"]], len(lists[keys["reward"]])
         if len(states) == steps + 1 and "next_state" not in keys:
             lists |= {keys["state"]: states[:-1], "next_state": states[1:]}

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from operator import itemgetter
 
 from tdlab.envs.readers.columns import SKIP, column_called, columns_in
-from tdlab.envs.readers.sheet import BLANK, BROKEN_CELL, HEADING, NOTHING, Header, Row, Sheet
+from tdlab.envs.readers.sheet import BLANK, BROKEN_CELL, HEADER, HEADING, NOTHING, Header, Row, Sheet
 from tdlab.errors import at_line
 from tdlab.options import number
 
@@ -27,23 +27,41 @@ _MARGIN = re.compile(
     | [ ]*(?:\d+[.)][ ]|[-*•][ ]|step[ ]*\d+[ ]*:)[ ]*(?=[^\s,;|]))"""
 )
 _ENCLOSED = re.compile(r" *\(([^()]*+(?:\([^()]*+\)[^()]*+)*+)\),? *")
+_LABELLED = re.compile(
+    r"\b([A-Za-z_'′]{1,30}(?: [A-Za-z]{1,30})?) ?[=:] *(\([^()]*\)|\[[^\[\]]*\]|[^\s,;|:=]++(?![:=]))"
+)
 _GROUPED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\"[^\"]*\"")
 
 
 def typed_sheet(text: str) -> Sheet:
     if text.startswith("panel,method,"):
         return exact_sheet(text)
+    if _has_labels(text):
+        labels = Header(1, [])
+        return Sheet(_Lines(text).labelled_rows(labels.names), labels)
     rows = _Lines(text).rows()
     opening = list(islice(rows, OPENING))
     for at, (line, _, cells) in enumerate(opening):
         if _is_header(cells):
-            return _under(Header(line, list(cells)), chain(opening[at + 1 :], rows), exact=False)
+            below = [row for _, _, row in opening[at + 1 :]]
+            indexed = below and all(len(row) == len(cells) + 1 and row[0].isdigit() for row in below)
+            names = ["", *cells] if indexed else list(cells)  # pandas prints no name over its index
+            return _under(Header(line, names), chain(opening[at + 1 :], rows), exact=False)
     header = _commented_header(text, opening)
     while opening and _is_title(opening[0][2]):
         line, _, cells = opening.pop(0)
         if opening and _could_be_header(cells, opening):
             header = Header(line, list(cells))
     return Sheet(chain(opening, rows), header)
+
+
+def _has_labels(text: str) -> bool:
+    """Whether its cells have their names beside them: `state=0 action=1 reward=-1`."""
+    lines = (line[:500] for line in text[:20_000].split("\n")[:10] if not line.startswith("#"))
+    return any(
+        {"state", "reward"} <= set(columns_in([name for name, _ in _LABELLED.findall(line)]))
+        for line in lines
+    )
 
 
 def exact_sheet(text: str) -> Sheet:
@@ -58,7 +76,17 @@ def _under(header: Header, rows: Iterator[Row], exact: bool) -> Sheet:
         kept = [at for at, column in enumerate(columns_in(header.names)) if column != SKIP]
         steps = _first_panels_steps(rows, header.names, kept)
         return Sheet(steps, Header(header.line, [header.names[at] for at in kept]), exact=True)
-    return Sheet((row for row in rows if row[2] != header.names), header, exact=exact)
+    return Sheet(_without_repeats(rows, header.names), header, exact=exact)
+
+
+def _without_repeats(rows: Iterator[Row], names: list[str]) -> Iterator[Row]:
+    repeated = NOTHING
+    for line, before, cells in rows:
+        if cells == names:
+            repeated = HEADING if before == HEADING else HEADER
+        else:
+            yield line, HEADING if before == HEADING else repeated or before, cells
+            repeated = NOTHING
 
 
 def _first_panels_steps(rows: Iterator[Row], names: list[str], kept: list[int]) -> Iterator[Row]:
@@ -91,7 +119,9 @@ class _Lines:
         commas = self._separator == ","
         spaced = 2 * sum(", " in line for line in bare) > sum("," in line for line in bare)
         self._decimal_commas = commas and spaced and bool(re.search(r"\d,\d", text))
-        self._semicolons = commas and any(";" in line for line in bare)  # these part episodes on one line
+        self._semicolons = self._separator in ", " and any(
+            ";" in line for line in bare
+        )  # these part episodes on one line
         self._bracketed = False  # whether the line in hand has a cell such as (0, 1)
 
     def rows(self) -> Iterator[Row]:
@@ -106,6 +136,15 @@ class _Lines:
                     self._before = NOTHING
                 elif part is cells:
                     self._before = self._before or BLANK
+
+    def labelled_rows(self, names: list[str]) -> Iterator[Row]:
+        """It adds to `names` as it meets them. A line that names no state, such as a total, is no step."""
+        for line, body in enumerate(self._bodies(), 1):
+            cells = dict(_LABELLED.findall(body))
+            if cells and (list(cells) == names or "state" in columns_in(list(cells))):
+                names += [name for name in cells if name not in names][: 100 - len(names)]
+                yield line, self._before, [cells.get(name, "") for name in names]
+                self._before = NOTHING
 
     def _bodies(self) -> Iterator[str]:
         """Each line without its margin. The `csv` module counts them, so none may be left out."""
@@ -132,7 +171,9 @@ def _separator(lines: list[str]) -> str:
     """The mark that most lines have. A comma between digits may be a decimal one, and so counts for less."""
 
     def parts_episodes(line: str) -> bool:
-        return all("," in part and number(part.replace(", ", "?")) is None for part in line.split(";")[:2])
+        parts = line.split(";")[:2]
+        spaced = all(len(words) > 1 and number(words[1]) is not None for words in map(str.split, parts))
+        return spaced or all("," in part and number(part.replace(", ", "?")) is None for part in parts)
 
     votes = {
         "\t": 2 * sum("\t" in line for line in lines),
@@ -167,7 +208,7 @@ def _parted(cells: list[str]) -> list[list[str]]:
     for cell in cells:
         last, *firsts = cell.split(";")
         parts[-1].append(last)
-        parts += [[first] for first in firsts]
+        parts += [[first] if first.strip() else [] for first in firsts]
     return parts
 
 
@@ -196,7 +237,10 @@ def _could_be_header(cells: Sequence[str], rows: list[Row]) -> bool:
         return False
     if all(row[0].strip().lower() in names and len(row) > 1 for _, _, row in rows) and len(rows) > 1:
         return len({row[0] for _, _, row in rows}) == len(rows) and all(
-            number(cell) is not None for _, _, row in rows for cell in row[1:] if cell.strip()
+            number(cell.replace("%", "")) is not None
+            for _, _, row in rows
+            for cell in row[1:]
+            if cell.strip()
         )
     words = all(len(name.split()) <= 1 and number(name) is None for name in names)
     return words and all(len(row) == len(names) for _, _, row in rows)

@@ -5,6 +5,7 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from copy import copy
 from itertools import chain, count, islice
 from typing import NamedTuple
 
@@ -16,11 +17,11 @@ from tdlab.files import FORMULA_STARTS
 from tdlab.options import LARGEST_NUMBER, number
 
 MOST_TRANSITIONS = 5_000_000
-NOTHING, BLANK, HEADING = range(3)  # what stands before a row
+NOTHING, BLANK, HEADING, HEADER = range(4)  # what stands before a row
 EMPTY = 0  # the code of an empty cell
 BROKEN_CELL = re.compile(r"[#](?:[A-Z][A-Z/0_]+[!?]|N/?[AVD]\b)")  # a spreadsheet's error
-_TRUTH = dict.fromkeys(["true", "1", "1.0", "yes", "t", "y", "wahr", "vrai"], 1)
-_TRUTH |= dict.fromkeys(["false", "0", "0.0", "no", "f", "n", "falsch", "faux", ""], 0)
+_TRUTH = dict.fromkeys(["true", "yes", "t", "y", "wahr", "vrai"], 1)
+_TRUTH |= dict.fromkeys(["false", "no", "f", "n", "falsch", "faux", ""], 0)
 _NUMPY = re.compile(r"(?:np|numpy)\.\w+\(([^()]*)\)|np\.(True|False)_")
 
 Row = tuple[int, int, Sequence[str]]  # its line, what stands before it, and its cells
@@ -56,9 +57,18 @@ class Sheet:
         self.starts: Ints = np.cumsum(self.sizes) - self.sizes
         self.numbers: Floats = np.array([_number(text) for text in self.texts])  # by code; NaN for a word
         self.truths: Ints = np.array([_TRUTH.get(text.lower(), -1) for text in self.texts])
+        self.truths[self.numbers == 0], self.truths[self.numbers == 1] = 0, 1
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    def with_rows(self, rows: Ints) -> "Sheet":
+        """Only these, in this order."""
+        sheet = copy(self)
+        sheet.lines, sheet.before, sheet.sizes, sheet.starts = (
+            by_row[rows] for by_row in (self.lines, self.before, self.sizes, self.starts)
+        )
+        return sheet
 
     def column(self, at: int | None) -> Ints:
         """The code of each row's cell here. With None, they are all empty."""
@@ -95,7 +105,7 @@ class Sheet:
         if (wrong := (self.sizes < least) | (self.sizes > most)).any():
             at = int(wrong.argmax())
             raise at_line(
-                int(self.lines[at]), f"this row has {self.sizes[at]} cells, where {most} are expected."
+                int(self.lines[at]), f"this row has {self.sizes[at]} cells filled, where {most} are expected."
             )
 
 
@@ -112,5 +122,6 @@ def _number(text: str) -> float:
     try:
         value = None if "_" in text else float(text)
     except ValueError:
-        value = number(text)
+        value = number(text.removesuffix("%"))
+        value = value / 100 if value is not None and text.endswith("%") else value
     return value if value is not None and math.isfinite(value) else math.nan

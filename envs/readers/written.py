@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from tdlab.envs.readers.columns import AND_SO_ON, SAY_ENDS, Columns, in_words
-from tdlab.envs.readers.sheet import BLANK, BROKEN_CELL, EMPTY, HEADING, MOST_TRANSITIONS, Sheet
+from tdlab.envs.readers.columns import AND_SO_ON, Columns, in_words
+from tdlab.envs.readers.sheet import BLANK, BROKEN_CELL, EMPTY, HEADER, HEADING, MOST_TRANSITIONS, Sheet
 from tdlab.envs.world import CUT, GOES_ON, MOST_STATES, TERMINAL, Flags, Floats, Ints, check_size, loosely
 from tdlab.errors import InputError, at_line, quote
 from tdlab.words import plural
@@ -94,7 +94,9 @@ def _an_episode_a_row(sheet: Sheet, columns: Columns) -> Written:
 
 
 def _a_transition_a_row(sheet: Sheet, columns: Columns) -> Written:
-    at, lines = {column: index for index, column in enumerate(columns)}, sheet.lines
+    at = {column: index for index, column in enumerate(columns)}
+    sheet = _in_order(sheet, at)
+    lines = sheet.lines
     sheet.check_widths(max(at["state"], at["reward"], at.get("action", 0)) + 1, len(columns))
     reward = sheet.amounts(sheet.column(at["reward"]), lines)
     names, state, onward = named_states(
@@ -123,17 +125,33 @@ def _a_transition_a_row(sheet: Sheet, columns: Columns) -> Written:
     )
 
 
+def _in_order(sheet: Sheet, at: dict[str, int]) -> Sheet:
+    """Rows that were sorted otherwise, or logged by several agents at once, go by their episode and step."""
+    if not {"episode", "step"} <= at.keys():
+        return sheet
+    episodes, steps = (sheet.numbers[sheet.column(at[column])] for column in ("episode", "step"))
+    parts = 1 + np.count_nonzero((np.diff(episodes) != 0) | (np.diff(steps) != 1))
+    order = np.lexsort((steps, episodes))
+    same = np.diff(episodes[order]) == 0
+    whole = (np.diff(steps[order])[same] == 1).all() and not np.isnan(episodes + steps).any()
+    return sheet.with_rows(order) if whole and parts > 1 + np.count_nonzero(~same) else sheet
+
+
 def _stops(sheet: Sheet, at: dict[str, int], joins: Flags) -> Flags:
     """The rows after which the file itself begins a new episode."""
-    begins = sheet.before == HEADING
-    if "episode" in at:
-        begins |= _changes(sheet, sheet.column(at["episode"]))
-    if not at.keys() & (SAY_ENDS - {"truncated"}):
-        steps, blank = sheet.numbers[sheet.column(at.get("step"))], sheet.before == BLANK
-        begins[1:] |= steps[1:] < steps[:-1]
-        begins[1:] |= (steps[1:] == steps[:-1]) & (steps[1:] <= 1)
+    begins, flagged = sheet.before == HEADING, at.keys() & {"done", "terminated"}
+    for column in at.keys() & {"episode", "run"}:
+        begins |= _changes(sheet, sheet.column(at[column]))
+    steps, blank = sheet.numbers[sheet.column(at.get("step"))], sheet.before == BLANK
+    if not flagged:
+        begins[1:] |= (steps[1:] < steps[:-1]) | ((steps[1:] == steps[:-1]) & (steps[1:] <= 1))
+    if not flagged and "episode" not in at:
         double_spaced = blank[int(not sheet.header) :].all() and "next_state" not in at
         begins[1:] |= blank[1:] & ~joins[:-1] & (not double_spaced)
+    if not (flagged or at.keys() & {"step", "next_state"}):
+        unclear = (sheet.before == HEADER) & ~begins & (np.arange(len(sheet)) > 0)
+        complaint = "the header comes again above. Delete it, or if an episode begins, write `Episode`."
+        sheet.refuse(unclear, sheet.column(0), sheet.lines, complaint)
     return np.append(begins[1:], True)
 
 
@@ -174,7 +192,9 @@ def _named(sheet: Sheet, codes: Ints, lines: Ints, most: int = MOST_STATES) -> t
         if not sheet.exact:
             if BROKEN_CELL.match(name):
                 sheet.refuse(codes == code, codes, lines, "{} is a spreadsheet's error.")
-            key = loosely(name) if name[:1] in "([" else re.sub(r"^(\d+)\.0*$", r"\1", name.casefold())
+            key = loosely(name) if name[:1] in "([" else name.casefold()
+            if re.fullmatch(r"\d+\.\d*(e[-+]\d+)?", key) and sheet.numbers[code] % 1 == 0:
+                key = f"{sheet.numbers[code]:.0f}"  # as numpy writes a whole number
         if key not in numbers:
             numbers[key] = len(names)
             names.append(key if key.isdigit() else name)

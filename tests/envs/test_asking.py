@@ -52,6 +52,28 @@ def values_in(printed):
             "--columns state,action,reward",
             {"0": 7},
         ),
+        ("ep,place,a,r\n1,0,1,-1\n1,1,2,5", AVERAGED, "--columns episode,state,action,reward", {"0": 4}),
+        ("was,r,state,done\nA,1,B,0\nB,2,T,1", AVERAGED, "--columns state,reward,next_state,done", {"A": 3}),
+        (
+            "[[ 0.  1. -1.  4.  0.]\n [ 4.  2.  5.  5.  1.]]",
+            AVERAGED,
+            "--columns state,action,reward,next_state,done",
+            {"0": 4},
+        ),
+        (
+            "A,go,A,.5,1\nA,go,B,.5,3\n",
+            "solve --json",
+            "--columns state,action,next_state,probability,reward",
+            {"A": 4},
+        ),
+        (
+            "s,sp,p,r,over\nA,B,1,1,False\nB,A,1,2,True",
+            "solve --json",
+            "--columns state,next_state,probability,reward,done",
+            {"A": 3},
+        ),
+        ("%%%%%%\n%P  .%\n% %%G%\n%%%%%%", SOLVED, "--legend '%=wall P=start .=goal G=hole'", {"7": 0.81}),
+        ("o  o  o\nx  C  T", SOLVED, "--legend 'o=floor x=start T=goal'", {"3": 0.729}),
         (ZERO_ONE, SOLVED, "--legend '0=floor 1=wall'", {"0": 0.59049}),
         ("S 1 0\n0 1 0\n0 1 G\n", SOLVED, "--legend '1=floor 0=wall'", {"0": 0.729}),
         ("1111\n1203\n1111\n", SOLVED, "--legend '1=wall 2=start 0=floor 3=goal'", {"5": 0.9}),
@@ -153,7 +175,10 @@ def test_a_state_may_be_its_row_and_column(cell):
     assert lab.learners[0].values.tolist() == [1, 1, 0]
 
 
-@pytest.mark.parametrize("text", ["-1 S 1", "0 S 1", "# -9 -9 #\n1 S . 5\n# -9 -9 #", "SHH\nGHH"])
+@pytest.mark.parametrize(
+    "text",
+    ["-1 S 1", "0 S 1", "# -9 -9 #\n1 S . 5\n# -9 -9 #", "SHH\nGHH", "-9 -9 -9 -9\n1 S . 5\n-9 -9 -9 -9"],
+)
 def test_a_map_that_is_rightly_mostly_ends_is_not_asked_about(text):
     Path("map.txt").write_text(text)
     assert Lab("map.txt", policy="optimal").true_values.max() > 0

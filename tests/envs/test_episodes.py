@@ -59,6 +59,22 @@ FORMS = [
     "|s|r|s′|\n|---|---|---|\n|A|0|B|\n|B|0|A|\n|A|0|C|\n|C|1|x|\n|B|2|A|\n|A|0|B|\n|B|1|x|\n",
     "# state,reward,done\nA,0,0\nB,0,0\nA,0,0\nC,1,1\nB,2,0\nA,0,0\nB,1,1\n",
     "state, reward, state, reward\n" + BOOK,
+    "A 0 B 0 A 0 C 1; B 2 A 0 B 1",
+    "prev_state,reward,state,done\nA,0,B,0\nB,0,A,0\nA,0,C,0\nC,1,T,1\nB,2,A,0\nA,0,B,0\nB,1,T,1.\n",
+    "episode,r,c,state,reward\n1,7,0,A,0\n1,7,1,B,0\n1,7,0,A,0\n1,8,0,C,1\n2,7,1,B,2\n2,7,0,A,0\n2,7,1,B,1\n",
+    "episode,step,state,reward\n1,0,A,0\n2,0,B,2\n1,1,B,0\n2,1,A,0\n1,3,C,1\n1,2,A,0\n2,2,B,1\n",
+    "run,episode,state,reward\n0,0,A,0\n0,0,B,0\n0,0,A,0\n0,0,C,1\n1,0,B,2\n1,0,A,0\n1,0,B,1\n",
+    "   ep state reward\n0 1 A 0\n1 1 B 0\n2 1 A 0\n3 1 C 1\n4 2 B 2\n5 2 A 0\n6 2 B 1\n",
+    '{"states": [["A","B","A","C"], ["B","A","B"]], "rewards": [[0,0,0,1], [2,0,1]]}',
+    "".join(
+        f"Episode {n}\n"
+        + "".join(f"Step 0: State: {s}, Reward: {r}\n" for s, r in steps)
+        + "Total reward: 9\n"
+        for n, steps in enumerate([zip("ABAC", "0001", strict=True), zip("BAB", "201", strict=True)])
+    ),
+    "".join(
+        f"state={s} reward={r} done={d}\n" for s, r, d in zip("ABACBAB", "0001201", "0001001", strict=True)
+    ),
     "episode,state,reward\n1,A,0\n,B,0\n,A,0\n,C,1\n2,B,2\n,A,0\n,B,1\n",
 ]
 
@@ -157,6 +173,9 @@ def test_the_app_shows_the_arithmetic_and_no_truth():
         ("A,1O,B\nB,1", None, "Line 1: the reward '1O'"),
         ("round,state,reward\n1,A,0\n2,A,1", None, "'round' is not a known column"),
         ("where,move,payoff\n0,1,0\n1,1,5", None, "looks like a header"),
+        ("ep,state,reward\n1,A,0\nep,state,reward\n1,B,1", None, "Line 4: the header comes again"),
+        ("action,obs,reward,done\n1,4,0,0\n2,5,1,1", None, "may be the state that was reached"),
+        ("episode,state,action\n1,A,go", None, "names no reward"),
         ("A, 0, B, one\n", None, "Line 1: the reward 'one'"),
         ("0,1,2,0\n2,1,3,1\n", None, "no header"),
         ("C, 0, Z, 1", "walk", "Line 1: Unknown state 'Z'"),

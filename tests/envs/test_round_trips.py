@@ -234,3 +234,18 @@ def test_a_world_needs_no_start_and_a_state_that_only_stays_is_an_end():
     assert Lab("mine.toml", "mc:alpha=1").run(episodes=1).learners[0].values.tolist() == [4, 0]
     Path("map.txt").write_text("FFF\nFHG")
     assert Lab("map.txt").world.start.tolist() == [0.25] * 4 + [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("state,action,next_state,T,R\nA,x,A,0.5,1\nA,x,B,0.5,3", 4),
+        ("s\ta\ts'\tT(s,a,s')\tR(s,a,s')\nA\tx\tB\t1\t4", 4),
+        ("From/To,Sun,Night,reward\nSun,50%,50%,2\nNight,0%,100%,0", 4),
+        ("P = [[0,1,0],[0,0,1],[0,0,1]]\nR = [1,2,0]\ndiscount_factor = 0.5", 2),
+        ('{"P": [[0,1,0],[0,0,1],[1,0,0]], "R": [1,2,0], "terminal_states": [2]}', 3),
+    ],
+)
+def test_tables_as_courses_write_them(text, value):
+    Path("world.txt").write_text(text)
+    assert Lab("world.txt").true_values[0] == approx(value)
