@@ -16,10 +16,12 @@ from rich.console import Console
 from textual import events
 from textual.app import App, ComposeResult, SystemCommand
 from textual.screen import Screen
+from textual.timer import Timer
 
 from tdlab.errors import InputError
 from tdlab.tui import dispatch, keymap, terminal
 from tdlab.tui.actions.opening import offer_kept
+from tdlab.tui.actions.own_methods import follow_files, has_own
 from tdlab.tui.asking import Choice, Field
 from tdlab.tui.drawing.glyphs import harmless
 from tdlab.tui.drawing.palette import RICH_DEPTHS, Palette
@@ -64,6 +66,7 @@ class TdlabApp(App[None]):
         self._typed: deque[events.Key | events.Paste] = deque()
         self._progressed = asyncio.Event()  # a key has come, or a slice of work is done
         self._opening: asyncio.Event | None = None
+        self._file_timer: Timer | None = None
         self._ending = self._draw_is_due = False
         self._drawn_at, self._first = 0.0, first
         self._use_theme(palette)
@@ -74,6 +77,7 @@ class TdlabApp(App[None]):
     def on_mount(self) -> None:
         self.run_worker(self._keep_time())
         self.run_worker(self._serve_keys())
+        self._watch_files()
         if self._first:
             self._first()
         if not self.is_headless and sys.platform != "win32":
@@ -203,8 +207,22 @@ class TdlabApp(App[None]):
             self._use_theme(palette)
         self.view.redraw(palette)
         self.drawn()
+        self._watch_files()
         if self.session.wait == 0:  # a page has asked for something to be worked out
             self._stirred.set()
+
+    def _watch_files(self) -> None:
+        """Only while a panel has a file of its own, so that an idle app otherwise does nothing at all."""
+        if has_own(self.session) and not self._file_timer:
+            self._look_at_files()
+            self._file_timer = self.set_interval(0.25, self._look_at_files)
+        elif self._file_timer and not has_own(self.session):
+            self._file_timer.stop()
+            self._file_timer = None
+
+    def _look_at_files(self) -> None:
+        if follow_files(self.session):
+            self.changed()
 
     def drawn(self) -> None:
         """Called after each frame."""

@@ -5,7 +5,17 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from tdlab.options import Option
-from tdlab.tui.actions import choosing, lessons, looking, moving, opening, saving, teaching, tuning
+from tdlab.tui.actions import (
+    choosing,
+    lessons,
+    looking,
+    moving,
+    opening,
+    own_methods,
+    saving,
+    teaching,
+    tuning,
+)
 from tdlab.tui.keys import Action, Key
 from tdlab.tui.pages import compare
 from tdlab.tui.pages.classroom import JoinCode
@@ -114,6 +124,12 @@ SHARED = [
             ),
             _at_once(
                 {"f": lambda session: session.playback.toggle("fast")}, "Fast-forward on or off", "fast"
+            ),
+            Key(
+                {"!": own_methods.go_to_parting},
+                "Go to the first step at which your own method parts from its twin",
+                "first difference",
+                when=own_methods.has_own,
             ),
             Key({"j": moving.pick_destination}, "Jump to a step, an episode or the next event"),
             Key(

@@ -51,6 +51,8 @@ class Session:
         self.room: Room | None = None  # a teacher's class
         self.rejoin: Callable[[], None] | None = None  # a guest's way back to it
         self.waiting_keys = 0
+        self.stamps: dict[tuple[int, str], tuple[int, int]] = {}  # when each panel's file was last saved
+        self._failures: set[object] = set()  # those that have been stopped for
         self.pages = [first_page(self)]
         self.keeper.on_file(lab.setup)
         self.put(lab)
@@ -86,7 +88,7 @@ class Session:
             raise InputError(f"The screen holds up to {MOST_PANELS} methods, not {len(lab.learners)}.")
         if undoable and lab is not self.lab:
             self.remember(self.lab.setup, self.lab.steps)
-        self.lab, lab.patience = lab, PATIENCE
+        self.lab, lab.patience, lab.shows_failures = lab, PATIENCE, True
         self.look.focus = self.look.selected = None
         self.playback.pause()
         self.unmask()
@@ -213,7 +215,16 @@ class Session:
                 self.lab.steps = min(learner.steps for learner in self.lab.learners)
             advice = " Press f to run on, or s to set max-steps."
             self.tell(error.cause + advice if isinstance(error, EndlessError) else str(error), alarm=True)
+        self._stop_for_failure()
         self.watch()
+
+    def _stop_for_failure(self) -> None:
+        """The first time that a user's function fails, go to that step."""
+        for learner in self.lab.learners:
+            if (failure := learner.failure) and (learner.method, failure) not in self._failures:
+                self._failures.add((learner.method, failure))
+                self.playback.pause()
+                self.lab.go_to(failure.step)
 
     @property
     def wait(self) -> float | None:

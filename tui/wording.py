@@ -36,8 +36,8 @@ def kind_words(learner: Learner) -> tuple[str, ...]:
     kind = "" if spec.ratio == "on" else f" ({spec.ratio})"
     return (
         f"{made_of}, corrected by ρ{kind}",
-        f"{made_of}, ρ{kind}" if kind else f"{made_of}, by ρ",
-        f"{made_of}, by ρ",
+        f"{made_of}, ρ{kind}" if kind else f"{made_of}, with ρ",
+        f"{made_of}, with ρ",
     )
 
 
@@ -64,7 +64,9 @@ def policies_at(learner: Learner, state: int, width: int) -> list[Run]:
 
 def diverged_words(learner: Learner) -> str:
     """The advice for it. Where all three causes meet, a smaller step only takes longer to diverge."""
-    deadly = learner.corrects and learner.weights is not None
+    backup = learner.method.backup
+    safe = backup and backup(learner.spec.tuning(1.0).parameters)
+    deadly = learner.corrects and learner.weights is not None and not (safe and safe.always_settles)
     return "diverged" if deadly else "diverged: lower α or λ"
 
 
@@ -74,8 +76,10 @@ def limit_words(learner: Learner, best: Fit | None, settled: Fit | None) -> list
     def error(fit: Fit) -> str:
         return statistic(round(learner.error_of(fit.values), 9))
 
-    words = [f"best fit: error {error(best)}"] if best else []
-    if settled:
+    words = [f"best fit by visits: error {error(best)}"] if best else []
+    if settled and settled.stable and learner.diverged:
+        words.append(f"with smaller steps it would settle at error {error(settled)}")
+    elif settled:
         words.append(f"settles at error {error(settled)}" if settled.stable else "never settles: it diverges")
     return words
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import typer
 
-from tdlab.cli import printing, screens
+from tdlab.cli import checking, printing, screens
 from tdlab.cli.shared import Given, Look, say, with_groups
 from tdlab.envs.readers.readings import AmbiguousError
 from tdlab.errors import InputError
@@ -20,6 +20,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "figure": printing.figure,
     "lesson": screens.lesson,
     "worksheet": printing.worksheet,
+    "starter": checking.starter,
+    "check": checking.check,
     "host": screens.host,
     "list": printing.list_,
 }

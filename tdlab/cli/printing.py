@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from tdlab.cli.shared import Csv, Given, Json, Look, Results, aside, check_one_format, say, text_option
+from tdlab.cli.shared import Csv, Given, Json, Look, Results, check_one_format, say, text_option
 from tdlab.errors import InputError
 from tdlab.experiments.experiment import plan
 from tdlab.experiments.figures import FIGURES, Study, find_figure
@@ -18,6 +18,7 @@ from tdlab.lab.lab import Lab
 from tdlab.lab.setup import EPISODES, MOST_STEPS, STEPS, Setup, check_episodes_end
 from tdlab.lab.timeline import LONGEST_EPISODE
 from tdlab.learning.engine import Engine
+from tdlab.words import plural
 
 Episodes = Annotated[str | None, text_option(help="How many episodes to learn from.")]
 Steps = Annotated[str | None, text_option(help="Or how many transitions.")]
@@ -154,21 +155,51 @@ def figure(
 def worksheet(
     given: Given,
     key: Annotated[bool, typer.Option("--key", help="Print the worked answers instead.")] = False,
+    out: Annotated[
+        Path | None, text_option(help="Write a sheet and a key for each seed here.", metavar="FOLDER")
+    ] = None,
+    blind: Annotated[
+        bool, typer.Option("--blind", help="Leave the seed and the solving command off the sheet.")
+    ] = False,
+    json: Json = False,
+    csv: Csv = False,
 ) -> None:
-    """Print an exercise to work by hand, in Markdown. Each --seed gives another."""
-    from tdlab.cli.worksheet import worksheet
-    from tdlab.lessons.worksheets import SMALLER, find_exercise
+    """Print an exercise to work by hand, in Markdown. Each --seed gives another; 1-30 gives a class's."""
+    from tdlab.cli import output
+    from tdlab.cli.worksheet import ANSWER, Worksheet, write_all
+    from tdlab.lessons.worksheets import SMALLER, find_exercise, read_seeds
 
+    check_one_format(json, csv)
     smaller = [f"{option}={value}" for option, value in SMALLER.get((given.world or "").lower(), {}).items()]
-    setup = replace(given, set=smaller + (given.set or [])).setup()
+    seeds = None if given.seed is None else read_seeds(given.seed)
+    setup = replace(given, set=smaller + (given.set or []), seed=None).setup()
+    seeds = seeds or [setup.seed]
+    if len(seeds) > 1 and not (out or json or csv):
+        raise InputError(
+            "Several seeds need a folder: add --out FOLDER. Or ask for the keys as --json or --csv."
+        )
+    if len(seeds) > 1 and setup.recording:
+        raise InputError("Recorded episodes make the same sheet for every seed, so give only one.")
     if not given.method:
         setup = replace(
             setup, specs=tuple(spec for spec in setup.specs if spec.method.by_hand)[:2] or setup.specs
         )
     fixed = [name for name in ("alpha", "gamma", "init", "policy") if getattr(given, name) is not None]
-    with aside():
-        text = worksheet(find_exercise(setup, fixed), setup.seed, key)
-    sys.stdout.buffer.write(text.encode())
+    sheets = []
+    with output.progress("worksheets") as show:
+        for seed in seeds:
+            sheets.append(Worksheet(find_exercise(replace(setup, seed=seed), fixed), seed, blind))
+            show(len(sheets) / len(seeds))
+    if out:
+        write_all(sheets, out)
+        say(f"Wrote {plural(len(sheets), 'sheet')} to {out / 'sheets'}, and the answers to {out / 'keys'}.")
+    answers = [row for sheet in sheets for row in sheet.answers()]
+    if json:
+        output.print_json({"answers": [dict(zip(ANSWER, row, strict=True)) for row in answers]})
+    elif csv:
+        write_csv(sys.stdout, [ANSWER, *answers])
+    elif not out:
+        sys.stdout.buffer.write(sheets[0].markdown(key).encode())
 
 
 def list_(look: Look, json: Json = False) -> None:

@@ -10,7 +10,6 @@ from tdlab.cli.shared import Given, Look, text_option
 from tdlab.envs.readers.readings import AmbiguousError, Hints
 from tdlab.errors import InputError
 from tdlab.lab.lab import Lab
-from tdlab.lab.saving import read_lab
 from tdlab.lab.setup import STEPS, Setup, make_setup
 from tdlab.learning.engine import Engine
 from tdlab.lessons.script import load_lesson, titles
@@ -95,10 +94,10 @@ def host(
     from tdlab.tui.pages.classroom import OPEN_UP
 
     session, palette = session_for(given), look.palette()
-    if lesson and given != Given():
+    if lesson and given != Given(allow_import=given.allow_import):
         raise InputError("A lesson sets its own world and methods, so give none with --lesson.")
     if lesson:
-        lessons.begin(session, load_lesson(lesson))
+        lessons.begin(session, load_lesson(lesson, given.allow_import))
     number = int(Option("port", 0, "", 0, 65535, whole=True).read(port))
     most = int(
         Option("copies", 0, "", int(self_paced), limits.SEATS, whole=True).read(copies or limits.COPIES)
@@ -120,6 +119,9 @@ def lesson(
     name: Annotated[
         str | None, typer.Argument(help="A name or a file. Leave it out for the list.", show_default=False)
     ] = None,
+    allow_import: Annotated[
+        bool, typer.Option("--allow-import", help="Let a lesson run the Python files that it names.")
+    ] = False,
 ) -> None:
     """Take a guided lesson on the live simulator."""
     from tdlab.cli import output
@@ -129,8 +131,8 @@ def lesson(
     if not name:
         output.Printer(palette).table(("lesson", "shows"), titles().items(), numbers=False)
         return
-    script = load_lesson(name)
-    session = _session(read_lab(script.labs[0])[0])
+    script = load_lesson(name, allow_import)
+    session = _session(script.lab(0)[0])
     lessons.begin(session, script)
     need_terminal("")
     sys.exit(run_app(TdlabApp(session, palette)))

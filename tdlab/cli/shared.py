@@ -48,7 +48,7 @@ class Given:
         text_option(
             "--method",
             "-m",
-            help="A method, such as td0 or nstep:n=8. Repeat it.",
+            help="A method, such as td0, nstep:n=8 or mine.py. Repeat it.",
             metavar="NAME",
             panel=_SETUP,
         ),
@@ -102,7 +102,7 @@ class Given:
     allow_import: Annotated[
         bool,
         typer.Option(
-            "--allow-import", help="Let a saved lab import its own environment.", rich_help_panel=_SETUP
+            "--allow-import", help="Let a saved lab run the Python that it names.", rich_help_panel=_SETUP
         ),
     ] = False
 

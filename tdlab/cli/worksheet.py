@@ -3,11 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
 
 import numpy as np
 
 from tdlab.envs.world import WALL, World
+from tdlab.errors import InputError, quote
 from tdlab.explain.explanation import NEXT_MOVE, Explanation, Sum
+from tdlab.files import write_text
 from tdlab.lab.lab import Lab
 from tdlab.lab.saving import command_line
 from tdlab.lessons.worksheets import Exercise
@@ -18,6 +22,8 @@ from tdlab.tui.drawing.sums import in_line
 from tdlab.tui.wording import title
 
 DECIMALS = 4
+LETTERS = "BCDFGHJKLMNPQRSTVWXZ"  # of a code: no word, and no number to a spreadsheet
+ANSWER = ("seed", "sheet", "method", "episode", "entry", "value")
 
 
 def _text(words: str) -> str:
@@ -124,11 +130,37 @@ def _episodes(worked: Worked) -> Iterator[str]:
         )
 
 
-def worksheet(exercise: Exercise, seed: int, key: bool) -> str:
-    setup = exercise.setup
-    methods = [_work(exercise, index) for index in range(len(setup.specs))]
+class Worksheet:
+    """An exercise, worked through. A `blind` sheet has a code in place of its seed, and no command."""
+
+    def __init__(self, exercise: Exercise, seed: int, blind: bool = False) -> None:
+        self.exercise, self.seed, self.blind = exercise, seed, blind
+        self.methods = [_work(exercise, index) for index in range(len(exercise.setup.specs))]
+        # Made from the questions, so that it says nothing that the sheet does not.
+        digest = sha256("\n".join(_body(exercise, self.methods, key=False)).encode())
+        code = "".join(LETTERS[byte % len(LETTERS)] for byte in digest.digest()[:6])
+        self.name = code if blind else str(seed)
+
+    def markdown(self, key: bool) -> str:
+        setup = self.exercise.setup
+        seed = f" (seed {self.seed})" if key and self.blind else ""
+        lines = [f"# {'Answer key' if key else 'Worksheet'} {self.name}{seed}: {_text(setup.world.name)}", ""]
+        lines += _body(self.exercise, self.methods, key)
+        if (command := command_line(setup)) and (key or not self.blind):
+            lines += ["To step through it, run this and press space:", "", f"    {harmless(command)}", ""]
+        return "\n".join(lines)
+
+    def answers(self) -> Iterator[tuple[int, str, str, int, str, float]]:
+        """A row of ANSWER for each cell that the sheet leaves empty."""
+        for spec, worked in zip(self.exercise.setup.specs, self.methods, strict=True):
+            for episode, values in enumerate(worked.values, 1):
+                for entry, value in zip(worked.entries, values, strict=True):
+                    yield self.seed, self.name, str(spec), episode, entry, value
+
+
+def _body(exercise: Exercise, methods: list[Worked], key: bool) -> list[str]:
+    setup, lines = exercise.setup, list[str]()
     shared = all(worked.episodes == methods[0].episodes for worked in methods)
-    lines = [f"# {'Answer key' if key else 'Worksheet'} {seed}: {_text(setup.world.name)}", ""]
     if not key:
         start = "its true value" if setup.init.rest == "true" else spell(setup.init.rest)
         named = ", ".join(f"{_text(name)} = {spell(value)}" for name, value in setup.init.named)
@@ -155,6 +187,24 @@ def worksheet(exercise: Exercise, seed: int, key: bool) -> str:
             for number, values in enumerate(worked.values, 1)
         ]
         lines += _table([["after episode", *worked.entries], *rows])
-    if command := command_line(setup):
-        lines += ["To step through it, run this and press space:", "", f"    {harmless(command)}", ""]
-    return "\n".join(lines)
+    return lines
+
+
+def write_all(sheets: Sequence[Worksheet], folder: Path) -> None:
+    """Sheets and keys go in folders of their own, so that one can be handed out whole."""
+    texts, width = {}, len(str(max(sheet.seed for sheet in sheets)))
+    for sheet in sheets:
+        name = sheet.name if sheet.blind else sheet.name.zfill(width)
+        texts[folder / "sheets" / f"sheet-{name}.md"] = sheet.markdown(key=False)
+        texts[folder / "keys" / f"key-{name}.md"] = sheet.markdown(key=True)
+    for path, text in texts.items():
+        if path.exists() and path.read_bytes() != text.encode():
+            raise InputError(
+                f"{quote(path)} exists and is different, so nothing was written. Use another folder."
+            )
+    for path, text in texts.items():
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"Cannot make the folder {quote(path.parent)}: {error.strerror}.") from error
+        write_text(path, text)

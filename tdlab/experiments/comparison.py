@@ -14,14 +14,15 @@ from typing import Any
 
 import numpy as np
 
-from tdlab.errors import expect
-from tdlab.experiments.experiment import Experiment, Setting, plan
+from tdlab.errors import InputError, expect
+from tdlab.experiments.experiment import OWN_COST, Experiment, Setting, plan
 from tdlab.experiments.result import Result
 from tdlab.lab.opening import open_setup
 from tdlab.learning.engine import Engine
 from tdlab.learning.loop import Goal
 from tdlab.learning.records import MARK
 from tdlab.learning.workspace import LONGEST_EPISODE, NEVER, check_fits, too_long
+from tdlab.methods import Named
 
 PLAIN_WORK = 10_000  # steps that are done before the compiler would have loaded
 FIRST_BATCH, LARGEST_BATCH = 3e5, 1e7  # in steps: a first curve soon, and then little overhead
@@ -118,9 +119,11 @@ class Comparison:
                 self.results[key[0]] = self.results[key[0]].joined(result)
             self._under_way.pop(key, None)
 
-        with ThreadPoolExecutor(self.engine.cores if experiment.setup.world.modelled else 1) as threads:
+        in_python = experiment.setup.runs_python or not experiment.setup.world.modelled
+        with ThreadPoolExecutor(1 if in_python else self.engine.cores) as threads:
             try:
-                if experiment.runs * sum(map(experiment.work, experiment.settings)) > PLAIN_WORK:
+                work = experiment.runs * sum(map(experiment.work, experiment.settings))
+                if work > PLAIN_WORK * (OWN_COST if experiment.setup.runs_python else 1):
                     self.engine.compile(*methods)
                     while self.engine.is_compiling(*methods) and not self._halted(0.02):
                         pass
@@ -174,6 +177,8 @@ class Comparison:
         while not self._halted():
             began = perf_counter()
             self.engine.run(workspace, goal)
+            if workspace.caller and (failure := workspace.caller.failure):
+                raise InputError(failure.message)
             spent = perf_counter() - began
             self._halted(self.engine.rest * spent)
             self._under_way[key] = place["run"] + place["begun"] * place["marks"] / marks
@@ -187,7 +192,7 @@ class Comparison:
 
 def compare(
     world: object = "gridworld",
-    methods: str | Sequence[str] | None = None,
+    methods: Named | Sequence[Named] | None = None,
     *,
     runs: int | None = None,
     episodes: int | None = None,

@@ -22,7 +22,7 @@ MOST_VALUES = 500
 MOST_POINTS = 4_000_000  # settings × episodes, and settings × runs
 MOST_WORK = 1e11  # steps in all: some twenty minutes on two cores
 STEP_MARKS, MARKS_A_DECADE = 1000, 40
-LIVE_COST = 2000  # a step of a live environment, in steps of a table
+LIVE_COST, OWN_COST = 2000, 50  # a step of a live environment, and of a user's function, in usual steps
 
 
 class Sweep(NamedTuple):
@@ -111,7 +111,8 @@ class Experiment:
             if self.by_step
             else self.length * min(task.episode_length, self.setup.max_steps or np.inf)
         )
-        return float(steps * (1 if self.setup.world.modelled else LIVE_COST) + len(self.marks) * states / 8)
+        cost = LIVE_COST if not self.setup.world.modelled else OWN_COST if setting.spec.method.function else 1
+        return float(steps * cost + len(self.marks) * states / 8)
 
 
 def plan(

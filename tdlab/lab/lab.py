@@ -17,7 +17,7 @@ from tdlab.lab.opening import open_setup
 from tdlab.lab.saving import save_lab
 from tdlab.lab.setup import EPISODES, SEED, SHARED, STEPS, Change, Setup, check_episodes_end
 from tdlab.learning.engine import Engine
-from tdlab.methods import read_spec
+from tdlab.methods import Named, read_spec
 from tdlab.options import Value
 
 FAR = 50_000  # steps; from here on, a thread for each learner pays
@@ -37,7 +37,7 @@ class Lab:
     def __init__(
         self,
         world: object = None,
-        methods: str | Sequence[str] | None = None,
+        methods: Named | Sequence[Named] | None = None,
         *,
         engine: Engine | None = None,
         **settings: Any,
@@ -48,6 +48,7 @@ class Lab:
         self.learners: list[Learner] = []
         # With a number of seconds here, a move returns after that long, and `work` finishes it.
         self.patience = math.inf
+        self.shows_failures = False  # if so, a user's function that fails only stops learning
         self._finishing: tuple[Learner, int] | None = None
         self.adopt(world if isinstance(world, Setup) else open_setup(world, methods, **settings)[0])
 
@@ -148,13 +149,16 @@ class Lab:
                 setup = setup.changed(Change(step, name, value, owner))
         return setup
 
-    def set_method(self, learner: int, method: str | None) -> "Lab":
+    def set_method(self, learner: int, method: Named | None) -> "Lab":
         """Replace a learner, add one at the end, or with None remove one. A newcomer catches up."""
-        expect("method", method, str | None, "a method's name, or None")
+        if not callable(method):
+            expect("method", method, str | None, "a method's name, a function, or None")
         if learner != len(self.learners) or method is None:
             self._learner(learner, "learner")
         return self.adopt(
-            self.setup.with_learner(learner, None if method is None else read_spec(method, None, self.world))
+            self.setup.with_learner(
+                learner, None if method is None else read_spec(method, None, self.world, may_run=True)
+            )
         )
 
     def restart(self, seed: int | None = None) -> "Lab":
@@ -211,6 +215,8 @@ class Lab:
             self._catch_up(
                 [x for x in self.learners if x is not lead_now], min(deadline, perf_counter() + 0.05)
             )
+            for failure in () if self.shows_failures else filter(None, (x.failure for x in self.learners)):
+                raise InputError(failure.message)
             if not self.busy or perf_counter() > deadline:
                 return not self.busy
 
@@ -225,7 +231,7 @@ class Lab:
         far = [
             x for x in learners if x.algorithm in self.engine.compiled.loops and self.steps - x.steps > FAR
         ]
-        if len(far) > 1 and self.engine.cores > 1 and self.world.modelled:
+        if len(far) > 1 and self.engine.cores > 1 and self.world.modelled and not self.setup.runs_python:
             with ThreadPoolExecutor(len(far)) as threads:
                 list(threads.map(lambda learner: learner.seek(self.steps, deadline), far))
         for learner in learners:

@@ -15,6 +15,7 @@ from tdlab.lab.timeline import Timeline
 from tdlab.learning import exact, limits
 from tdlab.learning.acting import epsilon_after
 from tdlab.learning.algorithm import Algorithm
+from tdlab.learning.calling import Failure
 from tdlab.learning.limits import Fit
 from tdlab.learning.records import Rows
 from tdlab.learning.targets import Targets
@@ -148,6 +149,11 @@ class Learner(Timeline):
         return self.workspace.algorithm
 
     @property
+    def failure(self) -> Failure | None:
+        """Why a user's function has stopped, if it has by this step."""
+        return self.workspace.caller.failure if self.workspace.caller else None
+
+    @property
     def corrects(self) -> bool:
         """Whether it uses ratios to correct for a behaviour policy."""
         return self.workspace.corrects
@@ -161,7 +167,8 @@ class Learner(Timeline):
     def best_fit(self) -> Fit | None:
         """The best that its features could do, by the error weighted by visits. None if that is not known."""
         basis = self.workspace.basis
-        return limits.best_fit(self.task, basis) if basis and limits.can_be_found(self.task, basis) else None
+        known = basis and limits.can_be_found(self.task, basis, self.setup.max_steps)
+        return limits.best_fit(self.task, basis) if basis and known else None
 
     @property
     def fixed_point(self) -> Fit | None:
@@ -172,7 +179,11 @@ class Learner(Timeline):
         """A slice at a time."""
         workspace, method = self.workspace, self.method
         backup = method.backup(workspace.parameters) if method.backup else None
-        if backup and workspace.basis and limits.can_be_found(self.task, workspace.basis):
+        if (
+            backup
+            and workspace.basis
+            and limits.can_be_found(self.task, workspace.basis, self.setup.max_steps)
+        ):
             corrects = workspace.corrects or method.needs_model or not self.task.behaviour
             yield from limits.fixed_point(self.task, workspace.basis, backup, corrects)
 

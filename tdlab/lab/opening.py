@@ -23,25 +23,33 @@ from tdlab.errors import InputError, expect, unknown
 from tdlab.files import read_text, reading
 from tdlab.lab.saving import FORMAT_KEY, read_lab
 from tdlab.lab.setup import Setup, make_setup
+from tdlab.methods import Named, Spec
 
 SETTINGS = ("policy", "behaviour", "gamma", "alpha", "seed", "init", "max_steps", "weighting")
 
 
 def open_setup(
     world: object = None,
-    methods: str | Sequence[str] | None = None,
+    methods: Named | Sequence[Named] | None = None,
     options: Mapping[str, object] | None = None,
     *,
     episodes_file: str | Path | None = None,
     columns: str | Sequence[str] | None = None,
     legend: str | Mapping[Any, Any] | None = None,
     allow_import: bool = False,
+    named_by_user: bool = True,
     **settings: Any,
 ) -> tuple[Setup, int]:
-    """The setup and its step. Settings that are not None take the place of a saved lab's own."""
-    expect("methods", methods, str | Sequence | None, "a name or a list of names")
-    for method in () if isinstance(methods, str) else methods or ():
-        expect("Each of methods", method, str, "a method's name")
+    """The setup and its step. Settings that are not None take the place of a saved lab's own.
+
+    A method's file is run only if it is `named_by_user` here, or if they `allow_import`.
+    """
+    methods = [methods] if isinstance(methods, str | Path | Spec) or callable(methods) else methods
+    expect("methods", methods, Sequence | None, "a name, a function or a list of them")
+    methods = [str(method) if isinstance(method, Path) else method for method in methods or ()]
+    for method in (method for method in methods if not callable(method)):
+        expect("Each of methods", method, str | Spec, "a method's name, or a function")
+    may_run = allow_import or (named_by_user and bool(methods))
     check_options(options)
     expect("episodes_file", episodes_file, str | Path | None, "a file's name")
     expect("allow_import", allow_import, bool, "True or False")
@@ -52,7 +60,7 @@ def open_setup(
         expect(key, given.get(key), str | None, "a policy's name")
     for key in given.keys() - set(SETTINGS):
         raise unknown("setting", key, SETTINGS, "A world's own go in options={...}.")
-    methods, hints = [methods] if isinstance(methods, str) else methods, hints_of(options, legend, columns)
+    hints = hints_of(options, legend, columns)
     of_world = replace(hints, columns="") if episodes_file else hints  # --columns is for the episodes, if any
     recording, step, saved = None, 0, None
 
@@ -78,11 +86,11 @@ def open_setup(
         world = load_world(name, options, legend=of_world.legend, columns=of_world.columns)
 
     if saved:
-        setup = _overridden(saved, methods, given)
+        setup = _overridden(saved, methods, given, may_run)
     else:
         world = recording.world if recording else world
         assert isinstance(world, World)
-        setup = replace(make_setup(world, methods, **given), recording=recording)
+        setup = replace(make_setup(world, methods, may_run=may_run, **given), recording=recording)
     if episodes_file and not recording:
         setup, step = with_recording(setup.at(step), Path(episodes_file), hints.columns), 0
     if "init" in given:
@@ -112,14 +120,14 @@ def _alone(written: Written, path: Path, options: Mapping[str, object], columns:
     return replace(record(written, world), source=str(path), columns=columns)
 
 
-def _overridden(saved: Setup, methods: Sequence[str] | None, given: dict[str, Any]) -> Setup:
+def _overridden(saved: Setup, methods: Sequence[Named], given: dict[str, Any], may_run: bool) -> Setup:
     own: dict[str, Any] = {
         name: getattr(saved, name) for name in ("gamma", "seed", "init", "max_steps", "weighting")
     }
     alpha = {"alpha": given["alpha"]} if "alpha" in given else {}
-    names = [str(spec.with_settings(alpha) if "alpha" in spec.settings else spec) for spec in saved.specs]
+    names = [spec.with_settings(alpha) if "alpha" in spec.settings else spec for spec in saved.specs]
     own["policy"], own["behaviour"] = str(saved.policy), str(saved.behaviour or "")
-    setup = make_setup(saved.world, methods or names, **own | given)
+    setup = make_setup(saved.world, methods or names, may_run=may_run, **own | given)
     kept = [c for c in saved.changes if c.name not in given and not (methods and c.learner is not None)]
     history = {name: getattr(saved, name) for name in ("moves", "recording", "init_policy")}
     return replace(setup, changes=tuple(kept), **history)

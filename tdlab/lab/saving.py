@@ -20,6 +20,7 @@ from tdlab.lab import format1
 from tdlab.lab.setup import ON_POLICY, SHARED, STEPS, Change, Setup, make_setup
 from tdlab.learning.first_estimates import read_init
 from tdlab.learning.policies import read_policy
+from tdlab.methods import read_spec
 from tdlab.options import spell
 
 FORMAT = 2
@@ -53,6 +54,7 @@ class SavedLab(Record, frozen=True, kw_only=True):
     changes: tuple[SavedChange, ...] = ()
     moves: tuple[SavedMove, ...] = ()
     options: dict[str, str] = field(default_factory=dict)  # as given; the world below is what counts
+    code: dict[str, str] = field(default_factory=dict)  # the text of each method that is a file
     episodes: str = ""  # recorded ones, as CSV
     world: dict[str, Any]
     end: dict[str, Any]  # an empty last table, so that a file cut short is noticed
@@ -83,6 +85,7 @@ def lab_data(setup: Setup, step: int) -> dict[str, Any]:
         ),
         moves=tuple(SavedMove(after_step=step, action=world.actions[action]) for step, action in setup.moves),
         options={key: str(value) for key, value in (world.options or {}).items()},
+        code={spec.method.name: spec.method.function.text for spec in setup.specs if spec.method.function},
         world=world.description,  # type: ignore[arg-type]
         episodes=setup.recording.as_csv() if setup.recording else "",
         end={},
@@ -97,6 +100,12 @@ def lab_text(setup: Setup, step: int) -> str:
 def save_lab(setup: Setup, step: int, path: Path) -> None:
     if isinstance(known := setup.world.description, Unmodelled) and "(object " in known.environment:
         raise InputError("A live environment that was given as an object cannot be saved. Open it by its id.")
+    for method in (
+        spec.method for spec in setup.specs if spec.method.function and not spec.method.function.text
+    ):
+        raise InputError(
+            f"The function {method.name} cannot be saved in a lab. Put it in a file, and name that."
+        )
     text = lab_text(setup, step)
     check_toml_size(text)  # never write what could not be opened
     write_text(path, text)
@@ -126,7 +135,7 @@ def read_lab(data: dict[str, Any], allow_import: bool = False, as_saved: bool = 
     world.options = _options_if_built_in(world, saved.options)
     setup = make_setup(
         world,
-        saved.methods,
+        [read_spec(name, None, world, allow_import, saved.code) for name in saved.methods],
         policy=saved.policy,
         behaviour=saved.behaviour,
         weighting=saved.weighting,

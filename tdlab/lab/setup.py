@@ -18,7 +18,7 @@ from tdlab.learning.first_estimates import FirstEstimates, place_of, read_init
 from tdlab.learning.policies import Policy, read_policy
 from tdlab.learning.task import Task, task_for
 from tdlab.learning.workspace import Workspace
-from tdlab.methods import ALPHA, FEATURES, Spec, read_spec
+from tdlab.methods import ALPHA, FEATURES, Named, Spec, read_spec
 from tdlab.options import Option, Value
 
 MOST_STEPS = 10**12
@@ -80,6 +80,11 @@ class Setup:
         return all(spec.method.control for spec in self.specs)
 
     @property
+    def runs_python(self) -> bool:
+        """Whether a method is the user's own, which threads would only slow down."""
+        return any(spec.method.function for spec in self.specs)
+
+    @property
     def last_step(self) -> int:
         return len(self.recording) if self.recording else MOST_STEPS
 
@@ -119,6 +124,8 @@ class Setup:
     def algorithm(self, index: int) -> Algorithm:
         """A learner's method, in the form that its whole history needs."""
         spec = self.specs[index]
+        if spec.method.runs_as:
+            return spec.method.runs_as
         if spec.features != "table":
             return spec.method.in_form("features")
         off_policy = self.behaviour or any(change.name == "behaviour" for change in self.changes)
@@ -138,6 +145,8 @@ class Setup:
             first = np.array(world.description.weights)
         elif basis:
             first = basis.weights_for(first[dynamics.states.first])
+        elif method.function and not method.on_pairs:  # it is promised zeros at the ends
+            first[~world.live] = 0.0
         return Workspace(
             self.algorithm(index),
             task,
@@ -145,6 +154,7 @@ class Setup:
             seed=self.seed,
             init=first,
             basis=basis,
+            function=method.function,
             by_visits=self.weighting == "visits",
             max_steps=self.max_steps,
             recording=self.recording,
@@ -214,6 +224,11 @@ class Setup:
         ]
         return replace(self, specs=specs, changes=tuple(changes))
 
+    def with_method(self, index: int, spec: Spec) -> "Setup":
+        """With a new version of this learner's method, keeping those of its changes that still apply."""
+        kept = (c for c in self.changes if c.learner != index or c.name in spec.settings)
+        return replace(self.with_learner(index, spec), changes=tuple(kept))
+
     def only(self, index: int) -> "Setup":
         """With just this learner."""
         own = [c._replace(learner=c.learner and 0) for c in self.changes if c.learner in (None, index)]
@@ -245,7 +260,7 @@ def read_behaviour(world: World, text: str) -> Policy | None:
 
 def make_setup(
     world: str | Path | World = "gridworld",
-    methods: str | Sequence[str] | None = None,
+    methods: str | Sequence[Named] | None = None,
     *,
     options: Mapping[str, object] | None = None,
     policy: str | None = None,
@@ -256,8 +271,12 @@ def make_setup(
     max_steps: int | str | None = None,
     alpha: float | str | None = None,
     weighting: str = "even",
+    may_run: bool = False,
 ) -> Setup:
-    """A checked setup, from values as the command line takes them. The world supplies the defaults."""
+    """A checked setup, from values as the command line takes them. The world supplies the defaults.
+
+    Only if it `may_run` them can its methods be Python files.
+    """
     if not isinstance(world, World):
         world = load_world(world, options)
     defaults = world.description
@@ -265,7 +284,7 @@ def make_setup(
     names = [methods] if isinstance(methods, str) else methods or defaults.methods
     if not names:
         raise InputError(f"{world.name} lists no methods. Name one with -m, or in its methods.")
-    specs = [read_spec(name, shared, world) for name in names]
+    specs = [read_spec(name, shared, world, may_run) for name in names]
     if not methods:  # --alpha gives way to a value given with -m, but not to a world's suggestion
         specs = [spec.with_settings(shared) if "alpha" in spec.settings else spec for spec in specs]
     limit = MAX_STEPS.read(world.max_steps if max_steps is None else max_steps)

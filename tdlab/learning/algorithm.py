@@ -60,6 +60,7 @@ class Algorithm:
     may_diverge: bool = False  # its estimates can grow without cause
     most_states: int = MOST_STATES
     backup: Callable[[Any], Backup | None] | None = None  # from its parameters, if it bootstraps and predicts
+    calls_out: bool = False  # its rule calls a user's Python
     form: Form = ""  # what its loop has to allow for. A plain one pays nothing for the others.
 
     @property

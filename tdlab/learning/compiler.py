@@ -16,8 +16,10 @@ from numba.extending import register_jitable
 from tdlab.envs.loading import load_world
 from tdlab.learning.acting import Exploration
 from tdlab.learning.algorithm import Algorithm
+from tdlab.learning.calling import Arguments
 from tdlab.learning.compilable import MARKED
 from tdlab.learning.features import basis_of
+from tdlab.learning.function import Function
 from tdlab.learning.loop import Goal, Loop, make_loop
 from tdlab.learning.policies import Policy
 from tdlab.learning.task import task_for
@@ -43,13 +45,19 @@ def _sources(algorithm: Algorithm) -> str:
 
 
 def _signature(algorithm: Algorithm) -> tuple[Any, ...]:
-    kinds = get_type_hints(algorithm.parameters).values()
-    parameters = algorithm.parameters(
-        *(StepSize(0.0, False) if kind is StepSize else kind() for kind in kinds)
-    )
+    function, parameters = None, Arguments(1.0)
+    if algorithm.calls_out:
+        function = Function((lambda Q: None) if algorithm.on_pairs else (lambda V: None), "")
+    else:
+        kinds = get_type_hints(algorithm.parameters).values()
+        parameters = algorithm.parameters(
+            *(StepSize(0.0, False) if kind is StepSize else kind() for kind in kinds)
+        )
     task = task_for(load_world("walk"), Policy("uniform"), 1.0)
     basis = basis_of(task.world, "groups", 2) if algorithm.form == "features" else None
-    example = Workspace(algorithm, task, Tuning(parameters, Exploration(0.0, 0.0)), basis=basis)
+    example = Workspace(
+        algorithm, task, Tuning(parameters, Exploration(0.0, 0.0)), basis=basis, function=function
+    )
     return tuple(map(numba.typeof, example.arguments(Goal(0, 0, 0, 0))))
 
 
@@ -77,11 +85,11 @@ def compile_loop(algorithm: Algorithm) -> Loop:
     loop.__qualname__ = name = "loop_" + re.sub(r"\W", "_", algorithm.key)
     dispatcher: Any = None
     with suppress(OSError, RuntimeError):  # the second is for nowhere to keep a cache
-        dispatcher = numba.njit(loop, cache=True, nogil=True, **OPTIONS)
+        dispatcher = numba.njit(loop, cache=True, nogil=not algorithm.calls_out, **OPTIONS)
         with _sealed(Path(dispatcher.stats.cache_path), name, sources):
             dispatcher.compile(signature)
     if not (dispatcher and dispatcher.signatures):
-        dispatcher = numba.njit(loop, nogil=True, **OPTIONS)
+        dispatcher = numba.njit(loop, nogil=not algorithm.calls_out, **OPTIONS)
         dispatcher.compile(signature)
     dispatcher.disable_compile()  # an argument of another type is a bug, not a reason to compile again
     compiled: Loop = dispatcher

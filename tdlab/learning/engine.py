@@ -8,7 +8,7 @@ import sys
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
 
@@ -74,11 +74,12 @@ class Engine:
             self._loop(workspace, goal)
 
     def _loop(self, workspace: Workspace, goal: Goal) -> None:
-        if loop := self.compiled.loops.get(workspace.algorithm):
-            loop(*workspace.arguments(goal))
-        else:
-            with np.errstate(all="ignore"):  # hashes wrap round, and estimates may overflow
-                _plain(workspace.algorithm)(*workspace.arguments(goal))
+        with workspace.caller.running(quietly=self.in_background) if workspace.caller else nullcontext():
+            if loop := self.compiled.loops.get(workspace.algorithm):
+                loop(*workspace.arguments(goal))
+            else:
+                with np.errstate(all="ignore"):  # hashes wrap round, and estimates may overflow
+                    _plain(workspace.algorithm)(*workspace.arguments(goal))
         workspace.catch_up_estimates()
 
     def expect(self, workspace: Workspace, spent: float, to_come: float = 0.0) -> None:

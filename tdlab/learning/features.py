@@ -87,6 +87,13 @@ class Basis:
         own = slice(*self._lists[0][state : state + 2])
         return self.index[own], self.amount[own]
 
+    def overlap(self, state: int, other: int) -> float:
+        """x(s)·x(s′)"""
+        (index, amount), x = self.of(state), np.zeros(self.size)
+        x[index] = amount
+        index, amount = self.of(other)
+        return float(x[index] @ amount)
+
     def values(self, weights: Floats) -> Floats:
         """x(s)·w, by state."""
         with np.errstate(all="ignore"):  # weights may have overflowed

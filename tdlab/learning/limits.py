@@ -29,9 +29,10 @@ class Fit(NamedTuple):
     stable: bool = True  # if not, the method moves away from it
 
 
-def can_be_found(task: Task, basis: Basis) -> bool:
+def can_be_found(task: Task, basis: Basis, max_steps: int | None) -> bool:
+    """Cutting episodes short changes both the visits and the targets, and neither formula has that."""
     small = basis.size <= MOST_WEIGHTS and basis.size * basis.states <= MOST_CELLS
-    return small and task.world.modelled and not task.no_value
+    return small and task.world.modelled and not task.no_value and not max_steps
 
 
 @lru_cache(maxsize=16)

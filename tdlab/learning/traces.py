@@ -79,6 +79,8 @@ def _fade_and_add(x: Features, traces: Traces, step: Transition, fade: float, ke
             traces.lit[lit], lit = feature, lit + 1
     for k in range(x.first[step.entry], x.first[step.entry + 1]):
         feature = x.feature[k]
+        if not x.amount[k]:  # a cosine may be 0, and then replaces nothing
+            continue
         if not traces.z[feature]:
             traces.lit[lit], lit = feature, lit + 1
         traces.z[feature] = (traces.z[feature] if kept else 0.0) + step.rho * x.amount[k]

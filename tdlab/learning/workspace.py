@@ -13,10 +13,12 @@ from tdlab.errors import EndlessError, InputError
 from tdlab.learning import exact
 from tdlab.learning.acting import Exploration
 from tdlab.learning.algorithm import Algorithm, Sizes, untouched
+from tdlab.learning.calling import Caller
 from tdlab.learning.chance import AliasTable, make_alias_table
 from tdlab.learning.dynamics import Dynamics, dynamics_of
 from tdlab.learning.features import Basis
 from tdlab.learning.feeds import Environment, Feed, Tape
+from tdlab.learning.function import Function
 from tdlab.learning.loop import Agent, Goal, History, place_agent
 from tdlab.learning.ratios import Ratios
 from tdlab.learning.records import CURSOR, MARK, MOVE, PLACE, UPDATE, Log
@@ -52,6 +54,7 @@ class Saved(NamedTuple):
     changing: Ints
     episode: list[NDArray[Any]]
     fed: Ints
+    called: object  # what a user's function keeps
 
     @property
     def size(self) -> int:
@@ -67,9 +70,8 @@ def check_fits(world: World, algorithm: Algorithm) -> None:
 
 
 def too_long(algorithm: Algorithm) -> EndlessError:
-    return EndlessError(
-        f"An episode of {algorithm.name} has run for {LONGEST_EPISODE:,} steps without an end."
-    )
+    name = "your method" if algorithm.calls_out else algorithm.name
+    return EndlessError(f"An episode of {name} has run for {LONGEST_EPISODE:,} steps without an end.")
 
 
 @lru_cache(maxsize=2)
@@ -117,6 +119,7 @@ class Workspace:
         init: Floats | None = None,
         basis: Basis | None = None,
         by_visits: bool = False,
+        function: Function | None = None,
         max_steps: int | None = None,
         marks: Ints | None = None,
         by_step: bool = False,
@@ -207,11 +210,14 @@ class Workspace:
             marks=np.zeros((len(runs), len(marks)), MARK),
             snapshots=np.zeros((len(marks) if snapshots else 0, len(weights)), np.float32),
         )
+        self.caller = Caller(function, world, estimates, self.own) if function else None
         self.aim(task, tuning)
 
     def aim(self, task: Task, tuning: Tuning) -> None:
         """Use this policy, discount and parameters from here on."""
         self.task, self.parameters = task, tuning.parameters
+        if self.caller:
+            self.caller.arguments = tuning.parameters
         self.values = self.values._replace(policy=task.probabilities, task=task.serial)
         self.corrects = tuning.corrects and task.behaviour is not None and not self.algorithm.needs_model
         if ratios := self.values.ratios:
@@ -251,7 +257,8 @@ class Workspace:
             place_agent(self.agent, run)
 
     def arguments(self, goal: Goal) -> tuple[Values, Any, Any, Agent, History, Goal]:
-        return self.values, self.parameters, self.own, self.agent, self.history, goal
+        parameters = self.caller.hook if self.caller else self.parameters
+        return self.values, parameters, self.own, self.agent, self.history, goal
 
     def watch(self, entries: range) -> None:
         """Log the moves, and the updates of these entries, from the log's first row on."""
@@ -296,7 +303,8 @@ class Workspace:
     def save(self) -> Saved:
         fed = self.feed.save() if self.feed else np.zeros(0, np.int64)
         episode = [part.copy() for part in self._episode_parts()]
-        return Saved(int(self.place["episodes"]), self.agent.changing.copy(), episode, fed)
+        called = self.caller.save() if self.caller else None
+        return Saved(int(self.place["episodes"]), self.agent.changing.copy(), episode, fed, called)
 
     def restore(self, saved: Saved) -> None:
         self.agent.changing[...] = saved.changing
@@ -304,6 +312,8 @@ class Workspace:
             part[...] = copy
         if self.feed:
             self.feed.restore(saved.fed)
+        if self.caller:
+            self.caller.restore(saved.called)
 
     def _episode_parts(self) -> list[NDArray[Any]]:
         episode, length = self.values.episode, int(self.place["time"])

@@ -15,9 +15,10 @@ from tdlab.envs.loading import is_file_name
 from tdlab.errors import InputError, quote, unknown
 from tdlab.files import read_text, reading
 from tdlab.lab.opening import open_setup
-from tdlab.lab.saving import lab_data
+from tdlab.lab.saving import lab_data, read_lab
 from tdlab.lab.setup import Setup
 from tdlab.lessons.facts import check_expression, placeholders
+from tdlab.methods import FILE
 
 BUILT_IN = (
     *("tour", "monte-carlo", "td", "bias-variance", "n-step", "traces"),
@@ -76,6 +77,10 @@ class Lesson:
     title: str
     pages: tuple[Page, ...]
     labs: dict[int, dict[str, Any]]  # by page, as saved: a lesson once read needs no files
+    allow_import: bool = False
+
+    def lab(self, page: int) -> tuple[Setup, int]:
+        return read_lab(self.labs[page], self.allow_import)
 
 
 def _text_of(name: str) -> str:
@@ -86,17 +91,17 @@ def titles() -> dict[str, str]:
     return {name: str(parse_toml(_text_of(name))["title"]) for name in BUILT_IN}
 
 
-def load_lesson(name: str) -> Lesson:
+def load_lesson(name: str, allow_import: bool = False) -> Lesson:
     """A built-in lesson, or the file with this name."""
     if name.strip().lower() in BUILT_IN:
         return _read(_text_of(name.strip().lower()), Path())
     if not (os.path.exists(name) or name.endswith(".toml")):
         raise unknown("lesson", name, BUILT_IN, "A lesson file works too.")
     with reading(Path(name)):
-        return _read(read_text(Path(name)), Path(name).parent)
+        return _read(read_text(Path(name)), Path(name).parent, allow_import)
 
 
-def _read(text: str, folder: Path) -> Lesson:
+def _read(text: str, folder: Path, allow_import: bool = False) -> Lesson:
     file, labs = shaped(parse_toml(text), _File), {}
     if not 0 < len(file.pages) <= MOST_PAGES or file.pages[0].lab is None or file.pages[-1].ask:
         raise InputError(
@@ -105,7 +110,7 @@ def _read(text: str, folder: Path) -> Lesson:
     for index, page in enumerate(file.pages):
         try:
             if page.lab:
-                setup, step = _lab(page.lab, folder)
+                setup, step = _lab(page.lab, folder, allow_import)
                 labs[index] = lab_data(setup, step)
             asked = file.pages[index - 1].ask  # the last page, which comes before the first here, cannot ask
             for expression in (*placeholders(page.text), *page.claims, *filter(None, [asked])):
@@ -118,10 +123,10 @@ def _read(text: str, folder: Path) -> Lesson:
                 setup.world.find_state(page.highlight)
         except InputError as error:
             raise InputError(f"Page {index + 1}: {error}") from error
-    return Lesson(file.title, file.pages, labs)
+    return Lesson(file.title, file.pages, labs, allow_import)
 
 
-def _lab(lab: NewLab, folder: Path) -> tuple[Setup, int]:
+def _lab(lab: NewLab, folder: Path, allow_import: bool) -> tuple[Setup, int]:
     world: str | Path | None = lab.world
     if lab.world and (
         is_file_name(lab.world) or (is_file_name(str(folder / lab.world)) and (folder / lab.world).is_file())
@@ -132,4 +137,13 @@ def _lab(lab: NewLab, folder: Path) -> tuple[Setup, int]:
     names = ("policy", "behaviour", "weighting", "gamma", "seed", "init", "max_steps", "columns", "legend")
     settings = {name: getattr(lab, name) for name in names}
     episodes = folder / lab.episodes_file if lab.episodes_file else None
-    return open_setup(world, lab.methods, lab.options, episodes_file=episodes, **settings)
+    methods = [os.path.join(folder, name) if FILE.fullmatch(name) else name for name in lab.methods]
+    return open_setup(
+        world,
+        methods,
+        lab.options,
+        episodes_file=episodes,
+        allow_import=allow_import,
+        named_by_user=False,
+        **settings,
+    )

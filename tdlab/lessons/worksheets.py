@@ -1,5 +1,6 @@
 """Finding an exercise that is short enough to work by hand."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
@@ -7,12 +8,13 @@ from tdlab.envs.world import GOES_ON, TERMINAL
 from tdlab.errors import InputError
 from tdlab.lab.lab import Lab
 from tdlab.lab.searching import first_moves
-from tdlab.lab.setup import Setup
+from tdlab.lab.setup import SEED, Setup
 from tdlab.learning.first_estimates import FirstEstimates
 from tdlab.learning.policies import Policy
 from tdlab.methods import ALPHA
 
 MOST_MOVES = 16
+MOST_SHEETS = 2000
 TRIES = 400
 CUT_AT = 5
 SMALLER = {"corridor": {"length": "5"}, "room": {"size": "3"}}  # options that bring an end within reach
@@ -27,6 +29,20 @@ ROUND_NUMBERS = {
 class Exercise:
     setup: Setup
     episodes: int
+
+
+def read_seeds(text: str) -> list[int]:
+    """`7`, `1-30` or `1-10,15`."""
+    seeds: dict[int, None] = {}
+    for part in text.split(","):
+        span = re.fullmatch(r"\s*(\d+)\s*[-\u2013]\s*(\d+)\s*", part)
+        first, last = (int(SEED.read(end)) for end in (span.groups() if span else (part, part)))
+        if last < first:
+            raise InputError(f"The seeds {first}-{last} run backward. Write {last}-{first}.")
+        if len(seeds) + last - first >= MOST_SHEETS:
+            raise InputError(f"That is more than {MOST_SHEETS:,} seeds, which is the limit.")
+        seeds |= dict.fromkeys(range(first, last + 1))
+    return list(seeds)
 
 
 def find_exercise(setup: Setup, fixed: Collection[str]) -> Exercise:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from tdlab.envs.world import Floats
 from tdlab.explain.explanation import Role, Sum, Term, Wording
-from tdlab.explain.step import Step, alpha_of, factors_of, moved
+from tdlab.explain.step import Step, alpha_of, factors_of
 from tdlab.learning.compilable import compilable
 from tdlab.learning.features import add, dot
 from tdlab.learning.limits import Backup
@@ -49,20 +49,32 @@ class Corrected(OneStep):
         here, there = step.names.entry(step.entry), step.names.state(step.move.landed)
         return Wording(
             f"{step.names.state(step.state)}; {there} is corrected",
-            f"{here} learns as in TD(0). Then V({there}) moves too, so as to shrink the expected error.",
+            f"{here} learns as in TD(0). Then {there}'s weights give back x·u, the error expected here.",
         )
 
     def sums(self, step: Step, update: Update) -> tuple[Sum, ...]:
+        """TD(0)'s update, then the correction, which reaches each state that shares a feature with S′."""
         if update.kind == Kind.CORRECTION:
             first = step.find(kind=Kind.REAL)[0]
             return *self.sums(step, first), self.short_sum(update, step.names.entry(update.entry), step.p)
-        return super().sums(step, update)[:2]
+        sums, basis = super().sums(step, update)[:2], step.workspace.basis
+        for correction in step.find(kind=Kind.CORRECTION):
+            if basis and update.kind == Kind.REAL and correction.entry != update.entry:
+                overlap = basis.overlap(update.entry, correction.entry)
+                new = update.new + correction.alpha * correction.error * overlap
+                reached = correction._replace(old=update.new, new=new, overlap=math.nan)
+                result, parts = self.short_sum(reached, step.names.entry(update.entry), step.p)
+                shared = Sum(result, (*parts, "×", Term("x·x′", overlap, Role.FACTOR)))
+                sums += (shared,) if overlap else ()
+        return sums
 
     def short_sum(self, update: Update, name: str, p: Any) -> Sum:
         if update.kind != Kind.CORRECTION:
             return super().short_sum(update, name, p)
         excess = Term("γ x·u" if math.isnan(update.ratio) else "ργ x·u", -update.error, Role.RESULT)
-        return moved(update, name, alpha_of(update, False), "×", excess, *factors_of(update), sign="-")
+        so_far = Term("so far", update.old, Role.UPDATED)
+        parts = so_far, "-", alpha_of(update, False), "×", excess, *factors_of(update)
+        return Sum(Term(f"new {name}", update.new, Role.UPDATED), parts)
 
     def also_shown(self, step: Step) -> list[Update]:
         return step.find(kind=Kind.CORRECTION)
@@ -72,7 +84,7 @@ METHODS = [
     Method(
         name="tdc",
         title="TDC",
-        summary="TD(0) with a correction that cannot diverge",
+        summary="TD(0) with a correction: stable off-policy",
         section=(11, 7),
         rule=tdc,
         parameters=TwoStepSizes,

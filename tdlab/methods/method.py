@@ -12,11 +12,13 @@ from tdlab.explain.explainer import Explainer
 from tdlab.learning.acting import CHOOSING_FIRST, Actor, Exploration
 from tdlab.learning.algorithm import Algorithm
 from tdlab.learning.features import Basis, basis_of
+from tdlab.learning.function import Function
 from tdlab.learning.policies import EPSILON
 from tdlab.learning.task import Task
 from tdlab.learning.values import StepSize
 from tdlab.learning.workspace import RECENT, Tuning
 from tdlab.options import Option, Value, read_options, spell
+from tdlab.words import plural
 
 # The parameters that several families share.
 ALPHA = Option("alpha", 0.1, "step size", 0, 1, words=("1/n",), symbol="α")
@@ -55,9 +57,15 @@ class Method(Algorithm):
     traces: Callable[[Any], Floats] | None = None  # finds them in its own state
     drops_cut: bool = False  # it learns nothing from an episode that is cut short
     by_hand: bool = False  # a worksheet gives all that is needed to work it out
+    # For a method of one's own: its function, the algorithm that calls it, and what stands for its equation.
+    function: Function | None = None
+    runs_as: Algorithm | None = None
+    written_as: str = ""
 
     @property
     def equation(self) -> str:
+        if self.written_as:
+            return self.written_as
         text = (self.rule.__doc__ or "\n").splitlines()[0].split("   (")[0]
         if self.on_pairs and "Q" not in text:  # a prediction rule, on pairs
             text = re.sub(r"\b([Vz])\(S([^)]*)\)", r"\1(S\2,A\2)", text).replace("V", "Q")
@@ -145,7 +153,7 @@ class Spec:
         features = {
             "table": "table",
             "own": "features",
-            "groups": f"{count} groups",
+            "groups": plural(int(count or 0), "group"),
             "tiles": f"{known.get(TILINGS.name)}×{count} tiles",
             "fourier": f"{count} cosines",
         }
@@ -170,7 +178,7 @@ class Spec:
         for key in given.keys() & {RATIO.name, KIND.name}:
             if not method.takes(key):
                 cannot = "correct for a behaviour policy" if key == RATIO.name else "use features"
-                raise InputError(f"{method.name} cannot {cannot}, so it takes no {key}.")
+                raise InputError(f"{method.name} cannot {cannot}; leave out {key}=.")
         known = {**self.settings, **given}
         values = read_options(method.name, (*method.options, *method.extras), known)
         kind = str(values.get(KIND.name, KIND.default))
@@ -202,7 +210,7 @@ class Spec:
             )
 
     def tuning(self, gamma: float) -> Tuning:
-        usual = {option.name: option.default for option in self.method.extras}
+        usual = {option.name: option.default for option in (ALPHA, LAMBDA, N, *self.method.extras)}
         settings: dict[str, Value] = usual | self.settings | {"gamma": gamma}
 
         def filled(name: str, kind: type) -> object:

@@ -1,5 +1,7 @@
+import csv
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 from pytest import approx
@@ -57,3 +59,43 @@ def test_each_seed_gives_another(tdlab):
     }
     assert len(sheets) == 12
     assert "by hand" in tdlab("worksheet walk -m dp", status=2)
+
+
+def test_a_class_gets_a_sheet_and_a_key_each_just_as_one_seed_gives_them(tdlab):
+    tdlab("worksheet walk --seed 8-10 --out class")
+    assert sorted(p.name for p in Path("class/sheets").iterdir()) == [f"sheet-{n:02}.md" for n in (8, 9, 10)]
+    assert Path("class/sheets/sheet-09.md").read_text() == tdlab("worksheet walk --seed 9")
+    assert Path("class/keys/key-09.md").read_text() == tdlab("worksheet walk --seed 9 --key")
+
+
+def test_a_sheet_that_was_edited_is_never_overwritten(tdlab):
+    tdlab("worksheet walk --seed 1-2 --out class")
+    Path("class/keys/key-2.md").write_text("my notes")
+    assert "nothing was written" in tdlab("worksheet walk --seed 1-3 --out class", 2)
+    assert Path("class/keys/key-2.md").read_text() == "my notes"
+    assert not Path("class/sheets/sheet-3.md").exists()
+
+
+def test_the_answers_as_data_are_those_of_the_key(tdlab):
+    answers = tdlab("worksheet walk -m td0 --seed 4,5 --json")["answers"]
+    last = {one["entry"]: one["value"] for one in answers if one["seed"] == 5}
+    assert last == approx(last_row(tdlab("worksheet walk -m td0 --seed 5 --key")), abs=6e-4)
+    rows = list(csv.DictReader(tdlab("worksheet walk -m td0 --seed 4,5 --csv").splitlines()))
+    assert rows == [{key: str(value) for key, value in one.items()} for one in answers]
+
+
+def test_a_blind_sheet_has_a_code_and_neither_seed_nor_command(tdlab):
+    code = tdlab("worksheet walk --seed 7777 --blind --out class --json")["answers"][0]["sheet"]
+    sheet, key = (Path(f"class/{kind}s/{kind}-{code}.md").read_text() for kind in ("sheet", "key"))
+    assert sheet.startswith(f"# Worksheet {code}:")
+    assert "7777" not in sheet
+    assert "tdlab" not in sheet
+    assert "seed 7777" in key
+    assert "tdlab open" in key
+
+
+@pytest.mark.parametrize(
+    ("seeds", "cause"), [("1-30", "--out"), ("9-1", "backward"), ("1-999999999", "limit"), ("a-b", "seed")]
+)
+def test_seeds_that_cannot_be_used(tdlab, seeds, cause):
+    assert cause in tdlab(f"worksheet walk --seed {seeds}", 2)

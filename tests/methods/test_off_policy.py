@@ -266,3 +266,17 @@ def test_a_step_is_explained_by_the_policies_that_were_in_force():
     lab = Lab("walk", "td0", policy="right").step(2).tune(behaviour="uniform", from_now=True)
     assert fresh(lab).learners[0].explain().visits[-1].ratio is None
     assert lab.step().learners[0].explain().visits[-1].ratio in (0, 2)
+
+
+def test_no_limit_is_claimed_for_episodes_that_are_cut():
+    """Cut after one step, TD(λ) is TD(0) on A to B, and diverges. Uncut, it settles."""
+    assert Lab("doubling", "tdlambda:lambda=0.9").learners[0].fixed_point.stable
+    learner = Lab("doubling", "tdlambda:lambda=0.9", max_steps=1).learners[0]
+    assert (learner.fixed_point, learner.best_fit) == (None, None)
+
+
+def test_a_replacing_trace_leaves_a_feature_that_is_zero_alone():
+    lab = Lab("walk", "tdlambda:features=fourier,count=2,trace=replacing,lambda=1", init=0)
+    for action in ("right", "left", "left"):  # from C, D and C, where x = (1, 0), (1, -.707), (1, 0)
+        lab.drive(action)
+    assert lab.learners[0].traces[lab.world.index["E"]] == approx(1 + 0.5**0.5)

@@ -10,7 +10,7 @@ from tdlab.tui.drawing import styles as s
 
 def test_the_triad_opens_on_four_panels_that_say_what_each_lacks():
     student = Student("doubling").press("space")
-    assert "features, by ρ table, by ρ features, no ρ features, by ρ" in student.words
+    assert "features, with ρ table, with ρ features, no ρ features, with ρ" in student.words
     assert "in B, π: stay .9, leave .1 behaviour b: stay .1, leave .9" in student.words
     assert re.search(r"V\(B\) +▲2\.20", student.screen)
     assert re.search(r"w +▲1\.10", student.screen)
@@ -70,3 +70,27 @@ def test_the_forward_view_says_that_it_is_for_tables(world):
 def test_a_question_gives_the_ratio_and_the_features():
     student = Student("doubling", "td0", steps=1).press("h space")
     assert re.search(r"ρ = (9|\.1111), x·x = 4", student.words)
+
+
+def test_tdc_is_asked_for_and_worked_up_to_the_number_in_its_panel():
+    student = Student("baird", "tdc:alpha=0.005", steps=52, size=(120, 30)).press("h space")
+    assert "What is V(s3) now" in student.words
+    assert "ργ x·u" in student.words
+    assert "Right: it is 3.682" in student.press("3 . 6 8 2 enter").words
+    learner = student.lab.learners[0]
+    assert learner.explain().workings[0].sums[-1].result.number == pytest.approx(learner.values[2])
+
+
+def test_a_learner_that_has_diverged_is_not_said_to_settle():
+    words = Student("baird", "tdc", steps=1500, size=(120, 30)).words
+    assert "diverged" in words
+    assert "settles" not in words
+
+
+def test_another_method_keeps_the_ratio_off():
+    student = Student("doubling").press("m").choose("2").choose("nstep")
+    assert student.lab.now.specs[2].ratio == "off"
+
+
+def test_only_a_states_own_returns_are_listed():
+    assert "0 ?" not in Student("doubling", "mc", steps=2).press("i").words

@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import termios
+from pathlib import Path
 
 import pytest
 from emulator import TDLAB, Program
@@ -241,3 +242,18 @@ def test_a_file_that_needs_a_word_opens_on_a_choice_whose_marked_row_stands_out(
         assert app.screen.buffer[marked][10].bg != app.screen.buffer[marked - 1][10].bg
         app.type("up", "enter")
         assert app.expect("Read a 3×3 map")
+
+
+def test_a_method_of_ones_own_prints_fails_and_is_mended_while_the_app_lives():
+    head = "def update(V, state, reward, next_state, alpha, gamma):\n    print('\\x1b[2Jhello')\n"
+    Path("mine.py").write_text(head + "    V[state] += alpha * oops\n")
+    with started("open", "walk", "-m", "mine.py", "-m", "td0") as app:
+        app.type("space")
+        app.expect("mine.py line 3")
+        Path("mine.py").write_text(
+            head + "    V[state] += alpha * (reward + gamma * V[next_state] - V[state])"
+        )
+        app.expect("loaded again")
+        app.type("space")
+        app.expect("step 2")
+        assert "mine.py agrees with TD(0)" in app.settle(0.5)

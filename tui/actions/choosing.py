@@ -10,7 +10,7 @@ from tdlab.errors import InputError, unknown
 from tdlab.lab.lab import Lab
 from tdlab.lab.setup import ON_POLICY, make_setup
 from tdlab.learning.policies import frozen, policy_names
-from tdlab.methods import FEATURES, METHODS, read_spec
+from tdlab.methods import FEATURES, FILE, METHODS, read_spec
 from tdlab.options import Value, assignments, spell
 from tdlab.tui.asking import Choice, Field
 from tdlab.tui.look import MOST_PANELS
@@ -60,15 +60,20 @@ def _pick_method_for(session: Session, panel: int) -> None:
         kept = {
             key: value for key, value in old.settings.items() if value != "1/n" and key not in OWN_SETTINGS
         }
-        spec = read_spec(name, kept, lab.world)
+        if FILE.fullmatch(name) and not session.trusted:
+            raise unknown("method", name, METHODS)
+        spec = read_spec(name, kept, lab.world, may_run=session.trusted)
         if "features" in old.settings and spec.accepts("features") and "features" not in name:
             spec = spec.with_settings(
                 {o.name: old.settings[o.name] for o in FEATURES if o.name in old.settings}
             )
+        if old.ratio == "off" and spec.ratio and "ratio" not in name:
+            spec = spec.with_settings({"ratio": "off"})
         lab.adopt(lab.setup.with_learner(panel, spec))
 
+    other = "or nstep:n=8, or mine.py" if session.trusted else "or nstep:n=8"
     choices = [Choice(name, name, method.summary) for name, method in METHODS.items()]
-    session.dialogs.pick(f"Method for panel {panel + 1}", choices, choose, old.method.name, "or nstep:n=8")
+    session.dialogs.pick(f"Method for panel {panel + 1}", choices, choose, old.method.name, other)
 
 
 def pick_world(session: Session) -> None:
@@ -114,7 +119,9 @@ def enter(session: Session, world: World, keep_task: bool = False) -> None:
     kept = keep_task and now.policy.name in policy_names(world)
     setup = make_setup(
         world,
-        None if suggested and not keep_task else [str(spec) for spec in now.specs],
+        None
+        if suggested and not (keep_task or now.runs_python)
+        else [spec.in_world(world) for spec in now.specs],
         seed=now.seed,
         policy=str(now.policy) if kept else None,
         behaviour=str(now.behaviour or ON_POLICY) if kept else None,

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 
 from tdlab.errors import InputError, quote, unknown
-from tdlab.lab.saving import read_lab
 from tdlab.lessons.facts import Facts, evaluate, fill
 from tdlab.lessons.script import BUILT_IN, Lesson, Page, load_lesson, titles
 from tdlab.lessons.staging import catch_up, perform, study_for
@@ -111,7 +110,7 @@ def _stage(session: Session, course: Course) -> Iterator[float]:
     lesson = course.lesson
     first = max(page for page in (*lesson.labs, *course.stages) if page <= course.page)
     done = first in course.stages
-    setup, step = course.stages[first] if done else read_lab(lesson.labs[first])
+    setup, step = course.stages[first] if done else lesson.lab(first)
     session.open(setup, step, undoable=False)
     lab = session.lab
     yield from catch_up(lab)

@@ -89,7 +89,12 @@ def _givens(sums: tuple[Sum, ...], name: str) -> str:
     worked, terms = {one.result.symbol for one in sums}, dict[str, Term]()
     for term in (part for one in sums for part in one.parts if isinstance(part, Term)):
         on_screen = term.role is Role.PARAMETER and not term.fraction
-        if term.symbol not in worked and not on_screen and "(end)" not in term.symbol:
+        if (
+            term.symbol not in worked
+            and not on_screen
+            and "(end)" not in term.symbol
+            and term.symbol != "so far"
+        ):
             terms.setdefault(name if term.symbol == "old" else term.symbol, term)
     said = {symbol: f"{symbol} = {written(term, 4)}" for symbol, term in terms.items()}
     rewards = [said.pop(symbol) for symbol, term in terms.items() if term.role is Role.REWARD]

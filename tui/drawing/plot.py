@@ -238,6 +238,7 @@ def _name_lines(
         if line.name and len(seen := np.flatnonzero((down >= 0) & (down < inside.height))):
             ends.append((float(down[seen[-1]]), inside.x + int(across[seen[-1]]) + 1, line))
     taken = np.zeros(canvas.glyphs.shape, np.bool_)
+    named: list[tuple[int, int, str, int]] = []
     for height, column, line in sorted(ends, key=lambda end: end[0]):
         name, own = clip(line.name, canvas.width - column), inside.y + int(height)
         cells = np.s_[column : column + width_of(name) + 1]
@@ -248,7 +249,11 @@ def _name_lines(
                 key=lambda row: (abs(row - own) + (canvas.glyphs[row, cells] != SPACE).any() * 1.5, -row),
             )
             taken[row, cells] = True
-            canvas.write(column, row, name, line.style | s.BOLD)
+            named.append((column, row, name, line.style))
+    # Names that crowd one column swap rows, so that they stand in the order of their lines.
+    by_column = sorted(named, key=lambda one: one[0])
+    for (column, row, *_), (_, _, name, style) in zip(sorted(named), by_column, strict=True):
+        canvas.write(column, row, name, style | s.BOLD)
 
 
 def _trace(across: Floats, down: Floats, wide: int, high: int) -> Flags:

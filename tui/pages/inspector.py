@@ -287,6 +287,9 @@ def _action_values(learner: Learner, state: int) -> list[Run]:
 
 def _returns(learner: Learner, updates: list[Working], width: int) -> list[Run]:
     """MC's list of returns, newest first, as far as it fits."""
+    updates = [
+        update for update in updates if not np.isnan(update.target)
+    ]  # the rest came by a shared weight
     if not learner.method.drops_cut or not updates:
         return []
 

@@ -94,7 +94,7 @@ class Targets(AboutAState):
             note, inside = inside.cut_top(1)
             words = "Bias comes from trusting a wrong V, and variance from chance."
             if lead.corrects:
-                words = "ρ keeps each mean right for π, but a product of many ρ costs variance."
+                words = "Each is V + ρ×(target − V). ρ adds no bias, but a product of many adds variance."
             elif lead.task.behaviour:
                 words = "With no ρ these are the behaviour's targets, so they miss π's true value."
             longer = f"{words} The figures are exact; the bars are sampled."

@@ -76,9 +76,9 @@ def _label(canvas: Canvas, x: int, y: int, rows: Rows, *choices: str, ink: int =
 
 def _as_text(scene: Scene, window: Window, tiles: Tiles, ink: int) -> Tiles:
     """Numbers alone, where the bars carry the colour."""
-    flashing = tiles.colours == s.CREDIT
+    kept = np.isin(tiles.colours, (s.CREDIT, s.WARNING))
     tiles.colours, tiles.inks = (
-        np.where(flashing, s.CREDIT, s.BACK),
+        np.where(kept, tiles.colours, s.BACK),
         np.where(tiles.inks == s.TEXT, ink, tiles.inks),
     )
     for cell in np.flatnonzero((window.states < 0) | ~scene.world.live[window.states]).tolist():
@@ -114,7 +114,8 @@ def _draw_band(
     if numbered:
         if rows.bars:
             _as_text(scene, footed, tiles, s.TEXT)
-            tiles.inks[np.isfinite(tiles.change) if tiles.change is not None else []] = s.CREDIT_TEXT | s.BOLD
+            if tiles.change is not None:
+                tiles.inks[np.isfinite(tiles.change) & (tiles.colours != s.WARNING)] = s.CREDIT_TEXT | s.BOLD
             caption = estimates.captions[0]
             caption = "max Q" if caption.startswith("estimate max") else caption
             _label(canvas, area.x, bars.bottom, rows, caption, caption.split()[0].rstrip(":"))
@@ -202,6 +203,7 @@ def _draw_bars(canvas: Canvas, area: Rect, scene: Scene, panel: Panel, window: W
             )
     if colours is None:
         colours = s.HEAT + np.where(values < 0, -1, 1) * np.maximum(np.abs(levels(values, scene.scale)), 4)
+    colours = np.where(scene.differing(panel), s.WARNING, colours)
     states, within = np.repeat(window.states, window.pitch_x), np.arange(area.width) % window.pitch_x
     live, room = (states >= 0) & world.live[states], max(window.tile_width, 2)
     thin = 1 if room < 9 else 2

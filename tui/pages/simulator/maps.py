@@ -19,6 +19,7 @@ from tdlab.tui.pages.simulator.backup import WAITS
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.wording import diverged_words, route_words, sign_of
 
+DIFFERS = "≠"
 TRAIL = 24  # moves
 GROUP_MARKS = "abcdefghijklmnopqrstuvwxyz"
 WORDS = {"S": "start", "G": "goal", "H": "hole", "C": "cliff"}
@@ -221,6 +222,7 @@ def estimate_map(scene: Scene, window: Window, panel: Panel, alone: bool = False
     elif len(window.grid) > 1 and (reading := _reading(scene, panel, tiles, values)):
         found.figures = (*(f"{reading[0]}  {error}" for error in found.figures if error), *reading, "")
     add_marks(window, tiles, panel)
+    _mark_differences(scene, window, panel, tiles)
     is_world = alone or learner.method.control
     _finish(scene, window, tiles, ends=is_world)
     if is_world:
@@ -230,6 +232,16 @@ def estimate_map(scene: Scene, window: Window, panel: Panel, alone: bool = False
         if page := world.layout.titles[window.page]:  # each agent may be on a page of its own
             found.captions = page, page.removeprefix("passenger ")
     return found
+
+
+def _mark_differences(scene: Scene, window: Window, panel: Panel, tiles: Tiles) -> None:
+    if not panel.learner.method.function:
+        return
+    for cell in np.flatnonzero((window.states >= 0) & scene.differing(panel)[window.states]).tolist():
+        shown = tiles.lines[window.middle][cell].strip() if tiles.shades is None else ""
+        fits = width_of(shown) + 2 <= window.tile_width or not shown  # with room for the way that it moved
+        tiles.put(window, cell, DIFFERS + shown if fits else shown, s.BOLD | s.UNDERLINE)
+        tiles.colours[cell] = s.WARNING
 
 
 def _limit_map(scene: Scene, window: Window, panel: Panel) -> Map:
@@ -242,7 +254,9 @@ def _limit_map(scene: Scene, window: Window, panel: Panel) -> Map:
         return Map((f"{scene.display.layer}: {why}", why), _finish(scene, window, tiles))
     error = statistic(round(learner.error_of(fit.values), 6))
     tiles = _finish(scene, window, heat_tiles(window, fit.values, world.live, scene.scale))
-    captions = ("the best fit", "best fit") if best else ("where it settles", "settles")
+    captions = (
+        ("the best fit, by visits", "the best fit", "best fit") if best else ("where it settles", "settles")
+    )
     return Map(captions, tiles, (f"RMS error {error}", f"RMS {error}", ""))
 
 

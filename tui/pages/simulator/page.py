@@ -20,6 +20,7 @@ from tdlab.tui.pages.simulator.grid import draw_grid
 from tdlab.tui.pages.simulator.layout import CURVE_ROWS, Below, Needs, arrange, arrange_rows
 from tdlab.tui.pages.simulator.profiles import arrange_profiles, draw_profiles, has_profiles
 from tdlab.tui.pages.simulator.scene import Display, Layer, Maps, Scene
+from tdlab.tui.pages.simulator.verdicts import draw_verdicts
 from tdlab.tui.pages.simulator.weights import draw_weights
 from tdlab.tui.pages.simulator.zoom import draw_zoom
 from tdlab.tui.session import Session
@@ -33,7 +34,7 @@ _looking = partial(Key, discreet=True, turn="at once")
 
 class Simulator(Page):
     TITLE = "The simulator"
-    FOOTER = "space b p - a l n x m z e > f w c i H V Z"
+    FOOTER = "space b ! p - a l n x m z e > f w c i H V Z"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -105,6 +106,7 @@ class Simulator(Page):
     def draw(self, canvas: Canvas, area: Rect, audience: bool) -> None:
         session = self.session
         scene, poll = Scene(session, self.display, audience), session.room.poll if session.room else None
+        area = draw_verdicts(canvas, area, scene)
         if scene.warning:
             area, line = area.cut_bottom(1 if width_of(scene.warning) <= area.width else 2)
             canvas.paragraph(line, scene.warning, s.WARNING)

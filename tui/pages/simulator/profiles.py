@@ -123,7 +123,7 @@ def _draw_errors(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None
     limits: list[tuple[tuple[str, str], int]] = []
     if settled and not settled.stable:
         limits += [] if learner.diverged else [(("will diverge", "diverges"), s.WARNING)]
-    elif settled:
+    elif settled and not learner.diverged:
         error = statistic(round(learner.error_of(settled.values), 6))
         limits.append(((f"settles at {error}", f"settles {error}"), SETTLES))
     if best:
@@ -219,9 +219,9 @@ def _draw_curve(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None:
     moved = np.zeros(plot.width, np.bool_)
     for offset in range(wide):
         moved[column_of[np.isfinite(panel.marks.change[states])] + offset] = True
-    draw_dots(
-        canvas, plot, shares(values), np.where(moved, s.CREDIT, s.series(panel.index)) | s.BOLD, stepped=True
-    )
+    inks = np.where(moved, s.CREDIT, s.series(panel.index))
+    inks[column_of[scene.differing(panel)[states]]] = s.WARNING
+    draw_dots(canvas, plot, shares(values), inks | s.BOLD, stepped=True)
     canvas.spots.append(Spot(plot, states=states[None, :]))
     canvas.write(plot.x + 1, plot.y, name, s.DIM)
 

@@ -9,6 +9,7 @@ import numpy as np
 from tdlab.envs.world import Flags, Floats
 from tdlab.explain.explanation import Explanation, Signal, Source, Visit
 from tdlab.lab.learner import Learner
+from tdlab.lab.twins import differing_pairs, twin_of
 from tdlab.learning.limits import Fit
 from tdlab.tui.motion import ALL_THE_WAY, Beat, Moment, runs_back
 from tdlab.tui.session import Session
@@ -92,7 +93,8 @@ class Scene:
         def claim(panel: Panel) -> tuple[bool, ...]:
             selected, told = self.look.selected, panel.told
             passed_over = selected is not None and bool(np.isnan(told.change[selected]))
-            return panel.index != self.look.focus, passed_over, not told.workings
+            is_own = bool(panel.learner.method.function)  # its twin's sums are the ones that explain
+            return panel.index != self.look.focus, passed_over, not told.workings, is_own
 
         # One that learns at every step keeps first place. Then comes one that seldom has a sum to show.
         first = min(
@@ -165,6 +167,18 @@ class Scene:
     @property
     def has_features(self) -> bool:
         return any(spec.features != "table" for spec in self.session.lab.setup.specs)
+
+    def twin(self, panel: Panel) -> Panel | None:
+        """The built-in method that a user's own is held against."""
+        index = twin_of(self.session.lab.setup.specs, panel.index)
+        return None if index is None else self.panels[index]
+
+    def differing(self, panel: Panel) -> Flags:
+        """By state: where a user's own method differs from its twin."""
+        twin, states = self.twin(panel), len(self.world.states)
+        if not twin or twin.shown.steps != panel.shown.steps:
+            return np.zeros(states, np.bool_)
+        return np.bincount(self.world.state_of, differing_pairs(panel.shown, twin.shown), states) > 0
 
     def limits(self, panel: Panel) -> tuple[Fit | None, Fit | None]:
         """The best fit, and the fixed point once it is worked out. They are hidden with the truth."""

@@ -1,0 +1,158 @@
+"""Small episodes that bring out mistakes, and how to make one smaller still."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from tdlab.envs.description import Unmodelled
+from tdlab.envs.loading import build
+from tdlab.envs.recording import Recording
+from tdlab.envs.unmodelled import END
+from tdlab.envs.world import CUT, GOES_ON, TERMINAL, Floats, World
+from tdlab.lab.setup import Setup
+from tdlab.learning.calling import Failure
+from tdlab.learning.engine import Engine
+from tdlab.learning.first_estimates import FirstEstimates
+from tdlab.learning.loop import Goal
+from tdlab.learning.policies import Policy
+from tdlab.learning.workspace import NEVER
+from tdlab.methods import Spec
+from tdlab.options import Value
+
+STATES, ACTIONS = ("A", "B", "C"), ("walk", "run", "wait")
+COUNT = 48
+# What each setting is tried at. The first ones are the easiest to work by hand.
+TRIED: dict[str, tuple[float, ...]] = {
+    "gamma": (1.0, 0.5, 0.9, 0.0, 0.7),
+    "alpha": (0.5, 1.0, 0.1, 0.3),
+    "lambda": (1.0, 0.5, 0.0, 0.8),
+    "n": (1, 2, 3, 5),
+    "epsilon": (0.5, 0.1, 0.0, 0.3),
+}
+
+
+class Move(NamedTuple):
+    state: int
+    action: int
+    reward: float
+
+
+class Episode(NamedTuple):
+    moves: tuple[Move, ...]
+    cut_in: int | None = None  # the state that it had reached, if it did not end
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    episodes: tuple[Episode, ...]
+    first: tuple[float, ...]  # estimates, by state or by pair
+    settings: Mapping[str, Value]
+
+    def with_settings(self, settings: Mapping[str, Value]) -> "Case":
+        return replace(self, settings={**self.settings, **settings})
+
+    def setup(self, *specs: Spec) -> Setup:
+        """Each method takes those of the settings that it has, but keeps a step size of 1/n."""
+        on_pairs = specs[0].method.on_pairs
+        world, rows = _world(on_pairs), []
+        for moves, cut_in in self.episodes:
+            last = (world.index[END], TERMINAL) if cut_in is None else (cut_in, CUT)
+            ends = [*((move.state, GOES_ON) for move in moves[1:]), last]
+            rows += [
+                (world.pair(state, action), reward, *end)
+                for (state, action, reward), end in zip(moves, ends, strict=True)
+            ]
+        pair, reward, landed, ending = map(np.array, zip(*rows, strict=True))
+        names = [f"{state}:{action}" for state in STATES for action in ACTIONS] if on_pairs else STATES
+        named = tuple((name, value) for name, value in zip(names, self.first, strict=True) if value)
+        return Setup(
+            world,
+            Policy("uniform"),
+            float(self.settings["gamma"]),
+            tuple(map(self._tuned, specs)),
+            init=FirstEstimates(0.0, named),
+            recording=Recording(world, pair, reward, landed, ending, True),
+        )
+
+    def _tuned(self, spec: Spec) -> Spec:
+        own = spec.settings
+        return spec.with_settings({k: v for k, v in self.settings.items() if own.get(k, "1/n") != "1/n"})
+
+
+@cache
+def _world(on_pairs: bool) -> World:
+    return build(Unmodelled(name="case", states=STATES, actions=ACTIONS if on_pairs else ("go",)))
+
+
+class Played(NamedTuple):
+    tables: Floats  # after each episode
+    failure: Failure | None
+
+
+def play(case: Case, spec: Spec) -> Played:
+    """Through the simulator's own loop, so that it shows the same."""
+    setup, engine, tables = case.setup(spec), Engine(), []
+    workspace = setup.workspace(0, setup.specs[0], setup.task(spec))
+    for episode in range(len(case.episodes)):
+        engine.run(workspace, Goal(NEVER, episode + 1, NEVER, NEVER))
+        tables.append(workspace.values.estimates[: len(case.first)].copy())
+    return Played(np.array(tables), workspace.caller.failure if workspace.caller else None)
+
+
+def cases(on_pairs: bool) -> list[Case]:
+    """Three states make repeat visits common, and few distinct numbers make ties common."""
+    chance, found = Random(0), []
+    for index in range(COUNT):
+        actions = (2 + index % 2) if on_pairs else 1
+        episodes = []
+        for _ in range(3 if index < 8 else chance.randint(1, 3)):
+            moves = tuple(
+                Move(chance.randrange(3), chance.randrange(actions), chance.choice((0.0, 1.0, -1.0, 2.5)))
+                for _ in range(chance.choice((1, 2, 3, 4, 7)))
+            )
+            episodes.append(Episode(moves, chance.randrange(3) if chance.random() < 0.25 else None))
+        numbers = ((1.0, 2.0, -1.0, 0.0), (0.0,), (2.0, 2.0, 0.0), (-1.0, -2.0))[index % 4]
+        first = tuple(chance.choice(numbers) for _ in range(len(STATES) * (len(ACTIONS) if on_pairs else 1)))
+        found.append(Case(tuple(episodes), first, {key: chance.choice(some) for key, some in TRIED.items()}))
+    return found
+
+
+def simpler(case: Case, fixed: Mapping[str, Value]) -> Iterator[Case]:
+    """Each is one change away: fewer episodes or moves, and then plainer numbers."""
+    for at, episode in enumerate(case.episodes):
+        before, after = case.episodes[:at], case.episodes[at + 1 :]
+        if before or after:
+            yield replace(case, episodes=before + after)
+        yield from (replace(case, episodes=(*before, other, *after)) for other in _simpler_episodes(episode))
+    for at, value in enumerate(case.first):
+        for plainer in _before(value, (0.0, 1.0, 2.0)):
+            yield replace(case, first=(*case.first[:at], plainer, *case.first[at + 1 :]))
+    for name, tried in TRIED.items():
+        if name not in fixed:
+            yield from (case.with_settings({name: value}) for value in _before(case.settings[name], tried))
+
+
+def _simpler_episodes(episode: Episode) -> Iterator[Episode]:
+    moves = episode.moves
+    for at in range(len(moves) if len(moves) > 1 else 0):
+        yield episode._replace(moves=moves[:at] + moves[at + 1 :])
+    if episode.cut_in is not None:
+        yield Episode(moves)
+    for old in {move.state for move in moves}:
+        for new in range(old):
+            yield episode._replace(moves=tuple(m._replace(state=new) if m.state == old else m for m in moves))
+    for at, move in enumerate(moves):
+        for other in (
+            *(move._replace(reward=reward) for reward in _before(move.reward, (0.0, 1.0))),
+            *(move._replace(state=state) for state in range(move.state)),
+            *(move._replace(action=action) for action in range(move.action)),
+        ):
+            yield episode._replace(moves=(*moves[:at], other, *moves[at + 1 :]))
+
+
+def _before(value: Value, order: tuple[float, ...]) -> tuple[float, ...]:
+    return order[: order.index(value)] if value in order else order

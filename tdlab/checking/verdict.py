@@ -1,0 +1,242 @@
+"""Whether a user's method is right; and if not, what its mistake is, and the smallest case that shows it."""
+
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from hashlib import sha256
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from tdlab.checking.cases import ACTIONS, STATES, TRIED, Case, Episode, cases, play, simpler
+from tdlab.checking.mistakes import ALSO_RIGHT, WORDS, miswritten, written_with
+from tdlab.envs.world import Flags, Floats
+from tdlab.errors import InputError
+from tdlab.explain.explanation import Sum
+from tdlab.files import data_folder
+from tdlab.lab.lab import Lab
+from tdlab.lab.saving import lab_text, save_lab
+from tdlab.lab.twins import differ
+from tdlab.learning.function import PATIENCE
+from tdlab.methods import METHODS, HiddenStateError, Spec, read_spec
+from tdlab.options import Value, assignments, spell
+
+CHECKED = [name for name, method in METHODS.items() if method.by_hand]
+SYMBOLS = {"gamma": "γ", "alpha": "α", "lambda": "λ", "n": "n", "epsilon": "ε"}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    file: str
+    agrees: bool = False
+    method: str | None = None  # that it was held against
+    mistake: str | None = None  # its name
+    advice: str = ""
+    error: str | None = None  # why it gave no numbers
+    episodes: list[str] | None = None  # of the smallest case
+    settings: Mapping[str, Value] = field(default_factory=dict)
+    first: Mapping[str, float] = field(default_factory=dict)  # the estimates that do not start at 0
+    step: int | None = None
+    state: str | None = None
+    action: str | None = None
+    entry: str = ""  # such as V(A)
+    got: float | None = None
+    expected: float | None = None
+    sums: tuple[Sum, ...] = ()  # that give what is expected
+    command: str | None = None
+
+
+class Against(NamedTuple):
+    spec: Spec
+    fixed: Mapping[str, Value]  # the numbers that were named with it, and so are not varied
+
+
+def read_against(text: str) -> Against:
+    if (name := text.partition(":")[0].strip().lower()) not in CHECKED and (name in METHODS or ".py" in name):
+        raise InputError(f"A file cannot be checked against {name}. Choose from {', '.join(CHECKED)}.")
+    spec = read_spec(text)
+    if spec.extras:
+        raise InputError("A file is checked with a table and no ratios, so leave out features= and ratio=.")
+    given = {key.lower() for key in assignments(text.partition(":")[2].split(","))}
+    return Against(spec, {k: v for k, v in spec.settings.items() if k in given and not isinstance(v, str)})
+
+
+def judge(file: str, against: Against | None) -> Verdict:
+    """This runs the file."""
+    try:
+        own = read_spec(file, may_run=True)
+    except InputError as error:
+        mistake = "state outside memory" if isinstance(error, HiddenStateError) else None
+        return Verdict(file, mistake=mistake, error=str(error))
+    if against and against.spec.method.on_pairs != own.method.on_pairs:
+        ours, theirs = "QV" if own.method.on_pairs else "VQ"
+        cause = f"It learns {ours}, and {against.spec.method.name} learns {theirs}."
+        return Verdict(file, method=str(against.spec), error=cause)
+    return Trial(file, own, against).verdict()
+
+
+class Trial:
+    def __init__(self, file: str, own: Spec, against: Against | None) -> None:
+        assert own.method.function
+        self.file, self.own, self.function = file, own, own.method.function
+        self.against = against.spec if against else None
+        self.fixed = against.fixed if against else dict[str, Value]()
+        self.cases = [case.with_settings(self.fixed) for case in cases(own.method.on_pairs)]
+        self.tables: list[Floats] = []
+
+    def verdict(self) -> Verdict:
+        built_in = list(self._built_in())
+        for case in self.cases:
+            tables, failure = play(case, self.own)
+            if failure:
+                return self._failed(case, self.against or built_in[0])
+            self.tables.append(tables)
+        meant = [self.against] if self.against else built_in
+        for spec in meant:
+            if self._is_right(spec):
+                return Verdict(self.file, True, str(spec))
+        if all((tables == case.first).all() for case, tables in zip(self.cases, self.tables, strict=True)):
+            advice = "It never changes its table. Change it in place, as in V[state] += ..., and return δ."
+            return self._differs(meant[0], "no update", advice)
+        if other := next(filter(self._is_right, built_in), None):
+            return self._differs(meant[0], f"{other} for {meant[0]}", f"It is a right {other}.")
+        for spec in meant:
+            if found := next(self._mistakes(spec), None):
+                return self._differs(spec, *found)
+        return self._differs(min(meant, key=self._distance), None, "")
+
+    def _built_in(self) -> Iterator[Spec]:
+        """Each that learns this kind of table, in each of its forms. The plainest are first."""
+        for name in sorted(CHECKED, key=lambda name: len(METHODS[name].options)):
+            if METHODS[name].on_pairs == self.own.method.on_pairs:
+                spec = read_spec(name)
+                forms = [o for o in spec.method.options if o.default in o.words]
+                for words in product(*(option.words for option in forms)):
+                    yield spec.with_settings({o.name: word for o, word in zip(forms, words, strict=True)})
+
+    def _averaging(self, spec: Spec) -> list[Spec]:
+        """A function that takes no α may be a sample average."""
+        may = not (self.function.uses("alpha") or "alpha" in self.fixed) and spec.method.drops_cut
+        return [spec, spec.with_settings({"alpha": "1/n"})] if may else [spec]
+
+    def _right_ways(self, spec: Spec) -> list[Spec]:
+        slip = ALSO_RIGHT.get(spec.method.name)
+        return self._averaging(spec) + ([written_with(spec, slip)] if slip else [])
+
+    def _is_right(self, spec: Spec) -> bool:
+        return any(self._matches(right) for right in self._right_ways(spec))
+
+    def _matches(self, spec: Spec, settings: Mapping[str, Value] = {}, cuts_end: bool = False) -> bool:
+        for case, tables in zip(self.cases, self.tables, strict=True):
+            episodes = tuple(Episode(one.moves) for one in case.episodes) if cuts_end else case.episodes
+            if differ(
+                tables, play(replace(case.with_settings(settings), episodes=episodes), spec).tables
+            ).any():
+                return False
+        return True
+
+    def _mistakes(self, spec: Spec) -> Iterator[tuple[str, str]]:
+        for right in self._right_ways(spec):
+            if self._matches(right, {"gamma": 1.0}):
+                yield "missing γ", "What follows a reward is not discounted."
+            if self._matches(right, cuts_end=True):
+                yield "time limit taken as terminal", "An episode that is truncated has not reached an end."
+        for form in self._averaging(spec):
+            for slip, wrong in miswritten(form):
+                if self._matches(wrong):
+                    yield slip.partition(":")[0], WORDS[slip]
+        written = [float(number) for number in re.findall(r"(?<![\w.])\d*\.?\d+", self.function.text)]
+        for name in (name for name in TRIED if name in {"gamma", *spec.settings}):
+            argument = "lam" if name == "lambda" else name
+            for value in list(dict.fromkeys([*written, 1.0]))[:12]:
+                fits = value in range(1, 100) if name == "n" else value <= 1
+                if fits and self._matches(spec, {name: value}):
+                    advice = f"It always uses {SYMBOLS[name]} = {value:g}, and not the argument {argument}."
+                    yield f"hard-coded {SYMBOLS[name]}", advice
+
+    def _distance(self, spec: Spec) -> float:
+        some = zip(self.cases[:12], self.tables, strict=False)
+        return sum(np.fmin(np.abs(tables - play(case, spec).tables), 1.0).mean() for case, tables in some)
+
+    def _is_wrong(self, case: Case, rights: list[Spec]) -> bool:
+        tables, failure = play(case, self.own)
+        return not failure and all(differ(tables, play(case, right).tables).any() for right in rights)
+
+    def _differs(self, spec: Spec, mistake: str | None, advice: str) -> Verdict:
+        rights = self._right_ways(spec)
+        method, spec = str(spec), self._averaging(spec)[0 if mistake == "hard-coded α" else -1]
+        by_size = sorted(self.cases, key=lambda case: sum(len(one.moves) for one in case.episodes))
+        ways = ((case, some) for some in (rights, [spec]) for case in by_size)
+        case, rights = next((case, some) for case, some in ways if self._is_wrong(case, some))
+        while found := next((c for c in simpler(case, self.fixed) if self._is_wrong(c, rights)), None):
+            case = found
+        lab, history = Lab(case.setup(self.own, spec)), list[Flags]()
+        ours, theirs = lab.learners
+        ends = np.cumsum([len(episode.moves) for episode in case.episodes])
+        while not (lab.steps in ends and history[-1].any()):
+            history.append(differ(lab.step().learners[0].q, theirs.q))
+        # A right method may lag within an episode, so the step is the one from which an entry stays wrong.
+        lasting = np.logical_and.accumulate(history[::-1])[::-1]
+        step, pair = (int(index) for index in np.argwhere(lasting)[0])
+        lab.go_to(step + 1)
+        ours, theirs = lab.learners
+        entry, (state, action) = theirs.name_of(pair), divmod(pair, len(lab.world.actions))
+        workings = theirs.explain(every=True).workings
+        return replace(
+            self._shown(case, spec, step + 1),
+            method=method,
+            mistake=mistake,
+            advice=advice,
+            state=STATES[state],
+            action=ACTIONS[action] if spec.method.on_pairs else None,
+            entry=entry,
+            got=float(ours.q[pair]),
+            expected=float(theirs.q[pair]),
+            sums=tuple(one for working in workings if working.name == entry for one in working.sums),
+        )
+
+    def _failed(self, case: Case, spec: Spec) -> Verdict:
+        while self.function.patience == PATIENCE and (  # each try at one that hangs would take long
+            found := next((c for c in simpler(case, self.fixed) if play(c, self.own).failure), None)
+        ):
+            case = found
+        failure = play(case, self.own).failure
+        if not failure:
+            return Verdict(self.file, error="It failed once, and then not again on the same episodes.")
+        shown = self._shown(case, spec, failure.step)
+        return replace(shown, method=str(spec) if self.against else None, error=failure.message)
+
+    def _shown(self, case: Case, spec: Spec, step: int) -> Verdict:
+        """The case is saved as a lab, which holds only the built-in method."""
+        setup, both = case.setup(spec), case.setup(self.own, spec)
+        path = data_folder() / "cases" / f"{sha256(lab_text(setup, 0).encode()).hexdigest()[:8]}.toml"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        save_lab(setup, 0, path)
+        methods = [word for one in both.specs for word in ("-m", str(one))]
+        table = "Q" if spec.method.on_pairs else "V"
+        return Verdict(
+            self.file,
+            episodes=[_written(episode, spec.method.on_pairs) for episode in case.episodes],
+            settings={
+                name: value
+                for name, value in {
+                    "gamma": setup.gamma,
+                    **both.specs[0].settings,
+                    **setup.specs[0].settings,
+                }.items()
+                if name in SYMBOLS
+            },
+            first={f"{table}({name.replace(':', ',')})": value for name, value in setup.init.named},
+            step=step,
+            command=shlex.join(["tdlab", "open", str(path), *methods, "--steps", str(step)]),
+        )
+
+
+def _written(episode: Episode, with_actions: bool) -> str:
+    """As the book writes one: `A, 0, B, 1`. One that is cut short stops at a state."""
+    words = []
+    for state, action, reward in episode.moves:
+        words += [STATES[state], *([ACTIONS[action]] if with_actions else []), spell(reward)]
+    return ", ".join(words + ([] if episode.cut_in is None else [STATES[episode.cut_in]]))

@@ -1,0 +1,131 @@
+"""The commands for a method of one's own: start one, and check it."""
+
+import shlex
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tdlab.cli.shared import Csv, Json, check_one_format, text_option
+from tdlab.errors import InputError, quote
+from tdlab.files import write_csv, write_text
+from tdlab.options import spell
+from tdlab.tui.drawing.glyphs import harmless
+from tdlab.tui.drawing.sums import in_line
+
+if TYPE_CHECKING:
+    from tdlab.checking.verdict import Verdict
+
+FIELDS = (
+    *("file", "agrees", "method", "mistake", "error"),
+    *("episodes", "step", "state", "action", "got", "expected", "command"),
+)
+
+
+def starter(
+    method: Annotated[str, typer.Argument(help="Such as td0, mc or q-learning.", show_default=False)],
+    out: Annotated[Path | None, text_option(help="The file to write (my_METHOD.py).", metavar="FILE")] = None,
+) -> None:
+    """Write a file for a method of your own, with the update left to fill in."""
+    from tdlab.checking.starter import starter
+    from tdlab.checking.verdict import read_against
+
+    spec = read_against(method).spec
+    path = out or Path(f"my_{spec.method.name.replace('-', '_')}.py")
+    if path.suffix != ".py":
+        raise InputError(f"A method's file must end in .py, and {quote(str(path))} does not.")
+    if path.exists():
+        raise InputError(f"{quote(str(path))} already exists. Name another with --out.")
+    file = harmless(shlex.quote(str(path)))
+    write_text(path, starter(spec.method, str(spec), file))
+    print(f"Wrote {file}. Fill in update, and then run:\n\n    tdlab check {file} --against {spec}")
+
+
+def check(
+    files: Annotated[list[str], typer.Argument(help="Python files, or folders of them.", metavar="FILE...")],
+    against: Annotated[
+        str | None, text_option(help="The method that it is meant to be, such as td0.", metavar="METHOD")
+    ] = None,
+    json: Json = False,
+    csv: Csv = False,
+) -> None:
+    """Find where a method of your own first goes wrong. This RUNS the files, with all your rights."""
+    from tdlab.checking.running import files_in, judge_all
+    from tdlab.checking.verdict import read_against
+    from tdlab.cli import output
+
+    check_one_format(json, csv)
+    if against:
+        read_against(against)
+    paths, verdicts = files_in(files), []
+    with output.progress("checking") as show:
+        for verdict in judge_all(paths, against):
+            verdicts.append(verdict)
+            show(len(verdicts) / len(paths))
+    rows = [{name: getattr(verdict, name) for name in FIELDS} for verdict in verdicts]
+    if json:
+        output.print_json(
+            {
+                "files": [
+                    row | {"settings": v.settings, "first": v.first}
+                    for row, v in zip(rows, verdicts, strict=True)
+                ]
+            }
+        )
+    elif csv:
+        flat = (row | {"episodes": "; ".join(row["episodes"] or ())} for row in rows)
+        write_csv(sys.stdout, [FIELDS, *(list(row.values()) for row in flat)])
+    else:
+        lines = _in_full(verdicts[0], bool(against)) if len(paths) == 1 else _listed(verdicts, bool(against))
+        print(*map(harmless, lines), sep="\n")
+    raise typer.Exit(0 if all(verdict.agrees for verdict in verdicts) else 1)
+
+
+def _outcome(verdict: "Verdict", named: bool) -> str:
+    if verdict.error:
+        return f"fails: {verdict.error.removeprefix(verdict.file + ': ')}"
+    if verdict.agrees:
+        return f"agrees with {verdict.method}" if named else f"is {verdict.method}"
+    likeness = f"differs from {verdict.method}" if named else f"is nearest to {verdict.method}, but differs"
+    return likeness + (f": {verdict.mistake}" if verdict.mistake else "")
+
+
+def _listed(verdicts: list["Verdict"], named: bool) -> Iterator[str]:
+    width = max(len(verdict.file) for verdict in verdicts)
+    yield from (f"{verdict.file:<{width}}  {_outcome(verdict, named)}" for verdict in verdicts)
+    right = sum(verdict.agrees for verdict in verdicts)
+    hint = " Check a file alone to see where it goes wrong." if right < len(verdicts) else ""
+    yield from ("", f"{right} of {len(verdicts)} agree.{hint}")
+
+
+def _in_full(verdict: "Verdict", named: bool) -> Iterator[str]:
+    from tdlab.checking.cases import COUNT
+    from tdlab.checking.verdict import SYMBOLS
+
+    outcome = f"{verdict.file} {_outcome(verdict, named)}".removesuffix(".")
+    yield outcome + (f", in all {COUNT} cases." if verdict.agrees else ".")
+    if verdict.advice:
+        yield verdict.advice
+    if not verdict.episodes:
+        return
+    settings = ", ".join(f"{SYMBOLS[name]}={spell(value)}" for name, value in verdict.settings.items())
+    first = ", ".join(f"{name}={spell(value)}" for name, value in verdict.first.items())
+    start = f"At first {first}, and the rest are 0." if first else "Every estimate starts at 0."
+    yield from ("", f"The smallest case found has {settings}. {start}")
+    for number, episode in enumerate(verdict.episodes, 1):
+        yield f"    episode {number}:  {episode}, {'cut short' if episode[-1].isalpha() else 'end'}"
+    parts = "a state, an action and a reward" if "epsilon" in verdict.settings else "a state and a reward"
+    yield f"    (each step is {parts})"
+    if verdict.entry:
+        right, wrong = f"{verdict.expected:.8g}", f"{verdict.got:.8g}"
+        yield from (
+            "",
+            f"After step {verdict.step}, {verdict.entry} should be {right}, but yours is {wrong}.",
+        )
+        for one in verdict.sums:
+            yield from (f"    {line}".rstrip() for line in in_line(one, 4))
+        if not verdict.sums:
+            yield f"    {verdict.method} leaves it alone at that step."
+    yield from ("", "To see that step:", f"    {verdict.command}")

@@ -1,0 +1,94 @@
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tdlab.checking import running
+from tdlab.cli.main import main
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@pytest.fixture
+def differing(capfd):
+    def run(line):
+        with pytest.raises(SystemExit) as ended:
+            main(line.split())
+        assert ended.value.code == 1
+        return capfd.readouterr().out
+
+    return run
+
+
+@pytest.fixture(autouse=True)
+def examples():
+    Path("class").mkdir()
+    shutil.copy(EXAMPLES / "my_td0.py", "class/a.py")
+    shutil.copy(EXAMPLES / "my_td0_wrong.py", "class/b.py")
+
+
+def test_a_right_file_agrees(tdlab):
+    assert "agrees with td0" in tdlab("check class/a.py --against td0")
+
+
+def test_a_wrong_file_gets_the_case_both_numbers_the_sum_and_the_command(differing):
+    said = " ".join(differing("check class/b.py --against td0").split())
+    assert "differs from td0: misplaced bracket" in said
+    assert "V(A) should be 0.25, but yours is 0.375" in said
+    assert ".2500 = .5000 + .5 × (-.5000)" in said
+    assert "-m class/b.py:alpha=0.5 -m td0:alpha=0.5 --steps 2" in said
+
+
+def test_a_file_that_hangs_or_crashes_costs_only_its_own_line(differing, monkeypatch):
+    monkeypatch.setattr(running, "SECONDS", 4)
+    for name, text in {
+        "0-sleeps": "import time\ntime.sleep(100)",
+        "exits": "import os\nos.write(1, b'noise')\nos._exit(3)",
+        "loops": "def update(V):\n    while True: pass",
+        "syntax": "def update(V:",
+    }.items():
+        Path(f"class/{name}.py").write_text(text)
+    files = {Path(one["file"]).stem: one for one in json.loads(differing("check class --json"))["files"]}
+    assert [name for name, one in files.items() if one["agrees"]] == ["a"]
+    assert [files["b"][key] for key in ("step", "state", "got", "expected")] == [2, "A", 0.375, 0.25]
+    assert "not finished after 4 s" in files["0-sleeps"]["error"]
+    assert "exit code 3" in files["exits"]["error"]
+    assert "line 2" in files["loops"]["error"]
+    assert "never returned" in files["loops"]["error"]
+    assert "line 1" in files["syntax"]["error"]
+
+
+def test_a_folder_gives_a_line_or_a_row_for_each_and_names_stay_text(differing):
+    assert differing("check class --against td0").splitlines()[:2] == [
+        "class/a.py  agrees with td0",
+        "class/b.py  differs from td0: misplaced bracket",
+    ]
+    shutil.copy("class/b.py", "=1+1.py")
+    rows = list(csv.DictReader(differing("check class/a.py =1+1.py --csv").splitlines()))
+    assert [(row["file"], row["agrees"]) for row in rows] == [("class/a.py", "True"), ("'=1+1.py", "False")]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("check nothing.py", "no file"),
+        ("check class --against dyna-q", "cannot be checked against dyna-q"),
+        ("check class --against td9", "td0"),
+        ("check class --json --csv", "either"),
+        ("starter td0 --out class/a.py", "already exists"),
+        ("starter td0 --out a.txt", ".py"),
+    ],
+)
+def test_a_mistake_in_the_command(tdlab, line, cause):
+    assert cause in tdlab(line, 2)
+
+
+def test_from_a_starter_to_a_pass_and_a_run(tdlab):
+    assert "tdlab check my_q_learning.py --against q-learning" in tdlab("starter q-learning")
+    with Path("my_q_learning.py").open("a") as file:
+        file.write("    Q[state, action] += alpha * (reward + gamma * max(Q[next_state]) - Q[state, action])")
+    assert "agrees" in tdlab("check my_q_learning.py --against q-learning")
+    ours, theirs = tdlab("run cliff -m my_q_learning.py -m q-learning --steps 500 --json")["learners"]
+    assert ours["q"] == theirs["q"]
