@@ -2,7 +2,7 @@
 
 import io
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -43,6 +43,8 @@ class Recording:
 
     @property
     def note(self) -> str:
+        if not self.how:  # from a saved lab, so there was nothing to decide
+            return ""
         cut = int((self.ending == CUT).sum())
         facts = f"{plural(self.episodes, 'episode')} of {plural(len(self), 'step')} in all, as {self.how}"
         return f"Read {facts}" + (f"; MC skips the {cut:,} cut short." if cut else ".")
@@ -71,7 +73,7 @@ def from_csv(text: str, world: World) -> Recording:
     columns = columns_in(sheet.header.names if sheet.header else [])
     if not {"state", "reward"} <= set(columns):
         raise InputError("Its episodes need columns named state and reward.")
-    return record(transitions(sheet, columns), world, checked=False)
+    return replace(record(transitions(sheet, columns), world, checked=False), how="")
 
 
 def own_world(written: Written, name: str) -> Unmodelled:

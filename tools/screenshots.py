@@ -122,7 +122,7 @@ GALLERY = [
     (
         "own-method",
         "Your own method, at the first step that it gets wrong",
-        "open gridworld --gamma 0.5 --alpha 0.5 -m examples/my_td0_wrong.py -m td0",
+        "open walk --gamma 0.5 --alpha 0.5 -m examples/my_td0_wrong.py -m td0",
         (100, 28),
         "!",
         "they part",

@@ -68,7 +68,7 @@ def _settings(session: Session, short: bool = False) -> list[tuple[list[Run], st
             )
     parts.append(([("γ=", s.DIM), (setting(now.gamma), s.TEXT)], "s", 1))
     if now.recording:
-        parts.append(([(f"{len(now.recording):,} recorded steps", s.DIM)], "j", 2))
+        parts.append(([(plural(len(now.recording), "recorded step"), s.DIM)], "j", 2))
     else:
         parts.append(([(f"seed {now.seed}", s.DIM)], "s", 3))
     if session.guessing.hiding:

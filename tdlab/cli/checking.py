@@ -105,7 +105,7 @@ def _in_full(verdict: "Verdict", named: bool) -> Iterator[str]:
     from tdlab.checking.verdict import SYMBOLS
 
     outcome = f"{verdict.file} {_outcome(verdict, named)}".removesuffix(".")
-    yield outcome + (f", in all {COUNT} cases." if verdict.agrees else ".")
+    yield outcome + (f". All {COUNT} cases give the right numbers." if verdict.agrees else ".")
     if verdict.advice:
         yield verdict.advice
     if not verdict.episodes:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from inspect import isbuiltin
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +48,7 @@ def open_setup(
     methods = [methods] if isinstance(methods, str | Path | Spec) or callable(methods) else methods
     expect("methods", methods, Sequence | None, "a name, a function or a list of them")
     methods = [str(method) if isinstance(method, Path) else method for method in methods or ()]
-    for method in (method for method in methods if not callable(method)):
+    for method in (method for method in methods if isbuiltin(method) or not callable(method)):
         expect("Each of methods", method, str | Spec, "a method's name, or a function")
     may_run = allow_import or (named_by_user and bool(methods))
     check_options(options)

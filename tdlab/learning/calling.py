@@ -31,7 +31,7 @@ from tdlab.learning.watchdog import watched
 LAYOUT = "qqdqqd??"  # of MOVED
 TRANSITION = np.dtype([*zip((*MOVED, "first", "begins"), LAYOUT + "??", strict=True)], align=True)
 LONGEST_EPISODE = 1 << 21
-_BEGINS = struct.calcsize(LAYOUT + "?")
+_FIRST, _BEGINS = struct.calcsize(LAYOUT), struct.calcsize(LAYOUT + "?")  # of a run; of an episode
 _NUMBERS = (float, np.floating)
 _CALLBACK = ctypes.CFUNCTYPE(None)
 
@@ -148,20 +148,22 @@ class Caller:
         (update, pick), names, cells = self._function.calling, self._function.names, self._cells
         record = self._record.view(np.uint8).data
         unpack, returned = struct.Struct(LAYOUT).unpack_from, cast(list[float], self._returned.data)
-        keeps_episode = "episode" in names
+        keeps_episode, episode = "episode" in names, self._episode
         while True:
             try:
                 while True:
                     yield
                     moved = unpack(record)
                     if record[_BEGINS]:
-                        self._begin()
+                        episode.clear()
+                        if record[_FIRST]:
+                            self._begin_run()
                     if self.failure:
                         continue
                     if keeps_episode:
                         self._remember(moved[:3])
                     result = update(*pick(moved + self._fixed))
-                    if isinstance(result, _NUMBERS):
+                    if result is not None and isinstance(result, _NUMBERS):
                         returned[0] = float(result)
                     if cells is not None:
                         self._table.take(cells, out=self._estimates, mode="clip")
@@ -172,11 +174,9 @@ class Caller:
             except BaseException as error:  # the function is somebody else's code
                 self._fail(error)
 
-    def _begin(self) -> None:
-        self._episode.clear()
-        if self._record["first"][0]:  # of a run
-            self._memory.clear()
-            self._table[...], self._z[...] = self._first, 0.0
+    def _begin_run(self) -> None:
+        self._memory.clear()
+        self._table[...], self._z[...] = self._first, 0.0
 
     def _remember(self, move: tuple[int, int, float]) -> None:
         self._episode.append(move)
@@ -216,7 +216,7 @@ class Caller:
 
     def restore(self, saved: Any) -> None:
         tables, memory, episode, self.failure = saved
-        self._memory, self._episode = self._copy_of(memory), episode.copy()
+        self._memory, self._episode[:] = self._copy_of(memory), episode
         if tables:
             self._table[...], self._z[...] = tables
 

@@ -48,10 +48,10 @@ def test_one_key_goes_to_the_first_step_that_differs_and_the_cell_is_marked():
     student = student_of(WRONG, "gridworld", gamma=0.9, steps=500).press("!")
     step = student.lab.steps
     assert f"Step {step} is the first" in student.notice
-    assert "≠" in student.screen
+    assert "✗" in student.screen
     assert not agree(student.lab)
     assert agree(student.press("b").lab)
-    assert "≠" not in student.screen
+    assert "✗" not in student.screen
 
 
 def test_saving_the_file_reloads_it_and_a_broken_save_keeps_the_last_version():

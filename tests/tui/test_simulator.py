@@ -96,7 +96,7 @@ def test_every_world_is_whole_at_80_by_24_and_survives_any_size(world):
 
 
 def test_help_explains_every_key():
-    student = Student(size=(240, 300))
+    student = Student("gridworld", ["mc", "tdlambda", lambda V: None], size=(240, 300))
     student.session.room, student.session.rejoin = Room("ssh", "1", "SHA256", True), print
     student.session.course = Course(load_lesson("tour"))
     seen = ""

@@ -19,7 +19,7 @@ from tdlab.tui.pages.simulator.backup import WAITS
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.wording import diverged_words, route_words, sign_of
 
-DIFFERS = "≠"
+DIFFERS = "✗"
 TRAIL = 24  # moves
 GROUP_MARKS = "abcdefghijklmnopqrstuvwxyz"
 WORDS = {"S": "start", "G": "goal", "H": "hole", "C": "cliff"}

@@ -47,7 +47,7 @@ def _comparison(scene: Scene, panel: Panel) -> tuple[list[str], int]:
     head = f"{DIFFERS} {name} differs from {other}"
     whole = f"{head} in {plural(states, 'state')}: {example}{cause}"
     return [
-        f"{whole} ! goes to the first.",
+        f"{whole} Press ! for the first difference.",
         whole,
         f"{head}: {example}{cause}",
         f"{DIFFERS} {example}",
