@@ -1,8 +1,9 @@
 """Small episodes that bring out mistakes, and how to make one smaller still."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import islice
 from random import Random
 from typing import NamedTuple
 
@@ -23,8 +24,9 @@ from tdlab.learning.workspace import NEVER
 from tdlab.methods import Spec
 from tdlab.options import Value
 
-STATES, ACTIONS = ("A", "B", "C"), ("walk", "run", "wait")
-COUNT = 48
+STATES, ACTIONS = tuple("ABCDEFGH"), ("walk", "run", "wait", "hop", "swim")
+COUNT, LONG = 48, 3  # the last few have all the states, a long episode and tiny rewards
+MOST_TRIES = 250  # at making a case smaller
 # What each setting is tried at. The first ones are the easiest to work by hand.
 TRIED: dict[str, tuple[float, ...]] = {
     "gamma": (1.0, 0.5, 0.9, 0.0, 0.7),
@@ -49,7 +51,7 @@ class Episode(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Case:
     episodes: tuple[Episode, ...]
-    first: tuple[float, ...]  # estimates, by state or by pair
+    first: Floats  # estimates, by state and action. A method that learns V has one action.
     settings: Mapping[str, Value]
 
     def with_settings(self, settings: Mapping[str, Value]) -> "Case":
@@ -58,7 +60,7 @@ class Case:
     def setup(self, *specs: Spec) -> Setup:
         """Each method takes those of the settings that it has, but keeps a step size of 1/n."""
         on_pairs = specs[0].method.on_pairs
-        world, rows = _world(on_pairs), []
+        world, rows = _world(*self.first.shape), []
         for moves, cut_in in self.episodes:
             last = (world.index[END], TERMINAL) if cut_in is None else (cut_in, CUT)
             ends = [*((move.state, GOES_ON) for move in moves[1:]), last]
@@ -67,8 +69,11 @@ class Case:
                 for (state, action, reward), end in zip(moves, ends, strict=True)
             ]
         pair, reward, landed, ending = map(np.array, zip(*rows, strict=True))
-        names = [f"{state}:{action}" for state in STATES for action in ACTIONS] if on_pairs else STATES
-        named = tuple((name, value) for name, value in zip(names, self.first, strict=True) if value)
+        named = tuple(
+            (f"{STATES[state]}:{ACTIONS[action]}" if on_pairs else STATES[state], float(value))
+            for (state, action), value in np.ndenumerate(self.first)
+            if value
+        )
         return Setup(
             world,
             Policy("uniform"),
@@ -84,8 +89,9 @@ class Case:
 
 
 @cache
-def _world(on_pairs: bool) -> World:
-    return build(Unmodelled(name="case", states=STATES, actions=ACTIONS if on_pairs else ("go",)))
+def _world(states: int, actions: int) -> World:
+    names = ACTIONS[:actions] if actions > 1 else ("go",)
+    return build(Unmodelled(name="case", states=STATES[:states], actions=names))
 
 
 class Played(NamedTuple):
@@ -99,7 +105,7 @@ def play(case: Case, spec: Spec) -> Played:
     workspace = setup.workspace(0, setup.specs[0], setup.task(spec))
     for episode in range(len(case.episodes)):
         engine.run(workspace, Goal(NEVER, episode + 1, NEVER, NEVER))
-        tables.append(workspace.values.estimates[: len(case.first)].copy())
+        tables.append(workspace.values.estimates[: case.first.size].copy())
     return Played(np.array(tables), workspace.caller.failure if workspace.caller else None)
 
 
@@ -107,30 +113,55 @@ def cases(on_pairs: bool) -> list[Case]:
     """Three states make repeat visits common, and few distinct numbers make ties common."""
     chance, found = Random(0), []
     for index in range(COUNT):
-        actions = (2 + index % 2) if on_pairs else 1
-        episodes = []
+        long = index >= COUNT - LONG
+        states, actions = len(STATES) if long else 3, (3, 2, 5)[index % 3] if on_pairs else 1
+        rewards = (0.0, 1.0, -1.0, 2.5) if index < COUNT - 1 else (0.0, 0.0005)
+        episodes: list[Episode] = []
         for _ in range(3 if index < 8 else chance.randint(1, 3)):
             moves = tuple(
-                Move(chance.randrange(3), chance.randrange(actions), chance.choice((0.0, 1.0, -1.0, 2.5)))
-                for _ in range(chance.choice((1, 2, 3, 4, 7)))
+                Move(chance.randrange(states), chance.randrange(actions), chance.choice(rewards))
+                for _ in range(24 if long and not episodes else chance.choice((1, 2, 3, 4, 7)))
             )
-            episodes.append(Episode(moves, chance.randrange(3) if chance.random() < 0.25 else None))
-        numbers = ((1.0, 2.0, -1.0, 0.0), (0.0,), (2.0, 2.0, 0.0), (-1.0, -2.0))[index % 4]
-        first = tuple(chance.choice(numbers) for _ in range(len(STATES) * (len(ACTIONS) if on_pairs else 1)))
-        found.append(Case(tuple(episodes), first, {key: chance.choice(some) for key, some in TRIED.items()}))
+            cut = chance.random() < 0.25 and not long
+            episodes.append(Episode(moves, chance.randrange(states) if cut else None))
+        numbers = ((1.0, 2.0, -1.0, 0.0), (2.0, 2.0, 0.0), (-1.0, -2.0), (0.0,))[index % 4]
+        first = np.array([[chance.choice(numbers) for _ in range(actions)] for _ in range(states)])
+        settings = {name: chance.choice(some) for name, some in TRIED.items()}
+        settings |= {"gamma": 0.9, "lambda": 0.8} if long else {}  # so that credit reaches far
+        found.append(Case(tuple(episodes), first, settings))
     return found
 
 
-def simpler(case: Case, fixed: Mapping[str, Value]) -> Iterator[Case]:
+def smallest(case: Case, fixed: Mapping[str, Value], shows: Callable[[Case], object]) -> Case:
+    """After a change that still `shows` the fault, it goes on from there in the list of changes."""
+    at, changed = 0, False
+    for _ in range(MOST_TRIES):
+        other = next(islice(_simpler(case, fixed), at, None), None)
+        if not (other or changed):
+            break
+        if not other:
+            at, changed = 0, False
+        elif shows(other):
+            case, changed = other, True
+        else:
+            at += 1
+    return case
+
+
+def _simpler(case: Case, fixed: Mapping[str, Value]) -> Iterator[Case]:
     """Each is one change away: fewer episodes or moves, and then plainer numbers."""
+    if case.first.any():
+        yield replace(case, first=np.zeros_like(case.first))
     for at, episode in enumerate(case.episodes):
         before, after = case.episodes[:at], case.episodes[at + 1 :]
         if before or after:
             yield replace(case, episodes=before + after)
         yield from (replace(case, episodes=(*before, other, *after)) for other in _simpler_episodes(episode))
-    for at, value in enumerate(case.first):
-        for plainer in _before(value, (0.0, 1.0, 2.0)):
-            yield replace(case, first=(*case.first[:at], plainer, *case.first[at + 1 :]))
+    for cell, value in np.ndenumerate(case.first):
+        for plainer in _before(float(value), (0.0, 1.0, 2.0)):
+            first = case.first.copy()
+            first[cell] = plainer
+            yield replace(case, first=first)
     for name, tried in TRIED.items():
         if name not in fixed:
             yield from (case.with_settings({name: value}) for value in _before(case.settings[name], tried))

@@ -137,7 +137,7 @@ WORDS = {
     "last visits dropped": "When an episode is over, its last n − 1 visits are never learned from.",
     "episode shorter than n": "An episode with fewer than n steps is never learned from.",
     "γ for γ^n": "The borrowed estimate is n steps away, so it is discounted n times.",
-    "traces carried over": "Traces last into the next episode. Clear z when one is over.",
+    "traces carried over": "Traces last into the next episode. When one is over, set z[:] = 0.",
     "traces carried over: cut": "Traces last into the next episode after a cut. Clear z if truncated, too.",
     "traces cleared early": "Traces are cleared before the last reward is shared out.",
     "traces faded early": "The state just visited fades before it is used, so its trace is γλ and not 1.",

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from tdlab.methods import Method
+from tdlab.methods import Spec
 
 MEANINGS = {
     "V": "a numpy array by state, which is 0 at an end. Change it in place.",
@@ -37,12 +37,13 @@ NEEDS = {
     "tdlambda": f"{_MOVE} truncated z lam",
     "true-online": f"{_MOVE} truncated z memory lam",
     "sarsa-lambda": f"{_MOVE} next_action truncated z lam",
-    "q-lambda": f"{_MOVE} truncated z lam",
+    "q-lambda": f"{_MOVE} next_action truncated z lam",
 }
 
 
-def starter(method: Method, against: str, file: str) -> str:
-    """`against` is the method as the command line takes it, and `file` likewise."""
+def starter(spec: Spec, file: str) -> str:
+    """`file` is its name, as the command line takes it."""
+    method, against = spec.method, str(spec)
     wanted = {"Q" if method.on_pairs else "V", "alpha", "gamma", *NEEDS[method.name].split()}
     names = [name for name in MEANINGS if name in wanted and (name != "action" or method.on_pairs)]
     world = "cliff" if method.on_pairs else "walk"
@@ -59,5 +60,6 @@ def starter(method: Method, against: str, file: str) -> str:
         f"def update({', '.join(names)}):\n"
         f'    """{method.title}"""\n'
         f"    # {method.equation}\n"
-        "    # Write that here. If you return δ, it is drawn too.\n"
+        + "".join(f"    # {line}\n" for line in spec.small_print)
+        + "    # Write that here. If you return δ, it is drawn too.\n"
     )

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdlab.checking.cases import ACTIONS, STATES, TRIED, Case, Episode, cases, play, simpler
+from tdlab.checking.cases import ACTIONS, STATES, TRIED, Case, Episode, cases, play, smallest
 from tdlab.checking.mistakes import ALSO_RIGHT, WORDS, miswritten, written_with
 from tdlab.envs.world import Flags, Floats
 from tdlab.errors import InputError
-from tdlab.explain.explanation import Sum
+from tdlab.explain.explanation import Role, Sum
 from tdlab.files import data_folder
 from tdlab.lab.lab import Lab
 from tdlab.lab.saving import lab_text, save_lab
@@ -97,11 +97,16 @@ class Trial:
         for spec in meant:
             if self._is_right(spec):
                 return Verdict(self.file, True, str(spec))
-        if all((tables == case.first).all() for case, tables in zip(self.cases, self.tables, strict=True)):
+        if all(
+            (tables == case.first.ravel()).all() for case, tables in zip(self.cases, self.tables, strict=True)
+        ):
             advice = "It never changes its table. Change it in place, as in V[state] += ..., and return δ."
             return self._differs(meant[0], "no update", advice)
         if other := next(filter(self._is_right, built_in), None):
-            return self._differs(meant[0], f"{other} for {meant[0]}", f"It is a right {other}.")
+            advice = f"It gives the numbers of {_in_words(other)}, and not of {_in_words(meant[0])}."
+            if "z" in self.function.names and not other.method.traces:
+                advice += " Change z in place, as in z *= gamma * lam: z = ... is forgotten."
+            return self._differs(meant[0], f"{_in_words(other)} for {_in_words(meant[0])}", advice)
         for spec in meant:
             if found := next(self._mistakes(spec), None):
                 return self._differs(spec, *found)
@@ -170,8 +175,9 @@ class Trial:
         by_size = sorted(self.cases, key=lambda case: sum(len(one.moves) for one in case.episodes))
         ways = ((case, some) for some in (rights, [spec]) for case in by_size)
         case, rights = next((case, some) for case, some in ways if self._is_wrong(case, some))
-        while found := next((c for c in simpler(case, self.fixed) if self._is_wrong(c, rights)), None):
-            case = found
+        case = smallest(case, self.fixed, lambda other: self._is_wrong(other, rights))
+        if not mistake and any(episode.cut_in is not None for episode in case.episodes):
+            advice = "This case is cut short of an end, so truncated is True at its last step."
         lab, history = Lab(case.setup(self.own, spec)), list[Flags]()
         ours, theirs = lab.learners
         ends = np.cumsum([len(episode.moves) for episode in case.episodes])
@@ -194,19 +200,25 @@ class Trial:
             entry=entry,
             got=float(ours.q[pair]),
             expected=float(theirs.q[pair]),
-            sums=tuple(one for working in workings if working.name == entry for one in working.sums),
+            sums=tuple(
+                one
+                for working in workings
+                if working.name == entry
+                for one in sorted(working.sums, key=lambda one: one.result.role is Role.UPDATED)
+            ),
         )
 
     def _failed(self, case: Case, spec: Spec) -> Verdict:
-        while self.function.patience == PATIENCE and (  # each try at one that hangs would take long
-            found := next((c for c in simpler(case, self.fixed) if play(c, self.own).failure), None)
-        ):
-            case = found
+        if self.function.patience == PATIENCE:  # each try at one that hangs would take long
+            case = smallest(case, self.fixed, lambda other: play(other, self.own).failure)
         failure = play(case, self.own).failure
         if not failure:
             return Verdict(self.file, error="It failed once, and then not again on the same episodes.")
         shown = self._shown(case, spec, failure.step)
-        return replace(shown, method=str(spec) if self.against else None, error=failure.message)
+        advice = "Worlds differ in size, so ask the table for its shape." * ("IndexError" in failure.message)
+        return replace(
+            shown, method=str(spec) if self.against else None, error=failure.message, advice=advice
+        )
 
     def _shown(self, case: Case, spec: Spec, step: int) -> Verdict:
         """The case is saved as a lab, which holds only the built-in method."""
@@ -232,6 +244,12 @@ class Trial:
             step=step,
             command=shlex.join(["tdlab", "open", str(path), *methods, "--steps", str(step)]),
         )
+
+
+def _in_words(spec: Spec) -> str:
+    """`every-visit MC`"""
+    visit, trace = spec.settings.get("visit"), spec.settings.get("trace")
+    return f"{f'{visit}-visit ' if visit else f'{trace} ' if trace else ''}{spec.method.title}"
 
 
 def _written(episode: Episode, with_actions: bool) -> str:

@@ -39,7 +39,7 @@ def starter(
     if path.exists():
         raise InputError(f"{quote(str(path))} already exists. Name another with --out.")
     file = harmless(shlex.quote(str(path)))
-    write_text(path, starter(spec.method, str(spec), file))
+    write_text(path, starter(spec, file))
     print(f"Wrote {file}. Fill in update, and then run:\n\n    tdlab check {file} --against {spec}")
 
 
@@ -97,7 +97,7 @@ def _listed(verdicts: list["Verdict"], named: bool) -> Iterator[str]:
     yield from (f"{verdict.file:<{width}}  {_outcome(verdict, named)}" for verdict in verdicts)
     right = sum(verdict.agrees for verdict in verdicts)
     hint = " Check a file alone to see where it goes wrong." if right < len(verdicts) else ""
-    yield from ("", f"{right} of {len(verdicts)} agree.{hint}")
+    yield from ("", f"{right} of {len(verdicts)} {'agree' if named else 'are a known method'}.{hint}")
 
 
 def _in_full(verdict: "Verdict", named: bool) -> Iterator[str]:

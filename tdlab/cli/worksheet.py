@@ -171,8 +171,9 @@ def _body(exercise: Exercise, methods: list[Worked], key: bool) -> list[str]:
             "",
         ]
         lines += [*_map(exercise), *(["## The episodes", "", *_episodes(methods[0])] if shared else [])]
-    for worked in methods:
+    for spec, worked in zip(setup.specs, methods, strict=True):
         lines += [f"## {_text(worked.title)}", "", f"`{worked.rule}`", ""]
+        lines += [line for words in spec.small_print for line in (words, "")]
         if key:
             for number, working in enumerate(worked.working, 1):
                 lines += [

@@ -36,7 +36,8 @@ class Function:
 
     def __post_init__(self) -> None:
         if ("V" in self.names) == ("Q" in self.names):
-            raise InputError("update must name one table among its arguments: V, or Q.")
+            hint = "" if self._parameters else " A decorator hides them, unless it uses functools.wraps."
+            raise InputError(f"update must name one table among its arguments: V, or Q.{hint}")
         for name in self.names & {"next_action", "epsilon"} if "V" in self.names else ():
             raise InputError(f"update names {name}, which only a method that learns Q is given.")
 

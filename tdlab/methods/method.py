@@ -160,6 +160,17 @@ class Spec:
         words = [features[self.features]] if KIND.name in known else []
         return words + ([] if ratio in (None, "on") else ["no ρ" if ratio == "off" else str(ratio)])
 
+    @property
+    def small_print(self) -> list[str]:
+        """What its method's equation leaves open."""
+        thing = "state and action" if self.method.on_pairs else "state"
+        said = {
+            "first": f"First-visit: only the first visit to each {thing} in an episode is updated.",
+            "every": "Every-visit: each visit is updated, from the earliest on.",
+            "replacing": "Replacing traces: a visit sets its trace to 1, and does not add 1.",
+        }
+        return [said[value] for value in self.values if isinstance(value, str) and value in said]
+
     def parameters(self, task: Task) -> dict[str, Value]:
         """Its settings, with the ratio wherever one is in force."""
         return self.settings | ({RATIO.name: self.ratio} if task.behaviour and self.ratio else {})

@@ -91,6 +91,8 @@ def from_text(name: str, text: str) -> Method:
     vars(module).update(__file__=name, input=_no_keyboard, breakpoint=_no_keyboard)
     if len(text) > MOST_TEXT:
         raise InputError(f"{name} has {len(text):,} characters; the limit for a method is {MOST_TEXT:,}.")
+    if (folder := str(Path(name).resolve().parent)) not in sys.path:
+        sys.path.append(folder)  # for the files beside it
     sys.modules[module.__name__] = module  # dataclasses look their module up
     try:
         with watched(name, LOADING), redirect_stdout(io.StringIO()):

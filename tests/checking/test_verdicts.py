@@ -9,7 +9,7 @@ from tdlab import Lab
 from tdlab.checking.mistakes import SLIPS, WORDS
 from tdlab.checking.starter import NEEDS, starter
 from tdlab.checking.verdict import CHECKED, judge, read_against
-from tdlab.methods import METHODS
+from tdlab.methods import read_spec
 
 
 def judged(text, against=None):
@@ -37,7 +37,7 @@ SPOILT = [
     ("td0", "reward if", "-reward if", None),
     ("mc", "states[:t]", "states[t + 1 :]", "last visit for first"),
     ("mc", "if terminated", "if terminated or truncated", "time limit taken as terminal"),
-    ("mc", "states[t] not in states[:t]", "True", "mc:visit=every for mc"),
+    ("mc", "states[t] not in states[:t]", "True", "every-visit MC for first-visit MC"),
     ("mc", "+ gamma * G", "+ G", "missing γ"),
     (
         "nstep",
@@ -53,9 +53,9 @@ SPOILT = [
     ("tdlambda", "alpha * delta", "alpha * (delta + V[state] - V)", "no shared δ"),
     ("tdlambda", "z *= gamma * lam", "z *= lam", "missing γ"),
     ("tdlambda", "z *= gamma * lam", "z *= gamma * 0.9", "hard-coded λ"),
-    ("tdlambda", "+= 1", "= 1", "tdlambda:trace=replacing for tdlambda"),
+    ("tdlambda", "+= 1", "= 1", "replacing TD(λ) for accumulating TD(λ)"),
     ("q-learning", ".max()", ".argmax()", "argmax for max"),
-    ("q-learning", "].max()", ", next_action]", "sarsa for q-learning"),
+    ("q-learning", "].max()", ", next_action]", "SARSA for Q-learning"),
     ("expected-sarsa", " / best.sum()", "", "ties"),
     ("mc-control", "key = s, a", "key = s", "first visit by state"),
     ("q-lambda", "Q[state, action] == Q[state].max()", "action == Q[state].argmax()", "ties"),
@@ -124,4 +124,25 @@ def test_every_slip_has_words_and_every_method_a_starter():
 
 @pytest.mark.parametrize("method", ["td0", "true-online", "sarsa-lambda"])
 def test_a_starter_runs_and_is_told_that_it_learns_nothing_yet(method):
-    assert judged(starter(METHODS[method], method, "mine.py"), method).mistake == "no update"
+    assert judged(starter(read_spec(method), "mine.py"), method).mistake == "no update"
+
+
+@pytest.mark.parametrize(
+    ("method", "right", "wrong"),
+    [
+        ("expected-sarsa", "len(best) +", "3 +"),
+        ("q-learning", "Q[next_state].max()", "Q[next_state, :4].max()"),
+        ("q-learning", "Q[next_state].max()", "max(0, *Q[next_state])"),
+        ("td0", "if terminated", "if next_state == 6"),
+        ("td0", "+= alpha", "+= (abs(target - V[state]) > 1e-3) * alpha"),
+        ("mc", "        G, states", "        episode = episode[-10:]\n        G, states"),
+    ],
+)
+def test_code_that_fits_only_some_worlds_does_not_pass(method, right, wrong):
+    verdict = judged(RIGHT[method][0].replace(right, wrong), method)
+    assert (verdict.agrees, verdict.error) == (False, None)
+
+
+def test_a_file_may_import_one_beside_it():
+    Path("rules_beside.py").write_text(RIGHT["td0"][0])
+    assert judged("from rules_beside import update", "td0").agrees

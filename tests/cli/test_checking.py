@@ -36,9 +36,10 @@ def test_a_right_file_agrees(tdlab):
 def test_a_wrong_file_gets_the_case_both_numbers_the_sum_and_the_command(differing):
     said = " ".join(differing("check class/b.py --against td0").split())
     assert "differs from td0: misplaced bracket" in said
-    assert "V(A) should be 0.25, but yours is 0.375" in said
-    assert ".2500 = .5000 + .5 × (-.5000)" in said
-    assert "-m class/b.py:alpha=0.5 -m td0:alpha=0.5 --steps 2" in said
+    assert "γ=0.5, α=0.5. At first V(A)=1, and the rest are 0. episode 1: A, 0, end" in said
+    assert "V(A) should be 0.5, but yours is 0.75" in said
+    assert ".5000 = 1.0000 + .5 × (-1.0000)" in said
+    assert "-m class/b.py:alpha=0.5 -m td0:alpha=0.5 --steps 1" in said
 
 
 def test_a_file_that_hangs_or_crashes_costs_only_its_own_line(differing, monkeypatch):
@@ -52,7 +53,7 @@ def test_a_file_that_hangs_or_crashes_costs_only_its_own_line(differing, monkeyp
         Path(f"class/{name}.py").write_text(text)
     files = {Path(one["file"]).stem: one for one in json.loads(differing("check class --json"))["files"]}
     assert [name for name, one in files.items() if one["agrees"]] == ["a"]
-    assert [files["b"][key] for key in ("step", "state", "got", "expected")] == [2, "A", 0.375, 0.25]
+    assert [files["b"][key] for key in ("step", "state", "got", "expected")] == [1, "A", 0.75, 0.5]
     assert "not finished after 4 s" in files["0-sleeps"]["error"]
     assert "exit code 3" in files["exits"]["error"]
     assert "line 2" in files["loops"]["error"]

@@ -99,3 +99,8 @@ def test_a_blind_sheet_has_a_code_and_neither_seed_nor_command(tdlab):
 )
 def test_seeds_that_cannot_be_used(tdlab, seeds, cause):
     assert cause in tdlab(f"worksheet walk --seed {seeds}", 2)
+
+
+def test_a_sheet_says_which_visits_count(tdlab):
+    assert "only the first visit" in tdlab("worksheet walk -m mc")
+    assert "Every-visit" in tdlab("worksheet walk -m mc:visit=every")
