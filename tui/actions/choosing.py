@@ -1,6 +1,6 @@
 """The pickers: method, world and policy."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from tdlab.envs.catalogue import WORLDS
@@ -25,18 +25,22 @@ OWN_SETTINGS = (
 )  # these mean other things elsewhere
 
 
-def pick_method(session: Session) -> None:
-    """For the focused panel; with none in focus, ask which first."""
+def _for_a_panel(
+    session: Session, question: str, then: Callable[[Session, int], None], may_add: bool = False
+) -> None:
+    """The focused one; with none in focus, ask which first."""
     learners = session.lab.learners
     if session.look.focus is not None or len(learners) == 1:
-        _pick_method_for(session, session.lead_index)
+        then(session, session.lead_index)
         return
     panels = [Choice(str(i), f"{i + 1} {title(learner.spec)}") for i, learner in enumerate(learners)]
-    if len(learners) < MOST_PANELS:
+    if may_add and len(learners) < MOST_PANELS:
         panels.append(Choice(str(len(learners)), f"{len(learners) + 1} a new panel"))
-    session.dialogs.pick(
-        "Change the method of which panel?", panels, lambda panel: _pick_method_for(session, int(panel))
-    )
+    session.dialogs.pick(question, panels, lambda panel: then(session, int(panel)))
+
+
+def pick_method(session: Session) -> None:
+    _for_a_panel(session, "Change the method of which panel?", _pick_method_for, may_add=True)
 
 
 def add_panel(session: Session) -> None:
@@ -176,15 +180,7 @@ def pick_behaviour(session: Session) -> None:
 
 
 def pick_features(session: Session) -> None:
-    """For the focused panel; with none in focus, ask which first."""
-    learners = session.lab.learners
-    if session.look.focus is not None or len(learners) == 1:
-        _pick_features_for(session, session.lead_index)
-        return
-    panels = [Choice(str(i), f"{i + 1} {title(learner.spec)}") for i, learner in enumerate(learners)]
-    session.dialogs.pick(
-        "Features for which panel?", panels, lambda panel: _pick_features_for(session, int(panel))
-    )
+    _for_a_panel(session, "Features for which panel?", _pick_features_for)
 
 
 def _pick_features_for(session: Session, panel: int) -> None:
