@@ -3,36 +3,43 @@
 import asyncio
 import os
 import random
+import re
 import subprocess
 import sys
 import tempfile
 import time
+from bisect import bisect_left
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 import asyncssh
 import psutil
 from timing import TDLAB, Program, cpu_seconds, megabytes, percentile, show
 
+from emulator import Glass  # isort: skip
 from guests import CODE, connect  # isort: skip
+
+STEPS, RATES = 40, (3, 10)  # at three steps a second, each one's motion plays to its end
 
 
 class Student(asyncssh.SSHClientSession):
-    """Notes when bytes arrive, and does no emulating."""
+    """Notes when bytes arrive, and leaves the emulating until the clock has stopped."""
 
     wire = 0
 
     def __init__(self):
-        self.arrivals, self.tail = [], b""
+        self.arrivals, self.chunks = [], []
 
     @classmethod
-    async def join(cls, port):
+    async def join(cls, port, name="anyone"):
         student = cls()
-        # The order of preference of OpenSSH's client, less the cipher that is slow in Python.
+        # What OpenSSH 9.2 settles on with tdlab, so that both servers do the same work.
         preferences = {
-            "compression_algs": ["none", "zlib@openssh.com"],
-            "encryption_algs": ["aes128-gcm@openssh.com"],
+            "compression_algs": ["none"],
+            "encryption_algs": ["aes128-ctr"],
+            "mac_algs": ["hmac-sha2-256-etm@openssh.com"],
         }
-        student.connection = connection = await connect(port, **preferences)
+        student.connection = connection = await connect(port, name=name, **preferences)
         receive = connection.data_received
 
         def count(data):
@@ -48,14 +55,34 @@ class Student(asyncssh.SSHClientSession):
 
     def data_received(self, data, datatype):
         self.arrivals.append(time.perf_counter())
-        self.tail = (self.tail + data)[-40_000:]
+        self.chunks.append(data)
 
     async def sees(self, text):
-        while text not in self.tail:
+        while text not in b"".join(self.chunks[-50:]):
             await asyncio.sleep(0.02)
 
     def delay(self, since):
         return next((at for at in self.arrivals if at > since), since + 9) - since
+
+    def saw(self, step):
+        """When its screen first showed this step, or a later one."""
+        return self.arrivals[bisect_left(self.steps, step)]
+
+    @cached_property
+    def steps(self):
+        return steps_shown(tuple(self.chunks))
+
+
+@cache
+def steps_shown(chunks):
+    """After each chunk. Only the top line is looked at."""
+    glass, steps = Glass(), [0]
+    for chunk in chunks:
+        glass.feed(chunk)
+        found = re.search(r"step (\d+) ", "".join(glass.screen.buffer[0][x].data for x in range(40, 80)))
+        steps.append(max(steps[-1], int(found[1]) if found else 0))
+        glass.received = b""
+    return steps[1:]
 
 
 def watch(teacher):
@@ -82,36 +109,60 @@ def usage(roots):
     return sum(map(cpu_seconds, alive)), sum(megabytes(pid, "Pss", "smaps_rollup") for pid in alive)
 
 
-async def stepping_cost(teacher, roots):
+async def stepping_cost(teacher, roots, rate):
     before = usage(roots)[0]
-    pressed = await step(teacher, 80, 0.1)
-    return pressed, (usage(roots)[0] - before) / 8
+    pressed = await step(teacher, STEPS, 1 / rate)
+    return pressed, (usage(roots)[0] - before) / (STEPS / rate)
 
 
 async def follow(label, teacher, port, roots, count):
     watch(teacher)
-    _, alone = await stepping_cost(teacher, roots)
+    alone = {rate: (await stepping_cost(teacher, roots, rate))[1] for rate in RATES}
     empty, began = usage(roots)[1], time.perf_counter()
     students = await asyncio.gather(*(Student.join(port) for _ in range(count)))
     joined = time.perf_counter() - began
     await asyncio.sleep(1)
-    wire = sum(student.wire for student in students)
-    pressed, cpu = await stepping_cost(teacher, roots)
-    last = [max(student.delay(at) for student in students) for at in pressed]
-    wire = (sum(student.wire for student in students) - wire) / count / len(pressed)
-    show(
-        f"{label}: {count} followers at 10 steps a second",
-        f"joined in {joined:.1f} s; last frame in {percentile(last, 0.99) * 1000:.0f} ms (p99); "
-        f"{cpu - alone:.0%} of a core; {wire:.0f} bytes a step; "
-        f"{(usage(roots)[1] - empty) / count:.2f} MB each",
-    )
+    each = (usage(roots)[1] - empty) / count
+    show(f"{label}: {count} followers", f"joined in {joined:.1f} s; {each:.2f} MB each")
+    rounds = []
+    for rate in RATES:
+        wire = sum(student.wire for student in students)
+        pressed, cpu = await stepping_cost(teacher, roots, rate)
+        await asyncio.sleep(2)
+        rounds.append(
+            (rate, pressed, cpu, (sum(student.wire for student in students) - wire) / count / STEPS)
+        )
     for student in students:
         student.connection.abort()
+    sample = students[:: count // 10] + students[-2:]  # emulating all of them would take minutes
+    for index, (rate, pressed, cpu, wire) in enumerate(rounds, len(RATES)):
+        steps = enumerate(pressed, 1 + index * STEPS)
+        last = [max(student.saw(number) for student in sample) - at for number, at in steps]
+        show(
+            f"{label}: {count} followers, {rate} steps a second",
+            f"all see a step in {percentile(last, 0.5) * 1000:.0f} ms, worst {max(last) * 1000:.0f} ms; "
+            f"{cpu - alone[rate]:.0%} of a core; {wire:,.0f} bytes a step",
+        )
+
+
+async def come_and_go(teacher, port, roots):
+    watch(teacher)
+    tree = psutil.Process(roots[0]).children()
+    gateway = next(child.pid for child in tree if "tdlab.classroom.gateway" in child.cmdline())
+    sizes = []
+    for batch in range(36):
+        students = await asyncio.gather(*(Student.join(port, f"{batch}-{n}") for n in range(100)))
+        await step(teacher, 1, 0.1)
+        for student in students:
+            student.connection.abort()
+        await asyncio.sleep(0.2)
+        sizes.append(megabytes(gateway, "VmRSS", "status"))
+    show("The gateway after 100, 1,800 and 3,600 joins", ", ".join(f"{sizes[i]:.0f} MB" for i in (0, 17, 35)))
 
 
 async def explore(teacher, port, roots):
     own = watch(teacher)
-    students = await asyncio.gather(*(Student.join(port) for _ in range(100)))
+    students = await asyncio.gather(*(Student.join(port, str(n)) for n in range(100)))
     before, began = usage(roots)[1], time.perf_counter()
     for student in students[:40]:
         student.channel.write(b"y")
@@ -148,9 +199,7 @@ def hosted(scene):
         port = int(teacher.expect(r"ssh -p (\d+) ")[1])
         tree = psutil.Process(teacher.process.pid)
         time.sleep(3)
-        while any(
-            "tdlab.learning.compiler" in p.cmdline() for p in tree.children(True) if p.status() != "zombie"
-        ):
+        while any("tdlab.methods" in p.cmdline() for p in tree.children(True) if p.status() != "zombie"):
             time.sleep(1)
         time.sleep(1)
         asyncio.run(scene(teacher, port, [teacher.process.pid]))
@@ -172,9 +221,10 @@ def under_tmux(folder, count):
 def main():
     with tempfile.TemporaryDirectory() as folder:
         os.environ["XDG_DATA_HOME"] = folder
-        hosted(lambda *where: follow("tdlab", *where, 100))
-        under_tmux(folder, 100)
-        hosted(lambda *where: follow("tdlab", *where, 300))
+        for count in (30, 300):
+            hosted(partial(follow, "tdlab", count=count))
+            under_tmux(folder, count)
+        hosted(come_and_go)
         hosted(explore)
 
 

@@ -16,6 +16,17 @@ class Student:
         self.session, self.size = Session(Lab(*arguments, **settings).go_to(steps), Simulator), size
         self.session.dialogs, self.asked, self.left = self, None, False
 
+    @classmethod
+    def from_handout(cls, handout):
+        """In a class, with a copy of their own."""
+        from tdlab.classroom.own_copy import guest_session
+
+        student = cls()
+        student.session, student.materials = guest_session(handout)
+        student.session.dialogs = student
+        student.wait()
+        return student
+
     @property
     def lab(self):
         return self.session.lab

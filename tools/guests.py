@@ -10,11 +10,11 @@ from emulator import Glass, key_bytes
 CODE = "1234-5678"
 
 
-def connect(port, password=CODE, **options):
+def connect(port, password=CODE, name="anyone", **options):
     return asyncssh.connect(
         "127.0.0.1",
         port,
-        username="anyone",
+        username=name,
         password=password,
         known_hosts=None,
         client_keys=None,

@@ -205,8 +205,8 @@ class TdlabApp(App[None]):
         if palette.dark != self.session.look.dark:
             palette = replace(palette, dark=self.session.look.dark)
             self._use_theme(palette)
+        self.drawing()
         self.view.redraw(palette)
-        self.drawn()
         self._watch_files()
         if self.session.wait == 0:  # a page has asked for something to be worked out
             self._stirred.set()
@@ -224,8 +224,8 @@ class TdlabApp(App[None]):
         if follow_files(self.session):
             self.changed()
 
-    def drawn(self) -> None:
-        """Called after each frame."""
+    def drawing(self) -> None:
+        """Called before each frame."""
 
     def _use_theme(self, palette: Palette) -> None:
         self.register_theme(theme := theme_for(palette))

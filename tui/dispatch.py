@@ -1,11 +1,9 @@
 """What a key, a paste or a click does, given what is on the screen."""
 
-from tdlab.options import number
-from tdlab.tui.actions import predicting
+from tdlab.tui.actions import lessons, polling, predicting
 from tdlab.tui.actions.moving import SEARCHING
 from tdlab.tui.drawing.canvas import Canvas
 from tdlab.tui.keymap import find_key
-from tdlab.tui.questions import edited
 from tdlab.tui.session import Session
 
 _SYNONYMS = {"=": "+", "_": "-", "f1": "?"}
@@ -25,27 +23,27 @@ def must_wait(session: Session, name: str) -> bool:
     return session.lab.busy if found[0].turn == "waits" else session.lab.finishing
 
 
-def _is_guessing(session: Session) -> bool:
-    asked = session.guessing.question or (session.course and session.course.asking and not session.off_script)
-    return bool(asked) and session.page.SCOPE != "general"
-
-
 def paste(session: Session, text: str) -> None:
     """Outside a dialog, only a guess takes text. It is never taken for keys."""
-    if _is_guessing(session) and number(text.strip()) is not None:
+    if session.question and session.question.accepts(text.strip()):
         session.guessing.typed = text.strip()[:14]
 
 
 def press(session: Session, name: str) -> None:
     """Do what this key does on the page that is showing."""
-    name, guessing = _SYNONYMS.get(name, name), session.guessing
+    name, guessing, question = _SYNONYMS.get(name, name), session.guessing, session.question
     session.tell("")
-    if _is_guessing(session) and (typed := edited(guessing.typed, name)) is not None:
+    if question and (typed := question.edited(guessing.typed, name)) is not None:
         guessing.typed = typed
         return
-    if _is_guessing(session) and guessing.question and name in ("space", "enter"):
-        predicting.reveal(session)
-        return
+    if name in ("space", "enter") and session.page.SCOPE != "general":
+        if guessing.question:
+            predicting.reveal(session)
+            return
+        if session.room and session.room.open_poll:
+            with session.guarded():
+                polling.reveal(session)
+            return
     if session.turning_page:
         session.stop_job()  # the page cannot be prepared while the lab is moved by hand
     if not session.motion.held:
@@ -54,6 +52,7 @@ def press(session: Session, name: str) -> None:
         key, subject = found
         if not key.discreet and not session.page.OVERLAY:
             session.unmask()
+        lessons.note_key(session, key)
         with session.guarded():
             key.actions[name](subject)
 
@@ -64,7 +63,8 @@ def click(session: Session, canvas: Canvas, x: int, y: int) -> None:
         press(session, spot.key if spot else "")
         return
     session.tell("")
-    session.unmask()
+    if not session.page.OVERLAY:
+        session.unmask()
     with session.guarded():
         if spot.action:
             spot.action()

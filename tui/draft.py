@@ -41,8 +41,8 @@ def setup_of(grid: Grid) -> Setup:
 
 
 class Draft:
-    def __init__(self, grid: Grid) -> None:
-        self.grid = self.saved = grid
+    def __init__(self, grid: Grid, is_saved: bool = True) -> None:
+        self.grid, self.saved = grid, grid if is_saved else None
         self.past: list[Grid] = []
         self.row = self.column = 0
         self.brush = "#"

@@ -5,8 +5,9 @@ from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot, length_of
 from tdlab.tui.drawing.glyphs import clip, wrap
 from tdlab.tui.drawing.numbers import setting
 from tdlab.tui.keymap import footer_keys
-from tdlab.tui.pages.classroom import draw_banner
+from tdlab.tui.pages.classroom import draw_banner, draw_visit
 from tdlab.tui.pages.lesson import draw_lesson
+from tdlab.tui.pages.polls import draw_poll
 from tdlab.tui.session import Session
 from tdlab.tui.wording import policy_words
 from tdlab.words import plural
@@ -19,15 +20,20 @@ def draw_frame(session: Session, width: int, height: int, audience: bool = False
     """For an `audience`, the bottom line is left off: each follower has one of their own."""
     canvas = Canvas(width, height - 1 if audience else height)
     status, rest = canvas.area.cut_top(1)
-    if session.room and not audience:
+    if (room := session.room) and room.visit:
         banner, rest = rest.cut_top(1)
-        draw_banner(canvas, banner, session.room)
+        draw_visit(canvas, banner, room.visit, audience)
+    elif room and not audience:
+        banner, rest = rest.cut_top(1)
+        draw_banner(canvas, banner, room)
     body, footer = rest.cut_bottom(0 if audience else 1)
     if width < SMALLEST[0] or canvas.height < SMALLEST[1]:
         canvas.paragraph(rest, "This terminal is too small. 80×24 shows everything.", s.DIM)
     else:
         if session.course and session.page.SCOPE != "general":
-            body = draw_lesson(canvas, body, session)
+            body = draw_lesson(canvas, body, session, audience)
+        if room and room.poll and session.page.SCOPE != "general":
+            body = draw_poll(canvas, body, session, room.poll)
         session.page.draw(canvas, body, audience)
         if not audience:
             _draw_keys(canvas, footer, session)

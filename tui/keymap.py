@@ -12,6 +12,7 @@ from tdlab.tui.actions import (
     moving,
     opening,
     own_methods,
+    polling,
     saving,
     teaching,
     tuning,
@@ -24,6 +25,8 @@ from tdlab.tui.pages.forward import Forward
 from tdlab.tui.pages.help import Help
 from tdlab.tui.pages.inspector import Inspector
 from tdlab.tui.pages.page import Page, Scope
+from tdlab.tui.pages.polls import Polls
+from tdlab.tui.pages.roster import Roster
 from tdlab.tui.pages.simulator.page import Simulator
 from tdlab.tui.pages.targets import Targets
 from tdlab.tui.session import Session
@@ -36,6 +39,8 @@ PAGES: tuple[type[Page], ...] = (
     compare.Compare,
     Editor,
     JoinCode,
+    Roster,
+    Polls,
     Help,
 )
 _REACH: dict[Scope, tuple[Scope, ...]] = {
@@ -77,6 +82,10 @@ def _teaching(session: Session) -> bool:
     return session.room is not None
 
 
+def _has_teacher(session: Session) -> bool:
+    return bool(session.guest and session.guest.follow)
+
+
 def _toggle(page: type[Page]) -> Action:
     return lambda session: session.toggle(page)
 
@@ -106,6 +115,13 @@ SHARED = [
                 when=_in_lesson,
             ),
             Key({"backspace": lessons.go_back}, "The page before", "page before", when=_in_lesson),
+            _at_once(
+                {"pageup": partial(lessons.scroll, by=-3), "pagedown": partial(lessons.scroll, by=3)},
+                "Scroll a page that is too long for its box",
+                label="PgUp PgDn",
+                when=_in_lesson,
+                discreet=True,
+            ),
         ],
     ),
     Section(
@@ -211,7 +227,7 @@ SHARED = [
             Key({"K": opening.pick_kept}, "Open work that was left unsaved, and kept", when=_trusted),
             Key({"ctrl+s": saving.save}, "Save this lab", when=_trusted),
             Key({"ctrl+e": saving.pick_export}, "Export the estimates or every update as CSV", when=_trusted),
-            Key({"C": saving.show_command}, "Show the command line that opens this setup", when=_trusted),
+            Key({"C": saving.show_command}, "Show the command line that opens this setup"),
         ],
     ),
     Section(
@@ -229,25 +245,54 @@ SHARED = [
         [
             _at_once({"J": _toggle(JoinCode)}, "Show the join code, large", when=_teaching, discreet=True),
             Key(
-                {"Q": teaching.ask_class},
-                "Ask the class for the next value; space reveals it",
+                {"Q": polling.ask},
+                "Ask the class for the next value, or the lesson's question; space reveals it",
                 "ask",
+                when=lambda session: session.room and (session.page.SCOPE == "lab" or session.question),
+                discreet=True,
+            ),
+            Key(
+                {"#": polling.pick_question},
+                "Ask the class to choose: which state changes, which method ends lower, or your own",
+                "choices",
                 when=lambda session: session.room and session.page.SCOPE == "lab",
                 discreet=True,
             ),
+            _at_once({"U": _toggle(Polls)}, "Look at earlier polls", when=_teaching, discreet=True),
+            _at_once(
+                {"I": _toggle(Roster)},
+                "See who is exploring what, and show a lab that is offered",
+                "their labs",
+                when=_teaching,
+                useful=lambda session: session.room.explorers,
+                discreet=True,
+            ),
+            _at_once(
+                {"backspace": teaching.end_visit},
+                "Return from a student's lab to your own",
+                when=lambda session: session.room and session.room.visit,
+            ),
             _at_once(
                 {"Y": teaching.call_back},
-                "Call everyone back from their own copies",
+                "Teacher: call everyone back from their own copies",
                 "call back",
                 when=_teaching,
                 useful=lambda session: session.room.exploring,
                 discreet=True,
             ),
             _at_once(
-                {"y": teaching.rejoin},
-                "Follow the teacher again",
+                {"Y": teaching.toggle_offer},
+                "Student: offer your lab for the teacher to show, or take that back",
+                "offer",
+                when=_has_teacher,
+                discreet=True,
+            ),
+            _at_once(
+                {"y": teaching.follow},
+                "Student: follow the teacher again; your lab is kept",
                 "follow",
-                when=lambda session: session.rejoin,
+                when=_has_teacher,
+                discreet=True,
             ),
         ],
     ),
@@ -297,7 +342,12 @@ def footer_keys(session: Session) -> list[tuple[str, str, str]]:
     """Label, word and key, in order of need. In a lesson or a question, one key is urged and no more."""
     page, names, words = session.page, session.page.FOOTER.split(), {}
     if page.SCOPE != "general":
-        if session.guessing.question:
+        if session.room and session.room.open_poll:
+            names, words = (
+                ["enter" if session.course else "space"],
+                dict.fromkeys(("enter", "space"), "reveal"),
+            )
+        elif session.guessing.question:
             names, words = ["space", "b", "h"], {"space": "reveal (type a guess first, if you like)"}
         elif session.motion.held:
             names, words = [">", "space", "b"], {">": "next beat"}
@@ -305,7 +355,9 @@ def footer_keys(session: Session) -> list[tuple[str, str, str]]:
             names, words = ["enter"], {"enter": "back to the page" if session.off_script else "go on"}
         elif isinstance(page, Simulator) and page.display.zoomed:
             names, words = ["z", "tab", *(name for name in names if name != "z")], {"z": "all panels"}
-    names = ["y", *names[:2], *(["Q", "Y"] if isinstance(page, Simulator) else []), *names[2:], "?"]
+    in_class = ["Q", "#", "I", "Y"] if isinstance(page, Simulator) else ["Q"] if session.question else []
+    in_class = [] if session.room and session.room.open_poll else in_class
+    names = ["y", *names[:2], *in_class, *names[2:], "?"]
     keys: dict[str, Key] = {}
     for _, section, _ in sections_on(session):
         keys = {name: key for key in section for name in key.actions} | keys

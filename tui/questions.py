@@ -1,4 +1,4 @@
-"""A number to predict, and how a guess compares."""
+"""A number to predict or a choice to make, and how a guess compares."""
 
 import math
 from dataclasses import dataclass, field
@@ -13,33 +13,62 @@ NUMBER_KEYS = frozenset("0123456789.,-/−")
 
 class Question(NamedTuple):
     prompt: str
-    answer: float
+    answer: float  # with choices, the number of the right one, from 1. NaN if there is none.
     given: str = ""  # the numbers to work it out from
     panel: int = 0  # whose it is
+    choices: tuple[str, ...] = ()
+
+    @property
+    def wanted(self) -> str:
+        count = len(self.choices)
+        return "1 or 2" if count == 2 else f"1 to {count}" if count else "a number"
+
+    @property
+    def solution(self) -> str:
+        """The answer in words, if there is one."""
+        if not math.isfinite(self.answer):
+            return ""
+        return self.choice(f"{self.answer:g}") if self.choices else brief(self.answer)
+
+    def choice(self, typed: str) -> str:
+        return {str(number): text for number, text in enumerate(self.choices, 1)}.get(typed, "")
+
+    def accepts(self, typed: str) -> bool:
+        return bool(self.choice(typed)) if self.choices else number(typed) is not None
+
+    def edited(self, typed: str, key: str) -> str | None:
+        """An answer being typed, after this key; None if the key is not for it."""
+        if key == "backspace":
+            return typed[:-1] if typed else None
+        if self.choices:
+            return key if self.choice(key) else typed if key.isdigit() else None
+        if key in NUMBER_KEYS or (
+            typed and key in ("e", "E", "%", "+")
+        ):  # dropping one would change the number
+            return (typed + key)[:14]
+        return None
 
     def is_right(self, typed: str) -> bool:
-        """Right as far as it goes, if that is at least two significant figures."""
+        """A number is right as far as it goes, if that is at least two significant figures."""
         guess, digits = number(typed), typed.replace(",", ".").partition(".")[2]
-        rounding = min(0.5 * 10.0 ** -len(digits), 0.05 * abs(self.answer))
+        rounding = 0.0 if self.choices else min(0.5 * 10.0 ** -len(digits), 0.05 * abs(self.answer))
         return guess is not None and abs(guess - self.answer) <= rounding + 1e-9
 
     def verdict(self, typed: str) -> str:
-        guess, answer = number(typed), brief(self.answer)
-        if guess is None or not math.isfinite(self.answer):
-            return (
-                f"{typed} is not a number. The answer is {answer}." if guess is None else "It has diverged."
-            )
+        guess, answer = number(typed), self.solution
+        if self.choices:
+            said = f"You chose {self.choice(typed)}"
+            if self.is_right(typed):
+                return f"Right: {answer}."
+            return f"{said}; the answer is {answer}." if answer else f"{said}."
+        if not answer:
+            return "It has diverged."
+        if guess is None:
+            return f"{typed} is not a number. The answer is {answer}."
         if self.is_right(typed):
             return f"Right: it is {answer}."
         way = "high" if guess > self.answer else "low"
         return f"You said {typed}; it is {answer}. Yours is {brief(abs(guess - self.answer))} too {way}."
-
-
-def edited(typed: str, key: str) -> str | None:
-    """A number being typed, after this key; None if the key is not for it."""
-    if key in NUMBER_KEYS or (typed and key in ("e", "E", "%", "+")):  # dropping one would change the number
-        return (typed + key)[:14]
-    return typed[:-1] if key == "backspace" and typed else None
 
 
 @dataclass

@@ -18,8 +18,8 @@ from tdlab.tui.jobs import Findings, Job, Result
 from tdlab.tui.look import MOST_PANELS, Look
 from tdlab.tui.motion import FASTEST, Motion
 from tdlab.tui.playback import SLICE, Playback
-from tdlab.tui.questions import Guessing
-from tdlab.tui.room import Room
+from tdlab.tui.questions import Guessing, Question
+from tdlab.tui.room import Guest, Room
 from tdlab.tui.unsaved import Keeper
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ class Session:
         self.draft: Draft | None = None
         self.course: Course | None = None
         self.room: Room | None = None  # a teacher's class
-        self.rejoin: Callable[[], None] | None = None  # a guest's way back to it
+        self.guest: Guest | None = None  # a student's place in one
         self.waiting_keys = 0
         self.stamps: dict[tuple[int, str], tuple[int, int]] = {}  # when each panel's file was last saved
         self._failures: set[object] = set()  # those that have been stopped for
@@ -162,7 +162,17 @@ class Session:
         course = self.course
         if not course or self.turning_page:
             return False
-        return not course.text or course.stages.get(course.page) != (self.lab.setup, self.lab.steps)
+        allowed = course.stages.get(course.page), course.suggested
+        return not course.text or not (course.trying or (self.lab.setup, self.lab.steps) in allowed)
+
+    @property
+    def question(self) -> Question | None:
+        """What is being asked at this keyboard: of a hidden step, or by a lesson's page."""
+        if self.page.SCOPE == "general":
+            return None
+        return self.guessing.question or (
+            self.course.question if self.course and not self.off_script else None
+        )
 
     # Work that takes time.
 

@@ -10,8 +10,10 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from tdlab.classroom import limits
-from tdlab.classroom.wire import FOLLOW, PING, QUIT, RESIZE, Handout, Size, packed, start_helper
-from tdlab.tui.drawing.palette import Palette
+from tdlab.classroom.messages import Answered, Done, FromCopy, Hello, Ping, Progress, Size, Start
+from tdlab.classroom.wire import Inbox, packed, start_helper
+
+News = Progress | Answered | Done | None  # None is for a copy that has died, frozen or talked nonsense
 
 
 class ForkServer:
@@ -37,65 +39,81 @@ class ForkServer:
 
 
 class Copy:
-    """One student's process. `on_end` gets FOLLOW, QUIT, or nothing if it died."""
+    """One student's process, on a pty."""
 
     def __init__(
         self,
         fork_server: ForkServer,
-        start: tuple[Handout, Palette, bool],
+        start: Start,
         size: Size,
         on_output: Callable[[bytes], None],
-        on_end: Callable[[bytes], None],
+        on_news: Callable[[News], None],
     ) -> None:
-        self._loop, self._on_output, self._on_end = asyncio.get_running_loop(), on_output, on_end
+        self._loop, self._on_output, self._on_news = asyncio.get_running_loop(), on_output, on_news
+        self._inbox = Inbox(FromCopy, limits.LARGEST_WORK + (1 << 16))
         self._pid = 0
-        self._writer: asyncio.StreamWriter | None = None
         self._watchdog: asyncio.TimerHandle | None = None
         self._open = True
         self._terminal, inner = os.openpty()
-        link, theirs = socket.socketpair()
+        self._link, theirs = socket.socketpair()
         try:
             tty.setraw(inner)
             termios.tcsetwinsize(self._terminal, size[::-1])
             fork_server.fork(theirs, inner)
         except OSError:
             os.close(self._terminal)
-            link.close()
+            self._link.close()
             raise
         finally:
             os.close(inner)
             theirs.close()
         os.set_blocking(self._terminal, False)
+        self._link.setblocking(False)
         self.resume()
-        self._task = self._loop.create_task(self._attend(link, packed(*start)))
+        self._loop.add_reader(self._link, self._hear)
+        self._starting = self._loop.create_task(self._send_start(packed(start)))
 
-    async def _attend(self, link: socket.socket, start: bytes) -> None:
-        reader, writer = await asyncio.open_connection(sock=link)
-        said = b""
-        with suppress(asyncio.IncompleteReadError, ConnectionError):
-            pid = int.from_bytes(await reader.readexactly(4))
-            if self._open:
-                self._pid, self._writer = pid, writer
-                writer.write(start)
-            while self._open and (said := await reader.read(1)) == PING:
+    async def _send_start(self, data: bytes) -> None:
+        with suppress(OSError):  # it has died, which `_hear` finds out
+            await self._loop.sock_sendall(self._link, data)
+
+    def _hear(self) -> bool:
+        """Deal with what it has said. False if there is no more for now."""
+        try:
+            data = self._link.recv(1 << 18)
+            said = self._inbox.feed(data)
+        except BlockingIOError:
+            return False
+        except (OSError, ValueError):
+            self._fail()
+            return False
+        for message in said:
+            if isinstance(message, Hello):
+                self._pid = self._pid or message.pid
+            elif isinstance(message, Ping):
                 self._calm()
-        writer.close()
-        self._pid = self._pid if said else 0  # it has died, and its number may be reused
-        self._end(said if said in (FOLLOW, QUIT) else b"")
+            elif self._open or not isinstance(message, Done):
+                self._on_news(message)
+        if not data:
+            self._pid = 0  # it has died, and its number may be reused
+            self._fail()
+        return bool(data)
 
     def type(self, data: bytes) -> None:
         with suppress(OSError):
             os.write(self._terminal, data)
-        self._ask(PING)
+        if not self._watchdog:
+            self._ask(Ping())
 
     def resize(self, size: Size) -> None:
         termios.tcsetwinsize(self._terminal, size[::-1])
-        self._ask(RESIZE)
+        self._ask(Ping(resized=True))
 
-    def _ask(self, byte: bytes) -> None:
-        if self._writer and not self._writer.is_closing() and (byte == RESIZE or not self._watchdog):
-            self._writer.write(byte)
-            self._watchdog = self._watchdog or self._loop.call_later(limits.FROZEN_SECONDS, self._end, b"")
+    def _ask(self, ping: Ping) -> None:
+        if self._starting.done():
+            with suppress(OSError):
+                self._link.send(packed(ping))
+            self._watchdog = self._watchdog or self._loop.call_later(limits.FROZEN_SECONDS, self._fail)
 
     def _calm(self) -> None:
         if self._watchdog:
@@ -118,17 +136,23 @@ class Copy:
             data = b""
         self._on_output(data) if data else self.pause()
 
-    def _end(self, said: bytes) -> None:
+    def _fail(self) -> None:
         if self._open:
-            self.close()
-            self._on_end(said)
+            self._on_news(None)
 
     def close(self) -> None:
-        if self._open:
-            self._open = False
-            self._calm()
-            self.pause()
-            os.close(self._terminal)
-            if self._pid:
-                with suppress(ProcessLookupError):
-                    os.kill(self._pid, signal.SIGKILL)
+        """End it, and hear what it had still to say, so that all that its student saw is kept."""
+        if not self._open:
+            return
+        self._open = False
+        if self._pid > 1:
+            with suppress(ProcessLookupError):
+                os.kill(self._pid, signal.SIGKILL)
+        while self._hear():
+            pass
+        self._calm()
+        self.pause()
+        os.close(self._terminal)
+        self._loop.remove_reader(self._link)
+        self._starting.cancel()
+        self._starting.add_done_callback(lambda _: self._link.close())

@@ -19,7 +19,7 @@ def serve(link: socket.socket) -> None:
     from tdlab.learning.engine import Engine, compiler_process
     from tdlab.methods import METHODS
 
-    (first,) = receive(link)
+    first = receive(link, list[str])
     for module in (
         "tdlab.tui.dialogs",
         "tdlab.learning.compiler",

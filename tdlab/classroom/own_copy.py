@@ -6,84 +6,143 @@ import resource
 import signal
 import socket
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec import msgpack
+
 from tdlab.classroom import limits
-from tdlab.classroom.wire import FOLLOW, PING, QUIT, RESIZE, Handout, receive
+from tdlab.classroom.messages import Answered, Done, FromCopy, Handout, Hello, Ping, Progress, Start
+from tdlab.classroom.wire import packed, receive
+from tdlab.classroom.work import Materials, lesson_at, opened, work_of
+from tdlab.errors import InputError
 from tdlab.lab.lab import Lab
-from tdlab.lab.saving import read_lab
 from tdlab.learning.engine import Engine
-from tdlab.tui.actions.lessons import VIEWS, begin
+from tdlab.tui.actions import lessons
 from tdlab.tui.actions.predicting import advance
+from tdlab.tui.actions.saving import command_for
 from tdlab.tui.app import TdlabApp, run_app
-from tdlab.tui.drawing.palette import Palette
-from tdlab.tui.pages.simulator.page import Simulator
+from tdlab.tui.draft import Draft
+from tdlab.tui.drawing.glyphs import clip
+from tdlab.tui.pages.simulator.page import Simulator, simulator_of
+from tdlab.tui.questions import Question
+from tdlab.tui.room import Guest
 from tdlab.tui.session import Session
+from tdlab.tui.wording import title
+
+
+def guest_session(handout: Handout) -> tuple[Session, Materials]:
+    materials, work, setup = opened(handout)
+    engine = Engine(in_background=True, uses_helper=False, rest=limits.COPY_REST, cores=1)
+    session = Session(Lab(setup, engine=engine), Simulator, trusted=False)
+    session.motion.enabled = False  # ten frames a key, for a whole class, would keep everyone's keys waiting
+    session.look.dark = work.look.dark
+    if work.draft:
+        session.draft = Draft(work.draft, is_saved=False)
+
+    def take_up() -> None:
+        session.open(setup, work.step - work.masked, undoable=False)
+        session.look, simulator_of(session).display = work.look, work.display
+        if work.masked:
+            session.lab.work()
+            advance(session, session.lab.step, hide=True)
+        elif work.view and session.page is session.pages[0]:
+            session.push(lessons.VIEWS[work.view](session))
+
+    if place := work.place:
+        lessons.begin(session, lesson_at(place, materials), place.page, then=take_up)
+        assert session.course
+        session.course.suggested = None if place.off_script else (setup, work.step)
+    else:
+        take_up()
+    return session, materials
+
+
+def _about(session: Session) -> str:
+    lab, course = session.lab, session.course
+    if course and not session.off_script:
+        return f"page {course.page + 1} of the lesson: {course.lesson.title}"
+    methods = ", ".join(title(spec, short=True) for spec in lab.now.specs)
+    return f"{lab.world.name} at step {lab.steps:,}: {methods}"
+
+
+class Reporter:
+    """Tells the gateway of each change before it is drawn, so that no copy ends with anything unsaid."""
+
+    def __init__(self, session: Session, materials: Materials, send: Callable[[FromCopy], None]) -> None:
+        self._session, self._materials, self._send = session, materials, send
+        self._first: bytes | None = None
+        self._last: tuple[bytes, bool] | None = None
+
+    def report(self) -> None:
+        session = self._session
+        if session.turning_page or not session.guest:
+            return
+        work, offered = msgpack.encode(work_of(session, self._materials)), session.guest.offers
+        self._first = self._first or work
+        if (work, offered) == self._last:
+            return
+        self._last, command = (work, offered), ""
+        with suppress(InputError):
+            command = command_for(session)
+        if len(work) > limits.LARGEST_WORK:
+            session.tell("This lab has grown too large to keep or to offer.", alarm=True)
+        else:
+            command = command if len(command) <= 2000 else ""
+            self._send(Progress(work, clip(_about(session), 200), command, work != self._first, offered))
 
 
 class GuestApp(TdlabApp):
-    def __init__(self, session: Session, palette: Palette, link: socket.socket, can_follow: bool) -> None:
-        super().__init__(session, palette)
-        self._link = link
-        session.rejoin = self._rejoin if can_follow else None
+    def __init__(self, start: Start, link: socket.socket) -> None:
+        session, materials = guest_session(start.handout)
+        super().__init__(session, start.palette)
+        self._link, self._reporter = link, Reporter(session, materials, self._send)
+        session.guest = Guest(start.seat, self._answered, self._follow if start.can_follow else None)
+        session.tell(start.greeting)
 
     def on_mount(self) -> None:
         asyncio.get_running_loop().add_reader(self._link, self._hear)
+        self._reporter.report()
+
+    def drawing(self) -> None:
+        self._reporter.report()
+
+    def _send(self, message: FromCopy) -> None:
+        self._link.sendall(packed(message))
 
     def _hear(self) -> None:
-        asked = b""
-        with suppress(OSError):
-            asked = self._link.recv(4096)
-        if not asked:
+        if (ping := receive(self._link, Ping)) is None:
             os._exit(0)
-        if RESIZE in asked:
+        if ping.resized:
             signal.raise_signal(signal.SIGWINCH)
-        self._link.send(PING)
+        self._send(ping)
 
-    def _rejoin(self) -> None:
-        self._link.send(FOLLOW)
+    def _answered(self, where: str, question: Question, typed: str) -> None:
+        self._send(Answered(where[-2000:], question, typed))
+
+    def _follow(self) -> None:
+        self._reporter.report()
+        self._send(Done(follows=True))
 
     def leave(self) -> None:
-        self._link.send(QUIT)
-
-
-def guest_session(handout: Handout) -> Session:
-    setup, step = read_lab(handout.lab, allow_import=True)  # the teacher chose it
-    engine = Engine(in_background=True, uses_helper=False, rest=limits.COPY_REST, cores=1)
-    session = Session(Lab(setup, engine=engine), Simulator, trusted=False)
-    simulator, session.look = session.page, handout.look
-    assert isinstance(simulator, Simulator)
-    simulator.display = handout.display
-    session.motion.enabled = False  # ten frames a key, for a whole class, would keep everyone's keys waiting
-    session.lab.go_to(step - handout.masked)
-    if handout.masked:
-        session.lab.work()
-        advance(session, session.lab.step, hide=True)
-    elif handout.lesson:
-        begin(session, *handout.lesson)
-    elif handout.view:
-        session.push(VIEWS[handout.view](session))
-    return session
+        self._reporter.report()
+        self._send(Done(follows=False))
 
 
 def live(link: socket.socket, terminal: int) -> None:
     """All that a forked child does."""
-    link.sendall(os.getpid().to_bytes(4))
+    link.sendall(packed(Hello(os.getpid())))
     for descriptor in (0, 1):  # errors stay where the fork server's go: nowhere
         os.dup2(terminal, descriptor)
     os.close(terminal)
     _confine()
-    handout, palette, can_follow = receive(link)
+    start = receive(link, Start)
     os.environ.clear()
-    os.environ["TERM"] = "xterm" if palette.depth == "16" else "xterm-256color"
-    if palette.depth == "none":
+    os.environ["TERM"] = "xterm" if start.palette.depth == "16" else "xterm-256color"
+    if start.palette.depth == "none":
         os.environ["NO_COLOR"] = "1"
-    session = guest_session(handout)
-    session.tell(
-        "This is your own copy: step and tune as you like. y follows the teacher again." if can_follow else ""
-    )
-    run_app(GuestApp(session, palette, link, can_follow))
+    run_app(GuestApp(start, link))
 
 
 def _confine() -> None:

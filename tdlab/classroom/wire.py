@@ -1,59 +1,68 @@
-"""Messages between tdlab's own processes. Nothing from a guest is ever unpickled."""
+"""Sending messages between tdlab's own processes: each is its length, then MessagePack of a known type."""
 
 import asyncio
-import pickle
 import socket
 import subprocess
 import sys
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
-from tdlab.lessons.script import Lesson
-from tdlab.tui.look import Look
-from tdlab.tui.pages.simulator.scene import Display
+from msgspec import msgpack
 
-Size = tuple[int, int]
-# One byte each, between the gateway and a copy. The copy answers a PING or a RESIZE with a PING.
-PING, RESIZE, FOLLOW, QUIT = b"?", b"#", b"f", b"q"
+_decoder = cache(msgpack.Decoder)
 
 
-@dataclass(frozen=True)
-class Handout:
-    """All that a student's own copy starts from."""
-
-    lab: dict[str, Any]  # as in a saved file
-    look: Look
-    display: Display
-    view: str = ""  # one that looks inside the lab, by a lesson's name for it
-    masked: bool = False
-    lesson: tuple[Lesson, int] | None = None  # and the page
-
-
-def packed(*message: object) -> bytes:
-    data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+def packed(message: object) -> bytes:
+    data = msgpack.encode(message)
     return len(data).to_bytes(4) + data
 
 
-def receive(link: socket.socket) -> tuple[Any, ...]:
-    """The next message, waiting for it; empty if the other end has gone."""
+class Inbox:
+    """Turns bytes, as they come, into messages of one union type. Anything else raises ValueError."""
 
-    def exactly(count: int) -> bytes:
-        data = bytearray()
-        while len(data) < count and (more := link.recv(count - len(data))):
-            data += more
-        return bytes(data)
+    def __init__(self, kinds: Any, longest: int = 1 << 32) -> None:
+        self._decoder, self._longest, self._held = _decoder(kinds), longest, bytearray()
 
-    data = exactly(int.from_bytes(exactly(4)))
-    return tuple(pickle.loads(data)) if data else ()
+    @property
+    def missing(self) -> int:
+        """The bytes still to come of the next length, or of the next message."""
+        return 4 + (int.from_bytes(self._held[:4]) if len(self._held) >= 4 else 0) - len(self._held)
+
+    def feed(self, data: bytes) -> list[Any]:
+        self._held += data
+        found = []
+        while len(self._held) >= 4:
+            length = int.from_bytes(self._held[:4])
+            if length > self._longest:
+                raise ValueError(f"A message of {length:,} bytes is too long.")
+            if len(self._held) < 4 + length:
+                break
+            try:
+                found.append(self._decoder.decode(self._held[4 : 4 + length]))
+            except RecursionError as error:
+                raise ValueError("A message is nested too deeply.") from error
+            del self._held[: 4 + length]
+        return found
 
 
-async def messages(reader: asyncio.StreamReader) -> AsyncIterator[tuple[Any, ...]]:
-    try:
-        while True:
-            yield pickle.loads(await reader.readexactly(int.from_bytes(await reader.readexactly(4))))
-    except (asyncio.IncompleteReadError, ConnectionError):
-        return
+def receive(link: socket.socket, kinds: Any) -> Any:
+    """The next message, waiting for it; None if the other end has gone."""
+    inbox = Inbox(kinds)
+    with suppress(ConnectionError):
+        while data := link.recv(min(inbox.missing, 1 << 20)):
+            for message in inbox.feed(data):
+                return message
+    return None
+
+
+async def messages(reader: asyncio.StreamReader, kinds: Any) -> AsyncIterator[Any]:
+    inbox = Inbox(kinds)
+    with suppress(ConnectionError):
+        while data := await reader.read(1 << 20):
+            for message in inbox.feed(data):
+                yield message
 
 
 def start_helper(module: str, *shared: int) -> tuple[subprocess.Popen[bytes], socket.socket]:

@@ -1,7 +1,9 @@
 """The commands that open a screen. Each imports what it needs when it runs, to keep the others quick."""
 
 import sys
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,7 +18,10 @@ from tdlab.lessons.script import load_lesson, titles
 from tdlab.options import Option
 from tdlab.tui.actions import lessons
 from tdlab.tui.actions.opening import settle, show
+from tdlab.tui.drawing.glyphs import harmless
+from tdlab.tui.pages.classroom import CHANGED_KEY, OPEN_UP
 from tdlab.tui.pages.simulator.page import Simulator
+from tdlab.tui.room import Room
 from tdlab.tui.session import Session
 
 
@@ -86,12 +91,16 @@ def host(
     self_paced: Annotated[
         bool, typer.Option("--self-paced", help="No teacher's screen: a lab for each student.")
     ] = False,
+    record: Annotated[
+        str | None,
+        text_option(help="Where the class's answers go, as CSV (the data folder).", metavar="FILE"),
+    ] = None,
 ) -> None:
     """Teach a class over SSH. Students need only ssh."""
     from tdlab.classroom import limits
-    from tdlab.classroom.host import Class, TeacherApp
+    from tdlab.classroom.host import Class
+    from tdlab.classroom.teacher import TeacherApp
     from tdlab.tui.app import run_app
-    from tdlab.tui.pages.classroom import OPEN_UP
 
     session, palette = session_for(given), look.palette()
     if lesson and given != Given(allow_import=given.allow_import):
@@ -102,16 +111,32 @@ def host(
     most = int(
         Option("copies", 0, "", int(self_paced), limits.SEATS, whole=True).read(copies or limits.COPIES)
     )
-    with Class(session, palette, listen, number, code, most, self_paced) as hosted:
-        if not self_paced:
-            need_terminal("Without one, use --self-paced.")
-            sys.exit(run_app(TeacherApp(session, palette, hosted)))
-        room = hosted.room
-        print(f"Students type:  {room.line}\nJoin code:      {room.code}\nHost key:       {room.fingerprint}")
-        print(
-            OPEN_UP + " --self-paced" if room.private else "", "ctrl+c ends the class.", sep="\n", flush=True
-        )
-        hosted.serve_unattended(lambda news: print(news, flush=True))
+    hosted = Class(session, palette, listen, number, code, most, self_paced, record)
+    try:
+        with hosted:
+            if not self_paced:
+                need_terminal("Without one, use --self-paced.")
+                sys.exit(run_app(TeacherApp(session, palette, hosted.room, hosted.link)))
+            _announce(hosted.room, hosted.record)
+            hosted.serve_unattended(_say)
+    finally:
+        if hosted.record.exists():
+            _say(f"The class's answers are in {hosted.record}")
+
+
+def _say(line: str) -> None:
+    with suppress(OSError):  # the terminal may be gone
+        print(harmless(line), flush=True)
+
+
+def _announce(room: Room, record: Path) -> None:
+    _say(f"Students type:  {room.line}")
+    _say(f"Join code:      {room.code}")
+    _say(f"Host key:       {room.fingerprint}")
+    _say(f"Answers go to:  {record}")
+    _say(f"{CHANGED_KEY}  {room.other_line}")
+    _say(OPEN_UP + " --self-paced" if room.private else "")
+    _say("ctrl+c ends the class.")
 
 
 def lesson(

@@ -4,7 +4,7 @@ import ast
 import math
 import re
 from collections.abc import Callable
-from inspect import signature
+from inspect import cleandoc, signature
 from typing import TypeVar
 
 from tdlab.errors import InputError, quote, unknown
@@ -274,4 +274,6 @@ def evaluate(facts: Facts, expression: str) -> float:
 
 
 def fill(text: str, facts: Facts, spell: Callable[[float], str]) -> str:
-    return " ".join(_PLACEHOLDER.sub(lambda found: spell(evaluate(facts, found[1])), text).split())
+    """Its line breaks stay, but not the indent that all of its lines share."""
+    filled = _PLACEHOLDER.sub(lambda found: spell(evaluate(facts, found[1])), text)
+    return cleandoc(filled).strip()

@@ -2,12 +2,13 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import field
+from msgspec.structs import force_setattr
 
 from tdlab.envs.description import Init, Record
 from tdlab.envs.documents import parse_toml, shaped
@@ -24,7 +25,9 @@ BUILT_IN = (
     *("tour", "monte-carlo", "td", "bias-variance", "n-step", "traces"),
     *("endless", "aliasing", "filter", "gpi", "cliff", "off-policy", "features", "triad"),
 )
-MOST_PAGES = 200
+MOST_PAGES, MOST_CHOICES = 200, 9
+_KEY = r"(?:ctrl\+\w|space|tab|[^\s,.](?![\w'’]))"
+SUGGESTION = re.compile(rf"\b[Pp]ress(?:ing)?\s+({_KEY}(?:(?:,?\s+(?:or|and|then|and then)|,)\s+{_KEY})*)")
 ACTION = re.compile(r"(step|episodes?|drive|tune|from now|restart)\b *(.*)")
 
 
@@ -63,8 +66,18 @@ class Page(Record, frozen=True, kw_only=True):
     focus: int | None = None
     truth: bool = True
     compare: ManyRuns | None = None
-    ask: str = ""  # worked out on the next page, once its steps are taken
+    ask: str | int = ""  # worked out on the next page, once its steps are taken
+    choices: tuple[str, ...] = ()  # with these, `ask` gives the number of the right one
     claims: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "ask", str(self.ask))
+
+    @property
+    def suggested_keys(self) -> set[str]:
+        """Those that its text says to press."""
+        words = " ".join(SUGGESTION.findall(self.text)).replace(",", " ").split()
+        return set(words) - {"or", "and", "then"}
 
 
 class _File(Record, frozen=True, kw_only=True):
@@ -78,6 +91,7 @@ class Lesson:
     pages: tuple[Page, ...]
     labs: dict[int, dict[str, Any]]  # by page, as saved: a lesson once read needs no files
     allow_import: bool = False
+    name: str = ""  # if it is built in
 
     def lab(self, page: int) -> tuple[Setup, int]:
         return read_lab(self.labs[page], self.allow_import)
@@ -94,7 +108,7 @@ def titles() -> dict[str, str]:
 def load_lesson(name: str, allow_import: bool = False) -> Lesson:
     """A built-in lesson, or the file with this name."""
     if name.strip().lower() in BUILT_IN:
-        return _read(_text_of(name.strip().lower()), Path())
+        return replace(_read(_text_of(name.strip().lower()), Path()), name=name.strip().lower())
     if not (os.path.exists(name) or name.endswith(".toml")):
         raise unknown("lesson", name, BUILT_IN, "A lesson file works too.")
     with reading(Path(name)):
@@ -112,8 +126,12 @@ def _read(text: str, folder: Path, allow_import: bool = False) -> Lesson:
             if page.lab:
                 setup, step = _lab(page.lab, folder, allow_import)
                 labs[index] = lab_data(setup, step)
-            asked = file.pages[index - 1].ask  # the last page, which comes before the first here, cannot ask
-            for expression in (*placeholders(page.text), *page.claims, *filter(None, [asked])):
+            _check_choices(page)
+            asked = str(
+                file.pages[index - 1].ask
+            )  # the last page, which is before the first here, cannot ask
+            quoted = placeholders("\n".join([page.text, *page.choices]))
+            for expression in (*quoted, *page.claims, *filter(None, [asked])):
                 check_expression(expression, setup)
             if strange := next((action for action in page.do if not ACTION.fullmatch(action)), None):
                 raise InputError(
@@ -124,6 +142,16 @@ def _read(text: str, folder: Path, allow_import: bool = False) -> Lesson:
         except InputError as error:
             raise InputError(f"Page {index + 1}: {error}") from error
     return Lesson(file.title, file.pages, labs, allow_import)
+
+
+def _check_choices(page: Page) -> None:
+    if not page.choices:
+        return
+    if not 2 <= len(page.choices) <= MOST_CHOICES or not all(choice.strip() for choice in page.choices):
+        raise InputError(f"A question has 2 to {MOST_CHOICES} choices, and none is empty.")
+    ask, numbers = str(page.ask).strip(), [str(number + 1) for number in range(len(page.choices))]
+    if ask not in numbers and (ask in ("", *page.choices) or ask.isdigit()):
+        raise InputError(f"With choices, ask gives the number of the right one, from 1 to {numbers[-1]}.")
 
 
 def _lab(lab: NewLab, folder: Path, allow_import: bool) -> tuple[Setup, int]:

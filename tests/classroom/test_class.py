@@ -1,6 +1,7 @@
 """The real server on loopback, with real clients."""
 
 import asyncio
+import csv
 import functools
 import re
 import shutil
@@ -9,11 +10,13 @@ import socket
 import stat
 import subprocess
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import asyncssh
+import paramiko
 import psutil
 import pytest
-from emulator import TDLAB, Program
+from emulator import TDLAB, Glass, Program
 from guests import CODE, Guest, connect
 
 from tdlab.classroom import limits
@@ -22,9 +25,9 @@ from tdlab.classroom.door import Door, new_code
 
 
 @contextmanager
-def hosting(*arguments):
-    with Program([*TDLAB, "host", *arguments, "--port", "0", "--code", CODE]) as teacher:
-        teacher.port = int(teacher.expect(r"ssh -p (\d+) class@127.0.0.1")[1])
+def hosting(*arguments, port=0, **variables):
+    with Program([*TDLAB, "host", *arguments, "--port", str(port), "--code", CODE], **variables) as teacher:
+        teacher.port = int(teacher.expect(r"ssh -p (\d+) yourname@127.0.0.1")[1])
         yield teacher
 
 
@@ -103,7 +106,7 @@ async def test_followers_see_every_view_at_their_own_size_and_change_nothing(tea
 @in_class("walk")
 async def test_a_copy_starts_at_the_teachers_step_and_goes_its_own_way(teacher):
     teacher.type("left", "left")
-    student, other = await Guest.join(teacher.port), await Guest.join(teacher.port)
+    student, other = await Guest.join(teacher.port), await Guest.join(teacher.port, name="bo")
     await student.expect("step 2 ")
     student.type("y")
     await student.expect("your own copy: step and tune")
@@ -123,19 +126,77 @@ async def test_a_copy_starts_at_the_teachers_step_and_goes_its_own_way(teacher):
     await eventually(lambda: not copies(teacher))
 
 
-@in_class("corridor")
+def recorded(path):
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        return [
+            (row["name"], row["asked_in"], row["answer"], row["is_right"]) for row in csv.DictReader(file)
+        ]
+
+
+@in_class("corridor", "--record", "answers.csv")
 async def test_asking_the_class(teacher):
-    students = [await Guest.join(teacher.port) for _ in range(3)]
+    students = [await Guest.join(teacher.port, name=name) for name in ("ana", "=bo", "ana")]
+    await students[1].expect("Following as =bo. Answers are recorded.")
     teacher.type(*["space"] * 8, "Q")
-    for student, answer in zip(students, ("1", "1,0", "10"), strict=True):
+    for count, (student, answer) in enumerate(zip(students, ("1", "1,0", "10"), strict=True), 1):
         await student.expect(r"(?s)What is V\(s8\) now.*Your answer")
         student.type(*answer, "enter")
-    await sees(teacher, "3 answers")
+        await sees(teacher, f"{count} of 3 have answered")
+    rows = [("ana", "poll 1", "1.0", "1"), ("'=bo", "poll 1", "1.0", "1"), ("ana", "poll 1", "10.0", "0")]
+    assert recorded("answers.csv") == rows
     assert "1.000" not in students[0].text.split("TD(λ)")[0]
+    students[0].connection.abort()
+    await sees(teacher, "2 watching")
     teacher.type("space")
     await sees(teacher, "2 of 3 right: it is 1")
     await students[1].expect("Right: it is 1")
     await students[2].expect("9 too high")
+    teacher.type("#", "enter")
+    await students[1].expect(r"(?s)Which state's.*type 1 to 4")
+    students[1].type("x", "1", "4", "enter")
+    await students[1].expect("sent none")
+    teacher.type("q", "down", "enter")
+    await sees(teacher, r"(?s)answers are in .*\.csv")
+    assert recorded("answers.csv") == [*rows, ("'=bo", "poll 2", "none", "0")]
+
+
+@in_class("walk")
+async def test_a_lab_survives_a_recall_a_drop_and_a_namesake_and_can_be_shown(teacher):
+    async def resumes(student, key, step):
+        student.type("y")
+        await student.expect("Welcome back")
+        student.type(key)
+        await student.expect(rf"(?s)step {step} .*Here is your lab again")
+
+    ana, other = await Guest.join(teacher.port, name="ana"), await Guest.join(teacher.port)
+    ana.type("y")
+    await ana.expect("your own copy: step and tune")
+    ana.type("left", "A", "right", "Y")
+    await ana.expect("Offered")
+    await sees(teacher, "1 offer")
+    teacher.type("I")
+    await sees(teacher, "offered +walk at step 2")
+    teacher.type("enter")
+    await other.expect(r"(?s)step 2 .*A student's lab.*α=\.2")
+    await ana.expect("Yours is kept")
+    teacher.type("backspace")
+    await other.expect("step 0 ")
+    await resumes(ana, "enter", 2)
+    ana.type("space")
+    await ana.expect("step 3 ")
+    ana.connection.abort()
+    await eventually(lambda: not copies(teacher))
+
+    namesake = await Guest.join(teacher.port, name="Ana")
+    await resumes(namesake, "1", 3)
+    namesake.type("r", "q")
+    await namesake.expect("at home:.*\n  tdlab open walk -m mc:alpha=0.2")
+    ana = await Guest.join(teacher.port, name="ana")
+    await resumes(ana, "2", 3)
+    ana.type("y")
+    await ana.expect("Following")
+    ana.type("y", "n")
+    await ana.expect(r"(?s)step 0 .*your own copy: step and tune")
 
 
 @in_class()
@@ -169,7 +230,7 @@ async def test_a_copy_has_no_files_imports_or_links(teacher):
     await student.expect("Following")
     student.type("y")
     await student.expect("your own copy: step and tune")
-    student.type("ctrl+s", "ctrl+e", "ctrl+o", "C", "space")
+    student.type("ctrl+s", "ctrl+e", "ctrl+o", "space")
     await student.expect("step 1 ")
     assert "enter" not in student.text
     student.type("w", *"Taxi-v4", "enter", "escape")
@@ -223,24 +284,24 @@ async def test_a_follower_that_stops_reading_skips_frames_and_catches_up(teacher
             self.received += data
 
     stalled = await Lazy.join(teacher.port, (200, 60), env={"COLORTERM": "truecolor"})
+    await eventually(lambda: b"Before the first step" in stalled.received)
     stalled.connection._transport.get_extra_info("socket").setsockopt(
         socket.SOL_SOCKET, socket.SO_RCVBUF, 4096
     )
     stalled.connection._transport.pause_reading()
     reading = await Lazy.join(teacher.port, (200, 60), env={"COLORTERM": "truecolor"})
     teacher.type("e", "e", "e", "e")
-    while len(reading.received) < 4_000_000:  # compressed, much less would fit in the sockets' buffers
+    while len(reading.received) < 1_000_000:
         teacher.type("?")
         await asyncio.to_thread(drain, teacher, 0.04)
     teacher.type("escape")
     await asyncio.to_thread(drain, teacher, 0.3)
     teacher.type("r")
     await asyncio.to_thread(drain, teacher, 0.3)
+    first = len(stalled.received)
     stalled.connection._transport.resume_reading()
-    await eventually(
-        lambda: b"Before the first step" in stalled.received[-150_000:] and len(stalled.received) > 200_000
-    )
-    assert len(stalled.received) < len(reading.received) * 0.7
+    await eventually(lambda: b"Before the first step" in stalled.received[first:])
+    assert len(stalled.received) < len(reading.received) * 0.4
 
 
 @pytest.mark.parametrize("ending", ["quit", signal.SIGKILL])
@@ -260,16 +321,35 @@ def test_the_teachers_exit_leaves_no_process(ending):
         asyncio.run(lesson(teacher))
 
 
-@in_class("walk", "--self-paced")
-async def test_self_paced_gives_each_a_private_lab(teacher):
-    one, two = await Guest.join(teacher.port), await Guest.join(teacher.port)
-    await one.expect("step 0 ")
-    one.type("space")
-    await one.expect("step 1 ")
+@in_class("--self-paced", "--lesson", "td")
+async def test_self_paced_gives_each_a_private_lab_and_keeps_their_answers_and_place(teacher):
+    one, two = await Guest.join(teacher.port, name="ana"), await Guest.join(teacher.port)
+    await one.expect(r"(?s)1/\d.*answers to questions are recorded")
+    one.type("enter", "enter", *".55", "enter")
+    await one.expect("Right: it is .55")
     await two.expect("step 0 ")
     one.type("q")
     await eventually(lambda: one.closed)
     assert await sees(teacher, r"(?s)open it to the room.*2 working")
+    (record,) = Path("data/tdlab/classes").iterdir()
+    assert recorded(record) == [("ana", "Learning a guess from a guess, page 3", "0.55", "1")]
+    one = await Guest.join(teacher.port, name="ana")
+    await one.expect("page 4 of the lesson")
+    one.type("enter")
+    await one.expect(r"step 3 (?s:.*)4/\d")
+
+
+def test_paramiko_joins_at_its_defaults():
+    with hosting() as teacher, paramiko.SSHClient() as client:
+        client.set_missing_host_key_policy(paramiko.AutoAddPolicy())
+        client.connect("127.0.0.1", teacher.port, "ana", CODE, allow_agent=False, look_for_keys=False)
+        shell, glass = client.invoke_shell(), Glass()
+        shell.settimeout(30)
+        teacher.type("space")
+        while not re.search("(?s)step 1 .*Following as ana", glass.text):
+            glass.feed(shell.recv(1 << 16))
+        assert client.get_transport().remote_compression == "none"
+        assert b"recorded" in client.get_transport().get_banner()
 
 
 @pytest.mark.skipif(not shutil.which("ssh"), reason="OpenSSH's client is not installed")
@@ -293,9 +373,9 @@ def test_openssh_joins_with_the_shown_fingerprint_and_is_refused_the_rest(tmp_pa
         with Program(ssh) as student:
             student.expect(re.escape(fingerprint) + r"(?s:.*)yes/no")
             student.type(*"yes", "enter")
-            student.expect("password")
+            student.expect("password:")
             student.type(*CODE, "enter")
-            student.expect("Following the teacher")
+            student.expect("Following as me")
             teacher.type("space")
             student.expect("step 1 ")
             student.type("y")
@@ -305,13 +385,23 @@ def test_openssh_joins_with_the_shown_fingerprint_and_is_refused_the_rest(tmp_pa
             student.type("q")
             assert student.finish() == 0
         with Program([*ssh, "id"]) as student:
-            student.expect("password")
+            student.expect("password:")
             student.type(*CODE, "enter")
             assert student.finish() != 0
             assert "uid=" not in student.text
     assert stat.S_IMODE((tmp_path / "data/tdlab/host_key").stat().st_mode) == 0o600
     with hosting("--self-paced") as again:
         assert again.expect(re.escape(fingerprint))
+    with hosting("--self-paced", port=teacher.port, XDG_DATA_HOME=str(tmp_path / "another")) as another:
+        alias = another.expect(r"HostKeyAlias=\w+")[0]
+        with Program(ssh) as student:
+            assert student.expect("Host key verification failed|Permission denied")
+        with Program([ssh[0], "-C", "-o", alias, *ssh[1:]]) as student:
+            student.expect("yes/no")
+            student.type(*"yes", "enter")
+            student.expect("password:")
+            student.type(*CODE, "enter")
+            student.expect("Welcome, me")
 
 
 def test_a_port_in_use_gets_a_message():

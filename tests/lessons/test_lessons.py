@@ -4,9 +4,10 @@ import pytest
 from student import Student
 
 from tdlab import InputError
-from tdlab.classroom.host import handout_of
-from tdlab.classroom.own_copy import guest_session
-from tdlab.lessons.script import BUILT_IN, load_lesson
+from tdlab.classroom.work import handout_of
+from tdlab.lessons.script import BUILT_IN, Page, load_lesson
+from tdlab.tui.questions import Question
+from tdlab.tui.room import Guest
 
 OWN = """title = "Mine [/x]"
 [[pages]]
@@ -36,17 +37,17 @@ def test_a_lesson_plays_to_its_end_and_its_claims_hold(name):
         assert "none" not in course.text.replace("has none", "")
         assert words(course.text) in words(student.screen), student.screen
         assert bool(course.verdict) == bool(index and pages[index - 1].ask)
-        student.press("7 enter" if page.ask else "enter")
+        student.press("1 enter" if page.ask else "enter")
     assert student.session.course is None
     assert student.press("q").left
 
 
 def test_a_student_can_guess_go_back_experiment_and_return():
-    student = Student(size=(140, 40)).press("H").choose("td").press("enter . 5 5 enter")
+    student = Student(size=(140, 40)).press("H").choose("td").press("enter enter . 5 5 enter")
     third = student.screen
     assert "Right: it is .55" in third
     assert "off the script" in student.press("e A").screen
-    assert student.press("enter").session.course.page == 2
+    assert student.press("enter").session.course.page == 3
     assert "What will" in student.press("backspace").screen
     assert student.press(". 5 5 enter").screen == third
     assert student.press("H").choose(" close").session.course is None
@@ -56,11 +57,10 @@ def test_a_teachers_own_lesson_needs_no_files_once_handed_out():
     Path("week").mkdir()
     Path("week/lake.txt").write_text("SFG")
     Path("week/mine.toml").write_text(OWN)
-    teacher, guest = Student().press("H").choose("week/mine.toml"), Student()
+    teacher = Student().press("H").choose("week/mine.toml")
     assert "It is worth .5." in teacher.screen
     Path("week/lake.txt").unlink()
-    guest.session = guest_session(handout_of(teacher.session))
-    guest.wait()
+    guest = Student.from_handout(handout_of(teacher.session))
     assert "Right: it is .1" in guest.press(". 1 enter").screen
 
 
@@ -78,6 +78,10 @@ def test_a_teachers_own_lesson_needs_no_files_once_handed_out():
         ("lake.txt", "os:Path-v0", "may not import"),
         ("{V(1, 1)}", "{V(3, 1)}", "Page 2: There is no panel 3"),
         ("{V(1, 1)}", "{V(1, 'Z')}", "Page 2: Unknown state"),
+        ('ask = "V(1, 1)"', 'ask = "TD"\nchoices = ["MC", "TD"]', "number of the right one, from 1 to 2"),
+        ('ask = "V(1, 1)"', 'ask = 3\nchoices = ["MC", "TD"]', "number of the right one"),
+        ('ask = "V(1, 1)"', 'choices = ["MC", "TD"]', "number of the right one"),
+        ('ask = "V(1, 1)"', 'ask = 1\nchoices = ["MC"]', "2 to 9 choices"),
         ("claims", "clams", "unknown field `clams`"),
     ],
     ids=lambda text: text[:20],
@@ -106,3 +110,50 @@ def test_the_first_screen_offers_the_tour():
     student = Student()
     assert "H has a one-minute tour" in student.screen
     assert student.press("H").asked[1][0].value == "tour"
+
+
+def own_lesson(*changes, size=(80, 24)):
+    text = OWN
+    for old, new in changes:
+        text = text.replace(old, new)
+    Path("lake.txt").write_text("SFG")
+    Path("mine.toml").write_text(text)
+    return Student(size=size).press("H").choose("mine.toml")
+
+
+def test_a_choice_is_one_digit_and_is_recorded_with_its_question():
+    student, answers = own_lesson(('ask = "V(1, 1)"', 'ask = 2\nchoices = ["{true(1)}", "less"]')), []
+    student.session.guest = Guest(1, lambda *answer: answers.append(answer), None)
+    assert "1 1 [2] less" in student.press("1 7 2").words
+    assert "Right: less." in student.press("enter").screen
+    assert "You chose 1; the answer is less." in student.press("backspace 1 enter").screen
+    question = Question("It is worth .5.", 2, choices=("1", "less"))
+    assert answers == [("Mine [/x], page 1", question, "2"), ("Mine [/x], page 1", question, "1")]
+    wrong = own_lesson(('ask = "V(1, 1)"', 'ask = "V(1, 1) > 0"\nchoices = ["yes", "no"]'))
+    assert "not the number of a choice" in wrong.press("1 enter").notice
+
+
+@pytest.mark.parametrize("size", [(80, 24), (140, 30)])
+def test_text_keeps_its_line_breaks_and_a_long_one_scrolls(size):
+    lines = ["First:", "  a  1", "", *(f"line {n}." for n in range(40))]
+    student = own_lesson(('"It is worth {true(0)}."', '"""\n' + "\n".join(lines) + '"""'), size=size)
+    shown = [line[1:30].rstrip() for line in student.screen.splitlines()]
+    assert shown[shown.index("First:") :][:4] == lines[:4]
+    assert "PgDn for more" in student.screen
+    assert "line 39." in student.press("pagedown " * 20).screen
+
+
+def test_a_key_that_the_page_suggests_is_on_the_script():
+    student = own_lesson(("It is worth {true(0)}.", "Press A, or press e and then space."))
+    assert not student.press("A A a space i escape").session.off_script
+    assert student.press("G").session.off_script
+    assert student.press("A").session.off_script
+    assert student.press("enter A enter").session.course.page == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "keys"),
+    [("Press N or n to slide", "N n"), ("press e a few times", "e"), ("Press the key. An express b", "")],
+)
+def test_the_keys_that_a_text_suggests(text, keys):
+    assert Page(text=text).suggested_keys == set(keys.split())

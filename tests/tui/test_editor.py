@@ -4,8 +4,7 @@ from pytest import approx
 from student import Student
 
 from tdlab import Lab
-from tdlab.classroom.host import handout_of
-from tdlab.classroom.own_copy import guest_session
+from tdlab.classroom.work import handout_of
 from tdlab.tui import dispatch
 
 
@@ -55,9 +54,9 @@ def test_the_file_picker_opens_maps_and_episodes():
 def test_a_guest_can_copy_the_teachers_own_world_but_has_no_picker():
     Path("lake.txt").write_text("SFF\nFHG")
     teacher = Student("lake.txt").press("space space")
-    handout, guest = handout_of(teacher.session), Student()
+    handout = handout_of(teacher.session)
     Path("lake.txt").unlink()
-    guest.session = guest_session(handout)
+    guest = Student.from_handout(handout)
     guest.session.dialogs = guest
     assert guest.press("ctrl+o ctrl+s").screen == teacher.screen
     assert guest.asked is None

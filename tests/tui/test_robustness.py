@@ -15,7 +15,7 @@ from tdlab.tui.asking import Choice
 from tdlab.tui.drawing.ansi import encode
 from tdlab.tui.drawing.palette import Palette
 from tdlab.tui.frame import draw_frame
-from tdlab.tui.room import Room
+from tdlab.tui.room import Explorer, Room, Vote
 
 TABLES = [*(keys for _, _, keys in keymap.SHARED), *(page.KEYS for page in keymap.PAGES)]
 ALL_KEYS = sorted({name for keys in TABLES for key in keys for name in key.actions} - {"ctrl+o"})
@@ -33,6 +33,7 @@ COMMON = ["space"] * 12 + [
     "z",
     "Z",
     ">",
+    "Q",
 ] * 3
 TYPED = ["", "0", "1", "2", "3", ".5", "1/n", "-1", "17", "x", "true", "every", "[/x]", "1+2", "1e9", "é\x1b"]
 SIZES = [(80, 24)] * 4 + [(120, 36), (200, 55), (61, 19), (40, 12), (31, 9), (5, 3), (95, 11), (33, 50)]
@@ -71,7 +72,12 @@ def play(world, seed, presses):
     )
     session, shown = student.session, None
     session.room = Room("ssh", "12-ab", "SHA256", True) if seed % 3 == 0 else None
+    if session.room:
+        session.room.explorers = [Explorer(seat, "家\x1b", "[/x]" * seat, seat < 3) for seat in range(40)]
     for count in range(presses):
+        if session.room and (poll := session.room.open_poll):
+            typed = chance.choice([text for text in TYPED if poll.question.accepts(text)])
+            poll.votes[count] = Vote(poll.number, count, chance.choice(TYPED), typed)
         if student.asked:
             answer(student, chance)
         elif chance.random() < 0.06:

@@ -7,7 +7,7 @@ from tdlab.envs.catalogue import WORLDS
 from tdlab.lessons.script import load_lesson
 from tdlab.tui.course import Course
 from tdlab.tui.keymap import PAGES, SHARED
-from tdlab.tui.room import Room
+from tdlab.tui.room import Guest, Room, Visit
 
 
 def test_the_first_episode_of_the_corridor_is_written_out():
@@ -97,7 +97,8 @@ def test_every_world_is_whole_at_80_by_24_and_survives_any_size(world):
 
 def test_help_explains_every_key():
     student = Student("gridworld", ["mc", "tdlambda", lambda V: None], size=(240, 300))
-    student.session.room, student.session.rejoin = Room("ssh", "1", "SHA256", True), print
+    student.session.room, student.session.guest = Room("ssh", "1", "SHA256", True), Guest(1, print, print)
+    student.session.room.visit = Visit("A lab", print)
     student.session.course = Course(load_lesson("tour"))
     seen = ""
     for opener in ("", "i", "T", "F", "E", "c"):

@@ -1,25 +1,28 @@
 """Going through a lesson. Each page's lab follows from the pages before, so any can be returned to."""
 
+import math
 from collections.abc import Callable, Iterator
 
 from tdlab.errors import InputError, quote, unknown
 from tdlab.lessons.facts import Facts, evaluate, fill
 from tdlab.lessons.script import BUILT_IN, Lesson, Page, load_lesson, titles
-from tdlab.lessons.staging import catch_up, perform, study_for
+from tdlab.lessons.staging import answer_of, catch_up, perform, study_for
 from tdlab.tui.asking import Choice
 from tdlab.tui.course import Course
 from tdlab.tui.drawing.numbers import in_prose
+from tdlab.tui.keys import Key
 from tdlab.tui.pages.compare import show_study
 from tdlab.tui.pages.forward import Forward
 from tdlab.tui.pages.inspector import Inspector
 from tdlab.tui.pages.page import Page as View
-from tdlab.tui.pages.simulator.page import Simulator
+from tdlab.tui.pages.simulator.page import simulator_of
 from tdlab.tui.pages.simulator.scene import Display
 from tdlab.tui.pages.targets import Targets
 from tdlab.tui.questions import Question
 from tdlab.tui.session import Session
 
 CLOSE = " close"
+Then = Callable[[], None] | None
 VIEWS: dict[str, Callable[[Session], View]] = {"inspector": Inspector, "targets": Targets, "forward": Forward}
 
 
@@ -38,21 +41,21 @@ def pick_lesson(session: Session) -> None:
     session.dialogs.pick("Lesson", choices, chosen, other="or a lesson file" * session.trusted)
 
 
-def begin(session: Session, lesson: Lesson, page: int = 0) -> None:
+def begin(session: Session, lesson: Lesson, page: int = 0, then: Then = None) -> None:
     if session.lab.steps and not session.course:
         session.remember(session.lab.setup, session.lab.steps)
     session.course = Course(lesson)
-    turn_to(session, page)
+    turn_to(session, page, then=then)
 
 
-def go_on(session: Session) -> None:
+def go_on(session: Session, then: Then = None) -> None:
     """To the next page, or back to this one after experimenting."""
     course = session.course
     assert course
     if session.off_script:
         turn_to(session, course.page)
     elif course.page + 1 < len(course.lesson.pages):
-        turn_to(session, course.page + 1, session.guessing.typed)
+        turn_to(session, course.page + 1, session.guessing.typed, then)
     else:
         session.course = None
         session.tell("That is the end of the lesson. The lab is yours; H has more lessons.", public=True)
@@ -63,15 +66,35 @@ def go_back(session: Session) -> None:
     turn_to(session, max(session.course.page - 1, 0))
 
 
-def turn_to(session: Session, page: int, guess: str = "") -> None:
+def scroll(session: Session, by: int) -> None:
+    assert session.course
+    session.course.scrolled = max(0, session.course.scrolled + by)
+
+
+def note_key(session: Session, key: Key) -> None:
+    """Whatever a key that the page suggests does to the lab is part of the script."""
+    course = session.course
+    if not course or session.page.SCOPE == "general":
+        return
+    if course.lesson.pages[course.page].suggested_keys & key.actions.keys():
+        course.trying = not session.off_script
+    elif course.trying and session.playback.mode == "paused" and not session.lab.finishing:
+        course.trying, course.suggested = False, (session.lab.setup, session.lab.steps)
+
+
+def turn_to(session: Session, page: int, guess: str = "", then: Then = None) -> None:
+    """`then` is done once the page is ready."""
     course = session.course
     assert course
     session.stop_job()
-    course.page, course.text, course.verdict, session.guessing.typed = page, "", "", ""
-    session.begin("preparing", _prepare(session, course, guess))
+    asked, session.guessing.typed = course.question if guess else None, ""
+    session.course = Course(course.lesson, page, stages=course.stages)
+    session.begin("preparing", _prepare(session, session.course, asked, guess, then))
 
 
-def _prepare(session: Session, course: Course, guess: str) -> Iterator[float]:
+def _prepare(
+    session: Session, course: Course, asked: Question | None, guess: str, then: Then
+) -> Iterator[float]:
     try:
         yield from _stage(session, course)
         page = course.lesson.pages[course.page]
@@ -83,21 +106,28 @@ def _prepare(session: Session, course: Course, guess: str) -> Iterator[float]:
         facts = Facts(session.lab, study.comparison if study else None)
         if false := next((claim for claim in page.claims if not evaluate(facts, claim)), None):
             session.tell(f"Page {course.page + 1} claims {quote(false)}, which is not so.", alarm=True)
-        if guess and (asked := course.lesson.pages[course.page - 1].ask):
-            course.verdict = Question("", evaluate(facts, asked)).verdict(guess)
-        course.text = fill(page.text, facts, in_prose)
+        if asked:
+            asked = asked._replace(answer=answer_of(course.lesson.pages[course.page - 1], facts))
+            course.verdict = asked.verdict(guess)
+            if session.guest and asked.accepts(guess):
+                session.guest.answered(f"{course.lesson.title}, page {course.page}", asked, guess)
+        course.text = fill(page.text, facts, in_prose) or " "
+        if page.ask:
+            choices = tuple(" ".join(fill(choice, facts, in_prose).split()) for choice in page.choices)
+            course.question = Question(course.text, math.nan, choices=choices)
     except InputError as error:
         session.course = None
         raise InputError(f"Page {course.page + 1} of the lesson: {error}") from error
+    if then:
+        then()
 
 
 def _set_view(session: Session, page: Page) -> None:
-    world, look, simulator = session.lab.world, session.look, session.pages[0]
+    world, look = session.lab.world, session.look
     if page.focus is not None and not 1 <= page.focus <= len(session.lab.learners):
         raise InputError(f"There is no panel {page.focus} to focus.")
     session.pop(down_to=1)
-    assert isinstance(simulator, Simulator)
-    simulator.display = Display(page.layer, page.maps, page.zoom)
+    simulator_of(session).display = Display(page.layer, page.maps, page.zoom)
     look.truth, look.focus = page.truth, None if page.focus is None else page.focus - 1
     look.selected = None if page.highlight is None else world.find_state(page.highlight)
     if page.view in VIEWS:

@@ -48,13 +48,24 @@ def pick_export(session: Session) -> None:
     session.dialogs.pick("Export as CSV", choices, chosen)
 
 
-def show_command(session: Session) -> None:
+def command_for(session: Session) -> str:
+    """What opens this setup. It has the step too, unless driven moves or later changes led there."""
     setup = session.lab.setup
     exact = not setup.moves and not setup.changes
     line = command_line(setup, session.lab.steps) if exact else command_line(session.lab.now)
+    if not session.trusted and (line is None or setup.runs_python):
+        raise InputError("No command can open this lab at home: it has a map, a file or a method of its own.")
     if line is None:
         raise InputError("No command can name this world. Press ctrl+s to save the lab, world and all.")
-    session.tell(line if exact else f"{line}   (Driven moves and changes from a step on need ctrl+s.)")
+    return line
+
+
+def show_command(session: Session) -> None:
+    line, setup = command_for(session), session.lab.setup
+    if setup.moves or setup.changes:
+        fate = "need ctrl+s" if session.trusted else "are left out"
+        line += f"   (Driven moves and changes from a step on {fate}.)"
+    session.tell(line)
 
 
 def quit_(session: Session) -> None:

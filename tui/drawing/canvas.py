@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.glyphs import CLUSTERS, IN_COLOUR, clip, spaced, width_of, with_clusters, wrap
+from tdlab.tui.drawing.glyphs import IN_COLOUR, clip, spaced, width_of, with_clusters, wrap
 from tdlab.tui.drawing.styles import LINE, TEXT
 
 Cells = NDArray[np.uint32]
@@ -101,10 +101,7 @@ class Canvas:
         self.glyphs: Cells = np.full((height, width), SPACE, np.uint32)
         self.styles: Cells = np.zeros((height, width), np.uint32)
         self.spots: list[Spot] = []
-        self._flatten()
-
-    def _flatten(self) -> None:
-        """A frame has hundreds of short texts, which a memoryview takes three times as fast as numpy."""
+        # A frame has hundreds of short texts, which a memoryview takes three times as fast as numpy.
         self._flat_glyphs, self._flat_styles = self.glyphs.ravel().data, self.styles.ravel().data
 
     def write(self, x: int, y: int, text: str, style: int = TEXT, limit: int | None = None) -> int:
@@ -185,12 +182,3 @@ class Canvas:
 
     def __str__(self) -> str:
         return "\n".join(with_clusters(text_of(row).translate(IN_COLOUR)).rstrip() for row in self.glyphs)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """For another process, which has no use for the spots, and does not know this one's clusters."""
-        return vars(self) | {"spots": [], "clusters": CLUSTERS, "_flat_glyphs": None, "_flat_styles": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        CLUSTERS.update(state.pop("clusters"))
-        vars(self).update(state)
-        self._flatten()

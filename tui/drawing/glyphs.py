@@ -10,7 +10,7 @@ from rich.cells import cell_len, get_character_cell_size
 from tdlab.tui.drawing import styles as s
 
 COVERED = 0  # the second cell of a wide character
-_NARROW = re.compile(r"[ -~¡-¬®-˿Α-ω…•′−←-↕─-▟▲▼▸◂◆○●⠀-⣿\ue100-\ue105]*")
+NARROW = re.compile(r"[ -~¡-¬®-˿Α-ω…•′−←-↕─-▟▲▼▸◂◆○●⠀-⣿\ue000-\ue105]*")
 _LEVELS = range(-s.LEVELS, s.LEVELS + 1)
 _SHADES = "====------- " + " " + " ..::++**###"  # from most negative to most positive
 
@@ -55,7 +55,7 @@ def harmless(text: str) -> str:
 @lru_cache(maxsize=4096)
 def spaced(text: str) -> str:
     """Harmless text with exactly one character for each cell that it takes."""
-    if _NARROW.fullmatch(text):
+    if NARROW.fullmatch(text):
         return text
     letters: list[str] = []
     for character in harmless(text):

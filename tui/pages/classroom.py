@@ -1,15 +1,10 @@
-"""The class on the teacher's screen: the line to type, the code writ large, and answers arriving."""
+"""The class on the teacher's screen: the line to type, and the code writ large."""
 
-import numpy as np
-
-from tdlab.options import number
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Spot
 from tdlab.tui.drawing.glyphs import fitting
-from tdlab.tui.drawing.numbers import brief
-from tdlab.tui.drawing.plot import Axis, Span, draw_bars, draw_x_axis
 from tdlab.tui.pages.page import Page
-from tdlab.tui.room import Poll, Room
+from tdlab.tui.room import Room, Visit
 from tdlab.words import plural
 
 # Three dots by five: one octal digit a row.
@@ -20,10 +15,12 @@ _SHAPES = """
 """
 _FONT = dict(zip("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ- ", _SHAPES.split(), strict=True))
 OPEN_UP = "Only this machine can join. To open it to the room, start again with: tdlab host --listen 0.0.0.0"
+CHANGED_KEY = "If ssh warns that the host has changed, type:"
 
 
 def draw_banner(canvas: Canvas, area: Rect, room: Room) -> None:
     counts = f"{room.watching} watching  {room.exploring} exploring "
+    counts += f" {plural(room.offers, 'offer')} " if room.offers else ""
     canvas.fill(area, style=s.on(s.BAR))
     hints = ["J: code, and how to open it to the room", "local only: see J"] * room.private + [
         "J shows the code",
@@ -32,7 +29,15 @@ def draw_banner(canvas: Canvas, area: Rect, room: Room) -> None:
     x = canvas.write(area.x + 1, area.y, room.line, s.on(s.BAR) | s.BOLD, area.right - len(counts) - 1)
     canvas.write(x + 2, area.y, fitting(area.right - len(counts) - x - 3, *hints, ""), s.on(s.BAR) | s.CHOSEN)
     canvas.write(max(area.right - len(counts), 0), area.y, counts, s.on(s.BAR))
-    canvas.spots.append(Spot(area, "J"))
+    canvas.spots += [Spot(area, "J"), Spot(area.cut_left(area.width - len(counts))[1], "I")]
+
+
+def draw_visit(canvas: Canvas, area: Rect, visit: Visit, audience: bool) -> None:
+    style = s.on(s.CHOSEN)
+    canvas.fill(area, style=style)
+    way_back = "" if audience else "   backspace returns to yours"
+    canvas.spans(area.x + 1, area.y, [(visit.whose, style | s.BOLD), (way_back, style)])
+    canvas.spots.append(Spot(area, "backspace"))
 
 
 class JoinCode(Page):
@@ -47,22 +52,23 @@ class JoinCode(Page):
 def _draw_code(canvas: Canvas, area: Rect, room: Room) -> None:
     code = room.code.upper()
     wide = (
-        min((area.width - 2) // (4 * len(code)), 2 * max(1, (area.height - 13) // 5))
+        min((area.width - 2) // (4 * len(code)), 2 * max(1, (area.height - 15) // 5))
         if set(code) <= set(_FONT)
         else 0
     )
     tall = max(1, wide // 2)
     rest = canvas.rule(area, ("Join the class", s.BOLD)).inset(2)
-    rest = rest.cut_top(max(0, (rest.height - 5 * tall - 11) // 2))[1]
+    rest = rest.cut_top(max(0, (rest.height - 5 * tall - 14) // 2))[1]
     canvas.lines(
         rest,
         [
             [("In a terminal, type:  ", s.TEXT), (room.line, s.CHOSEN | s.BOLD)],
+            [("Put your own name before the @. Your answers are recorded under it.", s.TEXT)],
             [],
             [("The password is the code:  ", s.TEXT), (room.code, s.CHOSEN | s.BOLD)],
         ],
     )
-    rest = rest.cut_top(4)[1]
+    rest = rest.cut_top(5)[1]
     if wide and rest.height >= 5 * tall:
         left = area.x + (area.width - wide * (4 * len(code) - 1)) // 2
         for place, letter in enumerate(code):
@@ -78,38 +84,6 @@ def _draw_code(canvas: Canvas, area: Rect, room: Room) -> None:
         rest, "The first time, ssh asks whether to trust this key. Say yes if it matches:", s.DIM
     )
     rest = canvas.paragraph(rest, room.fingerprint)
+    rest = canvas.paragraph(canvas.paragraph(rest.cut_top(1)[1], CHANGED_KEY, s.DIM), room.other_line)
     if room.private:
         canvas.paragraph(rest.cut_top(1)[1], OPEN_UP, s.WARNING)
-
-
-def draw_poll(canvas: Canvas, area: Rect, poll: Poll, room: Room, audience: bool) -> None:
-    """The class sees the answers only once they are revealed, so that none copies the crowd."""
-    values = np.array([number(answer) for answer in poll.answers], np.float64).clip(-1e12, 1e12)
-    told = f"  {plural(len(values), 'answer')} from {room.watching} watching"
-    if poll.revealed:
-        right = sum(map(poll.question.is_right, poll.answers))
-        told = f"  {right} of {len(values)} right: it is {brief(poll.question.answer)}"
-    inside = canvas.rule(area, ("The class says", s.BOLD), (told, s.CHOSEN | s.BOLD)).inset(2)
-    if not len(values) or inside.height < 2 or (audience and not poll.revealed):
-        canvas.paragraph(
-            inside, "Type a number, then enter." if audience else "Answers appear here as they come.", s.DIM
-        )
-        return
-    # One wild answer must not squeeze the rest into a single bar: it is counted at the edge.
-    middle = float(np.quantile(values, 0.5, method="lower"))
-    reach = max(6 * float(np.median(np.abs(values - middle))), abs(middle)) or 1.0
-    given, values = values, np.clip(values, middle - reach, middle + reach)
-    truth = [poll.question.answer] if poll.revealed and np.isfinite(poll.question.answer) else []
-    bars, known = inside.cut_bottom(2)[0].inset(2), np.append(values, truth)
-    axis = Axis.fitted(Span(float(known.min()), float(known.max())), max(bars.width - 2, 2), 7)
-    places = (axis.place(values) // 3).astype(np.int64)  # a bar is three columns wide
-    counts = np.bincount(places)
-    draw_bars(canvas, bars, np.repeat(np.where(counts, np.maximum(counts / counts.max(), 0.1), 0), 3), s.DIM)
-    draw_x_axis(canvas, bars.x, bars.bottom, axis, brief, area)
-    for place in np.flatnonzero(counts).tolist():
-        row = max(bars.y, bars.bottom - 1 - int(np.ceil(counts[place] / counts.max() * bars.height)))
-        beyond = given[places == place] - values[places == place]
-        label = f"{'◂' if beyond.min() < 0 else ''}{counts[place]}{'▸' if beyond.max() > 0 else ''}"
-        canvas.write(bars.x + 3 * place, row, f"{label:^3}", s.BOLD)
-    for place in axis.place(np.array(truth)).tolist():
-        canvas.write(bars.x + int(place), bars.bottom, "▲", s.CHOSEN | s.BOLD)

@@ -2,55 +2,66 @@
 
 import re
 from functools import lru_cache
+from inspect import cleandoc
 
+from tdlab.lessons.script import Page
+from tdlab.tui.course import Course
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot
 from tdlab.tui.drawing.glyphs import clip, wrap
+from tdlab.tui.pages.polls import choice_lines
+from tdlab.tui.questions import Question
 from tdlab.tui.session import Session
 
 BESIDE = 120  # columns
-PAPER = s.on(s.BAR)
+PAPER, NEWS = s.on(s.BAR), s.CHOSEN | s.BOLD
+Lines = list[list[Run]]
+
+
+def _wrapped(text: str, width: int, style: int = s.TEXT) -> Lines:
+    return [[(line, style)] for typed in text.splitlines() for line in wrap(typed, width) or [""]]
 
 
 @lru_cache(maxsize=8)
-def _rows_needed(texts: tuple[str, ...], width: int) -> int:
+def _rows_needed(pages: tuple[tuple[str, tuple[str, ...]], ...], width: int) -> int:
     """For the longest page, so that the lab stays where it is from one to the next."""
-    return max(len(wrap(" ".join(re.sub(r"\{[^{}]*\}", "00000", text).split()), width)) for text in texts)
+
+    def rows(text: str, choices: tuple[str, ...]) -> int:
+        text, *listed = (cleandoc(re.sub(r"\{[^{}]*\}", "00000", part)).strip() for part in (text, *choices))
+        question = Question("", 0, choices=tuple(listed))
+        return len(_wrapped(text, width)) + (len(choice_lines(question, width)) if choices else 0)
+
+    return max(rows(*page) for page in pages)
 
 
-def draw_lesson(canvas: Canvas, area: Rect, session: Session) -> Rect:
+def _said(page: Page) -> tuple[str, tuple[str, ...]]:
+    return page.text, page.choices
+
+
+def draw_lesson(canvas: Canvas, area: Rect, session: Session, audience: bool) -> Rect:
     """Returns what is left for the lab."""
     course = session.course
     assert course
     beside, pages = area.width >= BESIDE, course.lesson.pages
-    width = min(area.width - 81, max(38, area.width // 4)) if beside else area.width
-    text = wrap(course.text or "Running the lab...", width - 2)
+    width = (min(area.width - 81, max(38, area.width // 4)) if beside else area.width) - 2
+    body = _wrapped(course.text or "Running the lab...", width)
+    if course.question and course.question.choices:
+        typed = "" if audience else session.guessing.typed
+        body += [*([[]] if beside else []), *choice_lines(course.question, width, typed, stacked=beside)]
+    place, prompt = f"{course.page + 1}/{len(pages)}", _prompt(session, audience)
     if beside:
-        box, rest = area.cut_left(width)
+        box, rest = area.cut_left(width + 2)
         rest = rest.cut_left(1)[1]
-    else:
-        rows = max(_rows_needed(tuple(page.text for page in pages), width - 2), len(text))
-        box, rest = area.cut_top(min(rows + 1, area.height // 2))
-
-    place = f"{course.page + 1}/{len(pages)}"
-    heading: list[Run] = [(clip(course.lesson.title, width - len(place) - 4), s.BOLD), (f"  {place}", s.DIM)]
-    prompt: list[Run] = []
-    if session.off_script:
-        prompt = [("You are off the script.", s.CHOSEN | s.BOLD)]
-    elif course.asking:
-        prompt = [("Your guess: ", s.BOLD), (f" {session.guessing.typed}_".ljust(9), s.on(s.CHOSEN) | s.BOLD)]
-    body: list[list[Run]] = [[(line, s.TEXT)] for line in text]
-    if beside:
-        verdict = [[(line, s.CHOSEN | s.BOLD)] for line in wrap(course.verdict, width - 2)]
-        title = [[(line, s.BOLD)] for line in wrap(f"{course.lesson.title}  {place}", width - 2)]
-        lines = [[], *title, [], *verdict, *([[]] if verdict else []), *body, [], prompt]
+        verdict = [*_wrapped(course.verdict, width, NEWS), []] if course.verdict else []
+        head = [[], *_wrapped(f"{course.lesson.title}  {place}", width, s.BOLD), [], *verdict]
+        body += [[], prompt] if prompt else []
     else:  # one line serves for the title, and for whatever is more pressing
-        news: list[Run] = [
-            (course.verdict, s.CHOSEN | s.BOLD),
-            ("  " if course.verdict else "", s.TEXT),
-            *prompt,
-        ]
-        lines = [[(f"{place}  ", s.DIM), *news] if course.verdict or prompt else heading, *body]
+        rows = max(_rows_needed(tuple(map(_said, pages)), width), len(body))
+        box, rest = area.cut_top(min(rows + 1, area.height // 2))
+        head = [[(clip(course.lesson.title, width - len(place) - 2), s.BOLD), (f"  {place}", s.DIM)]]
+        if course.verdict or prompt:
+            head = [[(f"{place}  ", s.DIM), (course.verdict and f"{course.verdict}  ", NEWS), *prompt]]
+    lines = [*head, *_scrolled(body, box.height - len(head), course, audience)]
     canvas.fill(box, style=PAPER)
     canvas.lines(
         box.inset(1),
@@ -61,3 +72,23 @@ def draw_lesson(canvas: Canvas, area: Rect, session: Session) -> Rect:
     )
     canvas.spots.append(Spot(box, "enter"))
     return rest
+
+
+def _prompt(session: Session, audience: bool) -> list[Run]:
+    question = session.course.question if session.course else None
+    if session.off_script:
+        return [("You are off the script.", NEWS)]
+    if not question or audience or (session.room and session.room.open_poll):
+        return []
+    if question.choices:
+        return [(f"Type {question.wanted}, then enter.", NEWS)]
+    return [("Your guess: ", s.BOLD), (f" {session.guessing.typed}_".ljust(9), s.on(s.CHOSEN) | s.BOLD)]
+
+
+def _scrolled(body: Lines, rows: int, course: Course, audience: bool) -> Lines:
+    if len(body) <= rows or rows < 2:
+        return body
+    last = len(body) - (rows - 1)
+    top = min(course.scrolled, last)
+    course.scrolled = course.scrolled if audience else top
+    return [*body[top : top + rows - 1], [("PgDn for more" if top < last else "PgUp goes back up", NEWS)]]

@@ -7,6 +7,7 @@ from tdlab.tui.drawing.glyphs import fitting, wrap
 from tdlab.tui.drawing.numbers import brief, figure
 from tdlab.tui.drawing.tiles import draw_scale
 from tdlab.tui.motion import Beat, runs_back
+from tdlab.tui.pages.polls import choice_lines
 from tdlab.tui.pages.simulator import backup
 from tdlab.tui.pages.simulator.layout import Below
 from tdlab.tui.pages.simulator.scene import Panel, Scene
@@ -106,11 +107,15 @@ def _draw_opening(canvas: Canvas, area: Rect, scene: Scene, panels: list[Panel])
 
 def _draw_question(canvas: Canvas, area: Rect, scene: Scene) -> None:
     guessing = scene.session.guessing
-    assert guessing.question
-    asking: list[Run] = [(guessing.question.prompt + " ", s.BOLD)]
-    if not scene.audience:  # the class types its answers on a line of its own
-        asking.append((f" {guessing.typed}_".ljust(9), s.on(s.CHOSEN) | s.BOLD))
-    given = [[(line, s.TEXT)] for line in wrap(guessing.question.given, area.width)]
+    question = guessing.question
+    assert question
+    asking: list[Run] = [(question.prompt + " ", s.BOLD)]
+    if question.choices:
+        given = choice_lines(question, area.width, guessing.typed)
+    else:
+        given = [[(line, s.TEXT)] for line in wrap(question.given, area.width)]
+        if not scene.audience:  # the class types its answers on a line of its own
+            asking.append((f" {guessing.typed}_".ljust(9), s.on(s.CHOSEN) | s.BOLD))
     canvas.lines(area.cut_top(1 if area.height > len(given) + 2 else 0)[1], [asking, *given])
 
 

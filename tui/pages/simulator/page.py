@@ -9,7 +9,6 @@ from tdlab.tui.drawing.canvas import Canvas, Rect
 from tdlab.tui.drawing.glyphs import width_of
 from tdlab.tui.drawing.tiles import digits_needed
 from tdlab.tui.keys import Key, arrows
-from tdlab.tui.pages.classroom import draw_poll
 from tdlab.tui.pages.inspector import Inspector
 from tdlab.tui.pages.page import Page
 from tdlab.tui.pages.simulator import backup, working
@@ -28,7 +27,7 @@ from tdlab.tui.wording import short_name
 
 Item = TypeVar("Item")
 Drawn = Literal["numbers", "colours", "bars", "curves"]
-POLL_ROWS, AIRY_ROWS = 6, 40
+AIRY_ROWS = 40
 _looking = partial(Key, discreet=True, turn="at once")
 
 
@@ -105,12 +104,12 @@ class Simulator(Page):
 
     def draw(self, canvas: Canvas, area: Rect, audience: bool) -> None:
         session = self.session
-        scene, poll = Scene(session, self.display, audience), session.room.poll if session.room else None
+        scene = Scene(session, self.display, audience)
         area = draw_verdicts(canvas, area, scene)
         if scene.warning:
             area, line = area.cut_bottom(1 if width_of(scene.warning) <= area.width else 2)
             canvas.paragraph(line, scene.warning, s.WARNING)
-        asked = POLL_ROWS if poll else max(CURVE_ROWS, area.height * 2 // 5) if self.display.curves else 0
+        asked = max(CURVE_ROWS, area.height * 2 // 5) if self.display.curves else 0
         air = 1 if area.height >= AIRY_ROWS else 0  # above the maps, below them, and above a curve
         area = area.cut_top(air)[1]
         maps = area.cut_bottom(2 * air)[0]
@@ -120,9 +119,7 @@ class Simulator(Page):
         # The ends of the scale are true values.
         scaled = session.look.truth and (keyed == "colours" or area.width >= 130) and not has_profiles(scene)
         draw_below(canvas, rest, scene, below, keyed in ("bars", "curves"), scaled)
-        if poll and session.room:
-            draw_poll(canvas, curve, poll, session.room, audience)
-        elif curve.height:
+        if curve.height:
             draw_curves(canvas, curve, scene)
 
     def _needs(self, scene: Scene, width: int, curve: int) -> Needs:
@@ -178,6 +175,11 @@ class Simulator(Page):
             draw_weights(canvas, place._replace(y=area.y + grid.height, height=strip), scene, panel)
         numbered = grid.pitch_x > needs.digits + (2 if needs.acting and grid.pitch_y < 3 else 0)
         return below, grid.height + strip, "numbers" if numbered else "colours"
+
+
+def simulator_of(session: Session) -> Simulator:
+    assert isinstance(session.pages[0], Simulator)
+    return session.pages[0]
 
 
 def _after(item: Item, items: list[Item]) -> Item:
