@@ -150,14 +150,14 @@ async def come_and_go(teacher, port, roots):
     tree = psutil.Process(roots[0]).children()
     gateway = next(child.pid for child in tree if "tdlab.classroom.gateway" in child.cmdline())
     sizes = []
-    for batch in range(36):
-        students = await asyncio.gather(*(Student.join(port, f"{batch}-{n}") for n in range(100)))
+    for batch in range(54):
+        students = await asyncio.gather(*(Student.join(port, f"{batch % 5}-{n}") for n in range(100)))
         await step(teacher, 1, 0.1)
         for student in students:
             student.connection.abort()
         await asyncio.sleep(0.2)
         sizes.append(megabytes(gateway, "VmRSS", "status"))
-    show("The gateway after 100, 1,800 and 3,600 joins", ", ".join(f"{sizes[i]:.0f} MB" for i in (0, 17, 35)))
+    show("The gateway after 500, 1,800 and 5,400 joins", ", ".join(f"{sizes[i]:.0f} MB" for i in (4, 17, 53)))
 
 
 async def explore(teacher, port, roots):

@@ -20,7 +20,7 @@ from tdlab.tui.room import Room
 from tdlab.tui.session import Session
 
 # Seconds between frames to the class: at least, and for each follower. A large class sees less of the motion.
-NEWS_GAP, MOTION_GAP = (0.03, 0.0002), (0.04, 0.0006)
+NEWS_GAP, MOTION_GAP = (0.03, 0.0002), (0.085, 0.0006)
 
 
 class TeacherApp(TdlabApp):
@@ -85,17 +85,19 @@ class TeacherApp(TdlabApp):
 
     async def _broadcast(self) -> None:
         """After the teacher's own frame, and one size at a time, so that the teacher's keys come first."""
-        room, asked, sent_at = self._room, m.Asking(), 0.0
+        room, asked, step, news_at, sent_at = self._room, m.Asking(), 0, 0.0, 0.0
         while await self._stale.wait():
             self._stale.clear()
             motion = self.session.motion
-            least, each = MOTION_GAP if motion.index and not motion.held else NEWS_GAP
-            if (early := sent_at + max(least, each * room.watching) - perf_counter()) > 0:
+            is_news = motion.held or not motion.index or self.session.lab.steps != step
+            (least, each), since = (NEWS_GAP, news_at) if is_news else (MOTION_GAP, sent_at)
+            if (early := since + max(least, each * room.watching) - perf_counter()) > 0:
                 with suppress(TimeoutError):  # a newer frame may be more pressing
                     await asyncio.wait_for(self._stale.wait(), early)
                 self._stale.set()
                 continue
-            poll, sent_at = room.poll, perf_counter()
+            poll, step, sent_at = room.poll, self.session.lab.steps, perf_counter()
+            news_at = sent_at if is_news else news_at
             asking = m.Asking(poll.number, poll.question, poll.revealed) if poll else m.Asking()
             if (asking.poll, asking.revealed) != (asked.poll, asked.revealed):
                 self._send(asked := asking)

@@ -19,6 +19,7 @@ from tdlab.tui.pages.page import Page
 from tdlab.tui.questions import Question
 from tdlab.tui.room import Poll, Room
 from tdlab.tui.session import Session
+from tdlab.words import plural
 
 HISTOGRAM_ROWS = 5
 CHOSEN = s.CHOSEN | s.BOLD
@@ -41,7 +42,7 @@ def choice_lines(question: Question, width: int, typed: str = "", stacked: bool 
 def _prompt_lines(poll: Poll, width: int, most: int) -> list[list[Run]]:
     prompt = " ".join(poll.question.prompt.split())
     lines = wrap(prompt, width)
-    if poll.in_lesson and len(lines) > most:  # its question comes last
+    if poll.in_lesson and most <= 2:  # its question comes last
         lines = wrap(prompt.rpartition(". ")[2], width)
     return [[(line, s.BOLD)] for line in lines[:most]]
 
@@ -53,6 +54,7 @@ def draw_poll(canvas: Canvas, area: Rect, session: Session, poll: Poll) -> Rect:
     is_asked_above = not poll.revealed and session.question is not None
     lines = [] if is_asked_above else _prompt_lines(poll, width, 2)
     if poll.revealed:
+        lines = lines if question.choices or area.height >= 24 else []  # the sums need the room more
         rows = len(question.choices) or HISTOGRAM_ROWS
     else:
         lines += [] if is_asked_above else choice_lines(question, width)
@@ -83,7 +85,7 @@ def _draw_votes(canvas: Canvas, area: Rect, poll: Poll, room: Room) -> None:
         bar = area.cut_top(1)[0]
         canvas.fill(bar, "·", s.LINE)
         share = len(poll.votes) / max(len(poll.votes), room.watching, 1)
-        canvas.fill(bar.cut_left(round(share * bar.width))[0], "▇", s.CHOSEN)
+        canvas.fill(bar.cut_left(round(share * bar.width))[0], "━", CHOSEN)
     elif poll.question.choices:
         _draw_choices(canvas, area, poll)
     elif poll.votes and area.height > 2:
@@ -93,7 +95,7 @@ def _draw_votes(canvas: Canvas, area: Rect, poll: Poll, room: Room) -> None:
 def _draw_choices(canvas: Canvas, area: Rect, poll: Poll) -> None:
     question, counts = poll.question, Counter(vote.typed for vote in poll.votes.values())
     label = min(max(map(width_of, question.choices)), area.width // 2)
-    longest, most = max(area.width - label - 16, 1), max(counts.values(), default=1)
+    longest, most = max(area.width - label - 23, 1), max(counts.values(), default=1)
     pitch = 2 if area.height >= 2 * len(question.choices) else 1
     for place, y in zip(range(1, len(question.choices) + 1), range(area.y, area.bottom, pitch), strict=False):
         count, right = counts[str(place)], question.is_right(str(place))
@@ -102,7 +104,11 @@ def _draw_choices(canvas: Canvas, area: Rect, poll: Poll) -> None:
         bar = Rect(area.x + label + 5, y, -(-count * longest // most), 1)
         canvas.fill(bar, "▇", s.CHOSEN if right else s.TRUTH)
         canvas.write(
-            bar.right + (1 if count else 0), y, f"{count}{'  right' if right else ''}", style, area.right
+            bar.right + (1 if count else 0),
+            y,
+            plural(count, "vote") + (", right" if right else ""),
+            style,
+            area.right,
         )
 
 

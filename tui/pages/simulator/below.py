@@ -107,14 +107,16 @@ def _draw_opening(canvas: Canvas, area: Rect, scene: Scene, panels: list[Panel])
 
 def _draw_question(canvas: Canvas, area: Rect, scene: Scene) -> None:
     guessing = scene.session.guessing
-    question = guessing.question
+    question, room = guessing.question, scene.session.room
     assert question
     asking: list[Run] = [(question.prompt + " ", s.BOLD)]
     if question.choices:
         given = choice_lines(question, area.width, guessing.typed)
     else:
         given = [[(line, s.TEXT)] for line in wrap(question.given, area.width)]
-        if not scene.audience:  # the class types its answers on a line of its own
+        if not (
+            scene.audience or (room and room.open_poll)
+        ):  # the class types its answers on a line of its own
             asking.append((f" {guessing.typed}_".ljust(9), s.on(s.CHOSEN) | s.BOLD))
     canvas.lines(area.cut_top(1 if area.height > len(given) + 2 else 0)[1], [asking, *given])
 
