@@ -1,5 +1,8 @@
 """Steps a second through the Python interface, beside a Gymnasium loop and a JAX scan."""
 
+from functools import partial
+from itertools import product
+
 import gymnasium
 import numpy as np
 from timing import command, gymnasium_rate, seconds, show
@@ -17,38 +20,54 @@ def rate(world, method, steps=STEPS, **settings):
 
 
 def jax_rate(control):
-    """TD(0) or Q-learning in one jitted scan, written for this world, with its draws made in bulk."""
+    """TD(0) or Q-learning in one jitted scan, written for this world, at the best of several unrollings.
+
+    Its draws are raw bits, made in bulk. An end's value stays 0, so nothing tests for an ending.
+    """
     import jax
     import jax.numpy as jnp
 
     table = gymnasium.make("FrozenLake-v1").unwrapped.P
-    rows = np.array([[(table[s][a] * 3)[:3] for a in range(4)] for s in range(16)], float).reshape(16, 12, 4)
-    after, reward, ends = (jnp.array(rows[..., i], kind) for i, kind in ((1, int), (2, float), (3, bool)))
+    rows = np.array([[(table[s][a] * 3)[:3] for a in range(4)] for s in range(16)], float).reshape(192, 4)
+    after, reward = jnp.array(rows[:, 1], jnp.int32), jnp.array(rows[:, 2], jnp.float32)
+    onward = jnp.array(np.where(rows[:, 3], 0, rows[:, 1]), jnp.int32)
+    unchecked = {"mode": "promise_in_bounds"}
 
-    def td(carry, draw):
+    def below(count, bits):
+        return (((bits & 0xFFFF) * count) >> 16).astype(jnp.int32)
+
+    def get(array, index):
+        return array.at[index].get(**unchecked)
+
+    def td(carry, bits):
         values, s = carry
-        target = reward[s, draw] + jnp.where(ends[s, draw], 0, 0.99 * values[after[s, draw]])
-        return (
-            values.at[s].add(0.1 * (target - values[s])),
-            jnp.where(ends[s, draw], 0, after[s, draw]),
-        ), None
+        o = s * 12 + below(12, bits)
+        error = get(reward, o) + 0.99 * get(values, get(after, o)) - get(values, s)
+        return (values.at[s].add(0.1 * error, **unchecked), get(onward, o)), None
 
-    def q_learning(carry, draw):
+    def q_learning(carry, bits):
         q, s = carry
-        noise = (draw * jnp.array([3, 5, 7, 11]) % 13) * 1e-30  # breaks ties
-        a = jnp.where(draw // 12 == 0, draw % 4, jnp.argmax(q[s] + noise))
-        o = a * 3 + draw % 3
-        target = reward[s, o] + jnp.where(ends[s, o], 0, 0.99 * q[after[s, o]].max())
-        return (q.at[s, a].add(0.1 * (target - q[s, a])), jnp.where(ends[s, o], 0, after[s, o])), None
+        noise = ((bits >> jnp.array([16, 19, 22, 25], jnp.uint32)) & 7) * 1e-30  # breaks ties
+        draw = below(120, bits)
+        a = jnp.where(draw < 12, draw // 3, jnp.argmax(get(q, s) + noise))
+        o = s * 12 + a * 3 + draw % 3
+        error = get(reward, o) + 0.99 * get(q, get(after, o)).max() - get(q, (s, a))
+        return (q.at[s, a].add(0.1 * error, **unchecked), get(onward, o)), None
 
-    @jax.jit
-    def run(key):
-        draws = jax.random.randint(key, (STEPS // 4,), 0, 120 if control else 12)
-        start = jnp.zeros((16, 4) if control else 16), jnp.array(0)
-        return jax.lax.scan(q_learning if control else td, start, draws)[0][0]
+    def run(key, unroll):
+        start = jnp.zeros((16, 4) if control else 16), jnp.int32(0)
+        bits = jax.random.bits(key, (STEPS // 4,), jnp.uint32)
+        return jax.lax.scan(q_learning if control else td, start, bits, unroll=unroll)[0][0]
 
-    run(jax.random.key(0)).block_until_ready()
-    return STEPS // 4 / seconds(lambda: run(jax.random.key(1)).block_until_ready())
+    rates = []
+    for unroll, generator in product((1, 2, 4), ("threefry2x32", "rbg")):
+        scan, key = jax.jit(partial(run, unroll=unroll)), jax.random.key(1, impl=generator)
+        learned = scan(key).block_until_ready()
+        assert 0.1 < learned.max() <= 1
+        rates.append(STEPS // 4 / seconds(lambda scan=scan, key=key: scan(key).block_until_ready()))
+        if max(rates) > 5 * rates[-1]:  # unrolled further, it falls off XLA's fast path for small loops
+            break
+    return max(rates)
 
 
 def main():

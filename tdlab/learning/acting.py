@@ -5,12 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from tdlab.envs.world import Floats, World
 from tdlab.learning import exact
 from tdlab.learning.chance import ACTION, EXPLORE, below, random_bits, scramble, uniform
-from tdlab.learning.compilable import compilable
+from tdlab.learning.compilable import compilable, signed, unsigned
 from tdlab.learning.dynamics import Dynamics
 from tdlab.learning.records import NO_ENTRY, borrow
 from tdlab.learning.values import Values
@@ -36,7 +34,7 @@ def _scan(scores: Floats, first: int, count: int) -> tuple[float, int, int]:
     """The largest of `count` scores, the first place that has it, and how many do."""
     best, chosen, ties = -math.inf, 0, 0
     for action in range(count):
-        score = scores[np.uint32(first + action)]
+        score = scores[unsigned(first + action)]
         ties = 1 if score > best else ties + (1 if score == best else 0)
         chosen = action if score > best else chosen
         best = score if score > best else best
@@ -57,8 +55,8 @@ def _scan_open(world: Dynamics, scores: Floats, state: int, first: int, count: i
 
 @compilable
 def _best(world: Dynamics, scores: Floats, state: int) -> tuple[float, int, int]:
-    first = int(np.int64(world.actions.first[np.uint32(state)]))
-    count = int(np.int64(world.actions.many[np.uint32(state)]))
+    first = signed(world.actions.first[unsigned(state)])
+    count = signed(world.actions.many[unsigned(state)])
     if len(world.closed):
         return _scan_open(world, scores, state, first, count)
     # Most worlds have four actions, and a loop of known length compiles to no loop at all.
@@ -72,7 +70,7 @@ def best_score(world: Dynamics, scores: Floats, state: int) -> float:
 
 
 @compilable
-def best_action(world: Dynamics, scores: Floats, state: int, bits: np.uint64) -> int:
+def best_action(world: Dynamics, scores: Floats, state: int, bits: int) -> int:
     """argmax over a of Q(s, a), with ties broken at random."""
     best, chosen, ties = _best(world, scores, state)
     if ties > 1:
@@ -89,20 +87,20 @@ def is_greedy(world: Dynamics, scores: Floats, pair: int) -> bool:
 
 
 @compilable
-def _any_action(world: Dynamics, state: int, bits: np.uint64) -> int:
+def _any_action(world: Dynamics, state: int, bits: int) -> int:
     action = below(world.actions.many[state], bits)
     while not is_open(world, state, action):
-        bits = scramble(bits + np.uint64(1))
+        bits = scramble(unsigned(bits + unsigned(1)))
         action = below(world.actions.many[state], bits)
     return action
 
 
 @compilable
 def epsilon_greedy(
-    world: Dynamics, scores: Floats, state: int, epsilon: float, stream: np.uint64, step: int
+    world: Dynamics, scores: Floats, state: int, epsilon: float, stream: int, step: int
 ) -> tuple[int, bool]:
     """The pair to take, any with chance ε and else one of the best; and whether it is one of the best."""
-    first, bits = int(np.int64(world.first_pair[np.uint32(state)])), random_bits(stream, step, ACTION)
+    first, bits = signed(world.first_pair[unsigned(state)]), random_bits(stream, step, ACTION)
     if uniform(random_bits(stream, step, EXPLORE)) < epsilon:
         pair = first + _any_action(world, state, bits)
         return pair, is_greedy(world, scores, pair)
@@ -115,7 +113,7 @@ def resting_on(Q: Values, state: int, estimate: float) -> float:
     if Q.log.stop:
         borrow(
             Q.log,
-            Q.entries.first[state] + best_action(Q.dynamics, Q.estimates, state, np.uint64(0)),
+            Q.entries.first[state] + best_action(Q.dynamics, Q.estimates, state, unsigned(0)),
             estimate,
         )
     return estimate
@@ -138,7 +136,7 @@ class Actor:
     """How a method that acts for itself chooses. By default, ε-greedily on its estimates."""
 
     scores: Callable[[Any], Floats] | None = None  # finds others in its own state, by action entry
-    choose: Callable[[Dynamics, Floats, int, float, np.uint64, int], tuple[int, bool]] = epsilon_greedy
+    choose: Callable[[Dynamics, Floats, int, float, int, int], tuple[int, bool]] = epsilon_greedy
     chances: Callable[[World, Floats, float], Floats] = _softened_greedy  # of those choices, all by pair
     looks_ahead: bool = False  # it chooses A′ before it updates
 

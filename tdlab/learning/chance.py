@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from tdlab.envs.world import Floats, Ints
 from tdlab.errors import InputError
-from tdlab.learning.compilable import compilable
+from tdlab.learning.compilable import compilable, signed, unsigned
 
 OUTCOME, START, EXPLORE, ACTION, COIN, RADIUS, ANGLE, ENVIRONMENT = range(8)
 PURPOSES = 8
@@ -23,43 +23,43 @@ Index = NDArray[np.uint32]  # unsigned, so that compiled lookups skip the test f
 
 
 @compilable
-def scramble(bits: np.uint64) -> np.uint64:
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
+def scramble(bits: int) -> int:
+    bits = unsigned((bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9)
+    bits = unsigned((bits ^ (bits >> 27)) * 0x94D049BB133111EB)
+    return bits ^ (bits >> 31)
 
 
 @compilable
-def stream_of(seed: int, run: int) -> np.uint64:
+def stream_of(seed: int, run: int) -> int:
     """The key to one run's draws. Run 0 of an experiment is the lab with the same seed."""
-    return scramble(np.uint64(seed + (run << 32)))
+    return scramble(unsigned(seed + (run << 32)))
 
 
 @compilable
-def random_bits(stream: np.uint64, step: int, purpose: int) -> np.uint64:
-    return scramble(stream + np.uint64(step * PURPOSES + purpose + 1) * np.uint64(0x9E3779B97F4A7C15))
+def random_bits(stream: int, step: int, purpose: int) -> int:
+    return scramble(unsigned(stream + unsigned(step * PURPOSES + purpose + 1) * 0x9E3779B97F4A7C15))
 
 
 @compilable
-def substream(bits: np.uint64, index: int) -> np.uint64:
+def substream(bits: int, index: int) -> int:
     """More draws from one. All the purposes are taken, and a ninth would change every saved lab."""
     return random_bits(bits, index, 0)
 
 
 @compilable
-def uniform(bits: np.uint64) -> float:
+def uniform(bits: int) -> float:
     """A number in [0, 1)."""
-    return float(np.int64(bits >> np.uint64(11))) * (1.0 / (1 << 53))
+    return float(signed(bits >> 11)) * (1.0 / (1 << 53))
 
 
 @compilable
-def below(count: int, bits: np.uint64) -> int:
+def below(count: int, bits: int) -> int:
     """A whole number in [0, count)."""
-    return int(np.int64(((bits >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32)))
+    return signed(((bits >> 32) * unsigned(count)) >> 32)
 
 
 @compilable
-def normal(stream: np.uint64, step: int) -> float:
+def normal(stream: int, step: int) -> float:
     """N(0, 1) by Box and Muller, rounded so that maths libraries cannot differ in the last bit."""
     radius = math.sqrt(-2.0 * math.log(1.0 - uniform(random_bits(stream, step, RADIUS))))
     angle = 2.0 * math.pi * uniform(random_bits(stream, step, ANGLE))
@@ -75,10 +75,10 @@ class AliasTable(NamedTuple):
 
 
 @compilable
-def draw(table: AliasTable, row: int, bits: np.uint64) -> int:
-    slot = (np.uint64(row) << np.uint64(table.shift)) + (bits >> np.uint64(64 - table.shift))
-    second = (bits & np.uint64(0x7FFFFFFF)) >= table.threshold[slot]
-    return int(table.items[slot + slot + np.uint64(second)])
+def draw(table: AliasTable, row: int, bits: int) -> int:
+    slot = (signed(row) << table.shift) + signed(bits >> (64 - table.shift))
+    second = signed(bits & 0x7FFFFFFF) >= table.threshold[unsigned(slot)]
+    return signed(table.items[unsigned(slot + slot + second)])
 
 
 def make_alias_table(rows: int, row_of: Ints, chances: Floats) -> AliasTable:

@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import Any, get_type_hints
 
 import numba
-from numba.extending import register_jitable
+import numpy as np
+from numba.extending import overload, register_jitable
 
 from tdlab.envs.loading import load_world
 from tdlab.learning.acting import Exploration
 from tdlab.learning.algorithm import Algorithm
 from tdlab.learning.calling import Arguments
-from tdlab.learning.compilable import MARKED
+from tdlab.learning.compilable import MARKED, signed, unsigned
 from tdlab.learning.features import basis_of
 from tdlab.learning.function import Function
 from tdlab.learning.loop import Goal, Loop, make_loop
@@ -28,6 +29,11 @@ from tdlab.learning.workspace import Tuning, Workspace
 
 # `_nrt` is private. It turns off reference counting, which costs 20× on tuples of arrays.
 OPTIONS = {"_nrt": False, "boundscheck": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+overload(unsigned, jit_options=OPTIONS | {"forceinline": True})(
+    lambda number: lambda number: np.uint64(number)
+)
+overload(signed, jit_options=OPTIONS | {"forceinline": True})(lambda number: lambda number: np.int64(number))
 
 
 @cache

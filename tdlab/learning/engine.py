@@ -79,7 +79,7 @@ class Engine:
                 loop(*workspace.arguments(goal))
             else:
                 with np.errstate(all="ignore"):  # hashes wrap round, and estimates may overflow
-                    _plain(workspace.algorithm)(*workspace.arguments(goal))
+                    _plain(workspace.algorithm)(*workspace.plain_arguments(goal))
         workspace.catch_up_estimates()
 
     def expect(self, workspace: Workspace, spent: float, to_come: float = 0.0) -> None:

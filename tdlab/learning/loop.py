@@ -24,7 +24,7 @@ from tdlab.learning.chance import (
     random_bits,
     stream_of,
 )
-from tdlab.learning.compilable import compilable
+from tdlab.learning.compilable import compilable, unsigned
 from tdlab.learning.features import Features
 from tdlab.learning.ratios import keep_ratio
 from tdlab.learning.records import NO_ENTRY, Move, Rows, write_move
@@ -79,7 +79,7 @@ Loop = Callable[[Values, Any, Any, Agent, History, Goal], None]
 
 @compilable
 def begin_run(agent: Agent) -> None:
-    run = agent.place["run"]
+    run = int(agent.place["run"])
     for word in range(len(agent.changing)):
         agent.changing[word] = agent.outset[word]
     place_agent(agent, run)
@@ -140,14 +140,14 @@ def make_loop(algorithm: Algorithm, sources: str = "", inline: Callable[..., obj
         """Step until the goal is met. The agent's place is held in locals meanwhile, for speed."""
         world, episode, place = V.dynamics, V.episode, agent.place
         scores = V.estimates if by_estimates else agent.scores  # the same, but the compiler can see it
-        stream = stream_of(agent.seed, agent.first_run + place["run"])
+        stream = stream_of(agent.seed, agent.first_run + int(place["run"]))
         steps, episodes, time = int(place["steps"]), int(place["episodes"]), int(place["time"])
         state, chosen, chose_greedily = (
             int(place["state"]),
             int(place["next_pair"]),
             place["next_is_greedy"] > 0,
         )
-        earned, discount, cue = place["earned"], place["discount"], goal.script_from
+        earned, discount, cue = float(place["earned"]), float(place["discount"]), goal.script_from
         epsilon = epsilon_after(agent.exploration, episodes)
 
         while steps < goal.steps and episodes < goal.episodes and time < goal.longest:
@@ -159,8 +159,8 @@ def make_loop(algorithm: Algorithm, sources: str = "", inline: Callable[..., obj
                 outcome = draw(agent.outcomes, chosen, random_bits(stream, steps, OUTCOME))
             else:
                 outcome = draw(agent.outcomes, state, random_bits(stream, steps, OUTCOME))
-            pair, arrival = world.pair_of[np.uint64(outcome)], world.next_state[np.uint64(outcome)]
-            reward, ending = world.reward[np.uint64(outcome)], int(world.ending[np.uint64(outcome)])
+            pair, arrival = world.pair_of[unsigned(outcome)], world.next_state[unsigned(outcome)]
+            reward, ending = world.reward[unsigned(outcome)], int(world.ending[unsigned(outcome)])
             if len(world.noise):
                 reward += world.noise[outcome] * normal(stream, steps)
             terminal, last = ending == TERMINAL, ending != GOES_ON or time + 1 == agent.max_steps
@@ -169,7 +169,7 @@ def make_loop(algorithm: Algorithm, sources: str = "", inline: Callable[..., obj
 
             if acts:
                 greedy = chose_greedily if pair == chosen else is_greedy(world, scores, pair)
-                episode.greedy[np.uint64(time & (len(episode.greedy) - 1))] = greedy
+                episode.greedy[unsigned(time & (len(episode.greedy) - 1))] = greedy
                 chosen = NO_ENTRY
                 if looks_ahead and not terminal:
                     if cue < goal.script_to and ending == GOES_ON:
@@ -179,7 +179,7 @@ def make_loop(algorithm: Algorithm, sources: str = "", inline: Callable[..., obj
                         chosen, chose_greedily = choose(world, scores, arrival, epsilon, stream, steps)
                     next_entry = V.entries.of_pair[chosen]
 
-            slot = np.uint64(time & (len(episode.pairs) - 1))
+            slot = unsigned(time & (len(episode.pairs) - 1))
             episode.pairs[slot], episode.rewards[slot] = pair, reward
             rho = keep_ratio(V.ratios, pair, slot)
             agent.visits[pair] += 1
@@ -218,7 +218,7 @@ def make_loop(algorithm: Algorithm, sources: str = "", inline: Callable[..., obj
         while True:
             if not place["begun"]:
                 begin_run(agent)
-            mark, began = history.at[place["marks"]], place["steps"]
+            mark, began = history.at[place["marks"]], int(place["steps"])
             steps = min(goal.steps, began + budget, mark if history.by_step else goal.steps)
             episodes = goal.episodes if history.by_step else min(goal.episodes, mark)
             if V.log.stop == 0 and goal.script_to == 0 and len(world.noise) == 0 and len(world.closed) == 0:
@@ -226,7 +226,8 @@ def make_loop(algorithm: Algorithm, sources: str = "", inline: Callable[..., obj
                 experience(V, p, own, agent, Goal(steps, episodes, goal.longest, 0, 0, 0))
             else:
                 experience(V, p, own, agent, Goal(steps, episodes, goal.longest, 0, cue, goal.script_to))
-            budget, cue = budget - (place["steps"] - began), cue + (place["steps"] - began)
+            done = int(place["steps"]) - began
+            budget, cue = budget - done, cue + done
             if (place["steps"] if history.by_step else place["episodes"]) == mark:
                 measure(V, agent, history)
             if place["steps"] >= goal.steps or place["episodes"] >= goal.episodes:

@@ -2,10 +2,8 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from tdlab.envs.world import Floats
-from tdlab.learning.compilable import compilable
+from tdlab.learning.compilable import compilable, unsigned
 
 
 class Ratios(NamedTuple):
@@ -18,7 +16,7 @@ class Ratios(NamedTuple):
 
 
 @compilable
-def keep_ratio(ratios: Ratios | None, pair: int, slot: np.uint64) -> float:
+def keep_ratio(ratios: Ratios | None, pair: int, slot: int) -> float:
     if ratios is None:
         return 1.0
     ratios.by_time[slot] = rho = ratios.of_pair[pair]
@@ -30,7 +28,7 @@ def ratio_at(ratios: Ratios | None, t: int) -> float:
     """ρ_t"""
     if ratios is None:
         return 1.0
-    return float(ratios.by_time[np.uint64(t & (len(ratios.by_time) - 1))])
+    return float(ratios.by_time[unsigned(t & (len(ratios.by_time) - 1))])
 
 
 @compilable

@@ -126,7 +126,7 @@ class Task:
         assert self.policy
         return probabilities(self.world, replace(self.policy, epsilon=0.0), self.gamma)
 
-    def open_choice(self, state: int, bits: np.uint64) -> int:
+    def open_choice(self, state: int, bits: int) -> int:
         """The policy's pair, among those that a live environment's mask leaves open."""
         assert self.policy
         pairs, epsilon = self.world.open_pairs(state), self.policy.epsilon

@@ -7,7 +7,7 @@ import numpy as np
 
 from tdlab.envs.world import Floats, Ints
 from tdlab.learning.chance import Index
-from tdlab.learning.compilable import compilable
+from tdlab.learning.compilable import compilable, unsigned
 from tdlab.learning.features import Features, dot
 from tdlab.learning.records import ESTIMATES, Kind, write_update
 from tdlab.learning.values import StepSize, Transition, Values, count_visit, give_credit, step_size, value
@@ -56,7 +56,7 @@ def _credit(
             if entry == step.entry or z < CUTOFF:
                 traces.z[entry] = 0.0
             else:
-                traces.z[entry], traces.lit[np.uint32(lit)] = z, entry
+                traces.z[entry], traces.lit[unsigned(lit)] = z, entry
                 lit += 1
                 give_credit(V, entry, error, z, alpha, step.time)
         traces.z[step.entry], traces.lit[lit] = visited, step.entry

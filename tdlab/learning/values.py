@@ -8,11 +8,9 @@ which. Each change made here is recorded.
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from tdlab.envs.world import Flags, Floats, Ints
 from tdlab.learning.chance import Index
-from tdlab.learning.compilable import compilable
+from tdlab.learning.compilable import compilable, unsigned
 from tdlab.learning.dynamics import Dynamics, Entries
 from tdlab.learning.features import Features, add, dot, overlap
 from tdlab.learning.ratios import Ratios, corrects
@@ -39,7 +37,7 @@ class Transition(NamedTuple):
     last: bool  # the episode is over: it ended, or was cut short
     greedy: bool  # no action looked better than the one taken
     epsilon: float  # the chance of exploring, now
-    bits: np.uint64  # for a rule that needs chance
+    bits: int  # for a rule that needs chance
     rho: float  # π(A|S) / b(A|S), or 1 if there is nothing to correct
 
 
@@ -71,12 +69,12 @@ class Values(NamedTuple):
 @compilable
 def reward_at(V: Values, t: int) -> float:
     """R_{t+1}, the reward that followed time t."""
-    return float(V.episode.rewards[np.uint64(t & (len(V.episode.rewards) - 1))])
+    return float(V.episode.rewards[unsigned(t & (len(V.episode.rewards) - 1))])
 
 
 @compilable
 def entry_at(V: Values, t: int) -> int:
-    return int(V.entries.of_pair[V.episode.pairs[np.uint64(t & (len(V.episode.pairs) - 1))]])
+    return int(V.entries.of_pair[V.episode.pairs[unsigned(t & (len(V.episode.pairs) - 1))]])
 
 
 @compilable

@@ -106,6 +106,12 @@ def _packed(parts: tuple[Any, ...], scratches: list[Floats]) -> tuple[Ints, Any]
     return block, placed(parts, 0)
 
 
+def _viewed(part: Any) -> Any:
+    if isinstance(part, tuple):
+        return getattr(part, "_make", tuple)(map(_viewed, part))
+    return part.data if isinstance(part, np.ndarray) and part.ndim == 1 and not part.dtype.names else part
+
+
 class Workspace:
     """Everything that the loop reads and writes."""
 
@@ -211,6 +217,8 @@ class Workspace:
             snapshots=np.zeros((len(marks) if snapshots else 0, len(weights)), np.float32),
         )
         self.caller = Caller(function, world, estimates, self.own) if function else None
+        self._viewed: list[Any] = [None] * 6
+        self._views: list[Any] = [None] * 6
         self.aim(task, tuning)
 
     def aim(self, task: Task, tuning: Tuning) -> None:
@@ -259,6 +267,13 @@ class Workspace:
     def arguments(self, goal: Goal) -> tuple[Values, Any, Any, Agent, History, Goal]:
         parameters = self.caller.hook if self.caller else self.parameters
         return self.values, parameters, self.own, self.agent, self.history, goal
+
+    def plain_arguments(self, goal: Goal) -> list[Any]:
+        """The same, with memoryviews for arrays. Each is made again only when it has been replaced."""
+        for place, argument in enumerate(self.arguments(goal)):
+            if self._viewed[place] is not argument:
+                self._viewed[place], self._views[place] = argument, _viewed(argument)
+        return self._views
 
     def watch(self, entries: range) -> None:
         """Log the moves, and the updates of these entries, from the log's first row on."""

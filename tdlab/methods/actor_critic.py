@@ -11,7 +11,7 @@ from tdlab.explain.step import Step, alpha_of, moved
 from tdlab.learning import exact
 from tdlab.learning.acting import Actor, best_score, is_greedy, is_open
 from tdlab.learning.chance import ACTION, random_bits, uniform
-from tdlab.learning.compilable import compilable
+from tdlab.learning.compilable import compilable, signed
 from tdlab.learning.dynamics import Dynamics
 from tdlab.learning.records import Kind, Update, write_update
 from tdlab.learning.values import StepSize, Transition, Values, move_toward, value_after
@@ -69,16 +69,16 @@ def softmax_terms(world: Dynamics, h: Floats, state: int) -> tuple[float, float]
 
 @compilable
 def by_softmax(
-    world: Dynamics, h: Floats, state: int, epsilon: float, stream: np.uint64, step: int
+    world: Dynamics, h: Floats, state: int, epsilon: float, stream: int, step: int
 ) -> tuple[int, bool]:
     """A pair drawn from π, and whether it is one of the likeliest."""
     highest, total = softmax_terms(world, h, state)
     left, chosen = uniform(random_bits(stream, step, ACTION)) * total, 0
-    for action in range(np.int64(world.actions.many[state])):
+    for action in range(signed(world.actions.many[state])):
         share = weight(world, h, state, action, highest)
         if left >= 0 and share > 0:
             left, chosen = left - share, action
-    pair = int(np.int64(world.first_pair[state])) + chosen
+    pair = signed(world.first_pair[state]) + chosen
     return pair, is_greedy(world, h, pair)
 
 

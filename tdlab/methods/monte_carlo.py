@@ -86,8 +86,8 @@ def mc(V: Values, step: Transition, p: Parameters, own: Returns) -> None:
 def weighted_step(own: Returns, entry: int, W: float, alpha: StepSize) -> StepSize:
     """W / C. For a constant α, C forgets: C ← (1 − α) C + W from 1 / α, and α C is a running mean of W."""
     own.C[entry] += W
-    own.recent_W[entry] += alpha.constant * (W - own.recent_W[entry])
-    if not W:
+    own.recent_W[entry] = (1 - alpha.constant) * own.recent_W[entry] + alpha.constant * W
+    if not (W and own.recent_W[entry]):
         return StepSize(0.0, False)
     return StepSize(W / own.C[entry] if alpha.averaging else alpha.constant * W / own.recent_W[entry], False)
 
