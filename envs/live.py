@@ -22,6 +22,7 @@ RESET = "reset."  # `--set reset.KEY=VALUE` goes into reset's options
 MASK_KEY = "action_mask"
 MASK_OPTION = f"info.{MASK_KEY}"
 Mask = tuple[bool, ...]
+_PAIR, _INFO = (tuple, list), (dict, type(None))
 LENT: dict[str, gym.Env[Any, Any]] = {}
 
 
@@ -86,6 +87,7 @@ class Live:
         self.env, self.name = _make(name, values), name
         self.global_chance, self.masked = global_chance, masked
         self.masks: dict[str, Mask] = {}  # the open actions of each state seen, where it says
+        self._names: dict[object, str] = {}  # by observation, since naming one costs a tenth of a step
         inner = self.env.unwrapped
         if not all(hasattr(inner, space) for space in ("action_space", "observation_space")):
             raise InputError(f"{name} must set self.action_space and self.observation_space.")
@@ -104,9 +106,7 @@ class Live:
         try:
             self._seed(seed)
             result = self.env.reset(seed=seed, options=dict(self._options) or None)
-            if not (
-                isinstance(result, tuple | list) and len(result) == 2 and isinstance(result[1], dict | None)
-            ):
+            if not (isinstance(result, _PAIR) and len(result) == 2 and isinstance(result[1], _INFO)):
                 raise _old_api(self.name, "its reset returns only the observation")
             return self._seen(*result, over=False)
         except InputError:
@@ -140,7 +140,12 @@ class Live:
         ]
 
     def _seen(self, observation: Any, info: Any, over: bool) -> str:
-        state = name_of(self.space, observation)
+        try:
+            state = self._names[observation]
+        except KeyError:
+            state = self._names[observation] = name_of(self.space, observation)
+        except TypeError:  # an array or a dict cannot be looked up
+            state = name_of(self.space, observation)
         if self.masked and not over:
             holder = observation if isinstance(observation, dict) and MASK_KEY in observation else info
             if isinstance(holder, dict) and MASK_KEY in holder:

@@ -114,11 +114,6 @@ def cell(value: object) -> object:
     return "" if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def write_rows(file: TextIO, rows: Iterable[Iterable[object]]) -> None:
-    """Rows whose cells are already fit to write."""
-    csv.writer(file, lineterminator="\n").writerows(rows)
-
-
 def write_csv(file: TextIO, rows: Iterable[Sequence[object]]) -> None:
     """Names stay text, and a number that is not finite is left empty."""
-    write_rows(file, (map(cell, row) for row in rows))
+    csv.writer(file, lineterminator="\n").writerows(map(cell, row) for row in rows)

@@ -78,6 +78,7 @@ class TdlabApp(App[None]):
         self.run_worker(self._keep_time())
         self.run_worker(self._serve_keys())
         self._watch_files()
+        self.call_after_refresh(self.session.warm)
         if self._first:
             self._first()
         if not self.is_headless and sys.platform != "win32":
@@ -208,6 +209,7 @@ class TdlabApp(App[None]):
         self.drawing()
         self.view.redraw(palette)
         self._watch_files()
+        self.session.warm()
         if self.session.wait == 0:  # a page has asked for something to be worked out
             self._stirred.set()
 
@@ -242,10 +244,10 @@ class TdlabApp(App[None]):
                 self._progressed.set()
                 if self.session.wait != 0 or perf_counter() - self._drawn_at > 1.5 * FRAME:
                     self._draw()
-                # A real pause, so that keys get through and the compiler's thread gets its turn.
+                # A real pause, so that keys get through and a thread that loads the compiler gets its turn.
                 await asyncio.sleep(
                     max(
-                        0.02 if self.session.lab.engine.compiling else 0.0005,
+                        0.02 if self.session.lab.engine.loading else 0.0005,
                         self.session.lab.engine.rest * (perf_counter() - began),
                     )
                 )

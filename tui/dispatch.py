@@ -4,9 +4,15 @@ from tdlab.tui.actions import lessons, polling, predicting
 from tdlab.tui.actions.moving import SEARCHING
 from tdlab.tui.drawing.canvas import Canvas
 from tdlab.tui.keymap import find_key
-from tdlab.tui.session import Session
+from tdlab.tui.session import SOLVING, Session
 
 _SYNONYMS = {"=": "+", "_": "-", "f1": "?"}
+_HARMLESS_TO_A_POLL = ("q", "ctrl+c", "ctrl+q", "ctrl+s", "ctrl+p", "C")
+POLL_IS_OPEN = "The class is still answering. Space ends the poll, and reveals the answer."
+
+
+def _is_polling(session: Session) -> bool:
+    return bool(session.room and session.room.open_poll)
 
 
 def must_wait(session: Session, name: str) -> bool:
@@ -18,7 +24,7 @@ def must_wait(session: Session, name: str) -> bool:
     found = find_key(session, _SYNONYMS.get(name, name))
     if found is None or found[0].turn == "at once":
         return False
-    if session.job and session.job.label == SEARCHING:
+    if session.job and session.job.label in (SEARCHING, SOLVING):
         return True
     return session.lab.busy if found[0].turn == "waits" else session.lab.finishing
 
@@ -40,7 +46,7 @@ def press(session: Session, name: str) -> None:
         if guessing.question:
             predicting.reveal(session)
             return
-        if session.room and session.room.open_poll:
+        if _is_polling(session):
             with session.guarded():
                 polling.reveal(session)
             return
@@ -50,8 +56,12 @@ def press(session: Session, name: str) -> None:
         session.motion.cut()
     if found := find_key(session, name):
         key, subject = found
-        if not key.discreet and not session.page.OVERLAY:
-            session.unmask()
+        if not (key.discreet or session.page.OVERLAY):
+            if not _is_polling(session):
+                session.unmask()
+            elif name not in _HARMLESS_TO_A_POLL:
+                session.tell(POLL_IS_OPEN)
+                return
         lessons.note_key(session, key)
         with session.guarded():
             key.actions[name](subject)
@@ -64,6 +74,9 @@ def click(session: Session, canvas: Canvas, x: int, y: int) -> None:
         return
     session.tell("")
     if not session.page.OVERLAY:
+        if _is_polling(session):
+            session.tell(POLL_IS_OPEN)
+            return
         session.unmask()
     with session.guarded():
         if spot.action:

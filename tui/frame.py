@@ -53,11 +53,11 @@ def draw_frame(session: Session, width: int, height: int, audience: bool = False
 def _activity(session: Session) -> str:
     playback, lab = session.playback, session.lab
     if playback.mode == "fast":
-        return "warming up" if lab.engine.compiling else "fast"
+        return "warming up" if any(lab.engine.is_coming(x.algorithm) for x in lab.learners) else "fast"
     if playback.mode == "playing":
         return f"playing {playback.speed:,}/s"
     if session.job:
-        return f"{session.job.label} {session.job.latest or 0:.0%}"
+        return session.job.label + (f" {session.job.latest:.0%}" if session.job.latest else "...")
     waiting = f", {plural(session.waiting_keys, 'key')} to go" if session.waiting_keys else ""
     return f"working {lab.progress:.0%}{waiting}" if lab.busy else "paused"
 

@@ -1,10 +1,24 @@
 """Work that takes longer than a key should, done a slice at a time."""
 
 from collections.abc import Callable, Generator, Hashable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from time import perf_counter
 from typing import Any, Generic, TypeVar
 
 Result = TypeVar("Result")
+Other = TypeVar("Other")
+_WORKER = ThreadPoolExecutor(1)
+
+
+def aside(work: Callable[[], Result], meanwhile: Other) -> Generator[Other, None, Result]:
+    """For work that cannot be sliced, such as a linear solve: a thread does it, while this yields."""
+    future = _WORKER.submit(work)
+    try:
+        while not wait([future], 0.004).done:
+            yield meanwhile
+    finally:
+        future.cancel()
+    return future.result()
 
 
 class Job(Generic[Result]):

@@ -254,11 +254,18 @@ SHARED = [
             Key(
                 {"#": polling.pick_question},
                 "Ask the class to choose: which state changes, which method ends lower, or your own",
-                "choices",
+                "ask A or B",
                 when=lambda session: session.room and session.page.SCOPE == "lab",
                 discreet=True,
             ),
-            _at_once({"U": _toggle(Polls)}, "Look at earlier polls", when=_teaching, discreet=True),
+            _at_once(
+                {"U": _toggle(Polls)},
+                "Look at earlier polls",
+                "polls",
+                when=_teaching,
+                useful=lambda session: session.room.poll,
+                discreet=True,
+            ),
             _at_once(
                 {"I": _toggle(Roster)},
                 "See who is exploring what, and show a lab that is offered",
@@ -355,7 +362,7 @@ def footer_keys(session: Session) -> list[tuple[str, str, str]]:
             names, words = ["enter"], {"enter": "back to the page" if session.off_script else "go on"}
         elif isinstance(page, Simulator) and page.display.zoomed:
             names, words = ["z", "tab", *(name for name in names if name != "z")], {"z": "all panels"}
-    in_class = ["Q", "#", "I", "Y"] if isinstance(page, Simulator) else ["Q"] if session.question else []
+    in_class = ["Q", "#", "U", "I", "Y"] if isinstance(page, Simulator) else ["Q"] if session.question else []
     in_class = [] if session.room and session.room.open_poll else in_class
     names = ["y", *names[:2], *in_class, *names[2:], "?"]
     keys: dict[str, Key] = {}

@@ -38,7 +38,7 @@ class Playback:
     def advance(self, lab: Lab) -> None:
         began = perf_counter()
         if self.mode == "fast":
-            lab.engine.compile(*(learner.algorithm for learner in lab.learners))
+            lab.engine.request([learner.algorithm for learner in lab.learners])
             lab.step(self._stride)
             self._stride = max(1, int(self._stride * min(2.0, SLICE / (perf_counter() - began)) + 0.5))
         else:

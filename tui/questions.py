@@ -17,6 +17,7 @@ class Question(NamedTuple):
     given: str = ""  # the numbers to work it out from
     panel: int = 0  # whose it is
     choices: tuple[str, ...] = ()
+    before: float = math.nan  # what the answer was before its update
 
     @property
     def wanted(self) -> str:
@@ -49,17 +50,21 @@ class Question(NamedTuple):
         return None
 
     def is_right(self, typed: str) -> bool:
-        """A number is right as far as it goes, if that is at least two significant figures."""
+        """A number is right as far as it goes, if that is two significant figures and shows the change."""
         guess, digits = number(typed), typed.replace(",", ".").partition(".")[2]
-        rounding = 0.0 if self.choices else min(0.5 * 10.0 ** -len(digits), 0.05 * abs(self.answer))
-        return guess is not None and abs(guess - self.answer) <= rounding + 1e-9
+        if guess is None or not math.isfinite(self.answer):
+            return False
+        second_figure = 10.0 ** (math.floor(math.log10(abs(guess))) - 1) if guess else 0.0
+        rounding = 0.0 if self.choices else 0.5 * min(10.0 ** -len(digits), second_figure)
+        miss = abs(guess - self.answer)
+        return miss <= 1e-9 or (miss <= rounding + 1e-9 and not miss >= abs(guess - self.before))
 
     def verdict(self, typed: str) -> str:
         guess, answer = number(typed), self.solution
         if self.choices:
             said = f"You chose {self.choice(typed)}"
             if self.is_right(typed):
-                return f"Right: {answer}."
+                return f"You are right: {answer}."
             return f"{said}; the answer is {answer}." if answer else f"{said}."
         if not answer:
             return "It has diverged."

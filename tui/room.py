@@ -37,7 +37,7 @@ class Poll:
 class Visit(NamedTuple):
     """A student's lab is on the screen."""
 
-    whose: str
+    seat: int
     come_back: Callable[[], None]
 
 
@@ -74,6 +74,7 @@ class Room:
 @dataclass
 class Guest:
     seat: int
-    answered: Callable[[str, Question, str], None]  # where, what, and as typed
+    answered: Callable[[str, Question, str], None]  # where, what, and as typed; nothing, if passed by
+    solved: Callable[[str, float], None]  # where, and its right answer, which is known only on the next page
     follow: Callable[[], None] | None  # the way back to the teacher, if there is one
     offers: bool = False

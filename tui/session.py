@@ -14,7 +14,7 @@ from tdlab.options import Value
 from tdlab.tui.asking import Dialogs
 from tdlab.tui.course import Course
 from tdlab.tui.draft import Draft
-from tdlab.tui.jobs import Findings, Job, Result
+from tdlab.tui.jobs import Findings, Job, Result, aside
 from tdlab.tui.look import MOST_PANELS, Look
 from tdlab.tui.motion import FASTEST, Motion
 from tdlab.tui.playback import SLICE, Playback
@@ -25,7 +25,8 @@ from tdlab.tui.unsaved import Keeper
 if TYPE_CHECKING:
     from tdlab.tui.pages.page import Page
 
-PATIENCE = 0.025  # seconds of work in answer to a key, before showing progress
+PATIENCE = 0.02  # seconds of work in answer to a key, before showing progress
+LARGE, SOLVING = 5000, "solving"  # outcomes, above which a solve may be felt
 END_OF_RECORDING = "That is the last recorded step. b goes back, and r starts again."
 
 
@@ -102,6 +103,27 @@ class Session:
         else:
             self.put(Lab(setup, engine=self.lab.engine), undoable)
             self.lab.go_to(step)
+
+    def make(self, recipe: Callable[[], Setup], then: Callable[[Setup], object], is_large: bool) -> None:
+        """A large world is built and solved by a thread, while keys wait their turn and escape stops it."""
+
+        def solving() -> Iterator[float]:
+            setup = yield from aside(lambda: recipe().solved(), 0.0)
+            then(setup)
+
+        self.begin(SOLVING, solving()) if is_large else then(recipe())
+
+    def change(self, setup: Setup, notice: str = "") -> None:
+        """Give the lab this recipe, in the same world, and then tell everyone."""
+
+        def adopt(setup: Setup) -> None:
+            self.lab.adopt(setup)
+            self.tell(notice, public=True)
+
+        old = self.lab.setup
+        same_task = {old.task(spec) for spec in old.specs} >= {setup.task(spec) for spec in setup.specs}
+        same_task &= (old.changes, old.weighting) == (setup.changes, setup.weighting)
+        self.make(lambda: setup, adopt, not same_task and len(setup.world.pair_of) > LARGE)
 
     def remember(self, setup: Setup, step: int) -> None:
         self.past = [*self.past[-9:], (setup, step)]
@@ -209,6 +231,11 @@ class Session:
             self.remember(self.lab.setup, target)
             self.tell(f"Stopped at step {self.lab.steps:,}. ctrl+z goes on to step {target:,}.")
         return True
+
+    def warm(self) -> None:
+        """Have compiled, while the user reads, what is on the screen and what the lesson will need."""
+        coming = self.course.lesson.algorithms if self.course else []
+        self.lab.engine.warm([*(learner.algorithm for learner in self.lab.learners), *coming])
 
     def tell(self, text: str, alarm: bool = False, public: bool = False) -> None:
         self.notice = Notice(text, alarm, public)

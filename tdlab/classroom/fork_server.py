@@ -8,6 +8,7 @@ import os
 import select
 import signal
 import socket
+import subprocess
 import sys
 from importlib import import_module
 
@@ -22,15 +23,13 @@ def serve(link: socket.socket) -> None:
     first = receive(link, list[str])
     for module in (
         "tdlab.tui.dialogs",
-        "tdlab.learning.compiler",
         "tdlab.envs.from_gymnasium",
         "textual.drivers.linux_driver",
     ):
         import_module(module)
     methods = [METHODS[name] for name in dict.fromkeys([*first, *METHODS])]
-    compiler = compiler_process(methods)
+    compiler = compiler_process(methods, unhurried=True, output=subprocess.PIPE)
     assert compiler.stdout
-    os.setpriority(os.PRIO_PROCESS, compiler.pid, 10)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so that the system reaps the copies
 
     while True:

@@ -1,6 +1,7 @@
 """The class as the gateway runs it: who is here, what each one sees, and what their keys do. No SSH here."""
 
 import asyncio
+import math
 import os
 import re
 import sqlite3
@@ -118,14 +119,16 @@ class Lecture:
             follower.forget()
         elif student.menu:
             self._choose(student, student.menu, key)
-        elif key == "y":
-            self._offer_labs(student)
         elif self._asking.question and not self._asking.revealed:
             self._answer(student, self._asking.question, key)
+        elif key == "y":
+            self._offer_labs(student)
 
     def _answer(self, student: Student, question: Question, key: str) -> None:
         if (typed := question.edited(student.typed, key)) is not None:
             student.typed = typed
+        elif key == "y":
+            student.message = "A copy would give the answer away. Press y again after the reveal."
         elif key == "enter" and student.typed:
             typed, student.typed, poll = student.typed, "", self._asking.poll
             if not question.accepts(typed):
@@ -141,9 +144,18 @@ class Lecture:
             return False
         student.attempts[where] += 1
         owner = student.owner
-        self._record.add(owner.name, owner.seat, where, question, typed, student.attempts[where])
-        self._write_record()
+        if typed:
+            self._record.add(owner.name, owner.seat, where, question, typed, student.attempts[where])
+            self._write_record()
         return True
+
+    def _settle(self, student: Student, right: float = math.nan) -> None:
+        """An answer in a lesson. If its next page is never reached, it is recorded with no right answer."""
+        answered, student.unsolved = student.unsolved, None
+        if answered:
+            self._write_down(
+                student, answered.where, answered.question._replace(answer=right), answered.typed
+            )
 
     def _write_record(self) -> None:
         try:
@@ -155,7 +167,10 @@ class Lecture:
     # Copies.
 
     def _offer_labs(self, student: Student, skip: int = 0) -> None:
-        rows = menu_rows(student.follower.size[1])
+        rows, name = menu_rows(student.follower.size[1]), student.owner.name.casefold()
+        for other in self.students:  # a connection that has dropped is not missed for a minute or more
+            if other.copy and other.owner.name.casefold() == name and not skip:
+                self._keep_lab(other)
         if labs := self._shelf.labs_for(student.owner, skip, rows + 1):
             student.menu = Menu(labs[:rows], skip, len(labs) > rows)
         else:
@@ -211,8 +226,11 @@ class Lecture:
             case m.Progress():
                 student.progress = news
                 self._report_soon()
-            case m.Answered(where, question, typed):
-                self._write_down(student, where, question, typed)
+            case m.Answered():
+                self._settle(student)
+                student.unsolved = news
+            case m.Solved(where, answer) if student.unsolved and student.unsolved.where == where:
+                self._settle(student, answer)
             case m.Done(follows=True):
                 self._follow(student, "")
             case m.Done():
@@ -237,10 +255,15 @@ class Lecture:
             return
         copy.close()
         student.follower.take_back()
+        self._settle(student)
+        self._keep_lab(student)
+
+    def _keep_lab(self, student: Student) -> None:
         if student.progress and student.progress.changed:
             handout = m.Handout(student.materials, student.progress.work)
             try:
-                self._shelf.keep(student.owner, student.progress.about, handout, student.resumed)
+                about = student.progress.about
+                student.resumed = self._shelf.keep(student.owner, about, handout, student.resumed)
             except sqlite3.Error:
                 student.message = "There is no room to keep your lab."
                 self._tell(m.Trouble("There is no room to keep any more of the students' labs."))

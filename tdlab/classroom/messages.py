@@ -122,12 +122,17 @@ class Progress(Message, frozen=True):
 
 class Answered(Message, frozen=True):
     where: Line  # the lesson and its page
-    question: Question
-    typed: Line
+    question: Question  # with no answer yet
+    typed: Line  # empty if it was passed by
+
+
+class Solved(Message, frozen=True):
+    where: Line
+    answer: float
 
 
 class Done(Message, frozen=True):
     follows: bool  # or else leaves
 
 
-FromCopy = Hello | Ping | Progress | Answered | Done
+FromCopy = Hello | Ping | Progress | Answered | Solved | Done

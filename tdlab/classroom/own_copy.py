@@ -13,7 +13,7 @@ from pathlib import Path
 from msgspec import msgpack
 
 from tdlab.classroom import limits
-from tdlab.classroom.messages import Answered, Done, FromCopy, Handout, Hello, Ping, Progress, Start
+from tdlab.classroom.messages import Answered, Done, FromCopy, Handout, Hello, Ping, Progress, Solved, Start
 from tdlab.classroom.wire import packed, receive
 from tdlab.classroom.work import Materials, lesson_at, opened, work_of
 from tdlab.errors import InputError
@@ -51,7 +51,8 @@ def guest_session(handout: Handout) -> tuple[Session, Materials]:
             session.push(lessons.VIEWS[work.view](session))
 
     if place := work.place:
-        lessons.begin(session, lesson_at(place, materials), place.page, then=take_up)
+        session.lab.go_to(work.step)  # in case the page is given up before it has begun
+        lessons.begin(session, lesson_at(place, materials), place.page, take_up if place.is_ready else None)
         assert session.course
         session.course.suggested = None if place.off_script else (setup, work.step)
     else:
@@ -98,7 +99,9 @@ class GuestApp(TdlabApp):
         session, materials = guest_session(start.handout)
         super().__init__(session, start.palette)
         self._link, self._reporter = link, Reporter(session, materials, self._send)
-        session.guest = Guest(start.seat, self._answered, self._follow if start.can_follow else None)
+        session.guest = Guest(
+            start.seat, self._answered, self._solved, self._follow if start.can_follow else None
+        )
         session.tell(start.greeting)
 
     def on_mount(self) -> None:
@@ -120,6 +123,9 @@ class GuestApp(TdlabApp):
 
     def _answered(self, where: str, question: Question, typed: str) -> None:
         self._send(Answered(where[-2000:], question, typed))
+
+    def _solved(self, where: str, answer: float) -> None:
+        self._send(Solved(where[-2000:], answer))
 
     def _follow(self) -> None:
         self._reporter.report()

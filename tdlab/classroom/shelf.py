@@ -42,13 +42,13 @@ class Shelf:
         self._database.executescript(_TABLES)
         self._database.execute(f"PRAGMA max_page_count = {limits.SHELF_BYTES // 4096}")
 
-    def keep(self, owner: Owner, about: str, handout: Handout, instead_of: int | None) -> None:
-        """Raises sqlite3.Error when there is no room, and then nothing has changed."""
+    def keep(self, owner: Owner, about: str, handout: Handout, instead_of: int | None) -> int | None:
+        """Returns its id. Raises sqlite3.Error when there is no room, and then nothing has changed."""
         digest = hashlib.sha256(handout.materials).digest()
         with self._database as database:
             database.execute("DELETE FROM labs WHERE id = ? AND seat = ?", (instead_of, owner.seat))
             database.execute("INSERT OR IGNORE INTO materials VALUES (?, ?)", (digest, handout.materials))
-            database.execute(
+            added = database.execute(
                 "INSERT INTO labs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
                 (owner.name.casefold(), owner.seat, owner.address, time.time(), about, digest, handout.work),
             )
@@ -57,6 +57,7 @@ class Shelf:
                 "(SELECT id FROM labs WHERE seat = ? ORDER BY id DESC LIMIT -1 OFFSET ?)",
                 (owner.seat, limits.KEPT_LABS),
             )
+        return added.lastrowid
 
     def labs_for(self, owner: Owner, skip: int, count: int) -> list[Kept]:
         """Under this name: this seat's first, then those from this address, and the newest first."""

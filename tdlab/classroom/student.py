@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from tdlab.classroom.broadcast import Picture
 from tdlab.classroom.copies import Copy
 from tdlab.classroom.follower import Follower
-from tdlab.classroom.messages import Asking, Progress
+from tdlab.classroom.messages import Answered, Asking, Progress
 from tdlab.classroom.shelf import Kept, Owner
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Run, length_of
@@ -34,13 +34,14 @@ class Student:
     typed: str = ""
     answers: dict[int, str] = field(default_factory=dict)  # by poll
     attempts: Counter[str] = field(default_factory=Counter)  # by where it was asked
+    unsolved: Answered | None = None  # in a lesson, until the next page has found the right answer
     menu: Menu | None = None
     wants_copy: bool = False
     copy: Copy | None = None
     # Of their copy, or the last that they had:
     materials: bytes = b""
     progress: Progress | None = None
-    resumed: int | None = None  # the kept lab that it began from
+    resumed: int | None = None  # the kept lab that it began from, or was last kept as
 
     @property
     def offers(self) -> bool:
@@ -56,11 +57,11 @@ def bottom_line(student: Student, asking: Asking, can_follow: bool) -> tuple[Run
     if student.wants_copy or student.message:
         return ((student.message or "Opening your own copy...", KEY),)
     if student.menu:
-        return _keys(("enter", "the first"), *[("esc", "follow the teacher")] * can_follow, ("q", "leave"))
+        return _keys(("enter", "open lab 1"), *[("esc", "follow the teacher")] * can_follow, ("q", "leave"))
     if question and not asking.revealed:
         advice = f"type {question.wanted}, then enter"
         if answer:
-            advice = f"sent {question.choice(answer) or answer}; you may change it"
+            advice = f"sent {question.choice(answer) or answer}. To change it, type another and enter"
         box = f" {student.typed}_".ljust(9), s.on(s.CHOSEN) | s.BOLD
         return ("Your answer: ", KEY), box, (f"  {advice}", PLAIN)
     copy, leave = ("y", "your own copy"), ("q", "leave")
@@ -96,7 +97,12 @@ def menu_picture(student: Student, can_follow: bool) -> Picture:
     if student.menu.has_more or student.menu.skipped:
         lines.append([("  m  ", chosen), ("more", s.TEXT)])
     fresh = "a fresh copy of the teacher's lab" if can_follow else "a fresh lab"
-    lines += [[], [("Or start again:", s.TEXT)], [], [("  n  ", chosen), (fresh, s.BOLD)]]
+    lines += [
+        [],
+        [("Or start again, and those are still kept:", s.TEXT)],
+        [],
+        [("  n  ", chosen), (fresh, s.BOLD)],
+    ]
     area = canvas.rule(canvas.area, (f"Welcome back, {student.owner.name}", s.BOLD)).inset(2)
     canvas.lines(area, lines if len(lines) <= area.height else [line for line in lines[2:] if line])
     return Picture(canvas, None)

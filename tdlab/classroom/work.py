@@ -52,6 +52,7 @@ class Place(Struct):
     name: str  # a built-in one; if empty, the materials'
     page: int
     off_script: bool
+    is_ready: bool  # if not, the lab is on its way to the page
 
 
 class Work(Struct):
@@ -94,7 +95,9 @@ def work_of(session: Session, materials: Materials) -> Work:
         replace(simulator_of(session).display),
         view=next((name for name, kind in VIEWS.items() if type(session.page) is kind), ""),
         masked=bool(session.guessing.before),
-        place=Place(course.lesson.name, course.page, session.off_script) if course else None,
+        place=Place(course.lesson.name, course.page, session.off_script, not session.turning_page)
+        if course
+        else None,
         draft=draft.grid if draft and draft.unsaved and not session.trusted else None,
     )
 

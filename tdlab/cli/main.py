@@ -8,7 +8,7 @@ from collections.abc import Callable
 import typer
 
 from tdlab.cli import checking, printing, screens
-from tdlab.cli.shared import Given, Look, say, with_groups
+from tdlab.cli.shared import say, with_groups
 from tdlab.envs.readers.readings import AmbiguousError
 from tdlab.errors import InputError
 
@@ -56,9 +56,6 @@ def main(arguments: list[str] | None = None) -> None:
     if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
         arguments = ["open", *arguments]
     try:
-        if arguments[0] == "open" and len(arguments) <= 2 and not arguments[-1].startswith("-"):
-            # With no options to parse, the parser would only add a fifth to the time to the first frame.
-            screens.open_(Given(arguments[1] if arguments[1:] else None), Look())
         _cli(arguments[0])(arguments, prog_name="tdlab")
     except AmbiguousError as error:
         doubt, *offers = error.lines

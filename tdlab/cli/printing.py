@@ -17,7 +17,6 @@ from tdlab.lab.export import MOST_LOGGED_STEPS, estimate_rows, write_log
 from tdlab.lab.lab import Lab
 from tdlab.lab.setup import EPISODES, MOST_STEPS, STEPS, Setup, check_episodes_end
 from tdlab.lab.timeline import LONGEST_EPISODE
-from tdlab.learning.engine import Engine
 from tdlab.words import plural
 
 Episodes = Annotated[str | None, text_option(help="How many episodes to learn from.")]
@@ -52,12 +51,14 @@ def run(
     _check_run(setup, length, log, given)
     with output.progress("learning") as show:
         # A lab for each, since agents that act finish their episodes at their own pace.
-        labs = [Lab(setup.only(index), engine=Engine(owns_process=True)) for index in range(len(setup.specs))]
-        for index, lab in enumerate(labs):
-            lab.patience = 0.1
+        labs = [Lab(setup.only(index)) for index in range(len(setup.specs))]
+        for lab in labs:
+            lab.patience = 0.05
             lab.run(**length)
-            while not lab.work(lab.patience):
-                show((index + lab.progress) / len(labs))
+        # They keep abreast, so that they can share a live environment's steps.
+        while busy := [lab for lab in labs if lab.busy]:
+            min(busy, key=lambda lab: lab.learners[0].steps).work(0.05)
+            show(sum(lab.progress if lab.busy else 1.0 for lab in labs) / len(labs))
     learners = [lab.learners[0] for lab in labs]
     if log:
         with output.progress("writing") as show:
@@ -125,7 +126,7 @@ def compare(
 
     palette = look.palette()
     deliver(
-        lambda: Study(plan(given.setup(), runs, episodes, steps, state, sweep), Engine(owns_process=True)),
+        lambda: Study(plan(given.setup(), runs, episodes, steps, state, sweep), None),
         results,
         palette,
     )
@@ -144,7 +145,7 @@ def figure(
 
     palette = look.palette()
     if name:
-        deliver(lambda: find_figure(name).start(runs, seed, Engine(owns_process=True)), results, palette)
+        deliver(lambda: find_figure(name).start(runs, seed, None), results, palette)
     elif results.json:
         output.print_json({"figures": {name: known.title for name, known in FIGURES.items()}})
     else:

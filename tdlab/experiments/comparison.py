@@ -9,13 +9,14 @@ import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import nullcontext
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from tdlab.errors import InputError, expect
-from tdlab.experiments.experiment import OWN_COST, Experiment, Setting, plan
+from tdlab.experiments.experiment import LIVE_COST, OWN_COST, Experiment, Setting, plan
 from tdlab.experiments.result import Result
 from tdlab.lab.opening import open_setup
 from tdlab.learning.engine import Engine
@@ -24,8 +25,10 @@ from tdlab.learning.records import MARK
 from tdlab.learning.workspace import LONGEST_EPISODE, NEVER, check_fits, too_long
 from tdlab.methods import Named
 
-PLAIN_WORK = 10_000  # steps that are done before the compiler would have loaded
-FIRST_BATCH, LARGEST_BATCH = 3e5, 1e7  # in steps: a first curve soon, and then little overhead
+PLAIN_RATE = 100_000  # steps a second, roughly, before a method is compiled
+# In steps: a first curve soon, even from the plain loop, and then little overhead.
+FIRST_BATCH, USUAL_BATCH, LARGEST_BATCH = 2e3, 3e5, 1e7
+FEW_SETTINGS = 12  # with more, nothing could be soon
 BATCH_MARKS = 50_000  # runs × marks
 
 
@@ -43,6 +46,9 @@ class Comparison:
         ]
         self._stopped, self._error = threading.Event(), list[BaseException]()
         self._under_way: dict[tuple[int, int], float] = {}
+        self._algorithms = experiment.setup.algorithms
+        self._work = experiment.runs * sum(map(experiment.work, experiment.settings))
+        self._plain_turn = threading.Lock()  # plain loops on two threads would only get in each other's way
         self._thread = threading.Thread(target=self._manage)
         self._thread.start()
 
@@ -110,7 +116,6 @@ class Comparison:
 
     def _manage(self) -> None:
         experiment = self.experiment
-        methods = [experiment.setup.algorithm(index) for index in range(len(experiment.setup.specs))]
         waiting: deque[tuple[tuple[int, int], Future[Result | None]]] = deque()
 
         def collect() -> None:
@@ -122,11 +127,7 @@ class Comparison:
         in_python = experiment.setup.runs_python or not experiment.setup.world.modelled
         with ThreadPoolExecutor(1 if in_python else self.engine.cores) as threads:
             try:
-                work = experiment.runs * sum(map(experiment.work, experiment.settings))
-                if work > PLAIN_WORK * (OWN_COST if experiment.setup.runs_python else 1):
-                    self.engine.compile(*methods)
-                    while self.engine.is_compiling(*methods) and not self._halted(0.02):
-                        pass
+                self._ask_for_speed()
                 for index, runs in self._batches():
                     if self._halted():
                         break
@@ -140,18 +141,24 @@ class Comparison:
                 self._error.append(error)
                 self.stop()
 
+    def _ask_for_speed(self) -> None:
+        setup = self.experiment.setup
+        cost = LIVE_COST if not setup.world.modelled else OWN_COST if setup.runs_python else 1
+        self.engine.expect(self._algorithms, (1 - self.progress) * self._work / cost / PLAIN_RATE)
+
     def _halted(self, pause: float = 0.0) -> bool:
         return self._stopped.wait(pause) or not threading.main_thread().is_alive()
 
     def _batches(self) -> Iterator[tuple[int, range]]:
-        experiment, first, steps = self.experiment, 0, FIRST_BATCH
+        experiment, first = self.experiment, 0
+        steps = FIRST_BATCH if len(experiment.settings) <= FEW_SETTINGS else USUAL_BATCH
         cost = max(map(experiment.work, experiment.settings))
         while first < experiment.runs:
             size = max(1, min(int(steps / cost), BATCH_MARKS // len(experiment.marks)))
             size = 1 if experiment.detailed and not first else size  # the run that is kept
             runs = range(first, min(first + size, experiment.runs))
             yield from ((index, runs) for index in range(len(experiment.settings)))
-            first, steps = runs.stop, min(steps * 2, LARGEST_BATCH)
+            first, steps = runs.stop, min(steps * (2 if steps >= USUAL_BATCH else 3), LARGEST_BATCH)
 
     def _run(self, key: tuple[int, int], setting: Setting, runs: range) -> Result | None:
         experiment, setup = self.experiment, self.experiment.setup
@@ -170,16 +177,21 @@ class Comparison:
             NEVER,
             experiment.length,
             NEVER if setup.max_steps else LONGEST_EPISODE,
-            256 if workspace.feed else 4096,
+            4096 if self.engine.is_fast(workspace.algorithm) and not workspace.feed else 256,
         )
         if experiment.by_step:
             goal = goal._replace(steps=experiment.length, episodes=NEVER, longest=NEVER)
         while not self._halted():
-            began = perf_counter()
-            self.engine.run(workspace, goal)
+            is_fast = self.engine.is_fast(workspace.algorithm)
+            with nullcontext() if is_fast else self._plain_turn:
+                began = perf_counter()
+                self.engine.run(workspace, goal)
+                spent = perf_counter() - began
+                if not is_fast:
+                    self._ask_for_speed()
+                    self._halted(0.02 if self.engine.loading else 0.0)
             if workspace.caller and (failure := workspace.caller.failure):
                 raise InputError(failure.message)
-            spent = perf_counter() - began
             self._halted(self.engine.rest * spent)
             self._under_way[key] = place["run"] + place["begun"] * place["marks"] / marks
             if self._under_way[key] == len(runs):

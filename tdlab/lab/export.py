@@ -1,17 +1,22 @@
 """A lab's numbers as tidy tables."""
 
-import math
-from collections.abc import Iterator, Sequence
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
+from msgspec import json
+from numpy.typing import NDArray
 
 from tdlab.envs.world import CUT, TERMINAL
 from tdlab.errors import InputError
 from tdlab.explain.building import ORIGINS
-from tdlab.files import as_text, csv_file, write_csv, write_rows
+from tdlab.files import as_text, csv_file, write_csv
 from tdlab.lab.learner import Learner
-from tdlab.learning.records import NO_ENTRY, Move, Update
+from tdlab.learning.records import NO_ENTRY, Kind, Rows
 
 LOG_COLUMNS = (
     *(
@@ -30,7 +35,7 @@ LOG_COLUMNS = (
     *("bootstrap_state", "bootstrap_action", "bootstrap_value", "kind", "ratio"),
 )
 MOST_LOGGED_STEPS = 10_000_000  # gigabytes already
-BATCH = 500  # rows between chances to stop
+BATCH = 2000  # rows between chances to stop
 
 
 def estimate_rows(learners: Sequence[Learner]) -> Iterator[Sequence[object]]:
@@ -73,45 +78,66 @@ def write_log(learners: Sequence[Learner], path: Path) -> Iterator[float]:
     with csv_file(path) as file:
         write_csv(file, [LOG_COLUMNS])
         for index, twin in enumerate(twins):
-            for step, rows in _log_batches(index + 1, twin):
-                write_rows(file, rows)
+            for step, lines in _log_batches(index + 1, twin):
+                file.write(lines)
                 yield (index + step / max(twin.steps, 1)) / len(twins)
 
 
-def _log_batches(panel: int, learner: Learner) -> Iterator[tuple[int, list[Sequence[object]]]]:
-    world, driven = learner.setup.world, dict(learner.setup.moves)
-    named = bool(learner.setup.action_name(0))
-    states = [as_text(name) for name in world.states]
-    pairs = [
-        (states[s], as_text(world.actions[a])) for s, a in zip(world.state_of, world.action_of, strict=True)
-    ]
-    entries = [*(pairs if learner.method.on_pairs else ((name, "") for name in states)), ("", "")]
+def _log_batches(panel: int, learner: Learner) -> Iterator[tuple[int, str]]:
+    """Lines of the log, and the step that they reach. They are made a column at a time, for speed."""
+    setup, world = learner.setup, learner.setup.world
+    states, actions = _cells(world.states), _cells(world.actions)
+    pairs = states[world.state_of] + "," + actions[world.action_of]
+    moved = pairs if setup.action_name(0) else states[world.state_of] + ","
+    entries = np.append(pairs if learner.method.on_pairs else states + ",", ",")  # the last is for NO_ENTRY
+    kinds, flags = _cells([ORIGINS[kind] for kind in Kind]), _cells(["False", "True"])
+    who, driven = (
+        f"{panel},{_cells([learner.method.name])[0]}",
+        np.array(setup.moves, np.int64).reshape(-1, 2),
+    )
+
+    def move_cells(moves: Rows) -> Iterable[Iterable[str]]:
+        action, ending = world.action_of[moves["pair"]], moves["ending"]
+        was_driven = np.isin((moves["step"] - 1) * len(actions) + action, driven @ [len(actions), 1])
+        return (
+            repeat(who),
+            *(_numbers(moves["step"]), _numbers(moves["episode"]), moved[moves["pair"]]),
+            *(_numbers(moves["reward"]), states[moves["landed"]]),
+            *(flags[flag.astype(int)] for flag in (ending == TERMINAL, ending == CUT, was_driven)),
+        )
+
+    def update_cells(u: Rows) -> Iterable[Iterable[str]]:
+        borrowed = np.where(u["borrowed"] == NO_ENTRY, np.nan, u["borrowed_value"])
+        return (
+            entries[u["entry"]],
+            *(_numbers(u[name]) for name in ("time", "old", "target", "error", "alpha", "share", "new")),
+            *(entries[u["borrowed"]], _numbers(borrowed), kinds[u["kind"]], _numbers(u["ratio"])),
+        )
+
+    no_update = "," * (len(LOG_COLUMNS) - LOG_COLUMNS.index("updated_state") - 1)
     for moves, updates in learner.replay(0, learner.steps):
-        edges = [0, *np.searchsorted(updates["step"], moves["step"], side="right").tolist()]
-        rows: list[Sequence[object]] = []
-        for index, move in enumerate(map(Move._make, moves.tolist())):
-            state, action = pairs[move.pair]
-            head = (
-                *(panel, learner.method.name, move.step, move.episode),
-                *(state, action if named else "", move.reward, states[move.landed]),
-                *(
-                    move.ending == TERMINAL,
-                    move.ending == CUT,
-                    bool(driven.get(move.step - 1) == world.action_of[move.pair]),
-                ),
+        counts = np.diff(np.searchsorted(updates["step"], moves["step"], side="right"), prepend=0)
+        move_of = np.repeat(np.arange(len(moves)), np.maximum(counts, 1))  # by row
+        for first in range(0, len(move_of), BATCH):
+            rows = move_of[first : first + BATCH]
+            updated, done = counts[rows] > 0, np.count_nonzero(counts[move_of[:first]])
+            tails = np.full(len(rows), no_update, object)
+            tails[updated] = list(
+                map(",".join, zip(*update_cells(updates[done:][: updated.sum()]), strict=True))
             )
-            own = updates[edges[index] : edges[index + 1]].tolist()
-            rows += [(*head, *_update_cells(Update._make(update), entries)) for update in own]
-            if not own:
-                rows.append((*head, *[""] * (len(LOG_COLUMNS) - len(head))))
-            if len(rows) >= BATCH or index + 1 == len(moves):
-                yield move.step, rows
-                rows = []
+            lines = map(",".join, zip(*move_cells(moves[rows]), tails, strict=False))
+            yield int(moves["step"][rows[-1]]), "\n".join(lines) + "\n"
 
 
-def _update_cells(u: Update, entries: Sequence[tuple[str, str]]) -> tuple[object, ...]:
-    """The last of `entries` is blank, for NO_ENTRY."""
-    borrowed = math.nan if u.borrowed == NO_ENTRY else u.borrowed_value
-    numbers = u.old, u.target, u.error, u.alpha, u.share, u.new, borrowed, u.ratio
-    *cells, last, ratio = [number if number - number == 0 else "" for number in numbers]
-    return *entries[u.entry], u.time, *cells, *entries[u.borrowed], last, ORIGINS[u.kind], ratio
+def _cells(names: Sequence[str]) -> NDArray[np.object_]:
+    """Each name as a CSV file has it."""
+    lines: list[str] = []
+    csv.writer(SimpleNamespace(write=lines.append), lineterminator="\n").writerows(
+        [as_text(x), ""] for x in names
+    )
+    return np.array([line.removesuffix(",\n") for line in lines], object)
+
+
+def _numbers(column: NDArray[Any]) -> list[str]:
+    """JSON's encoder spells a float exactly, and much faster than `repr`. One that is not finite is blank."""
+    return json.encode(column.tolist()).decode()[1:-1].replace("null", "").split(",") if len(column) else []

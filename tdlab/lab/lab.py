@@ -75,8 +75,11 @@ class Lab:
         return self.step(-count)
 
     def go_to(self, step: int) -> "Lab":
+        return self._head_for(step, self.patience)
+
+    def _head_for(self, step: int, seconds: float) -> "Lab":
         self.steps, self._finishing = min(int(STEPS.read(step)), self.setup.last_step), None
-        self.work(self.patience)
+        self.work(seconds)
         return self
 
     def run(self, *, episodes: int | None = None, steps: int | None = None, lead: int = 0) -> "Lab":
@@ -169,6 +172,7 @@ class Lab:
 
     def adopt(self, setup: Setup, step: int | None = None) -> "Lab":
         """Become the lab of this recipe, reusing whatever it shares with the present one."""
+        began = perf_counter()
         setup.check()
         spare, learners = list(self.learners), []
         for index in range(len(setup.specs)):
@@ -178,7 +182,7 @@ class Lab:
         for index, learner in enumerate(learners):  # only now, when nothing can be refused any more
             learner.follow(setup, index)
         self.setup, self.learners = setup, learners
-        return self.go_to(self.steps if step is None else step)
+        return self._head_for(self.steps if step is None else step, self.patience - (perf_counter() - began))
 
     @property
     def busy(self) -> bool:
@@ -228,9 +232,7 @@ class Lab:
 
     def _catch_up(self, learners: list[Learner], deadline: float) -> None:
         learners.sort(key=lambda learner: learner.steps)
-        far = [
-            x for x in learners if x.algorithm in self.engine.compiled.loops and self.steps - x.steps > FAR
-        ]
+        far = [x for x in learners if self.engine.is_fast(x.algorithm) and self.steps - x.steps > FAR]
         if len(far) > 1 and self.engine.cores > 1 and self.world.modelled and not self.setup.runs_python:
             with ThreadPoolExecutor(len(far)) as threads:
                 list(threads.map(lambda learner: learner.seek(self.steps, deadline), far))

@@ -115,6 +115,16 @@ class Setup:
             if now.behaviour:
                 check_behaviour(now.task(), now.specs, recording)
 
+    def solved(self) -> "Setup":
+        """Checked, and with its exact answers worked out: the slow part of taking it up."""
+        self.check()
+        for index in range(len(self.specs)):
+            for phase in self.phases(index):
+                phase.task(self.world).solved(
+                    by_visits=self.weighting == "visits" or phase.spec.features != "table"
+                )
+        return self
+
     def task(self, spec: Spec | None = None) -> Task:
         """What a learner has to learn, before any change."""
         return task_for(
@@ -130,6 +140,10 @@ class Setup:
             return spec.method.in_form("features")
         off_policy = self.behaviour or any(change.name == "behaviour" for change in self.changes)
         return spec.method.in_form("ratios" if off_policy and spec.ratio else "")
+
+    @property
+    def algorithms(self) -> list[Algorithm]:
+        return [self.algorithm(index) for index in range(len(self.specs))]
 
     def workspace(self, index: int, spec: Spec, task: Task, **rest: Any) -> Workspace:
         """For learner `index`, at the outset. `spec` and `task` may differ from its own in their numbers."""

@@ -157,7 +157,7 @@ class Timeline:
                 stride = max(1, stride // 4)
                 continue
             quick = perf_counter() - clock < SLICE and count < MOST_ROWS // 4
-            self.engine.expect(workspace, perf_counter() - clock)
+            self.engine.expect([workspace.algorithm], None)
             stride = min(stride * 2, MOST_ROWS) if quick else stride
             updates = log.updates[:count]
             yield log.moves[np.arange(began, twin.steps) % MOST_ROWS], updates[updates["table"] == ESTIMATES]
@@ -197,15 +197,17 @@ class Timeline:
         began, clock = self.steps, perf_counter()
         self._run(goal._replace(steps=min(goal.steps, began + self._stride)))
         spent, done = perf_counter() - clock, max(self.steps - began, 1)
-        if done == self._stride or spent > SLICE:
-            self._stride = max(1, min(done * 8, int(done * SLICE / spent)))
-        self._spend(
-            spent, 0.0 if goal.steps == NEVER or done < 8 else (goal.steps - self.steps) * spent / done
-        )
+        usual = (
+            3 * SLICE if not self.setup.world.modelled else SLICE
+        )  # a live environment makes few steps in one
+        if done == self._stride or spent > usual:
+            self._stride = max(1, min(done * 8, int(done * usual / spent)))
+        foreseen = goal.steps != NEVER and not self.workspace.feed  # an environment's time is not the loop's
+        self._spend(spent, (goal.steps - self.steps) * spent / done if foreseen and done >= 64 else None)
 
-    def _spend(self, seconds: float, to_come: float = 0.0) -> None:
-        felt = seconds > SLICE / 2 or not self.engine.in_background
-        self.engine.expect(self.workspace, seconds if felt else 0.0, to_come)
+    def _spend(self, seconds: float, to_come: float | None = None) -> None:
+        if seconds > SLICE / 2 or not self.engine.in_background:  # a key's single step is never a reason
+            self.engine.expect([self.workspace.algorithm], to_come)
         self._unsaved += seconds
         if self._unsaved > SLICE / 2:
             self.checkpoints.add(self.steps, self.workspace.save())
@@ -252,7 +254,6 @@ class Timeline:
         pair = setup.world.pair(int(self.workspace.place["state"]), action)
         if pair is None:
             return goal
-        with np.errstate(all="ignore"):
-            bits = random_bits(stream_of(setup.seed, 0), self.steps, OUTCOME)
-            outcome = draw(task_for(setup.world, None, self.phases[0].gamma).outcomes, pair, bits)
+        bits = random_bits(stream_of(setup.seed, 0), self.steps, OUTCOME)
+        outcome = draw(task_for(setup.world, None, self.phases[0].gamma).outcomes, pair, bits)
         return goal._replace(script_from=outcome, script_to=outcome + 1)

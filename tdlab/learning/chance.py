@@ -76,9 +76,23 @@ class AliasTable(NamedTuple):
 
 @compilable
 def draw(table: AliasTable, row: int, bits: int) -> int:
+    slot, second = _place(table, row, bits)
+    return signed(table.items[unsigned(2 * slot + second)])
+
+
+@compilable
+def draw_other(table: AliasTable, items: Index, row: int, bits: int) -> int:
+    """With other items in the same places. Both of a slot's are read, so neither waits for the test."""
+    slot, second = _place(table, row, bits)
+    first, other = signed(items[unsigned(2 * slot)]), signed(items[unsigned(2 * slot + 1)])
+    return first + (other - first) * second
+
+
+@compilable
+def _place(table: AliasTable, row: int, bits: int) -> tuple[int, bool]:
+    """A slot of the row, and whether to take its second item."""
     slot = (signed(row) << table.shift) + signed(bits >> (64 - table.shift))
-    second = signed(bits & 0x7FFFFFFF) >= table.threshold[unsigned(slot)]
-    return signed(table.items[unsigned(slot + slot + second)])
+    return slot, signed(bits & 0x7FFFFFFF) >= table.threshold[unsigned(slot)]
 
 
 def make_alias_table(rows: int, row_of: Ints, chances: Floats) -> AliasTable:

@@ -1,4 +1,8 @@
-"""Choosing between a method's plain loop, which is ready at once, and its compiled one."""
+"""Choosing between a method's plain loop, which is ready at once, and its compiled one.
+
+Nobody waits for the compiler. Work starts plain; once there is enough of it, another process fills the cache,
+and the work changes over when that is done.
+"""
 
 import atexit
 import logging
@@ -10,15 +14,22 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache as cached
+from functools import partial
+from time import perf_counter
 
 import numpy as np
 
+from tdlab.learning import cache
 from tdlab.learning.algorithm import Algorithm
 from tdlab.learning.loop import Goal, Loop, make_loop
 from tdlab.learning.workspace import Workspace
 
-_plain = cache(make_loop)
+FIRST_LOAD, NEXT_LOAD = (
+    0.5,
+    0.05,
+)  # seconds to take a loop from the cache: with numba still to load, and after
+_plain = cached(make_loop)
 _log = logging.getLogger("tdlab")
 
 
@@ -28,6 +39,7 @@ class Compiled:
 
     loops: dict[Algorithm, Loop] = field(default_factory=dict)
     failures: dict[Algorithm, str] = field(default_factory=dict)  # these run plain
+    helpers: dict[Algorithm, "subprocess.Popen[bytes]"] = field(default_factory=dict)
     plain_seconds: dict[Algorithm, float] = field(default_factory=lambda: defaultdict(float))
 
 
@@ -38,12 +50,25 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def compiler_process(algorithms: Sequence[Algorithm]) -> "subprocess.Popen[bytes]":
-    """Fills the cache, printing a line as each method is done. It ends when this process does."""
+def compiler_process(
+    algorithms: Sequence[Algorithm], unhurried: bool, output: int = subprocess.DEVNULL
+) -> "subprocess.Popen[bytes]":
+    """Fills the cache, printing a line as each method is done.
+
+    An `unhurried` one gives way to other work, and ends when this process does. Any other finishes, even
+    after the job that wanted it: or a job of middling length would run plain every time.
+    """
     command = [sys.executable, "-P", "-m", "tdlab.methods", *(algorithm.key for algorithm in algorithms)]
-    quiet = subprocess.DEVNULL
-    child = subprocess.Popen(command, bufsize=0, stdin=quiet, stdout=subprocess.PIPE, stderr=quiet)
-    atexit.register(child.kill)
+    quiet, flags = subprocess.DEVNULL, 0
+    if sys.platform == "win32" and unhurried:
+        flags = subprocess.BELOW_NORMAL_PRIORITY_CLASS
+    child = subprocess.Popen(
+        command, bufsize=0, stdin=quiet, stdout=output, stderr=quiet, creationflags=flags
+    )
+    if unhurried:
+        atexit.register(child.kill)
+        if sys.platform != "win32":
+            os.setpriority(os.PRIO_PROCESS, child.pid, max(10, os.getpriority(os.PRIO_PROCESS, 0)))
     return child
 
 
@@ -51,21 +76,27 @@ def compiler_process(algorithms: Sequence[Algorithm]) -> "subprocess.Popen[bytes
 class Engine:
     """Runs loops, and has a method compiled once there is enough work. Whoever makes a lab gives it one."""
 
-    in_background: bool = False  # for an app, which must never wait for the compiler
-    uses_helper: bool = True  # whether a background compile is done by another process
-    owns_process: bool = False  # nothing else here uses numba
+    in_background: bool = False  # for an app, which may not wait even for the cache
+    uses_helper: bool = True  # whether compiling is done by another process
     rest: float = 0.0  # seconds to rest for each second of long work, where the machine is shared
     cores: int = field(default_factory=_cores)
     compiled: Compiled = field(default_factory=lambda: _IN_THIS_PROCESS)
-    _wanted: list[Algorithm] = field(default_factory=list, init=False)
-    _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
+    _loading: list[Algorithm] = field(default_factory=list, init=False)
+    _warmed: set[Algorithm] = field(default_factory=set, init=False)
+    _lock: threading.RLock = field(default_factory=threading.RLock, init=False)
 
     @property
-    def compiling(self) -> bool:
-        return bool(self._wanted)
+    def loading(self) -> bool:
+        """Whether a thread is reading the cache, and needs its turn."""
+        return bool(self._loading)
 
-    def is_compiling(self, *algorithms: Algorithm) -> bool:
-        return any(algorithm in self._wanted for algorithm in algorithms)
+    def is_fast(self, algorithm: Algorithm) -> bool:
+        return algorithm in self.compiled.loops
+
+    def is_coming(self, algorithm: Algorithm) -> bool:
+        """Whether it is plain for now, and can be compiled."""
+        known = algorithm in self.compiled.loops or algorithm in self.compiled.failures
+        return not known and cache.compiler_file() is not None
 
     def run(self, workspace: Workspace, goal: Goal) -> None:
         if workspace.feed:
@@ -78,62 +109,68 @@ class Engine:
             if loop := self.compiled.loops.get(workspace.algorithm):
                 loop(*workspace.arguments(goal))
             else:
-                with np.errstate(all="ignore"):  # hashes wrap round, and estimates may overflow
+                began = perf_counter()
+                with np.errstate(all="ignore"):  # estimates may overflow
                     _plain(workspace.algorithm)(*workspace.plain_arguments(goal))
+                self.compiled.plain_seconds[workspace.algorithm] += perf_counter() - began
         workspace.catch_up_estimates()
 
-    def expect(self, workspace: Workspace, spent: float, to_come: float = 0.0) -> None:
-        """Note seconds of plain work, done and foreseen. Compiling pays once they add up."""
-        algorithm, compiled = workspace.algorithm, self.compiled
-        if algorithm not in compiled.loops:
-            compiled.plain_seconds[algorithm] += spent
-            if compiled.plain_seconds[algorithm] + to_come > (
-                0.05 if self.in_background or compiled.loops else 0.3
-            ):
-                self.compile(algorithm)
+    def expect(self, algorithms: Sequence[Algorithm], to_come: float | None) -> None:
+        """So many seconds of plain work are to come. If that is not known, the past is the guide."""
+        spent, loaded = self.compiled.plain_seconds, bool(self.compiled.loops)
+        own, total = sum(spent[algorithm] for algorithm in algorithms), sum(list(spent.values()))
+        if to_come is not None:
+            own = total = to_come
+        if own > NEXT_LOAD and (loaded or self.in_background or total > FIRST_LOAD):
+            self.request(algorithms)
+
+    def request(self, algorithms: Sequence[Algorithm]) -> None:
+        """Take those that are in the cache, and have the rest put there. Ask again for those."""
+        with self._lock:
+            wanted = [a for a in dict.fromkeys(algorithms) if self.is_coming(a) and a not in self._loading]
+            self._start_helper(wanted, unhurried=False)
+            helpers = self.compiled.helpers
+            ready = [a for a in wanted if a not in helpers or helpers[a].poll() is not None or cache.has(a)]
+            if self.in_background and ready:
+                if not self._loading:
+                    threading.Thread(target=self._load_all, daemon=True).start()
+                self._loading.extend(ready)
+            else:
+                self.compile(*ready)
+
+    def warm(self, algorithms: Sequence[Algorithm]) -> None:
+        """Fill the cache for work that may come. Nothing is loaded here."""
+        new = [a for a in dict.fromkeys(algorithms) if a not in self._warmed and self.is_coming(a)]
+        with self._lock:
+            if new and all(helper.poll() is not None for helper in self.compiled.helpers.values()):
+                self._warmed.update(new)
+                self._start_helper(new, unhurried=True)
+
+    def _start_helper(self, algorithms: Sequence[Algorithm], unhurried: bool) -> None:
+        missing = [a for a in algorithms if a not in self.compiled.helpers and not cache.has(a)]
+        if missing and self.uses_helper and cache.is_usable():
+            with suppress(OSError):  # then this process does it
+                self.compiled.helpers |= dict.fromkeys(missing, compiler_process(missing, unhurried))
 
     def compile(self, *algorithms: Algorithm) -> None:
-        with self._lock:
-            known = {*self.compiled.loops, *self.compiled.failures, *self._wanted}
-            missing = [algorithm for algorithm in dict.fromkeys(algorithms) if algorithm not in known]
-            if self.in_background and missing:
-                if not self._wanted:
-                    threading.Thread(target=self._compile_elsewhere, daemon=True).start()
-                self._wanted.extend(missing)
-                return
-        for algorithm in missing:
-            self._load(algorithm)
+        """Here and now, however long it takes."""
+        for algorithm in filter(self.is_coming, algorithms):
+            try:
+                from tdlab.learning.compiler import compile_loop
 
-    def _load(self, algorithm: Algorithm) -> None:
-        try:
-            from tdlab.learning.compiler import compile_loop, load_without_blas
+                self.compiled.loops[algorithm] = compile_loop(algorithm)
+            except Exception as error:  # whatever ails the compiler, the plain loop gives the same results
+                self.compiled.failures[algorithm] = why = f"{type(error).__name__}: {error}"
+                if not self.in_background:
+                    cause = why.splitlines()[0]
+                    _log.warning("%s could not be compiled, so it runs slowly. %s", algorithm.name, cause)
 
-            if self.owns_process:
-                load_without_blas()
-            self.compiled.loops[algorithm] = compile_loop(algorithm)
-        except Exception as error:  # whatever ails the compiler, the plain loop gives the same results
-            self.compiled.failures[algorithm] = why = f"{type(error).__name__}: {error}"
-            if not self.in_background:
-                _log.warning(
-                    "%s could not be compiled, so it runs slowly. %s", algorithm.name, why.splitlines()[0]
-                )
-
-    def _compile_elsewhere(self) -> None:
-        """A compiling thread stalls the others, so another process fills the cache and this one reads it."""
+    def _load_all(self) -> None:
         while True:
             with self._lock:
-                batch = list(self._wanted)
-            child = None
-            with suppress(Exception):  # `_load` does without the one, and notes the other
-                child = compiler_process(batch) if self.uses_helper else None
-                import tdlab.learning.compiler  # noqa: F401  (loads numba while the child works)
-            for algorithm in batch:
-                if child and child.stdout:
-                    child.stdout.readline()
-                self._load(algorithm)
-            if child:
-                child.communicate()
+                algorithm = self._loading[0]
+            self.compile(algorithm)
             with self._lock:
-                del self._wanted[: len(batch)]
-                if not self._wanted:
+                del self._loading[0]
+                if not self._loading:
                     return

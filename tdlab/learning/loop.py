@@ -20,11 +20,12 @@ from tdlab.learning.chance import (
     AliasTable,
     Index,
     draw,
+    draw_other,
     normal,
     random_bits,
     stream_of,
 )
-from tdlab.learning.compilable import compilable, unsigned
+from tdlab.learning.compilable import compilable, signed, unsigned
 from tdlab.learning.features import Features
 from tdlab.learning.ratios import keep_ratio
 from tdlab.learning.records import NO_ENTRY, Move, Rows, write_move
@@ -41,7 +42,9 @@ class Agent(NamedTuple):
     exploration: Exploration
     scores: Floats  # what it ranks actions by, if it acts for itself
     outcomes: AliasTable
+    arrivals: Index  # for each of their items: 2 × the next state, + 1 if the episode ends
     starts: AliasTable
+    only_start: int  # or -1, if there are several
     place: np.void  # a Place
     visits: Ints  # by pair
     changing: Ints  # the one block of memory that holds the place, the visits and all that is learned
@@ -129,6 +132,7 @@ def measure(V: Values, agent: Agent, history: History) -> None:
 def make_loop(algorithm: Algorithm, sources: str = "", inline: Callable[..., object] | None = None) -> Loop:
     """The loop for one method. `sources` is a hash that makes the compiler's cache follow edits."""
     actor, acts, given_rule = algorithm.actor or EPSILON_GREEDY, algorithm.control, algorithm.rule
+    on_pairs = algorithm.on_pairs
     by_estimates, choose, looks_ahead = actor.scores is None, actor.choose, actor.looks_ahead
 
     def stateless(V: Values, step: Transition, p: Any, own: None) -> None:
@@ -153,18 +157,23 @@ def make_loop(algorithm: Algorithm, sources: str = "", inline: Callable[..., obj
         while steps < goal.steps and episodes < goal.episodes and time < goal.longest:
             if goal.script_to:
                 outcome, cue = cue, cue + 1
-            elif acts:
-                if chosen < 0:
-                    chosen, chose_greedily = choose(world, scores, state, epsilon, stream, steps)
-                outcome = draw(agent.outcomes, chosen, random_bits(stream, steps, OUTCOME))
+                pair, arrival = signed(world.pair_of[outcome]), signed(world.next_state[outcome])
+                state, ending = signed(world.state_of[pair]), signed(world.ending[outcome])
             else:
-                outcome = draw(agent.outcomes, state, random_bits(stream, steps, OUTCOME))
-            pair, arrival = world.pair_of[unsigned(outcome)], world.next_state[unsigned(outcome)]
-            reward, ending = world.reward[unsigned(outcome)], int(world.ending[unsigned(outcome)])
+                if acts and chosen < 0:
+                    chosen, chose_greedily = choose(world, scores, state, epsilon, stream, steps)
+                row, bits = chosen if acts else state, random_bits(stream, steps, OUTCOME)
+                outcome = draw(agent.outcomes, row, bits)
+                pair = chosen if acts else signed(world.pair_of[unsigned(outcome)])
+                # The next step waits on this, so it is drawn directly and not looked up by the outcome.
+                onward = draw_other(agent.outcomes, agent.arrivals, row, bits)
+                arrival, ending = onward >> 1, onward & TERMINAL
+            reward = world.reward[unsigned(outcome)]
             if len(world.noise):
                 reward += world.noise[outcome] * normal(stream, steps)
             terminal, last = ending == TERMINAL, ending != GOES_ON or time + 1 == agent.max_steps
-            entry, next_entry, greedy = V.entries.of_pair[pair], V.entries.first[arrival], True
+            entry = V.entries.of_pair[unsigned(pair)] if on_pairs else V.entries.first[unsigned(state)]
+            next_entry, greedy = V.entries.first[unsigned(arrival)], True
             steps += 1
 
             if acts:
@@ -182,7 +191,7 @@ def make_loop(algorithm: Algorithm, sources: str = "", inline: Callable[..., obj
             slot = unsigned(time & (len(episode.pairs) - 1))
             episode.pairs[slot], episode.rewards[slot] = pair, reward
             rho = keep_ratio(V.ratios, pair, slot)
-            agent.visits[pair] += 1
+            agent.visits[unsigned(pair)] += 1
             earned += discount * reward
             discount = discount * agent.gamma if discount > 1e-200 else 0.0  # tinier numbers are slow
             if V.log.stop:
@@ -195,12 +204,14 @@ def make_loop(algorithm: Algorithm, sources: str = "", inline: Callable[..., obj
             )
             rule(V, step, p, own)
 
-            state, time = int(arrival), time + 1
+            state, time = arrival, time + 1
             if last:
                 if not terminal:
                     place["cut_episodes"] += 1
                 episodes, time, chosen, discount = episodes + 1, 0, NO_ENTRY, 1.0
-                state = draw(agent.starts, 0, random_bits(stream, steps, START))
+                state = agent.only_start
+                if state < 0:
+                    state = draw(agent.starts, 0, random_bits(stream, steps, START))
                 epsilon = epsilon_after(agent.exploration, episodes) if acts else 0.0
 
         place["steps"], place["episodes"], place["time"], place["state"] = steps, episodes, time, state

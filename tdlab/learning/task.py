@@ -4,12 +4,13 @@ import math
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import count
+from typing import Self
 
 import numpy as np
 
 from tdlab.envs.world import Flags, Floats, World
 from tdlab.learning import exact
-from tdlab.learning.chance import AliasTable, make_alias_table, uniform
+from tdlab.learning.chance import AliasTable, Index, make_alias_table, uniform
 from tdlab.learning.policies import OPTIMAL, Policy, probabilities
 
 _SERIALS = count(1)
@@ -23,6 +24,11 @@ class Task:
     ) -> None:
         self.world, self.policy, self.gamma, self.behaviour = world, policy, gamma, behaviour
         self.serial = next(_SERIALS)
+
+    def solved(self, by_visits: bool = False) -> Self:
+        """With all that a learner and its screen will ask of it already worked out."""
+        _ = self.scale, self.judged, self.trap, self.arrivals, self.no_value, self.importance(by_visits)
+        return self
 
     @cached_property
     def followed(self) -> Floats:
@@ -119,6 +125,11 @@ class Task:
             return make_alias_table(len(world.state_of), world.pair_of, world.probability)
         origins = world.state_of[world.pair_of]
         return make_alias_table(len(world.states), origins, exact.chances(world, self.followed))
+
+    @cached_property
+    def arrivals(self) -> Index:
+        """Where each of those leads: 2 × the next state, + 1 if the episode ends."""
+        return (2 * self.world.next_state + self.world.terminal).astype(np.uint32)[self.outcomes.items]
 
     @cached_property
     def _favoured(self) -> Floats:

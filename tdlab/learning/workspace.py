@@ -17,8 +17,9 @@ from tdlab.learning.calling import Caller
 from tdlab.learning.chance import AliasTable, make_alias_table
 from tdlab.learning.dynamics import Dynamics, dynamics_of
 from tdlab.learning.features import Basis
-from tdlab.learning.feeds import Environment, Feed, Tape
+from tdlab.learning.feeds import Feed, Tape
 from tdlab.learning.function import Function
+from tdlab.learning.live_feed import Environment
 from tdlab.learning.loop import Agent, Goal, History, place_agent
 from tdlab.learning.ratios import Ratios
 from tdlab.learning.records import CURSOR, MARK, MOVE, PLACE, UPDATE, Log
@@ -143,7 +144,7 @@ class Workspace:
         if recording:
             self.feed, dynamics = Tape(recording), _taped(recording, not algorithm.needs_model)
         elif isinstance(world.description, Unmodelled):
-            self.feed = Environment(world.description)
+            self.feed = Environment(world, world.description)
             dynamics = self.feed.extend(dynamics)
         entries = dynamics.actions if algorithm.on_pairs else dynamics.states
         longest = max_steps or (LONGEST_EPISODE if recording or world.terminal.any() else RECENT)
@@ -198,7 +199,9 @@ class Workspace:
             if algorithm.actor and algorithm.actor.scores
             else estimates,
             outcomes=task.outcomes,
+            arrivals=task.arrivals,
             starts=_starts(world),
+            only_start=int(world.start.argmax()) if np.count_nonzero(world.start) == 1 else -1,
             place=self.place,
             visits=visits,
             changing=changing,
@@ -232,7 +235,9 @@ class Workspace:
             by_pair = task.ratios if self.corrects else np.ones(len(task.ratios))
             self.values = self.values._replace(ratios=Ratios(by_pair, ratios.by_time, self.corrects))
         gamma = 1.0 if self.history.by_step else task.gamma  # with no episodes, rewards are simply added up
-        self.agent = self.agent._replace(outcomes=task.outcomes, exploration=tuning.exploration, gamma=gamma)
+        self.agent = self.agent._replace(
+            outcomes=task.outcomes, arrivals=task.arrivals, exploration=tuning.exploration, gamma=gamma
+        )
         # A method that averages returns may rightly go far beyond any true value, in a long episode.
         size = max(task.scale, np.abs(self.world.reward).max(), self.world.noise.max(), self._first_size)
         unstable = self.algorithm.may_diverge or (self.basis and self.algorithm.backup)
@@ -261,8 +266,7 @@ class Workspace:
         """Begin the run in hand, as the loop would, but with one copy in place of a loop over memory."""
         run = int(self.place["run"])
         self.agent.changing[...] = self.agent.outset
-        with np.errstate(all="ignore"):  # hashes wrap round
-            place_agent(self.agent, run)
+        place_agent(self.agent, run)
 
     def arguments(self, goal: Goal) -> tuple[Values, Any, Any, Agent, History, Goal]:
         parameters = self.caller.hook if self.caller else self.parameters

@@ -18,8 +18,9 @@ from tdlab.files import read_text, reading
 from tdlab.lab.opening import open_setup
 from tdlab.lab.saving import lab_data, read_lab
 from tdlab.lab.setup import Setup
+from tdlab.learning.algorithm import Algorithm
 from tdlab.lessons.facts import check_expression, placeholders
-from tdlab.methods import FILE
+from tdlab.methods import FILE, algorithm_for
 
 BUILT_IN = (
     *("tour", "monte-carlo", "td", "bias-variance", "n-step", "traces"),
@@ -91,10 +92,15 @@ class Lesson:
     pages: tuple[Page, ...]
     labs: dict[int, dict[str, Any]]  # by page, as saved: a lesson once read needs no files
     allow_import: bool = False
+    needs: tuple[str, ...] = ()  # the keys of its methods' loops, in order
     name: str = ""  # if it is built in
 
     def lab(self, page: int) -> tuple[Setup, int]:
         return read_lab(self.labs[page], self.allow_import)
+
+    @property
+    def algorithms(self) -> list[Algorithm]:
+        return list(map(algorithm_for, self.needs))
 
 
 def _text_of(name: str) -> str:
@@ -116,7 +122,7 @@ def load_lesson(name: str, allow_import: bool = False) -> Lesson:
 
 
 def _read(text: str, folder: Path, allow_import: bool = False) -> Lesson:
-    file, labs = shaped(parse_toml(text), _File), {}
+    file, labs, needs = shaped(parse_toml(text), _File), {}, list[str]()
     if not 0 < len(file.pages) <= MOST_PAGES or file.pages[0].lab is None or file.pages[-1].ask:
         raise InputError(
             f"A lesson has 1 to {MOST_PAGES} pages. The first needs a lab, and the last cannot ask."
@@ -126,6 +132,7 @@ def _read(text: str, folder: Path, allow_import: bool = False) -> Lesson:
             if page.lab:
                 setup, step = _lab(page.lab, folder, allow_import)
                 labs[index] = lab_data(setup, step)
+                needs += [algorithm.key for algorithm in setup.algorithms]
             _check_choices(page)
             asked = str(
                 file.pages[index - 1].ask
@@ -141,7 +148,7 @@ def _read(text: str, folder: Path, allow_import: bool = False) -> Lesson:
                 setup.world.find_state(page.highlight)
         except InputError as error:
             raise InputError(f"Page {index + 1}: {error}") from error
-    return Lesson(file.title, file.pages, labs, allow_import)
+    return Lesson(file.title, file.pages, labs, allow_import, tuple(dict.fromkeys(needs)))
 
 
 def _check_choices(page: Page) -> None:

@@ -6,9 +6,12 @@ Numbers such as (6.2) refer to Sutton & Barto, Reinforcement Learning: An Introd
 from collections.abc import Callable, Mapping
 from importlib import import_module
 from pkgutil import iter_modules
+from typing import cast
 
 from tdlab.envs.world import World
 from tdlab.errors import InputError, quote, unknown
+from tdlab.learning.algorithm import Algorithm, Form
+from tdlab.learning.calling import CALLING
 from tdlab.methods import own
 from tdlab.methods.method import ALPHA, FEATURES, KIND, LAMBDA, RATIO, Method, N, Spec
 from tdlab.methods.own import FILE, HiddenStateError, method_of
@@ -26,6 +29,7 @@ __all__ = [
     "Method",
     "N",
     "Spec",
+    "algorithm_for",
     "method_of",
     "read_spec",
 ]
@@ -36,6 +40,11 @@ _files = (
 _found: list[Method] = [method for file in _files for method in getattr(file, "METHODS", ())]
 METHODS = {m.name: m for m in sorted(_found, key=lambda m: (m.control, m.needs_model, m.section))}
 Named = str | Spec | Callable[..., object]  # a method, as a user may give it
+
+
+def algorithm_for(key: str) -> Algorithm:
+    name, _, form = key.partition("+")
+    return (METHODS.get(name) or CALLING[name]).in_form(cast(Form, form))
 
 
 class NotAllowedError(InputError):

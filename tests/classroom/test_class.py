@@ -153,6 +153,8 @@ async def test_asking_the_class(teacher):
     await students[2].expect("9 too high")
     teacher.type("#", "enter")
     await students[1].expect(r"(?s)Which state's.*type 1 to 4")
+    students[1].type("y")
+    await students[1].expect("give the answer away")
     students[1].type("x", "1", "4", "enter")
     await students[1].expect("sent none")
     teacher.type("q", "down", "enter")
@@ -184,11 +186,11 @@ async def test_a_lab_survives_a_recall_a_drop_and_a_namesake_and_can_be_shown(te
     await resumes(ana, "enter", 2)
     ana.type("space")
     await ana.expect("step 3 ")
-    ana.connection.abort()
-    await eventually(lambda: not copies(teacher))
 
-    namesake = await Guest.join(teacher.port, name="Ana")
+    namesake = await Guest.join(teacher.port, name="Ana")  # before the first connection is missed
     await resumes(namesake, "1", 3)
+    ana.connection.abort()
+    await eventually(lambda: len(copies(teacher)) == 1)
     namesake.type("r", "q")
     await namesake.expect("at home:.*\n  tdlab open walk -m mc:alpha=0.2")
     ana = await Guest.join(teacher.port, name="ana")
@@ -325,7 +327,7 @@ def test_the_teachers_exit_leaves_no_process(ending):
 async def test_self_paced_gives_each_a_private_lab_and_keeps_their_answers_and_place(teacher):
     one, two = await Guest.join(teacher.port, name="ana"), await Guest.join(teacher.port)
     await one.expect(r"(?s)1/\d.*answers to questions are recorded")
-    one.type("enter", "enter", *".55", "enter")
+    one.type("enter", "enter", "enter", "backspace", *".55", "enter")
     await one.expect("Right: it is .55")
     await two.expect("step 0 ")
     one.type("q")
@@ -333,6 +335,7 @@ async def test_self_paced_gives_each_a_private_lab_and_keeps_their_answers_and_p
     assert await sees(teacher, r"(?s)open it to the room.*2 working")
     (record,) = Path("data/tdlab/classes").iterdir()
     assert recorded(record) == [("ana", "Learning a guess from a guess, page 3", "0.55", "1")]
+    assert record.read_text().endswith(",2\n")  # the answer had been seen
     one = await Guest.join(teacher.port, name="ana")
     await one.expect("page 4 of the lesson")
     one.type("enter")

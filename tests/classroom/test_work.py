@@ -9,9 +9,10 @@ from student import Student
 
 from tdlab import InputError
 from tdlab.classroom.messages import FromCopy, Handout, Ping, Progress
-from tdlab.classroom.own_copy import Reporter
+from tdlab.classroom.own_copy import Reporter, guest_session
 from tdlab.classroom.wire import Inbox, packed
 from tdlab.classroom.work import handout_of, opened, work_of
+from tdlab.tui import dispatch
 from tdlab.tui.room import Guest
 
 TD0 = "def update(V, state, reward, next_state):\n    V[state] = reward + V[next_state]\n"
@@ -136,7 +137,7 @@ def test_only_whole_messages_of_a_known_type_and_size_are_taken():
 def test_a_student_is_given_the_command_for_home_but_never_a_file_of_the_teachers():
     said = []
     student = Student.from_handout(handout_of(Student("walk").session))
-    student.session.guest = Guest(1, print, print)
+    student.session.guest = Guest(1, print, print, print)
     reporter = Reporter(student.session, student.materials, said.append)
     reporter.report()
     student.press("space space")
@@ -148,3 +149,20 @@ def test_a_student_is_given_the_command_for_home_but_never_a_file_of_the_teacher
     Path("secret.py").write_text(TD0)
     notice = Student.from_handout(handout_of(Student("walk", ["secret.py"]).session)).press("C").notice
     assert notice.startswith("No command") and "secret" not in notice
+
+
+def test_a_lab_is_not_lost_if_its_lessons_page_is_given_up():
+    handout = handout_of(Student().press("H").choose("tour").session)
+    first = Student.from_handout(handout).press("e e")
+    for ticks in (0, 1):
+        session, _ = guest_session(kept(first, handout))
+        for _ in range(ticks):
+            session.job.work(0)
+        session.stop_job()
+        assert session.lab.steps == first.lab.steps > 0
+
+
+def test_a_copy_taken_while_a_page_turns_is_of_that_page():
+    teacher = Student().press("H").choose("tour")
+    dispatch.press(teacher.session, "enter")
+    assert Student.from_handout(handout_of(teacher.session)).screen == teacher.press("ctrl+l").screen

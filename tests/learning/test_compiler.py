@@ -61,7 +61,7 @@ def test_a_cache_with_no_room_is_done_without_and_a_damaged_one_is_rebuilt(tmp_p
         tmp_path, "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))"
     )
     assert not run_with_cache(tmp_path)
-    (code,) = tmp_path.glob("*/*.nbc")
+    (code,) = tmp_path.glob("*/*/*.nbc")
     code.write_bytes(code.read_bytes().replace(b"\x48\x8b", b"\x0f\x0b"))  # still a sound pickle
     assert not run_with_cache(tmp_path)
     assert run_with_cache(tmp_path)
@@ -74,14 +74,14 @@ def test_one_failed_compile_does_not_stop_the_next(monkeypatch, in_background):
     monkeypatch.setattr(compiler, "compile_loop", lambda method: 1 / (method.name != "mc"))
     engine = Engine(in_background, uses_helper=False, compiled=Compiled())
     for name in ("mc", "td0"):
-        engine.compile(METHODS[name])
+        engine.request([METHODS[name]])
         for _ in range(1000):
-            time.sleep(0.01 * engine.compiling)
+            time.sleep(0.01 * engine.loading)
     assert (list(engine.compiled.failures), list(engine.compiled.loops)) == (
         [METHODS["mc"]],
         [METHODS["td0"]],
     )
-    assert not engine.compiling
+    assert not engine.loading
 
 
 def test_no_two_methods_have_tuples_that_numba_would_take_for_each_other():

@@ -6,7 +6,6 @@ from student import Student
 from tdlab import InputError
 from tdlab.classroom.work import handout_of
 from tdlab.lessons.script import BUILT_IN, Page, load_lesson
-from tdlab.tui.questions import Question
 from tdlab.tui.room import Guest
 
 OWN = """title = "Mine [/x]"
@@ -123,12 +122,14 @@ def own_lesson(*changes, size=(80, 24)):
 
 def test_a_choice_is_one_digit_and_is_recorded_with_its_question():
     student, answers = own_lesson(('ask = "V(1, 1)"', 'ask = 2\nchoices = ["{true(1)}", "less"]')), []
-    student.session.guest = Guest(1, lambda *answer: answers.append(answer), None)
+    student.session.guest = Guest(1, *[lambda *said: answers.append(said)] * 2, None)
     assert "1 1 [2] less" in student.press("1 7 2").words
-    assert "Right: less." in student.press("enter").screen
+    assert "You are right: less." in student.press("enter").screen
     assert "You chose 1; the answer is less." in student.press("backspace 1 enter").screen
-    question = Question("It is worth .5.", 2, choices=("1", "less"))
-    assert answers == [("Mine [/x], page 1", question, "2"), ("Mine [/x], page 1", question, "1")]
+    student.press("backspace enter")
+    assert {said[0] for said in answers} == {"Mine [/x], page 1"}
+    assert [said[-1] for said in answers] == ["2", 2.0, "1", 2.0, "", 2.0]
+    assert (answers[0][1].prompt, answers[0][1].choices) == ("It is worth .5.", ("1", "less"))
     wrong = own_lesson(('ask = "V(1, 1)"', 'ask = "V(1, 1) > 0"\nchoices = ["yes", "no"]'))
     assert "not the number of a choice" in wrong.press("1 enter").notice
 

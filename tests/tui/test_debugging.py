@@ -67,6 +67,12 @@ def test_a_guess_is_right_as_far_as_it_goes(typed, right):
     assert Question("", 0.096).is_right(typed) == right
 
 
+@pytest.mark.parametrize(("answer", "typed"), [(0.525, ".5"), (0.502, ".50"), (10.4, "10.0")])
+def test_the_old_estimate_is_never_the_new_one_rounded(answer, typed):
+    assert not Question("", answer, before=float(typed)).is_right(typed)
+    assert Question("", answer, before=float(typed)).is_right(str(answer))
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_a_question_is_answered_by_a_sum_that_is_then_shown(method):
     student = Student("gridworld", method, size=(100, 30), steps=200).press("h")

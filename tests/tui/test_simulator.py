@@ -97,8 +97,11 @@ def test_every_world_is_whole_at_80_by_24_and_survives_any_size(world):
 
 def test_help_explains_every_key():
     student = Student("gridworld", ["mc", "tdlambda", lambda V: None], size=(240, 300))
-    student.session.room, student.session.guest = Room("ssh", "1", "SHA256", True), Guest(1, print, print)
-    student.session.room.visit = Visit("A lab", print)
+    student.session.room, student.session.guest = (
+        Room("ssh", "1", "SHA256", True),
+        Guest(1, print, print, print),
+    )
+    student.session.room.visit = Visit(1, print)
     student.session.course = Course(load_lesson("tour"))
     seen = ""
     for opener in ("", "i", "T", "F", "E", "c"):

@@ -119,3 +119,18 @@ def test_an_offered_lab_is_shown_and_the_teachers_own_comes_back_as_it_was():
     room.explorers = []
     assert teacher.press("space backspace").screen == before
     assert not teacher.session.keeper.work
+
+
+def test_a_stray_key_or_click_does_not_end_a_poll():
+    teacher = teaching("walk").press("Q")
+    before = teacher.screen
+    teacher.press("escape tab + i A e C ctrl+s q").click("estimate")
+    assert "still answering" in teacher.notice
+    assert teacher.press("ctrl+l").screen == before
+
+
+def test_another_question_on_a_page_that_asks_is_the_one_shown():
+    teacher = teaching().press("H").choose("td").press("enter " * 6)
+    teacher.press("#").choose("own").fill({"question": "Too fast?", "choices": "yes; no"})
+    assert "Too fast? 1 yes 2 no" in teacher.words
+    assert "1 MC 2 TD" not in teacher.words

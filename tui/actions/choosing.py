@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 
 from tdlab.envs.catalogue import WORLDS
 from tdlab.envs.loading import load_world
 from tdlab.envs.world import World
 from tdlab.errors import InputError, unknown
 from tdlab.lab.lab import Lab
-from tdlab.lab.setup import ON_POLICY, make_setup
+from tdlab.lab.setup import ON_POLICY, Setup, make_setup
 from tdlab.learning.policies import frozen, policy_names
 from tdlab.methods import FEATURES, FILE, METHODS, read_spec
-from tdlab.options import Value, assignments, spell
+from tdlab.options import Value, assignments, read_options, spell
 from tdlab.tui.asking import Choice, Field
 from tdlab.tui.look import MOST_PANELS
 from tdlab.tui.session import Session
@@ -73,7 +74,7 @@ def _pick_method_for(session: Session, panel: int) -> None:
             )
         if old.ratio == "off" and spec.ratio and "ratio" not in name:
             spec = spec.with_settings({"ratio": "off"})
-        lab.adopt(lab.setup.with_learner(panel, spec))
+        session.change(lab.setup.with_learner(panel, spec))
 
     other = "or nstep:n=8, or mine.py" if session.trusted else "or nstep:n=8"
     choices = [Choice(name, name, method.summary) for name, method in METHODS.items()]
@@ -84,8 +85,7 @@ def pick_world(session: Session) -> None:
     def chosen(name: str) -> None:
         if not session.trusted and name not in WORLDS:
             raise unknown("world", name, WORLDS)
-        enter(session, world := load_world(name))
-        session.tell(world.note)
+        enter(session, partial(load_world, name))
 
     choices = [Choice(name, name, row.summary) for name, row in WORLDS.items()]
     other = "or a Gymnasium id" if session.trusted else ""
@@ -106,14 +106,25 @@ def world_options(session: Session) -> None:
         given = {
             o.name: typed[o.name] for o in WORLDS[world.name].all_options if typed[o.name] != spell(o.default)
         }
-        enter(session, load_world(world.name, given), keep_task=True)
+        read_options(world.name, WORLDS[world.name].all_options, given)  # while the form can still say so
+        enter(session, partial(load_world, world.name, given), keep_task=True)
 
     session.dialogs.form(f"Options of {world.name}", fields, apply)
 
 
-def enter(session: Session, world: World, keep_task: bool = False) -> None:
-    """Start afresh in another world. The panels stay, unless it suggests other methods than this one did."""
+def enter(session: Session, load: Callable[[], World], keep_task: bool = False) -> None:
+    """Start afresh in another world, whose size is not known until it is loaded."""
     now = session.lab.now
+
+    def start(setup: Setup) -> None:
+        session.open(setup)
+        session.tell(setup.world.note)
+
+    session.make(lambda: _moved(now, load(), keep_task), start, is_large=True)
+
+
+def _moved(now: Setup, world: World, keep_task: bool) -> Setup:
+    """The panels stay, unless the world suggests other methods than the last one did."""
     suggested = world.description.methods != now.world.description.methods or any(
         (spec.method.needs_model and not world.modelled)
         or len(world.states) > spec.method.most_states
@@ -121,7 +132,7 @@ def enter(session: Session, world: World, keep_task: bool = False) -> None:
         for spec in now.specs
     )
     kept = keep_task and now.policy.name in policy_names(world)
-    setup = make_setup(
+    return make_setup(
         world,
         None
         if suggested and not (keep_task or now.runs_python)
@@ -134,7 +145,6 @@ def enter(session: Session, world: World, keep_task: bool = False) -> None:
         init=now.init.within(world) if keep_task else None,
         max_steps=now.max_steps if keep_task else None,
     )
-    session.open(setup)
 
 
 def _policies(lab: Lab) -> list[Choice]:
@@ -158,7 +168,7 @@ def pick_policy(session: Session) -> None:
     lab = session.lab
 
     def choose(policy: str) -> None:
-        lab.tune(policy=policy, from_now=session.look.from_now)
+        session.change(lab.tuned(lab.setup, {"policy": policy}, None, session.look.from_now))
 
     session.dialogs.pick(
         "Policy to evaluate", _policies(lab), choose, str(lab.now.policy), "or right:epsilon=0.1"
@@ -169,10 +179,11 @@ def pick_behaviour(session: Session) -> None:
     lab = session.lab
 
     def choose(behaviour: str) -> None:
-        lab.tune(behaviour=behaviour, from_now=session.look.from_now)
-        if now := lab.now.behaviour:
-            told = f"The agent follows {policy_words(now)}; the panels learn {policy_words(lab.now.policy)}."
-            session.tell(f"{told} ρ corrects for that, and s can turn it off.", public=True)
+        setup, told = lab.tuned(lab.setup, {"behaviour": behaviour}, None, session.look.from_now), ""
+        if followed := setup.at(lab.steps).behaviour:
+            b, pi = policy_words(followed), policy_words(lab.now.policy)
+            told = f"The agent follows {b}; the panels learn {pi}. ρ corrects for that, and s turns it off."
+        session.change(setup, told)
 
     choices = [Choice(ON_POLICY, ON_POLICY, "follow the policy that is evaluated"), *_policies(lab)]
     current = str(lab.now.behaviour or ON_POLICY)

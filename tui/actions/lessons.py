@@ -42,6 +42,8 @@ def pick_lesson(session: Session) -> None:
 
 
 def begin(session: Session, lesson: Lesson, page: int = 0, then: Then = None) -> None:
+    if session.room and session.room.visit:
+        session.room.visit.come_back()
     if session.lab.steps and not session.course:
         session.remember(session.lab.setup, session.lab.steps)
     session.course = Course(lesson)
@@ -55,10 +57,19 @@ def go_on(session: Session, then: Then = None) -> None:
     if session.off_script:
         turn_to(session, course.page)
     elif course.page + 1 < len(course.lesson.pages):
+        _hand_in(session, course)
         turn_to(session, course.page + 1, session.guessing.typed, then)
     else:
         session.course = None
         session.tell("That is the end of the lesson. The lab is yours; H has more lessons.", public=True)
+
+
+def _hand_in(session: Session, course: Course) -> None:
+    """At once, since the next page may never be reached. Passing a question by is an attempt too."""
+    if session.guest and course.question:
+        typed = session.guessing.typed
+        where = f"{course.lesson.title}, page {course.page + 1}"
+        session.guest.answered(where, course.question, typed if course.question.accepts(typed) else "")
 
 
 def go_back(session: Session) -> None:
@@ -83,7 +94,7 @@ def note_key(session: Session, key: Key) -> None:
 
 
 def turn_to(session: Session, page: int, guess: str = "", then: Then = None) -> None:
-    """`then` is done once the page is ready."""
+    """`then` is done once the page is ready, or has been given up."""
     course = session.course
     assert course
     session.stop_job()
@@ -106,11 +117,11 @@ def _prepare(
         facts = Facts(session.lab, study.comparison if study else None)
         if false := next((claim for claim in page.claims if not evaluate(facts, claim)), None):
             session.tell(f"Page {course.page + 1} claims {quote(false)}, which is not so.", alarm=True)
-        if asked:
-            asked = asked._replace(answer=answer_of(course.lesson.pages[course.page - 1], facts))
-            course.verdict = asked.verdict(guess)
-            if session.guest and asked.accepts(guess):
-                session.guest.answered(f"{course.lesson.title}, page {course.page}", asked, guess)
+        if (last := course.lesson.pages[course.page - 1]).ask:  # the last page of all cannot ask
+            answer = answer_of(last, facts)
+            course.verdict = asked._replace(answer=answer).verdict(guess) if asked else ""
+            if session.guest:
+                session.guest.solved(f"{course.lesson.title}, page {course.page}", answer)
         course.text = fill(page.text, facts, in_prose) or " "
         if page.ask:
             choices = tuple(" ".join(fill(choice, facts, in_prose).split()) for choice in page.choices)
@@ -118,8 +129,9 @@ def _prepare(
     except InputError as error:
         session.course = None
         raise InputError(f"Page {course.page + 1} of the lesson: {error}") from error
-    if then:
-        then()
+    finally:
+        if then:
+            then()
 
 
 def _set_view(session: Session, page: Page) -> None:

@@ -78,10 +78,10 @@ def _question(session: Session, before: list[Learner]) -> Question:
     sums = next(corrected, first).sums
     asked = next(one.result.symbol for one in sums if one.result.role is Role.UPDATED)
     sums = sums[: 1 + max(index for index, one in enumerate(sums) if one.result.symbol == asked)]
-    name = asked.removeprefix("new ")
+    name, old = asked.removeprefix("new "), first.old
     when = "before any planning" if any(w.origin == "planned" != first.origin for w in more) else "now"
     return Question(
-        f"What is {name} {when}, for {whose}?", sums[-1].result.number, _givens(sums, name), panel
+        f"What is {name} {when}, for {whose}?", sums[-1].result.number, _givens(sums, name), panel, before=old
     )
 
 

@@ -3,7 +3,6 @@
 from tdlab.lab.lab import Lab
 from tdlab.lab.setup import Setup
 from tdlab.tui.look import Look
-from tdlab.tui.pages.roster import Roster
 from tdlab.tui.pages.simulator.page import simulator_of
 from tdlab.tui.pages.simulator.scene import Display
 from tdlab.tui.room import Visit
@@ -18,10 +17,9 @@ def call_back(session: Session) -> None:
 
 def visit(session: Session, seat: int, setup: Setup, step: int, look: Look, display: Display) -> None:
     """Put a student's lab on the screen for all. The teacher's own is set aside as it is."""
-    room, simulator, page = session.room, simulator_of(session), session.page
+    room, simulator = session.room, simulator_of(session)
     assert room
     lab = Lab(setup, engine=session.lab.engine)
-    names = {x.seat: x.name for x in room.explorers if isinstance(page, Roster) and page.names}
     session.stop_job()
     session.pop(down_to=1)
     own = session.lab, session.look, simulator.display, session.course, session.past, session.path
@@ -34,8 +32,7 @@ def visit(session: Session, seat: int, setup: Setup, step: int, look: Look, disp
         _, session.look, simulator.display, session.course, session.past, session.path = own
         session.look.dark = dark
 
-    whose = f"{names[seat]}'s lab" if seat in names else "A student's lab"
-    room.visit = Visit(whose, room.visit.come_back if room.visit else come_back)
+    room.visit = Visit(seat, room.visit.come_back if room.visit else come_back)
     look.dark, session.look = session.look.dark, Look()
     session.keeper.on_file(setup)  # it is the student's to keep
     session.put(lab, undoable=False)

@@ -54,18 +54,14 @@ def nudge(session: Session, name: str, up: bool) -> None:
     if not edits:
         who = "No panel here has" if look.focus is None else f"{session.lead.method.title} has no"
         raise InputError(f"{who} {option.symbol}. Press m for a method that does, or 0 to tune all panels.")
-    lab.adopt(_edited(session, lab.setup, edits))
     values = ", ".join(dict.fromkeys(map(setting, shown)))
     replayed = (
         "replayed from the start"
         if edits[0][1] == "policy" or option is GAMMA
         else "the same experience, replayed"
     )
-    session.tell(
-        f"{option.symbol}={values}"
-        + (f": {'from now on' if look.from_now else replayed}" if lab.steps else ""),
-        public=True,
-    )
+    effect = f": {'from now on' if look.from_now else replayed}" if lab.steps else ""
+    session.change(_edited(session, lab.setup, edits), f"{option.symbol}={values}{effect}")
 
 
 def turn_dial(session: Session, name: str, up: bool) -> bool:
@@ -128,7 +124,7 @@ def settings_form(session: Session) -> None:
             weighting=str(WEIGHTING.read(typed["weighting"])),
             max_steps=None if limit == "none" else int(limit),
         )
-        session.lab.adopt(_edited(session, setup, edits))
+        session.change(_edited(session, setup, edits))
 
     session.dialogs.form("Settings", fields, apply)
 

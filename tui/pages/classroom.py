@@ -36,7 +36,11 @@ def draw_visit(canvas: Canvas, area: Rect, visit: Visit, audience: bool) -> None
     style = s.on(s.CHOSEN)
     canvas.fill(area, style=style)
     way_back = "" if audience else "   backspace returns to yours"
-    canvas.spans(area.x + 1, area.y, [(visit.whose, style | s.BOLD), (way_back, style)])
+    canvas.spans(
+        area.x + 1,
+        area.y,
+        [(f"A student's lab, copied from seat {visit.seat}", style | s.BOLD), (way_back, style)],
+    )
     canvas.spots.append(Spot(area, "backspace"))
 
 

@@ -159,13 +159,13 @@ class Compare(Page):
     ]
 
     def draw(self, canvas: Canvas, area: Rect, audience: bool) -> None:
-        study, compiling = self.study, self.session.lab.engine.compiling
+        study = self.study
         comparison, count = study.comparison, len(study.makers)
         across = min(count, 2 if area.width >= 150 else 1)
         down = 2 if area.height >= 44 and count > across else 1
         shown, done = min(count, across * down), min(result.runs for result in comparison.results)
         if comparison.running:
-            state = "esc stops" if compiling else f"{comparison.progress:.0%} done, esc stops"
+            state = f"{comparison.progress:.0%} done, esc stops"
         elif not comparison.complete:
             state = f"stopped after {plural(done, 'run')}"
         else:
@@ -178,12 +178,7 @@ class Compare(Page):
         if comparison.caveat:
             body = canvas.paragraph(body.inset(1), comparison.caveat, s.WARNING).inset(-1)
         if not done and comparison.running:
-            words = (
-                "Compiling these methods. That takes some seconds, and happens only once."
-                if compiling
-                else "Running..."
-            )
-            canvas.paragraph(canvas.rule(body).inset(2).cut_top(1)[1], words)
+            canvas.paragraph(canvas.rule(body).inset(2).cut_top(1)[1], "Running the first runs...")
             return
         for slot in range(shown):
             row, column = divmod(slot, across)

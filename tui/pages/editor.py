@@ -17,7 +17,7 @@ from tdlab.envs.world import DIRECTIONS, Layout
 from tdlab.errors import InputError
 from tdlab.explain.explanation import ARROWS
 from tdlab.files import write_text
-from tdlab.lab.setup import GAMMA
+from tdlab.lab.setup import GAMMA, Setup
 from tdlab.learning.task import Task
 from tdlab.options import LARGEST_NUMBER, Option, spell
 from tdlab.tui.actions.naming import ask_for_file, stem
@@ -28,6 +28,7 @@ from tdlab.tui.drawing.canvas import Canvas, Rect, Spot, flow
 from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.drawing.numbers import brief, figure
 from tdlab.tui.drawing.tiles import Tiles, Window, draw_tiles, heat_tiles
+from tdlab.tui.jobs import aside
 from tdlab.tui.keys import Key, arrows
 from tdlab.tui.pages.page import Page
 from tdlab.tui.pages.simulator.maps import WORDS, end_ink
@@ -35,7 +36,7 @@ from tdlab.tui.session import Session
 
 REWARD = Option("reward", 1.0, "paid here, as the episode ends", -LARGEST_NUMBER)
 SIDES = tuple(Option(name, 1, "of the map", 1, LARGEST_SIDE, whole=True) for name in ("rows", "columns"))
-AT_ONCE = 2500  # cells; a larger map is solved after its edit has been drawn
+AT_ONCE = 400  # cells; a larger map is solved after its edit has been drawn
 _DRAWN = str.maketrans(TYPED_ARROWS, "".join(ARROWS.values()))
 
 
@@ -136,12 +137,15 @@ class Editor(Page):
         )
 
     def use(self) -> None:
-        session = self.session
-        session.open(
-            replace(setup_of(self.draft.grid), specs=session.lab.now.specs, seed=session.lab.setup.seed)
-        )
-        session.pop(down_to=1)
-        session.tell("This is your map. E goes back to editing it.")
+        session, grid, now = self.session, self.draft.grid, self.session.lab.now
+
+        def enter(setup: Setup) -> None:
+            session.open(setup)
+            session.pop(down_to=1)
+            session.tell("This is your map. E goes back to editing it.")
+
+        is_large = len(grid.map.split()) > AT_ONCE
+        session.make(lambda: replace(setup_of(grid), specs=now.specs, seed=now.seed), enter, is_large)
 
     def save(self) -> None:
         session, draft = self.session, self.draft
@@ -244,15 +248,15 @@ def _layout(rows: int, columns: int) -> Layout:
     return Layout(np.arange(rows * columns).reshape(1, rows, columns))
 
 
-def _solving(grid: Grid) -> Iterator[Task | str]:
-    if len(grid.map.split()) > AT_ONCE:
-        yield ""
-    try:
-        task = setup_of(grid).task()
-        _ = task.truth  # so that solving it counts as this job's work
-        yield task
-    except InputError as error:
-        yield str(error)
+def _solving(grid: Grid) -> Iterator[Task | str | None]:
+    def solve() -> Task | str:
+        try:
+            return setup_of(grid).task().solved()
+        except InputError as error:
+            return str(error)
+
+    found = solve() if len(grid.map.split()) <= AT_ONCE else (yield from aside(solve, None))
+    yield found
 
 
 def _painted(draft: Draft, window: Window, cursor: int) -> Tiles:

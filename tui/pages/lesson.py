@@ -45,7 +45,8 @@ def draw_lesson(canvas: Canvas, area: Rect, session: Session, audience: bool) ->
     beside, pages = area.width >= BESIDE, course.lesson.pages
     width = (min(area.width - 81, max(38, area.width // 4)) if beside else area.width) - 2
     body = _wrapped(course.text or "Running the lab...", width)
-    if course.question and course.question.choices:
+    poll = session.room.open_poll if session.room else None
+    if course.question and course.question.choices and (not poll or poll.in_lesson):
         typed = "" if audience else session.guessing.typed
         body += [*([[]] if beside else []), *choice_lines(course.question, width, typed, stacked=beside)]
     place, prompt = f"{course.page + 1}/{len(pages)}", _prompt(session, audience)

@@ -51,7 +51,7 @@ def draw_poll(canvas: Canvas, area: Rect, session: Session, poll: Poll) -> Rect:
     """Along the bottom. Returns what is left for the lab."""
     assert session.room
     question, width = poll.question, area.width - 4
-    is_asked_above = not poll.revealed and session.question is not None
+    is_asked_above = not poll.revealed and (poll.in_lesson or session.guessing.question is not None)
     lines = [] if is_asked_above else _prompt_lines(poll, width, 2)
     if poll.revealed:
         lines = lines if question.choices or area.height >= 24 else []  # the sums need the room more
@@ -130,8 +130,13 @@ def _draw_histogram(canvas: Canvas, area: Rect, poll: Poll) -> None:
     for place in np.flatnonzero(counts).tolist():
         row = max(bars.y, bars.bottom - 1 - int(np.ceil(counts[place] / counts.max() * room.height)))
         beyond = given[places == place] - values[places == place]
-        label = f"{'◂' if beyond.min() < 0 else ''}{counts[place]}{'▸' if beyond.max() > 0 else ''}"
-        canvas.write(bars.x + 3 * place, row, f"{label:^3}", s.BOLD)
+        label, x = f"{counts[place]:^3}", bars.x + 3 * place
+        if beyond.any():
+            label = (
+                f"◂ {counts[place]} off the scale" if beyond.min() < 0 else f"{counts[place]} off the scale ▸"
+            )
+            x, row = x if beyond.min() < 0 else x + 3 - len(label), bars.y
+        canvas.write(max(x, area.x), row, label, s.BOLD)
     for place in axis.place(np.array(truth)).tolist():
         canvas.write(bars.x + int(place), bars.bottom, "▲", CHOSEN)
 
@@ -156,6 +161,8 @@ class Polls(Page):
         session = self.session
         session.pop()
         if self.room.polls and (poll := self.room.polls[self.index]).revealed:
+            if self.room.visit:
+                self.room.visit.come_back()
             session.open(poll.setup, poll.step)
             self.room.poll = poll
 
@@ -187,7 +194,7 @@ def _draw_names(canvas: Canvas, area: Rect, poll: Poll) -> None:
         answer += "  right" if question.is_right(vote.typed) else ""
         seat = f" (seat {vote.seat})" if repeated[vote.name.casefold()] > 1 else ""
         groups.setdefault(answer if poll.revealed else "Answered", []).append(vote.name + seat)
-    lines: list[list[Run]] = []
+    lines: list[list[Run]] = [[("Names are on this screen alone, and not on the followers'.", s.DIM)], []]
     for answer, names in sorted(groups.items(), key=lambda group: -len(group[1])):
         lines.append([(answer, CHOSEN if answer.endswith("  right") else s.BOLD)])
         lines += [[(f"  {line}", s.TEXT)] for line in wrap(", ".join(names), area.width - 2)]
@@ -204,6 +211,8 @@ Polls.KEYS = [
         "other polls",
         "← →",
     ),
-    Key({"enter": Polls.bring_back}, "Go back to this poll's lab", "go to its lab"),
-    _at_once({"n": Polls.toggle_names}, "Show or hide who answered what. Followers never see it.", "names"),
+    Key({"enter": Polls.bring_back}, "Go back to this poll's lab", "go back to that step"),
+    _at_once(
+        {"n": Polls.toggle_names}, "Show or hide who answered what. Followers never see it.", "show names"
+    ),
 ]

@@ -53,6 +53,10 @@ class Roster(Page):
             advice = "Nobody is exploring. A student takes a copy with y, and offers it to the class with Y."
             canvas.paragraph(rest.inset(1), advice)
             return
+        rest, foot = rest.cut_bottom(1)
+        canvas.write(
+            foot.x + 1, foot.y, "Only an offered lab can be shown. A student offers theirs with Y.", s.DIM
+        )
         named = self.names and not audience
         who = [f"seat {x.seat}" + (f"  {clip(x.name, 20)}" if named else "") for x in listed]
         column = rest.x + max(map(width_of, who)) + 5
@@ -77,5 +81,5 @@ Roster.KEYS = [
         "↑ ↓",
     ),
     _at_once({"enter": Roster.show}, "Put an offered lab on the screen for all", "show it to all"),
-    _at_once({"n": Roster.toggle_names}, "Show or hide the names. Followers never see them.", "names"),
+    _at_once({"n": Roster.toggle_names}, "Show or hide the names. Followers never see them.", "show names"),
 ]

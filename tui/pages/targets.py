@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from tdlab.envs.world import Floats
 from tdlab.lab.learner import Learner
 from tdlab.learning import exact
 from tdlab.learning import targets as kinds
@@ -16,20 +17,23 @@ from tdlab.tui.drawing.canvas import Canvas, Rect
 from tdlab.tui.drawing.charts import Sample, draw_samples
 from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.drawing.numbers import setting
+from tdlab.tui.jobs import aside
 from tdlab.tui.pages.selecting import CHOOSE_STATE, AboutAState
+
+Moments = tuple[float, float]  # mean and variance
 
 
 def _samples(learner: Learner, state: int, n: int, lam: float) -> Iterator[list[Sample] | None]:
-    targets, truth, corrected = learner.targets_from(state), learner.task.truth, learner.corrects
-    if learner.method.control:  # the values of the policy that it follows, exploring and all
-        truth = exact.evaluate(targets.world, targets.policy, targets.gamma)
-    labels, on_policy, moments = ["MC", "TD(0)", f"{n}-step", f"λ={setting(lam)}"], [], []
-    for moment in _moments(replace(targets, behaviour=None), n, lam):
-        on_policy.append(moment)
-        yield None
-    for moment in _moments(targets, n, lam) if corrected else ():
-        moments.append(moment)
-        yield None
+    targets, task, corrected = learner.targets_from(state), learner.task, learner.corrects
+    acts, labels = learner.method.control, ["MC", "TD(0)", f"{n}-step", f"λ={setting(lam)}"]
+
+    def solve() -> tuple[Floats, list[Moments], list[Moments]]:
+        # For control, the values of the policy that it follows, exploring and all.
+        truth = exact.evaluate(targets.world, targets.policy, targets.gamma) if acts else task.truth
+        on_policy = _moments(replace(targets, behaviour=None), n, lam)
+        return truth, on_policy, _moments(targets, n, lam) if corrected else on_policy
+
+    truth, on_policy, moments = yield from aside(solve, None)
     for drawn in targets.sample(n, lam, truth):
         rows = np.zeros((4, 0)) if drawn is None else drawn
         yield [
@@ -43,17 +47,13 @@ def _samples(learner: Learner, state: int, n: int, lam: float) -> Iterator[list[
                 "" if math.isfinite(mean) else "no finite return",
                 plain[1] if corrected else None,
             )
-            for label, row, (mean, variance), plain in zip(
-                labels, rows, moments or on_policy, on_policy, strict=True
-            )
+            for label, row, (mean, variance), plain in zip(labels, rows, moments, on_policy, strict=True)
         ]
 
 
-def _moments(targets: kinds.Targets, n: int, lam: float) -> Iterator[tuple[float, float]]:
-    yield targets.return_moments()
-    yield targets.n_step_moments(1)
-    yield targets.n_step_moments(n)
-    yield targets.lambda_moments(lam)
+def _moments(targets: kinds.Targets, n: int, lam: float) -> list[Moments]:
+    one_step, n_step = targets.n_step_moments(1), targets.n_step_moments(n)
+    return [targets.return_moments(), one_step, n_step, targets.lambda_moments(lam)]
 
 
 class Targets(AboutAState):
