@@ -30,8 +30,8 @@ def blocks(lab, size=(120, 36)):
         work, deadline = lambda key=key: dispatch.press(session, key), time.perf_counter() + 20
         while time.perf_counter() < deadline:
             began = time.perf_counter()
-            work()
-            draw_frame(session, *size)
+            if work() is not False:  # as in the app
+                draw_frame(session, *size)
             longest[key] = max(longest.get(key, 0), (time.perf_counter() - began) * 1000)
             if (wait := session.wait) is None:
                 break

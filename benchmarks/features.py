@@ -42,6 +42,13 @@ def experiments():
         show(f"`tdlab compare`: {runs:,} runs of 2,000 episodes", f"{took:.1f} s, {peak:.0f} MB")
 
 
+def live():
+    lab, steps = tdlab.Lab("Blackjack-v1", ["mc", "td0", "tdlambda"], policy="uniform"), 30_000
+    lab.engine.compile(*lab.setup.algorithms)
+    share = steps / seconds(lambda: lab.step(steps)) / gymnasium_rate("Blackjack-v1", steps)
+    show("Blackjack-v1, live, with three panels", f"{share:.0%} of the speed of a Gymnasium loop with one")
+
+
 def views():
     with Program([*TDLAB, "--steps", "1000000"]) as app:
         app.expect("step 1,000,000 +paused", 90)
@@ -81,6 +88,7 @@ def files(folder):
         )
     for steps in (100_000, 1_000_000):
         log = folder / "log.csv"
+        command(f"run room -m td0 --steps {steps} --log {log}")
         took, peak = command(f"run room -m td0 --steps {steps} --log {log}")
         show(f"Writing a log of {steps:,} updates", f"{took:.1f} s, {peak:.0f} MB")
         state, lines = 0, ["episode,state,action,reward,next_state,terminated,truncated"]
@@ -98,6 +106,7 @@ def files(folder):
 
 if __name__ == "__main__":
     experiments()
+    live()
     views()
     with tempfile.TemporaryDirectory() as scratch:
         files(Path(scratch))

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tools"))
@@ -97,7 +98,8 @@ def gymnasium_rate(name="FrozenLake-v1", steps=100_000):
 
     env = gymnasium.make(name)
     actions = np.random.default_rng(0).integers(env.action_space.n, size=steps).tolist()
-    values = [0.0] * env.observation_space.n
+    space = env.observation_space
+    values = [0.0] * space.n if isinstance(space, gymnasium.spaces.Discrete) else defaultdict(float)
 
     def learn():
         state, _ = env.reset(seed=0)

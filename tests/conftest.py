@@ -19,5 +19,12 @@ def private_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
 
 
+@pytest.fixture(autouse=True)
+def compile_in_place(request, monkeypatch):
+    """With every core busy, running plain beside the compiler would only slow the other tests."""
+    if not request.node.get_closest_marker("helpers"):
+        monkeypatch.setattr("tdlab.learning.engine.Engine._start_helper", lambda *_, **__: None)
+
+
 def pytest_addoption(parser):
     parser.addoption("--remake-frames", action="store_true", help="rewrite tests/tui/frames")

@@ -50,9 +50,14 @@ class Glass:
 
     @property
     def cells(self):
-        """With their colours."""
+        """With their colours. A blank has no ink to be seen, unless it is reversed or underlined."""
+
+        def seen(cell):
+            inkless = cell.data == " " and not (cell.reverse or cell.underscore)
+            return cell._replace(fg="default", bold=False) if inkless else cell
+
         screen = self.screen
-        return [[screen.buffer[y][x] for x in range(screen.columns)] for y in range(screen.lines)]
+        return [[seen(screen.buffer[y][x]) for x in range(screen.columns)] for y in range(screen.lines)]
 
 
 class Program(Glass):

@@ -67,7 +67,7 @@ class TdlabApp(App[None]):
         self._progressed = asyncio.Event()  # a key has come, or a slice of work is done
         self._opening: asyncio.Event | None = None
         self._file_timer: Timer | None = None
-        self._ending = self._draw_is_due = False
+        self._ending = self._draw_is_due = self._is_stale = False
         self._drawn_at, self._first = 0.0, first
         self._use_theme(palette)
 
@@ -201,7 +201,7 @@ class TdlabApp(App[None]):
             self.call_later(self._draw)
 
     def _draw(self) -> None:
-        self._draw_is_due, self._drawn_at = False, perf_counter()
+        self._draw_is_due, self._is_stale, self._drawn_at = False, False, perf_counter()
         palette = self.view.palette
         if palette.dark != self.session.look.dark:
             palette = replace(palette, dark=self.session.look.dark)
@@ -240,9 +240,11 @@ class TdlabApp(App[None]):
             wait = self.session.wait
             if wait == 0:
                 began = perf_counter()
-                self.session.tick()
+                self._is_stale |= self.session.tick()
                 self._progressed.set()
-                if self.session.wait != 0 or perf_counter() - self._drawn_at > 1.5 * FRAME:
+                if self.session.wait != 0 or (
+                    self._is_stale and perf_counter() - self._drawn_at > 1.5 * FRAME
+                ):
                     self._draw()
                 # A real pause, so that keys get through and a thread that loads the compiler gets its turn.
                 await asyncio.sleep(

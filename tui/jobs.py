@@ -29,13 +29,16 @@ class Job(Generic[Result]):
         self.latest: Result | None = None
         self.done = False
 
-    def work(self, seconds: float) -> None:
+    def work(self, seconds: float) -> bool:
+        """True if there is anything new."""
+        before = self.latest
         deadline, self.done = perf_counter() + seconds, True  # an error ends it too
         for latest in self._steps:
             self.latest = latest
             if perf_counter() > deadline:
                 self.done = False
                 break
+        return self.done or self.latest is not before
 
     def stop(self) -> None:
         self.done = True

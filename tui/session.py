@@ -273,9 +273,9 @@ class Session:
         ]
         return max(0.0, min(dues) - perf_counter()) if dues else None
 
-    def tick(self) -> None:
-        """Do a slice of whatever is going on."""
-        lab, playback, now = self.lab, self.playback, perf_counter()
+    def tick(self) -> bool:
+        """Do a slice of whatever is going on. False if it has changed nothing that could be drawn."""
+        lab, playback, now, is_news = self.lab, self.playback, perf_counter(), True
 
         def is_due(due: float | None) -> bool:
             return due is not None and now >= due
@@ -293,13 +293,14 @@ class Session:
                 self.motion.advance()
             elif self.job:
                 job, self.job = self.job, None
-                job.work(SLICE)
+                is_news = job.work(SLICE)
                 self.job = None if job.done else job
             elif is_due(playback.due):
                 playback.advance(lab)
                 if playback.mode == "playing" and playback.speed <= FASTEST:
                     self.animate()
             elif finding := self.findings.unfinished:
-                finding.work(SLICE)
+                is_news = finding.work(SLICE)
             elif is_due(self.page.due):
                 self.page.tick()
+        return is_news

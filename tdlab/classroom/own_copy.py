@@ -76,7 +76,7 @@ class Reporter:
         self._first: bytes | None = None
         self._last: tuple[bytes, bool] | None = None
 
-    def report(self) -> None:
+    def send_changes(self) -> None:
         session = self._session
         if session.turning_page or not session.guest:
             return
@@ -106,10 +106,10 @@ class GuestApp(TdlabApp):
 
     def on_mount(self) -> None:
         asyncio.get_running_loop().add_reader(self._link, self._hear)
-        self._reporter.report()
+        self._reporter.send_changes()
 
     def drawing(self) -> None:
-        self._reporter.report()
+        self._reporter.send_changes()
 
     def _send(self, message: FromCopy) -> None:
         self._link.sendall(packed(message))
@@ -128,11 +128,11 @@ class GuestApp(TdlabApp):
         self._send(Solved(where[-2000:], answer))
 
     def _follow(self) -> None:
-        self._reporter.report()
+        self._reporter.send_changes()
         self._send(Done(follows=True))
 
     def leave(self) -> None:
-        self._reporter.report()
+        self._reporter.send_changes()
         self._send(Done(follows=False))
 
 

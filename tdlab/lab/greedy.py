@@ -86,7 +86,7 @@ def greedy_curve(learner: Learner) -> Iterator[tuple[Floats, Floats]]:
     x, y = np.append(x[marks], now), np.full(len(marks) + 1, np.nan)
     y[-1] = policy_value(task, learner.greedy)
     for index, mark in reversed(list(enumerate(marks.tolist()))):
-        q = workspace.history.snapshots[mark]
+        q = workspace.history.snapshots[mark].copy()
         key = hash((task.world.serial, task.gamma, q.tobytes(), "snapshot"))
         if key not in _VALUES:
             yield x, y

@@ -139,10 +139,10 @@ def test_a_student_is_given_the_command_for_home_but_never_a_file_of_the_teacher
     student = Student.from_handout(handout_of(Student("walk").session))
     student.session.guest = Guest(1, print, print, print)
     reporter = Reporter(student.session, student.materials, said.append)
-    reporter.report()
+    reporter.send_changes()
     student.press("space space")
-    reporter.report()
-    reporter.report()
+    reporter.send_changes()
+    reporter.send_changes()
     assert [progress.changed for progress in said] == [False, True]
     assert said[1].command == student.press("C").notice
     assert said[1].command.startswith("tdlab open walk") and said[1].command.endswith("--steps 2")
@@ -165,4 +165,6 @@ def test_a_lab_is_not_lost_if_its_lessons_page_is_given_up():
 def test_a_copy_taken_while_a_page_turns_is_of_that_page():
     teacher = Student().press("H").choose("tour")
     dispatch.press(teacher.session, "enter")
-    assert Student.from_handout(handout_of(teacher.session)).screen == teacher.press("ctrl+l").screen
+    student = Student.from_handout(handout_of(teacher.session))
+    teacher.wait()
+    assert student.screen == teacher.screen

@@ -11,6 +11,7 @@ from pytest import approx
 from student import Student
 
 from tdlab import InputError, Lab, compare, load_world, open_lab
+from tdlab.envs.live import Live
 
 HOMEWORK = """
 import random
@@ -110,3 +111,16 @@ def test_blackjack_is_laid_out_by_sum_and_card():
 def test_what_cannot_work_says_what_would(homework, name, settings, message):
     with pytest.raises(InputError, match=message):
         Lab(name, **settings)
+
+
+def test_prediction_panels_step_the_environment_once_between_them(monkeypatch):
+    steps, step = [], Live.step
+    monkeypatch.setattr(Live, "step", lambda *given: steps.append(1) or step(*given))
+    methods = ["mc", "td0", "tdlambda", "sarsa"]
+    alone = [Lab("Blackjack-v1", [method], seed=4).step(300).drive("hit").step(300) for method in methods]
+    lab = Lab("Blackjack-v1", methods[:3], seed=4)
+    steps.clear()
+    lab.step(300).drive("hit").step(300)
+    assert len(steps) == 601
+    lab.set_method(3, "sarsa").tune(policy="uniform").tune(policy=str(alone[0].setup.policy))
+    assert [x.q.tolist() for x in lab.learners] == [one.learners[0].q.tolist() for one in alone]

@@ -10,8 +10,7 @@ weights = st.lists(st.integers(0, 1000), min_size=1, max_size=13).filter(any)
 
 
 def test_bits_are_splitmix64():
-    with np.errstate(all="ignore"):
-        first = [int(random_bits(np.uint64(0), 0, purpose)) for purpose in range(2)]
+    first = [random_bits(0, 0, purpose) for purpose in range(2)]
     assert first == [0xE220A8397B1DCDAF, 0x6E789E6AA1B965F4]
 
 
@@ -28,8 +27,7 @@ def test_a_table_gives_each_prize_its_chance(rows):
 
 
 def test_normal_draws_have_unit_variance():
-    with np.errstate(all="ignore"):
-        draws = np.array([normal(stream_of(3, 0), step) for step in range(4000)])
+    draws = np.array([normal(stream_of(3, 0), step) for step in range(4000)])
     assert (draws.mean(), draws.var()) == approx((0, 1), abs=0.06)
 
 

@@ -2,11 +2,15 @@ import os
 import subprocess
 import sys
 import time
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
+from student import Student
 
+from tdlab import Lab
 from tdlab.lab.setup import make_setup
+from tdlab.learning import cache
 from tdlab.learning.engine import Compiled, Engine
 from tdlab.learning.loop import Goal
 from tdlab.learning.workspace import NEVER
@@ -45,26 +49,69 @@ def test_the_compiled_loop_counts_no_references():
         numba.njit(lambda: np.zeros(1), **OPTIONS)()
 
 
+def python(code, folder):
+    variables = os.environ | {"NUMBA_CACHE_DIR": str(folder)}
+    done = subprocess.run([sys.executable, "-c", code], env=variables, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.split()
+
+
 def run_with_cache(folder, before=""):
     """Whether TD(0) came from the cache, in a process of its own."""
     code = f"{before}\nfrom tdlab import methods; from tdlab.learning import compiler\n"
     code += "print(len(compiler.compile_loop(methods.METHODS['td0']).stats.cache_hits))"
-    variables = os.environ | {"NUMBA_CACHE_DIR": str(folder)}
-    return (
-        subprocess.run([sys.executable, "-c", code], env=variables, check=True, capture_output=True).stdout
-        == b"1\n"
-    )
+    return python(code, folder) == ["1"]
 
 
-def test_a_cache_with_no_room_is_done_without_and_a_damaged_one_is_rebuilt(tmp_path):
-    assert not run_with_cache(
-        tmp_path, "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))"
-    )
-    assert not run_with_cache(tmp_path)
+CHANGING_OVER = """
+import sys, time, tdlab
+lab = tdlab.Lab("walk", "td0").step(1000)
+print("numba" in sys.modules, bool(lab.engine.compiled.helpers))
+lab.patience = 0.05
+lab.step(10**11)
+print("numba" in sys.modules, bool(lab.engine.compiled.helpers), lab.learners[0].steps > 1000)
+while not lab.engine.is_fast(lab.learners[0].algorithm):
+    lab.work(0.01)
+    time.sleep(0.1)
+lab.work(0.01)
+lab.stop()
+lab.work()
+compiled = tdlab.Lab("walk", "td0").step(lab.steps)
+print(lab.learners[0].values.tobytes() == compiled.learners[0].values.tobytes())
+print(len(lab.engine.compiled.loops[lab.learners[0].algorithm].stats.cache_hits))
+"""
+
+
+def test_a_job_starts_plain_and_changes_over_and_a_damaged_cache_with_no_room_is_done_without(tmp_path):
+    small, begun, finished = ["False", "False"], ["False", "True", "True"], ["True", "1"]
+    assert python(CHANGING_OVER, tmp_path) == [*small, *begun, *finished]
     (code,) = tmp_path.glob("*/*/*.nbc")
     code.write_bytes(code.read_bytes().replace(b"\x48\x8b", b"\x0f\x0b"))  # still a sound pickle
-    assert not run_with_cache(tmp_path)
-    assert run_with_cache(tmp_path)
+    no_room = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))"
+    assert not run_with_cache(tmp_path, no_room)
+    assert not [*tmp_path.glob("*/*.seal"), *tmp_path.glob("*/*/*.nbc")]  # so the next use builds it again
+
+
+def test_with_no_numba_everything_runs_plain_and_says_nothing(tmp_path):
+    code = "import sys; sys.modules['numba'] = None; import tdlab, logging; logging.lastResort = None\n"
+    code += "lab = tdlab.Lab('walk', 'td0').step(100_000)\n"
+    code += (
+        "print(lab.learners[0].values[3], len(lab.engine.compiled.failures | lab.engine.compiled.helpers))"
+    )
+    assert python(code, tmp_path) == [str(Lab("walk", "td0").step(100_000).learners[0].values[3]), "0"]
+
+
+@pytest.mark.helpers
+def test_a_lesson_is_warmed_once_at_low_priority_and_only_where_the_cache_lacks_it(monkeypatch):
+    started = []
+    monkeypatch.setattr(cache, "has", lambda algorithm: algorithm.name == "mc")
+    monkeypatch.setattr(
+        "tdlab.learning.engine.compiler_process", lambda *given: started.append(given) or Mock(poll=lambda: 0)
+    )
+    student = Student("walk", "dp", engine=Engine(in_background=True, compiled=Compiled()))
+    for _ in range(2):
+        student.press("H").choose("td").session.warm()
+    assert started == [([METHODS["td0"], METHODS["batch-td"]], True)]
 
 
 @pytest.mark.parametrize("in_background", [False, True])

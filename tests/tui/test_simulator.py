@@ -5,6 +5,7 @@ from student import Student
 from tdlab import InputError, Lab
 from tdlab.envs.catalogue import WORLDS
 from tdlab.lessons.script import load_lesson
+from tdlab.tui import dispatch
 from tdlab.tui.course import Course
 from tdlab.tui.keymap import PAGES, SHARED
 from tdlab.tui.room import Guest, Room, Visit
@@ -109,3 +110,17 @@ def test_help_explains_every_key():
         student.session.pop(down_to=1)
     tables = [*(keys for _, _, keys in SHARED), *(page.KEYS for page in PAGES if page.SCOPE != "general")]
     assert [key.name for keys in tables for key in keys if key.meaning not in seen] == []
+
+
+def test_a_large_world_is_solved_aside_while_keys_wait_and_escape_stops_it():
+    student = Student("room", "td0", options={"size": 40}, steps=5)
+    gamma = student.lab.now.gamma
+    dispatch.press(student.session, "g")
+    assert "solving..." in student.screen
+    assert (dispatch.must_wait(student.session, "g"), dispatch.must_wait(student.session, "?")) == (
+        True,
+        False,
+    )
+    assert student.press("escape").lab.now.gamma == gamma
+    assert student.press("g").lab.now.gamma < gamma
+    assert (student.notice[:2], student.lab.steps) == ("γ=", 5)

@@ -124,7 +124,7 @@ def test_an_offered_lab_is_shown_and_the_teachers_own_comes_back_as_it_was():
 def test_a_stray_key_or_click_does_not_end_a_poll():
     teacher = teaching("walk").press("Q")
     before = teacher.screen
-    teacher.press("escape tab + i A e C ctrl+s q").click("estimate")
+    teacher.press("escape tab + i A e C ctrl+s q").click(".167")
     assert "still answering" in teacher.notice
     assert teacher.press("ctrl+l").screen == before
 

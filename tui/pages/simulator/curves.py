@@ -1,16 +1,21 @@
 """The simulator's learning curves: one for each panel, in its colour."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
+from tdlab.envs.world import Floats
 from tdlab.experiments.charts import return_range
 from tdlab.lab.greedy import from_start, greedy_curve
+from tdlab.lab.learner import Learner
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect
 from tdlab.tui.drawing.plot import Line, Span, draw_plot, span_of, time_span
+from tdlab.tui.jobs import aside
 from tdlab.tui.pages.simulator.backup import name_of
 from tdlab.tui.pages.simulator.scene import Scene
+from tdlab.tui.session import LARGE
 
 
 def draw_curves(canvas: Canvas, area: Rect, scene: Scene) -> None:
@@ -47,6 +52,15 @@ def _errors(scene: Scene) -> tuple[list[Line], Span]:
     return lines, Span(0, most) if y.high > most and any(p.shown.diverged for p in scene.panels) else y
 
 
+def _greedy_curve(learner: Learner, is_large: bool) -> Iterator[tuple[Floats, Floats] | None]:
+    """Each of its points is a linear solve."""
+    curves, latest = greedy_curve(learner), None
+    while (
+        found := (yield from aside(partial(next, curves, None), latest)) if is_large else next(curves, None)
+    ):
+        yield (latest := found)
+
+
 def _returns(scene: Scene) -> tuple[list[Line], Span]:
     """What each agent earns, beside what its greedy policy is worth, and the most that any could."""
     lead = scene.lead.shown
@@ -57,8 +71,9 @@ def _returns(scene: Scene) -> tuple[list[Line], Span]:
         solid.append(np.array([best]))
         lines.append(Line(np.array([0, end]), np.array([best, best]), s.TRUTH, "best", dotted=True))
         for panel in (panel for panel in scene.panels if panel.learner.method.control):
-            key = "greedy", panel.index, panel.shown.steps
-            if worth := scene.session.find(key, partial(greedy_curve, panel.shown), hurry=True).latest:
+            key, is_large = ("greedy", panel.index, panel.shown.steps), len(scene.world.pair_of) > LARGE
+            start = partial(_greedy_curve, panel.shown, is_large)
+            if worth := scene.session.find(key, start, hurry=not is_large).latest:
                 lines.append(Line(*worth, s.series(panel.index), dotted=True))
     capped = return_range(solid)
     return lines, Span(*capped) if capped else span_of([Line(y, y, 0) for y in solid])
