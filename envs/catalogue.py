@@ -100,6 +100,19 @@ WORLDS = {
         BuiltIn("baird", "Baird", classics.baird),
     )
 }
+TOPICS = {
+    "To begin with": ("gridworld", "corridor", "walk", "driving"),
+    "Prediction: MC against TD, n and λ": (
+        "walk19",
+        "frozenlake",
+        "frozenlake8x8",
+        "room",
+        "jumps",
+        "blackjack",
+    ),
+    "Control and planning": ("cliff", "windy", "maze", "corners", "maxbias", "taxi"),
+    "Off-policy, and features": ("oneloop", "aliased", "walk1000", "doubling", "baird"),
+}
 
 
 def _toy(name: str, arguments: Mapping[str, str]) -> Table:

@@ -117,6 +117,9 @@ class World:
         self.alias: Ints = self._aliases(description.alias)
         self.features = self._features(description.features, description.weights)
 
+    def __repr__(self) -> str:
+        return f"<World {self.name}: {len(self.listed):,} states, actions {', '.join(self.actions[:12])}>"
+
     @cached_property
     def index(self) -> dict[str, int]:
         return {name: state for state, name in enumerate(self.states)}

@@ -89,6 +89,13 @@ def check_writable(path: Path) -> None:
         raise InputError(f"Cannot write {quote(path)}: it is read-only.")
 
 
+def check_folder(path: Path) -> None:
+    """That it could be written, before the work of making it."""
+    if not os.path.isdir(path.parent):
+        raise InputError(f"Cannot write {quote(path)}: there is no such folder.")
+    check_writable(path)
+
+
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as file:
         file.write(text.encode())

@@ -104,6 +104,9 @@ class Student:
     def palette(self):
         pass
 
+    def screen_size(self):
+        return self.size
+
     def repaint(self):
         pass
 

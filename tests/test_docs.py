@@ -10,6 +10,8 @@ from make_docs import refreshed
 from tdlab import Lab
 from tdlab.cli.main import main
 from tdlab.envs.catalogue import WORLDS
+from tdlab.experiments.figures import FIGURES, find_figure
+from tdlab.lessons.script import BUILT_IN
 from tdlab.methods import METHODS
 
 ROOT = Path(__file__).parent.parent
@@ -44,3 +46,16 @@ def test_the_examples_open():
     assert Lab(examples / "student.toml").true_values[:6].round(1).tolist() == [-5.0, 0.9, 4.1, -7.6, 1.9, 10]
     assert Lab(examples / "homework.txt").run(episodes=2).steps == 7
     assert Lab(examples / "lake.txt").world.live.sum() == 10
+
+
+def test_the_course_names_only_what_exists():
+    rows = [line.split("|")[3:6] for line in (ROOT / "docs/course.md").read_text("utf-8").splitlines()]
+    lessons, figures = set(), set()
+    for command, *names in (row for row in rows if row and "`" in row[0]):
+        words = shlex.split(command.strip(" `"))[1:]
+        with pytest.raises(SystemExit) as ended:
+            main(["run", *words[1:], "--steps", "1"] if words[0] == "open" else words)
+        assert ended.value.code == 0, command
+        lessons.update(re.findall("`(.*?)`", names[0]))
+        figures.update(find_figure(name).title for name in re.findall("`(.*?)`", names[1]))
+    assert (lessons, figures) == (set(BUILT_IN), {figure.title for figure in FIGURES.values()})

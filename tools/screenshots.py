@@ -1,237 +1,132 @@
-"""Makes screenshots/ from the real app in a pty, and docs/figures/ from the real command."""
+"""Makes screenshots/ with `tdlab picture`, and docs/figures/ with `--plot`. Give names to make only those."""
 
+import asyncio
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-import matplotlib
 from emulator import TDLAB, Program
-from PIL import Image, ImageDraw, ImageFont
+from guests import CODE, Guest
+from PIL import Image
 
 from tdlab.experiments.figures import FIGURES
 
 ROOT = Path(__file__).parent.parent
-WIDE, TALL = 10, 20
-FONTS = [
-    ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts/ttf", f"DejaVuSansMono{weight}.ttf"), 16)
-    for weight in ("", "-Bold")
-]
-ARMS = {
-    "─": "lr",
-    "│": "ud",
-    "┌": "dr",
-    "┐": "dl",
-    "└": "ur",
-    "┘": "ul",
-    "├": "udr",
-    "┤": "udl",
-    "┬": "lrd",
-    "┴": "lru",
-    "┼": "lrud",
-    "╯": "ul",
-}
-# Left, top, right and bottom, in eighths of a cell. A font's own blocks leave seams.
-BLOCKS = {block: (0, 8 - eighths, 8, 8) for eighths, block in enumerate("▁▂▃▄▅▆▇█", 1)}
-BLOCKS |= {"▀": (0, 0, 8, 4), "▌": (0, 0, 4, 8), "▐": (4, 0, 8, 8)}
+FOLDER = ROOT / "screenshots"
 
-# Name, caption, command, size, keys, and what the screen must say before the picture is taken.
+# File, caption, and the options of `tdlab picture`.
 GALLERY = [
-    ("simulator", "The simulator at 80×24", "--steps 95", (80, 24), "", "step"),
-    ("large", "A larger terminal, light", "--steps 95 --theme light", (160, 48), "", "step"),
-    ("beats", "A step, beat by beat: MC's return runs back", "--steps 95", (100, 30), "> " * 6, "runs back"),
+    ("stepping.gif", "Stepping, with motion", "--seed 2 --frames 24 --motion --size 100x28"),
+    ("simulator.png", "The simulator at 80×24", "--steps 95 --size 80x24"),
+    ("large.png", "A larger terminal, light", "--steps 95 --theme light --size 160x48"),
+    ("beats.png", "Beat by beat: MC's return runs back", "--steps 95 --keys '> > > > > >' --size 100x30"),
+    ("corridor.png", "A corridor, as bars beside the truth", "corridor --alpha 0.3 --steps 43 --size 100x32"),
     (
-        "corridor",
-        "A corridor, as bars beside the truth",
-        "open corridor --alpha 0.3 --steps 43",
-        (100, 32),
-        "",
-        "step",
-    ),
-    (
-        "zoom",
+        "zoom.png",
         "Zoom: the value of each action",
-        "open gridworld -m q-learning:alpha=0.2,epsilon=0.3 --seed 1 --steps 1465",
-        (80, 24),
-        "z",
-        "each action",
+        "gridworld -m q-learning:alpha=0.2,epsilon=0.3 --seed 1 --steps 1465 --view zoom --size 80x24",
     ),
     (
-        "dyna",
+        "dyna.png",
         "Dyna-Q: real and planned updates",
-        "open maze -m dyna-q:planning=20 --seed 1 --steps 1500",
-        (100, 30),
-        "e e space space",
-        "planned",
+        "maze -m dyna-q:planning=20 --seed 1 --steps 1500 --keys 'e e space space' --size 100x30",
     ),
+    ("actor-critic.png", "Actor-critic: one δ, two updates", "-m actor-critic --steps 4000 --view zoom"),
+    ("triad.png", "The deadly triad, and each cause removed", "doubling --steps 141"),
+    ("features.png", "A table beside ten groups", "walk1000 --steps 30018 --size 140x40"),
     (
-        "actor-critic",
-        "Actor-critic: one δ, two updates",
-        "open gridworld -m actor-critic --steps 4000",
-        (120, 36),
-        "z",
-        "chance of each",
-    ),
-    (
-        "triad",
-        "The deadly triad, and each cause removed",
-        "open doubling --steps 141",
-        (120, 36),
-        "",
-        "diverges",
-    ),
-    ("features", "A table beside ten groups", "open walk1000 --steps 30018", (140, 40), "", "settles"),
-    (
-        "off-policy",
+        "off-policy.png",
         "Off-policy: a ratio of 0 cuts the credit",
-        "open gridworld --policy optimal --behaviour optimal:epsilon=0.5 --steps 40",
-        (100, 30),
-        "",
-        "cut by",
+        "--policy optimal --behaviour optimal:epsilon=0.5 --steps 40 --size 100x30",
     ),
-    ("inspector", "Inspecting a state", "open walk", (100, 30), "e " * 12 + "i left", "Trace z"),
-    ("targets", "Targets from a state", "open walk --init true", (100, 30), "T", "variance"),
-    ("forward", "Forward and backward views", "", (100, 30), "e e e e e F", "totals agree"),
-    ("compare", "Many runs", "open walk -m mc -m td0", (160, 30), "c", r"ratio 1 / 2(?s:.*)esc back"),
+    ("inspector.png", "Inspecting a state", "walk --steps 110 --view inspector --keys left --size 100x30"),
+    ("targets.png", "Targets from a state", "walk --init true --view targets --size 100x30"),
+    ("forward.png", "Forward and backward views", "--keys 'e e e e e F' --size 100x30"),
+    ("compare.png", "Many runs", "walk -m mc -m td0 --view compare --size 160x30"),
     (
-        "cliff",
+        "cliff.png",
         "SARSA and Q-learning, with their routes",
-        "open cliff --seed 1 --steps 12000",
-        (150, 40),
-        "v",
-        "route: 13",
+        "cliff --seed 1 --steps 12000 --keys v --size 150x40",
     ),
+    ("chain.png", "A world with no map", "examples/student.toml --steps 70 --size 100x26"),
     (
-        "chain",
-        "A world with no map",
-        "open examples/student.toml",
-        (100, 26),
-        "e " * 9 + "space space",
-        "episode 10",
-    ),
-    (
-        "editor",
+        "editor.png",
         "The map editor",
-        "open maze",
-        (100, 26),
-        "E down down down down right right # right right",
-        "not saved",
+        "maze --view editor --keys 'down down down down right right # right right' --size 100x26",
     ),
-    ("asking", "A file that needs a word", "open examples/maze.txt", (80, 24), "", "2 walls"),
     (
-        "own-method",
+        "own-method.png",
         "Your own method, at the first step that it gets wrong",
-        "open walk --gamma 0.5 --alpha 0.5 -m examples/my_td0_wrong.py -m td0",
-        (100, 28),
-        "!",
-        "they part",
+        "walk --gamma 0.5 --alpha 0.5 -m examples/my_td0_wrong.py -m td0 --keys ! --size 100x28",
     ),
-    ("lesson", "A lesson", "lesson traces", (130, 30), "enter . 2 5 enter", "Right"),
-    ("help", "The help's first screen", "", (80, 24), "?", "Ten keys"),
-    ("join", "The join code", "host --port 0 --code 4821-9035", (80, 24), "J", "SHA256"),
+    ("lesson.png", "A lesson", "--lesson traces --keys 'enter . 2 5 enter' --size 130x30"),
+    ("help.png", "The help's first screen", "--view help --size 80x24"),
 ]
+IN_CLASS = {"join.png": "The join code", "poll.png": "A poll, revealed"}
 
 
-def photograph(screen):
-    image = Image.new("RGB", (screen.columns * WIDE, screen.lines * TALL))
-    pen = ImageDraw.Draw(image)
-    for row in range(screen.lines):
-        for column in range(screen.columns):
-            cell, x, y = screen.buffer[row][column], column * WIDE, row * TALL
-            ink, paper = (
-                f"#{'808080' if c == 'default' else c}"
-                for c in (cell.fg, cell.bg)[:: -1 if cell.reverse else 1]
-            )
-            pen.rectangle((x, y, x + WIDE, y + TALL), paper)
-            middle = x + WIDE // 2, y + TALL // 2
-            ends = {
-                "l": (x, middle[1]),
-                "r": (x + WIDE, middle[1]),
-                "u": (middle[0], y),
-                "d": (middle[0], y + TALL),
-            }
-            if cell.data in ARMS:
-                for arm in ARMS[cell.data]:
-                    pen.line((middle, ends[arm]), ink)
-            elif cell.data in BLOCKS:
-                left, top, right, bottom = BLOCKS[cell.data]
-                corners = (
-                    x + left * WIDE // 8,
-                    y + top * TALL // 8,
-                    x + right * WIDE // 8,
-                    y + bottom * TALL // 8,
-                )
-                pen.rectangle(corners, ink)
-            elif cell.data and ord(cell.data[0]) >> 8 == 0x28:
-                for place, bit in enumerate((0, 3, 1, 4, 2, 5, 6, 7)):
-                    if ord(cell.data[0]) & 1 << bit:
-                        left, top = x + 1 + place % 2 * 5, y + 1 + place // 2 * 5
-                        pen.ellipse((left, top, left + 3, top + 3), ink)
-            else:
-                pen.text((x, y), cell.data, ink, FONTS[cell.bold])
-            if cell.underscore:
-                pen.line((x, y + TALL - 2, x + WIDE, y + TALL - 2), ink)
-    return image
+def tdlab(*words):
+    subprocess.run([*TDLAB, *words], cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
+    shrink(words[-1])
 
 
-def opened(command, size):
-    app = Program([*TDLAB, *command.split()], *size, cwd=ROOT, COLORTERM="truecolor")
-    app.expect("paused")
-    app.settle(0.5)
-    return app
+def shrink(path):
+    if path.suffix == ".png":
+        Image.open(path).convert("RGB").quantize(128, Image.Quantize.FASTOCTREE).save(path, optimize=True)
 
 
-def record(path):
-    """Two episodes, with each frame of their motion."""
-    with opened("--seed 2", (100, 28)) as app:
-        frames, durations = [photograph(app.screen)], [1500]
-        for key, pause in [("space", 900)] * 16 + [("e", 250)] * 12:
-            app.type(key)
-            sent = []
-            while data := app.take(0.3):
-                sent.append(data + b"".join(iter(lambda: app.take(0.004), b"")))
-            for data in sent:
-                app.feed(data)
-                frames.append(photograph(app.screen))
-                durations.append(40)
-            durations[-1] = pause
-    durations[-1] = 3000
-    sample = Image.new("RGB", (frames[0].width, 2 * frames[0].height))
-    sample.paste(frames[len(frames) // 2])
-    sample.paste(frames[-1], (0, frames[0].height))
-    colours = sample.quantize(
-        255, Image.Quantize.FASTOCTREE
-    )  # one palette for all, so that a frame stores only what has changed
-    first, *rest = (frame.quantize(palette=colours, dither=Image.Dither.NONE) for frame in frames)
-    first.save(path, save_all=True, append_images=rest, duration=durations, loop=0)
+async def in_class(teacher):
+    """A real class of scripted students, through the teacher's key for a picture."""
+
+    async def after(keys, words):
+        teacher.type(*keys)
+        await asyncio.to_thread(teacher.expect, words)
+
+    async def save(name):
+        (FOLDER / name).unlink(missing_ok=True)
+        await after(["ctrl+g", *name, "enter"], f"Saved {name}")
+        shrink(FOLDER / name)
+
+    port = int(teacher.expect(r"ssh -p (\d+)")[1])
+    students = [await Guest.join(port, name=f"student{number}") for number in range(12)]
+    await after("J", "(?s)12 watching.*SHA256")
+    await save("join.png")
+    await after(["J", "#", "down", "enter"], "0 of 12 have answered")
+    for student, choice in zip(students, "112222223333", strict=True):
+        await student.expect("Your answer")
+        student.type(choice, "enter")
+    await after([], "12 of 12")
+    await after(["space"], "(?s)paused.*of 12 right")
+    await save("poll.png")
 
 
 def main(only):
-    """Every picture, or only those named."""
-    folder, page = (
-        ROOT / "screenshots",
-        ["# Gallery\n\n`uv run python tools/screenshots.py` makes these from the real app."],
-    )
-    for name, caption, command, size, keys, awaited in GALLERY:
-        page.append(f"## {caption}\n\n![{caption}]({name}.png)")
-        if only and name not in only:
-            continue
-        with opened(command, size) as app:
-            app.type(*keys.split())
-            app.expect(awaited)
-            app.settle(1.0, 30)
-            photograph(app.screen).quantize(255).save(folder / f"{name}.png", optimize=True)
-    (folder / "README.md").write_text("\n\n".join(page) + "\n", "utf-8")
+    def is_wanted(name):
+        return not only or name.removesuffix(".png").removesuffix(".gif") in only
 
-    if not only or "stepping" in only:
-        record(folder / "stepping.gif")
+    for name, _, options in GALLERY:
+        if is_wanted(name):
+            tdlab("picture", *shlex.split(options), "--out", FOLDER / name)
+    if any(map(is_wanted, IN_CLASS)):
+        with Program([*TDLAB, "host", "walk", "--port", "0", "--code", CODE], 100, 32, cwd=FOLDER) as teacher:
+            asyncio.run(in_class(teacher))
 
-    (ROOT / "docs/figures").mkdir(exist_ok=True)
-    for name in (name for name in FIGURES if not only or name in only):
-        plot = ROOT / f"docs/figures/{name}.png"
-        subprocess.run([*TDLAB, "figure", name, "--plot", plot], check=True, capture_output=True)
-        Image.open(plot).convert("RGB").quantize(128).save(plot, optimize=True)
+    page = [
+        "# Gallery",
+        "`uv run python tools/screenshots.py` makes these, with [`tdlab picture`](../docs/pictures.md).",
+    ]
+    for name, caption, options in GALLERY:
+        page.append(f"## {caption}\n\n`tdlab picture {options} --out {name}`\n\n![{caption}]({name})")
+    page += [f"## {caption}\n\n![{caption}]({name})" for name, caption in IN_CLASS.items()]
+    (FOLDER / "README.md").write_text("\n\n".join(page) + "\n", "utf-8")
+
+    for name in filter(is_wanted, FIGURES):
+        tdlab("figure", name, "--plot", ROOT / f"docs/figures/{name}.png")
+    if is_wanted("run"):
+        tdlab("run", "cliff", "--episodes", "500", "--plot", ROOT / "docs/figures/run.png")
 
 
 if __name__ == "__main__":

@@ -309,6 +309,9 @@ class TdlabApp(App[None]):
 
         self.call_later(push)
 
+    def screen_size(self) -> tuple[int, int]:
+        return self.size
+
     def repaint(self) -> None:
         for screen in self.screen_stack:
             screen.refresh(layout=True)

@@ -9,6 +9,7 @@ class Choice(NamedTuple):
     label: str
     detail: str = ""
     preview: Sequence[str] = ()  # lines, shown while it is the one marked
+    topic: str = ""  # a heading, over the choices in a row that share it
 
 
 class Field(NamedTuple):
@@ -35,6 +36,8 @@ class Dialogs(Protocol):
     def form(self, title: str, fields: Sequence[Field], then: Callable[[dict[str, str]], object]) -> None: ...
 
     def palette(self) -> None: ...
+
+    def screen_size(self) -> tuple[int, int]: ...
 
     def repaint(self) -> None: ...
 

@@ -1,6 +1,7 @@
 """The picker and the form. Text from outside is never read as markup."""
 
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -51,7 +52,7 @@ class Picker(Dialog):
     def __init__(self, title: str, choices: Sequence[Choice], current: str, other: str, about: str) -> None:
         super().__init__()
         self._title, self._choices, self._current, self._other = title, choices, current, other
-        self._about, self._listed, self._marked = about, list[Choice](), 0
+        self._about, self._listed, self._marked = about, list[Choice | None](), 0
         self._width = max((len(choice.label) for choice in choices), default=0)
 
     def compose(self) -> ComposeResult:
@@ -69,11 +70,15 @@ class Picker(Dialog):
         options = self.query_one(OptionList)
         if (marked := options.highlighted) is None:
             return
-        for index in {self._marked, marked} & set(range(len(self._listed))):
-            options.replace_option_prompt_at_index(index, self._row(self._listed[index], index == marked))
+        for index, choice in enumerate(self._listed):
+            if choice and index in (self._marked, marked):
+                options.replace_option_prompt_at_index(index, self._row(choice, index == marked))
+            if choice and index == marked:
+                for preview in self.query(Label).filter("#preview"):
+                    preview.update(Content("\n".join(map(harmless, choice.preview))))
         self._marked = marked
-        for preview in self.query(Label).filter("#preview"):
-            preview.update(Content("\n".join(map(harmless, self._listed[marked].preview))))
+        if marked == 1:  # so that the first heading shows
+            options.scroll_home(animate=False)
 
     def _row(self, choice: Choice, marked: bool = False) -> Content:
         """The mark is for a terminal with no colours."""
@@ -95,13 +100,21 @@ class Picker(Dialog):
             return label != wanted, not label.startswith(wanted), wanted not in label
 
         found = [choice for choice in self._choices if wanted in f"{choice.label} {choice.detail}".casefold()]
-        self._listed = sorted(found, key=rank)
-        if self._other and wanted and not (self._listed and wanted in self._listed[0].label.casefold()):
-            self._listed.append(Choice(typed.strip(), typed.strip(), "as typed"))
-        options = self.query_one(OptionList).clear_options()
-        options.add_options(Option(self._row(choice)) for choice in self._listed)
-        values = [] if wanted else [choice.value for choice in self._listed]
-        options.highlighted = values.index(self._current) if self._current in values else 0
+        found.sort(key=rank)
+        if self._other and wanted and not (found and wanted in found[0].label.casefold()):
+            found.append(Choice(typed.strip(), typed.strip(), "as typed"))
+        rows, self._listed = list[Option](), []
+        for topic, choices in groupby(found, lambda choice: "" if wanted else choice.topic):
+            if topic:
+                rows.append(Option(plain(topic), disabled=True))
+                self._listed.append(None)
+            for choice in choices:
+                rows.append(Option(self._row(choice)))
+                self._listed.append(choice)
+        places = {choice.value: index for index, choice in enumerate(self._listed) if choice}
+        first = min(places.values(), default=0)
+        options = self.query_one(OptionList).clear_options().add_options(rows)
+        options.highlighted = first if wanted else places.get(self._current, first)
 
     def action_move(self, by: int) -> None:
         options = self.query_one(OptionList)
@@ -111,8 +124,8 @@ class Picker(Dialog):
         self.query_one(OptionList).action_select()
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        if self.is_active:
-            self.dismiss(self._listed[event.option_index].value)
+        if self.is_active and (choice := self._listed[event.option_index]):
+            self.dismiss(choice.value)
 
 
 class Form(Dialog):

@@ -4,7 +4,7 @@ from tdlab.tui.actions import lessons, polling, predicting
 from tdlab.tui.actions.moving import SEARCHING
 from tdlab.tui.drawing.canvas import Canvas
 from tdlab.tui.keymap import find_key
-from tdlab.tui.session import SOLVING, Session
+from tdlab.tui.session import DRAWING, SOLVING, Session
 
 _SYNONYMS = {"=": "+", "_": "-", "f1": "?"}
 _HARMLESS_TO_A_POLL = ("q", "ctrl+c", "ctrl+q", "ctrl+s", "ctrl+p", "C")
@@ -22,6 +22,8 @@ def must_wait(session: Session, name: str) -> bool:
     if session.turning_page:
         return True
     found = find_key(session, _SYNONYMS.get(name, name))
+    if session.job and session.job.label == DRAWING:  # any key might change the picture
+        return True
     if found is None or found[0].turn == "at once":
         return False
     if session.job and session.job.label in (SEARCHING, SOLVING):

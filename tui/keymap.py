@@ -12,6 +12,7 @@ from tdlab.tui.actions import (
     moving,
     opening,
     own_methods,
+    pictures,
     polling,
     saving,
     teaching,
@@ -308,6 +309,12 @@ SHARED = [
         "general",
         [
             _at_once({"?": toggle_help}, "Help", "help", discreet=True),
+            Key(
+                {"ctrl+g": pictures.save_picture},
+                "Save a picture of this screen, or a GIF of the next steps",
+                when=_trusted,
+                discreet=True,
+            ),
             _at_once({"d": looking.toggle_dark}, "Dark or light", discreet=True),
             _at_once(
                 {"ctrl+l": lambda session: session.dialogs.repaint()},
@@ -321,7 +328,7 @@ SHARED = [
                 "back",
                 "esc",
             ),
-            _at_once(dict.fromkeys(("q", "ctrl+c", "ctrl+q"), saving.quit_), "Quit"),
+            _at_once(dict.fromkeys(("q", "ctrl+c", "ctrl+q"), saving.quit_), "Quit", "quit", label="q"),
         ],
     ),
 ]
@@ -360,6 +367,8 @@ def footer_keys(session: Session) -> list[tuple[str, str, str]]:
             names, words = [">", "space", "b"], {">": "next beat"}
         elif session.course:
             names, words = ["enter"], {"enter": "back to the page" if session.off_script else "go on"}
+        elif isinstance(page, Simulator) and not (session.lab.steps or page.display.zoomed):
+            names = ["space", "b", "!", "p", "H", "q"]  # with ?, all that a newcomer needs
         elif isinstance(page, Simulator) and page.display.zoomed:
             names, words = ["z", "tab", *(name for name in names if name != "z")], {"z": "all panels"}
     in_class = ["Q", "#", "U", "I", "Y"] if isinstance(page, Simulator) else ["Q"] if session.question else []
@@ -386,5 +395,5 @@ def commands(session: Session) -> Iterator[tuple[str, str]]:
             yield from (
                 (f"{key.meaning}: {what}", name) for what, name in zip(key.variants, key.actions, strict=True)
             )
-        elif not key.label and "ctrl+p" not in key.actions:
+        elif key.label in ("", "q") and "ctrl+p" not in key.actions:
             yield key.meaning, next(iter(key.actions))

@@ -76,10 +76,10 @@ class Motion:
         self.moments = [Moment(Beat.MOVE, 2), Moment(Beat.REWARD), Moment(Beat.TARGET)]
         self.moments += [*(Moment(Beat.FLOW, back) for back in backs), Moment(Beat.CHANGE)]
 
-    def advance(self) -> None:
+    def advance(self, by_clock: bool = True) -> None:
         """To the next moment. Motion that has fallen behind gives up, for the machine has better to do."""
         self.index += 1
-        late = self.due is not None and perf_counter() > self.due + LATE
+        late = by_clock and self.due is not None and perf_counter() > self.due + LATE
         if late or self.index >= len(self.moments):
             self.cut()
         elif self.due is not None:

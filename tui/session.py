@@ -26,7 +26,8 @@ if TYPE_CHECKING:
     from tdlab.tui.pages.page import Page
 
 PATIENCE = 0.02  # seconds of work in answer to a key, before showing progress
-LARGE, SOLVING = 5000, "solving"  # outcomes, above which a solve may be felt
+LARGE = 5000  # outcomes, above which a solve may be felt
+SOLVING, DRAWING = "solving", "drawing"  # jobs that keys wait for
 END_OF_RECORDING = "That is the last recorded step. b goes back, and r starts again."
 
 

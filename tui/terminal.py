@@ -42,8 +42,20 @@ def is_modifier(key: str) -> bool:
 
 def mended(chosen: type[Driver], ascii_only: bool, on_hang_up: Callable[[], None]) -> type[Driver]:
     """Textual's own choice of driver, with these faults mended if it is the one that has them."""
-    if chosen.__name__ != "LinuxDriver":
-        return chosen
+    driver = _quiet(on_hang_up) if chosen.__name__ == "LinuxDriver" else chosen
+    if not ascii_only:
+        return driver
+
+    class AsciiDriver(driver):  # type: ignore[misc, valid-type]
+        """For dialogs, which Textual draws."""
+
+        def write(self, data: str) -> None:
+            super().write(data.translate(ASCII))
+
+    return AsciiDriver
+
+
+def _quiet(on_hang_up: Callable[[], None]) -> type[Driver]:
     from textual.drivers.linux_driver import LinuxDriver
 
     class WakingEvent(Event):
@@ -74,9 +86,6 @@ def mended(chosen: type[Driver], ascii_only: bool, on_hang_up: Callable[[], None
 
         def _disable_mouse_support(self) -> None:
             self.write("\x1b[?1000l\x1b[?1002l\x1b[?1006l\x1b[?1016l")
-
-        def write(self, data: str) -> None:
-            super().write(data.translate(ASCII) if ascii_only else data)
 
         def run_input_thread(self) -> None:
             parser, decode = XTermParser(), getincrementaldecoder("utf-8")("replace").decode

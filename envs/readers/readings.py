@@ -1,10 +1,10 @@
 """The one rule: a file is used if exactly one reading of it fits and makes sense, and else is asked about."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
+from tdlab import shell
 from tdlab.errors import InputError
 
 Read = TypeVar("Read", covariant=True)
@@ -62,7 +62,7 @@ class AmbiguousError(InputError):
 
     @property
     def lines(self) -> list[str]:
-        options = [shlex.join(reading.hints.words) for reading in self.readings]
+        options = [shell.command(reading.hints.words) for reading in self.readings]
         width = max(map(len, options))
         offers = (
             f"  {option:{width}}   {reading.summary}"

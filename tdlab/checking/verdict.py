@@ -1,7 +1,6 @@
 """Whether a user's method is right; and if not, what its mistake is, and the smallest case that shows it."""
 
 import re
-import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
@@ -10,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tdlab import shell
 from tdlab.checking.cases import ACTIONS, STATES, TRIED, Case, Episode, cases, play, smallest
 from tdlab.checking.mistakes import ALSO_RIGHT, WORDS, miswritten, written_with
 from tdlab.envs.world import Flags, Floats
@@ -242,7 +242,7 @@ class Trial:
             },
             first={f"{table}({name.replace(':', ',')})": value for name, value in setup.init.named},
             step=step,
-            command=shlex.join(["tdlab", "open", str(path), *methods, "--steps", str(step)]),
+            command=shell.command(["tdlab", "open", str(path), *methods, "--steps", str(step)]),
         )
 
 

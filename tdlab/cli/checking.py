@@ -1,6 +1,5 @@
 """The commands for a method of one's own: start one, and check it."""
 
-import shlex
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tdlab import shell
 from tdlab.cli.shared import Csv, Json, check_one_format, text_option
 from tdlab.errors import InputError, quote
 from tdlab.files import write_csv, write_text
@@ -38,7 +38,7 @@ def starter(
         raise InputError(f"A method's file must end in .py, and {quote(str(path))} does not.")
     if path.exists():
         raise InputError(f"{quote(str(path))} already exists. Name another with --out.")
-    file = harmless(shlex.quote(str(path)))
+    file = harmless(shell.command([path]))
     write_text(path, starter(spec, file))
     print(f"Wrote {file}. Fill in update, and then run:\n\n    tdlab check {file} --against {spec}")
 

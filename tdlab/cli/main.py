@@ -4,20 +4,23 @@ import io
 import os
 import sys
 from collections.abc import Callable
+from typing import Annotated
 
 import typer
 
-from tdlab.cli import checking, printing, screens
+from tdlab.cli import checking, picture, printing, screens
 from tdlab.cli.shared import say, with_groups
 from tdlab.envs.readers.readings import AmbiguousError
 from tdlab.errors import InputError
 
+OWN_OPTIONS = ("-h", "--help", "--version", "--install-completion", "--show-completion")
 COMMANDS: dict[str, Callable[..., None]] = {
     "open": screens.open_,
     "run": printing.run,
     "solve": printing.solve,
     "compare": printing.compare,
     "figure": printing.figure,
+    "picture": picture.picture,
     "lesson": screens.lesson,
     "worksheet": printing.worksheet,
     "starter": checking.starter,
@@ -27,15 +30,26 @@ COMMANDS: dict[str, Callable[..., None]] = {
 }
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"tdlab {version('tdlab')}")
+        raise typer.Exit
+
+
 def _cli(wanted: str) -> typer.Typer:
     cli = typer.Typer(
-        add_completion=False,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
 
     @cli.callback()
-    def tdlab() -> None:
+    def tdlab(
+        version: Annotated[
+            bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+        ] = False,
+    ) -> None:
         """Watch values being learned from experience. With no command, it opens the simulator."""
 
     for name, command in COMMANDS.items():
@@ -48,12 +62,9 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     arguments = sys.argv[1:] if arguments is None else arguments
-    if arguments == ["--version"]:
-        from importlib.metadata import version
-
-        print(f"tdlab {version('tdlab')}")
-        return
-    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
+    if "_TDLAB_COMPLETE" in os.environ:  # the shell is asking, and has its words elsewhere
+        arguments = [""]
+    elif not arguments or (arguments[0].startswith("-") and arguments[0] not in OWN_OPTIONS):
         arguments = ["open", *arguments]
     try:
         _cli(arguments[0])(arguments, prog_name="tdlab")

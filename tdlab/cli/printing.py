@@ -8,13 +8,15 @@ from typing import Annotated
 
 import typer
 
-from tdlab.cli.shared import Csv, Given, Json, Look, Results, check_one_format, say, text_option
+from tdlab.cli.shared import Csv, Given, Json, Look, Results, check_one_format, offering, say, text_option
 from tdlab.errors import InputError
 from tdlab.experiments.experiment import plan
 from tdlab.experiments.figures import FIGURES, Study, find_figure
+from tdlab.experiments.pictures import check_plottable
 from tdlab.files import check_writable, write_csv
-from tdlab.lab.export import MOST_LOGGED_STEPS, estimate_rows, write_log
+from tdlab.lab.export import estimate_rows
 from tdlab.lab.lab import Lab
+from tdlab.lab.log import MOST_LOGGED_STEPS, write_log
 from tdlab.lab.setup import EPISODES, MOST_STEPS, STEPS, Setup, check_episodes_end
 from tdlab.lab.timeline import LONGEST_EPISODE
 from tdlab.words import plural
@@ -34,11 +36,16 @@ def run(
     log: Annotated[
         Path | None, text_option(help="Also write every update to this CSV file.", metavar="FILE")
     ] = None,
+    plot: Annotated[
+        Path | None, text_option(help="Also draw the estimates: .png, .svg or .pdf.", metavar="FILE")
+    ] = None,
 ) -> None:
     """Learn without a screen, and print the estimates beside the truth."""
     from tdlab.cli import output, reports
 
     check_one_format(json, csv)
+    if plot:
+        check_plottable(plot)
     (setup, reached), palette = given.opened(), look.palette()
     reached = reached or (len(setup.recording) if setup.recording else 0)
     if (episodes is None) == (steps is None) and (episodes or not reached):
@@ -72,6 +79,12 @@ def run(
         reports.print_run(output.Printer(palette), labs[0].now, learners)
     for caveat in dict.fromkeys(learner.caveat for learner in learners if learner.caveat):
         say(caveat) if json or csv else output.Printer(palette).line(caveat)
+    if plot:
+        from tdlab.experiments.estimates_picture import save_estimates
+
+        ((unit, count),) = length.items()
+        save_estimates(learners, f"{reports.heading(labs[0].now)}: after {plural(count, unit[:-1])}", plot)
+        say(f"Saved {plot}.")
 
 
 def _check_run(setup: Setup, length: dict[str, int], log: Path | None, given: Given) -> None:
@@ -126,7 +139,7 @@ def compare(
 
     palette = look.palette()
     deliver(
-        lambda: Study(plan(given.setup(), runs, episodes, steps, state, sweep), None),
+        lambda: Study(plan(given.setup(), runs, episodes, steps, state, sweep)),
         results,
         palette,
     )
@@ -135,7 +148,12 @@ def compare(
 def figure(
     look: Look,
     results: Results,
-    name: Annotated[str | None, typer.Argument(help="Leave it out for the list.", show_default=False)] = None,
+    name: Annotated[
+        str | None,
+        typer.Argument(
+            help="Leave it out for the list.", show_default=False, autocompletion=offering(FIGURES)
+        ),
+    ] = None,
     runs: Runs = None,
     seed: Annotated[str, text_option(help="Picks the experience (0).")] = "0",
 ) -> None:
@@ -145,7 +163,7 @@ def figure(
 
     palette = look.palette()
     if name:
-        deliver(lambda: find_figure(name).start(runs, seed, None), results, palette)
+        deliver(lambda: find_figure(name).start(runs, seed), results, palette)
     elif results.json:
         output.print_json({"figures": {name: known.title for name, known in FIGURES.items()}})
     else:

@@ -8,13 +8,13 @@ from typing import Annotated
 
 import typer
 
-from tdlab.cli.shared import Given, Look, text_option
+from tdlab.cli.shared import Given, Look, offering, text_option
 from tdlab.envs.readers.readings import AmbiguousError, Hints
 from tdlab.errors import InputError
 from tdlab.lab.lab import Lab
 from tdlab.lab.setup import STEPS, Setup, make_setup
 from tdlab.learning.engine import Engine
-from tdlab.lessons.script import load_lesson, titles
+from tdlab.lessons.script import BUILT_IN, load_lesson, titles
 from tdlab.options import Option
 from tdlab.tui.actions import lessons
 from tdlab.tui.actions.opening import settle, show
@@ -25,13 +25,22 @@ from tdlab.tui.room import Room
 from tdlab.tui.session import Session
 
 
-def _session(setup: Setup) -> Session:
-    return Session(Lab(setup, engine=Engine(in_background=True)), Simulator)
+def _session(setup: Setup, in_background: bool = True) -> Session:
+    return Session(Lab(setup, engine=Engine(in_background)), Simulator)
 
 
-def session_for(given: Given, steps: str | None = None) -> Session:
+def session_for(
+    given: Given, steps: str | None = None, lesson: str | None = None, in_background: bool = True
+) -> Session:
+    if lesson:
+        if steps or given != Given(allow_import=given.allow_import):
+            raise InputError("A lesson sets its own world and methods, so give none with --lesson.")
+        script = load_lesson(lesson, given.allow_import)
+        session = _session(script.lab(0)[0], in_background)
+        lessons.begin(session, script)
+        return session
     setup, reached = given.opened()
-    session = _session(setup)
+    session = _session(setup, in_background)
     session.tell(setup.note)
     session.lab.go_to(reached if steps is None else int(STEPS.read(steps)))
     return session
@@ -86,7 +95,7 @@ def host(
         str | None, text_option(help="How many students may have their own copy (100).")
     ] = None,
     lesson: Annotated[
-        str | None, text_option(help="Teach this lesson: a name or a file.", metavar="NAME")
+        str | None, text_option(help="Teach this lesson: a name or a file.", metavar="NAME", choices=BUILT_IN)
     ] = None,
     self_paced: Annotated[
         bool, typer.Option("--self-paced", help="No teacher's screen: a lab for each student.")
@@ -102,11 +111,7 @@ def host(
     from tdlab.classroom.teacher import TeacherApp
     from tdlab.tui.app import run_app
 
-    session, palette = session_for(given), look.palette()
-    if lesson and given != Given(allow_import=given.allow_import):
-        raise InputError("A lesson sets its own world and methods, so give none with --lesson.")
-    if lesson:
-        lessons.begin(session, load_lesson(lesson, given.allow_import))
+    session, palette = session_for(given, lesson=lesson), look.palette()
     number = int(Option("port", 0, "", 0, 65535, whole=True).read(port))
     most = int(
         Option("copies", 0, "", int(self_paced), limits.SEATS, whole=True).read(copies or limits.COPIES)
@@ -142,7 +147,12 @@ def _announce(room: Room, record: Path) -> None:
 def lesson(
     look: Look,
     name: Annotated[
-        str | None, typer.Argument(help="A name or a file. Leave it out for the list.", show_default=False)
+        str | None,
+        typer.Argument(
+            help="A name or a file. Leave it out for the list.",
+            show_default=False,
+            autocompletion=offering(BUILT_IN),
+        ),
     ] = None,
     allow_import: Annotated[
         bool, typer.Option("--allow-import", help="Let a lesson run the Python files that it names.")
@@ -156,8 +166,6 @@ def lesson(
     if not name:
         output.Printer(palette).table(("lesson", "shows"), titles().items(), numbers=False)
         return
-    script = load_lesson(name, allow_import)
-    session = _session(script.lab(0)[0])
-    lessons.begin(session, script)
+    session = session_for(Given(allow_import=allow_import), lesson=name)
     need_terminal("")
     sys.exit(run_app(TdlabApp(session, palette)))

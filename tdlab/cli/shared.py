@@ -4,7 +4,7 @@ import functools
 import inspect
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, redirect_stdout
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -12,23 +12,43 @@ from typing import Annotated, Any, get_type_hints
 
 import typer
 
+from tdlab.envs.catalogue import WORLDS
 from tdlab.envs.readers.readings import Hints
 from tdlab.errors import InputError
 from tdlab.experiments.pictures import check_plottable
 from tdlab.lab.opening import open_setup
 from tdlab.lab.setup import Setup
-from tdlab.options import Option, assignments
+from tdlab.methods import METHODS
+from tdlab.options import assignments
 from tdlab.tui.drawing.glyphs import harmless
-from tdlab.tui.drawing.palette import Palette, depth_of
+from tdlab.tui.drawing.palette import THEME, Palette, depth_of
 
 _SETUP = "Setup"
 Json = Annotated[bool, typer.Option("--json", help="Print strict JSON, and nothing else.")]
 Csv = Annotated[bool, typer.Option("--csv", help="Print a tidy CSV table, and nothing else.")]
 
 
-def text_option(*names: str, help: str, metavar: str = "NUMBER", panel: str | None = None) -> Any:
+def offering(names: Iterable[str]) -> Callable[[str], list[str]]:
+    """For the shell's completion."""
+
+    def complete(incomplete: str) -> list[str]:
+        return [name for name in names if name.startswith(incomplete)]
+
+    return complete
+
+
+def text_option(
+    *names: str, help: str, metavar: str = "NUMBER", panel: str | None = None, choices: Iterable[str] = ()
+) -> Any:
     """Values arrive as text and are checked by tdlab's own options, so each mistake has one wording."""
-    return typer.Option(*names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False)
+    return typer.Option(
+        *names,
+        help=help,
+        metavar=metavar,
+        rich_help_panel=panel,
+        show_default=False,
+        autocompletion=offering(choices),
+    )
 
 
 @dataclass(frozen=True)
@@ -41,6 +61,7 @@ class Given:
             help="A built-in world, a Gymnasium id, a file or a saved lab.",
             metavar="[WORLD]",
             show_default="gridworld",
+            autocompletion=offering(WORLDS),
         ),
     ] = None
     method: Annotated[
@@ -49,6 +70,7 @@ class Given:
             "--method",
             "-m",
             help="A method, such as td0, nstep:n=8 or mine.py. Repeat it.",
+            choices=METHODS,
             metavar="NAME",
             panel=_SETUP,
         ),
@@ -146,12 +168,17 @@ class Look:
     """How to draw."""
 
     ascii: Annotated[bool, typer.Option("--ascii", help="Draw with ASCII characters only.")] = False
-    theme: Annotated[str, text_option(help="dark (the default) or light.", metavar="NAME")] = "dark"
+    theme: Annotated[
+        str, text_option(help="dark (the default) or light.", metavar="NAME", choices=THEME.words)
+    ] = "dark"
 
     def palette(self) -> Palette:
-        theme = Option("theme", "dark", "", words=("dark", "light")).read(self.theme)
         unicode = sys.stdout.encoding.lower().replace("-", "") == "utf8"
-        return Palette(depth_of(os.environ), theme == "dark", self.ascii or not unicode)
+        return Palette(depth_of(os.environ), THEME.read(self.theme) == "dark", self.ascii or not unicode)
+
+    def picture_palette(self) -> Palette:
+        """Whatever the terminal can show."""
+        return Palette("full", THEME.read(self.theme) == "dark", self.ascii)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from tdlab.cli.reports import heading
 from tdlab.cli.shared import Results, say
 from tdlab.experiments.charts import Curves, Spread, Surfaces, labels_of
 from tdlab.experiments.figures import Study
-from tdlab.experiments.pictures import save_picture
+from tdlab.experiments.pictures import figure_of, save
 from tdlab.experiments.result import ESTIMATE, RMS
 from tdlab.files import write_csv
 from tdlab.options import spell
@@ -18,7 +18,6 @@ from tdlab.tui.drawing.canvas import Canvas
 from tdlab.tui.drawing.charts import draw_chart
 from tdlab.tui.drawing.numbers import statistic
 from tdlab.tui.drawing.palette import Palette
-from tdlab.tui.pages.compare import extent
 
 
 def deliver(start: Callable[[], Study], results: Results, palette: Palette) -> None:
@@ -26,7 +25,7 @@ def deliver(start: Callable[[], Study], results: Results, palette: Palette) -> N
         study = start()
         while not study.comparison.wait(0.1):
             show(study.comparison.progress)
-    title = f"{study.title or heading(study.experiment.setup)}: {extent(study)}"
+    title = f"{study.title or heading(study.experiment.setup)}: {study.experiment.extent}"
     if results.json:
         output.print_json(study_data(study))
     elif results.csv:
@@ -36,7 +35,8 @@ def deliver(start: Callable[[], Study], results: Results, palette: Palette) -> N
     if caveat := study.comparison.caveat:
         say(caveat) if results.json or results.csv else output.Printer(palette).line(caveat)
     if results.plot:
-        save_picture(study, title, results.plot, results.log_scale)
+        with figure_of(study.charts, title, caveat, results.log_scale) as figure:
+            save(figure, results.plot)
         say(f"Saved {results.plot}.")
 
 

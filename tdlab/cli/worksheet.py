@@ -146,7 +146,7 @@ class Worksheet:
         seed = f" (seed {self.seed})" if key and self.blind else ""
         lines = [f"# {'Answer key' if key else 'Worksheet'} {self.name}{seed}: {_text(setup.world.name)}", ""]
         lines += _body(self.exercise, self.methods, key)
-        if (command := command_line(setup)) and (key or not self.blind):
+        if (command := command_line(setup, for_anyone=True)) and (key or not self.blind):
             lines += ["To step through it, run this and press space:", "", f"    {harmless(command)}", ""]
         return "\n".join(lines)
 

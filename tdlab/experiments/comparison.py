@@ -49,8 +49,23 @@ class Comparison:
         self._algorithms = experiment.setup.algorithms
         self._work = experiment.runs * sum(map(experiment.work, experiment.settings))
         self._plain_turn = threading.Lock()  # plain loops on two threads would only get in each other's way
+        self._ask_for_speed()
         self._thread = threading.Thread(target=self._manage)
         self._thread.start()
+
+    def __repr__(self) -> str:
+        results = "".join(f"\n  {result!r}" for result in self.leaders)
+        swept = ", the best of each sweep" if self.experiment.sweep else ""
+        return f"<Comparison on {self.heading}{swept}{results}>"
+
+    def _repr_png_(self) -> bytes:
+        from tdlab.notebook import comparison_png
+
+        return comparison_png(self)
+
+    @property
+    def heading(self) -> str:
+        return f"{self.experiment.setup.world.name}: {self.experiment.extent}"
 
     @property
     def running(self) -> bool:
@@ -127,7 +142,6 @@ class Comparison:
         in_python = experiment.setup.runs_python or not experiment.setup.world.modelled
         with ThreadPoolExecutor(1 if in_python else self.engine.cores) as threads:
             try:
-                self._ask_for_speed()
                 for index, runs in self._batches():
                     if self._halted():
                         break

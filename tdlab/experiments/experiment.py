@@ -13,6 +13,7 @@ from tdlab.lab.setup import EPISODES, GAMMA, STEPS, Setup, check_episodes_end
 from tdlab.learning.task import Task
 from tdlab.methods import METHODS, Spec
 from tdlab.options import Option, Value, number
+from tdlab.words import plural
 
 RUNS = Option("runs", 100, "independent runs", 1, 1_000_000, whole=True)
 RUN_EPISODES = replace(EPISODES, default=100, low=1, high=1_000_000, meaning="in each run")
@@ -76,6 +77,10 @@ class Experiment:
     @property
     def unit(self) -> str:
         return "step" if self.by_step else "episode"
+
+    @property
+    def extent(self) -> str:
+        return f"{plural(self.runs, 'run')} of {plural(self.length, self.unit)}"
 
     @cached_property
     def marks(self) -> Ints:

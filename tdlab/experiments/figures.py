@@ -24,6 +24,15 @@ from tdlab.experiments.experiment import Experiment, plan
 from tdlab.lab.setup import make_setup
 from tdlab.learning.engine import Engine
 
+CHAPTERS = {
+    "5": "Monte Carlo",
+    "6": "temporal differences",
+    "7": "n steps",
+    "8": "planning",
+    "9": "approximation",
+    "11": "off-policy, with approximation",
+    "12": "traces",
+}
 LAMBDAS = (0, 0.4, 0.8, 0.9, 0.95, 0.975, 0.99, 1)
 # Closer together near 0, where long returns and long traces have their best.
 ALPHAS = "0,0.004,0.008,0.013,0.02,0.03,0.04,0.06,0.08,0.11,0.15,0.2,0.25,0.3,0.35,0.4,0.5,0.6,0.7,0.8,0.9,1"
@@ -33,7 +42,11 @@ class Study:
     """A comparison with the charts to show of it."""
 
     def __init__(
-        self, experiment: Experiment, engine: Engine | None, title: str = "", makers: tuple[Maker, ...] = ()
+        self,
+        experiment: Experiment,
+        engine: Engine | None = None,
+        title: str = "",
+        makers: tuple[Maker, ...] = (),
     ) -> None:
         self.experiment, self.title = experiment, title
         self.comparison = Comparison(experiment, engine)
@@ -214,3 +227,8 @@ def find_figure(name: str) -> Figure:
     if wanted not in FIGURES:
         raise unknown("figure", name, FIGURES)
     return FIGURES[wanted]
+
+
+def topic_of(name: str) -> str:
+    chapter = name.partition("-")[2].partition(".")[0]
+    return f"Chapter {chapter}: {CHAPTERS[chapter]}" if chapter else "Beyond the book"

@@ -1,45 +1,55 @@
-"""Charts as PNG, SVG or PDF, through the optional matplotlib."""
+"""Charts as PNG, SVG or PDF, through matplotlib."""
 
-from importlib.util import find_spec
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tdlab.errors import InputError, quote
-from tdlab.experiments.charts import BAND_NOTE, Curves, Spread, Surfaces, bin_edges
-from tdlab.experiments.figures import Study
-from tdlab.files import check_writable, replacing
+from tdlab.experiments.charts import BAND_NOTE, Chart, Curves, Spread, Surfaces, bin_edges
+from tdlab.files import check_folder, replacing
 
 FORMATS = (".png", ".svg", ".pdf")
+STYLE = {
+    "text.parse_math": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "svg.fonttype": "none",
+}
 
 
 def check_plottable(path: Path) -> None:
     """Before the work, so that none of it is wasted."""
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"A plot's name must end in .png, .svg or .pdf, unlike {quote(path)}.")
-    if not path.parent.is_dir():
-        raise InputError(f"Cannot write {quote(path)}: there is no such folder.")
-    check_writable(path)
-    if not find_spec("matplotlib"):
-        raise InputError(
-            "Saving a plot needs matplotlib. In tdlab's folder, use: uv run --extra plot tdlab ..., "
-            "or: pip install '.[plot]'"
-        )
+    check_folder(path)
 
 
-def save_picture(study: Study, heading: str, path: Path, log: bool = False) -> None:
+@contextmanager
+def new_figure(heading: str, caveat: str) -> Iterator[Any]:
+    """Draw and save it within the block, where names are never read as mathematics."""
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    charts = study.charts
-    with rc_context({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}):
-        figure = Figure(
-            ((4.2 if isinstance(charts[0], Surfaces) else 6.4) * len(charts), 4.6), layout="constrained"
-        )
+    with rc_context(STYLE):  # type: ignore[arg-type]
+        figure = Figure((8, 4.6), layout="constrained")
         figure.suptitle(heading)
-        if caveat := study.comparison.caveat:
+        if caveat:
             figure.supxlabel(caveat, fontsize="small", color="firebrick", wrap=True)
+        yield figure
+
+
+def save(figure: Any, path: Path) -> None:
+    with replacing(path) as draft:
+        figure.savefig(draft, format=path.suffix[1:].lower(), dpi=100)
+
+
+@contextmanager
+def figure_of(charts: Sequence[Chart], heading: str, caveat: str, log: bool = False) -> Iterator[Any]:
+    with new_figure(heading, caveat) as figure:
+        figure.set_figwidth((4.2 if isinstance(charts[0], Surfaces) else 6.4) * len(charts))
         for slot, chart in enumerate(charts, 1):
             if isinstance(chart, Surfaces):
                 figure.set_figheight(3.6 * len(chart.pages))
@@ -49,8 +59,7 @@ def save_picture(study: Study, heading: str, path: Path, log: bool = False) -> N
             _draw_curves(axes, chart, log) if isinstance(chart, Curves) else _draw_spread(axes, chart)
             axes.set_title(chart.title, fontsize="medium")
             axes.legend(fontsize="small")
-        with replacing(path) as draft:
-            figure.savefig(draft, format=path.suffix[1:].lower(), dpi=100)
+        yield figure
 
 
 def _draw_curves(axes: Any, chart: Curves, log: bool) -> None:

@@ -84,6 +84,11 @@ class Result:
             curves=np.concatenate([self.curves, more.curves])[:KEPT_CURVES],
         )
 
+    def __repr__(self) -> str:
+        figures = {"final rms": self.rms[-1], "bias": self.bias, "variance": self.variance}
+        said = ", ".join(f"{name} {figure:.3g}" for name, figure in figures.items())
+        return f"<Result of {self.setting.spec}: {f'{self.diverged:,} diverged' if self.diverged else said}>"
+
     @property
     def method(self) -> str:
         return self.setting.spec.method.name

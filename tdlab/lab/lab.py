@@ -10,9 +10,12 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+from numpy.typing import NDArray
+
 from tdlab.envs.world import Floats, World
 from tdlab.errors import InputError, expect, unknown
 from tdlab.lab.learner import Learner
+from tdlab.lab.log import log_columns
 from tdlab.lab.opening import open_setup
 from tdlab.lab.saving import save_lab
 from tdlab.lab.setup import EPISODES, SEED, SHARED, STEPS, Change, Setup, check_episodes_end
@@ -51,6 +54,27 @@ class Lab:
         self.shows_failures = False  # if so, a user's function that fails only stops learning
         self._finishing: tuple[Learner, int] | None = None
         self.adopt(world if isinstance(world, Setup) else open_setup(world, methods, **settings)[0])
+
+    def __repr__(self) -> str:
+        now, learners = self.now, "".join(f"\n  {learner!r}" for learner in self.learners)
+        policy = "" if now.all_control else f", policy {now.policy}"
+        settings = f"{policy}, gamma {now.gamma:g}, seed {now.seed}"
+        return f"<Lab on {self.world.name} at step {self.steps:,}{settings}{learners}>"
+
+    def _repr_svg_(self) -> str | None:
+        from tdlab.notebook import lab_svg
+
+        return lab_svg(self)
+
+    def explain(self) -> None:
+        """Print what the last step did to each learner, with the sums."""
+        from tdlab.notebook import last_step
+
+        print(last_step(self))
+
+    def updates(self) -> dict[str, NDArray[Any]]:
+        """Every update so far, as columns that `pandas.DataFrame` takes."""
+        return log_columns(self.learners)
 
     @property
     def world(self) -> World:

@@ -21,6 +21,7 @@ from tdlab.learning.records import Rows
 from tdlab.learning.targets import Targets
 from tdlab.learning.task import Task
 from tdlab.methods import Method, Spec
+from tdlab.words import plural
 
 Array = TypeVar("Array", Floats, Ints)
 
@@ -40,6 +41,10 @@ class Learner(Timeline):
     """A method, its parameters and its tables. Arrays are read-only copies, by state unless they say."""
 
     _explained: tuple[object, int | None, Explanation] | None = None
+
+    def __repr__(self) -> str:
+        error = "diverged" if self.diverged else f"rms {self.rms:.3g}"
+        return f"<Learner {self.spec}: {plural(self.episodes, 'episode')}, {error}>"
 
     @property
     def spec(self) -> Spec:

@@ -1,12 +1,12 @@
 """A lab as one TOML file: its recipe, with the world itself. docs/files.md describes the format."""
 
-import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from msgspec import field, to_builtins
 
+from tdlab import shell
 from tdlab.envs.catalogue import WORLDS
 from tdlab.envs.description import Record, Unmodelled
 from tdlab.envs.documents import check_toml_size, description_of, shaped, toml_of
@@ -175,7 +175,7 @@ def _options_if_built_in(world: World, options: dict[str, str]) -> dict[str, str
         return None
 
 
-def command_line(setup: Setup, step: int = 0) -> str | None:
+def command_line(setup: Setup, step: int = 0, for_anyone: bool = False) -> str | None:
     """What opens this setup, leaving out its driven moves and changes. None if only a file can."""
     world, usual = setup.world, setup.world.description
     recording = setup.recording
@@ -199,4 +199,4 @@ def command_line(setup: Setup, step: int = 0) -> str | None:
         ("--steps", step, 0),
     ):
         words += [flag, spell(value)] if value != default else []
-    return shlex.join(words)
+    return shell.command(words, for_anyone)

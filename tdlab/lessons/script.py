@@ -22,10 +22,13 @@ from tdlab.learning.algorithm import Algorithm
 from tdlab.lessons.facts import check_expression, placeholders
 from tdlab.methods import FILE, algorithm_for
 
-BUILT_IN = (
-    *("tour", "monte-carlo", "td", "bias-variance", "n-step", "traces"),
-    *("endless", "aliasing", "filter", "gpi", "cliff", "off-policy", "features", "triad"),
-)
+TOPICS = {
+    "To begin with": ("tour", "monte-carlo", "td"),
+    "Between MC and TD": ("bias-variance", "n-step", "traces", "endless", "aliasing", "filter"),
+    "Control": ("gpi", "cliff"),
+    "Off-policy, and features": ("off-policy", "features", "triad"),
+}
+BUILT_IN = tuple(name for names in TOPICS.values() for name in names)
 MOST_PAGES, MOST_CHOICES = 200, 9
 _KEY = r"(?:ctrl\+\w|space|tab|[^\s,.](?![\w'’]))"
 SUGGESTION = re.compile(rf"\b[Pp]ress(?:ing)?\s+({_KEY}(?:(?:,?\s+(?:or|and|then|and then)|,)\s+{_KEY})*)")

@@ -71,6 +71,11 @@ class Method(Algorithm):
             text = re.sub(r"\b([Vz])\(S([^)]*)\)", r"\1(S\2,A\2)", text).replace("V", "Q")
         return text
 
+    @property
+    def topic(self) -> str:
+        job = "Control: find the best policy" if self.control else "Prediction: learn a policy's values"
+        return f"{job}, from {'a model' if self.needs_model else 'experience'}"
+
     def equation_with(self, ratio: str, features: bool) -> str:
         """`ratio` is how it corrects, if it does."""
         if not (self.general and (ratio or features)):

@@ -10,7 +10,7 @@ from student import Student
 
 from tdlab import InputError, Lab, open_lab
 from tdlab.envs.readers.forms import read_episodes
-from tdlab.lab.export import write_log
+from tdlab.lab.log import write_log
 
 BOOK = "A, 0, B, 0, A, 0, C, 1\nB, 2, A, 0, B, 1\n"
 SLIDES = """Episode 1

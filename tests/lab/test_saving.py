@@ -8,7 +8,8 @@ from pytest import approx
 
 from tdlab import InputError, Lab, open_lab
 from tdlab.envs.catalogue import WORLDS
-from tdlab.lab.export import write_estimates, write_log
+from tdlab.lab.export import write_estimates
+from tdlab.lab.log import write_log
 from tdlab.lab.saving import command_line, lab_text
 
 

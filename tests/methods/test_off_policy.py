@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from tdlab import InputError, Lab, compare, open_lab
-from tdlab.lab.export import write_log
+from tdlab.lab.log import write_log
 from tdlab.lab.saving import command_line
 from tdlab.learning.targets import Targets
 

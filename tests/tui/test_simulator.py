@@ -1,10 +1,14 @@
+from itertools import groupby
+
 import pytest
 from helpers import assert_same
 from student import Student
 
 from tdlab import InputError, Lab
 from tdlab.envs.catalogue import WORLDS
-from tdlab.lessons.script import load_lesson
+from tdlab.experiments.figures import FIGURES
+from tdlab.lessons.script import BUILT_IN, load_lesson
+from tdlab.methods import METHODS
 from tdlab.tui import dispatch
 from tdlab.tui.course import Course
 from tdlab.tui.keymap import PAGES, SHARED
@@ -124,3 +128,13 @@ def test_a_large_world_is_solved_aside_while_keys_wait_and_escape_stops_it():
     assert student.press("escape").lab.now.gamma == gamma
     assert student.press("g").lab.now.gamma < gamma
     assert (student.notice[:2], student.lab.steps) == ("γ=", 5)
+
+
+def test_the_first_screen_offers_six_keys_and_the_pickers_have_topics():
+    student = Student()
+    assert student.words.endswith("space step b back p play H lessons q quit ? help")
+    for keys, names in (("w", WORLDS), ("M", METHODS), ("B", FIGURES), ("H", BUILT_IN)):
+        choices = student.press(keys).asked[1]
+        topics = [topic for topic, _ in groupby(choice.topic for choice in choices)]
+        assert sorted(choice.value for choice in choices) == sorted(names)
+        assert all(topics) and 3 < len(topics) == len(set(topics))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
-from tdlab.envs.catalogue import WORLDS
+from tdlab.envs.catalogue import TOPICS, WORLDS
 from tdlab.envs.loading import load_world
 from tdlab.envs.world import World
 from tdlab.errors import InputError, unknown
@@ -77,7 +77,7 @@ def _pick_method_for(session: Session, panel: int) -> None:
         session.change(lab.setup.with_learner(panel, spec))
 
     other = "or nstep:n=8, or mine.py" if session.trusted else "or nstep:n=8"
-    choices = [Choice(name, name, method.summary) for name, method in METHODS.items()]
+    choices = [Choice(name, name, method.summary, topic=method.topic) for name, method in METHODS.items()]
     session.dialogs.pick(f"Method for panel {panel + 1}", choices, choose, old.method.name, other)
 
 
@@ -87,7 +87,11 @@ def pick_world(session: Session) -> None:
             raise unknown("world", name, WORLDS)
         enter(session, partial(load_world, name))
 
-    choices = [Choice(name, name, row.summary) for name, row in WORLDS.items()]
+    choices = [
+        Choice(name, name, WORLDS[name].summary, topic=topic)
+        for topic, names in TOPICS.items()
+        for name in names
+    ]
     other = "or a Gymnasium id" if session.trusted else ""
     session.dialogs.pick("World", choices, chosen, session.lab.world.name, other)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from tdlab.errors import InputError, quote, unknown
 from tdlab.lessons.facts import Facts, evaluate, fill
-from tdlab.lessons.script import BUILT_IN, Lesson, Page, load_lesson, titles
+from tdlab.lessons.script import BUILT_IN, TOPICS, Lesson, Page, load_lesson, titles
 from tdlab.lessons.staging import answer_of, catch_up, perform, study_for
 from tdlab.tui.asking import Choice
 from tdlab.tui.course import Course
@@ -37,7 +37,10 @@ def pick_lesson(session: Session) -> None:
             raise unknown("lesson", name, BUILT_IN)
 
     choices = [Choice(CLOSE, "close", "leave this lesson, and keep its lab")] * bool(session.course)
-    choices += [Choice(name, name, title) for name, title in titles().items()]
+    title = titles()
+    choices += [
+        Choice(name, name, title[name], topic=topic) for topic, names in TOPICS.items() for name in names
+    ]
     session.dialogs.pick("Lesson", choices, chosen, other="or a lesson file" * session.trusted)
 
 

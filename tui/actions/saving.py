@@ -1,11 +1,12 @@
 """Saving, exporting and quitting."""
 
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from tdlab import shell
 from tdlab.errors import InputError
-from tdlab.lab.export import write_estimates, write_log
+from tdlab.lab.export import write_estimates
+from tdlab.lab.log import write_log
 from tdlab.lab.saving import command_line
 from tdlab.tui.actions.naming import ask_for_file, stem
 from tdlab.tui.asking import Choice
@@ -20,7 +21,7 @@ def save(session: Session) -> None:
         session.lab.save(path)
         session.keeper.on_file(session.lab.setup)
         session.path = path
-        session.tell(f"Saved. To open it: tdlab open {shlex.quote(str(path))}")
+        session.tell(f"Saved. To open it: tdlab open {shell.command([path])}")
 
     ask_for_file(session, "Save this lab", str(session.path or f"{stem(session)}-lab.toml"), write)
 
@@ -52,7 +53,7 @@ def command_for(session: Session) -> str:
     """What opens this setup. It has the step too, unless driven moves or later changes led there."""
     setup = session.lab.setup
     exact = not setup.moves and not setup.changes
-    line = command_line(setup, session.lab.steps) if exact else command_line(session.lab.now)
+    line = command_line(session.lab.now, session.lab.steps if exact else 0, for_anyone=not session.trusted)
     if not session.trusted and (line is None or setup.runs_python):
         raise InputError("No command can open this lab at home: it has a map, a file or a method of its own.")
     if line is None:

@@ -10,10 +10,12 @@ import numpy as np
 from rich.color import Color
 from rich.style import Style
 
+from tdlab.options import Option
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.glyphs import IN_ASCII, IN_COLOUR, IN_FEW_COLOURS, WITHOUT_COLOUR, with_clusters
 
 Depth = Literal["full", "256", "16", "none"]
+THEME = Option("theme", "dark", "", words=("dark", "light"))
 RICH_DEPTHS: dict[Depth, Literal["truecolor", "256", "standard"]] = {
     "full": "truecolor",
     "256": "256",
@@ -181,6 +183,16 @@ class Palette:
         if self.depth == "16":
             return Color.from_ansi(15 if paper.number in _DARK_OF_16 else 0), paper
         return Color.from_ansi(16 if luminance(paper) > 0.179 else 231), paper
+
+    def hex_colours(self, style: int) -> tuple[str, str]:
+        """Ink and paper, for a picture."""
+        return _hex_colours(self, style)
+
+
+@cache
+def _hex_colours(palette: Palette, style: int) -> tuple[str, str]:
+    ink, paper = (colour.get_truecolor().hex for colour in palette.colours(style))
+    return (paper, ink) if style & s.REVERSE else (ink, paper)
 
 
 @cache

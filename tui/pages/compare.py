@@ -7,7 +7,7 @@ from typing import Any
 from tdlab.errors import InputError
 from tdlab.experiments.charts import Spread
 from tdlab.experiments.experiment import RUN_EPISODES, RUN_STEPS, RUNS, SWEPT, Experiment, plan
-from tdlab.experiments.figures import FIGURES, Study, find_figure
+from tdlab.experiments.figures import FIGURES, Study, find_figure, topic_of
 from tdlab.lab.setup import Setup
 from tdlab.tui.actions import tuning
 from tdlab.tui.asking import Choice, Field
@@ -33,11 +33,6 @@ USUAL_SWEEPS = {
     "gamma": "0.5,0.6,0.7,0.8,0.9,0.95,0.99",
     "epsilon": "0,0.01,0.02,0.05,0.1,0.2,0.3,0.5",
 }
-
-
-def extent(study: Study) -> str:
-    experiment = study.experiment
-    return f"{plural(experiment.runs, 'run')} of {plural(experiment.length, experiment.unit)}"
 
 
 def _typed(experiment: Experiment) -> dict[str, str]:
@@ -171,7 +166,8 @@ class Compare(Page):
         else:
             state = f"chart {self.chart % count + 1} of {count}" if shown < count else ""
         top, body = area.cut_top(1)
-        titles = f"{study.title or 'Compare'}: {extent(study)}", study.title or extent(study), extent(study)
+        extent = study.experiment.extent
+        titles = f"{study.title or 'Compare'}: {extent}", study.title or extent, extent
         canvas.write(top.x + 1, top.y, fitting(top.width - len(state) - 4, *titles), s.BOLD)
         canvas.write(top.right - len(state) - 1, top.y, state, s.DIM)
         canvas.spots.append(Spot(top, "v"))
@@ -236,6 +232,5 @@ def pick_figure(session: Session) -> None:
     def chosen(name: str) -> None:
         show_study(session, find_figure(name).start(engine=session.lab.engine))
 
-    session.dialogs.pick(
-        "Textbook figure", [Choice(name, name, figure.title) for name, figure in FIGURES.items()], chosen
-    )
+    choices = [Choice(name, name, figure.title, topic=topic_of(name)) for name, figure in FIGURES.items()]
+    session.dialogs.pick("Textbook figure", choices, chosen)

@@ -1,6 +1,5 @@
 """The map editor: the map beside its true values, which follow each edit."""
 
-import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -9,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from msgspec import structs
 
+from tdlab import shell
 from tdlab.envs.description import Grid
 from tdlab.envs.grid import ARROWS as TYPED_ARROWS
 from tdlab.envs.grid import end_reward
@@ -154,7 +154,7 @@ class Editor(Page):
             write_text(path, draft.text)
             draft.saved = draft.grid
             session.keeper.on_file(draft.grid)
-            session.tell(f"Saved. To open it: tdlab open {shlex.quote(str(path))}")
+            session.tell(f"Saved. To open it: tdlab open {shell.command([path])}")
 
         setup_of(draft.grid)  # never write a world that would not open
         ask_for_file(session, "Save this world", f"{draft.grid.name}.toml", write)

@@ -1,4 +1,4 @@
-"""The help: first what the picture means and the ten keys that matter, and then the rest."""
+"""The help: first what the picture means and the six keys that matter, and then the rest."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -26,17 +26,14 @@ PICTURE: tuple[tuple[list[Run], str], ...] = (
     ([("▐", s.CHOSEN), ("s8", s.on(s.TILE)), ("▌", s.CHOSEN)], "The state in question"),
 )
 FIRST_KEYS = (
-    ("space", "Step; b steps back"),
-    (">", "One step, beat by beat"),
-    ("e", "Finish the episode"),
-    ("p", "Play; - and + set the speed"),
-    ("a A", "Step size α: down, up"),
-    ("m", "Change a method"),
-    ("w", "Change the world"),
-    ("z", "Zoom in on one panel"),
-    ("i", "Inspect a state"),
+    ("space", "Take one step"),
+    ("b", "Step back"),
+    ("p", "Play, or pause"),
     ("H", "The tour, and lessons"),
+    ("?", "This help"),
+    ("q", "Quit"),
 )
+NEXT_KEYS = (("a A", "Step size α: down, up"), ("m w", "Change a method; the world"))
 ABOUT = (
     "Each panel is one method, learning what each state is worth. Its upper map is what it works with, "
     "and its lower one is what it believes. Below them are the episode so far, who learns from this step, "
@@ -130,8 +127,10 @@ def _first_screen(width: int) -> list[list[Run]]:
     half = max(38, min(width // 2, 46))
     picture: list[list[Run]] = [[("The picture", s.BOLD | s.UNDERLINE)]]
     picture += [[*sample, (" " * (9 - length_of(sample)) + meaning, s.TEXT)] for sample, meaning in PICTURE]
-    keys: list[list[Run]] = [[("Ten keys", s.BOLD | s.UNDERLINE)]]
+    keys: list[list[Run]] = [[("Six keys to start", s.BOLD | s.UNDERLINE)]]
     keys += [[(name.ljust(7), s.KEY), (meaning, s.TEXT)] for name, meaning in FIRST_KEYS]
+    keys += [[], [("And then", s.BOLD | s.UNDERLINE)]]
+    keys += [[(name.ljust(7), s.KEY), (meaning, s.TEXT)] for name, meaning in NEXT_KEYS]
     if width < half + 34:
         both = [*picture, [], *keys]
     else:
