@@ -4,7 +4,7 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot, length_of
 from tdlab.tui.drawing.glyphs import clip, wrap
 from tdlab.tui.drawing.numbers import setting
-from tdlab.tui.keymap import footer_keys
+from tdlab.tui.footer import draw_footer
 from tdlab.tui.pages.classroom import draw_banner, draw_visit
 from tdlab.tui.pages.lesson import draw_lesson
 from tdlab.tui.pages.polls import draw_poll
@@ -36,7 +36,7 @@ def draw_frame(session: Session, width: int, height: int, audience: bool = False
             body = draw_poll(canvas, body, session, room.poll)
         session.page.draw(canvas, body, audience)
         if not audience:
-            _draw_keys(canvas, footer, session)
+            draw_footer(canvas, footer, session)
     _draw_status(canvas, status, session)
     notice = session.notice
     if notice.text and (notice.public or not audience):
@@ -113,21 +113,3 @@ def _draw_status(canvas: Canvas, area: Rect, session: Session) -> None:
         end = canvas.spans(x, area.y, _on_bar(runs))
         canvas.spots.append(Spot(Rect(x, area.y, end - x, 1), key))
         x = end + gap
-
-
-def _draw_keys(canvas: Canvas, area: Rect, session: Session) -> None:
-    """As many as fit, and always the last. The speed stands as the word for the keys that set it."""
-    canvas.fill(area, style=BAR)
-    speed = f"{session.playback.speed:,}/s"
-    *hints, last = (
-        (label, speed if name == "-" else word, name) for label, word, name in footer_keys(session)
-    )
-    while hints and sum(len(label) + len(word) + 3 for label, word, _ in (*hints, last)) > area.width:
-        hints.pop()
-    x = area.x + 1
-    for hint in (*hints, last):
-        label, word, name = hint
-        x = area.right - len(label) - len(word) - 2 if hint is last else x
-        end = canvas.spans(x, area.y, _on_bar([(label, s.KEY), (f" {word}", s.DIM)]))
-        canvas.spots.append(Spot(Rect(x, area.y, end - x, 1), name))
-        x = end + 2

@@ -255,7 +255,7 @@ SHARED = [
             Key(
                 {"#": polling.pick_question},
                 "Ask the class to choose: which state changes, which method ends lower, or your own",
-                "ask A or B",
+                "ask to choose",
                 when=lambda session: session.room and session.page.SCOPE == "lab",
                 discreet=True,
             ),
@@ -328,7 +328,7 @@ SHARED = [
                 "back",
                 "esc",
             ),
-            _at_once(dict.fromkeys(("q", "ctrl+c", "ctrl+q"), saving.quit_), "Quit", "quit", label="q"),
+            _at_once(dict.fromkeys(("q", "ctrl+c", "ctrl+q"), saving.quit_), "Quit", "quit"),
         ],
     ),
 ]
@@ -352,42 +352,6 @@ def find_key(session: Session, name: str) -> tuple[Key, Any] | None:
     return next(found, None)
 
 
-def footer_keys(session: Session) -> list[tuple[str, str, str]]:
-    """Label, word and key, in order of need. In a lesson or a question, one key is urged and no more."""
-    page, names, words = session.page, session.page.FOOTER.split(), {}
-    if page.SCOPE != "general":
-        if session.room and session.room.open_poll:
-            names, words = (
-                ["enter" if session.course else "space"],
-                dict.fromkeys(("enter", "space"), "reveal"),
-            )
-        elif session.guessing.question:
-            names, words = ["space", "b", "h"], {"space": "reveal (type a guess first, if you like)"}
-        elif session.motion.held:
-            names, words = [">", "space", "b"], {">": "next beat"}
-        elif session.course:
-            names, words = ["enter"], {"enter": "back to the page" if session.off_script else "go on"}
-        elif isinstance(page, Simulator) and not (session.lab.steps or page.display.zoomed):
-            names = ["space", "b", "!", "p", "H", "q"]  # with ?, all that a newcomer needs
-        elif isinstance(page, Simulator) and page.display.zoomed:
-            names, words = ["z", "tab", *(name for name in names if name != "z")], {"z": "all panels"}
-    in_class = ["Q", "#", "U", "I", "Y"] if isinstance(page, Simulator) else ["Q"] if session.question else []
-    in_class = [] if session.room and session.room.open_poll else in_class
-    names = ["y", *names[:2], *in_class, *names[2:], "?"]
-    keys: dict[str, Key] = {}
-    for _, section, _ in sections_on(session):
-        keys = {name: key for key in section for name in key.actions} | keys
-    return [
-        (
-            key.label or (" " if "[" in key.actions else "/").join(list(key.actions)[:2]),
-            words.get(name, key.hint),
-            name,
-        )
-        for name in names
-        if (key := keys.get(name)) and key.useful(session)
-    ]
-
-
 def commands(session: Session) -> Iterator[tuple[str, str]]:
     """Title and key, for the palette."""
     for key in (key for _, keys, _ in sections_on(session) for key in keys):
@@ -395,5 +359,5 @@ def commands(session: Session) -> Iterator[tuple[str, str]]:
             yield from (
                 (f"{key.meaning}: {what}", name) for what, name in zip(key.variants, key.actions, strict=True)
             )
-        elif key.label in ("", "q") and "ctrl+p" not in key.actions:
+        elif not key.label and "ctrl+p" not in key.actions:
             yield key.meaning, next(iter(key.actions))

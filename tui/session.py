@@ -112,14 +112,19 @@ class Session:
             setup = yield from aside(lambda: recipe().solved(), 0.0)
             then(setup)
 
-        self.begin(SOLVING, solving()) if is_large else then(recipe())
+        if is_large:
+            self.begin(SOLVING, solving())
+        else:
+            then(recipe())
 
-    def change(self, setup: Setup, notice: str = "") -> None:
+    def change(self, setup: Setup, notice: str = "", then: Callable[[], None] | None = None) -> None:
         """Give the lab this recipe, in the same world, and then tell everyone."""
 
         def adopt(setup: Setup) -> None:
             self.lab.adopt(setup)
             self.tell(notice, public=True)
+            if then:
+                then()
 
         old = self.lab.setup
         same_task = {old.task(spec) for spec in old.specs} >= {setup.task(spec) for spec in setup.specs}

@@ -114,13 +114,10 @@ def move_words(world: World, told: Explanation, width: int) -> list[Run]:
         (world.label(visit.state), s.CREDIT_TEXT | s.BOLD),
         (reached(world, told), s.AGENT | s.BOLD),
     )
-    did = (
-        f"went {visit.action}"
-        if visit.action in ARROWS
-        else f"chose {visit.action}, and went"
-        if named and visit.action
-        else "went"
-    )
+    if visit.action in ARROWS:
+        did = f"went {visit.action}"
+    else:
+        did = f"chose {visit.action}, and went" if named and visit.action else "went"
     verbs = {
         "": (f"{did} to", "to"),
         "bumped": (f"went {visit.action}, bumped, and stayed in", "bumped, still"),

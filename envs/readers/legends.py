@@ -21,7 +21,9 @@ def symbol_of(cell: str) -> str:
 
 def _reward(text: str) -> str | None:
     value = number(text)
-    return None if value is None or abs(value) > LARGEST_NUMBER else "+" * (value > 0) + spell(value + 0.0)
+    if value is None or abs(value) > LARGEST_NUMBER:
+        return None
+    return f"+{spell(value)}" if value > 0 else spell(value + 0.0)
 
 
 class Legend:

@@ -16,7 +16,7 @@ from tdlab.envs.unmodelled import END
 from tdlab.envs.world import CUT, GOES_ON, TERMINAL, Floats, World
 from tdlab.lab.setup import Setup
 from tdlab.learning.calling import Failure
-from tdlab.learning.engine import Engine
+from tdlab.learning.engine import Compiled, Engine
 from tdlab.learning.first_estimates import FirstEstimates
 from tdlab.learning.loop import Goal
 from tdlab.learning.policies import Policy
@@ -101,7 +101,7 @@ class Played(NamedTuple):
 
 def play(case: Case, spec: Spec) -> Played:
     """Through the simulator's own loop, so that it shows the same."""
-    setup, engine, tables = case.setup(spec), Engine(), []
+    setup, engine, tables = case.setup(spec), Engine(compiled=Compiled()), []
     workspace = setup.workspace(0, setup.specs[0], setup.task(spec))
     for episode in range(len(case.episodes)):
         engine.run(workspace, Goal(NEVER, episode + 1, NEVER, NEVER))

@@ -63,7 +63,7 @@ def _monte_carlo(s: Seen, spec: Spec, slip: str) -> None:
         G = s.gamma * (reward + G) if slip == "misplaced bracket: reward" else reward + s.gamma * G
         returns.insert(0, G)
     seen = [key[0] for key in keys] if slip == "first visit by state" else keys
-    times = list(range(len(keys) - (slip == "last step skipped")))
+    times = list(range(len(keys) - 1 if slip == "last step skipped" else len(keys)))
     for t in reversed(times) if slip == "backward" else times:
         others = seen[t + 1 :] if slip == "last visit for first" else seen[:t]
         if spec.settings["visit"] == "every" or seen[t] not in others:

@@ -215,7 +215,8 @@ class Trial:
         if not failure:
             return Verdict(self.file, error="It failed once, and then not again on the same episodes.")
         shown = self._shown(case, spec, failure.step)
-        advice = "Worlds differ in size, so ask the table for its shape." * ("IndexError" in failure.message)
+        is_out_of_range = "IndexError" in failure.message
+        advice = "Worlds differ in size, so ask the table for its shape." if is_out_of_range else ""
         return replace(
             shown, method=str(spec) if self.against else None, error=failure.message, advice=advice
         )

@@ -134,7 +134,10 @@ class Copy:
             return
         except OSError:
             data = b""
-        self._on_output(data) if data else self.pause()
+        if data:
+            self._on_output(data)
+        else:
+            self.pause()
 
     def _fail(self) -> None:
         if self._open:

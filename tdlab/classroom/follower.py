@@ -86,6 +86,9 @@ class Follower:
     def _when_clear(self, then: Callable[[], None]) -> None:
         def look() -> None:
             self._timer = None
-            self._when_clear(then) if self._connection.is_backed_up else then()
+            if self._connection.is_backed_up:
+                self._when_clear(then)
+            else:
+                then()
 
         self._timer = self._timer or asyncio.get_running_loop().call_later(PATIENCE, look)

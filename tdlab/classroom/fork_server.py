@@ -36,7 +36,10 @@ def serve(link: socket.socket) -> None:
         gc.freeze()
         ready = select.select([link.fileno(), *([compiler.stdout.fileno()] if methods else [])], [], [])[0]
         if compiler.stdout.fileno() in ready:
-            Engine().compile(methods.pop(0)) if compiler.stdout.readline() else methods.clear()
+            if compiler.stdout.readline():
+                Engine().compile(methods.pop(0))
+            else:
+                methods.clear()
             continue
         _, descriptors, _, _ = socket.recv_fds(link, 1, 2)
         if not descriptors:

@@ -42,7 +42,7 @@ def guest_session(handout: Handout) -> tuple[Session, Materials]:
         session.draft = Draft(work.draft, is_saved=False)
 
     def take_up() -> None:
-        session.open(setup, work.step - work.masked, undoable=False)
+        session.open(setup, work.step - 1 if work.masked else work.step, undoable=False)
         session.look, simulator_of(session).display = work.look, work.display
         if work.masked:
             session.lab.work()

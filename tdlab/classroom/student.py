@@ -57,7 +57,8 @@ def bottom_line(student: Student, asking: Asking, can_follow: bool) -> tuple[Run
     if student.wants_copy or student.message:
         return ((student.message or "Opening your own copy...", KEY),)
     if student.menu:
-        return _keys(("enter", "open lab 1"), *[("esc", "follow the teacher")] * can_follow, ("q", "leave"))
+        back = [("esc", "follow the teacher")] if can_follow else []
+        return _keys(("enter", "open lab 1"), *back, ("q", "leave"))
     if question and not asking.revealed:
         advice = f"type {question.wanted}, then enter"
         if answer:

@@ -78,7 +78,10 @@ def run(
     else:
         reports.print_run(output.Printer(palette), labs[0].now, learners)
     for caveat in dict.fromkeys(learner.caveat for learner in learners if learner.caveat):
-        say(caveat) if json or csv else output.Printer(palette).line(caveat)
+        if json or csv:
+            say(caveat)
+        else:
+            output.Printer(palette).line(caveat)
     if plot:
         from tdlab.experiments.estimates_picture import save_estimates
 

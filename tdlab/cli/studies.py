@@ -33,7 +33,10 @@ def deliver(start: Callable[[], Study], results: Results, palette: Palette) -> N
     else:
         _print(output.Printer(palette), study, title, results.log_scale)
     if caveat := study.comparison.caveat:
-        say(caveat) if results.json or results.csv else output.Printer(palette).line(caveat)
+        if results.json or results.csv:
+            say(caveat)
+        else:
+            output.Printer(palette).line(caveat)
     if results.plot:
         with figure_of(study.charts, title, caveat, results.log_scale) as figure:
             save(figure, results.plot)

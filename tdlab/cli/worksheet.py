@@ -106,17 +106,13 @@ def _map(exercise: Exercise) -> list[str]:
     layout = world.layout
     if layout.is_list or len(layout.cells) > 1 or layout.cells.size > 400:
         return []
-    cells = [
-        [
-            "wall"
-            if state == WALL
-            else f"{world.label(state)} {layout.marks.get(state, '')}".strip()
-            if state >= 0
-            else ""
-            for state in row
-        ]
-        for row in layout.cells[0].tolist()
-    ]
+
+    def named(state: int) -> str:
+        if state == WALL:
+            return "wall"
+        return f"{world.label(state)} {layout.marks.get(state, '')}".strip() if state >= 0 else ""
+
+    cells = [list(map(named, row)) for row in layout.cells[0].tolist()]
     return ["## The world", "", *_table([layout.column_labels or [""] * len(cells[0]), *cells])]
 
 

@@ -271,7 +271,7 @@ def _capped(
     y, start = y[np.isfinite(y)], np.array([result.means[0, RMS] for result in comparison.results])
     if not len(y) or not np.isfinite(start).any():
         return None
-    top = times * max(np.nanmax(start), 2 * y.min(), np.median(y) * (np.nanmax(start) == 0))
+    top = times * max(np.nanmax(start) or np.median(y), 2 * y.min())
     return (0.0 if from_zero else float(y.min()), float(top)) if y.max() > top * 1.3 > 0 else None
 
 

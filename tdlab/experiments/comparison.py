@@ -49,6 +49,7 @@ class Comparison:
         self._algorithms = experiment.setup.algorithms
         self._work = experiment.runs * sum(map(experiment.work, experiment.settings))
         self._plain_turn = threading.Lock()  # plain loops on two threads would only get in each other's way
+        self._began = perf_counter()
         self._ask_for_speed()
         self._thread = threading.Thread(target=self._manage)
         self._thread.start()
@@ -158,7 +159,11 @@ class Comparison:
     def _ask_for_speed(self) -> None:
         setup = self.experiment.setup
         cost = LIVE_COST if not setup.world.modelled else OWN_COST if setup.runs_python else 1
-        self.engine.expect(self._algorithms, (1 - self.progress) * self._work / cost / PLAIN_RATE)
+        done, spent = self.progress, perf_counter() - self._began
+        guessed = (1 - done) * self._work / cost / PLAIN_RATE
+        # A step of a planner, or of Dyna, may cost thousands of the usual ones.
+        measured = spent * (1 - done) / max(done, 0.01) if spent > 0.1 and setup.world.modelled else 0.0
+        self.engine.expect(self._algorithms, max(guessed, measured))
 
     def _halted(self, pause: float = 0.0) -> bool:
         return self._stopped.wait(pause) or not threading.main_thread().is_alive()
@@ -191,7 +196,7 @@ class Comparison:
             NEVER,
             experiment.length,
             NEVER if setup.max_steps else LONGEST_EPISODE,
-            4096 if self.engine.is_fast(workspace.algorithm) and not workspace.feed else 256,
+            4096 if self.engine.is_fast(workspace.algorithm) and not workspace.feed else 1,
         )
         if experiment.by_step:
             goal = goal._replace(steps=experiment.length, episodes=NEVER, longest=NEVER)
@@ -212,7 +217,7 @@ class Comparison:
                 return Result.of(experiment, setting, workspace.history.marks, workspace.history.snapshots)
             if place["time"] >= goal.longest:
                 raise too_long(workspace.algorithm)
-            goal = goal._replace(budget=max(1, int(goal.budget * min(32, 0.02 / spent))))
+            goal = goal._replace(budget=max(1, min(int(goal.budget * min(32, 0.02 / spent)), 1 << 40)))
         return None
 
 

@@ -56,7 +56,10 @@ def figure_of(charts: Sequence[Chart], heading: str, caveat: str, log: bool = Fa
                 _draw_surfaces(figure, chart, slot, len(charts))
                 continue
             axes = figure.add_subplot(1, len(charts), slot)
-            _draw_curves(axes, chart, log) if isinstance(chart, Curves) else _draw_spread(axes, chart)
+            if isinstance(chart, Curves):
+                _draw_curves(axes, chart, log)
+            else:
+                _draw_spread(axes, chart)
             axes.set_title(chart.title, fontsize="medium")
             axes.legend(fontsize="small")
         yield figure
@@ -97,7 +100,7 @@ def _draw_curves(axes: Any, chart: Curves, log: bool) -> None:
             axis.set_minor_formatter(NullFormatter())
     if chart.y_range and not log:
         low, high = chart.y_range
-        axes.set_ylim(low - 0.05 * (high - low) * bool(low), high)
+        axes.set_ylim(low - 0.05 * (high - low) if low else 0, high)
     if chart.x_names:
         axes.set_xticks(range(len(chart.x_names)), chart.x_names)
 

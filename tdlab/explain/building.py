@@ -218,15 +218,13 @@ def _visits(
     for time, state, pair, reward, landed, share, ratio in zip(
         *columns, explainer.shares(step, times).tolist(), ratios, strict=True
     ):
-        standing: Standing = (
-            "credited"
-            if share
-            else "skipped"
-            if time in skipped
-            else "waiting"
-            if time >= waiting
-            else "left alone"
-        )
+        standing: Standing = "left alone"
+        if share:
+            standing = "credited"
+        elif time in skipped:
+            standing = "skipped"
+        elif time >= waiting:
+            standing = "waiting"
         if time <= last_cut and standing in ("credited", "waiting"):
             standing, share = "cut", 0.0
         action = world.action_name(pair) if actions_known else ""

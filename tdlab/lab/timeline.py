@@ -245,7 +245,11 @@ class Timeline:
             if step == here:
                 goal = self._driven(goal, action)
         self._report = None
-        self.engine.run(self.workspace, goal._replace(steps=min(stops), budget=NEVER // 2))
+        try:
+            self.engine.run(self.workspace, goal._replace(steps=min(stops), budget=NEVER // 2))
+        except KeyboardInterrupt:  # the plain loop may be halfway through a step
+            self._restore(here + 1)
+            raise
         self._aim()
 
     def _driven(self, goal: Goal, action: int) -> Goal:

@@ -136,7 +136,7 @@ class Environment:
             with self._shared.lock:
                 try:
                     count, state = self._collect(workspace, goal, most, deadline)
-                except InputError:
+                except BaseException:  # a failure, or ctrl+c
                     self._actions, self._played = actions[: place["time"]], None
                     raise
             loop(goal._replace(budget=count, script_from=first, script_to=first + count))

@@ -25,9 +25,9 @@ class Policy:
     choices: str = ""  # for `greedy`: each state's best actions, as bits in hexadecimal, between dots
 
     def __str__(self) -> str:
-        settings = [f"epsilon={spell(self.epsilon)}"] * bool(self.epsilon) + [
-            f"choices={self.choices}"
-        ] * bool(self.choices)
+        settings = [f"epsilon={spell(self.epsilon)}"] if self.epsilon else []
+        if self.choices:
+            settings.append(f"choices={self.choices}")
         return f"{self.name}:{','.join(settings)}" if settings else self.name
 
 

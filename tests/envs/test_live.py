@@ -1,6 +1,8 @@
 """Gymnasium environments that are driven through reset and step."""
 
 import sys
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 import gymnasium as gym
@@ -124,3 +126,28 @@ def test_prediction_panels_step_the_environment_once_between_them(monkeypatch):
     assert len(steps) == 601
     lab.set_method(3, "sarsa").tune(policy="uniform").tune(policy=str(alone[0].setup.policy))
     assert [x.q.tolist() for x in lab.learners] == [one.learners[0].q.tolist() for one in alone]
+
+
+def test_an_interrupted_lab_goes_on_as_if_nothing_had_happened(monkeypatch):
+    calls, step = count(), Live.step
+
+    def interrupted(*given):
+        if next(calls) % 37 == 36:
+            raise KeyboardInterrupt
+        return step(*given)
+
+    lab = Lab("Blackjack-v1", "td0")
+    with monkeypatch.context() as patch:
+        patch.setattr(Live, "step", interrupted)
+        for _ in range(8):
+            with suppress(KeyboardInterrupt):
+                lab.go_to(100)
+    lab.go_to(100)
+    assert next(calls) > 37
+    assert lab.learners[0].q.tolist() == Lab("Blackjack-v1", "td0").go_to(100).learners[0].q.tolist()
+
+
+def test_a_long_live_run_is_compared_in_many_short_slices(monkeypatch):
+    whole = compare("Blackjack-v1", "td0", runs=1, episodes=400).results[0]
+    monkeypatch.setattr("tdlab.learning.live_feed.PATIENCE", 0.0)
+    assert compare("Blackjack-v1", "td0", runs=1, episodes=400).results[0].mean == whole.mean

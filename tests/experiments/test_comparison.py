@@ -5,10 +5,11 @@ from pytest import approx
 
 from tdlab import InputError, Lab, compare
 from tdlab.experiments import comparison as running
+from tdlab.experiments.comparison import Comparison
 from tdlab.experiments.experiment import plan, read_sweep
 from tdlab.experiments.result import ESTIMATE
 from tdlab.lab.setup import make_setup
-from tdlab.learning.engine import Engine
+from tdlab.learning.engine import Compiled, Engine
 
 
 def test_the_first_run_is_the_lab_with_that_seed():
@@ -101,3 +102,14 @@ def test_batch_td_finds_the_values_of_the_observed_model():
     assert learn("batch-td", [["A", 0, "B"]], 0.9, {"B": 1}) == approx({"A": 0.9, "B": 1})
     assert learn("batch-td", [["A", 0, "A"]], 1, {"A": 0.5}) == {"A": 0.5}
     assert learn("batch-td", [["A", 1, "A"]]) == {"A": np.inf}
+
+
+def test_few_but_costly_steps_ask_for_the_compiler(monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        Engine, "request", lambda _, algorithms: asked.extend(algorithms) or comparison.stop()
+    )
+    experiment = plan(make_setup("maze", "dyna-q:planning=1000"), runs=10, episodes=50)
+    comparison = Comparison(experiment, Engine(compiled=Compiled()))
+    assert comparison.wait(30)
+    assert asked[0].name == "dyna-q"

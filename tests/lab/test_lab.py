@@ -10,6 +10,8 @@ from pytest import approx
 import tdlab.lab.lab
 from tdlab import InputError, Lab
 from tdlab.lab import checkpoints
+from tdlab.learning import loop
+from tdlab.learning.engine import Compiled, Engine
 from tdlab.learning.records import as_update
 
 ALL = ["mc", "td0", "nstep", "lambda-return", "tdlambda", "true-online", "dp"]
@@ -164,3 +166,17 @@ def test_an_argument_of_the_wrong_type_is_named(call, name):
 def test_what_is_read_off_a_learner_cannot_be_written_to(name):
     with pytest.raises(ValueError, match="read-only"):
         getattr(Lab("walk", "sarsa").learners[0], name)[1] = 1
+
+
+def test_a_lab_that_is_interrupted_within_a_step_is_still_its_recipe(monkeypatch):
+    lab, draws = Lab("walk", "td0", engine=Engine(compiled=Compiled())), iter(range(250, -999, -1))
+    real = loop.draw_other
+    monkeypatch.setattr(loop, "draw_other", lambda *given: real(*given) if next(draws) else interrupt())
+
+    def interrupt():
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        lab.go_to(400)
+    monkeypatch.undo()
+    assert_same(lab.go_to(400), fresh(lab))

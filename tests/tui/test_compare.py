@@ -43,3 +43,9 @@ def test_escape_stops_the_work_first():
     dispatch.press(student.session, "escape")
     student.wait()
     assert "stopped after" in student.screen
+
+
+def test_tuning_a_large_world_reruns_the_comparison_once_it_is_solved(monkeypatch):
+    monkeypatch.setattr("tdlab.tui.session.LARGE", 0)
+    student = Student("driving", "td0").press("c g")
+    assert student.session.page.setup.gamma == student.lab.now.gamma == 0.999

@@ -36,12 +36,12 @@ def pick_lesson(session: Session) -> None:
         else:
             raise unknown("lesson", name, BUILT_IN)
 
-    choices = [Choice(CLOSE, "close", "leave this lesson, and keep its lab")] * bool(session.course)
+    choices = [Choice(CLOSE, "close", "leave this lesson, and keep its lab")] if session.course else []
     title = titles()
     choices += [
         Choice(name, name, title[name], topic=topic) for topic, names in TOPICS.items() for name in names
     ]
-    session.dialogs.pick("Lesson", choices, chosen, other="or a lesson file" * session.trusted)
+    session.dialogs.pick("Lesson", choices, chosen, other="or a lesson file" if session.trusted else "")
 
 
 def begin(session: Session, lesson: Lesson, page: int = 0, then: Then = None) -> None:

@@ -43,7 +43,10 @@ def pick_file(session: Session, folder: Path | None = None) -> None:
 
     def chosen(name: str) -> None:
         path = Path(os.path.normpath(here / os.path.expanduser(name)))
-        pick_file(session, path) if os.path.isdir(path) else open_file(session, path)
+        if os.path.isdir(path):
+            pick_file(session, path)
+        else:
+            open_file(session, path)
 
     session.dialogs.pick(
         f"Open a map, world, lab or episodes in {here.name or here}", choices, chosen, other="or a path"

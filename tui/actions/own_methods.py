@@ -8,7 +8,7 @@ from tdlab.errors import InputError
 from tdlab.lab.twins import HORIZON, first_parting, twin_of
 from tdlab.methods import read_spec
 from tdlab.tui.actions.moving import SEARCHING
-from tdlab.tui.session import Session
+from tdlab.tui.session import SOLVING, Session
 
 
 def has_own(session: Session) -> bool:
@@ -45,6 +45,8 @@ def _search(session: Session, own: int, twin: int) -> Iterator[float]:
 
 def follow_files(session: Session) -> bool:
     """Load again each file that has been saved since it was last looked at. Returns whether any had."""
+    if session.job and session.job.label == SOLVING:  # it would put the old code back
+        return False
     saved = False
     for index, spec in enumerate(session.lab.setup.specs):
         name = spec.method.name

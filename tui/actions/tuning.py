@@ -1,5 +1,6 @@
 """Changing parameters, by key or in the form."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from tdlab.errors import InputError
@@ -31,7 +32,7 @@ def _next(option: Option, value: Value, up: bool) -> Value:
     return (min(rungs) if up else max(rungs)) if rungs else value
 
 
-def nudge(session: Session, name: str, up: bool) -> None:
+def nudge(session: Session, name: str, up: bool, then: Callable[[], None] | None = None) -> None:
     """One rung up or down, for the focused panel or for all that have the parameter."""
     option, lab, look, now = TUNED[name], session.lab, session.look, session.lab.now
     panels = range(len(now.specs)) if look.focus is None else [look.focus]
@@ -61,7 +62,7 @@ def nudge(session: Session, name: str, up: bool) -> None:
         else "the same experience, replayed"
     )
     effect = f": {'from now on' if look.from_now else replayed}" if lab.steps else ""
-    session.change(_edited(session, lab.setup, edits), f"{option.symbol}={values}{effect}")
+    session.change(_edited(session, lab.setup, edits), f"{option.symbol}={values}{effect}", then)
 
 
 def turn_dial(session: Session, name: str, up: bool) -> bool:

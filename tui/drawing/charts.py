@@ -106,7 +106,7 @@ def _draw_surfaces(canvas: Canvas, area: Rect, chart: Surfaces) -> None:
                 tile, paper = Rect(x + column * pitch_x, y, pitch_x, pitch_y), s.on(s.HEAT + level)
                 canvas.fill(tile, " ", paper)
                 text = (
-                    in_width(value, pitch_x - (pitch_x > 3), 2 if pitch_x > 4 else 1)
+                    in_width(value, pitch_x - 1 if pitch_x > 3 else pitch_x, 2 if pitch_x > 4 else 1)
                     if value == value
                     else ""
                 )

@@ -37,7 +37,8 @@ def figure(value: float, decimals: int = 3, missing: str = "diverged") -> str:
         return missing
     if size >= 1e7 or 0 < size < 10.0**-decimals:
         return _power(value, 1)
-    return _lean(f"{value:.{max(0, decimals - (size >= 10) - (size >= 100) - (size >= 1e4))}f}")
+    spared = sum(size >= power for power in (10, 100, 10_000))
+    return _lean(f"{value:.{max(0, decimals - spared)}f}")
 
 
 @lru_cache(maxsize=1024)

@@ -155,14 +155,12 @@ class Palette:
     def colour(self, colour: int) -> Color:
         if colour in _COLOURS:
             return Color.from_ansi(_COLOURS[colour][self._column])
-        ramp, zero = (
-            ("grey", s.GREY)
-            if colour >= s.GREY
-            else ("violet", s.GLOW)
-            if colour >= s.GLOW
-            else ("teal", s.HEAT)
-        )
-        ramp, level = "salmon" if colour < s.HEAT else ramp, abs(colour - zero)
+        if colour >= s.GREY:
+            ramp, level = "grey", colour - s.GREY
+        elif colour >= s.GLOW:
+            ramp, level = "violet", colour - s.GLOW
+        else:
+            ramp, level = "salmon" if colour < s.HEAT else "teal", abs(colour - s.HEAT)
         if self.depth == "full":
             stops = np.array(_SMOOTH[ramp][self._column]).T
             return Color.from_rgb(*(round(np.interp(level / s.LEVELS, (0, 0.5, 1), stop)) for stop in stops))

@@ -207,7 +207,7 @@ def draw_tiles(canvas: Canvas, x: int, y: int, window: Window, tiles: Tiles) -> 
         x,
         y,
         *(
-            cells.reshape(shape).swapaxes(1, 2).reshape(size)[:, : size[1] - (window.pitch_x > 2)]
+            cells.reshape(shape).swapaxes(1, 2).reshape(size)[:, : size[1] - (1 if window.pitch_x > 2 else 0)]
             for cells in (glyphs, styles)
         ),
     )

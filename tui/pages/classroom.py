@@ -22,10 +22,9 @@ def draw_banner(canvas: Canvas, area: Rect, room: Room) -> None:
     counts = f"{room.watching} watching  {room.exploring} exploring "
     counts += f" {plural(room.offers, 'offer')} " if room.offers else ""
     canvas.fill(area, style=s.on(s.BAR))
-    hints = ["J: code, and how to open it to the room", "local only: see J"] * room.private + [
-        "J shows the code",
-        "J code",
-    ]
+    hints = ["J shows the code", "J: code"]
+    if room.private:
+        hints = ["J: code, and how to open it to the room", "local only: press J", *hints]
     x = canvas.write(area.x + 1, area.y, room.line, s.on(s.BAR) | s.BOLD, area.right - len(counts) - 1)
     canvas.write(x + 2, area.y, fitting(area.right - len(counts) - x - 3, *hints, ""), s.on(s.BAR) | s.CHOSEN)
     canvas.write(max(area.right - len(counts), 0), area.y, counts, s.on(s.BAR))

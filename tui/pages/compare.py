@@ -72,7 +72,10 @@ class Compare(Page):
 
     def escape(self) -> None:
         comparison = self.study.comparison
-        comparison.stop() if comparison.running and not comparison.stopped else self.session.pop()
+        if comparison.running and not comparison.stopped:
+            comparison.stop()
+        else:
+            self.session.pop()
 
     def rerun(self, setup: Setup | None = None, **changes: str) -> None:
         old, engine = self.study, self.session.lab.engine
@@ -90,10 +93,12 @@ class Compare(Page):
         """A comparison of the lab's own setup runs again."""
         if self.study.title:
             raise InputError("A figure keeps the book's settings. Press esc to tune the simulator.")
-        tuning.nudge(self.session, name, up)
-        if self.setup != self.session.lab.now:
-            self.rerun(self.session.lab.now)
+        tuning.nudge(self.session, name, up, then=self._follow_lab)
         return True
+
+    def _follow_lab(self) -> None:
+        if self in self.session.pages and self.setup != self.session.lab.now:
+            self.rerun(self.session.lab.now)
 
     def edit_settings(self) -> None:
         hints = {o.name: f"{o.meaning}: {o.allowed}" for o in (RUNS, RUN_EPISODES, RUN_STEPS)}

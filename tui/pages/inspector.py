@@ -19,8 +19,8 @@ from tdlab.tui.jobs import Job
 from tdlab.tui.keys import Key
 from tdlab.tui.pages.selecting import CHOOSE_STATE, AboutAState
 from tdlab.tui.pages.simulator.backup import name_of
-from tdlab.tui.pages.simulator.maps import world_map
 from tdlab.tui.pages.simulator.scene import Display, Panel, Scene
+from tdlab.tui.pages.simulator.world_map import world_map
 from tdlab.tui.session import Session
 from tdlab.tui.wording import sign_of, title
 from tdlab.words import plural

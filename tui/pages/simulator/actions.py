@@ -84,20 +84,15 @@ def draw_actions(canvas: Canvas, x: int, y: int, window: Window, scene: Scene, p
                 else name + way + number
             )
             updated = np.isfinite(change[pair]) and not (marks.planned[state] and not change[pair])
-            paper = (
-                s.CREDIT
-                if updated and not marks.planned[state]
-                else s.AGENT
-                if pair in borrowed
-                else int(colours[pair])
-            )
-            ink = (
-                s.BOLD
-                if greedy[pair] and numbers[pair]
-                else s.FAINT
-                if not numbers[pair] and paper == s.HEAT
-                else s.TEXT
-            )
+            paper, ink = int(colours[pair]), s.TEXT
+            if updated and not marks.planned[state]:
+                paper = s.CREDIT
+            elif pair in borrowed:
+                paper = s.AGENT
+            if greedy[pair] and numbers[pair]:
+                ink = s.BOLD
+            elif not numbers[pair] and paper == s.HEAT:
+                ink = s.FAINT
             if place.y < tile.bottom:
                 canvas.fill(place, " ", s.on(paper))
                 row = place.y + (place.height - (0 if place.y > tile.y else 1)) // 2

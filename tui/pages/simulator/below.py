@@ -125,13 +125,9 @@ def _narrated(scene: Scene) -> Panel:
     """Whose beat it is: a method whose return is running back, or else the one whose sums come first."""
     assert scene.moment
     running = [p for p in scene.panels if runs_back(p.learner) and p.marks.flash is not None]
-    return (
-        scene.lead
-        if scene.display.zoomed
-        else running[0]
-        if running and scene.look.focus is None
-        else scene.worked[0]
-    )
+    if scene.display.zoomed:
+        return scene.lead
+    return running[0] if running and scene.look.focus is None else scene.worked[0]
 
 
 def _draw_beat(canvas: Canvas, area: Rect, scene: Scene) -> None:

@@ -16,6 +16,8 @@ from tdlab.tui.pages.simulator import maps
 from tdlab.tui.pages.simulator.grid import draw_names, draw_title, draw_travel
 from tdlab.tui.pages.simulator.layout import Rows
 from tdlab.tui.pages.simulator.scene import Panel, Scene
+from tdlab.tui.pages.simulator.signal_map import signal_map
+from tdlab.tui.pages.simulator.world_map import world_map
 from tdlab.tui.wording import policies_at, settings_of, sign_of
 
 
@@ -39,7 +41,7 @@ def draw_world(canvas: Canvas, area: Rect, scene: Scene, rows: Rows) -> int:
     top, flat = _window(scene, area, rows, rows.world), _window(scene, area, rows, 1)
     canvas.write(area.x, y + top.middle, "World", s.BOLD)
     canvas.write(area.x, y + top.middle + 1, "" if top.is_whole else "(a part)", s.FAINT)
-    draw_tiles(canvas, x, y, top, maps.world_map(scene, top, lead).tiles)
+    draw_tiles(canvas, x, y, top, world_map(scene, top, lead).tiles)
     draw_names(canvas, x, y, top, scene, lead)
     draw_travel(canvas, x, y, top, scene, lead)
     y += rows.world
@@ -93,7 +95,7 @@ def _draw_band(
     x, y, shown = area.x + rows.label, area.y, scene.display.maps
     canvas.fill(Rect(x - 1, y, 1, area.height - 1), "│", s.series(panel.index))  # binds its rows together
     if shown != "estimates":
-        signal = maps.signal_map(scene, flat, panel)
+        signal = signal_map(scene, flat, panel)
         colours = np.where(
             np.isin(signal.tiles.colours, (s.TILE, s.END, s.HEAT, s.GLOW)), s.BACK, signal.tiles.colours
         )
@@ -270,12 +272,9 @@ def _draw_transitions(canvas: Canvas, area: Rect, x: int, window: Window, scene:
                 clip(label, window.tile_width - 1),
                 last and (last.state, last.landed) == (state, target),
             )
-            text = (
-                f"●stays {label}"[: window.tile_width]
-                if target == state
-                else f"▸{label}"
-                if middle(target) > here
-                else f"{label}◂"
-            )
+            if target == state:
+                text = f"●stays {label}"[: window.tile_width]
+            else:
+                text = f"▸{label}" if middle(target) > here else f"{label}◂"
             left = middle(target) - (0 if target == state else width_of(text) // 2)
             canvas.write(left, y, text, s.AGENT | s.BOLD if taken else s.DIM)

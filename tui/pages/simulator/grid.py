@@ -16,6 +16,8 @@ from tdlab.tui.pages.simulator.actions import draw_actions, fits_actions
 from tdlab.tui.pages.simulator.layout import Grid
 from tdlab.tui.pages.simulator.maps import Map
 from tdlab.tui.pages.simulator.scene import Panel, Scene
+from tdlab.tui.pages.simulator.signal_map import signal_map
+from tdlab.tui.pages.simulator.world_map import landmarks, world_map
 from tdlab.tui.wording import settings_of, short_name
 
 
@@ -32,7 +34,7 @@ def draw_grid(canvas: Canvas, area: Rect, scene: Scene, grid: Grid) -> None:
             fitting(column.area.width, f"World{whose}", "World") if reference == "world" else "Truth"
         )
         if reference == "world":
-            x, y, window = column.place(maps.world_map, upper=grid.paired)
+            x, y, window = column.place(world_map, upper=grid.paired)
             draw_names(canvas, x, y, window, scene, lead)
             draw_travel(canvas, x, y, window, scene, lead)
         if reference == "truth" or grid.paired:
@@ -41,7 +43,7 @@ def draw_grid(canvas: Canvas, area: Rect, scene: Scene, grid: Grid) -> None:
         column = _Column(canvas, area, slot, scene, grid, panel)
         column.title()
         if grid.paired or scene.display.maps == "signals":
-            x, y, window = column.place(maps.signal_map, upper=grid.paired)
+            x, y, window = column.place(signal_map, upper=grid.paired)
         if scene.display.maps != "signals":
             x, y, window = column.place(partial(maps.estimate_map, alone=not has_world))
             if (
@@ -187,7 +189,7 @@ def draw_names(
         rows = (canvas.text_at(tile._replace(y=row)) for row in range(tile.y, tile.bottom))
         return None if any(word in text for text in rows) else tile
 
-    for state, mark in maps.landmarks(world).items():
+    for state, mark in landmarks(world).items():
         if tile := lacking(state, mark):
             canvas.write(tile.x, tile.bottom, clip(mark, tile.width), s.on(s.LINE) | s.BOLD)
     tags, spoken_of = [], {scene.subject(panel), *([agent] if with_agent else [])}

@@ -1,27 +1,22 @@
-"""What the tiles of each map say: the world, the truth, a method's signal, and its estimates."""
+"""What the tiles of a map of values say: the truth, or a method's estimates and actions."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
 from tdlab.envs.world import WALL, Floats, World
-from tdlab.explain.explanation import ARROWS
 from tdlab.lab.greedy import greedy_route
 from tdlab.learning.exact import best_values
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.glyphs import fitting, width_of
-from tdlab.tui.drawing.numbers import NOTHING, brief, figure, in_width, statistic
-from tdlab.tui.drawing.tiles import Tiles, Window, digits_needed, heat_tiles, levels, tile_number
-from tdlab.tui.pages.simulator.backup import WAITS
+from tdlab.tui.drawing.numbers import figure, in_width, statistic
+from tdlab.tui.drawing.tiles import Tiles, Window, digits_needed, heat_tiles, tile_number
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.wording import diverged_words, route_words, sign_of
 
 DIFFERS = "✗"
-TRAIL = 24  # moves
-GROUP_MARKS = "abcdefghijklmnopqrstuvwxyz"
 WORDS = {"S": "start", "G": "goal", "H": "hole", "C": "cliff"}
 
 
@@ -42,7 +37,7 @@ def end_ink(mark: str) -> int:
     return s.DIM if mark in ("", "0") else s.REWARD | s.BOLD
 
 
-def _finish(scene: Scene, window: Window, tiles: Tiles, ends: bool = False) -> Tiles:
+def finished(scene: Scene, window: Window, tiles: Tiles, ends: bool = False) -> Tiles:
     """With `ends`, goals and cliffs say what they are, as they must on a map that stands for the world."""
     world = scene.world
     for state, mark in world.layout.marks.items() if ends and len(world.layout.titles) == 1 else ():
@@ -55,102 +50,17 @@ def _finish(scene: Scene, window: Window, tiles: Tiles, ends: bool = False) -> T
     return tiles
 
 
-def world_map(scene: Scene, window: Window, panel: Panel) -> Map:
-    """Names, the agent and its trail."""
-    world, width, tall = scene.world, window.tile_width, window.tile_height > 1
-    tiles = Tiles.plain(window)
-    tiles.colours[(window.states >= 0) & ~world.live[window.states]] = s.END
-    signs: dict[int, tuple[str, int]] = {}
-    visits = panel.told.visits[-TRAIL:]
-    for age, visit in zip(range(len(visits), 0, -1), visits, strict=True):
-        signs[visit.state] = (
-            ARROWS.get(visit.action, "•"),
-            s.CREDIT_TEXT | s.BOLD if age == 1 else s.TEXT | s.BOLD,
-        )
-    if not scene.travelling:
-        signs[panel.agent] = "@", s.BOLD
-
-    named, special = names_fit(world, window), landmarks(world)
-    cells = (
-        range(len(window.states))
-        if named
-        else map(window.cell_of, {*signs, *world.layout.marks, *world.groups})
-    )
-    for cell in (cell for cell in cells if cell is not None and window.states[cell] >= 0):
-        state = int(window.states[cell])
-        sign, ink = signs.get(state, ("", s.DIM))
-        name = world.label(state) if named and world.live[state] else ""
-        mark = "" if world.layout.is_list and name else world.layout.marks.get(state, "").lstrip("~")
-        mark = special.get(state, "" if mark == name else mark)
-        if not world.live[state] and not sign:
-            ink = end_ink(mark)
-        if tall and name:
-            tiles.put(window, cell, name, row=window.middle - 1)
-            tiles.put(window, cell, sign or fitting(width, WORDS.get(mark, mark), mark), ink)
-        else:
-            rest = (
-                [f"{name} {sign or mark}".strip(), name + sign]
-                if name
-                else [f"{mark} {sign}".strip(), mark + sign]
-            )
-            ways = [WORDS.get(mark, mark)] if not name and not sign and width > 1 else []
-            tiles.put(
-                window,
-                cell,
-                fitting(width, *ways, *rest, name if name and sign != "@" else sign or mark[:1]),
-                ink,
-            )
-        if sign == "@":
-            tiles.colours[cell] = s.AGENT
-    _put_walls(window, tiles)
-    _put_fall(world, window, tiles, panel)
-    captions: tuple[str, ...] = ("agent @ and its trail", "agent @ and trail", "agent @")
-    if cost := getattr(world.description, "step", 0):  # or an end marked +1 seems to pay the wrong amount
-        each = brief(cost, sign=True)
-        captions = f"agent @; each move pays {each}", f"agent @, move {each}", "agent @"
-    if window.pitch_y == 1 and not named:  # there is nowhere else to name them
-        here, there = world.label(panel.agent), world.label(panel.learner.departed)
-        captions = (f"agent @ in {here}, from {there}", f"@ {here}, from {there}", f"@ {here}")[
-            0 if visits else 2 :
-        ]
-    if page := world.layout.titles[window.page]:
-        captions = page, page.removeprefix("passenger "), page.rpartition(", ")[2]
-    return Map(captions, _finish(scene, window, tiles))
-
-
-@lru_cache(maxsize=2)
-def landmarks(world: World) -> dict[int, str]:
-    """Marks on states that have estimates, such as where a jump begins, or which states look alike."""
-    marks = {} if world.layout.is_list else world.layout.marks
-    own = {
-        state: mark
-        for state, mark in marks.items()
-        if world.live[state] and mark not in ("S", world.label(state))
-    }
-    return own | {state: f"={GROUP_MARKS[group % 26]}" for state, group in world.groups.items()}
-
-
-def _put_walls(window: Window, tiles: Tiles) -> None:
+def put_walls(window: Window, tiles: Tiles) -> None:
     for cell in np.flatnonzero(window.states == WALL).tolist() if window.tile_width > 1 else ():
         tiles.put(window, cell, "wall" if window.tile_width >= 4 else "#" * window.tile_width, s.LINE)
 
 
-def _put_fall(world: World, window: Window, tiles: Tiles, panel: Panel) -> None:
+def put_fall(world: World, window: Window, tiles: Tiles, panel: Panel) -> None:
     visits = panel.told.visits
     fell = visits and visits[-1].mishap == "fell"
     if fell and (cliff := window.cell_of(cliff_beside(world, visits[-1].pair))) is not None:
         tiles.put(window, cliff, fitting(window.tile_width, "fell", "×"), s.BOLD)
         tiles.colours[cliff] = s.HEAT - s.LEVELS
-
-
-def names_fit(world: World, window: Window) -> bool:
-    if len(window.states) > 1000:
-        return False
-    return world.layout.is_list or all(
-        width_of(world.label(state)) <= window.tile_width
-        for state in window.states.tolist()
-        if state >= 0 and world.live[state]
-    )
 
 
 def cliff_beside(world: World, pair: int) -> int:
@@ -166,13 +76,13 @@ def truth_map(scene: Scene, window: Window, panel: Panel) -> Map:
         return visits_map(scene, window, panel, ("visits (no truth is known)", "visits (no truth)", "visits"))
     if not scene.look.truth:
         tiles = heat_tiles(window, np.full(len(world.states), np.nan), world.live, 1.0, missing="?")
-        return Map(("truth hidden: t shows it", "hidden: t"), _finish(scene, window, tiles))
+        return Map(("truth hidden: t shows it", "hidden: t"), finished(scene, window, tiles))
     task, name = learner.task, "optimal value" if learner.method.control else "true value"
     tiles = heat_tiles(window, task.truth, world.live, scene.scale, missing="none")
     if learner.method.control and not task.no_value and len(window.grid) > 1:
-        _put_policy(world, window, tiles, task.probabilities, task.truth, scene.scale)
-    tiles = _finish(scene, window, tiles, ends=learner.method.control)
-    return Map((name, name.split()[0]), tiles, (*_reading(scene, panel, tiles, task.truth), ""))
+        put_policy(world, window, tiles, task.probabilities, task.truth, scene.scale)
+    tiles = finished(scene, window, tiles, ends=learner.method.control)
+    return Map((name, name.split()[0]), tiles, (*reading_for(scene, panel, tiles, task.truth), ""))
 
 
 def visits_map(scene: Scene, window: Window, panel: Panel, captions: tuple[str, ...] = ("visits",)) -> Map:
@@ -180,7 +90,7 @@ def visits_map(scene: Scene, window: Window, panel: Panel, captions: tuple[str, 
     tiles = heat_tiles(window, visits, scene.world.live, max(visits.max(), 9), zero=s.GREY)
     for cell in np.flatnonzero(tiles.colours >= s.GREY).tolist() if tiles.shades is None else ():
         tiles.put(window, cell, in_width(visits[window.states[cell]], window.tile_width, 0))
-    return Map(captions, _finish(scene, window, tiles))
+    return Map(captions, finished(scene, window, tiles))
 
 
 def error_figures(scene: Scene, panel: Panel) -> tuple[str, ...]:
@@ -189,13 +99,10 @@ def error_figures(scene: Scene, panel: Panel) -> tuple[str, ...]:
     error = panel.shown.rms
     if not scene.look.truth or error != error:
         return ("",)
-    text = (
-        in_width(error, 6, max(0, 1 - math.floor(math.log10(error))))
-        if error >= 1e-3
-        else "0"
-        if error < 1e-9
-        else "<.001"
-    )
+    if error < 1e-3:
+        text = "0" if error < 1e-9 else "<.001"
+    else:
+        text = in_width(error, 6, max(0, 1 - math.floor(math.log10(error))))
     by = " by visits" if panel.learner.setup.weighting == "visits" else ""
     return f"RMS error{by} {text}", f"RMS {text}", ""
 
@@ -219,16 +126,16 @@ def estimate_map(scene: Scene, window: Window, panel: Panel, alone: bool = False
     found = Map(captions, tiles, error_figures(scene, panel), learner.diverged)
     if learner.method.control and layer != "error" and len(window.grid) > 1:
         _add_actions(scene, window, panel, found)
-    elif len(window.grid) > 1 and (reading := _reading(scene, panel, tiles, values)):
+    elif len(window.grid) > 1 and (reading := reading_for(scene, panel, tiles, values)):
         found.figures = (*(f"{reading[0]}  {error}" for error in found.figures if error), *reading, "")
     add_marks(window, tiles, panel)
     _mark_differences(scene, window, panel, tiles)
     is_world = alone or learner.method.control
-    _finish(scene, window, tiles, ends=is_world)
+    finished(scene, window, tiles, ends=is_world)
     if is_world:
-        _put_fall(world, window, tiles, panel)
+        put_fall(world, window, tiles, panel)
         if window.tile_width >= 4:  # any smaller, and a gap says it better
-            _put_walls(window, tiles)
+            put_walls(window, tiles)
         if page := world.layout.titles[window.page]:  # each agent may be on a page of its own
             found.captions = page, page.removeprefix("passenger ")
     return found
@@ -251,9 +158,9 @@ def _limit_map(scene: Scene, window: Window, panel: Panel) -> Map:
     if not (fit and fit.stable):
         why = "it diverges" if fit else "a table has none" if learner.weights is None else "none is known"
         tiles = heat_tiles(window, np.full(len(world.states), np.nan), world.live, 1.0)
-        return Map((f"{scene.display.layer}: {why}", why), _finish(scene, window, tiles))
+        return Map((f"{scene.display.layer}: {why}", why), finished(scene, window, tiles))
     error = statistic(round(learner.error_of(fit.values), 6))
-    tiles = _finish(scene, window, heat_tiles(window, fit.values, world.live, scene.scale))
+    tiles = finished(scene, window, heat_tiles(window, fit.values, world.live, scene.scale))
     captions = (
         ("the best fit, by visits", "the best fit", "best fit") if best else ("where it settles", "settles")
     )
@@ -281,7 +188,7 @@ def add_marks(window: Window, tiles: Tiles, panel: Panel) -> None:
 def _add_actions(scene: Scene, window: Window, panel: Panel, found: Map) -> None:
     world, learner, tiles = scene.world, panel.shown, found.tiles
     symbol = found.captions[-1]
-    numbered = _put_policy(world, window, tiles, learner.greedy, learner.values, scene.scale)
+    numbered = put_policy(world, window, tiles, learner.greedy, learner.values, scene.scale)
     if (
         not learner.method.on_pairs and numbered and window.tile_height > 1
     ):  # an actor's chances, over its critic's values
@@ -324,7 +231,7 @@ def best_actions(world: World, policy: Floats, state: int, room: int) -> str:
     return text if width_of(text) <= room else ""
 
 
-def _put_policy(
+def put_policy(
     world: World, window: Window, tiles: Tiles, policy: Floats, values: Floats, scale: float
 ) -> bool:
     """Arrows come before numbers. Returns whether there was room for both."""
@@ -346,65 +253,9 @@ def _put_policy(
     return numbered
 
 
-def signal_map(scene: Scene, window: Window, panel: Panel) -> Map:
-    world, signal, states = scene.world, panel.signal, window.states
-    scale, zero = {"value": (scene.scale, s.HEAT), "credit": (1.0, s.GLOW), "chance": (1.0, s.GREY)}[
-        signal.kind
-    ]
-    tiles = heat_tiles(window, signal.values, world.live, scale, zero=zero)
-    live = (states >= 0) & world.live[states]
-    here = np.where(live, signal.values[states], np.nan)
-    known = np.isfinite(here)
-    waiting = live & (False if signal.waiting is None else signal.waiting[states])
-    stale = known & (False if signal.fresh is None else ~signal.fresh[states])
-
-    # However small, what is this step's must show, and what is not must recede.
-    if signal.kind == "value":
-        sign = (here > NOTHING).astype(np.int64) - (here < -NOTHING)
-        tiles.colours[known] = s.HEAT + (sign * np.maximum(np.abs(levels(here, scale)), 2))[known]
-        tiles.inks[known] = s.BOLD
-        tiles.colours[stale], tiles.inks[stale] = s.TILE, s.FAINT
-    elif signal.kind == "credit":
-        tiles.colours[known] = s.GLOW + np.maximum(levels(here, scale), np.where(here > 0.01, 2, 0))[known]
-    elif signal.chances is not None:
-        _put_chances(world, window, tiles, panel, signal.chances)
-    tiles.colours[waiting], tiles.inks[waiting] = s.TILE, s.CREDIT_TEXT
-    for cell in np.flatnonzero(waiting).tolist():
-        number = tiles.lines[window.middle][cell].strip() if tiles.shades is None else ""
-        if not number or window.tile_width >= 6:
-            tiles.put(
-                window, cell, fitting(window.tile_width, f"{WAITS} {number}".strip(), WAITS + number, number)
-            )
-    if panel.marks.flash is not None and (flashed := window.cell_of(panel.marks.flash)) is not None:
-        tiles.colours[flashed], tiles.inks[flashed] = s.CREDIT, s.BOLD
-    glosses = (
-        [f"{signal.name} (grey: earlier steps)", f"{signal.name} (grey: old)"]
-        if signal.fresh is not None and signal.kind == "value"
-        else []
-    )
-    glosses += (
-        [f"{signal.name}: its share of δ", f"{signal.name}: share of δ"] if signal.kind == "credit" else []
-    )
-    readings = _reading(scene, panel, tiles, signal.values)
-    return Map((*glosses, signal.name, signal.symbol), _finish(scene, window, tiles), (*readings, ""))
-
-
-def _reading(scene: Scene, panel: Panel, tiles: Tiles, values: Floats) -> tuple[str, ...]:
+def reading_for(scene: Scene, panel: Panel, tiles: Tiles, values: Floats) -> tuple[str, ...]:
     """Where tiles have no room for numbers, the one for the state in question."""
     state = scene.subject(panel)
     if tiles.shades is None or not np.isfinite(values[state]):
         return ()
     return (f"{scene.world.label(state)}: {figure(values[state], 2) if values[state] else 0}",)
-
-
-def _put_chances(world: World, window: Window, tiles: Tiles, panel: Panel, chances: Floats) -> None:
-    """In each state the likeliest action's; but where the agent has just acted, that of the action taken."""
-    shown, change = panel.signal.values.copy(), panel.marks.pair_change
-    chosen = (chances == shown[world.state_of]).astype(np.float64)
-    if change is not None and panel.told.visits:
-        visit = panel.told.visits[-1]
-        chosen[world.pairs(visit.state)], shown[visit.state] = 0.0, chances[visit.pair]
-        chosen[visit.pair] = 1.0
-        tiles.change = np.where(window.states == visit.state, change[visit.pair], np.nan)
-        tiles.lines |= heat_tiles(window, shown, world.live, 1.0).lines
-    _put_policy(world, window, tiles, chosen, shown, 1.0)

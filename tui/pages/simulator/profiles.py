@@ -21,6 +21,7 @@ from tdlab.tui.pages.simulator.grid import draw_title
 from tdlab.tui.pages.simulator.layout import Below, Needs, Rows
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.pages.simulator.weights import BEST, SETTLES, draw_weights, limits_drawn
+from tdlab.tui.pages.simulator.world_map import TRAIL
 from tdlab.tui.wording import kind_words, policies_at
 
 MANY_STATES, FEW = 60, 8
@@ -156,7 +157,7 @@ def _draw_strip(canvas: Canvas, area: Rect, scene: Scene) -> None:
     def column(state: int) -> int:
         return x + place.get(state, 0) * width // len(cells)
 
-    for visit in lead.told.visits[-maps.TRAIL :]:
+    for visit in lead.told.visits[-TRAIL:]:
         latest = visit is lead.told.visits[-1]
         canvas.write(column(visit.state), area.y, "•", s.on(s.TILE) | (s.CREDIT_TEXT if latest else s.DIM))
     agent = "@ " + clip(world.label(lead.agent), 12) if world.live[lead.agent] else "@"

@@ -21,6 +21,7 @@ from tdlab.tui.pages.simulator.grid import (
     draw_travel,
 )
 from tdlab.tui.pages.simulator.scene import Panel, Scene
+from tdlab.tui.pages.simulator.signal_map import signal_map
 
 
 def _window(scene: Scene, panel: Panel, area: Rect, with_actions: bool) -> Window:
@@ -44,9 +45,7 @@ def draw_zoom(canvas: Canvas, area: Rect, scene: Scene) -> None:
     body = body.cut_top(1 if layout.column_labels else 0)[1].cut_left(3 if layout.row_labels else 0)[1]
     window = _window(scene, panel, body, with_actions)
     x, y = body.x + max(0, body.width - window.width) // 2, body.y + max(0, body.height - window.height) // 2
-    drawn = (
-        maps.signal_map(scene, window, panel) if signals else maps.estimate_map(scene, window, panel, True)
-    )
+    drawn = signal_map(scene, window, panel) if signals else maps.estimate_map(scene, window, panel, True)
     if with_actions:
         what = "Q of each action" if panel.learner.method.on_pairs else "chance of each action"
         page = layout.titles[window.page]
