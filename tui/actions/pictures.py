@@ -114,7 +114,7 @@ def save_picture(session: Session) -> None:
     more = [
         Field("theme", "theme", "dark" if session.look.dark else "light", THEME.allowed),
         Field("size", "size", "{}x{}".format(*session.dialogs.screen_size()), "columns by rows"),
-        Field("frames", "frames", str(FRAMES.default), "only for a .gif: how many steps, from this one"),
+        Field("frames", "GIF steps", str(FRAMES.default), "only for a .gif: how many steps, from this one"),
     ]
     name = f"{stem(session)}-{session.lab.steps}.png"
     ask_for_file_and(session, "Save a picture: .png, .svg or .gif", name, more, write)
