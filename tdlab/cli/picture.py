@@ -9,6 +9,7 @@ import typer
 
 from tdlab.cli.shared import Given, Look, say, text_option
 from tdlab.errors import InputError, quote, unknown
+from tdlab.options import Option
 from tdlab.tui.frame import draw_frame
 from tdlab.tui.session import Session
 
@@ -26,6 +27,7 @@ VIEWS = {
     "editor": "E",
     "help": "?",
 }
+TIMES = Option("A key's count", 1, "", 1, 1000, whole=True)
 
 
 class NoDialogs:
@@ -49,7 +51,9 @@ def picture(
     size: Annotated[str, text_option(help="Columns by rows (120x36).", metavar="SIZE")] = "120x36",
     frames: Annotated[str | None, text_option(help="For a GIF: how many steps (20).")] = None,
     motion: Annotated[bool, typer.Option("--motion", help="For a GIF: play each step's motion.")] = False,
-    keys: Annotated[str, text_option(help="Keys to press last, such as 'e e left'.", metavar="NAMES")] = "",
+    keys: Annotated[
+        str, text_option(help="Keys to press last, such as 'e*10 i left'.", metavar="NAMES")
+    ] = "",
     lesson: Annotated[
         str | None, text_option(help="A lesson to show, in place of a world.", metavar="NAME")
     ] = None,
@@ -61,12 +65,13 @@ def picture(
     shot = read_shot(out, size, look.picture_palette(), frames, motion)
     if view.strip().lower() not in VIEWS:
         raise unknown("view", view, VIEWS)
+    pressed = _keys_in(f"{VIEWS[view.strip().lower()]} {keys}")
     session = screens.session_for(given, steps, lesson, in_background=False)
     session.trusted, session.dialogs = False, NoDialogs()  # so that no key touches a file
     session.look.dark, session.motion.enabled = shot.palette.dark, False
     with output.progress("drawing") as show:
         _come_to_rest(session, shot.size, show)
-        for key in f"{VIEWS[view.strip().lower()]} {keys}".split():
+        for key in pressed:
             _press(session, key)
             _come_to_rest(session, shot.size, show)
         if shot.frames > 1 and session.page.SCOPE != "lab":
@@ -75,6 +80,14 @@ def picture(
         for share in take(session, shot):
             show(share)
     say(f"Saved {out}.")
+
+
+def _keys_in(text: str) -> list[str]:
+    keys = []
+    for word in text.split():
+        name, star, times = word.rpartition("*")
+        keys += [name] * int(TIMES.read(times)) if name and star else [word]
+    return keys
 
 
 def _press(session: Session, key: str) -> None:

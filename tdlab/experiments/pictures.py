@@ -12,6 +12,18 @@ from tdlab.experiments.charts import BAND_NOTE, Chart, Curves, Spread, Surfaces,
 from tdlab.files import check_folder, replacing
 
 FORMATS = (".png", ".svg", ".pdf")
+SERIES = (
+    "orange",
+    "blue",
+    "green",
+    "pink",
+    "olive",
+    "cyan",
+    "brown",
+    "purple",
+    "red",
+    "gray",
+)  # as on screen
 STYLE = {
     "text.parse_math": False,
     "axes.spines.top": False,
@@ -32,8 +44,9 @@ def new_figure(heading: str, caveat: str) -> Iterator[Any]:
     """Draw and save it within the block, where names are never read as mathematics."""
     from matplotlib import rc_context
     from matplotlib.figure import Figure
+    from matplotlib.rcsetup import cycler
 
-    with rc_context(STYLE):  # type: ignore[arg-type]
+    with rc_context(STYLE | {"axes.prop_cycle": cycler(color=[f"tab:{name}" for name in SERIES])}):  # type: ignore[arg-type]
         figure = Figure((8, 4.6), layout="constrained")
         figure.suptitle(heading)
         if caveat:

@@ -62,7 +62,7 @@ def test_blocks_and_lines_meet():
 
 def test_a_gif_has_a_frame_for_each_step_as_the_png_has_it(tdlab):
     tdlab("picture walk --steps 3 --frames 4 --size 80x24 --theme light --out run.gif")
-    tdlab("picture walk --steps 6 --size 80x24 --theme light --out last.png")
+    tdlab("picture walk --steps 2 --keys space*4 --size 80x24 --theme light --out last.png")
     gif, png = Image.open("run.gif"), Image.open("last.png")
     assert (gif.n_frames, gif.size, png.size) == (4, (800, 480), (1600, 960))
     misses = []

@@ -242,7 +242,8 @@ def _name_lines(
     for height, column, line in sorted(ends, key=lambda end: end[0]):
         name, own = clip(line.name, canvas.width - column), inside.y + int(height)
         cells = np.s_[column : column + width_of(name) + 1]
-        free = [row for row in range(inside.bottom) if not taken[row, cells].any()]
+        rows = inside.bottom + 1 if column >= inside.right else inside.bottom  # the axis ends there
+        free = [row for row in range(rows) if not taken[row, cells].any()]
         if free:
             row = min(
                 free,

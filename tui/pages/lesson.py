@@ -44,7 +44,7 @@ def draw_lesson(canvas: Canvas, area: Rect, session: Session, audience: bool) ->
     assert course
     beside, pages = area.width >= BESIDE, course.lesson.pages
     width = (min(area.width - 81, max(38, area.width // 4)) if beside else area.width) - 2
-    body = _wrapped(course.text or "Running the lab...", width)
+    body = _wrapped(course.text or _while_preparing(session), width)
     poll = session.room.open_poll if session.room else None
     if course.question and course.question.choices and (not poll or poll.in_lesson):
         typed = "" if audience else session.guessing.typed
@@ -55,7 +55,9 @@ def draw_lesson(canvas: Canvas, area: Rect, session: Session, audience: bool) ->
         rest = rest.cut_left(1)[1]
         verdict = [*_wrapped(course.verdict, width, NEWS), []] if course.verdict else []
         head = [[], *_wrapped(f"{course.lesson.title}  {place}", width, s.BOLD), [], *verdict]
-        body += [[], prompt] if prompt else []
+        body += (
+            [[], *([prompt] if len(prompt) > 1 else _wrapped(prompt[0][0], width, NEWS))] if prompt else []
+        )
     else:  # one line serves for the title, and for whatever is more pressing
         rows = max(_rows_needed(tuple(map(_said, pages)), width), len(body))
         box, rest = area.cut_top(min(rows + 1, area.height // 2))
@@ -75,10 +77,19 @@ def draw_lesson(canvas: Canvas, area: Rect, session: Session, audience: bool) ->
     return rest
 
 
+def _while_preparing(session: Session) -> str:
+    lab = session.lab
+    is_slow = any(lab.engine.is_coming(learner.algorithm) for learner in lab.learners)
+    return "Running the lab..." + (" That takes longest the first time." if is_slow else "")
+
+
 def _prompt(session: Session, audience: bool) -> list[Run]:
     question = session.course.question if session.course else None
     if session.off_script:
         return [("You are off the script.", NEWS)]
+    course, lab = session.course, session.lab
+    if course and course.text and not question and course.stages.get(course.page) != (lab.setup, lab.steps):
+        return [("These words are from before your change.", NEWS)]
     if not question or audience or (session.room and session.room.open_poll):
         return []
     if question.choices:
