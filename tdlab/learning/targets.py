@@ -32,7 +32,8 @@ class Targets:
     def _ratios(self) -> Floats:
         """By outcome."""
         b = self.policy if self.behaviour is None else self.behaviour
-        return (self.policy / np.where(b > 0, b, np.inf))[self.world.pair_of]
+        by_pair: Floats = self.policy / np.where(b > 0, b, np.inf)
+        return by_pair[self.world.pair_of]
 
     def _over_squares(self, by_outcome: Floats) -> Floats:
         """Σ b ρ² p × each, by state. What cannot happen counts for nothing, even if it is infinite."""
@@ -45,7 +46,8 @@ class Targets:
         return exact.accumulated(self.world, growth, self._over_squares(paid))
 
     def _paid_times(self, amounts: Floats, onward: Floats) -> Floats:
-        return amounts * np.where(amounts != 0, onward, 0.0)
+        products: Floats = amounts * np.where(amounts != 0, onward, 0.0)
+        return products
 
     def return_moments(self) -> tuple[float, float]:
         """The mean and variance of W G, as ordinary sampling has it, from E[W²], E[W²G] and E[W²G²]."""
