@@ -185,6 +185,12 @@ class Session:
         return bool(self.course and self.job and not self.course.text)
 
     @property
+    def is_as_staged(self) -> bool:
+        return bool(
+            self.course and self.course.stages.get(self.course.page) == (self.lab.setup, self.lab.steps)
+        )
+
+    @property
     def off_script(self) -> bool:
         """Whether the student has moved the lab from where the lesson put it."""
         course = self.course

@@ -42,7 +42,8 @@ def guest_session(handout: Handout) -> tuple[Session, Materials]:
         session.draft = Draft(work.draft, is_saved=False)
 
     def take_up() -> None:
-        session.open(setup, work.step - 1 if work.masked else work.step, undoable=False)
+        if work.masked or not (work.place and work.place.is_untouched and session.is_as_staged):
+            session.open(setup, work.step - 1 if work.masked else work.step, undoable=False)
         session.look, simulator_of(session).display = work.look, work.display
         if work.masked:
             session.lab.work()

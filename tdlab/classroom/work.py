@@ -53,6 +53,7 @@ class Place(Struct):
     page: int
     off_script: bool
     is_ready: bool  # if not, the lab is on its way to the page
+    is_untouched: bool  # the lab is just as the page put it
 
 
 class Work(Struct):
@@ -95,7 +96,13 @@ def work_of(session: Session, materials: Materials) -> Work:
         replace(simulator_of(session).display),
         view=next((name for name, kind in VIEWS.items() if type(session.page) is kind), ""),
         masked=bool(session.guessing.before),
-        place=Place(course.lesson.name, course.page, session.off_script, not session.turning_page)
+        place=Place(
+            course.lesson.name,
+            course.page,
+            session.off_script,
+            not session.turning_page,
+            session.is_as_staged,
+        )
         if course
         else None,
         draft=draft.grid if draft and draft.unsaved and not session.trusted else None,

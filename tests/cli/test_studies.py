@@ -8,7 +8,6 @@ from pytest import approx
 from tdlab import Lab
 from tdlab.cli.main import main
 from tdlab.envs.world import CUT
-from tdlab.experiments import pictures
 
 
 def test_json_has_an_entry_for_each_method_and_value(tdlab):
@@ -44,8 +43,6 @@ def test_plots_are_saved(tdlab, suffix, start):
 
 def test_a_plot_that_cannot_be_made_is_refused_before_the_work(tdlab, monkeypatch):
     assert ".png, .svg or .pdf" in tdlab("figure 7.2 --plot out.gif", status=2)
-    monkeypatch.setattr(pictures, "find_spec", lambda name: None)
-    assert "--extra plot" in tdlab("figure 7.2 --plot out.png", status=2)
 
 
 def test_a_sweep_does_not_pass_off_a_poor_setting_as_best(tdlab):

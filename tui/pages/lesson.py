@@ -87,8 +87,7 @@ def _prompt(session: Session, audience: bool) -> list[Run]:
     question = session.course.question if session.course else None
     if session.off_script:
         return [("You are off the script.", NEWS)]
-    course, lab = session.course, session.lab
-    if course and course.text and not question and course.stages.get(course.page) != (lab.setup, lab.steps):
+    if not (question or session.turning_page or session.is_as_staged):
         return [("These words are from before your change.", NEWS)]
     if not question or audience or (session.room and session.room.open_poll):
         return []
