@@ -41,7 +41,8 @@ def test_plots_are_saved(tdlab, suffix, start):
     assert Path(f"out.{suffix}").read_bytes().startswith(start)
 
 
-def test_a_plot_that_cannot_be_made_is_refused_before_the_work(tdlab, monkeypatch):
+def test_a_plot_that_cannot_be_made_is_refused_before_the_work(tdlab):
+    assert "no such folder" in tdlab("run --steps 1e11 --plot no/out.png", status=2)
     assert ".png, .svg or .pdf" in tdlab("figure 7.2 --plot out.gif", status=2)
 
 
