@@ -104,9 +104,26 @@ def files(folder):
         show(f"`tdlab {line}`", f"{command(line)[0]:.2f} s")
 
 
+def pictures(folder):
+    for name, options in (
+        ("a.svg", ""),
+        ("a.png", ""),
+        ("a.png", "--size 400x120"),
+        ("a.gif", "--frames 50"),
+        ("a.gif", "--frames 500"),
+    ):
+        took, peak = command(f"picture cliff --steps 100 {options} --out {folder / name}")
+        show(f"`tdlab picture`: {f'{name[2:].upper()} {options}'.strip()}", f"{took:.1f} s, {peak:.0f} MB")
+    for steps in (100_000, 1_000_000):
+        lab = tdlab.Lab("room", "td0").step(steps)
+        show(f"`updates()` of {steps:,} steps", f"{seconds(lab.updates, 2):.2f} s")
+    show("A lab as a notebook shows it", f"{seconds(lab._repr_svg_) * 1000:.0f} ms")
+
+
 if __name__ == "__main__":
     experiments()
     live()
     views()
     with tempfile.TemporaryDirectory() as scratch:
         files(Path(scratch))
+        pictures(Path(scratch))

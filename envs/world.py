@@ -62,6 +62,12 @@ class Layout:
         return dict(zip(self.cells[drawn].tolist(), places, strict=True))
 
 
+def _as_array(rows: Sequence[Row]) -> Floats:
+    """A part at a time, so that a thread that builds a large world lets the others run."""
+    parts = (chain.from_iterable(rows[first : first + 10_000]) for first in range(0, len(rows), 10_000))
+    return np.concatenate([np.zeros(0), *(np.fromiter(part, np.float64) for part in parts)])
+
+
 class World:
     """States, actions and outcomes, with names and a layout."""
 
@@ -89,7 +95,7 @@ class World:
         self.max_steps: int | None = None  # a time limit that it was asked for
         self.options: Mapping[str, object] | None = None  # those it was loaded with, if by name
 
-        table = rows if isinstance(rows, np.ndarray) else np.fromiter(chain.from_iterable(rows), np.float64)
+        table = rows if isinstance(rows, np.ndarray) else _as_array(rows)
         table = table.reshape(-1, len(Row._fields))
         table = table[np.lexsort((table[:, 1], table[:, 0]))]
         keys = (table[:, 0] * len(actions) + table[:, 1]).astype(np.int64)

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 PATIENCE = 0.02  # seconds of work in answer to a key, before showing progress
 LARGE = 5000  # outcomes, above which a solve may be felt
+MANY_STATES = 10_000  # and states, above which laying out new tables is
 SOLVING, DRAWING = "solving", "drawing"  # jobs that keys wait for
 END_OF_RECORDING = "That is the last recorded step. b goes back, and r starts again."
 
@@ -105,31 +106,31 @@ class Session:
             self.put(Lab(setup, engine=self.lab.engine), undoable)
             self.lab.go_to(step)
 
-    def make(self, recipe: Callable[[], Setup], then: Callable[[Setup], object], is_large: bool) -> None:
+    def make(self, work: Callable[[], Result], then: Callable[[Result], object], is_large: bool) -> None:
         """A large world is built and solved by a thread, while keys wait their turn and escape stops it."""
 
         def solving() -> Iterator[float]:
-            setup = yield from aside(lambda: recipe().solved(), 0.0)
-            then(setup)
+            then((yield from aside(work, 0.0)))
 
         if is_large:
             self.begin(SOLVING, solving())
         else:
-            then(recipe())
+            then(work())
 
     def change(self, setup: Setup, notice: str = "", then: Callable[[], None] | None = None) -> None:
         """Give the lab this recipe, in the same world, and then tell everyone."""
+        lab, old, world = self.lab, self.lab.setup, setup.world
 
-        def adopt(setup: Setup) -> None:
-            self.lab.adopt(setup)
+        def adopt(learners: list[Learner]) -> None:
+            lab.adopt(setup, learners=learners)
             self.tell(notice, public=True)
             if then:
                 then()
 
-        old = self.lab.setup
         same_task = {old.task(spec) for spec in old.specs} >= {setup.task(spec) for spec in setup.specs}
         same_task &= (old.changes, old.weighting) == (setup.changes, setup.weighting)
-        self.make(lambda: setup, adopt, not same_task and len(setup.world.pair_of) > LARGE)
+        is_large = len(world.pair_of) > LARGE and (not same_task or len(world.states) > MANY_STATES)
+        self.make(lambda: lab.learners_for(setup.solved()), adopt, is_large and world.modelled)
 
     def remember(self, setup: Setup, step: int) -> None:
         self.past = [*self.past[-9:], (setup, step)]

@@ -20,7 +20,7 @@ from tdlab.tui.room import Room
 from tdlab.tui.session import Session
 
 # Seconds between frames to the class: at least, and for each follower. A large class sees less of the motion.
-NEWS_GAP, MOTION_GAP = (0.03, 0.0002), (0.085, 0.0006)
+NEWS_GAP, MOTION_GAP = (0.03, 0.0002), (0.11, 0.0006)
 
 
 class TeacherApp(TdlabApp):

@@ -115,7 +115,7 @@ def progress(label: str) -> Iterator[Callable[[float], None]]:
     updates: list[Callable[[float], None]] = []
 
     def show(share: float) -> None:
-        if not updates and perf_counter() - began > 0.5 and sys.stderr.isatty():
+        if not updates and perf_counter() - began > 0.2 and sys.stderr.isatty():
             from rich.progress import Progress
 
             bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))

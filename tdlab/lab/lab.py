@@ -194,15 +194,20 @@ class Lab:
             replace(self.now, seed=self.setup.seed if seed is None else int(SEED.read(seed))), 0
         )
 
-    def adopt(self, setup: Setup, step: int | None = None) -> "Lab":
-        """Become the lab of this recipe, reusing whatever it shares with the present one."""
-        began = perf_counter()
+    def learners_for(self, setup: Setup) -> list[Learner]:
+        """Its own where they start out as this recipe's do, and else new ones. Nothing changes yet."""
         setup.check()
         spare, learners = list(self.learners), []
         for index in range(len(setup.specs)):
             heir = next((learner for learner in spare if learner.can_follow(setup, index)), None)
             spare = [learner for learner in spare if learner is not heir]
             learners.append(heir or Learner(setup, index, self.engine))
+        return learners
+
+    def adopt(self, setup: Setup, step: int | None = None, learners: list[Learner] | None = None) -> "Lab":
+        """Become the lab of this recipe, reusing whatever it shares with the present one."""
+        began = perf_counter()
+        learners = learners or self.learners_for(setup)
         for index, learner in enumerate(learners):  # only now, when nothing can be refused any more
             learner.follow(setup, index)
         self.setup, self.learners = setup, learners

@@ -124,7 +124,7 @@ def enter(session: Session, load: Callable[[], World], keep_task: bool = False) 
         session.open(setup)
         session.tell(setup.world.note)
 
-    session.make(lambda: _moved(now, load(), keep_task), start, is_large=True)
+    session.make(lambda: _moved(now, load(), keep_task).solved(), start, is_large=True)
 
 
 def _moved(now: Setup, world: World, keep_task: bool) -> Setup:

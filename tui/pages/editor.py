@@ -145,7 +145,9 @@ class Editor(Page):
             session.tell("This is your map. E goes back to editing it.")
 
         is_large = len(grid.map.split()) > AT_ONCE
-        session.make(lambda: replace(setup_of(grid), specs=now.specs, seed=now.seed), enter, is_large)
+        session.make(
+            lambda: replace(setup_of(grid), specs=now.specs, seed=now.seed).solved(), enter, is_large
+        )
 
     def save(self) -> None:
         session, draft = self.session, self.draft
