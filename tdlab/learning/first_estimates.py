@@ -26,7 +26,9 @@ class FirstEstimates:
 
     def __str__(self) -> str:
         """As --init takes it."""
-        return ",".join([*(f"{name}={spell(value)}" for name, value in self.named), spell(self.rest)])
+        named = [f"{name}={spell(value)}" for name, value in self.named]
+        text = ",".join([*named, spell(self.rest)])
+        return ",".join([spell(self.rest), *named]) if _decimal_comma(text) else text
 
     @property
     def data(self) -> Value | dict[str, Value]:
@@ -121,12 +123,26 @@ def _items(given: object) -> Iterator[tuple[str, object]]:
                 yield name, value
     elif not isinstance(given, str) or "=" not in given:
         yield REST, given
+    elif doubtful := _decimal_comma(given):
+        raise InputError(
+            f"In init, {doubtful} may be one number or two. Write {doubtful.replace(',', '.')}, "
+            "or put the number for the rest first, as in 5,A=0."
+        )
     else:
         for item in filter(str.strip, _ITEM.findall(given)):
             name, equals, value = item.rpartition("=")
             if not equals and number(value) is None and value.strip().lower() != "true":
                 raise InputError(f"init is written as A=1,B=4 or A:left=2, unlike {quote(item.strip())}.")
             yield name.strip() if equals else REST, value
+
+
+def _decimal_comma(text: str) -> str | None:
+    """A value whose comma may be a decimal point: the 0,5 of A=0,5, or the 1,5 of A=1,5;B=2."""
+    for found in re.finditer(r"=\s*([-+]?(\d+),(\d+))\s*(?=[,;]|$)", text):
+        value, whole, fraction = found.groups()
+        if fraction.strip("0") and (not whole.strip("0") or ";" in text):
+            return value
+    return None
 
 
 def place_of(world: World, name: str) -> tuple[int, int | None]:

@@ -18,6 +18,8 @@ from tdlab.lessons.script import load_lesson
         ({"A": 1, "*": 0}, [1, 0, 0, 0, 0]),
         ("C=9,true", [1 / 6, 2 / 6, 9, 4 / 6, 5 / 6]),
         ("0,25", [0.25] * 5),
+        ("5,A=0", [0, 5, 5, 5, 5]),
+        ("A=0,0.5", [0, 0.5, 0.5, 0.5, 0.5]),
     ],
 )
 def test_by_state_with_a_number_or_the_worlds_own_for_the_rest(init, first):
@@ -55,6 +57,7 @@ def test_it_reaches_maps_comparisons_world_files_lessons_and_the_form():
     student = Student("walk").press("s").fill({"init": "E=1,0"})
     assert student.lab.learners[0].values[4:6].tolist() == [0, 1]
     assert command_line(student.lab.setup).endswith("--init E=1,0")
+    assert command_line(Lab("walk", init={"A": 0, "*": 5}).setup).endswith("--init 5,A=0")
 
 
 @pytest.mark.parametrize(
@@ -64,7 +67,10 @@ def test_it_reaches_maps_comparisons_world_files_lessons_and_the_form():
         ("walk", "A:jump=1", "Unknown action in A: 'jump'"),
         ("walk", "A=lots", "init for 'A' must be a number"),
         ("walk", "A=1,B", "init is written as"),
-        ("walk", "A=0,5,B=1,5", "two numbers for the rest"),
+        ("walk", "A=2,5,B=1,5", "two numbers for the rest"),
+        ("walk", "A=0,5", "0,5 may be one number or two. Write 0.5"),
+        ("walk", "A=-0,25,B=1", "Write -0.25"),
+        ("walk", "A=1,5;B=2", "Write 1.5"),
         ("walk", "(right)=1", "always worth 0"),
         ("walk", "A:left=1", "no method here learns about actions"),
         ("aliased", "2=1,10=2", "one estimate two values"),
