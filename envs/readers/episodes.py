@@ -60,6 +60,8 @@ def episode_readings(sheet: Sheet, given: str, check: Check | None = None) -> li
             faults.append(fault)
     if not fitting and sheet.header:
         raise InputError(doubt_about(sheet))
+    if not fitting and not faults:
+        raise InputError("Its lists are too short to be steps. A step needs at least a state and a reward.")
     if not fitting:
         raise _furthest(faults)
     likely = {columns: one for columns, one in fitting.items() if is_likely(sheet, columns, one)}

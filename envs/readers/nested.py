@@ -17,6 +17,8 @@ _BEGINS = re.compile(
     | ^(?:[\w .]{1,40}[:=.)])?[ ]*\(.{1,200}?\)[ ,]*\(  # tuples side by side
     | ^\w{1,40}\(\w+=  # a named tuple"""
 )
+_Cell = str | int | float | bool | None
+_FlatRecord = dict[str, _Cell | list[_Cell] | dict[str, _Cell]]
 
 
 class _NotNestedError(Exception):
@@ -35,15 +37,18 @@ def nested_sheet(text: str) -> Sheet | None:
     return sheet if len(sheet) else None
 
 
-def _json_lines(text: str) -> Iterator[Statement] | None:
-    """A record a line, which a JSON parser reads in half the time."""
-    if not (text.startswith('{"') and text.count("}\n{") + 2 >= text.count("\n") > 0):
-        return None
+def _json_records(text: str) -> Iterator[Statement] | None:
+    """Flat records, one a line or all on one, which a JSON parser reads in half the time."""
+    lines = text.count("\n")
     try:
-        records = msgspec.json.Decoder(dict[str, Any]).decode_lines(text)
-    except (msgspec.DecodeError, RecursionError):
-        return None
-    return (Statement(line, [record]) for line, record in enumerate(records, 1))
+        if text.startswith('{"') and text.count("}\n{") + 2 >= lines > 0:
+            records = msgspec.json.Decoder(_FlatRecord).decode_lines(text)
+            return (Statement(line, [record]) for line, record in enumerate(records, 1))
+        if text.startswith('[{"') and lines == text.endswith("\n"):
+            return iter([Statement(1, [msgspec.json.decode(text, type=list[_FlatRecord])])])
+    except msgspec.DecodeError:
+        pass  # it is nested further, or is not JSON
+    return None
 
 
 class _Walk:
@@ -55,7 +60,7 @@ class _Walk:
 
     def rows(self, text: str) -> Iterator[Row]:
         columns: dict[str, Any] = {}
-        for statement in _json_lines(text) or statements(text):
+        for statement in _json_records(text) or statements(text):
             if len(statement.items) == 1 and (row := self._as_row(statement.items[0], statement.line)):
                 yield row
                 continue
@@ -121,7 +126,7 @@ class _Walk:
         elif inner := [value for value in fields.values() if is_group(value)]:
             for value in inner:
                 yield from self._of(value, line)
-        else:
+        elif fields:
             yield self._record(line, fields)
 
     def _of_columns(self, fields: dict[str, Any], line: int) -> Iterator[Row]:

@@ -16,9 +16,9 @@ from tdlab.words import plural
 def read_transitions(sheet: Sheet, columns: Columns) -> Table:
     at, lines = {column: index for index, column in enumerate(columns)}, sheet.lines
     check_size(0, len(sheet))
-    if not len(sheet) or "next_state" not in at:
+    if not len(sheet) or not {"state", "next_state"} <= at.keys():
         raise InputError(
-            "A table with probabilities needs a next_state column, and a row for each transition."
+            "A table with probabilities needs state and next_state columns, and a row for each transition."
         )
     sheet.check_widths(max(at["state"], at["next_state"], at["probability"]) + 1, len(columns))
     onward = sheet.column(at["next_state"])

@@ -6,7 +6,7 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pytest import approx
 from scipy import sparse
@@ -249,3 +249,26 @@ def test_a_world_needs_no_start_and_a_state_that_only_stays_is_an_end():
 def test_tables_as_courses_write_them(text, value):
     Path("world.txt").write_text(text)
     assert Lab("world.txt").true_values[0] == approx(value)
+
+
+KEYS = st.sampled_from([*FIELDS, "P", "R", "steps", "0", "probability", "map", ""])
+ANY_JSON = st.recursive(
+    st.sampled_from([0, 1, 0.5, True, None, "A", ""]),
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(KEYS, inner, max_size=4),
+    max_leaves=12,
+)
+
+
+@settings(max_examples=150)
+@given(ANY_JSON.map(json.dumps), st.integers(1, 2))
+@example("{}", 1)
+@example("[[0], {}]", 1)
+@example("[[1], [2]]", 1)
+@example('{"P": "B", "next_state": "A"}', 1)
+@example('{"a":' * 700 + "1" + "}" * 700, 2)
+def test_any_json_is_read_or_refused_with_a_message(line, copies):
+    Path("any.json").write_text(f"{line}\n" * copies)
+    try:
+        assert Lab("any.json").world.live.any()
+    except InputError as fault:
+        assert "any.json" in str(fault)
