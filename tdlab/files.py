@@ -1,5 +1,6 @@
 """Reading text files, writing files whole or not at all, and tables whose names stay text."""
 
+import codecs
 import csv
 import io
 import math
@@ -37,7 +38,9 @@ def read_text(path: Path) -> str:
 
     if path.stat().st_size > MOST_BYTES or not path.is_file():
         raise InputError(f"It must be an ordinary file of up to {MOST_BYTES // 10**6} MB.")
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if (data := path.read_bytes()) in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE):
+        raise InputError("It is empty.")
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
         raise InputError("It is not a text file. From a spreadsheet, save it as CSV.")
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))

@@ -95,7 +95,7 @@ def _separated(rows: list[_Text], separator: str) -> list[Line]:
 
 def _pasted(text: str, first_line: int) -> list[Line]:
     """The rows of the one list of strings or lists in some Python or JSON, if there is one."""
-    if not re.search(r"\[\s*(#.*\s*)*(b?[\"'“‘]|[\[(]|[\w.]+\()", text):
+    if not re.search(r"\[\s*+(#.*+\s*+)*+(b?[\"'“‘]|[\[(]|[\w.]+\()", text):
         return []
     found = [one for statement in statements(text, first_line) for one in _lists(statement.items)]
     found = [one for one in found if not all(number(str(row)) is not None for row in one)] or found

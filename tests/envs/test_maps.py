@@ -102,7 +102,8 @@ def test_several_starts_are_equally_likely():
         (",,\nS,,5", "all empty"),
         (("S" + "F" * 300 + "\n") * 300, "limit is 40,000"),
         ("WWWW\nS..G\n....", "Line 1: 'W'"),
-        ("", "no map"),
+        ("", "It is empty"),
+        ("\n \n", "no map"),
         ("S\0G", "not a text file"),
     ],
     ids=lambda value: repr(value[:20]),
@@ -136,3 +137,17 @@ def test_any_text_is_a_world_or_a_message(text, suffix):
         assert np.isclose(Lab("any" + suffix).world.start.sum(), 1)
     except InputError as error:
         assert str(error).startswith("any.")
+
+
+def test_a_stray_bracket_among_walls_is_named():
+    Path("maze.txt").write_text(f"S{' .' * 60}\n#[{'# ' * 60}\n{'. ' * 60}G")
+    with pytest.raises(InputError, match="Line 2"):
+        Lab("maze.txt")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_empty_file_gets_one_message(encoding, caplog):
+    Path("map.txt").write_bytes("".encode(encoding))
+    with pytest.raises(InputError, match="It is empty"):
+        Lab("map.txt")
+    assert not caplog.records
