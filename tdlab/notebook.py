@@ -51,9 +51,9 @@ def last_step(lab: Lab) -> str:
             lines += [f"  Step {learner.steps:,}: {move}. {told.who.sentence}"]
         workings = [working for working in told.workings if working.sums and working.origin != "skipped"]
         sums = [one for working in workings[:MOST_WORKINGS] for one in working.sums]
-        for one in (
-            dict.fromkeys(sums) if workings and workings[0].origin == "by trace" else sums
-        ):  # one δ for all
+        if workings and workings[0].origin == "by trace":  # one δ for all
+            sums = list(dict.fromkeys(sums))
+        for one in sums:
             lines += ["", *(f"    {line}" for line in in_line(one, 4))]
         if more := workings[MOST_WORKINGS:]:
             lines += ["", f"  And {plural(len(more), 'more update')}; updates() has them all."]

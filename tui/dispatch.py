@@ -11,10 +11,6 @@ _HARMLESS_TO_A_POLL = ("q", "ctrl+c", "ctrl+q", "ctrl+s", "ctrl+p", "C")
 POLL_IS_OPEN = "The class is still answering. Space ends the poll, and reveals the answer."
 
 
-def _is_polling(session: Session) -> bool:
-    return bool(session.room and session.room.open_poll)
-
-
 def must_wait(session: Session, name: str) -> bool:
     """Whether this key has to wait its turn, behind the work in hand."""
     if name in ("escape", "q", "ctrl+c", "ctrl+q") or not (session.job or session.lab.busy):
@@ -48,7 +44,7 @@ def press(session: Session, name: str) -> None:
         if guessing.question:
             predicting.reveal(session)
             return
-        if _is_polling(session):
+        if session.open_poll:
             with session.guarded():
                 polling.reveal(session)
             return
@@ -59,7 +55,7 @@ def press(session: Session, name: str) -> None:
     if found := find_key(session, name):
         key, subject = found
         if not (key.discreet or session.page.OVERLAY):
-            if not _is_polling(session):
+            if not session.open_poll:
                 session.unmask()
             elif name not in _HARMLESS_TO_A_POLL:
                 session.tell(POLL_IS_OPEN)
@@ -76,7 +72,7 @@ def click(session: Session, canvas: Canvas, x: int, y: int) -> None:
         return
     session.tell("")
     if not session.page.OVERLAY:
-        if _is_polling(session):
+        if session.open_poll:
             session.tell(POLL_IS_OPEN)
             return
         session.unmask()

@@ -16,7 +16,7 @@ def _wanted(session: Session) -> dict[str, str]:
     page, usual = session.page, dict.fromkeys(session.page.FOOTER.split(), "")
     if page.SCOPE == "general":
         return usual
-    if session.room and session.room.open_poll:
+    if session.open_poll:
         return {"enter" if session.course else "space": "reveal"}
     if session.guessing.question:
         return {"space": "reveal (type a guess first, if you like)", "b": "", "h": ""}
@@ -32,7 +32,7 @@ def _wanted(session: Session) -> dict[str, str]:
 
 
 def _for_a_class(session: Session) -> list[str]:
-    if session.room and session.room.open_poll:
+    if session.open_poll:
         return []
     if isinstance(session.page, Simulator):
         return ["Q", "#", "U", "I", "Y"]

@@ -18,7 +18,7 @@ from tdlab.tui.actions import (
     teaching,
     tuning,
 )
-from tdlab.tui.keys import Action, Key
+from tdlab.tui.keys import Action, Key, at_once
 from tdlab.tui.pages import compare
 from tdlab.tui.pages.classroom import JoinCode
 from tdlab.tui.pages.editor import Editor, toggle_editor
@@ -102,7 +102,6 @@ def toggle_help(session: Session) -> None:
     session.push(Help(session, [section for section in sections if section[1]]))
 
 
-_at_once = partial(Key, turn="at once")
 SHARED = [
     Section(
         "Lessons",
@@ -116,7 +115,7 @@ SHARED = [
                 when=_in_lesson,
             ),
             Key({"backspace": lessons.go_back}, "The page before", "page before", when=_in_lesson),
-            _at_once(
+            at_once(
                 {"pageup": partial(lessons.scroll, by=-3), "pagedown": partial(lessons.scroll, by=3)},
                 "Scroll a page that is too long for its box",
                 label="PgUp PgDn",
@@ -132,16 +131,14 @@ SHARED = [
             Key({"space": moving.step}, "Step: one transition", "step"),
             Key({"b": moving.back}, "Step back", "back"),
             Key({"e": moving.finish_episode}, "Go to the end of the episode", "episode"),
-            _at_once({"p": lambda session: session.playback.toggle("playing")}, "Play or pause", "play"),
-            _at_once(
+            at_once({"p": lambda session: session.playback.toggle("playing")}, "Play or pause", "play"),
+            at_once(
                 {"-": partial(moving.change_speed, by=-1), "+": partial(moving.change_speed, by=1)},
                 "Playing speed",
                 "speed",
                 variants=("slower", "faster"),
             ),
-            _at_once(
-                {"f": lambda session: session.playback.toggle("fast")}, "Fast-forward on or off", "fast"
-            ),
+            at_once({"f": lambda session: session.playback.toggle("fast")}, "Fast-forward on or off", "fast"),
             Key(
                 {"!": own_methods.go_to_parting},
                 "Go to the first step at which your own method parts from its twin",
@@ -198,19 +195,19 @@ SHARED = [
         "Looking",
         "lab",
         [
-            _at_once(
+            at_once(
                 {str(panel + 1): partial(looking.focus, panel=panel) for panel in range(4)},
                 "Focus a panel: its sums come first, and tuning acts on it alone",
                 label="1-4",
             ),
-            _at_once({"0": partial(looking.focus, panel=None)}, "Focus all panels"),
-            _at_once(
+            at_once({"0": partial(looking.focus, panel=None)}, "Focus all panels"),
+            at_once(
                 {"tab": looking.focus_next, "shift+tab": partial(looking.focus_next, by=-1)},
                 "Focus the next panel",
                 "panel",
                 "tab",
             ),
-            _at_once({"t": looking.toggle_truth}, "Hide or show the truth", discreet=True),
+            at_once({"t": looking.toggle_truth}, "Hide or show the truth", discreet=True),
             Key({"i": _toggle(Inspector)}, "Inspect a state: its history and latest updates", "inspect"),
             Key({"T": _toggle(Targets)}, "Targets from a state: their bias and variance", "targets"),
             Key({"F": _toggle(Forward)}, "Forward and backward views of this episode"),
@@ -244,7 +241,7 @@ SHARED = [
         "Class",
         "general",
         [
-            _at_once({"J": _toggle(JoinCode)}, "Show the join code, large", when=_teaching, discreet=True),
+            at_once({"J": _toggle(JoinCode)}, "Show the join code, large", when=_teaching, discreet=True),
             Key(
                 {"Q": polling.ask},
                 "Ask the class for the next value, or the lesson's question; space reveals it",
@@ -259,7 +256,7 @@ SHARED = [
                 when=lambda session: session.room and session.page.SCOPE == "lab",
                 discreet=True,
             ),
-            _at_once(
+            at_once(
                 {"U": _toggle(Polls)},
                 "Look at earlier polls",
                 "polls",
@@ -267,7 +264,7 @@ SHARED = [
                 useful=lambda session: session.room.poll,
                 discreet=True,
             ),
-            _at_once(
+            at_once(
                 {"I": _toggle(Roster)},
                 "See who is exploring what, and show a lab that is offered",
                 "their labs",
@@ -275,12 +272,12 @@ SHARED = [
                 useful=lambda session: session.room.explorers,
                 discreet=True,
             ),
-            _at_once(
+            at_once(
                 {"backspace": teaching.end_visit},
                 "Return from a student's lab to your own",
                 when=lambda session: session.room and session.room.visit,
             ),
-            _at_once(
+            at_once(
                 {"Y": teaching.call_back},
                 "Teacher: call everyone back from their own copies",
                 "call back",
@@ -288,14 +285,14 @@ SHARED = [
                 useful=lambda session: session.room.exploring,
                 discreet=True,
             ),
-            _at_once(
+            at_once(
                 {"Y": teaching.toggle_offer},
                 "Student: offer your lab for the teacher to show, or take that back",
                 "offer",
                 when=_has_teacher,
                 discreet=True,
             ),
-            _at_once(
+            at_once(
                 {"y": teaching.follow},
                 "Student: follow the teacher again; your lab is kept",
                 "follow",
@@ -308,27 +305,27 @@ SHARED = [
         "General",
         "general",
         [
-            _at_once({"?": toggle_help}, "Help", "help", discreet=True),
+            at_once({"?": toggle_help}, "Help", "help", discreet=True),
             Key(
                 {"ctrl+g": pictures.save_picture},
                 "Save a picture of this screen, or a GIF of the next steps",
                 when=_trusted,
                 discreet=True,
             ),
-            _at_once({"d": looking.toggle_dark}, "Dark or light", discreet=True),
-            _at_once(
+            at_once({"d": looking.toggle_dark}, "Dark or light", discreet=True),
+            at_once(
                 {"ctrl+l": lambda session: session.dialogs.repaint()},
                 "Draw the whole screen again",
                 discreet=True,
             ),
-            _at_once({"ctrl+p": lambda session: session.dialogs.palette()}, "Find any command by name"),
-            _at_once(
+            at_once({"ctrl+p": lambda session: session.dialogs.palette()}, "Find any command by name"),
+            at_once(
                 {"escape": lambda session: session.page.escape()},
                 "Stop what is running, or go back",
                 "back",
                 "esc",
             ),
-            _at_once(dict.fromkeys(("q", "ctrl+c", "ctrl+q"), saving.quit_), "Quit", "quit"),
+            at_once(dict.fromkeys(("q", "ctrl+c", "ctrl+q"), saving.quit_), "Quit", "quit"),
         ],
     ),
 ]

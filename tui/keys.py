@@ -34,6 +34,9 @@ class Key:
         return f"{self.meaning}: {', '.join(self.variants)}" if self.variants else self.meaning
 
 
+at_once = partial(Key, turn="at once")
+
+
 def arrows(action: Callable[..., object], meaning: str, hint: str = "") -> Key:
     actions: dict[str, Action] = {direction: partial(action, direction=direction) for direction in DIRECTIONS}
     return Key(actions, meaning, hint, label="arrows")

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from tdlab.lab.learner import Learner
 from tdlab.options import number
+from tdlab.tui.drawing import styles as s
+from tdlab.tui.drawing.canvas import Run
 from tdlab.tui.drawing.numbers import brief
 
 NUMBER_KEYS = frozenset("0123456789.,-/−")
@@ -43,9 +45,8 @@ class Question(NamedTuple):
             return typed[:-1] if typed else None
         if self.choices:
             return key if self.choice(key) else typed if key.isdigit() else None
-        if key in NUMBER_KEYS or (
-            typed and key in ("e", "E", "%", "+")
-        ):  # dropping one would change the number
+        # Dropping one of these would change the number.
+        if key in NUMBER_KEYS or (typed and key in ("e", "E", "%", "+")):
             return (typed + key)[:14]
         return None
 
@@ -74,6 +75,10 @@ class Question(NamedTuple):
             return f"Right: it is {answer}."
         way = "high" if guess > self.answer else "low"
         return f"You said {typed}; it is {answer}. Yours is {brief(abs(guess - self.answer))} too {way}."
+
+
+def answer_box(typed: str) -> Run:
+    return f" {typed}_".ljust(9), s.on(s.CHOSEN) | s.BOLD
 
 
 @dataclass

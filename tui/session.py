@@ -19,7 +19,7 @@ from tdlab.tui.look import MOST_PANELS, Look
 from tdlab.tui.motion import FASTEST, Motion
 from tdlab.tui.playback import SLICE, Playback
 from tdlab.tui.questions import Guessing, Question
-from tdlab.tui.room import Guest, Room
+from tdlab.tui.room import Guest, Poll, Room
 from tdlab.tui.unsaved import Keeper
 
 if TYPE_CHECKING:
@@ -244,6 +244,10 @@ class Session:
             self.remember(self.lab.setup, target)
             self.tell(f"Stopped at step {self.lab.steps:,}. ctrl+z goes on to step {target:,}.")
         return True
+
+    @property
+    def open_poll(self) -> Poll | None:
+        return self.room.open_poll if self.room else None
 
     def warm(self) -> None:
         """Have compiled, while the user reads, what is on the screen and what the lesson will need."""

@@ -12,6 +12,7 @@ from tdlab.classroom.shelf import Kept, Owner
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Run, length_of
 from tdlab.tui.drawing.glyphs import clip
+from tdlab.tui.questions import answer_box
 
 KEY, PLAIN = s.on(s.BAR) | s.KEY, s.on(s.BAR)
 
@@ -63,8 +64,7 @@ def bottom_line(student: Student, asking: Asking, can_follow: bool) -> tuple[Run
         advice = f"type {question.wanted}, then enter"
         if answer:
             advice = f"sent {question.choice(answer) or answer}. To change it, type another and enter"
-        box = f" {student.typed}_".ljust(9), s.on(s.CHOSEN) | s.BOLD
-        return ("Your answer: ", KEY), box, (f"  {advice}", PLAIN)
+        return ("Your answer: ", KEY), answer_box(student.typed), (f"  {advice}", PLAIN)
     copy, leave = ("y", "your own copy"), ("q", "leave")
     if question and answer:
         return (question.verdict(answer) + "   ", KEY), *_keys(copy)

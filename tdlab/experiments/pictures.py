@@ -12,18 +12,8 @@ from tdlab.experiments.charts import BAND_NOTE, Chart, Curves, Spread, Surfaces,
 from tdlab.files import check_folder, replacing
 
 FORMATS = (".png", ".svg", ".pdf")
-SERIES = (
-    "orange",
-    "blue",
-    "green",
-    "pink",
-    "olive",
-    "cyan",
-    "brown",
-    "purple",
-    "red",
-    "gray",
-)  # as on screen
+# As on screen.
+SERIES = ("orange", "blue", "green", "pink", "olive", "cyan", "brown", "purple", "red", "gray")
 STYLE = {
     "text.parse_math": False,
     "axes.spines.top": False,

@@ -57,7 +57,7 @@ class _Table:
         self._state_of, self._action_of = np.append(states, BLANK), np.append(actions, BLANK)  # by entry
 
     def batches(self) -> Iterator[Columns]:
-        for moves, updates in self._learner.twin().replay(0, self._learner.steps):
+        for moves, updates in self._learner.replay(0, self._learner.steps):
             counts = np.diff(np.searchsorted(updates["step"], moves["step"], side="right"), prepend=0)
             move_of = np.repeat(np.arange(len(moves)), np.maximum(counts, 1))  # by row
             padded = np.repeat(_no_update(), len(move_of))

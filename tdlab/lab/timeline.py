@@ -197,9 +197,7 @@ class Timeline:
         began, clock = self.steps, perf_counter()
         self._run(goal._replace(steps=min(goal.steps, began + self._stride)))
         spent, done = perf_counter() - clock, max(self.steps - began, 1)
-        usual = (
-            3 * SLICE if not self.setup.world.modelled else SLICE
-        )  # a live environment makes few steps in one
+        usual = SLICE if self.setup.world.modelled else 3 * SLICE  # a live environment makes few steps in one
         if done == self._stride or spent > usual:
             self._stride = max(1, min(done * 8, int(done * usual / spent)))
         foreseen = goal.steps != NEVER and not self.workspace.feed  # an environment's time is not the loop's

@@ -25,10 +25,8 @@ from tdlab.learning.algorithm import Algorithm
 from tdlab.learning.loop import Goal, Loop, make_loop
 from tdlab.learning.workspace import Workspace
 
-FIRST_LOAD, NEXT_LOAD = (
-    0.5,
-    0.05,
-)  # seconds to take a loop from the cache: with numba still to load, and after
+# Seconds to take a loop from the cache: with numba still to load, and after.
+FIRST_LOAD, NEXT_LOAD = 0.5, 0.05
 _plain = cached(make_loop)
 _log = logging.getLogger("tdlab")
 

@@ -137,9 +137,8 @@ def _read(text: str, folder: Path, allow_import: bool = False) -> Lesson:
                 labs[index] = lab_data(setup, step)
                 needs += [algorithm.key for algorithm in setup.algorithms]
             _check_choices(page)
-            asked = str(
-                file.pages[index - 1].ask
-            )  # the last page, which is before the first here, cannot ask
+            # The last page, which is before the first here, cannot ask.
+            asked = str(file.pages[index - 1].ask)
             quoted = placeholders("\n".join([page.text, *page.choices]))
             for expression in (*quoted, *page.claims, *filter(None, [asked])):
                 check_expression(expression, setup)

@@ -67,11 +67,16 @@ def go_on(session: Session, then: Then = None) -> None:
         session.tell("That is the end of the lesson. The lab is yours; H has more lessons.", public=True)
 
 
+def _where(lesson: Lesson, page: int) -> str:
+    """The gateway matches an answer to its solution by this."""
+    return f"{lesson.title}, page {page + 1}"
+
+
 def _hand_in(session: Session, course: Course) -> None:
     """At once, since the next page may never be reached. Passing a question by is an attempt too."""
     if session.guest and course.question:
         typed = session.guessing.typed
-        where = f"{course.lesson.title}, page {course.page + 1}"
+        where = _where(course.lesson, course.page)
         session.guest.answered(where, course.question, typed if course.question.accepts(typed) else "")
 
 
@@ -124,7 +129,7 @@ def _prepare(
             answer = answer_of(last, facts)
             course.verdict = asked._replace(answer=answer).verdict(guess) if asked else ""
             if session.guest:
-                session.guest.solved(f"{course.lesson.title}, page {course.page}", answer)
+                session.guest.solved(_where(course.lesson, course.page - 1), answer)
         course.text = fill(page.text, facts, in_prose) or " "
         if page.ask:
             choices = tuple(" ".join(fill(choice, facts, in_prose).split()) for choice in page.choices)

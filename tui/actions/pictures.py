@@ -104,7 +104,7 @@ def save_picture(session: Session) -> None:
 
     def write(path: Path, typed: dict[str, str]) -> None:
         is_gif = path.suffix.lower() == ".gif"
-        if is_gif and (session.page.SCOPE != "lab" or (session.room and session.room.open_poll)):
+        if is_gif and (session.page.SCOPE != "lab" or session.open_poll):
             raise InputError("A GIF steps the lab, which cannot be done here. Save a .png or an .svg.")
         palette = Palette("full", THEME.read(typed["theme"]) == "dark")
         session.begin(

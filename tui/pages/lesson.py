@@ -10,7 +10,7 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot
 from tdlab.tui.drawing.glyphs import clip, wrap
 from tdlab.tui.pages.polls import choice_lines
-from tdlab.tui.questions import Question
+from tdlab.tui.questions import Question, answer_box
 from tdlab.tui.session import Session
 
 BESIDE = 120  # columns
@@ -45,7 +45,7 @@ def draw_lesson(canvas: Canvas, area: Rect, session: Session, audience: bool) ->
     beside, pages = area.width >= BESIDE, course.lesson.pages
     width = (min(area.width - 81, max(38, area.width // 4)) if beside else area.width) - 2
     body = _wrapped(course.text or _while_preparing(session), width)
-    poll = session.room.open_poll if session.room else None
+    poll = session.open_poll
     if course.question and course.question.choices and (not poll or poll.in_lesson):
         typed = "" if audience else session.guessing.typed
         body += [*([[]] if beside else []), *choice_lines(course.question, width, typed, stacked=beside)]
@@ -89,11 +89,11 @@ def _prompt(session: Session, audience: bool) -> list[Run]:
         return [("You are off the script.", NEWS)]
     if not (question or session.turning_page or session.is_as_staged):
         return [("These words are from before your change.", NEWS)]
-    if not question or audience or (session.room and session.room.open_poll):
+    if not question or audience or session.open_poll:
         return []
     if question.choices:
         return [(f"Type {question.wanted}, then enter.", NEWS)]
-    return [("Your guess: ", s.BOLD), (f" {session.guessing.typed}_".ljust(9), s.on(s.CHOSEN) | s.BOLD)]
+    return [("Your guess: ", s.BOLD), answer_box(session.guessing.typed)]
 
 
 def _scrolled(body: Lines, rows: int, course: Course, audience: bool) -> Lines:

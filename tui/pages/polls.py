@@ -14,7 +14,7 @@ from tdlab.tui.drawing.canvas import Canvas, Rect, Run, flow
 from tdlab.tui.drawing.glyphs import clip, width_of, wrap
 from tdlab.tui.drawing.numbers import brief
 from tdlab.tui.drawing.plot import Axis, Span, draw_bars, draw_x_axis
-from tdlab.tui.keys import Key
+from tdlab.tui.keys import Key, at_once
 from tdlab.tui.pages.page import Page
 from tdlab.tui.questions import Question
 from tdlab.tui.room import Poll, Room
@@ -203,16 +203,15 @@ def _draw_names(canvas: Canvas, area: Rect, poll: Poll) -> None:
     canvas.lines(area, lines)
 
 
-_at_once = partial(Key, turn="at once")
 Polls.KEYS = [
-    _at_once(
+    at_once(
         {"left": partial(Polls.scroll, by=-1), "right": partial(Polls.scroll, by=1)},
         "The poll before, or after",
         "other polls",
         "← →",
     ),
     Key({"enter": Polls.bring_back}, "Go back to this poll's lab", "go back to that step"),
-    _at_once(
+    at_once(
         {"n": Polls.toggle_names}, "Show or hide who answered what. Followers never see it.", "show names"
     ),
 ]

@@ -6,7 +6,7 @@ from tdlab.errors import InputError
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Spot
 from tdlab.tui.drawing.glyphs import clip, width_of
-from tdlab.tui.keys import Key
+from tdlab.tui.keys import at_once
 from tdlab.tui.pages.page import Page
 from tdlab.tui.room import Explorer
 from tdlab.tui.session import Session
@@ -72,14 +72,13 @@ class Roster(Page):
             canvas.spots.append(Spot(row, action=partial(self._mark, explorer.seat)))
 
 
-_at_once = partial(Key, turn="at once")
 Roster.KEYS = [
-    _at_once(
+    at_once(
         {"up": partial(Roster.scroll, by=-1), "down": partial(Roster.scroll, by=1)},
         "Choose a student",
         "choose",
         "↑ ↓",
     ),
-    _at_once({"enter": Roster.show}, "Put an offered lab on the screen for all", "show it to all"),
-    _at_once({"n": Roster.toggle_names}, "Show or hide the names. Followers never see them.", "show names"),
+    at_once({"enter": Roster.show}, "Put an offered lab on the screen for all", "show it to all"),
+    at_once({"n": Roster.toggle_names}, "Show or hide the names. Followers never see them.", "show names"),
 ]

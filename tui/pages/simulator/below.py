@@ -12,6 +12,7 @@ from tdlab.tui.pages.simulator import backup
 from tdlab.tui.pages.simulator.layout import Below
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.pages.simulator.working import draw_workings
+from tdlab.tui.questions import answer_box
 from tdlab.tui.wording import move_words
 
 
@@ -107,17 +108,15 @@ def _draw_opening(canvas: Canvas, area: Rect, scene: Scene, panels: list[Panel])
 
 def _draw_question(canvas: Canvas, area: Rect, scene: Scene) -> None:
     guessing = scene.session.guessing
-    question, room = guessing.question, scene.session.room
+    question = guessing.question
     assert question
     asking: list[Run] = [(question.prompt + " ", s.BOLD)]
     if question.choices:
         given = choice_lines(question, area.width, guessing.typed)
     else:
         given = [[(line, s.TEXT)] for line in wrap(question.given, area.width)]
-        if not (
-            scene.audience or (room and room.open_poll)
-        ):  # the class types its answers on a line of its own
-            asking.append((f" {guessing.typed}_".ljust(9), s.on(s.CHOSEN) | s.BOLD))
+        if not (scene.audience or scene.session.open_poll):  # a class types on a line of its own
+            asking.append(answer_box(guessing.typed))
     canvas.lines(area.cut_top(1 if area.height > len(given) + 2 else 0)[1], [asking, *given])
 
 
