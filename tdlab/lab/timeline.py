@@ -170,6 +170,8 @@ class Timeline:
         if still:
             twin.workspace.history = self.workspace.history
         twin.workspace.restore(self.workspace.save())
+        # Explaining a step reads scratch arrays, which are not copied, so the copy must replay that step.
+        twin._report = None
         twin._aim()
         return twin
 

@@ -9,6 +9,7 @@ from tdlab import InputError, Lab
 from tdlab.lab.searching import error_event, latest_updates, next_event, reward_event, visit_event
 from tdlab.learning.targets import Targets
 from tdlab.learning.views import HeldEpisode
+from tdlab.methods import METHODS
 
 
 def last(steps):
@@ -113,3 +114,11 @@ def test_sampled_targets_match_their_exact_moments():
     for sample, (mean, variance) in zip(last(targets.sample(3, 0.7, truth)), exact, strict=True):
         assert sample.mean() == approx(mean, abs=4 * (variance / len(sample)) ** 0.5)
         assert sample.var() == approx(variance, rel=0.25)
+
+
+@pytest.mark.parametrize("still", [False, True])
+@pytest.mark.parametrize("method", METHODS)
+def test_a_copy_of_a_learner_explains_its_last_step_as_the_original_does(method, still):
+    (learner,) = Lab("walk", method, gamma=0.9).run(episodes=2).learners
+    workings = learner.explain(every=True).workings
+    assert str(learner.twin(still).explain(every=True).workings) == str(workings)
