@@ -87,6 +87,7 @@ class Live:
         self.env, self.name = _make(name, values), name
         self.global_chance, self.masked = global_chance, masked
         self.masks: dict[str, Mask] = {}  # the open actions of each state seen, where it says
+        self.latest_mask: Mask | None = None  # the one that came with the latest observation
         self._names: dict[object, str] = {}  # by observation, since naming one costs a tenth of a step
         inner = self.env.unwrapped
         if not all(hasattr(inner, space) for space in ("action_space", "observation_space")):
@@ -146,10 +147,12 @@ class Live:
             state = self._names[observation] = name_of(self.space, observation)
         except TypeError:  # an array or a dict cannot be looked up
             state = name_of(self.space, observation)
+        self.latest_mask = None
         if self.masked and not over:
             holder = observation if isinstance(observation, dict) and MASK_KEY in observation else info
             if isinstance(holder, dict) and MASK_KEY in holder:
-                self._note_mask(state, tuple(map(bool, holder[MASK_KEY])))
+                self.latest_mask = tuple(map(bool, holder[MASK_KEY]))
+                self._note_mask(state, self.latest_mask)
         return state
 
     def _note_mask(self, state: str, mask: Mask) -> None:

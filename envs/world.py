@@ -113,7 +113,6 @@ class World:
         self.action_of: Ints = pairs % len(actions)
         self.first_outcome: Ints = np.searchsorted(pair_of, np.arange(len(pairs) + 1))
         self.policies = {name: self._by_pair(chances) for name, chances in policies.items()}
-        self.closed: Flags = np.zeros(len(pairs), np.bool_)  # a live environment masks these, once seen
         # By state.
         self.first_pair: Ints = np.searchsorted(self.state_of, np.arange(len(states) + 1))
         self.choices: Ints = np.diff(self.first_pair)
@@ -175,15 +174,12 @@ class World:
     def pairs(self, state: int) -> range:
         return range(self.first_pair[state], self.first_pair[state + 1])
 
-    def open_pairs(self, state: int) -> list[int]:
-        return [pair for pair in self.pairs(state) if not self.closed[pair]]
-
     def outcomes(self, pair: int) -> range:
         return range(self.first_outcome[pair], self.first_outcome[pair + 1])
 
     def pair(self, state: int, action: int) -> int | None:
-        """The pair for this action in this state, if it is open there."""
-        return next((pair for pair in self.open_pairs(state) if self.action_of[pair] == action), None)
+        """The pair for this action in this state, if the state has that action."""
+        return next((pair for pair in self.pairs(state) if self.action_of[pair] == action), None)
 
     def aimed_at(self, pair: int) -> int | None:
         """The cell that a move on the map points at: a state, or WALL. None if it is not a move."""

@@ -43,20 +43,20 @@ def heading(setup: Setup, learning: bool = True) -> str:
     return ", ".join([*words, *([f"seed {setup.seed}"] if learning and not setup.recording else [])])
 
 
-def _by_action(world: World, by_pair: Floats) -> dict[str, dict[str, float]]:
+def _by_action(learner: Learner, by_pair: Floats) -> dict[str, dict[str, float]]:
+    world = learner.setup.world
     q = by_pair.tolist()
     live = (state for state in world.listed if world.live[state])
     return {
-        world.states[state]: {world.action_name(pair): q[pair] for pair in world.open_pairs(state)}
+        world.states[state]: {world.action_name(pair): q[pair] for pair in learner.open_pairs(state)}
         for state in live
     }
 
 
 def _of_actions(learner: Learner) -> dict[str, object]:
-    world = learner.setup.world
     if learner.method.on_pairs:
-        return {"q": _by_action(world, learner.q)}
-    return {"policy": _by_action(world, learner.behaviour)} if learner.method.control else {}
+        return {"q": _by_action(learner, learner.q)}
+    return {"policy": _by_action(learner, learner.behaviour)} if learner.method.control else {}
 
 
 def _of_features(learner: Learner) -> dict[str, object]:

@@ -23,7 +23,7 @@ def estimate_rows(learners: Sequence[Learner]) -> Iterator[Sequence[object]]:
                 learner.workspace.agent.visits,
             )
             for state, action, *numbers in zip(
-                *(column[~world.closed].tolist() for column in columns), strict=True
+                *(column[~learner.workspace.closed].tolist() for column in columns), strict=True
             ):
                 yield *who, world.states[state], world.actions[action], *numbers
         else:

@@ -137,7 +137,8 @@ class Lab:
         expect("action", action, str, "an action's name")
         world = self.world
         replace(self.setup, moves=((0, 0),)).check()
-        names = [world.action_name(pair) for pair in world.open_pairs(self._learner(lead, "lead").state)]
+        learner = self._learner(lead, "lead")
+        names = [world.action_name(pair) for pair in learner.open_pairs(learner.state)]
         if action not in names:
             raise unknown("action", action, names)
         return self.adopt(self.setup.driven(self.steps, world.actions.index(action)), self.steps + 1)

@@ -110,7 +110,11 @@ class Learner(Timeline):
     def q(self) -> Floats:
         """A control learner's action values, by pair (see World.state_of); NaN for a masked action."""
         by_pair = self._entries[self.workspace.values.entries.of_pair]
-        return _read_only(np.where(self.setup.world.closed, np.nan, by_pair))
+        return _read_only(np.where(self.workspace.closed, np.nan, by_pair))
+
+    def open_pairs(self, state: int) -> list[int]:
+        """Return the state's pairs, without those that it has seen masked so far."""
+        return self.workspace.open_pairs(state)
 
     @property
     def true_q(self) -> Floats:

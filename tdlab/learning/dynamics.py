@@ -30,7 +30,7 @@ class Dynamics(NamedTuple):
     reward: Floats
     noise: Floats  # empty if there is none
     ending: NDArray[np.uint8]
-    closed: Flags  # by pair; empty unless a live environment masks actions
+    closed: Flags  # by pair; the masked actions that this learner has seen. Empty if there are no masks.
     states: Entries
     actions: Entries
 
@@ -54,7 +54,7 @@ def dynamics_of(world: World, aliased: bool) -> Dynamics:
         reward=world.reward,
         noise=world.noise if world.noise.any() else np.zeros(0),
         ending=world.terminal.astype(np.uint8),
-        closed=world.closed if getattr(world.description, "masked", False) else np.zeros(0, np.bool_),
+        closed=np.zeros(0, np.bool_),
         states=Entries(_index(alias), world.live.astype(np.uint32), _index(alias[world.state_of])),
         actions=Entries(
             _index(first_action), _index(world.choices), _index(first_action[world.state_of] + place)

@@ -24,6 +24,7 @@ from tdlab.learning.feeds import Run
 from tdlab.learning.loop import Goal
 
 if TYPE_CHECKING:
+    from tdlab.envs.live import Mask
     from tdlab.learning.workspace import Workspace
 
 BATCH = 256
@@ -42,6 +43,7 @@ class Played:
     policy: object = None  # the one that chose all its actions, if one did
     actions: list[int] = field(default_factory=list)
     results: list[tuple[float, int, int]] = field(default_factory=list)  # reward, next state, ending
+    masks: list["Mask | None"] = field(default_factory=list)  # at the start, then after each action
 
 
 class Shared:
@@ -79,7 +81,7 @@ class Player:
     def play(self, stream: int, began: int, actions: list[int]) -> Played:
         self.at = None
         start = self._state_of(self._live.reset(random_bits(stream, began, START) >> 32), False)
-        played = Played(stream, began, start, self)
+        played = Played(stream, began, start, self, masks=[self._live.latest_mask])
         self._shared.keep(played)
         self.at = played
         for action in actions:
@@ -93,6 +95,7 @@ class Player:
         name, reward, terminated, truncated = live.step(action, seed)
         ending = TERMINAL if terminated else CUT if truncated else GOES_ON
         played.results.append((reward, self._state_of(name, terminated), ending))
+        played.masks.append(live.latest_mask)
         played.actions.append(action)
         self._shared.steps, self.at = self._shared.steps + 1, played
 
@@ -101,9 +104,13 @@ class Player:
         state = world.index.get(name, world.index[END])
         if not (ended or world.live[state]):
             raise InputError(f"{world.name} reached {name}, which is outside its observation space.")
-        if name in self._live.masks:
-            world.closed[world.pairs(state)] = np.logical_not(self._live.masks[name])
         return state
+
+
+def _note_mask(workspace: "Workspace", state: int, mask: "Mask | None") -> None:
+    """Close the actions that the environment masked when this learner reached the state."""
+    if mask:
+        workspace.closed[workspace.world.pairs(state)] = np.logical_not(mask)
 
 
 class Environment:
@@ -157,16 +164,19 @@ class Environment:
         steps, episodes, actions = int(place["steps"]), int(place["episodes"]), self._actions
         played = self._played or self._find(stream, steps - len(actions), actions)
         state = played.results[len(actions) - 1][1] if actions else played.start
+        _note_mask(workspace, state, played.masks[len(actions)])
         count, most, first_pair = 0, min(most, goal.steps - steps), dynamics.first_pair
-        policy = None if actor or goal.script_to else workspace.task
+        policy = None if actor or goal.script_to or self._known.masked else workspace.task
         while count < most and episodes < goal.episodes and len(actions) < goal.longest:
             time = len(actions)
             if policy and played.policy is policy and time < len(played.actions):  # it would draw the same
                 pair = first_pair[state] + played.actions[time]
-            elif goal.script_to:  # a driven move
+            elif goal.script_to and not workspace.closed[world.pair_of[goal.script_from]]:  # a driven move
                 pair = int(world.pair_of[goal.script_from])
             elif actor is None and self._known.masked:
-                pair = workspace.task.open_choice(state, random_bits(stream, steps, ACTION))
+                pair = workspace.task.open_choice(
+                    workspace.open_pairs(state), random_bits(stream, steps, ACTION)
+                )
             elif actor is None:
                 pair = draw(agent.outcomes, state, random_bits(stream, steps, ACTION))
             elif (pair := int(place["next_pair"])) < 0:
@@ -180,6 +190,7 @@ class Environment:
             elif time == len(played.actions) or played.actions[time] != action:
                 played = self._find(stream, played.began, actions)
             reward, state, ending = played.results[time]
+            _note_mask(workspace, state, played.masks[time + 1])
             slot, steps, count = first + count, steps + 1, count + 1
             dynamics.pair_of[slot], dynamics.reward[slot] = pair, reward
             dynamics.next_state[slot], dynamics.ending[slot] = state, ending
@@ -187,6 +198,7 @@ class Environment:
                 actions, episodes = [], episodes + 1
                 played = self._find(stream, steps, actions)
                 state = played.start
+                _note_mask(workspace, state, played.masks[0])
         self._actions, self._played = actions, played
         return count, state
 

@@ -137,10 +137,10 @@ class Task:
         assert self.policy
         return probabilities(self.world, replace(self.policy, epsilon=0.0), self.gamma)
 
-    def open_choice(self, state: int, bits: int) -> int:
+    def open_choice(self, pairs: list[int], bits: int) -> int:
         """The policy's pair, among those that a live environment's mask leaves open."""
         assert self.policy
-        pairs, epsilon = self.world.open_pairs(state), self.policy.epsilon
+        epsilon = self.policy.epsilon
         favoured = self._favoured[pairs] if self._favoured[pairs].any() else np.ones(len(pairs))
         chances = (1 - epsilon) * favoured / favoured.sum() + epsilon / len(pairs)
         return pairs[int(np.searchsorted(np.cumsum(chances)[:-1], uniform(bits), side="right"))]

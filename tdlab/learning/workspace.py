@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tdlab.envs.description import Unmodelled
 from tdlab.envs.recording import Recording
-from tdlab.envs.world import Floats, Ints, World
+from tdlab.envs.world import Flags, Floats, Ints, World
 from tdlab.errors import EndlessError, InputError
 from tdlab.learning import exact
 from tdlab.learning.acting import Exploration
@@ -158,14 +158,19 @@ class Workspace:
             len(world.states), len(world.state_of), length, first, len(weights), bool(algorithm.form)
         )
         unknown, self._first_size = np.full(len(first), np.nan), float(np.abs(first).max())
+        masked = isinstance(world.description, Unmodelled) and world.description.masked
         parts = (
             np.zeros(1, PLACE),
+            np.zeros(sizes.pairs if masked else 0, np.bool_),
             np.zeros(sizes.pairs, np.int64),
             (first, np.zeros(len(first), np.int64), unknown, unknown),
             (weights, np.zeros(len(weights), np.int64)) if basis else (),
             algorithm.own and algorithm.own(sizes),
         )
-        changing, (places, visits, learned, weighted, self.own) = _packed(parts, sizes.scratches)
+        changing, (places, closed, visits, learned, weighted, self.own) = _packed(parts, sizes.scratches)
+        # Masks are found out by experience, so they are saved and restored with the estimates.
+        self.closed: Flags = closed if masked else np.zeros(sizes.pairs, np.bool_)
+        dynamics = dynamics._replace(closed=closed)
         estimates, counts, targets, errors = learned
         features = basis.with_weights(*weighted) if basis else None
         ratios = Ratios(task.ratios, untouched(length, np.float64), False) if algorithm.form else None
@@ -292,14 +297,18 @@ class Workspace:
     @property
     def scores(self) -> Floats:
         """By pair: what a method that acts ranks its actions by."""
-        return np.where(self.world.closed, -np.inf, self.agent.scores[self.values.dynamics.actions.of_pair])
+        return np.where(self.closed, -np.inf, self.agent.scores[self.values.dynamics.actions.of_pair])
 
     def by_state(self, entries: Floats) -> Floats:
         """One number a state from one an entry: the largest, where a state has several."""
         if self.algorithm.on_pairs:
-            by_pair = np.where(self.world.closed, -np.inf, entries[self.values.entries.of_pair])
+            by_pair = np.where(self.closed, -np.inf, entries[self.values.entries.of_pair])
             return exact.best_values(self.world, by_pair)
         return np.where(self.world.live, entries[self.values.entries.first], 0.0)
+
+    def open_pairs(self, state: int) -> list[int]:
+        """Return the state's pairs, without those that this learner has seen masked."""
+        return [pair for pair in self.world.pairs(state) if not self.closed[pair]]
 
     def entries_of(self, state: int) -> range:
         first = int(self.values.entries.first[state])

@@ -58,7 +58,7 @@ class MeanAction(OneStep):
 
     def sources(self, step: Step, update: Update) -> tuple[Source, ...]:
         states = (source.state for source in super().sources(step, update))
-        return tuple(Source(state, pair) for state in states for pair in step.world.open_pairs(state))
+        return tuple(Source(state, pair) for state in states for pair in step.workspace.open_pairs(state))
 
     def why_borrowed(self, step: Step) -> str:
         return "the ε-greedy mean there"

@@ -240,3 +240,41 @@ def test_a_module_that_imports_gym_is_named(monkeypatch):
     Path("olden.py").write_text("import gym\n")
     with pytest.raises(InputError, match="old gym API: it imports gym"):
         load_world("olden:Olden-v0")
+
+
+class Ring(gym.Env):
+    """A walk round six cells. In cell s, action s mod 3 is forbidden, but `reset` may fail to say so."""
+
+    observation_space, action_space = spaces.Discrete(6), spaces.Discrete(3)
+
+    def __init__(self, masks_at_reset=True):
+        self.masks_at_reset = masks_at_reset
+
+    def info(self):
+        return {"action_mask": np.arange(3) != self.s % 3}
+
+    def reset(self, seed=None, options=None):
+        self.s = 0
+        return self.s, self.info() if self.masks_at_reset else {}
+
+    def step(self, action):
+        self.s = (self.s + 1) % 6
+        return self.s, -action, self.s == 5 and action == 1, False, self.info()
+
+
+@pytest.mark.parametrize("masks_at_reset", [True, False])
+@pytest.mark.parametrize("method", ["q-learning", "expected-sarsa", "actor-critic", "td0"])
+def test_a_rewound_lab_knows_only_the_masks_that_it_has_seen(register, method, masks_at_reset):
+    name, options = register(Ring), {"masks_at_reset": masks_at_reset}
+    for seed in range(4):
+        new = Lab(name, method, options=options, seed=seed).step(2)
+        rewound = Lab(name, method, options=options, seed=seed).step(100).go_to(2)
+        assert_same(rewound, new)
+        np.testing.assert_array_equal(rewound.learners[0].q, new.learners[0].q)
+        masked = np.flatnonzero(np.isnan(rewound.learners[0].q)).tolist()
+        assert masked == ([0, 4, 8] if masks_at_reset else [4, 8])
+
+
+def test_a_driven_move_is_not_taken_where_it_is_masked(register):
+    setup = Lab(register(Masked), "q-learning").setup.driven(0, 0)
+    assert Lab(setup).step().learners[0].report.move.pair in (1, 2)

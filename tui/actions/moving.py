@@ -47,7 +47,7 @@ def pick_action(session: Session) -> None:
 
 def _open_actions(session: Session) -> list[str]:
     world = session.lab.world
-    return [world.action_name(pair) for pair in world.open_pairs(session.lead.state)]
+    return [world.action_name(pair) for pair in session.lead.open_pairs(session.lead.state)]
 
 
 def _drive(session: Session, action: str) -> None:

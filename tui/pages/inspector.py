@@ -274,7 +274,7 @@ def _action_values(learner: Learner, state: int) -> list[Run]:
     if not learner.method.control:
         return []
     world, numbers = learner.setup.world, learner.q if learner.method.on_pairs else learner.behaviour
-    pairs, runs = world.open_pairs(state), [("Q: " if learner.method.on_pairs else "π: ", s.DIM)]
+    pairs, runs = learner.open_pairs(state), [("Q: " if learner.method.on_pairs else "π: ", s.DIM)]
     best = max(numbers[pairs])
     return runs + [
         (

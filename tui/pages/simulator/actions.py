@@ -64,7 +64,7 @@ def draw_actions(canvas: Canvas, x: int, y: int, window: Window, scene: Scene, p
     for cell, state in enumerate(window.states.tolist()):
         if state < 0 or not world.live[state]:
             continue
-        tile, pairs = window.tile(x, y, cell), world.open_pairs(state)
+        tile, pairs = window.tile(x, y, cell), learner.open_pairs(state)
         canvas.fill(tile, " ", s.on(s.TILE))
         if canvas.text_at(tile._replace(y=tile.bottom)).isspace() and not np.isfinite(marks.change[state]):
             unmarked = all(source.state != state for source in marks.sources)
@@ -103,7 +103,7 @@ def draw_actions(canvas: Canvas, x: int, y: int, window: Window, scene: Scene, p
             scene,
             panel,
             state,
-            best_actions(world, greedy, state, 2),
+            best_actions(learner, greedy, state, 2),
             "" if on_pairs else f"V {in_width(np.nan_to_num(values[state]), 4, 2)}",
         )
         if state == scene.look.selected:

@@ -163,7 +163,7 @@ def _draw_action_values(canvas: Canvas, area: Rect, scene: Scene, panel: Panel, 
     for cell, state in enumerate(window.states.tolist()):
         if state < 0 or not world.live[state]:
             continue
-        pairs, tile = world.open_pairs(state), window.tile(area.x, area.y, cell)
+        pairs, tile = panel.shown.open_pairs(state), window.tile(area.x, area.y, cell)
         if len(pairs) > area.height:
             more = len(pairs) - area.height + 1
             canvas.paste_text(tile.x, area.bottom - 1, centred(f"and {more} more", tile.width), s.FAINT)
@@ -182,7 +182,7 @@ def _best_actions(scene: Scene, window: Window, panel: Panel) -> Tiles:
     tiles, greedy = Tiles.plain(window, s.BACK), panel.shown.greedy
     for cell, state in enumerate(window.states.tolist()):
         best = (
-            maps.best_actions(scene.world, greedy, state, window.tile_width)
+            maps.best_actions(panel.shown, greedy, state, window.tile_width)
             if state >= 0 and scene.world.live[state]
             else ""
         )

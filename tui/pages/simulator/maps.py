@@ -8,6 +8,7 @@ import numpy as np
 
 from tdlab.envs.world import WALL, Floats, World
 from tdlab.lab.greedy import greedy_route
+from tdlab.lab.learner import Learner
 from tdlab.learning.exact import best_values
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.glyphs import fitting, width_of
@@ -80,7 +81,7 @@ def truth_map(scene: Scene, window: Window, panel: Panel) -> Map:
     task, name = learner.task, "optimal value" if learner.method.control else "true value"
     tiles = heat_tiles(window, task.truth, world.live, scene.scale, missing="none")
     if learner.method.control and not task.no_value and len(window.grid) > 1:
-        put_policy(world, window, tiles, task.probabilities, task.truth, scene.scale)
+        put_policy(panel.shown, window, tiles, task.probabilities, task.truth, scene.scale)
     tiles = finished(scene, window, tiles, ends=learner.method.control)
     return Map((name, name.split()[0]), tiles, (*reading_for(scene, panel, tiles, task.truth), ""))
 
@@ -188,14 +189,15 @@ def add_marks(window: Window, tiles: Tiles, panel: Panel) -> None:
 def _add_actions(scene: Scene, window: Window, panel: Panel, found: Map) -> None:
     world, learner, tiles = scene.world, panel.shown, found.tiles
     symbol = found.captions[-1]
-    numbered = put_policy(world, window, tiles, learner.greedy, learner.values, scene.scale)
+    numbered = put_policy(learner, window, tiles, learner.greedy, learner.values, scene.scale)
     if (
         not learner.method.on_pairs and numbered and window.tile_height > 1
     ):  # an actor's chances, over its critic's values
         chances, symbol = learner.behaviour, "V"
         for cell in np.flatnonzero(tiles.colours > s.END).tolist():
-            best = max(world.pairs(int(window.states[cell])), key=chances.__getitem__)
-            words = f"{best_actions(world, learner.greedy, int(window.states[cell]), 1)} {chances[best]:.0%}"
+            state = int(window.states[cell])
+            best = max(world.pairs(state), key=chances.__getitem__)
+            words = f"{best_actions(learner, learner.greedy, state, 1)} {chances[best]:.0%}"
             tiles.put(
                 window,
                 cell,
@@ -219,9 +221,10 @@ def _add_actions(scene: Scene, window: Window, panel: Panel, found: Map) -> None
         found.figures = ("",)
 
 
-def best_actions(world: World, policy: Floats, state: int, room: int) -> str:
+def best_actions(learner: Learner, policy: Floats, state: int, room: int) -> str:
     """Nothing where all actions tie, or more of them than there is room for."""
-    pairs = world.open_pairs(state)
+    world = learner.setup.world
+    pairs = learner.open_pairs(state)
     best = [sign_of(world.action_name(pair)) for pair in pairs if policy[pair]]
     if len(best) == len(pairs) > 1:
         return ""
@@ -232,7 +235,7 @@ def best_actions(world: World, policy: Floats, state: int, room: int) -> str:
 
 
 def put_policy(
-    world: World, window: Window, tiles: Tiles, policy: Floats, values: Floats, scale: float
+    learner: Learner, window: Window, tiles: Tiles, policy: Floats, values: Floats, scale: float
 ) -> bool:
     """Arrows come before numbers. Returns whether there was room for both."""
     width, tall = window.tile_width, window.tile_height > 1
@@ -241,13 +244,13 @@ def put_policy(
     for cell in np.flatnonzero(tiles.colours > s.END).tolist():
         state = int(window.states[cell])
         if numbered and tall:
-            tiles.put(window, cell, best_actions(world, policy, state, width), row=window.middle - 1)
+            tiles.put(window, cell, best_actions(learner, policy, state, width), row=window.middle - 1)
         elif numbered:
             number = tile_number(values[state], max(width - 3, digits_needed(scale)), decimals)
-            best = best_actions(world, policy, state, min(2, width - len(number) - 1))
+            best = best_actions(learner, policy, state, min(2, width - len(number) - 1))
             tiles.put(window, cell, best + number.rjust(min(width, 7) - len(best)))
         else:
-            best = best_actions(world, policy, state, min(width, 2))
+            best = best_actions(learner, policy, state, min(width, 2))
             tied = s.DIM if abs(tiles.colours[cell] - s.HEAT) < 2 else s.TEXT
             tiles.put(window, cell, best, s.BOLD if len(best) == 1 else tied)
     return numbered

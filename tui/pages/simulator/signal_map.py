@@ -70,4 +70,4 @@ def _put_chances(world: World, window: Window, tiles: Tiles, panel: Panel, chanc
         chosen[visit.pair] = 1.0
         tiles.change = np.where(window.states == visit.state, change[visit.pair], np.nan)
         tiles.lines |= heat_tiles(window, shown, world.live, 1.0).lines
-    put_policy(world, window, tiles, chosen, shown, 1.0)
+    put_policy(panel.shown, window, tiles, chosen, shown, 1.0)
