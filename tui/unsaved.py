@@ -4,6 +4,7 @@ The keeper is shown the lab and the map after anything that may have changed the
 know nothing of the ways in which they are left. It writes ahead, so a crash loses only a moment.
 """
 
+import secrets
 from dataclasses import dataclass
 from pathlib import Path
 from time import perf_counter
@@ -40,16 +41,16 @@ class Work:
     @property
     def about(self) -> str:
         if isinstance(setup := self.source, Draft):
-            return f"the edited map {self.name}"
+            return f"{kept.EDITED_MAP} {self.name}"
         counts = ((len(setup.moves), "driven move"), (len(setup.changes), "change"))
         facts = " and ".join(plural(count, thing) for count, thing in counts if count)
         return f"{self.name} at step {self.step:,}" + (f", with {facts}" if facts else "")
 
-    def write(self) -> None:
+    def write(self, launch: str) -> None:
         if self.written != (self.recipe, self.step):
             text = self.source.text if isinstance(self.source, Draft) else lab_text(self.source, self.step)
             check_toml_size(text)
-            self.path = self.path or kept.new_path(self.name)
+            self.path = self.path or kept.new_path(self.name, launch)
             kept.keep(self.path, self.about, text)
             self.written = self.recipe, self.step
 
@@ -66,6 +67,7 @@ def _continues(new: Setup, old: Setup) -> bool:
 class Keeper:
     def __init__(self) -> None:
         self.work: list[Work] = []  # all that this run has had to keep
+        self._launch = secrets.token_hex(3)  # marks this run's files
         self._in_hand: Work | None = None
         self._on_file: list[Setup] = []
         self._worlds_on_file: list[Description] = []
@@ -103,7 +105,7 @@ class Keeper:
         self.due, failures = None, []
         for work in self.work:
             try:
-                work.write()
+                work.write(self._launch)
             except InputError as error:
                 work.written = work.recipe, None  # it is tried again when it changes, and on leaving
                 failures.append(f"Could not keep {work.about}. {error}")
@@ -124,7 +126,11 @@ class Keeper:
     def _work_for(self, source: Setup | Draft) -> Work:
         found = next((work for work in self.work if work.source == source), None)
         if found is None:
-            self.work = [*self.work[1 - kept.MOST_FILES :], found := Work(source)]
+            found = Work(source)
+            self.work.append(found)
+            labs = [work for work in self.work if isinstance(work.source, Setup)]
+            if len(labs) > kept.MOST_FILES:
+                self.work.remove(labs[0])
         return found
 
     def _drop(self, work: Work) -> None:

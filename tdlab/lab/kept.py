@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from collections import Counter
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -10,7 +11,11 @@ from typing import NamedTuple
 from tdlab.errors import InputError
 from tdlab.files import data_folder, write_text
 
-MOST_FILES, MOST_BYTES = 200, 50_000_000
+# Maps and labs each have these limits, so that no amount of driving can evict a map.
+MOST_FILES = 200
+MOST_BYTES = 50_000_000
+FILES_PER_LAUNCH = 20  # In a full folder, a launch of tdlab that has kept more than this evicts its own.
+EDITED_MAP = "the edited map"  # The description of every map starts with this.
 
 
 class Kept(NamedTuple):
@@ -18,6 +23,15 @@ class Kept(NamedTuple):
     about: str
     time: float
     size: int
+
+    @property
+    def is_map(self) -> bool:
+        return self.about.startswith(EDITED_MAP)
+
+    @property
+    def launch(self) -> str:
+        """The token that ends the file's name, and is shared by all that one launch of tdlab has kept."""
+        return self.path.stem.rpartition("-")[2]
 
 
 def _folder() -> Path:
@@ -28,19 +42,44 @@ def _folder() -> Path:
     return folder
 
 
-def new_path(name: str) -> Path:
+def new_path(name: str, launch: str) -> Path:
     stem = re.sub(r"[^\w-]+", "-", name)[:40].strip("-")
-    return _folder() / f"{stem}-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}.toml"
+    return _folder() / f"{stem}-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}-{launch}.toml"
 
 
 def keep(path: Path, about: str, text: str) -> None:
-    """Write one file, with a first line that says what it is. The oldest make room for it."""
+    """Write one file, with a first line that says what it is. Others are evicted if the folder is full."""
     write_text(path, f"# {''.join(filter(str.isprintable, about))}\n{text}")
-    total = 0
-    for count, older in enumerate(kept for kept in listed() if kept.path.parent == path.parent):
-        total += older.size
-        if (count >= MOST_FILES or total > MOST_BYTES) and older.path != path:
-            forget(older.path)
+    files = [file for file in listed() if file.path.parent == path.parent]
+    _evict([file for file in files if file.is_map], spare=path)
+    _evict([file for file in files if not file.is_map], spare=path)
+
+
+def _evict(files: list[Kept], spare: Path) -> None:
+    """Delete some of these files, which are listed newest first, until the rest are within the limits.
+
+    Driving leaves a file for every abandoned branch. So the surplus of a launch that has kept many goes
+    first, and only then the oldest of the rest.
+    """
+    per_launch = Counter[str]()
+    surplus: list[Kept] = []
+    others: list[Kept] = []
+    for file in files:
+        per_launch[file.launch] += 1
+        if per_launch[file.launch] > FILES_PER_LAUNCH:
+            surplus.append(file)
+        else:
+            others.append(file)
+
+    count = len(files)
+    size = sum(file.size for file in files)
+    for file in reversed(others + surplus):
+        if count <= MOST_FILES and size <= MOST_BYTES:
+            return
+        if file.path != spare:
+            forget(file.path)
+            count -= 1
+            size -= file.size
 
 
 def forget(path: Path) -> None:

@@ -81,6 +81,27 @@ def test_the_folder_is_bounded(monkeypatch):
     assert list(map(len, kept_moves())) == [6, 8, 10]
 
 
+def drive_many_branches(student, count):
+    for moves in range(1, count + 1):
+        student.press("left right " * moves + "r")
+
+
+def test_driving_never_evicts_an_edited_map(monkeypatch):
+    monkeypatch.setattr(kept, "MOST_FILES", 3)
+    student = Student().press("E # E w").choose("walk")
+    drive_many_branches(student, 4)
+    drive_many_branches(Student("walk"), 4)
+    assert [one.about for one in kept.listed()][3:] == ["the edited map my-gridworld"]
+
+
+def test_a_launch_with_many_branches_evicts_its_own_before_earlier_labs(monkeypatch):
+    monkeypatch.setattr(kept, "MOST_FILES", 4)
+    monkeypatch.setattr(kept, "FILES_PER_LAUNCH", 2)
+    Student("walk").press("right q")
+    drive_many_branches(Student("walk"), 6)
+    assert sorted(map(len, kept_moves())) == [1, 8, 10, 12]
+
+
 def test_on_a_full_disk_it_asks_and_leaves_no_empty_file(monkeypatch):
     def full(_):
         raise OSError(errno.ENOSPC, "No space left on device")
