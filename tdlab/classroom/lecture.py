@@ -36,9 +36,15 @@ class Lecture:
         self.students: dict[Student, None] = {}
         self._has_teacher = settings.own_lab is None
         self._record, self._shelf = Record(Path(os.fsdecode(settings.record))), Shelf()
-        self._pictures, self._asking, self._seats = Pictures(), m.Asking(), count(1)
+        self._pictures, self._asking = Pictures(), m.Asking()
+        self._seats = count(self._record.last_seat + 1)
         self._votes: list[Vote] = []
         self._report_is_due = self._painting_is_due = False
+
+    @property
+    def _open_question(self) -> Question | None:
+        """The question of the poll that the class is answering, until it is revealed."""
+        return None if self._asking.revealed else self._asking.question
 
     # From the teacher.
 
@@ -51,6 +57,9 @@ class Lecture:
                 self._asking = message
                 for student in self.students:
                     student.typed = student.message = ""
+                    if self._open_question:  # A copy would show the answer, so close both ways to one.
+                        student.menu = None
+                        student.wants_copy = False
                     self._update(student)
             case m.Handout():
                 for student in [student for student in self.students if student.wants_copy]:
@@ -119,8 +128,8 @@ class Lecture:
             follower.forget()
         elif student.menu:
             self._choose(student, student.menu, key)
-        elif self._asking.question and not self._asking.revealed:
-            self._answer(student, self._asking.question, key)
+        elif question := self._open_question:
+            self._answer(student, question, key)
         elif key == "y":
             self._offer_labs(student)
 
@@ -133,19 +142,21 @@ class Lecture:
             typed, student.typed, poll = student.typed, "", self._asking.poll
             if not question.accepts(typed):
                 student.message = f"{typed} is not a number. Write it as .5 or 1/2."
-            elif self._write_down(student, f"poll {poll}", question, typed):
+                return
+            student.poll_attempts[poll] += 1
+            if self._write_down(student, f"poll {poll}", question, typed, student.poll_attempts[poll]):
                 student.answers[poll] = typed
                 self._votes.append(Vote(poll, student.owner.seat, student.owner.name, typed))
                 self._report_soon()
 
-    def _write_down(self, student: Student, where: str, question: Question, typed: str) -> bool:
-        if student.attempts.total() >= limits.ANSWERS:
+    def _write_down(self, student: Student, where: str, question: Question, typed: str, attempt: int) -> bool:
+        if student.answer_count >= limits.ANSWERS:
             student.message = f"That is more than {limits.ANSWERS:,} answers, so it is not counted."
             return False
-        student.attempts[where] += 1
+        student.answer_count += 1
         owner = student.owner
         if typed:
-            self._record.add(owner.name, owner.seat, where, question, typed, student.attempts[where])
+            self._record.add(owner.name, owner.seat, where, question, typed, attempt)
             self._write_record()
         return True
 
@@ -153,9 +164,9 @@ class Lecture:
         """An answer in a lesson. If its next page is never reached, it is recorded with no right answer."""
         answered, student.unsolved = student.unsolved, None
         if answered:
-            self._write_down(
-                student, answered.where, answered.question._replace(answer=right), answered.typed
-            )
+            attempt = self._record.count_attempt(student.owner.name, answered.where)
+            question = answered.question._replace(answer=right)
+            self._write_down(student, answered.where, question, answered.typed, attempt)
 
     def _write_record(self) -> None:
         try:
@@ -231,6 +242,8 @@ class Lecture:
                 student.unsolved = news
             case m.Solved(where, answer) if student.unsolved and student.unsolved.where == where:
                 self._settle(student, answer)
+            case m.Solved(where):
+                self._record.note_solution_shown(student.owner.name, where)
             case m.Done(follows=True):
                 self._follow(student, "")
             case m.Done():

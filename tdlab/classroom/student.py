@@ -34,7 +34,8 @@ class Student:
     message: str = ""
     typed: str = ""
     answers: dict[int, str] = field(default_factory=dict)  # by poll
-    attempts: Counter[str] = field(default_factory=Counter)  # by where it was asked
+    poll_attempts: Counter[int] = field(default_factory=Counter)  # by poll
+    answer_count: int = 0  # in polls and lessons together
     unsolved: Answered | None = None  # in a lesson, until the next page has found the right answer
     menu: Menu | None = None
     wants_copy: bool = False

@@ -30,6 +30,7 @@ class TeacherApp(TdlabApp):
         self._sizes: set[m.Size] = set()
         self._sent: dict[m.Size, Canvas] = {}
         self._stale = asyncio.Event()
+        self._announced = m.Asking()
 
     def on_mount(self) -> None:
         self.run_worker(self._hear_class())
@@ -39,6 +40,18 @@ class TeacherApp(TdlabApp):
 
     def _send(self, message: m.ToGateway) -> None:
         self._gateway.write(packed(message))
+
+    def _announce_poll(self) -> None:
+        """Tell the gateway if a poll has opened or closed.
+
+        Call this before sending a frame or a handout, so that the gateway refuses copies from the moment
+        that anything of the poll can be seen.
+        """
+        poll = self._room.poll
+        asking = m.Asking(poll.number, poll.question, poll.revealed) if poll else m.Asking()
+        if (asking.poll, asking.revealed) != (self._announced.poll, self._announced.revealed):
+            self._announced = asking
+            self._send(asking)
 
     async def _hear_class(self) -> None:
         reader, self._gateway = await asyncio.open_connection(sock=self._link)
@@ -70,6 +83,7 @@ class TeacherApp(TdlabApp):
         self._sizes = report.sizes
         self._sent = {size: self._sent[size] for size in self._sent.keys() & report.sizes - report.missing}
         if report.wants_handout:
+            self._announce_poll()
             self._send(handout_of(self.session))
         counts_differ = before != (room.watching, room.exploring, room.offers)
         return bool(counts_differ or report.votes or report.missing) or isinstance(self.session.page, Roster)
@@ -85,7 +99,7 @@ class TeacherApp(TdlabApp):
 
     async def _broadcast(self) -> None:
         """After the teacher's own frame, and one size at a time, so that the teacher's keys come first."""
-        room, asked, step, news_at, sent_at = self._room, m.Asking(), 0, 0.0, 0.0
+        room, step, news_at, sent_at = self._room, 0, 0.0, 0.0
         while await self._stale.wait():
             self._stale.clear()
             motion = self.session.motion
@@ -96,12 +110,11 @@ class TeacherApp(TdlabApp):
                     await asyncio.wait_for(self._stale.wait(), early)
                 self._stale.set()
                 continue
-            poll, step, sent_at = room.poll, self.session.lab.steps, perf_counter()
+            step, sent_at = self.session.lab.steps, perf_counter()
             news_at = sent_at if is_news else news_at
-            asking = m.Asking(poll.number, poll.question, poll.revealed) if poll else m.Asking()
-            if (asking.poll, asking.revealed) != (asked.poll, asked.revealed):
-                self._send(asked := asking)
+            self._announce_poll()
             for size in sorted(self._sizes):
+                self._announce_poll()  # A key may have opened one since the last size was drawn.
                 canvas = draw_frame(self.session, *size, audience=True)
                 if not canvas.looks_like(self._sent.get(size)):
                     self._sent[size] = canvas

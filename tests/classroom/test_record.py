@@ -83,3 +83,12 @@ def test_a_full_shelf_loses_nothing(monkeypatch):
     with pytest.raises(sqlite3.Error):
         shelf.keep(ana, "large", Handout(b"", bytes(200_000)), small.id)
     assert shelf.take(small.id).work == b"work"
+
+
+def test_the_last_seat_is_found_in_a_record_that_was_edited_by_hand():
+    record = Record(record_path("class.csv"))
+    record.add("ana", 7, "poll 1", Question("?", 1), "1", 1)
+    record.write()
+    with open("class.csv", "ab") as file:
+        file.write(b"\na note\n,Zo\xeb,absent,,,,,,\n,bo,3,poll 1,?,1,1,1,1,an extra cell\n")
+    assert Record(record_path("class.csv")).last_seat == 7
