@@ -57,6 +57,14 @@ class Case:
     def with_settings(self, settings: Mapping[str, Value]) -> "Case":
         return replace(self, settings={**self.settings, **settings})
 
+    @property
+    def has_time_limit(self) -> bool:
+        return any(episode.cut_in is not None for episode in self.episodes)
+
+    def finished(self) -> "Case":
+        """Return the same case with every episode reaching an end, where some were cut short."""
+        return replace(self, episodes=tuple(Episode(episode.moves) for episode in self.episodes))
+
     def setup(self, *specs: Spec) -> Setup:
         """Each method takes those of the settings that it has, but keeps a step size of 1/n."""
         on_pairs = specs[0].method.on_pairs

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from tdlab.checking.variants import TimeLimit, Variant
 from tdlab.envs.world import Floats
 from tdlab.learning.function import Function
 from tdlab.methods import Spec, method_of
-
-AHEAD = ", ahead"  # after a slip: Watkins's cut judges the next action before this update, and not after
 
 
 class Seen(NamedTuple):
@@ -27,8 +26,9 @@ class Seen(NamedTuple):
     epsilon: float
 
 
-def _onward(s: Seen, spec: Spec, slip: str) -> float:
+def _onward(s: Seen, variant: Variant, slip: str) -> float:
     """What the method borrows from the next state. An end's estimates are 0."""
+    spec = variant.spec
     name, row = spec.method.name, s.table[s.next_state]
     if name in ("q-learning", "q-lambda"):
         return float(row.argmax() if slip == "argmax for max" else row.max())
@@ -39,9 +39,15 @@ def _onward(s: Seen, spec: Spec, slip: str) -> float:
     return float(row[s.next_action] if spec.method.on_pairs else row)
 
 
-def _one_step(s: Seen, spec: Spec, slip: str) -> None:
-    (key, R), onward = s.episode[-1], _onward(s, spec, slip)
-    old, alpha, gamma = s.table[key], s.alpha, s.gamma
+def _step_size(s: Seen, variant: Variant, key: Any) -> float:
+    """Count an update and return its step size. A method with no traces keeps its counts in z."""
+    s.z[key] += 1
+    return 1 / float(s.z[key]) if variant.built_in.settings["alpha"] == "1/n" else s.alpha
+
+
+def _one_step(s: Seen, variant: Variant, slip: str) -> None:
+    (key, R), onward = s.episode[-1], _onward(s, variant, slip)
+    old, alpha, gamma = s.table[key], _step_size(s, variant, key), s.gamma
     usual = old + alpha * (R + gamma * onward - old)
     s.table[key] = {
         "misplaced bracket: γ": old + alpha * (R + gamma * (onward - old)),
@@ -55,44 +61,47 @@ def _one_step(s: Seen, spec: Spec, slip: str) -> None:
     }.get(slip, usual)
 
 
-def _monte_carlo(s: Seen, spec: Spec, slip: str) -> None:
-    if not s.terminated:
+def _monte_carlo(s: Seen, variant: Variant, slip: str) -> None:
+    learns_from_cut = s.truncated and variant.time_limit is not TimeLimit.DISCARD
+    if not (s.terminated or learns_from_cut):
         return
-    keys, G, returns = [key for key, _ in s.episode], 0.0, list[float]()
+    keys, returns = [key for key, _ in s.episode], list[float]()
+    G = _onward(s, variant, slip) if variant.time_limit is TimeLimit.BOOTSTRAP else 0.0
     for _, reward in reversed(s.episode):
         G = s.gamma * (reward + G) if slip == "misplaced bracket: reward" else reward + s.gamma * G
         returns.insert(0, G)
     seen = [key[0] for key in keys] if slip == "first visit by state" else keys
     times = list(range(len(keys) - 1 if slip == "last step skipped" else len(keys)))
-    for t in reversed(times) if slip == "backward" else times:
+    for t in reversed(times) if variant.backward else times:
         others = seen[t + 1 :] if slip == "last visit for first" else seen[:t]
-        if spec.settings["visit"] == "every" or seen[t] not in others:
-            s.z[keys[t]] += 1
-            alpha = 1 / s.z[keys[t]] if spec.settings["alpha"] == "1/n" else s.alpha
+        if variant.spec.settings["visit"] == "every" or seen[t] not in others:
+            alpha = _step_size(s, variant, keys[t])
             s.table[keys[t]] += alpha * (returns[0 if slip == "one return for all" else t] - s.table[keys[t]])
 
 
-def _lambda_return(s: Seen, spec: Spec, slip: str) -> None:
+def _lambda_return(s: Seen, variant: Variant, slip: str) -> None:
     """Backward, which matters only to a state that is visited twice."""
-    before, onward = s.table.copy(), _onward(s, spec, slip)
+    before, onward = s.table.copy(), _onward(s, variant, slip)
     for key, reward in reversed(s.episode) if s.terminated or s.truncated else ():
         G = reward + s.gamma * onward
         s.table[key] += s.alpha * (G - s.table[key])
         onward = (1 - s.lam) * before[key] + s.lam * G
 
 
-def _n_step(s: Seen, spec: Spec, slip: str) -> None:
+def _n_step(s: Seen, variant: Variant, slip: str) -> None:
     now = len(s.episode)
     dropped = slip == "last visits dropped" or (slip == "episode shorter than n" and now < s.n)
     stop = now if (s.terminated or s.truncated) and not dropped else now - s.n + 1
     for t in range(max(now - s.n, 0), stop):
         G = sum(s.gamma**k * reward for k, (_, reward) in enumerate(s.episode[t:]))
-        G += s.gamma ** (1 if slip == "γ for γ^n" else now - t) * _onward(s, spec, slip)
-        s.table[s.episode[t][0]] += s.alpha * (G - s.table[s.episode[t][0]])
+        G += s.gamma ** (1 if slip == "γ for γ^n" else now - t) * _onward(s, variant, slip)
+        key = s.episode[t][0]
+        s.table[key] += _step_size(s, variant, key) * (G - s.table[key])
 
 
-def _traces(s: Seen, spec: Spec, slip: str) -> None:
-    ahead, slip = slip.endswith(AHEAD), slip.removesuffix(AHEAD)
+def _traces(s: Seen, variant: Variant, slip: str) -> None:
+    spec = variant.spec
+    ahead = not variant.cuts_when_taken  # Watkins's cut judges the next action before this update
     (key, reward), z, table, watkins = s.episode[-1], s.z, s.table, spec.method.name == "q-lambda"
 
     def explores(state: int, action: int) -> bool:
@@ -106,9 +115,11 @@ def _traces(s: Seen, spec: Spec, slip: str) -> None:
         slip == "traces cleared early" and s.terminated
     ):
         z[...] = 0.0
+    if variant.clears_other_actions:
+        z[key[0]] = 0.0
     z[key] = 1.0 if spec.settings["trace"] == "replacing" else z[key] + 1.0
     fade = s.lam if slip == "missing γ: traces" else s.gamma * s.lam
-    target = reward + s.gamma * _onward(s, spec, slip)
+    target = reward + s.gamma * _onward(s, variant, slip)
     error = target - (table if slip == "no shared δ" else table[key])
     table[...] += s.alpha * error * z * (fade if slip == "traces faded early" else 1.0)
     z[...] *= fade
@@ -156,7 +167,7 @@ _TRACES = [
     "no shared δ",
 ]
 _WATKINS = [slip for slip in WORDS if slip.startswith(("cut on", "ties: cut", "traces never", "argmax"))]
-SLIPS: dict[str, tuple[Callable[[Seen, Spec, str], None], list[str]]] = {
+SLIPS: dict[str, tuple[Callable[[Seen, Variant, str], None], list[str]]] = {
     "td0": (_one_step, _ONE_STEP),
     "sarsa": (_one_step, _ONE_STEP),
     "q-learning": (_one_step, [*_ONE_STEP, "argmax for max"]),
@@ -170,24 +181,22 @@ SLIPS: dict[str, tuple[Callable[[Seen, Spec, str], None], list[str]]] = {
     "sarsa-lambda": (_traces, _TRACES),
     "q-lambda": (_traces, _TRACES + _WATKINS),
 }
-# Ways that are right too, though they can give other numbers than tdlab's.
-ALSO_RIGHT = {
-    "mc": "backward",
-    "mc-control": "backward",
-    "lambda-return": "backward",
-    "q-lambda": "greedy when taken",
-}
 
 
-def miswritten(spec: Spec) -> Iterator[tuple[str, Spec]]:
-    for slip in SLIPS[spec.method.name][1] if spec.method.name in SLIPS else ():
-        yield slip, written_with(spec, slip)
-        if spec.method.name == "q-lambda":
-            yield slip, written_with(spec, slip + AHEAD)
+def miswritten(variant: Variant) -> Iterator[tuple[str, Spec]]:
+    """Yield each known mistake in this variant, with a method that makes it."""
+    _, slips = SLIPS.get(variant.spec.method.name, (None, []))
+    for slip in slips:
+        yield slip, _written_with(variant, slip)
 
 
-def written_with(spec: Spec, slip: str) -> Spec:
-    """The method, as a user's own would be if it had this slip."""
+def correctly_written(variant: Variant) -> Spec:
+    return variant.built_in if variant.is_built_in else _written_with(variant, "no mistake")
+
+
+def _written_with(variant: Variant, slip: str) -> Spec:
+    """Return the method as a user's own would be if it had this mistake."""
+    spec = variant.spec
     rule = SLIPS[spec.method.name][0]
 
     def on_states(
@@ -195,7 +204,9 @@ def written_with(spec: Spec, slip: str) -> Spec:
         gamma: float, alpha: float, lam: float, n: int,
     ) -> None:  # fmt: skip
         moves = [(state, reward) for state, _, reward in episode]
-        rule(Seen(V, z, moves, next_state, 0, terminated, truncated, gamma, alpha, lam, n, 0.0), spec, slip)
+        rule(
+            Seen(V, z, moves, next_state, 0, terminated, truncated, gamma, alpha, lam, n, 0.0), variant, slip
+        )
 
     def on_pairs(
         Q: Floats, z: Floats, episode: Any, next_state: int, next_action: int, terminated: bool,
@@ -203,7 +214,7 @@ def written_with(spec: Spec, slip: str) -> Spec:
     ) -> None:  # fmt: skip
         moves = [((state, action), reward) for state, action, reward in episode]
         ahead = next_state, 0 if terminated else next_action, terminated, truncated
-        rule(Seen(Q, z, moves, *ahead, gamma, alpha, lam, n, epsilon), spec, slip)
+        rule(Seen(Q, z, moves, *ahead, gamma, alpha, lam, n, epsilon), variant, slip)
 
     method = method_of(Function(on_pairs if spec.method.on_pairs else on_states, __file__), slip)
     return Spec(method, tuple(option.default for option in method.options))

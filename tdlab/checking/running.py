@@ -1,39 +1,19 @@
 """Judging many files, each in a process of its own, so that one that hangs or crashes costs only itself."""
 
+import faulthandler
 import multiprocessing
 import os
+import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import redirect_stderr, redirect_stdout
 from multiprocessing.connection import Connection
-from pathlib import Path
 from time import monotonic
 
 from tdlab.checking.verdict import Verdict, judge, read_against
-from tdlab.errors import InputError, quote
 
 SECONDS = 15  # for a file, with its imports
-
-
-def files_in(names: Sequence[str]) -> list[str]:
-    """A folder stands for the Python files in it and in its folders, apart from hidden ones."""
-    files = []
-    for path in map(Path, names):
-        if path.is_dir():
-            found = (file for file in path.rglob("*.[pP][yY]") if file.is_file())
-            shown = [
-                f for f in found if not any(p.startswith((".", "__")) for p in f.relative_to(path).parts)
-            ]
-            if not shown:
-                raise InputError(f"{quote(str(path))} has no .py files.")
-            files += sorted(shown)
-        elif not path.exists():
-            raise InputError(f"There is no file {quote(str(path))}.")
-        elif path.suffix.lower() != ".py":
-            raise InputError(f"{quote(str(path))} is not a .py file. To name a method, use --against.")
-        else:
-            files.append(path)
-    return list(dict.fromkeys(map(str, files)))
+GRACE_SECONDS = 2  # after which a worker that is still running ends itself
 
 
 def judge_all(files: Sequence[str], against: str | None) -> Iterator[Verdict]:
@@ -57,7 +37,8 @@ class _Job:
     def __init__(self, file: str, against: str | None) -> None:
         self.file, self.deadline = file, monotonic() + SECONDS
         self.answer, sender = multiprocessing.Pipe(duplex=False)
-        self.process = multiprocessing.Process(target=_work, args=(file, against, sender), daemon=True)
+        arguments = (file, against, sender, SECONDS + GRACE_SECONDS)
+        self.process = multiprocessing.Process(target=_work, args=arguments, daemon=True)
         self.process.start()
         sender.close()
 
@@ -76,11 +57,22 @@ class _Job:
         return verdict
 
 
-def _work(file: str, against: str | None, sender: Connection) -> None:
+def _work(file: str, against: str | None, sender: Connection, lifetime: float) -> None:
     with open(os.devnull, "w") as nowhere, redirect_stdout(nowhere), redirect_stderr(nowhere):
         for stream in (1, 2):
             os.dup2(nowhere.fileno(), stream)
+        threading.Thread(target=_exit_with_parent, daemon=True).start()
+        # That thread cannot run while the file holds the GIL, as in 9**9**9, but faulthandler's timer can.
+        faulthandler.dump_traceback_later(lifetime, exit=True, file=nowhere)
         try:
             sender.send(judge(file, read_against(against) if against else None))
         except Exception as error:  # such as from a function that gives other numbers each time
             sender.send(Verdict(file, error=f"It could not be checked: {error!r}"))
+
+
+def _exit_with_parent() -> None:
+    """End this worker when the command ends, since a command that is killed cannot stop its workers."""
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)

@@ -11,7 +11,8 @@ import numpy as np
 
 from tdlab import shell
 from tdlab.checking.cases import ACTIONS, STATES, TRIED, Case, Episode, cases, play, smallest
-from tdlab.checking.mistakes import ALSO_RIGHT, WORDS, miswritten, written_with
+from tdlab.checking.mistakes import WORDS, correctly_written, miswritten
+from tdlab.checking.variants import MONTE_CARLO, Variant, variants_of
 from tdlab.envs.world import Flags, Floats
 from tdlab.errors import InputError
 from tdlab.explain.explanation import Role, Sum
@@ -32,6 +33,7 @@ class Verdict:
     file: str
     agrees: bool = False
     method: str | None = None  # that it was held against
+    convention: str | None = None  # in which a correct file differs from that method
     mistake: str | None = None  # its name
     advice: str = ""
     error: str | None = None  # why it gave no numbers
@@ -83,34 +85,55 @@ class Trial:
         self.file, self.own, self.function = file, own, own.method.function
         self.against = against.spec if against else None
         self.fixed = against.fixed if against else dict[str, Value]()
-        self.cases = [case.with_settings(self.fixed) for case in cases(own.method.on_pairs)]
-        self.tables: list[Floats] = []
+        self.cases: list[Case] = []  # that have been played so far
+        self.tables: list[Floats] = []  # that the file gave for each of them
 
     def verdict(self) -> Verdict:
-        built_in = list(self._built_in())
-        for case in self.cases:
+        """Try finished episodes first, so that what a file does at a time limit cannot hide a mistake."""
+        every_case = [case.with_settings(self.fixed) for case in cases(self.own.method.on_pairs)]
+        finished = [case.finished() for case in every_case]
+        cut_short = [case for case in every_case if case.has_time_limit]
+        meant = [self.against] if self.against else list(self._built_in())
+        for stage in (finished, cut_short):
+            if failed := self._play(stage):
+                return self._failed(failed, meant[0])
+            variant = next(filter(None, map(self._matching_variant, meant)), None)
+            if variant is None:
+                return self._diagnosis(meant)
+            meant = [variant.spec]
+        assert variant
+        return Verdict(self.file, True, str(variant.spec), variant.convention)
+
+    def _play(self, stage: list[Case]) -> Case | None:
+        """Record the file's tables for these cases, and return the first case in which it fails, if any."""
+        results = []
+        for case in stage:
             tables, failure = play(case, self.own)
             if failure:
-                return self._failed(case, self.against or built_in[0])
-            self.tables.append(tables)
-        meant = [self.against] if self.against else built_in
-        for spec in meant:
-            if self._is_right(spec):
-                return Verdict(self.file, True, str(spec))
+                return case
+            results.append(tables)
+        # The newest cases go first, since they are the likeliest to rule a candidate out.
+        self.cases = stage + self.cases
+        self.tables = results + self.tables
+        return None
+
+    def _diagnosis(self, meant: list[Spec]) -> Verdict:
+        """Explain why the file is none of the methods that it may be meant to be."""
         if all(
             (tables == case.first.ravel()).all() for case, tables in zip(self.cases, self.tables, strict=True)
         ):
             advice = "It never changes its table. Change it in place, as in V[state] += ..., and return δ."
-            return self._differs(meant[0], "no update", advice)
-        if other := next(filter(self._is_right, built_in), None):
+            return self._differs(Variant(meant[0]), "no update", advice)
+        if other := next(filter(self._matching_variant, self._built_in()), None):
             advice = f"It gives the numbers of {_in_words(other)}, and not of {_in_words(meant[0])}."
             if "z" in self.function.names and not other.method.traces:
                 advice += " Change z in place, as in z *= gamma * lam: z = ... is forgotten."
-            return self._differs(meant[0], f"{_in_words(other)} for {_in_words(meant[0])}", advice)
+            mistake = f"{_in_words(other)} for {_in_words(meant[0])}"
+            return self._differs(self._nearest(meant[:1]), mistake, advice)
         for spec in meant:
             if found := next(self._mistakes(spec), None):
-                return self._differs(spec, *found)
-        return self._differs(min(meant, key=self._distance), None, "")
+                return self._differs(*found)
+        return self._differs(self._nearest(meant), None, "")
 
     def _built_in(self) -> Iterator[Spec]:
         """Each that learns this kind of table, in each of its forms. The plainest are first."""
@@ -121,47 +144,54 @@ class Trial:
                 for words in product(*(option.words for option in forms)):
                     yield spec.with_settings({o.name: word for o, word in zip(forms, words, strict=True)})
 
-    def _averaging(self, spec: Spec) -> list[Spec]:
-        """A function that takes no α may be a sample average."""
-        may = not (self.function.uses("alpha") or "alpha" in self.fixed) and spec.method.drops_cut
-        return [spec, spec.with_settings({"alpha": "1/n"})] if may else [spec]
+    def _variants(self, spec: Spec) -> list[Variant]:
+        with_time_limits = any(case.has_time_limit for case in self.cases)
+        return variants_of(spec, "alpha" in self.fixed, with_time_limits)
 
-    def _right_ways(self, spec: Spec) -> list[Spec]:
-        slip = ALSO_RIGHT.get(spec.method.name)
-        return self._averaging(spec) + ([written_with(spec, slip)] if slip else [])
-
-    def _is_right(self, spec: Spec) -> bool:
-        return any(self._matches(right) for right in self._right_ways(spec))
+    def _matching_variant(self, spec: Spec) -> Variant | None:
+        return next((one for one in self._variants(spec) if self._matches(correctly_written(one))), None)
 
     def _matches(self, spec: Spec, settings: Mapping[str, Value] = {}, cuts_end: bool = False) -> bool:
         for case, tables in zip(self.cases, self.tables, strict=True):
-            episodes = tuple(Episode(one.moves) for one in case.episodes) if cuts_end else case.episodes
-            if differ(
-                tables, play(replace(case.with_settings(settings), episodes=episodes), spec).tables
-            ).any():
+            played = case.finished() if cuts_end else case
+            if differ(tables, play(played.with_settings(settings), spec).tables).any():
                 return False
         return True
 
-    def _mistakes(self, spec: Spec) -> Iterator[tuple[str, str]]:
-        for right in self._right_ways(spec):
+    def _mistakes(self, spec: Spec) -> Iterator[tuple[Variant, str, str]]:
+        """Yield the variant, the name and the advice for each mistake that gives the file's numbers."""
+        variants = self._variants(spec)
+        for variant in variants:
+            right = correctly_written(variant)
             if self._matches(right, {"gamma": 1.0}):
-                yield "missing γ", "What follows a reward is not discounted."
-            if self._matches(right, cuts_end=True):
-                yield "time limit taken as terminal", "An episode that is truncated has not reached an end."
-        for form in self._averaging(spec):
-            for slip, wrong in miswritten(form):
+                yield variant, "missing γ", "What follows a reward is not discounted."
+            if spec.method.name not in MONTE_CARLO and self._matches(right, cuts_end=True):
+                advice = "An episode that is truncated has not reached an end."
+                yield variant, "time limit taken as terminal", advice
+        for variant in variants:
+            for slip, wrong in miswritten(variant):
                 if self._matches(wrong):
-                    yield slip.partition(":")[0], WORDS[slip]
+                    yield variant, slip.partition(":")[0], WORDS[slip]
+        for variant in variants:
+            yield from self._hard_coded(variant)
+
+    def _hard_coded(self, variant: Variant) -> Iterator[tuple[Variant, str, str]]:
+        right = correctly_written(variant)
         written = [float(number) for number in re.findall(r"(?<![\w.])\d*\.?\d+", self.function.text)]
-        for name in (name for name in TRIED if name in {"gamma", *spec.settings}):
+        for name in (name for name in TRIED if name in {"gamma", *variant.spec.settings}):
             argument = "lam" if name == "lambda" else name
             for value in list(dict.fromkeys([*written, 1.0]))[:12]:
                 fits = value in range(1, 100) if name == "n" else value <= 1
-                if fits and self._matches(spec, {name: value}):
+                if fits and self._matches(right, {name: value}):
                     advice = f"It always uses {SYMBOLS[name]} = {value:g}, and not the argument {argument}."
-                    yield f"hard-coded {SYMBOLS[name]}", advice
+                    yield variant, f"hard-coded {SYMBOLS[name]}", advice
 
-    def _distance(self, spec: Spec) -> float:
+    def _nearest(self, specs: list[Spec]) -> Variant:
+        variants = (variant for spec in specs for variant in self._variants(spec))
+        return min((variant for variant in variants if variant.is_built_in), key=self._distance)
+
+    def _distance(self, variant: Variant) -> float:
+        spec = variant.built_in
         some = zip(self.cases[:12], self.tables, strict=False)
         return sum(np.fmin(np.abs(tables - play(case, spec).tables), 1.0).mean() for case, tables in some)
 
@@ -169,14 +199,18 @@ class Trial:
         tables, failure = play(case, self.own)
         return not failure and all(differ(tables, play(case, right).tables).any() for right in rights)
 
-    def _differs(self, spec: Spec, mistake: str | None, advice: str) -> Verdict:
-        rights = self._right_ways(spec)
-        method, spec = str(spec), self._averaging(spec)[0 if mistake == "hard-coded α" else -1]
+    def _differs(self, variant: Variant, mistake: str | None, advice: str) -> Verdict:
+        """Find the smallest case in which the file differs from every correct form of the method."""
+        variants = self._variants(variant.spec)
+        if mistake:  # then it is known whether the file uses α or 1/N
+            variants = [one for one in variants if one.sample_average == variant.sample_average]
+        rights = [correctly_written(one) for one in variants]
+        method, spec = str(variant.spec), variant.built_in
         by_size = sorted(self.cases, key=lambda case: sum(len(one.moves) for one in case.episodes))
         ways = ((case, some) for some in (rights, [spec]) for case in by_size)
         case, rights = next((case, some) for case, some in ways if self._is_wrong(case, some))
         case = smallest(case, self.fixed, lambda other: self._is_wrong(other, rights))
-        if not mistake and any(episode.cut_in is not None for episode in case.episodes):
+        if not mistake and case.has_time_limit:
             advice = "This case is cut short of an end, so truncated is True at its last step."
         lab, history = Lab(case.setup(self.own, spec)), list[Flags]()
         ours, theirs = lab.learners

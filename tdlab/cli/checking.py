@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -16,11 +16,12 @@ from tdlab.tui.drawing.glyphs import harmless
 from tdlab.tui.drawing.sums import in_line
 
 if TYPE_CHECKING:
+    from tdlab.checking.finding import Submission
     from tdlab.checking.verdict import Verdict
 
 FIELDS = (
     *("file", "agrees", "method", "mistake", "error"),
-    *("episodes", "step", "state", "action", "got", "expected", "command"),
+    *("episodes", "step", "state", "action", "got", "expected", "command", "convention"),
 )
 
 
@@ -52,42 +53,65 @@ def check(
     csv: Csv = False,
 ) -> None:
     """Find where a method of your own first goes wrong. This RUNS the files, with all your rights."""
-    from tdlab.checking.running import files_in, judge_all
+    from tdlab.checking.finding import submissions_in
+    from tdlab.checking.running import judge_all
     from tdlab.checking.verdict import read_against
     from tdlab.cli import output
 
     check_one_format(json, csv)
     if against:
         read_against(against)
-    paths, verdicts = files_in(files), []
+    submissions = submissions_in(files)
+    paths = [one.file for one in submissions if not one.why_not_checked]
+    unchecked = [one for one in submissions if one.why_not_checked]
+    verdicts = []
     with output.progress("checking") as show:
         for verdict in judge_all(paths, against):
             verdicts.append(verdict)
             show(len(verdicts) / len(paths))
-    rows = [{name: getattr(verdict, name) for name in FIELDS} for verdict in verdicts]
+    rows = [*map(_row, verdicts), *map(_unchecked_row, unchecked)]
     if json:
-        output.print_json(
-            {
-                "files": [
-                    row | {"settings": v.settings, "first": v.first}
-                    for row, v in zip(rows, verdicts, strict=True)
-                ]
-            }
-        )
+        output.print_json({"files": rows})
     elif csv:
         flat = (row | {"episodes": "; ".join(row["episodes"] or ())} for row in rows)
-        write_csv(sys.stdout, [FIELDS, *(list(row.values()) for row in flat)])
+        write_csv(sys.stdout, [FIELDS, *([row[name] for name in FIELDS] for row in flat)])
     else:
-        lines = _in_full(verdicts[0], bool(against)) if len(paths) == 1 else _listed(verdicts, bool(against))
-        print(*map(harmless, lines), sep="\n")
-    raise typer.Exit(0 if all(verdict.agrees for verdict in verdicts) else 1)
+        print(*map(harmless, _report(verdicts, unchecked, bool(against))), sep="\n")
+    all_checked = bool(verdicts) and all(one.is_hidden for one in unchecked)
+    raise typer.Exit(0 if all_checked and all(verdict.agrees for verdict in verdicts) else 1)
+
+
+def _row(verdict: "Verdict") -> dict[str, Any]:
+    return {name: getattr(verdict, name) for name in (*FIELDS, "settings", "first")}
+
+
+def _unchecked_row(submission: "Submission") -> dict[str, Any]:
+    """Return a row in which `agrees` is None, since the file is not known to be right or wrong."""
+    from tdlab.checking.verdict import Verdict
+
+    verdict = Verdict(submission.file, error=f"Not checked. {submission.why_not_checked}")
+    return _row(verdict) | {"agrees": None}
+
+
+def _report(verdicts: list["Verdict"], unchecked: list["Submission"], named: bool) -> Iterator[str]:
+    if len(verdicts) == 1:
+        yield from _in_full(verdicts[0], named)
+    elif verdicts:
+        yield from _listed(verdicts, named)
+    else:
+        yield "There are no .py files to check."
+    if unchecked:
+        width = max(len(one.file) for one in unchecked)
+        yield from ("", f"{len(unchecked)} not checked:")
+        yield from (f"{one.file:<{width}}  {one.why_not_checked}" for one in unchecked)
 
 
 def _outcome(verdict: "Verdict", named: bool) -> str:
     if verdict.error:
         return f"fails: {verdict.error.removeprefix(verdict.file + ': ')}"
     if verdict.agrees:
-        return f"agrees with {verdict.method}" if named else f"is {verdict.method}"
+        agreement = f"agrees with {verdict.method}" if named else f"is {verdict.method}"
+        return agreement + (f" (by another convention: {verdict.convention})" if verdict.convention else "")
     likeness = f"differs from {verdict.method}" if named else f"is nearest to {verdict.method}, but differs"
     return likeness + (f": {verdict.mistake}" if verdict.mistake else "")
 

@@ -36,7 +36,6 @@ SPOILT = [
     ("td0", "V[state] +=", "V = V +", "no update"),
     ("td0", "reward if", "-reward if", None),
     ("mc", "states[:t]", "states[t + 1 :]", "last visit for first"),
-    ("mc", "if terminated", "if terminated or truncated", "time limit taken as terminal"),
     ("mc", "states[t] not in states[:t]", "True", "every-visit MC for first-visit MC"),
     ("mc", "+ gamma * G", "+ G", "missing γ"),
     (
@@ -75,6 +74,88 @@ def test_a_mistake_is_named_and_its_command_opens_on_both_numbers(method, right,
     pair = lab.world.pair(state, lab.world.actions.index(verdict.action or "go"))
     assert [learner.q[pair] for learner in lab.learners] == [verdict.got, verdict.expected]
     assert verdict.got != approx(verdict.expected)
+
+
+MC_TO_THE_LIMIT = RIGHT["mc"][0].replace("if terminated", "if terminated or truncated")
+REPLACING = "sarsa-lambda:trace=replacing"
+CLEARING = RIGHT[REPLACING][0].replace("z[state, action] = 1", "z[state] = 0; z[state, action] = 1")
+
+
+def with_one_over_n(text, key):
+    """Count the updates, and put 1/N in place of the argument alpha."""
+    count = f"memory[{key}] = memory.get(({key}), 0) + 1; alpha = 1 / memory[{key}]; "
+    update = f"{'Q' if 'Q' in text else 'V'}[{key}] +="
+    assert update in text
+    return text.replace("alpha, gamma", "memory, alpha, gamma").replace(update, count + update)
+
+
+@pytest.mark.parametrize(
+    ("method", "text", "convention"),
+    [
+        ("mc", RIGHT["mc"][0], None),
+        ("mc", MC_TO_THE_LIMIT, "treats a time limit as the end"),
+        (
+            "mc",
+            MC_TO_THE_LIMIT.replace("= 0,", "= V[next_state],").replace("(V,", "(V, next_state,"),
+            "bootstraps at a time limit",
+        ),
+        (
+            "mc",
+            with_one_over_n(MC_TO_THE_LIMIT, "states[t]"),
+            "uses a step size of 1/N; treats a time limit as the end",
+        ),
+        (
+            "mc-control",
+            RIGHT["mc-control"][0]
+            .replace("if terminated", "if terminated or truncated")
+            .replace("(Q,", "(Q, truncated,"),
+            "treats a time limit as the end",
+        ),
+        ("td0", with_one_over_n(RIGHT["td0"][0], "state"), "uses a step size of 1/N"),
+        ("nstep", with_one_over_n(RIGHT["nstep"][0], "episode[t][0]"), "uses a step size of 1/N"),
+        ("q-learning", with_one_over_n(RIGHT["q-learning"][0], "state, action"), "uses a step size of 1/N"),
+        (REPLACING, CLEARING, "clears the traces of a state's other actions"),
+        (
+            "q-lambda:trace=replacing",
+            RIGHT["q-lambda"][1].replace("z[state, action] += 1", "z[state] = 0; z[state, action] = 1"),
+            "clears the traces of a state's other actions",
+        ),
+    ],
+)
+def test_another_convention_agrees_and_is_named(method, text, convention):
+    for verdict in (judged(text, method), judged(text)):
+        assert (verdict.agrees, verdict.method, verdict.convention) == (True, method, convention)
+
+
+@pytest.mark.parametrize(
+    ("method", "text", "mistake"),
+    [
+        ("mc", MC_TO_THE_LIMIT.replace("states[:t]", "states[t + 1 :]"), "last visit for first"),
+        ("mc", MC_TO_THE_LIMIT.replace("+ gamma * G", "+ G"), "missing γ"),
+        ("mc", MC_TO_THE_LIMIT.replace("+ gamma * G", "- gamma * G"), None),
+        (
+            "td0",
+            RIGHT["td0"][0].replace("if terminated", "if terminated or truncated").replace("+=", "="),
+            "old estimate dropped",
+        ),
+        (
+            "td0",
+            with_one_over_n(RIGHT["td0"][0], "state").replace(" - V[state]", ""),
+            "old estimate not subtracted",
+        ),
+        (REPLACING, CLEARING.replace("gamma * lam", "lam"), "missing γ"),
+    ],
+)
+def test_a_convention_or_a_time_limit_does_not_hide_a_mistake(method, text, mistake):
+    verdict = judged(text, method)
+    assert (verdict.agrees, verdict.mistake, verdict.error) == (False, mistake, None)
+    assert not any(episode[-1].isalpha() for episode in verdict.episodes)  # none is cut short
+
+
+def test_mc_that_is_wrong_only_at_a_time_limit_still_differs():
+    verdict = judged(MC_TO_THE_LIMIT.replace("= 0,", "= 5 * truncated,"), "mc")
+    assert (verdict.agrees, verdict.error) == (False, None)
+    assert "cut short" in verdict.advice
 
 
 def test_the_smallest_case_is_the_one_that_a_teacher_would_choose():

@@ -1,9 +1,15 @@
 import csv
 import json
 import shutil
+import signal
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
+from solutions import RIGHT
 
 from tdlab.checking import running
 from tdlab.cli.main import main
@@ -69,6 +75,72 @@ def test_a_folder_gives_a_line_or_a_row_for_each_and_names_stay_text(differing):
     shutil.copy("class/b.py", "=1+1.py")
     rows = list(csv.DictReader(differing("check class/a.py =1+1.py --csv").splitlines()))
     assert [(row["file"], row["agrees"]) for row in rows] == [("class/a.py", "True"), ("'=1+1.py", "False")]
+
+
+def test_all_that_is_not_checked_is_listed_in_every_format(differing):
+    Path("class/b.py").unlink()
+    for name in ("c.ipynb", "d/work.zip", "e.py.txt", ".f.py", "__MACOSX/a.py"):
+        Path("class", name).parent.mkdir(exist_ok=True)
+        Path("class", name).write_text("{}")
+    Path("class/empty").mkdir()
+    Path("class/broken.py").symlink_to("nowhere")
+    Path("class/link").symlink_to("d")
+    names = (".f.py", "__MACOSX", "broken.py", "c.ipynb", "d/work.zip", "e.py.txt", "empty", "link")
+    unchecked = [f"class/{name}" for name in names]
+
+    listed = differing("check class").split("8 not checked:\n")[1].splitlines()
+    assert [line.split()[0] for line in listed] == unchecked
+    assert "notebook" in listed[3]
+    checked, *rest = json.loads(differing("check class --json"))["files"]
+    assert checked["agrees"]
+    assert [(one["file"], one["agrees"]) for one in rest] == [(name, None) for name in unchecked]
+    _, *rows = csv.DictReader(differing("check class --csv").splitlines())
+    assert [(row["file"], row["agrees"]) for row in rows] == [(name, "") for name in unchecked]
+    assert all(row["error"].startswith("Not checked.") for row in rows)
+    assert "class/d/work.zip" in differing("check class/d")
+
+
+def test_a_hidden_file_is_listed_but_does_not_fail_the_check(tdlab):
+    Path("class/b.py").rename("class/.b.py")
+    assert "1 not checked:\nclass/.b.py" in tdlab("check class")
+
+
+def test_a_convention_is_reported_in_every_format(tdlab):
+    Path("mc.py").write_text(RIGHT["mc"][0].replace("if terminated", "if terminated or truncated"))
+    convention = "treats a time limit as the end"
+    assert f"agrees with mc (by another convention: {convention})" in tdlab("check mc.py --against mc")
+    assert tdlab("check mc.py --json")["files"][0]["convention"] == convention
+    assert next(csv.DictReader(tdlab("check mc.py --csv").splitlines()))["convention"] == convention
+
+
+@pytest.mark.parametrize(
+    ("signal_name", "hang", "seconds"),
+    [
+        ("SIGKILL", "time.sleep(60)", 60),
+        ("SIGTERM", "time.sleep(60)", 60),
+        ("SIGKILL", "sum(range(10**10))", 4),
+    ],
+)
+def test_a_worker_ends_when_the_command_is_killed(signal_name, hang, seconds):
+    """The worker holds a lock for as long as it lives. The last one never releases the GIL."""
+    Path("hangs.py").write_text(
+        "import time, filelock\n"
+        "lock = filelock.FileLock('alive.lock')\n"
+        "lock.acquire()\n"
+        "open('started', 'w').close()\n"
+        f"{hang}\n"
+    )
+    script = (
+        "from tdlab.checking import running; from tdlab.cli.main import main;"
+        f"running.SECONDS = {seconds}; main(['check', 'hangs.py'])"
+    )
+    with subprocess.Popen([sys.executable, "-c", script]) as command:
+        while not Path("started").exists() and command.poll() is None:
+            time.sleep(0.02)
+        command.send_signal(getattr(signal, signal_name))
+    assert command.returncode == -getattr(signal, signal_name)
+    with FileLock("alive.lock", timeout=10) as lock:
+        assert lock.is_locked
 
 
 @pytest.mark.parametrize(
