@@ -8,10 +8,11 @@ import numpy as np
 from tdlab.cli import output
 from tdlab.cli.reports import heading
 from tdlab.cli.shared import Results, say
-from tdlab.experiments.charts import Curves, Spread, Surfaces, labels_of
+from tdlab.experiments.charts import MOST_TIES_LISTED, Curves, Spread, Surfaces, labels_of
 from tdlab.experiments.figures import Study
 from tdlab.experiments.pictures import figure_of, save
 from tdlab.experiments.result import ESTIMATE, RMS
+from tdlab.experiments.uncertainty import standard_error, with_error
 from tdlab.files import write_csv
 from tdlab.options import spell
 from tdlab.tui.drawing.canvas import Canvas
@@ -64,6 +65,10 @@ def study_data(study: Study) -> dict[str, object]:
                 "bias": result.bias,
                 "variance": result.variance,
                 "mse": result.mse,
+                "bias_standard_error": result.bias_standard_error,
+                "bias_is_significant": result.bias_is_significant,
+                "variance_standard_error": result.variance_standard_error,
+                "mse_standard_error": result.mse_standard_error,
             }
             for result in study.comparison.results
         ],
@@ -89,7 +94,7 @@ def _rows(study: Study) -> Iterator[Sequence[object]]:
     names = list(dict.fromkeys(name for result in results for name in result.parameters))
     state = experiment.setup.world.states[experiment.state]
     measures = ["rms", "rms_standard_error", "return", "length", "state", "mean", "bias", "variance", "mse"]
-    yield ["method", *names, "runs", "diverged", experiment.unit, *measures]
+    yield ["method", *names, "runs", "diverged", experiment.unit, *measures, "bias_standard_error"]
     for result in results:
         fixed = [
             result.method,
@@ -105,11 +110,12 @@ def _rows(study: Study) -> Iterator[Sequence[object]]:
             np.append(0.0, result.returns),
             np.append(0.0, result.lengths),
         )
-        for *curve, mean, spread in zip(
-            *(c[1:].tolist() for c in (*columns, means[:, ESTIMATE], variance)), strict=True
+        of_state = (means[:, ESTIMATE], variance, result.standard_error(ESTIMATE))
+        for *curve, mean, spread, bias_error in zip(
+            *(column[1:].tolist() for column in (*columns, *of_state)), strict=True
         ):
             bias = mean - result.truth
-            yield [*fixed, *curve, state, mean, bias, spread, bias * bias + spread]
+            yield [*fixed, *curve, state, mean, bias, spread, bias * bias + spread, bias_error]
 
 
 def _print(out: output.Printer, study: Study, title: str, log: bool) -> None:
@@ -117,7 +123,7 @@ def _print(out: output.Printer, study: Study, title: str, log: bool) -> None:
     for chart in study.charts:
         rows = len(chart.results) if isinstance(chart, Spread) else 0
         canvas = Canvas(
-            min(out.console.width, 120), 14 if isinstance(chart, Surfaces) else max(20, 6 + 3 * rows)
+            min(out.console.width, 120), 14 if isinstance(chart, Surfaces) else max(22, 8 + 3 * rows)
         )
         draw_chart(canvas, canvas.area, chart, log)
         out.line()
@@ -134,7 +140,12 @@ def _print_best(out: output.Printer, study: Study) -> None:
         own = [result for result in comparison.results if result.setting.learner == learner]
         best = comparison.leaders[learner]
         value = "-" if best is not comparison.best(learner) else spell(best.setting.value or 0)
-        rows.append((label, value, statistic(comparison.score(best)), f"{sum(r.diverged for r in own):,}"))
+        tied = [spell(result.setting.value or 0) for result in comparison.tied_with_best(learner)]
+        if len(tied) > MOST_TIES_LISTED:
+            tied = [f"{len(tied)} others"]
+        best_score = with_error(comparison.score(best), standard_error(best.scores), statistic)
+        diverged = sum(result.diverged for result in own)
+        rows.append((label, value, ", ".join(tied) or "-", best_score, f"{diverged:,}"))
     out.line()
     score = "mean return" if comparison.by_return else "mean RMS error"
-    out.table(("method", f"best {sweep.option.symbol}", score, "diverged runs"), rows)
+    out.table(("method", f"best {sweep.option.symbol}", "within noise", score, "diverged runs"), rows)

@@ -9,11 +9,13 @@ import numpy as np
 from tdlab.envs.world import Floats
 from tdlab.experiments.comparison import Comparison
 from tdlab.experiments.result import ESTIMATE, LENGTH, RETURN, RMS, Result
+from tdlab.experiments.uncertainty import standard_error, with_error
 from tdlab.lab.lab import Lab
 from tdlab.methods import Spec
 from tdlab.options import spell
 
 BAND_NOTE = "The band is one standard error."
+MOST_TIES_LISTED = 4
 
 
 @dataclass(frozen=True)
@@ -222,6 +224,7 @@ def sweep_curves(comparison: Comparison) -> Curves:
                 np.resize(
                     [comparison.score(result) for result in results], len(x)
                 ),  # level, if it lacks the parameter
+                band=np.resize([standard_error(result.scores) for result in results], len(x)),
                 best=next((index for index, result in enumerate(results) if result is best), None),
                 diverged=f"{sum(result.diverged for result in lost):,} diverged{onset}" if lost else "",
             )
@@ -229,8 +232,10 @@ def sweep_curves(comparison: Comparison) -> Curves:
     note = warning = ""
     if overall:
         where = f"{option.symbol}={spell(overall.setting.value or 0)}"
-        note = f"Best: {labels[overall.setting.learner]} at {where}, {comparison.score(overall):.3g}."
-        warning = _doubts(comparison, [labels[result.setting.learner] for result in _at_edge(comparison)])
+        score = with_error(comparison.score(overall), standard_error(overall.scores))
+        note = f"Best: {labels[overall.setting.learner]} at {where}, {score}."
+        doubts = _doubts(comparison, [labels[result.setting.learner] for result in _at_edge(comparison)])
+        warning = f"{_ties(comparison, labels, option.symbol)} {doubts}".strip()
     if option.name == "gamma":  # a smaller γ makes the task easier, not the method better
         note, warning = "", "Each γ has true values of its own, so these figures do not rank them."
         series = [replace(one, best=None) for one in series]
@@ -245,6 +250,20 @@ def sweep_curves(comparison: Comparison) -> Curves:
         note=note,
         warning=warning,
     )
+
+
+def _ties(comparison: Comparison, labels: Sequence[str], symbol: str) -> str:
+    """Name the settings that the runs cannot tell from the best, so that it is not read as a clear winner."""
+    tied = comparison.tied_with_best()
+    if not tied:
+        return ""
+    if len(tied) > MOST_TIES_LISTED:
+        return f"{len(tied)} other settings are within noise of the best."
+    values: dict[str, list[str]] = {}
+    for result in tied:
+        values.setdefault(labels[result.setting.learner], []).append(spell(result.setting.value or 0))
+    names = [f"{label} at {symbol}={', '.join(tried)}" for label, tried in values.items()]
+    return f"Within noise of the best: {'; '.join(names)}."
 
 
 def _at_edge(comparison: Comparison) -> list[Result]:

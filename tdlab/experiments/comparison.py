@@ -18,6 +18,7 @@ import numpy as np
 from tdlab.errors import InputError, expect
 from tdlab.experiments.experiment import LIVE_COST, OWN_COST, Experiment, Setting, plan
 from tdlab.experiments.result import Result
+from tdlab.experiments.uncertainty import means_differ
 from tdlab.lab.opening import open_setup
 from tdlab.learning.engine import Engine
 from tdlab.learning.loop import Goal
@@ -110,14 +111,25 @@ class Comparison:
 
     def best(self, learner: int | None = None) -> Result | None:
         """The best swept setting, of one learner or of all: never one that diverged, nor α = 0."""
-        rivals = [
+        rivals = self._candidates(learner)
+        return (max if self.by_return else min)(rivals, key=self.score) if rivals else None
+
+    def tied_with_best(self, learner: int | None = None) -> list[Result]:
+        """Return the other swept settings whose scores are within sampling noise of the best one's."""
+        best = self.best(learner)
+        if best is None:
+            return []
+        others = [result for result in self._candidates(learner) if result.setting is not best.setting]
+        return [result for result in others if not means_differ(result.scores, best.scores)]
+
+    def _candidates(self, learner: int | None) -> list[Result]:
+        return [
             result
             for result in self.results
             if learner in (None, result.setting.learner) and result.setting.value is not None
             if not result.diverged and math.isfinite(self.score(result))
             if result.parameters.get("alpha") != 0
         ]
-        return (max if self.by_return else min)(rivals, key=self.score) if rivals else None
 
     @property
     def leaders(self) -> list[Result]:

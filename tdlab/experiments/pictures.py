@@ -9,6 +9,7 @@ import numpy as np
 
 from tdlab.errors import InputError, quote
 from tdlab.experiments.charts import BAND_NOTE, Chart, Curves, Spread, Surfaces, bin_edges
+from tdlab.experiments.uncertainty import with_error
 from tdlab.files import check_folder, replacing
 
 FORMATS = (".png", ".svg", ".pdf")
@@ -129,11 +130,17 @@ def _draw_surfaces(figure: Any, chart: Surfaces, slot: int, across: int) -> None
 def _draw_spread(axes: Any, chart: Spread) -> None:
     edges = bin_edges([np.append(result.estimates, result.truth) for result in chart.results], 60)
     for label, result in zip(chart.labels, chart.results, strict=True):
-        figures = f"bias {result.bias:.2g}, variance {result.variance:.2g}, MSE {result.mse:.2g}"
+        bias = with_error(result.bias, result.bias_standard_error)
+        if result.bias_is_within_noise:
+            bias += " (within noise of 0)"
+        variance = with_error(result.variance, result.variance_standard_error)
+        mse = with_error(result.mse, result.mse_standard_error)
+        figures = f"bias {bias},\nvariance {variance}, MSE {mse}"
         figures = f"{result.diverged} of {result.runs} runs diverged" if result.diverged else figures
         axes.hist(
             result.estimates[np.isfinite(result.estimates)], edges, alpha=0.6, label=f"{label}: {figures}"
         )
     for truth in {result.truth for result in chart.results if np.isfinite(result.truth)}:
         axes.axvline(truth, color="black", linestyle=":", label=f"true value {truth:.4g}")
-    axes.set(xlabel="final estimate", ylabel="runs")
+    axes.margins(y=0.2 * len(chart.results))  # room for the legend
+    axes.set(xlabel="final estimate\n± is one standard error.", ylabel="runs")

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tdlab.envs.world import Floats
 from tdlab.experiments.experiment import Experiment, Setting
+from tdlab.experiments.uncertainty import ROUNDING, differs_from, standard_error, with_error
 from tdlab.learning.records import Rows
 from tdlab.options import Value
 
@@ -27,6 +28,7 @@ class Result:
     means: Floats  # by mark and quantity
     squares: Floats  # the sums of squared deviations from those
     batches: tuple[Floats, ...]  # final estimates
+    score_batches: tuple[Floats, ...]  # each run's score: see `scores`
     episodes: int  # in all the runs
     cut_episodes: int
     curves: Floats  # in a detailed experiment: the chosen state's estimate, by run and mark
@@ -50,6 +52,10 @@ class Result:
         means = table.sum(axis=0) / max(len(table), 1) if len(table) else np.full(table.shape[1:], np.nan)
         finals = table[:, -1, ESTIMATE].copy()
         curves = table[: KEPT_CURVES if experiment.detailed else 0, :, ESTIMATE].copy()
+        if experiment.setup.all_control:
+            scores = (table[:, 1:, RETURN] / _episodes_between_marks(experiment)).mean(axis=1)
+        else:
+            scores = table[:, 1:, RMS].mean(axis=1)
         table -= means
         squares = np.einsum("rmq,rmq->mq", table, table)
         episodes, cut = (int(marks[name][:, -1].sum()) for name in ("episodes", "cut_episodes"))
@@ -61,6 +67,7 @@ class Result:
             means,
             squares,
             (finals,),
+            (scores,),
             episodes,
             cut,
             curves,
@@ -79,14 +86,19 @@ class Result:
             means=self.means + gap * (more.runs / runs),
             squares=self.squares + more.squares + gap * gap * (self.runs * more.runs / runs),
             batches=self.batches + more.batches,
+            score_batches=self.score_batches + more.score_batches,
             episodes=self.episodes + more.episodes,
             cut_episodes=self.cut_episodes + more.cut_episodes,
             curves=np.concatenate([self.curves, more.curves])[:KEPT_CURVES],
         )
 
     def __repr__(self) -> str:
-        figures = {"final rms": self.rms[-1], "bias": self.bias, "variance": self.variance}
-        said = ", ".join(f"{name} {figure:.3g}" for name, figure in figures.items())
+        figures = {
+            "final rms": (self.rms[-1], self.standard_error(RMS)[-1]),
+            "bias": (self.bias, self.bias_standard_error),
+            "variance": (self.variance, self.variance_standard_error),
+        }
+        said = ", ".join(f"{name} {with_error(*figure)}" for name, figure in figures.items())
         return f"<Result of {self.setting.spec}: {f'{self.diverged:,} diverged' if self.diverged else said}>"
 
     @property
@@ -109,8 +121,12 @@ class Result:
     @property
     def returns(self) -> Floats:
         """Each episode's discounted return; counting in steps, the plain sum since the mark before."""
-        between = 1 if self.experiment.by_step else np.diff(self.experiment.marks)
-        return self.means[1:, RETURN] / between
+        return self.means[1:, RETURN] / _episodes_between_marks(self.experiment)
+
+    @property
+    def scores(self) -> Floats:
+        """Each run's RMS error, averaged over the run; or its mean return, if every method is for control."""
+        return np.concatenate(self.score_batches)
 
     @property
     def lengths(self) -> Floats:
@@ -150,3 +166,44 @@ class Result:
     @property
     def mse(self) -> float:
         return self.bias**2 + self.variance
+
+    @property
+    def errors(self) -> Floats:
+        """Each run's final estimate minus the true value. Their mean is the bias."""
+        errors = self.estimates - self.truth
+        return np.where(np.abs(errors) <= ROUNDING * abs(self.truth), 0.0, errors)
+
+    @property
+    def squared_deviations(self) -> Floats:
+        """Each run's squared distance from the mean estimate. Their mean is the variance."""
+        deviations = self.estimates - self.mean
+        return np.where(np.abs(deviations) <= ROUNDING * abs(self.mean), 0.0, deviations**2)
+
+    @property
+    def bias_standard_error(self) -> float:
+        """The standard error of the bias, which is also that of the mean."""
+        return float(self.standard_error(ESTIMATE)[-1])
+
+    @property
+    def variance_standard_error(self) -> float:
+        return standard_error(self.squared_deviations)
+
+    @property
+    def mse_standard_error(self) -> float:
+        return standard_error(self.errors**2)
+
+    @property
+    def bias_is_significant(self) -> bool:
+        """Whether the bias is further from 0 than sampling noise can explain."""
+        return differs_from(self.errors, 0.0)
+
+    @property
+    def bias_is_within_noise(self) -> bool:
+        """Whether a bias was measured, and sampling noise can explain it."""
+        return math.isfinite(self.bias) and bool(self.errors.any()) and not self.bias_is_significant
+
+
+def _episodes_between_marks(experiment: Experiment) -> Floats:
+    """Return what divides the reward between two marks. Where marks are steps, it is left as a sum."""
+    gaps = np.diff(experiment.marks).astype(np.float64)
+    return np.ones_like(gaps) if experiment.by_step else gaps

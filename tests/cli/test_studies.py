@@ -31,7 +31,8 @@ def test_csv_is_tidy_and_agrees_with_json(tdlab):
 def test_the_terminal_gets_charts_with_bias_beside_variance(tdlab):
     text = tdlab("compare walk --runs 20 --episodes 10 --sweep lambda=0:1:3 --ascii")
     assert text.isascii()
-    assert all(words in text for words in ("Best: ", "bias  variance", "ratio 1 / 2", "true .500"))
+    assert all(words in text for words in ("Best: ", "ratio 1 / 2", "true .500"))
+    assert re.search("bias +variance", text)
     assert "figure-12.8" in tdlab("figure")
 
 

@@ -14,6 +14,7 @@ from tdlab.tui.drawing.canvas import Canvas, Rect, Run
 from tdlab.tui.drawing.glyphs import clip, fitting, width_of
 from tdlab.tui.drawing.numbers import brief, count, in_width, statistic
 from tdlab.tui.drawing.plot import BEST, Axis, Line, Span, draw_bars, draw_plot, draw_x_axis, span_of
+from tdlab.tui.drawing.spread_table import spread_table
 from tdlab.tui.drawing.tiles import levels
 
 
@@ -122,19 +123,23 @@ def _draw_spread(canvas: Canvas, area: Rect, chart: Spread) -> None:
             result.truth,
             result.mean,
             result.variance,
-            f"{result.diverged:,} of {result.runs:,} runs diverged" if result.diverged else "",
         )
         for index, (label, result) in enumerate(zip(chart.labels, chart.results, strict=True))
     ]
     inside = canvas.rule(area, (chart.title, s.BOLD), ("  where the runs ended up", s.DIM))
-    draw_samples(canvas, inside, samples, ratios=True)
+    _draw_histograms(canvas, inside, samples, spread_table(chart, inside.width - 2), truth=True)
 
 
-def draw_samples(
-    canvas: Canvas, area: Rect, samples: Sequence[Sample], ratios: bool, truth: bool = True
+def draw_samples(canvas: Canvas, area: Rect, samples: Sequence[Sample], truth: bool = True) -> None:
+    """Draw samples whose means and variances are known exactly."""
+    _draw_histograms(canvas, area, samples, _table(samples, area.width - 2, truth), truth)
+
+
+def _draw_histograms(
+    canvas: Canvas, area: Rect, samples: Sequence[Sample], table: list[list[Run]], truth: bool
 ) -> None:
-    """A histogram for each on one axis, against the truth, and then their figures."""
-    table = _table(samples, area.width - 2, ratios, truth)[: max(area.height - 2, 0)]
+    """Draw a histogram for each sample on one axis, against the truth, with the table below them."""
+    table = table[: max(area.height - 2, 0)]
     plots, below = area.cut_top(area.height - len(table))
     canvas.lines(below.inset(1), table)
     each = (plots.height - 3) // len(samples)
@@ -178,7 +183,7 @@ def _statistic(value: float) -> str:
     return "infinite" if value == math.inf else statistic(value)
 
 
-def _table(samples: Sequence[Sample], width: int, ratios: bool, truth: bool) -> list[list[Run]]:
+def _table(samples: Sequence[Sample], width: int, truth: bool) -> list[list[Run]]:
     """Variance never stands without bias: a method can be steady and still far from the truth."""
     corrected = samples[0].on_policy is not None
     names = max(
@@ -203,10 +208,4 @@ def _table(samples: Sequence[Sample], width: int, ratios: bool, truth: bool) -> 
         cells = ["  " + sample.trouble] if sample.trouble else [_statistic(number) for number in numbers]
         cells += [] if sample.trouble or sample.on_policy is None else [statistic(sample.on_policy).rjust(21)]
         lines.append(row(sample.label, sample.style, cells, s.WARNING if sample.trouble else s.TEXT))
-    for index in range(1, len(samples) if ratios and len(samples) <= 4 else 0):
-        shares = (
-            abs(a / b) if b else math.nan for a, b in zip(figures[0][1:], figures[index][1:], strict=True)
-        )
-        cells = ["", *(f"{statistic(share)}×" if math.isfinite(share) else "-" for share in shares)]
-        lines.append(row(f"ratio 1 / {index + 1}", s.DIM, cells, s.DIM))
     return lines

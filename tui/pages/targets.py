@@ -100,6 +100,6 @@ class Targets(AboutAState):
             longer = f"{words} The figures are exact; the bars are sampled."
             canvas.write(note.x + 1, note.y, fitting(note.width - 2, longer, words), s.DIM)
         if samples:
-            draw_samples(canvas, inside, samples, ratios=False, truth=session.look.truth)
+            draw_samples(canvas, inside, samples, truth=session.look.truth)
         else:
             canvas.paragraph(inside.inset(1), "Working...", s.DIM)

@@ -1,0 +1,80 @@
+import re
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import stats
+
+from tdlab import compare
+from tdlab.experiments.bias_variance import WITHIN_NOISE, error_ratios
+from tdlab.experiments.charts import spread, sweep_curves
+from tdlab.experiments.uncertainty import SIGNIFICANCE_LEVEL, means_differ, ratio_of_means
+from tdlab.tui.drawing.spread_table import spread_table
+
+
+def table_of(comparison):
+    return "\n".join("".join(text for text, _ in line) for line in spread_table(spread(comparison), 78))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_two_biases_that_are_zero_have_no_ratio(seed):
+    comparison = compare("walk", ["mc", "td0"], seed=seed)
+    mc, td = comparison.results
+    assert mc.bias_standard_error == approx(stats.sem(mc.estimates))
+    assert td.mse_standard_error == approx(stats.sem((td.estimates - 0.5) ** 2))
+    bias, variance, _ = error_ratios(mc, td)
+    assert bias == WITHIN_NOISE
+    assert variance.value == approx(mc.variance / td.variance)
+    assert re.search(r"ratio 1 / 2 +within noise +\d\.\d+ ±", table_of(comparison))
+    assert "Bias is within noise of 0 for 1, 2." in table_of(comparison)
+    assert "±" in repr(mc)
+
+
+def test_a_real_bias_is_not_divided_by_one_that_may_be_zero():
+    mc, td = compare("walk", ["mc:alpha=1/n", "td0"], init=0, episodes=20).results
+    assert (mc.bias_is_significant, td.bias_is_significant) == (False, True)
+    assert (error_ratios(mc, td)[0], error_ratios(td, mc)[0]) == ("below 1", "above 1")
+
+
+def test_exact_results_have_exact_ratios():
+    slow, fast = compare("corridor", ["mc:alpha=0.25", "mc:alpha=0.5"], runs=7, episodes=1).results
+    bias, variance, mse = error_ratios(slow, fast)
+    assert (bias.value, variance, mse.value) == (approx(1.5), "equal", approx(2.25))
+
+
+def test_one_run_gives_no_ratio():
+    table = table_of(compare("walk", ["mc", "td0"], runs=1))
+    assert "×" not in table
+    assert "One run cannot tell bias from noise." in table
+
+
+@pytest.mark.parametrize("runs", [2, 5, 100])
+def test_the_test_is_the_paired_t_test(runs):
+    random = np.random.default_rng(0)
+    for shift in np.geomspace(0.01, 1000, 60):
+        first, second = random.normal(size=(2, runs))
+        expected = stats.ttest_rel(first + shift, second).pvalue < SIGNIFICANCE_LEVEL
+        assert means_differ(first + shift, second) == expected
+
+
+def test_a_ratios_standard_error_is_its_spread_over_repeats():
+    random = np.random.default_rng(0)
+    shared, own = random.exponential(size=(2, 1000, 200))
+    values, errors = np.array([ratio_of_means(a + b, a) for a, b in zip(shared, own, strict=True)]).T
+    assert errors.mean() == approx(values.std(), rel=0.1)
+
+
+@pytest.mark.parametrize(("world", "method"), [("walk", "td0"), ("gridworld", "sarsa")])
+def test_each_runs_score_averages_to_the_sweeps(world, method):
+    comparison = compare(world, method, runs=30, episodes=20, sweep="alpha=.1,.5")
+    for result in comparison.results:
+        assert len(result.scores) == 30
+        assert result.scores.mean() == approx(comparison.score(result))
+
+
+def test_a_sweep_names_the_settings_within_noise_of_its_best():
+    comparison = compare("walk", "td0", runs=20, episodes=30, sweep="alpha=.01,.15,.18,.9")
+    (tied,) = comparison.tied_with_best()
+    assert {tied.setting.value, comparison.best().setting.value} == {0.15, 0.18}
+    assert stats.ttest_rel(tied.scores, comparison.best().scores).pvalue > SIGNIFICANCE_LEVEL
+    assert f"Within noise of the best: TD(0) at α={tied.setting.value}." in sweep_curves(comparison).warning
