@@ -13,6 +13,7 @@ from tdlab.experiments.result import Result
 from tdlab.lab.greedy import greedy_route, policy_value
 from tdlab.lab.lab import Lab
 from tdlab.lab.learner import Learner
+from tdlab.lab.on_policy import best_epsilon_greedy_q
 from tdlab.lab.searching import held_episode
 from tdlab.lab.setup import Setup
 from tdlab.learning.views import HeldEpisode
@@ -41,9 +42,14 @@ class Facts:
 
     def Q(self, panel: int, state: State, action: str) -> float:
         """An action value."""
-        world = self._lab.world
-        pairs = {world.action_name(pair): pair for pair in world.pairs(self._state(state))}
-        return float(self._learner(panel).q[pairs[action]])
+        return float(self._learner(panel).q[self._pair(state, action)])
+
+    def epsilon_greedy_Q(self, panel: int, state: State, action: str) -> float:
+        """The exact action value under the best ε-greedy policy, with that panel's ε."""
+        learner = self._learner(panel)
+        if not (learner.method.on_pairs and self._lab.world.modelled):
+            raise InputError("epsilon_greedy_Q needs a method that learns Q, in a world with a table.")
+        return float(best_epsilon_greedy_q(learner.task, learner.epsilon)[self._pair(state, action)])
 
     def true(self, state: State) -> float:
         """The true value."""
@@ -72,9 +78,7 @@ class Facts:
 
     def ratio(self, state: State, action: str) -> float:
         """ρ, with a behaviour policy."""
-        world = self._lab.world
-        pairs = {world.action_name(pair): pair for pair in world.pairs(self._state(state))}
-        return float(self._lab.now.task().ratios[pairs[action]])
+        return float(self._lab.now.task().ratios[self._pair(state, action)])
 
     def w(self, panel: int, feature: int) -> float:
         """A weight, from 1."""
@@ -182,6 +186,10 @@ class Facts:
         """Likewise."""
         return self._result(panel).mse
 
+    def standard_error(self, panel: int) -> float:
+        """There: the standard error of that mean, and of that bias."""
+        return self._result(panel).bias_standard_error
+
     def final_rms(self, panel: int) -> float:
         """There: the mean RMS error at the end."""
         return float(self._result(panel).rms[-1])
@@ -202,6 +210,17 @@ class Facts:
     def best(self, panel: int) -> float:
         """There: the best swept value."""
         return float(self._result(panel).setting.value or 0)
+
+    def ties(self, panel: int) -> int:
+        """There: how many other swept values are within noise of the best."""
+        learner = self._result(panel).setting.learner
+        assert self._comparison
+        return len(self._comparison.tied_with_best(learner))
+
+    def _pair(self, state: State, action: str) -> int:
+        world = self._lab.world
+        pairs = {world.action_name(pair): pair for pair in world.pairs(self._state(state))}
+        return pairs[action]
 
     def _learner(self, panel: int) -> Learner:
         return _numbered(self._lab.learners, panel)

@@ -25,7 +25,7 @@ def test_two_biases_that_are_zero_have_no_ratio(seed):
     bias, variance, _ = error_ratios(mc, td)
     assert bias == WITHIN_NOISE
     assert variance.value == approx(mc.variance / td.variance)
-    assert re.search(r"ratio 1 / 2 +within noise +\d\.\d+ ±", table_of(comparison))
+    assert re.search(r"ratio 1 / 2 +within noise +\d\.\d+× ±", table_of(comparison))
     assert "Bias is within noise of 0 for 1, 2." in table_of(comparison)
     assert "±" in repr(mc)
 

@@ -1,0 +1,87 @@
+"""What on-policy control methods learn, which is not the optimal values that they are scored against.
+
+A method that keeps exploring, and learns about the policy that it follows, settles on the values of the best
+ε-greedy policy (Sutton and Barto, section 5.4). Its error against the optimal values then stays above 0.
+"""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+
+from tdlab.envs.world import Floats
+from tdlab.lab.learner import Learner
+from tdlab.learning import exact
+from tdlab.learning.task import Task
+from tdlab.methods import METHODS, Spec
+
+EPSILON_GREEDY_METHODS = ("mc-control", "sarsa", "expected-sarsa", "nstep-sarsa", "sarsa-lambda")
+SOFTMAX_METHOD = "actor-critic"
+
+
+def learns_exploring_policy(spec: Spec) -> bool:
+    """Return whether this is an on-policy control method that explores.
+
+    Nothing is known of what a user's own method learns, so it does not count.
+    """
+    name = spec.method.name
+    if spec.method is not METHODS.get(name):
+        return False
+    return name == SOFTMAX_METHOD or (name in EPSILON_GREEDY_METHODS and spec.settings["epsilon"] != 0)
+
+
+def scoring_note(specs: Iterable[Spec], measure: str = "RMS error") -> str:
+    """Explain why `measure` is high for the on-policy methods among these. With none, return ""."""
+    titles = list(dict.fromkeys(spec.method.title for spec in specs if learns_exploring_policy(spec)))
+    if not titles:
+        return ""
+    if len(titles) == 1:
+        learns = f"{titles[0]} learns its exploring policy's"
+    else:
+        learns = f"{', '.join(titles[:-1])} and {titles[-1]} learn their exploring policies'"
+    return f"{measure} is against optimal values, but {learns} values."
+
+
+@lru_cache(maxsize=16)
+def best_epsilon_greedy_q(task: Task, epsilon: float) -> Floats:
+    """Return the action values of the best ε-greedy policy, by policy iteration from the optimal policy."""
+    world = task.world
+    greedy = task.probabilities
+    while True:
+        q = _action_values(task, exact.softened(world, greedy, epsilon))
+        best = exact.best_values(world, q)
+        chosen = np.bincount(world.state_of, greedy * q, len(best))
+        # A state changes its action only for a gain beyond rounding, so the iteration ends.
+        improves = best - chosen > exact.TIE * (task.scale + np.abs(best))
+        if not improves.any():
+            return q
+        greedy = np.where(improves[world.state_of], exact.greedy(world, q), greedy)
+
+
+def best_epsilon_greedy_values(task: Task, epsilon: float) -> Floats:
+    """Return what max Q settles on, by state, for an on-policy method with this ε."""
+    return exact.best_values(task.world, best_epsilon_greedy_q(task, epsilon))
+
+
+def on_policy_values(learner: Learner) -> Floats | None:
+    """Return the exact values that an on-policy control learner aims at now, or None for any other."""
+    task = learner.task
+    if not (task.world.modelled and learns_exploring_policy(learner.spec)):
+        return None
+    if learner.method.name == SOFTMAX_METHOD:
+        return exact.evaluate(task.world, learner.behaviour, task.gamma)
+    return best_epsilon_greedy_values(task, learner.epsilon)
+
+
+def on_policy_rms(learner: Learner) -> float | None:
+    """Return the learner's RMS error against `on_policy_values`, weighted as its usual error is."""
+    aim = on_policy_values(learner)
+    if aim is None:
+        return None
+    # `error_of` subtracts the optimal values.
+    return learner.error_of(learner.values - aim + learner.task.truth)
+
+
+def _action_values(task: Task, policy: Floats) -> Floats:
+    values = exact.evaluate(task.world, policy, task.gamma)
+    return exact.action_values(task.world, values, task.gamma)
