@@ -36,7 +36,7 @@ def stepping(world, shape, size):
             app.expect("step 0")
             app.settle(0.5)
         gaps = 0.004, 0.06, 0.004  # stock has no motion, so all that it sends is its first frame
-        steps = np.array([list(map(one_step, apps, gaps)) for _ in range(50)])
+        steps = np.array([list(map(one_step, apps, gaps, strict=True)) for _ in range(50)])
     return np.median(steps[..., 0], axis=0), steps[..., 1].mean(axis=0)
 
 

@@ -2,14 +2,13 @@
 
 import re
 import tomllib
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from tdlab.envs.description import Description, Grid, LongWalk, Table, Unmodelled
 from tdlab.errors import InputError
 
-Shape = TypeVar("Shape")
 MOST_TOML = 2_000_000  # characters; the parser reads about this much in a second
 
 
@@ -29,7 +28,7 @@ def parse_toml(text: str) -> dict[str, Any]:
         raise InputError(f"It is not valid TOML: {cause}.") from error
 
 
-def shaped(data: object, shape: type[Shape]) -> Shape:
+def shaped[Shape](data: object, shape: type[Shape]) -> Shape:
     try:
         return msgspec.convert(data, shape)
     except msgspec.ValidationError as error:

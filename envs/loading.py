@@ -116,7 +116,7 @@ def hints_of(options: Mapping[str, object] | None, legend: object, columns: obje
     return Hints(str(columns or ""), str(legend or ""), options or {})
 
 
-def read_file(text: str, path: Path, hints: Hints) -> "World | Written":
+def read_file(text: str, path: Path, hints: Hints) -> World | Written:
     from tdlab.envs.readers.forms import Described, read_any
     from tdlab.envs.readers.world_files import is_world_file, located
 

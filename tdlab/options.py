@@ -17,7 +17,7 @@ def number(text: str) -> float | None:
     top, slash, bottom = text.replace("−", "-").replace("–", "-").replace(",", ".").partition("/")
     try:
         value = float(top) / float(bottom) if slash else float(top)
-    except (ValueError, ZeroDivisionError):
+    except ValueError, ZeroDivisionError:
         return None
     return value if math.isfinite(value) and "_" not in text else None
 

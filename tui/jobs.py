@@ -3,14 +3,12 @@
 from collections.abc import Callable, Generator, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from time import perf_counter
-from typing import Any, Generic, TypeVar
+from typing import Any
 
-Result = TypeVar("Result")
-Other = TypeVar("Other")
 _WORKER = ThreadPoolExecutor(1)
 
 
-def aside(work: Callable[[], Result], meanwhile: Other) -> Generator[Other, None, Result]:
+def aside[Result, Other](work: Callable[[], Result], meanwhile: Other) -> Generator[Other, None, Result]:
     """For work that cannot be sliced, such as a linear solve: a thread does it, while this yields."""
     future = _WORKER.submit(work)
     try:
@@ -21,7 +19,7 @@ def aside(work: Callable[[], Result], meanwhile: Other) -> Generator[Other, None
     return future.result()
 
 
-class Job(Generic[Result]):
+class Job[Result]:
     """An iterator whose latest item is its answer so far."""
 
     def __init__(self, steps: Iterator[Result], label: str = "") -> None:
@@ -53,7 +51,7 @@ class Findings:
         self._jobs: dict[Hashable, Job[Any]] = {}
         self._about: object = None
 
-    def ask(
+    def ask[Result](
         self, about: object, key: Hashable, start: Callable[[], Iterator[Result]], seconds: float
     ) -> Job[Result]:
         if about != self._about:

@@ -14,7 +14,7 @@ from tdlab.options import Value
 from tdlab.tui.asking import Dialogs
 from tdlab.tui.course import Course
 from tdlab.tui.draft import Draft
-from tdlab.tui.jobs import Findings, Job, Result, aside
+from tdlab.tui.jobs import Findings, Job, aside
 from tdlab.tui.look import MOST_PANELS, Look
 from tdlab.tui.motion import FASTEST, Motion
 from tdlab.tui.playback import SLICE, Playback
@@ -41,7 +41,7 @@ class Notice(NamedTuple):
 class Session:
     dialogs: Dialogs
 
-    def __init__(self, lab: Lab, first_page: Callable[["Session"], "Page"], trusted: bool = True) -> None:
+    def __init__(self, lab: Lab, first_page: Callable[[Session], Page], trusted: bool = True) -> None:
         self.lab, self.trusted = lab, trusted  # a guest may not touch files, or import by a Gymnasium id
         self.look, self.notice = Look(), Notice()
         self.playback, self.motion, self.guessing = Playback(), Motion(), Guessing()
@@ -63,10 +63,10 @@ class Session:
     # Pages.
 
     @property
-    def page(self) -> "Page":
+    def page(self) -> Page:
         return self.pages[-1]
 
-    def push(self, page: "Page") -> None:
+    def push(self, page: Page) -> None:
         self.pages.append(page)
 
     def pop(self, down_to: int | None = None) -> None:
@@ -75,7 +75,7 @@ class Session:
         while len(self.pages) > keep:
             self.pages.pop().close()
 
-    def toggle(self, kind: Callable[["Session"], "Page"]) -> None:
+    def toggle(self, kind: Callable[[Session], Page]) -> None:
         """Open a page, come back to it, or go back from it."""
         kinds: list[object] = [type(page) for page in self.pages]
         if kind not in kinds:
@@ -106,7 +106,9 @@ class Session:
             self.put(Lab(setup, engine=self.lab.engine), undoable)
             self.lab.go_to(step)
 
-    def make(self, work: Callable[[], Result], then: Callable[[Result], object], is_large: bool) -> None:
+    def make[Result](
+        self, work: Callable[[], Result], then: Callable[[Result], object], is_large: bool
+    ) -> None:
         """A large world is built and solved by a thread, while keys wait their turn and escape stops it."""
 
         def solving() -> Iterator[float]:
@@ -211,7 +213,9 @@ class Session:
 
     # Work that takes time.
 
-    def find(self, key: Hashable, start: Callable[[], Iterator[Result]], hurry: bool = False) -> Job[Result]:
+    def find[Result](
+        self, key: Hashable, start: Callable[[], Iterator[Result]], hurry: bool = False
+    ) -> Job[Result]:
         """What a page needs, worked out in slices. While the lab races, only in a `hurry`."""
         if not hurry and (self.lab.busy or self.playback.mode == "fast"):
             return Job(iter(()))

@@ -153,7 +153,7 @@ def _by_action(value: Any) -> list[Any]:
         lone = sparse.issparse(value) or (not sparse.issparse(value[0]) and np.ndim(value[0]) == 1)
         matrices: list[Any] = [value] if lone else list(value)
         return [sparse.csr_array(one, dtype=np.float64) for one in matrices]
-    except (TypeError, ValueError, LookupError):
+    except TypeError, ValueError, LookupError:
         return []
 
 
@@ -161,7 +161,7 @@ def _by_pair(R: Any, states: int, actions: int) -> Floats | None:
     """The rewards by state and action, unless they depend on the next state too."""
     try:
         rewards = np.array(R.toarray() if hasattr(R, "toarray") and R.shape[-1] <= actions else R, np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
     if rewards.shape not in ((states,), (states, 1), (states, actions)):
         return None

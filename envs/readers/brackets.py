@@ -111,7 +111,7 @@ def _unquoted(leaf: str) -> str:
         return leaf
     try:
         return str(ast.literal_eval(leaf.removeprefix("b")))
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return leaf
 
 

@@ -2,12 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
 
 from tdlab import shell
 from tdlab.errors import InputError
 
-Read = TypeVar("Read", covariant=True)
 MOST_OFFERED = 5
 WORLD_FILES = "Any world can be written as a world file, in TOML: see docs/files.md."
 
@@ -20,7 +18,7 @@ class Hints:
     legend: str = ""
     options: Mapping[str, object] = field(default_factory=dict)  # as --set gives them
 
-    def joined(self, more: "Hints") -> "Hints":
+    def joined(self, more: Hints) -> Hints:
         return Hints(
             more.columns or self.columns, more.legend or self.legend, {**self.options, **more.options}
         )
@@ -45,7 +43,7 @@ class Hints:
 
 
 @dataclass(frozen=True)
-class Reading(Generic[Read]):
+class Reading[Read]:
     result: Read
     hints: Hints  # those that choose it
     summary: str
@@ -76,7 +74,7 @@ class AmbiguousError(InputError):
         return "\n".join(self.lines)
 
 
-def choose(readings: Sequence[Reading[Read]], doubt: str) -> Read:
+def choose[Read](readings: Sequence[Reading[Read]], doubt: str) -> Read:
     sure = [reading for reading in readings if reading.sure]
     if len(sure) == 1:
         return sure[0].result

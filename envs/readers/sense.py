@@ -165,7 +165,7 @@ def distinct_ones(readings: dict[Columns, Written]) -> dict[Columns, Written]:
         return (
             np.array_equal(one.reward, other.reward)
             and (one.left, one.action_names) == (other.left, other.action_names)
-            and all(map(np.array_equal, facts(one), facts(other)))
+            and all(map(np.array_equal, facts(one), facts(other), strict=False))
         )
 
     kept: dict[Columns, Written] = {}

@@ -62,7 +62,7 @@ class Sheet:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def with_rows(self, rows: Ints) -> "Sheet":
+    def with_rows(self, rows: Ints) -> Sheet:
         """Only these, in this order."""
         sheet = copy(self)
         sheet.lines, sheet.before, sheet.sizes, sheet.starts = (

@@ -54,14 +54,14 @@ class Case:
     first: Floats  # estimates, by state and action. A method that learns V has one action.
     settings: Mapping[str, Value]
 
-    def with_settings(self, settings: Mapping[str, Value]) -> "Case":
+    def with_settings(self, settings: Mapping[str, Value]) -> Case:
         return replace(self, settings={**self.settings, **settings})
 
     @property
     def has_time_limit(self) -> bool:
         return any(episode.cut_in is not None for episode in self.episodes)
 
-    def finished(self) -> "Case":
+    def finished(self) -> Case:
         """Return the same case with every episode reaching an end, where some were cut short."""
         return replace(self, episodes=tuple(Episode(episode.moves) for episode in self.episodes))
 

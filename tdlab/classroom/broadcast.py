@@ -29,7 +29,7 @@ def canvas_sizes(terminals: Collection[Size]) -> dict[Size, Size]:
 class Picture:
     """The teacher's screen at one size, encoded once for each palette in use."""
 
-    def __init__(self, canvas: Canvas, earlier: "Picture | None") -> None:
+    def __init__(self, canvas: Canvas, earlier: Picture | None) -> None:
         self.canvas, self.before = canvas, earlier.canvas if earlier else None
         self._encoded: dict[tuple[Palette, bool], bytes] = {}
 

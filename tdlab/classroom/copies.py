@@ -84,7 +84,7 @@ class Copy:
             said = self._inbox.feed(data)
         except BlockingIOError:
             return False
-        except (OSError, ValueError):
+        except OSError, ValueError:
             self._fail()
             return False
         for message in said:

@@ -69,7 +69,7 @@ class Class:
         name = socket.gethostname() if where.is_unspecified else bound
         self.room = Room(f"ssh -p {port} yourname@{name}", code, ready.fingerprint, where.is_loopback)
 
-    def __enter__(self) -> "Class":
+    def __enter__(self) -> Class:
         return self
 
     def __exit__(self, *_: object) -> None:

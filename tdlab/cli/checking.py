@@ -81,11 +81,11 @@ def check(
     raise typer.Exit(0 if all_checked and all(verdict.agrees for verdict in verdicts) else 1)
 
 
-def _row(verdict: "Verdict") -> dict[str, Any]:
+def _row(verdict: Verdict) -> dict[str, Any]:
     return {name: getattr(verdict, name) for name in (*FIELDS, "settings", "first")}
 
 
-def _unchecked_row(submission: "Submission") -> dict[str, Any]:
+def _unchecked_row(submission: Submission) -> dict[str, Any]:
     """Return a row in which `agrees` is None, since the file is not known to be right or wrong."""
     from tdlab.checking.verdict import Verdict
 
@@ -93,7 +93,7 @@ def _unchecked_row(submission: "Submission") -> dict[str, Any]:
     return _row(verdict) | {"agrees": None}
 
 
-def _report(verdicts: list["Verdict"], unchecked: list["Submission"], named: bool) -> Iterator[str]:
+def _report(verdicts: list[Verdict], unchecked: list[Submission], named: bool) -> Iterator[str]:
     if len(verdicts) == 1:
         yield from _in_full(verdicts[0], named)
     elif verdicts:
@@ -106,7 +106,7 @@ def _report(verdicts: list["Verdict"], unchecked: list["Submission"], named: boo
         yield from (f"{one.file:<{width}}  {one.why_not_checked}" for one in unchecked)
 
 
-def _outcome(verdict: "Verdict", named: bool) -> str:
+def _outcome(verdict: Verdict, named: bool) -> str:
     if verdict.error:
         return f"fails: {verdict.error.removeprefix(verdict.file + ': ')}"
     if verdict.agrees:
@@ -116,7 +116,7 @@ def _outcome(verdict: "Verdict", named: bool) -> str:
     return likeness + (f": {verdict.mistake}" if verdict.mistake else "")
 
 
-def _listed(verdicts: list["Verdict"], named: bool) -> Iterator[str]:
+def _listed(verdicts: list[Verdict], named: bool) -> Iterator[str]:
     width = max(len(verdict.file) for verdict in verdicts)
     yield from (f"{verdict.file:<{width}}  {_outcome(verdict, named)}" for verdict in verdicts)
     right = sum(verdict.agrees for verdict in verdicts)
@@ -124,7 +124,7 @@ def _listed(verdicts: list["Verdict"], named: bool) -> Iterator[str]:
     yield from ("", f"{right} of {len(verdicts)} {'agree' if named else 'are a known method'}.{hint}")
 
 
-def _in_full(verdict: "Verdict", named: bool) -> Iterator[str]:
+def _in_full(verdict: Verdict, named: bool) -> Iterator[str]:
     from tdlab.checking.cases import COUNT
     from tdlab.checking.verdict import SYMBOLS
 

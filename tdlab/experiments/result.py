@@ -37,7 +37,7 @@ class Result:
     @classmethod
     def of(
         cls, experiment: Experiment, setting: Setting, marks: Rows, snapshots: NDArray[np.float32]
-    ) -> "Result":
+    ) -> Result:
         """From the loop's marks, by run."""
         lost = np.logical_or.accumulate(np.isinf(marks["error"]), axis=1)
         table = np.stack(
@@ -74,7 +74,7 @@ class Result:
             snapshots.astype(np.float64),
         )
 
-    def joined(self, more: "Result") -> "Result":
+    def joined(self, more: Result) -> Result:
         """With more runs, by the pairwise update of Chan, Golub and LeVeque."""
         if not self.runs:
             return more

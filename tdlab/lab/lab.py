@@ -90,23 +90,23 @@ class Lab:
         """The exact values that the first learner aims at."""
         return self.learners[0].true_values
 
-    def step(self, count: int = 1) -> "Lab":
+    def step(self, count: int = 1) -> Lab:
         expect("count", count, Real, "a whole number")
         return self.go_to(max(self.steps + count, 0))
 
-    def back(self, count: int = 1) -> "Lab":
+    def back(self, count: int = 1) -> Lab:
         expect("count", count, Real, "a whole number")
         return self.step(-count)
 
-    def go_to(self, step: int) -> "Lab":
+    def go_to(self, step: int) -> Lab:
         return self._head_for(step, self.patience)
 
-    def _head_for(self, step: int, seconds: float) -> "Lab":
+    def _head_for(self, step: int, seconds: float) -> Lab:
         self.steps, self._finishing = min(int(STEPS.read(step)), self.setup.last_step), None
         self.work(seconds)
         return self
 
-    def run(self, *, episodes: int | None = None, steps: int | None = None, lead: int = 0) -> "Lab":
+    def run(self, *, episodes: int | None = None, steps: int | None = None, lead: int = 0) -> Lab:
         """Go on for this many more steps, or until learner `lead` has finished this many more episodes."""
         if (episodes is None) == (steps is None):
             raise InputError("Give either episodes or steps.")
@@ -115,11 +115,11 @@ class Lab:
         count = int(EPISODES.read(episodes))
         return self.go_to_episode(self._learner(lead, "lead").episodes + count, lead) if count else self
 
-    def finish_episode(self, lead: int = 0) -> "Lab":
+    def finish_episode(self, lead: int = 0) -> Lab:
         """Go to the end of the episode in hand."""
         return self.run(episodes=1, lead=lead)
 
-    def go_to_episode(self, episodes: int, lead: int = 0) -> "Lab":
+    def go_to_episode(self, episodes: int, lead: int = 0) -> Lab:
         """Go to the step at which learner `lead` has finished this many episodes."""
         learner, recording = self._learner(lead, "lead"), self.setup.recording
         episodes = int(EPISODES.read(episodes))
@@ -131,7 +131,7 @@ class Lab:
         self.work(self.patience)
         return self
 
-    def drive(self, action: str, *, lead: int = 0) -> "Lab":
+    def drive(self, action: str, *, lead: int = 0) -> Lab:
         """Take one step with this action, whatever the policy says. It must be open to learner `lead`."""
         self.work()
         expect("action", action, str, "an action's name")
@@ -148,7 +148,7 @@ class Lab:
         expect("path", path, str | PathLike, "a file's name")
         save_lab(self.setup, self.steps, Path(path))
 
-    def tune(self, learner: int | None = None, *, from_now: bool = False, **settings: Value) -> "Lab":
+    def tune(self, learner: int | None = None, *, from_now: bool = False, **settings: Value) -> Lab:
         """Change `gamma`, `policy`, `behaviour`, or parameters (`lambda_` for λ) of one learner or of all.
 
         The same experience is replayed under the new values, unless they apply only `from_now`.
@@ -177,7 +177,7 @@ class Lab:
                 setup = setup.changed(Change(step, name, value, owner))
         return setup
 
-    def set_method(self, learner: int, method: Named | None) -> "Lab":
+    def set_method(self, learner: int, method: Named | None) -> Lab:
         """Replace a learner, add one at the end, or with None remove one. A newcomer catches up."""
         if not callable(method):
             expect("method", method, str | None, "a method's name, a function, or None")
@@ -189,7 +189,7 @@ class Lab:
             )
         )
 
-    def restart(self, seed: int | None = None) -> "Lab":
+    def restart(self, seed: int | None = None) -> Lab:
         """Start again from step 0, with the settings now in force."""
         return self.adopt(
             replace(self.now, seed=self.setup.seed if seed is None else int(SEED.read(seed))), 0
@@ -205,7 +205,7 @@ class Lab:
             learners.append(heir or Learner(setup, index, self.engine))
         return learners
 
-    def adopt(self, setup: Setup, step: int | None = None, learners: list[Learner] | None = None) -> "Lab":
+    def adopt(self, setup: Setup, step: int | None = None, learners: list[Learner] | None = None) -> Lab:
         """Become the lab of this recipe, reusing whatever it shares with the present one."""
         began = perf_counter()
         learners = learners or self.learners_for(setup)

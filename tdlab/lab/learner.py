@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Iterator
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,15 +23,13 @@ from tdlab.learning.task import Task
 from tdlab.methods import Method, Spec
 from tdlab.words import plural
 
-Array = TypeVar("Array", Floats, Ints)
-
 
 class Curve(NamedTuple):
     x: Floats  # episodes, or steps where an episode may never end
     y: Floats
 
 
-def _read_only(array: Array) -> Array:
+def _read_only[Array: (Floats, Ints)](array: Array) -> Array:
     """Writing to a copy would do nothing, and is better refused."""
     array.flags.writeable = False
     return array

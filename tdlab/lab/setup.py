@@ -115,7 +115,7 @@ class Setup:
             if now.behaviour:
                 check_behaviour(now.task(), now.specs, recording)
 
-    def solved(self) -> "Setup":
+    def solved(self) -> Setup:
         """Checked, and with its exact answers worked out: the slow part of taking it up."""
         self.check()
         for index in range(len(self.specs)):
@@ -189,7 +189,7 @@ class Setup:
             self.task(spec).trap is not None for spec in self.specs
         )
 
-    def at(self, step: int) -> "Setup":
+    def at(self, step: int) -> Setup:
         """The settings in force after `step` steps, as a setup with no history."""
         setup = replace(self, changes=(), moves=())
         for change in self.changes:
@@ -207,7 +207,7 @@ class Setup:
         found = list(phases.values())
         return tuple(phase for i, phase in enumerate(found) if i == 0 or phase[1:] != found[i - 1][1:])
 
-    def changed(self, change: Change) -> "Setup":
+    def changed(self, change: Change) -> Setup:
         """With this change, in place of any to the same setting from its step on."""
         applied = self._with(change)  # checks the value
         if change.step and change.name in (option.name for option in FEATURES):
@@ -220,7 +220,7 @@ class Setup:
             return replace(applied, changes=tuple(kept))
         return replace(self, changes=tuple(sorted([*kept, change], key=lambda c: c.step)))
 
-    def with_learner(self, index: int, spec: Spec | None) -> "Setup":
+    def with_learner(self, index: int, spec: Spec | None) -> Setup:
         """With this learner replaced, added at the end, or (given None) removed."""
         specs = (
             *self.specs[:index],
@@ -238,24 +238,24 @@ class Setup:
         ]
         return replace(self, specs=specs, changes=tuple(changes))
 
-    def with_method(self, index: int, spec: Spec) -> "Setup":
+    def with_method(self, index: int, spec: Spec) -> Setup:
         """With a new version of this learner's method, keeping those of its changes that still apply."""
         kept = (c for c in self.changes if c.learner != index or c.name in spec.settings)
         return replace(self.with_learner(index, spec), changes=tuple(kept))
 
-    def only(self, index: int) -> "Setup":
+    def only(self, index: int) -> Setup:
         """With just this learner."""
         own = [c._replace(learner=c.learner and 0) for c in self.changes if c.learner in (None, index)]
         return replace(self, specs=(self.specs[index],), changes=tuple(own))
 
-    def driven(self, step: int, action: int) -> "Setup":
+    def driven(self, step: int, action: int) -> Setup:
         """With this action after `step` steps. Going another way than before drops all that came later."""
         if (step, action) in self.moves:
             return self
         moves = (*(move for move in self.moves if move[0] < step), (step, action))
         return replace(self, moves=moves, changes=tuple(c for c in self.changes if c.step <= step))
 
-    def _with(self, change: Change) -> "Setup":
+    def _with(self, change: Change) -> Setup:
         if change.learner is not None:
             specs = list(self.specs)
             specs[change.learner] = specs[change.learner].with_settings({change.name: change.value})

@@ -67,7 +67,7 @@ class Algorithm:
     def key(self) -> str:
         return f"{self.name}+{self.form}" if self.form else self.name
 
-    def in_form(self, form: Form) -> "Algorithm":
+    def in_form(self, form: Form) -> Algorithm:
         return _in_form(self, form) if form else self
 
     @property

@@ -6,14 +6,11 @@ arrays: the plain loop passes memoryviews, which Python indexes several times as
 """
 
 from collections.abc import Callable
-from typing import TypeVar
-
-Function = TypeVar("Function", bound=Callable[..., object])
 
 MARKED: list[Callable[..., object]] = []
 
 
-def compilable(function: Function) -> Function:
+def compilable[Function: Callable[..., object]](function: Function) -> Function:
     MARKED.append(function)
     return function
 

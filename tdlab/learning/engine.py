@@ -37,7 +37,7 @@ class Compiled:
 
     loops: dict[Algorithm, Loop] = field(default_factory=dict)
     failures: dict[Algorithm, str] = field(default_factory=dict)  # these run plain
-    helpers: dict[Algorithm, "subprocess.Popen[bytes]"] = field(default_factory=dict)
+    helpers: dict[Algorithm, subprocess.Popen[bytes]] = field(default_factory=dict)
     plain_seconds: dict[Algorithm, float] = field(default_factory=lambda: defaultdict(float))
 
 
@@ -50,7 +50,7 @@ def _cores() -> int:
 
 def compiler_process(
     algorithms: Sequence[Algorithm], unhurried: bool, output: int = subprocess.DEVNULL
-) -> "subprocess.Popen[bytes]":
+) -> subprocess.Popen[bytes]:
     """Fills the cache, printing a line as each method is done.
 
     An `unhurried` one gives way to other work, and ends when this process does. Any other finishes, even

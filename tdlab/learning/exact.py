@@ -158,7 +158,7 @@ def _solver(size: int, rows: Ints, columns: Ints, weights: Floats) -> Callable[[
             matrix = np.eye(size)
             np.subtract.at(matrix.ravel(), rows * size + columns, weights)
             return np.asarray(np.linalg.solve(matrix, rewards), dtype=np.float64)
-        except (np.linalg.LinAlgError, RuntimeError):  # singular, to the precision of a float
+        except np.linalg.LinAlgError, RuntimeError:  # singular, to the precision of a float
             return np.full(size, np.nan)
 
     return solve

@@ -22,7 +22,7 @@ Run = Callable[[Goal], None]
 class Feed(Protocol):
     def extend(self, dynamics: Dynamics) -> Dynamics: ...
 
-    def run(self, workspace: "Workspace", goal: Goal, loop: Run) -> None:
+    def run(self, workspace: Workspace, goal: Goal, loop: Run) -> None:
         """Go toward the goal, and leave the agent's place at the state that comes next."""
 
     def save(self) -> Ints: ...
@@ -38,7 +38,7 @@ class Tape:
         r = self._recording
         return extended(dynamics, r.pair, r.reward, r.next_state, r.ending)
 
-    def run(self, workspace: "Workspace", goal: Goal, loop: Run) -> None:
+    def run(self, workspace: Workspace, goal: Goal, loop: Run) -> None:
         r, place, first = self._recording, workspace.place, len(workspace.world.pair_of)
         loop(
             goal._replace(

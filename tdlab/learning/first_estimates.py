@@ -39,7 +39,7 @@ class FirstEstimates:
     def numbers(self) -> list[float]:
         return [float(value) for _, value in (*self.named, (REST, self.rest)) if value != "true"]
 
-    def within(self, world: World) -> "FirstEstimates":
+    def within(self, world: World) -> FirstEstimates:
         """Without the states that a changed world no longer has."""
         live = {name for name, state in world.index.items() if world.live[state]}
         kept = (item for item in self.named if item[0] in live or item[0].rpartition(":")[0] in live)

@@ -39,11 +39,11 @@ class Played:
     stream: int
     began: int  # the step
     start: int
-    player: "Player"  # who took it there, and may still be there
+    player: Player  # who took it there, and may still be there
     policy: object = None  # the one that chose all its actions, if one did
     actions: list[int] = field(default_factory=list)
     results: list[tuple[float, int, int]] = field(default_factory=list)  # reward, next state, ending
-    masks: list["Mask | None"] = field(default_factory=list)  # at the start, then after each action
+    masks: list[Mask | None] = field(default_factory=list)  # at the start, then after each action
 
 
 class Shared:
@@ -107,7 +107,7 @@ class Player:
         return state
 
 
-def _note_mask(workspace: "Workspace", state: int, mask: "Mask | None") -> None:
+def _note_mask(workspace: Workspace, state: int, mask: Mask | None) -> None:
     """Close the actions that the environment masked when this learner reached the state."""
     if mask:
         workspace.closed[workspace.world.pairs(state)] = np.logical_not(mask)
@@ -132,7 +132,7 @@ class Environment:
     def restore(self, saved: Ints) -> None:
         self._actions, self._played = saved.tolist(), None
 
-    def run(self, workspace: "Workspace", goal: Goal, loop: Run) -> None:
+    def run(self, workspace: Workspace, goal: Goal, loop: Run) -> None:
         place, first, budget = workspace.place, len(workspace.world.pair_of), goal.budget
         deadline = perf_counter() + PATIENCE
         while True:
@@ -151,7 +151,7 @@ class Environment:
             if budget <= 0 or (not count and place["begun"]) or perf_counter() > deadline:
                 return
 
-    def _collect(self, workspace: "Workspace", goal: Goal, most: int, deadline: float) -> tuple[int, int]:
+    def _collect(self, workspace: Workspace, goal: Goal, most: int, deadline: float) -> tuple[int, int]:
         """Go toward the goal, writing down what happens. Returns how many steps, and the state after them."""
         values, _, _, agent, _, _ = workspace.plain_arguments(goal)
         world, dynamics, place, actor = (

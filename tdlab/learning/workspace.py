@@ -96,7 +96,7 @@ def _packed(parts: tuple[Any, ...], scratches: list[Floats]) -> tuple[Ints, Any]
     def placed(part: Any, start: int) -> Any:
         if isinstance(part, tuple):
             starts = start + np.cumsum([0, *map(words, part)])
-            return getattr(part, "_make", tuple)(map(placed, part, starts))
+            return getattr(part, "_make", tuple)(map(placed, part, starts, strict=False))
         if not words(part):
             return part
         view = block[start:].view(np.uint8)[: part.nbytes].view(part.dtype).reshape(part.shape)

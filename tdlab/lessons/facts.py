@@ -5,7 +5,6 @@ import math
 import re
 from collections.abc import Callable
 from inspect import cleandoc, signature
-from typing import TypeVar
 
 from tdlab.errors import InputError, quote, unknown
 from tdlab.experiments.comparison import Comparison
@@ -19,12 +18,11 @@ from tdlab.lab.setup import Setup
 from tdlab.learning.views import HeldEpisode
 
 State = int | str
-Item = TypeVar("Item")
 LONGEST_EXPRESSION, DEEPEST_EXPRESSION = 10_000, 200
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 
 
-def _numbered(items: list[Item], panel: int) -> Item:
+def _numbered[Item](items: list[Item], panel: int) -> Item:
     if not 1 <= panel <= len(items):
         raise InputError(f"There is no panel {panel}.")
     return items[panel - 1]

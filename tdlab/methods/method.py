@@ -91,7 +91,7 @@ class Method(Algorithm):
 
     def on_actions(
         self, name: str, title: str, summary: str, actor: Actor = CHOOSING_FIRST, short: str = ""
-    ) -> "Method":
+    ) -> Method:
         """The same rule with a state and an action for each entry, acting ε-greedily."""
         options = (*self.options, *EXPLORING)
         return replace(
@@ -188,7 +188,7 @@ class Spec:
             return None
         return basis_of(world, self.features, *(int(self.settings[name]) for name in _NEEDED[self.features]))
 
-    def with_settings(self, given: Mapping[str, object]) -> "Spec":
+    def with_settings(self, given: Mapping[str, object]) -> Spec:
         """An extra that is left with nothing to do is dropped; or if it is one of those given, refused."""
         method, given = self.method, {key.lower(): value for key, value in given.items()}
         for key in given.keys() & {RATIO.name, KIND.name}:
@@ -209,7 +209,7 @@ class Spec:
         extras = tuple((o.name, values[o.name]) for o in method.extras if o.name in kept)
         return Spec(method, tuple(values[option.name] for option in method.options), extras)
 
-    def in_world(self, world: World) -> "Spec":
+    def in_world(self, world: World) -> Spec:
         """With the world's own features, unless it names others."""
         usual = world.features is not None and self.method.takes(KIND.name) and KIND.name not in self.settings
         return self.with_settings({KIND.name: "own"}) if usual else self

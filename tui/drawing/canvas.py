@@ -34,21 +34,21 @@ class Rect(NamedTuple):
     def holds(self, x: int, y: int) -> bool:
         return self.x <= x < self.right and self.y <= y < self.bottom
 
-    def cut_top(self, rows: int) -> tuple["Rect", "Rect"]:
+    def cut_top(self, rows: int) -> tuple[Rect, Rect]:
         rows = max(0, min(rows, self.height))
         x, y, width, height = self
         return Rect(x, y, width, rows), Rect(x, y + rows, width, height - rows)
 
-    def cut_left(self, columns: int) -> tuple["Rect", "Rect"]:
+    def cut_left(self, columns: int) -> tuple[Rect, Rect]:
         columns = max(0, min(columns, self.width))
         x, y, width, height = self
         return Rect(x, y, columns, height), Rect(x + columns, y, width - columns, height)
 
-    def cut_bottom(self, rows: int) -> tuple["Rect", "Rect"]:
+    def cut_bottom(self, rows: int) -> tuple[Rect, Rect]:
         """What is above, and then those rows."""
         return self.cut_top(self.height - rows)
 
-    def inset(self, columns: int) -> "Rect":
+    def inset(self, columns: int) -> Rect:
         return self._replace(x=self.x + columns, width=max(0, self.width - 2 * columns))
 
 
@@ -170,7 +170,7 @@ class Canvas:
                 self.spans(area.x + 1, area.y, [(" ", TEXT), *title, (" ", TEXT)], area.right)
         return area.cut_top(1)[1]
 
-    def looks_like(self, other: "Canvas | None") -> bool:
+    def looks_like(self, other: Canvas | None) -> bool:
         return (
             other is not None
             and np.array_equal(self.glyphs, other.glyphs)

@@ -59,7 +59,7 @@ class Axis:
     log: bool = False
 
     @classmethod
-    def fitted(cls, span: Span, cells: int, least_apart: int) -> "Axis":
+    def fitted(cls, span: Span, cells: int, least_apart: int) -> Axis:
         """The one that gives the data the most of these cells."""
         low, high = (math.log10(span.low), math.log10(span.high)) if span.log else (span.low, span.high)
         if high - low <= 1e-12 * abs(high):

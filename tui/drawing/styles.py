@@ -4,12 +4,9 @@ Each colour means one thing in every view, and a palette decides what it looks l
 Any colour can be ink, or with `on`, paper.
 """
 
-from typing import TypeVar
-
 import numpy as np
 from numpy.typing import NDArray
 
-Colour = TypeVar("Colour", int, NDArray[np.int64])
 INK_BITS, PAPER_BITS = 0xFF, 0xFF00
 
 TEXT = BACK = 0  # as ink, whatever reads best on its paper; as paper, the background
@@ -36,7 +33,7 @@ SHADE = 0xE000 + LEVELS  # add a level: inside a tile that has no number
 BLOCK = 0xE040 + LEVELS  # add a level: a whole tile of one row
 
 
-def on(colour: Colour) -> Colour:
+def on[Colour: (int, NDArray[np.int64])](colour: Colour) -> Colour:
     return colour << 8
 
 

@@ -30,7 +30,7 @@ class Window:
     @lru_cache(maxsize=16)
     def around(
         cls, layout: Layout, state: int, width: int, height: int, pitch_x: int, pitch_y: int
-    ) -> "Window":
+    ) -> Window:
         """As much as fits, holding `state`. It pans half a window at a time, so it is mostly still."""
 
         def span(place: int, total: int, fits: int) -> range:
@@ -109,7 +109,7 @@ class Tiles:
     chosen: int | None = None
 
     @classmethod
-    def plain(cls, window: Window, colour: int = s.TILE) -> "Tiles":
+    def plain(cls, window: Window, colour: int = s.TILE) -> Tiles:
         return cls(np.where(window.states >= 0, colour, s.BACK), np.zeros(len(window.states), np.int64))
 
     def put(

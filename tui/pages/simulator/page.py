@@ -1,7 +1,7 @@
 """The simulator as a page: its keys, and the order in which its parts are laid out and drawn."""
 
 from functools import partial
-from typing import Literal, TypeVar, get_args
+from typing import Literal, get_args
 
 from tdlab.tui.actions import moving, predicting
 from tdlab.tui.drawing import styles as s
@@ -25,7 +25,6 @@ from tdlab.tui.pages.simulator.zoom import draw_zoom
 from tdlab.tui.session import Session
 from tdlab.tui.wording import short_name
 
-Item = TypeVar("Item")
 Drawn = Literal["numbers", "colours", "bars", "curves"]
 AIRY_ROWS = 40
 _looking = partial(Key, discreet=True, turn="at once")
@@ -182,5 +181,5 @@ def simulator_of(session: Session) -> Simulator:
     return session.pages[0]
 
 
-def _after(item: Item, items: list[Item]) -> Item:
+def _after[Item](item: Item, items: list[Item]) -> Item:
     return items[(items.index(item) + 1) % len(items)] if item in items else items[0]
