@@ -4,16 +4,22 @@ import hashlib
 import inspect
 import os
 import re
+import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import time
 
 from tdlab.learning.algorithm import Algorithm
 
 _HERE = Path(__file__).resolve().parent
+CHECKSUM = "checksum"
+DRAFT = "draft-"
+DAY = 24 * 60 * 60
 
 
 @cache
@@ -56,37 +62,42 @@ def sources(algorithm: Algorithm) -> str:
     return _digest(_HERE, Path(inspect.getfile(algorithm.rule)).resolve().parent)
 
 
-def _seal(algorithm: Algorithm) -> Path:
-    return folder() / f"{name_of(algorithm)}.seal"
-
-
-def _sealed_with(algorithm: Algorithm) -> bytes:
-    try:
-        return _seal(algorithm).read_bytes()
-    except OSError:
-        return b""
+def entry_for(algorithm: Algorithm) -> Path:
+    """Return the folder that holds this version of the algorithm's compiled loop."""
+    return folder() / f"{name_of(algorithm)}-{sources(algorithm)[:16]}"
 
 
 def has(algorithm: Algorithm) -> bool:
-    return _sealed_with(algorithm).startswith(sources(algorithm).encode())
+    return (entry_for(algorithm) / CHECKSUM).exists()
+
+
+def _checksum(entry: Path) -> bytes:
+    files = sorted(entry.glob("*/*.nb[ic]"))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest().encode()
 
 
 @contextmanager
-def sealed(algorithm: Algorithm) -> Iterator[None]:
-    """One process at a time. numba would run damaged code, so its files stay only while they match."""
-    from filelock import FileLock
+def opened(algorithm: Algorithm) -> Iterator[Path]:
+    """Yield a folder for numba to load the loop from, or else to compile it into.
 
-    def files() -> list[Path]:
-        return sorted(folder().glob(f"*/*{name_of(algorithm)}-*.nb[ic]"))
+    A new loop is compiled in a private folder, which is then renamed into place. So there is no lock, and
+    a process that is suspended or killed holds nobody up. numba would run damaged code, so an entry is
+    used only while it matches its checksum.
+    """
+    entry = entry_for(algorithm)
+    if has(algorithm) and (entry / CHECKSUM).read_bytes() == _checksum(entry):
+        yield entry
+        return
+    _remove_outdated(algorithm)
+    with TemporaryDirectory(prefix=DRAFT, dir=folder(), ignore_cleanup_errors=True) as draft:
+        yield Path(draft)
+        Path(draft, CHECKSUM).write_bytes(_checksum(Path(draft)))
+        with suppress(OSError):  # Another process may have finished first.
+            Path(draft).rename(entry)
 
-    def checksum() -> bytes:
-        found = hashlib.sha256(b"".join(map(Path.read_bytes, files())))
-        return (sources(algorithm) + found.hexdigest()).encode()
 
-    with FileLock(_seal(algorithm).with_suffix(".lock")):
-        if _sealed_with(algorithm) != checksum():
-            for file in (_seal(algorithm), *files()):
-                file.unlink(missing_ok=True)
-        yield
-        if _sealed_with(algorithm) != (now := checksum()):
-            _seal(algorithm).write_bytes(now)
+def _remove_outdated(algorithm: Algorithm) -> None:
+    """Remove every entry for this algorithm, and any draft that a killed process left a day ago or more."""
+    abandoned = [path for path in folder().glob(f"{DRAFT}*") if time() - path.stat().st_mtime > DAY]
+    for path in (*folder().glob(f"{name_of(algorithm)}-*"), *abandoned):
+        shutil.rmtree(path, ignore_errors=True)

@@ -69,9 +69,9 @@ def compile_loop(algorithm: Algorithm) -> Loop:
     dispatcher: Any = None
     with suppress(OSError, RuntimeError):  # the second is for nowhere to keep a cache
         if cache.is_usable():
-            with _cache_in(cache.folder()):
-                dispatcher = jit(cache=True)
-            with cache.sealed(algorithm):
+            with cache.opened(algorithm) as folder:
+                with _cache_in(folder):
+                    dispatcher = jit(cache=True)
                 dispatcher.compile(signature)
     if not (dispatcher and dispatcher.signatures):
         dispatcher = jit()

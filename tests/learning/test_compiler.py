@@ -85,11 +85,11 @@ print(len(lab.engine.compiled.loops[lab.learners[0].algorithm].stats.cache_hits)
 def test_a_job_starts_plain_and_changes_over_and_a_damaged_cache_with_no_room_is_done_without(tmp_path):
     small, begun, finished = ["False", "False"], ["False", "True", "True"], ["True", "1"]
     assert python(CHANGING_OVER, tmp_path) == [*small, *begun, *finished]
-    (code,) = tmp_path.glob("*/*/*.nbc")
+    (code,) = tmp_path.rglob("*.nbc")
     code.write_bytes(code.read_bytes().replace(b"\x48\x8b", b"\x0f\x0b"))  # still a sound pickle
     no_room = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))"
     assert not run_with_cache(tmp_path, no_room)
-    assert not [*tmp_path.glob("*/*.seal"), *tmp_path.glob("*/*/*.nbc")]  # so the next use builds it again
+    assert not [*tmp_path.rglob("checksum"), *tmp_path.rglob("*.nbc")]  # so the next use builds it again
 
 
 def test_with_no_numba_everything_runs_plain_and_says_nothing(tmp_path):
@@ -135,3 +135,12 @@ def test_no_two_methods_have_tuples_that_numba_would_take_for_each_other():
     """It tells named tuples apart only by their names and fields."""
     kinds = {method.parameters for method in METHODS.values()}
     assert len({(kind.__name__, kind._fields) for kind in kinds}) == len(kinds)
+
+
+def test_a_process_that_stops_while_it_compiles_holds_nobody_up(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "folder", lambda: tmp_path)
+    with cache.opened(METHODS["td0"]) as stopped:
+        with cache.opened(METHODS["td0"]) as other:
+            assert other != stopped
+        assert cache.has(METHODS["td0"])
+    assert list(tmp_path.iterdir()) == [cache.entry_for(METHODS["td0"])]
