@@ -26,6 +26,7 @@ from tdlab.learning.function import Function, went_wrong
 from tdlab.learning.records import Update
 from tdlab.learning.watchdog import watched
 from tdlab.methods.method import ALPHA, EXPLORING, LAMBDA, Method, N
+from tdlab.methods.neighbours import builtins_for_folder
 from tdlab.words import plural
 
 FILE = re.compile(r"(?is)\s*(.+\.py)\s*(?::(.*))?")  # with any settings
@@ -84,15 +85,18 @@ def from_file(name: str) -> Method:
     return from_text(name, text)
 
 
-@lru_cache(maxsize=16)
 def from_text(name: str, text: str) -> Method:
+    return _from_text(name, text, Path(name).resolve().parent)
+
+
+@lru_cache(maxsize=16)
+def _from_text(name: str, text: str, folder: Path) -> Method:
     """This runs the text, as a module that is not `__main__`."""
     module = ModuleType(f"tdlab_own_{Path(name).stem}")
     vars(module).update(__file__=name, input=_no_keyboard, breakpoint=_no_keyboard)
     if len(text) > MOST_TEXT:
         raise InputError(f"{name} has {len(text):,} characters; the limit for a method is {MOST_TEXT:,}.")
-    if (folder := str(Path(name).resolve().parent)) not in sys.path:
-        sys.path.append(folder)  # for the files beside it
+    vars(module)["__builtins__"] = builtins_for_folder(folder)
     sys.modules[module.__name__] = module  # dataclasses look their module up
     try:
         with watched(name, LOADING), redirect_stdout(io.StringIO()):
