@@ -74,6 +74,7 @@ def driving() -> Table:
         picture=Picture(pages=(Page(rows=" ".join(stops)),), marks={"(home)": "home"}),
         init={stop: float(guess) for stop, guess in zip(stops, guesses, strict=False)},
         methods=("mc:alpha=1", "td0:alpha=1"),
+        is_sample=True,
     )
 
 
@@ -194,7 +195,7 @@ def doubling() -> Table:
         behaviour="leaves",
         features={"A": (1.0,), "B": (2.0,)},
         weights=(1.0,),
-        methods=("td0", "td0:features=table", "td0:ratio=off", "mc"),
+        methods=("td0:alpha=0.1", "td0:features=table", "td0:ratio=off", "mc"),
     )
 
 
@@ -212,5 +213,5 @@ def baird() -> Table:
         behaviour="mostly-dashed",
         features=features | {"7": (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 2.0)},
         weights=(1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 10.0, 1.0),
-        methods=("td0:alpha=0.01", "tdc:alpha=0.005"),
+        methods=("td0:alpha=0.01", "tdc:alpha=0.005,beta=0.05"),
     )

@@ -90,6 +90,7 @@ class Table(Common, frozen=True, kw_only=True):
     states: tuple[str, ...] = ()  # their order, where it is not that of first mention
     policies: dict[str, dict[str, str | dict[str, float]]] = {}
     picture: Picture | None = None
+    is_sample: bool = False  # it is one observed episode, so the true values are not known
 
 
 class LongWalk(Common, frozen=True, kw_only=True):

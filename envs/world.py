@@ -89,6 +89,7 @@ class World:
         self.actions = tuple(actions)
         self.layout = layout
         self.modelled = not isinstance(description, Unmodelled)  # if not, its outcomes are placeholders
+        self.has_true_values = self.modelled and not getattr(description, "is_sample", False)
         self.note = ""  # how it was read
         self.source = ""  # the file that it was read from
         self.hints: list[str] = []  # the options that said how to read that

@@ -21,7 +21,8 @@ from textual.timer import Timer
 from tdlab.errors import InputError
 from tdlab.tui import dispatch, keymap, terminal
 from tdlab.tui.actions.opening import offer_kept
-from tdlab.tui.actions.own_methods import follow_files, has_own
+from tdlab.tui.actions.own_methods import has_own
+from tdlab.tui.actions.reloading import reload_saved_files
 from tdlab.tui.asking import Choice, Field
 from tdlab.tui.drawing.glyphs import harmless
 from tdlab.tui.drawing.palette import RICH_DEPTHS, Palette
@@ -223,7 +224,7 @@ class TdlabApp(App[None]):
             self._file_timer = None
 
     def _look_at_files(self) -> None:
-        if follow_files(self.session):
+        if reload_saved_files(self.session):
             self.changed()
 
     def drawing(self) -> None:

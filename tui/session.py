@@ -10,6 +10,7 @@ from tdlab.errors import EndlessError, InputError
 from tdlab.lab.lab import Lab
 from tdlab.lab.learner import Learner
 from tdlab.lab.setup import Setup
+from tdlab.methods import Method
 from tdlab.options import Value
 from tdlab.tui.asking import Dialogs
 from tdlab.tui.course import Course
@@ -54,7 +55,7 @@ class Session:
         self.room: Room | None = None  # a teacher's class
         self.guest: Guest | None = None  # a student's place in one
         self.waiting_keys = 0
-        self.stamps: dict[tuple[int, str], tuple[int, int]] = {}  # when each panel's file was last saved
+        self.file_stamps: dict[Method, tuple[int, int]] = {}  # the time and size of each version's file
         self._failures: set[object] = set()  # those that have been stopped for
         self.pages = [first_page(self)]
         self.keeper.on_file(lab.setup)
@@ -135,7 +136,8 @@ class Session:
         self.make(lambda: lab.learners_for(setup.solved()), adopt, is_large and world.modelled)
 
     def remember(self, setup: Setup, step: int) -> None:
-        self.past = [*self.past[-9:], (setup, step)]
+        if self.past[-1:] != [(setup, step)]:
+            self.past = [*self.past[-9:], (setup, step)]
 
     def watch(self) -> None:
         """Show the keeper the work in hand. A guest has no folder, and a lesson can stage its pages again."""

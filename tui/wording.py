@@ -63,11 +63,10 @@ def policies_at(learner: Learner, state: int, width: int) -> list[Run]:
 
 
 def diverged_words(learner: Learner) -> str:
-    """The advice for it. Where all three causes meet, a smaller step only takes longer to diverge."""
-    backup = learner.method.backup
-    safe = backup and backup(learner.spec.tuning(1.0).parameters)
-    deadly = learner.corrects and learner.weights is not None and not (safe and safe.always_settles)
-    return "diverged" if deadly else "diverged: lower α or λ"
+    """Say that a learner has diverged, and advise smaller steps only where they would help."""
+    if not learner.smaller_steps_would_help:
+        return "diverged"
+    return "diverged: lower α or λ" if "lambda" in learner.spec.settings else "diverged: lower α"
 
 
 def limit_words(learner: Learner, best: Fit | None, settled: Fit | None) -> list[str]:
@@ -77,10 +76,10 @@ def limit_words(learner: Learner, best: Fit | None, settled: Fit | None) -> list
         return statistic(round(learner.error_of(fit.values), 9))
 
     words = [f"best fit by visits: error {error(best)}"] if best else []
-    if settled and settled.stable and learner.diverged:
-        words.append(f"with smaller steps it would settle at error {error(settled)}")
+    if settled and settled.stable:
+        words.append(f"fixed point: error {error(settled)}, which it nears as α shrinks")
     elif settled:
-        words.append(f"settles at error {error(settled)}" if settled.stable else "never settles: it diverges")
+        words.append("it diverges for every α")
     return words
 
 

@@ -176,7 +176,7 @@ FIGURES = {
     "figure-8.2": Figure(
         "Dyna-Q in the maze, by planning steps",
         "maze",
-        [f"dyna-q:planning={steps}" for steps in (0, 5, 50)],
+        [f"dyna-q:alpha=0.1,planning={steps}" for steps in (0, 5, 50)],
         (episode_lengths,),
         runs=30,
         episodes=50,

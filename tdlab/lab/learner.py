@@ -116,7 +116,10 @@ class Learner(Timeline):
 
     @property
     def true_q(self) -> Floats:
-        return exact.action_values(self.setup.world, self.task.truth, self.task.gamma)
+        world = self.setup.world
+        if not world.has_true_values:
+            return np.full(len(world.state_of), np.nan)
+        return exact.action_values(world, self.task.truth, self.task.gamma)
 
     @property
     def epsilon(self) -> float:
@@ -175,7 +178,9 @@ class Learner(Timeline):
         """The best that its features could do, by the error weighted by visits. None if that is not known."""
         basis = self.workspace.basis
         known = basis and limits.can_be_found(self.task, basis, self.setup.max_steps)
-        return limits.best_fit(self.task, basis) if basis and known else None
+        if not (basis and known):
+            return None
+        return limits.best_fit(self.task, basis).starting_from(self.workspace.first_weights, basis)
 
     @property
     def fixed_point(self) -> Fit | None:
@@ -192,7 +197,19 @@ class Learner(Timeline):
             and limits.can_be_found(self.task, workspace.basis, self.setup.max_steps)
         ):
             corrects = workspace.corrects or method.needs_model or not self.task.behaviour
-            yield from limits.fixed_point(self.task, workspace.basis, backup, corrects)
+            for fit in limits.fixed_point(self.task, workspace.basis, backup, corrects):
+                yield fit and fit.starting_from(workspace.first_weights, workspace.basis)
+
+    @property
+    def smaller_steps_would_help(self) -> bool:
+        """Whether a smaller α is known to stop it diverging. In the deadly triad, it only delays that."""
+        if "alpha" not in self.spec.settings:
+            return False
+        is_off_policy = self.corrects or self.method.needs_model
+        if not (self.workspace.basis and self.method.backup and is_off_policy):
+            return True
+        fixed_point = self.fixed_point
+        return fixed_point is not None and fixed_point.stable
 
     @property
     def cut_episodes(self) -> int:

@@ -18,6 +18,7 @@ from tdlab.errors import InputError, quote, unknown
 from tdlab.files import write_text
 from tdlab.lab import format1
 from tdlab.lab.setup import ON_POLICY, SHARED, STEPS, Change, Setup, make_setup
+from tdlab.lab.step_sizes import method_text
 from tdlab.learning.first_estimates import read_init
 from tdlab.learning.policies import read_policy
 from tdlab.methods import read_spec
@@ -187,7 +188,7 @@ def command_line(setup: Setup, step: int = 0, for_anyone: bool = False) -> str |
         words = [*(words[:2] if unnamed else words), "--from", recording.source]
         words += Hints(columns=recording.columns).words
     words += [word for key, value in world.options.items() for word in ("--set", f"{key}={value}")]
-    words += [word for spec in setup.specs for word in ("-m", str(spec))]
+    words += [word for spec in setup.specs for word in ("-m", method_text(spec, world))]
     for flag, value, default in (
         ("--policy", str(setup.policy), usual.policy),
         ("--behaviour", str(setup.behaviour or ON_POLICY), usual.behaviour or ON_POLICY),

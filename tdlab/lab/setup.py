@@ -12,6 +12,7 @@ from tdlab.envs.recording import Recording
 from tdlab.envs.world import World
 from tdlab.errors import EndlessError, InputError, quote
 from tdlab.lab.off_policy import check_behaviour
+from tdlab.lab.step_sizes import as_a_suggestion, with_default_step_sizes
 from tdlab.learning.algorithm import Algorithm
 from tdlab.learning.dynamics import dynamics_of
 from tdlab.learning.first_estimates import FirstEstimates, place_of, read_init
@@ -224,7 +225,7 @@ class Setup:
         """With this learner replaced, added at the end, or (given None) removed."""
         specs = (
             *self.specs[:index],
-            *([spec.in_world(self.world)] if spec else []),
+            *([with_default_step_sizes(spec.in_world(self.world), self.world)] if spec else []),
             *self.specs[index + 1 :],
         )
         if not specs:
@@ -258,7 +259,10 @@ class Setup:
     def _with(self, change: Change) -> Setup:
         if change.learner is not None:
             specs = list(self.specs)
-            specs[change.learner] = specs[change.learner].with_settings({change.name: change.value})
+            tuned = specs[change.learner].with_settings({change.name: change.value})
+            if change.name in (option.name for option in FEATURES):
+                tuned = with_default_step_sizes(tuned, self.world)
+            specs[change.learner] = tuned
             return replace(self, specs=tuple(specs))
         if change.name == "gamma":
             return replace(self, gamma=float(GAMMA.read(change.value)))
@@ -300,13 +304,14 @@ def make_setup(
         raise InputError(f"{world.name} lists no methods. Name one with -m, or in its methods.")
     specs = [read_spec(name, shared, world, may_run) for name in names]
     if not methods:  # --alpha gives way to a value given with -m, but not to a world's suggestion
+        specs = [as_a_suggestion(spec, world) for spec in specs]
         specs = [spec.with_settings(shared) if "alpha" in spec.settings else spec for spec in specs]
     limit = MAX_STEPS.read(world.max_steps if max_steps is None else max_steps)
     return Setup(
         world=world,
         policy=read_policy(world, defaults.policy if policy is None else policy),
         gamma=float(GAMMA.read(defaults.gamma if gamma is None else gamma)),
-        specs=tuple(specs),
+        specs=tuple(with_default_step_sizes(spec, world) for spec in specs),
         seed=int(SEED.read(seed)),
         init=read_init(world, init),
         max_steps=None if limit == "none" else int(limit),

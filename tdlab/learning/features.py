@@ -99,6 +99,11 @@ class Basis:
         with np.errstate(all="ignore"):  # weights may have overflowed
             return np.bincount(self.state, self.amount * weights[self.index], self.states).astype(np.float64)
 
+    def squared_lengths(self) -> Floats:
+        """Return x(s)·x(s) for each state that has a feature, or a single 0 if none has."""
+        lengths = np.bincount(self.state, self.amount**2, self.states).astype(np.float64)
+        return lengths[lengths > 0] if lengths.any() else np.zeros(1)
+
     def dense(self) -> Floats:
         matrix = np.zeros((self.states, self.size))
         matrix[self.state, self.index] = self.amount

@@ -51,14 +51,14 @@ class FirstEstimates:
         size = len(world.state_of) if on_pairs else len(world.states)
         if self.rest != "true":
             first = np.full(size, float(self.rest))
-        elif world.modelled:
+        elif world.has_true_values:
             true = (
                 exact.action_values(world, task.truth, task.gamma) if on_pairs else task.truth[world.state_of]
             )
             sums = np.bincount(entries.of_pair, np.nan_to_num(true, nan=0.0), size)
             first = sums / np.maximum(np.bincount(entries.of_pair, minlength=size), 1)
         else:
-            raise InputError(f"init cannot be true: {world.name} has no table, and so no true values.")
+            raise InputError(f"init cannot be true: the true values of {world.name} are not known.")
         places = [(*place_of(world, name), value) for name, value in self.named]
         for state, action, value in sorted(places, key=lambda place: place[1] is not None):
             pairs = [pair for pair in world.pairs(state) if action in (None, world.action_of[pair])]

@@ -27,6 +27,14 @@ class Fit(NamedTuple):
     weights: Floats
     values: Floats  # by state
     stable: bool = True  # if not, the method moves away from it
+    free_directions: Floats | None = None  # orthonormal rows, along which no update moves the weights
+
+    def starting_from(self, first_weights: Floats, basis: Basis) -> Fit:
+        """Return this fit with the part of the first weights that no update ever changes."""
+        if self.free_directions is None:
+            return self
+        weights = self.weights + self.free_directions.T @ (self.free_directions @ first_weights)
+        return self._replace(weights=weights, values=basis.values(weights))
 
 
 def can_be_found(task: Task, basis: Basis, max_steps: int | None) -> bool:
@@ -116,5 +124,8 @@ def _traced(onward: Any, lam: float, errors: Floats) -> Floats:
 
 
 def _fit(basis: Basis, A: Floats, b: Floats) -> Fit:
-    weights = np.linalg.lstsq(A, b, rcond=1e-11)[0].astype(np.float64) + 0.0
-    return Fit(weights, basis.values(weights))
+    """Solve A w = b for the smallest w. Where A is singular, also note the directions that it leaves free."""
+    left, sizes, right = np.linalg.svd(A)
+    counts = sizes > 1e-11 * sizes[0]
+    weights = right[counts].T @ (left[:, counts].T @ b / sizes[counts]) + 0.0
+    return Fit(weights, basis.values(weights), free_directions=right[~counts])

@@ -77,7 +77,7 @@ class Task:
     @cached_property
     def truth(self) -> Floats:
         """Each state's true value, NaN where it has none."""
-        if not self.world.modelled:
+        if not self.world.has_true_values:
             return np.where(self.world.live, np.nan, 0.0)
         return exact.evaluate(self.world, self.probabilities, self.gamma)
 
@@ -150,6 +150,8 @@ class Task:
         """Why some states have no true value, or nothing if all have."""
         if not self.world.modelled:
             return "no true value: this world has no table to solve"
+        if not self.world.has_true_values:
+            return "no true value: this is one trip, and a true value is the mean over all trips"
         if not np.isnan(self.truth).any():
             return ""
         if exact.Chain(self.world, self.probabilities).able_to(self.world.terminal)[self.world.live].all():

@@ -153,6 +153,7 @@ class Workspace:
 
         count = len(world.state_of if algorithm.on_pairs else world.states)
         weights = np.zeros(basis.size if basis else count) if init is None else init
+        self.first_weights = weights
         first = basis.values(weights) if basis else weights
         sizes = Sizes(
             len(world.states), len(world.state_of), length, first, len(weights), bool(algorithm.form)

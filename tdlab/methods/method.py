@@ -1,7 +1,7 @@
 """What a method says of itself. The pickers, the help, the command line and the docs follow from it."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, get_type_hints
@@ -127,6 +127,7 @@ class Spec:
     method: Method
     values: tuple[Value, ...]
     extras: tuple[tuple[str, Value], ...] = ()
+    named_by_user: frozenset[str] = field(default=frozenset(), compare=False)  # the settings that were given
 
     @cached_property
     def chosen(self) -> list[tuple[Option, Value]]:
@@ -141,6 +142,11 @@ class Spec:
     @property
     def features(self) -> str:
         return str(dict(self.extras).get(KIND.name, KIND.default))
+
+    @property
+    def feature_settings(self) -> dict[str, Value]:
+        """The kind of features, with the counts that this kind needs."""
+        return {KIND.name: self.features} | {name: self.settings[name] for name in _NEEDED[self.features]}
 
     @property
     def ratio(self) -> str:
@@ -207,7 +213,8 @@ class Spec:
             if option.name in given.keys() - kept:
                 raise InputError(f"{method.name} has no use for {option.name} with features={kind}.")
         extras = tuple((o.name, values[o.name]) for o in method.extras if o.name in kept)
-        return Spec(method, tuple(values[option.name] for option in method.options), extras)
+        chosen = tuple(values[option.name] for option in method.options)
+        return Spec(method, chosen, extras, self.named_by_user | given.keys())
 
     def in_world(self, world: World) -> Spec:
         """With the world's own features, unless it names others."""
@@ -247,11 +254,14 @@ class Spec:
         given = ",".join(f"{name}={spell(value)}" for name, value in self.settings.items())
         return f"{self.method.name}:{given}".rstrip(":")
 
-    def __str__(self) -> str:
-        """As `-m` takes it, without the defaults."""
+    def text(self, also: Collection[str] = ()) -> str:
+        """As `-m` takes it. A setting that has its usual value is left out, unless it is in `also`."""
         changed = ",".join(
             f"{option.name}={spell(value)}"
             for option, value in self.chosen
-            if value != option.default or option.name in (KIND.name, RATIO.name)
+            if value != option.default or option.name in (KIND.name, RATIO.name, *also)
         )
         return f"{self.method.name}:{changed}" if changed else self.method.name
+
+    def __str__(self) -> str:
+        return self.text()

@@ -61,3 +61,22 @@ def test_a_guest_can_copy_the_teachers_own_world_but_has_no_picker():
     assert guest.press("ctrl+o ctrl+s").screen == teacher.screen
     assert guest.asked is None
     assert "Unknown world" in guest.press("w").choose("os:Path-v0").screen
+
+
+def test_an_edit_never_erases_learning_under_the_words_from_now_on():
+    student = Student("gridworld", steps=200).press("k E right # enter")
+    learned = Lab("gridworld").step(200).learners[1].values
+    assert student.asked[0] == "A new map cannot apply from now on"
+    assert student.choose("cancel").lab.learners[1].values == approx(learned)
+    assert student.press("enter").choose("start again").lab.steps == 0
+    assert "from now on" not in student.screen
+    assert student.press("ctrl+z").lab.learners[1].values == approx(learned)
+
+
+def test_other_changes_that_start_again_ask_too():
+    student = Student("gridworld", steps=200).press("k")
+    setup = student.lab.setup
+    assert "cannot apply" in student.press("s").fill({"seed": "4"}).asked[0]
+    assert "cannot apply" in student.press("W").fill({"slip": "0"}).asked[0]
+    assert "cannot apply" in student.press("2 ~").choose("groups,count=2").asked[0]
+    assert student.lab.setup == setup

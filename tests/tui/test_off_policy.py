@@ -35,7 +35,7 @@ def test_the_ratio_is_on_the_tape_and_in_the_sums_and_a_zero_cuts_the_credit():
 def test_a_thousand_states_are_a_curve_on_which_one_update_moves_a_hundred():
     student = Student("walk1000", size=(120, 36), steps=3000).press("space")
     assert "1 weight, and so 100 states" in student.words
-    assert re.search(r"settles( at)? \.133 +best( fit)? \.0541", student.screen)
+    assert re.search(r"fixed (point|pt) \.133 +best( fit)? \.0541", student.screen)
     canvas = student.canvas
     marks = (canvas.glyphs == ord(s.UPDATED)).sum(axis=0)
     assert marks[:40].sum() == 1
@@ -50,7 +50,7 @@ def test_features_are_picked_for_a_panel_and_kept_when_its_method_changes():
     assert "4 weights" in student.screen
     assert "a table: 9 estimates" in student.screen
     assert "the best fit" in student.press("v v v").screen
-    assert "where it settles" in student.press("v").screen
+    assert "the fixed point" in student.press("v").screen
     assert str(student.press("m").choose("tdc").lab.now.specs[1]) == "tdc:features=groups,count=2"
     assert "from another state" in student.press("i").screen
     assert "cannot use features" in Student("cliff").press("1 ~").notice
@@ -84,7 +84,7 @@ def test_tdc_is_asked_for_and_worked_up_to_the_number_in_its_panel():
 def test_a_learner_that_has_diverged_is_not_said_to_settle():
     words = Student("baird", "tdc", steps=1500, size=(120, 30)).words
     assert "diverged" in words
-    assert "settles" not in words
+    assert "fixed p" not in words
 
 
 def test_another_method_keeps_the_ratio_off():

@@ -9,7 +9,7 @@ from student import Student
 
 from tdlab import InputError, Lab, compare, open_lab
 from tdlab.lessons.script import load_lesson
-from tdlab.tui.actions.own_methods import follow_files
+from tdlab.tui.actions.reloading import reload_saved_files
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 RIGHT, WRONG = ((EXAMPLES / f"my_td0{end}.py").read_text() for end in ("", "_wrong"))
@@ -57,11 +57,11 @@ def test_one_key_goes_to_the_first_step_that_differs_and_the_cell_is_marked():
 def test_saving_the_file_reloads_it_and_a_broken_save_keeps_the_last_version():
     student = student_of(WRONG, "gridworld", gamma=0.9, steps=300)
     assert not agree(student.lab)
-    assert not follow_files(student.session)
+    assert not reload_saved_files(student.session)
     for stamp, text, told in ((1, RIGHT, "loaded again"), (2, "def update(:", "keeps the last version")):
         Path("mine.py").write_text(text)
         os.utime("mine.py", (stamp, stamp))
-        assert follow_files(student.session)
+        assert reload_saved_files(student.session)
         student.wait()
         assert told in student.notice
         assert student.lab.steps == 300
@@ -135,3 +135,35 @@ def test_a_world_file_a_lesson_and_a_guest_cannot_run_one():
     assert not Path("ran").exists()
     assert load_lesson("lesson.toml", True)
     assert Path("ran").exists()
+
+
+def test_undo_does_not_bring_back_an_old_version_of_the_file():
+    student = student_of(WRONG, "gridworld", gamma=0.9, steps=300)
+    reload_saved_files(student.session)
+    student.press("r")
+    Path("mine.py").write_text(RIGHT)
+    os.utime("mine.py", (1, 1))
+    assert reload_saved_files(student.session)
+    student.press("ctrl+z")
+    assert student.lab.steps == 300
+    assert agree(student.lab)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "import helper\ndef update(V, state):\n    V[state] = helper.number()",
+        "from helper import number\ndef update(V, state):\n    V[state] = number()",
+        "def update(V, state):\n    import parts.numbers\n    V[state] = parts.numbers.NUMBER",
+    ],
+)
+def test_each_file_imports_its_own_neighbours(text):
+    for number in (1, 2):
+        Path(f"student{number}/parts").mkdir(parents=True)
+        Path(f"student{number}/mine.py").write_text(text)
+        Path(f"student{number}/parts/numbers.py").write_text(f"NUMBER = {number}")
+        Path(f"student{number}/helper.py").write_text(
+            "def number():\n    from parts import numbers\n    return numbers.NUMBER"
+        )
+    lab = Lab("walk", ["student1/mine.py", "student2/mine.py"]).step()
+    assert [learner.values[3] for learner in lab.learners] == [1, 2]

@@ -10,9 +10,11 @@ from tdlab.envs.world import World
 from tdlab.errors import InputError, unknown
 from tdlab.lab.lab import Lab
 from tdlab.lab.setup import ON_POLICY, Setup, make_setup
+from tdlab.lab.step_sizes import STEP_SIZES
 from tdlab.learning.policies import frozen, policy_names
 from tdlab.methods import FEATURES, FILE, METHODS, read_spec
 from tdlab.options import Value, assignments, read_options, spell
+from tdlab.tui.actions.fresh_start import confirm_fresh_start
 from tdlab.tui.asking import Choice, Field
 from tdlab.tui.look import MOST_PANELS
 from tdlab.tui.session import Session
@@ -65,6 +67,8 @@ def _pick_method_for(session: Session, panel: int) -> None:
         kept = {
             key: value for key, value in old.settings.items() if value != "1/n" and key not in OWN_SETTINGS
         }
+        for step_size in set(STEP_SIZES) - old.named_by_user:
+            kept.pop(step_size, None)  # It was only a default, and the newcomer has its own.
         if FILE.fullmatch(name) and not session.trusted:
             raise unknown("method", name, METHODS)
         spec = read_spec(name, kept, lab.world, may_run=session.trusted)
@@ -111,7 +115,8 @@ def world_options(session: Session) -> None:
             o.name: typed[o.name] for o in WORLDS[world.name].all_options if typed[o.name] != spell(o.default)
         }
         read_options(world.name, WORLDS[world.name].all_options, given)  # while the form can still say so
-        enter(session, partial(load_world, world.name, given), keep_task=True)
+        load = partial(load_world, world.name, given)
+        confirm_fresh_start(session, "A changed world", lambda: enter(session, load, keep_task=True))
 
     session.dialogs.form(f"Options of {world.name}", fields, apply)
 
@@ -209,7 +214,8 @@ def _pick_features_for(session: Session, panel: int) -> None:
         settings: dict[str, Value] = {"features": kind, **assignments(rest.split(","))}
         if spec.settings.get("ratio") == "weighted" and kind != "table":
             settings["ratio"] = "ordinary"
-        lab.adopt(lab.tuned(lab.setup, settings, panel, from_now=False))
+        setup = lab.tuned(lab.setup, settings, panel, from_now=False)
+        confirm_fresh_start(session, "A change of features", lambda: lab.adopt(setup))
 
     choices = [
         Choice("table", "table", "an estimate for each state"),

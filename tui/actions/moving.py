@@ -17,6 +17,7 @@ from tdlab.lab.searching import (
 from tdlab.lab.setup import EPISODES, STEPS
 from tdlab.options import Option
 from tdlab.tui.actions.predicting import advance
+from tdlab.tui.actions.reloading import reload_saved_files
 from tdlab.tui.asking import Choice, Field
 from tdlab.tui.drawing.numbers import brief
 from tdlab.tui.session import END_OF_RECORDING, Session
@@ -93,6 +94,7 @@ def undo(session: Session) -> None:
     *earlier, (setup, step) = session.past
     session.open(setup, step, undoable=False)
     session.past = earlier
+    reload_saved_files(session)
 
 
 def pick_destination(session: Session) -> None:

@@ -1,14 +1,11 @@
-"""Debugging a method of one's own: finding where it parts from its twin, and following its file."""
+"""Debugging a method of one's own: finding where it parts from its twin."""
 
-import os
 from collections.abc import Iterator
-from contextlib import suppress
 
 from tdlab.errors import InputError
 from tdlab.lab.twins import HORIZON, first_parting, twin_of
-from tdlab.methods import read_spec
 from tdlab.tui.actions.moving import SEARCHING
-from tdlab.tui.session import SOLVING, Session
+from tdlab.tui.session import Session
 
 
 def has_own(session: Session) -> bool:
@@ -41,34 +38,3 @@ def _search(session: Session, own: int, twin: int) -> Iterator[float]:
         yield step / max(HORIZON, lab.steps)
     agreed = f"{ours.method.title} agrees with {theirs.method.title} for {step:,} steps."
     session.tell(f"{agreed} tdlab check tries other settings.", public=True)
-
-
-def follow_files(session: Session) -> bool:
-    """Load again each file that has been saved since it was last looked at. Returns whether any had."""
-    if session.job and session.job.label == SOLVING:  # it would put the old code back
-        return False
-    saved = False
-    for index, spec in enumerate(session.lab.setup.specs):
-        name = spec.method.name
-        if not (session.trusted and spec.method.function and spec.method.function.text):
-            continue
-        with suppress(OSError):  # an editor may remove it for a moment
-            facts = os.stat(name)
-            stamp = facts.st_mtime_ns, facts.st_size
-            if session.stamps.setdefault((index, name), stamp) != stamp and facts.st_size:
-                session.stamps[index, name], saved = stamp, True
-                with session.guarded():
-                    _reload(session, index)
-    return saved
-
-
-def _reload(session: Session, index: int) -> None:
-    lab = session.lab
-    old = lab.setup.specs[index]
-    try:
-        new = read_spec(old.method.name, old.settings, may_run=True)
-    except InputError as error:
-        raise InputError(f"{error} The panel keeps the last version that worked.") from error
-    session.unmask()
-    lab.adopt(lab.setup.with_method(index, new))
-    session.tell(f"{new.method.title} was saved, so it has been loaded again and replayed.")

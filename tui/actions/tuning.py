@@ -9,6 +9,7 @@ from tdlab.learning.first_estimates import INIT, read_init
 from tdlab.learning.policies import EPSILON
 from tdlab.methods import ALPHA, LAMBDA, N, Spec
 from tdlab.options import Option, Value, spell
+from tdlab.tui.actions.fresh_start import confirm_fresh_start
 from tdlab.tui.asking import Field
 from tdlab.tui.drawing.numbers import setting
 from tdlab.tui.session import Session
@@ -125,7 +126,11 @@ def settings_form(session: Session) -> None:
             weighting=str(WEIGHTING.read(typed["weighting"])),
             max_steps=None if limit == "none" else int(limit),
         )
-        session.change(_edited(session, setup, edits))
+        setup = _edited(session, setup, edits)
+        if (setup.seed, setup.init, setup.max_steps) == (now.seed, now.init, now.max_steps):
+            session.change(setup)
+        else:
+            confirm_fresh_start(session, "A new seed, init or max-steps", lambda: session.change(setup))
 
     session.dialogs.form("Settings", fields, apply)
 

@@ -20,6 +20,7 @@ from tdlab.files import write_text
 from tdlab.lab.setup import GAMMA, Setup
 from tdlab.learning.task import Task
 from tdlab.options import LARGEST_NUMBER, Option, spell
+from tdlab.tui.actions.fresh_start import confirm_fresh_start
 from tdlab.tui.actions.naming import ask_for_file, stem
 from tdlab.tui.asking import Choice, Field
 from tdlab.tui.draft import BLANK, BRUSHES, LARGEST_SIDE, Draft, grid_of, setup_of
@@ -144,10 +145,11 @@ class Editor(Page):
             session.pop(down_to=1)
             session.tell("This is your map. E goes back to editing it.")
 
+        def solve() -> Setup:
+            return replace(setup_of(grid), specs=now.specs, seed=now.seed).solved()
+
         is_large = len(grid.map.split()) > AT_ONCE
-        session.make(
-            lambda: replace(setup_of(grid), specs=now.specs, seed=now.seed).solved(), enter, is_large
-        )
+        confirm_fresh_start(session, "A new map", lambda: session.make(solve, enter, is_large))
 
     def save(self) -> None:
         session, draft = self.session, self.draft

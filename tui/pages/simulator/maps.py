@@ -163,7 +163,9 @@ def _limit_map(scene: Scene, window: Window, panel: Panel) -> Map:
     error = statistic(round(learner.error_of(fit.values), 6))
     tiles = finished(scene, window, heat_tiles(window, fit.values, world.live, scene.scale))
     captions = (
-        ("the best fit, by visits", "the best fit", "best fit") if best else ("where it settles", "settles")
+        ("the best fit, by visits", "the best fit", "best fit")
+        if best
+        else ("the fixed point", "fixed point")
     )
     return Map(captions, tiles, (f"RMS error {error}", f"RMS {error}", ""))
 

@@ -126,7 +126,7 @@ def _draw_errors(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None
         limits += [] if learner.diverged else [(("will diverge", "diverges"), s.WARNING)]
     elif settled and not learner.diverged:
         error = statistic(round(learner.error_of(settled.values), 6))
-        limits.append(((f"settles at {error}", f"settles {error}"), SETTLES))
+        limits.append(((f"fixed point {error}", f"fixed pt {error}"), SETTLES))
     if best:
         error = statistic(round(learner.error_of(best.values), 6))
         limits.append(((f"best fit {error}", f"best {error}"), BEST))

@@ -59,7 +59,7 @@ def draw_weights(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None
         rank = np.nan_to_num(np.abs(weights)) + moved * 1e18
         which, limits, thick = np.array([part[rank[part].argmax()] for part in parts]), [], 1
         within = 0 * which
-    key: list[Run] = [(f"  {s.TRUTH_BAR}{'best' if ink == BEST else 'settles'}", ink) for _, ink in limits]
+    key: list[Run] = [(f"  {s.TRUTH_BAR}{'best' if ink == BEST else 'fixed pt'}", ink) for _, ink in limits]
     if key and end + length_of(key) > area.right:  # the bars must be named, before the news
         canvas.fill(area.cut_top(1)[0])
         end = canvas.write(area.x, area.y, fitting(area.width - length_of(key), *captions, "w"), s.DIM)

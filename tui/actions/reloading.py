@@ -1,0 +1,54 @@
+"""Keeping a panel that runs a user's file up to date with that file."""
+
+import os
+
+from tdlab.errors import InputError
+from tdlab.methods import Method, read_spec
+from tdlab.tui.session import SOLVING, Session
+
+
+def reload_saved_files(session: Session) -> bool:
+    """Reload each method whose file has been saved since it was loaded, and return whether any had.
+
+    The time of saving is remembered for each version of a method. So a version that undo brings back is
+    seen to be out of date too.
+    """
+    if not session.trusted or (session.job and session.job.label == SOLVING):
+        return False  # A lab that is still being solved would put the old code back.
+    any_saved = False
+    for method in dict.fromkeys(spec.method for spec in session.lab.setup.specs):
+        stamp = _file_stamp(method)
+        if stamp is None or session.file_stamps.setdefault(method, stamp) == stamp:
+            continue
+        any_saved = True
+        with session.guarded():
+            _reload(session, method, stamp)
+    return any_saved
+
+
+def _file_stamp(method: Method) -> tuple[int, int] | None:
+    """Return the time and size of the method's file, or None if it has no file just now."""
+    if not (method.function and method.function.text):
+        return None
+    try:
+        status = os.stat(method.name)
+    except OSError:
+        return None  # An editor may remove or empty the file for a moment while it saves.
+    return (status.st_mtime_ns, status.st_size) if status.st_size else None
+
+
+def _reload(session: Session, method: Method, stamp: tuple[int, int]) -> None:
+    setup = session.lab.setup
+    for index, old in enumerate(setup.specs):
+        if old.method is not method:
+            continue
+        try:
+            new = read_spec(method.name, old.settings, may_run=True)
+        except InputError as error:
+            session.file_stamps[method] = stamp  # The mistake is reported once for each save.
+            raise InputError(f"{error} The panel keeps the last version that worked.") from error
+        session.file_stamps[new.method] = stamp
+        setup = setup.with_method(index, new)
+    session.unmask()
+    session.lab.adopt(setup)
+    session.tell(f"{method.title} was saved, so it has been loaded again and replayed.")
