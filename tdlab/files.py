@@ -5,6 +5,7 @@ import csv
 import io
 import math
 import os
+import re
 import secrets
 import shutil
 import tempfile
@@ -18,6 +19,17 @@ from tdlab.errors import InputError, quote
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 MOST_BYTES = 200_000_000
+# The first columns of a class's record, however a spreadsheet has quoted or separated them.
+RECORD_HEADER = re.compile(rb"\W*time\W+name\W+seat\W+asked_in\b")
+
+# The real paths that tdlab.outputs protects from being written over.
+files_read: set[Path] = set()
+files_being_written: set[Path] = set()
+
+
+def real_path(path: Path) -> Path:
+    """Follow every link. Unlike Path.resolve, this does not raise on a loop of links."""
+    return Path(os.path.realpath(path))
 
 
 @contextmanager
@@ -38,6 +50,7 @@ def read_text(path: Path) -> str:
 
     if path.stat().st_size > MOST_BYTES or not path.is_file():
         raise InputError(f"It must be an ordinary file of up to {MOST_BYTES // 10**6} MB.")
+    files_read.add(real_path(path))
     if (data := path.read_bytes()) in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE):
         raise InputError("It is empty.")
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
@@ -46,12 +59,13 @@ def read_text(path: Path) -> str:
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
-def data_folder() -> Path:
+def data_folder(create: bool = True) -> Path:
     """The user's own, for the host key and the like."""
     import platformdirs
 
     folder = platformdirs.user_data_path("tdlab")
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if create:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
 
 
@@ -61,10 +75,11 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
     It has no name meanwhile, so that a process that is killed leaves nothing behind.
     """
-    target = Path(os.path.realpath(path))
+    target = real_path(path)
     draft = target.parent / f".{secrets.token_hex(6)}.part"
     try:
-        check_writable(path)
+        check_replaceable(path)
+        files_being_written.add(target)
         with tempfile.TemporaryFile(dir=target.parent) as nameless:
             yield nameless
             nameless.seek(0)
@@ -78,6 +93,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     except OSError as error:
         raise InputError(f"Cannot write {quote(path)}: {error.strerror}.") from error
     finally:
+        files_being_written.discard(target)
         if os.path.exists(draft):
             draft.unlink()
 
@@ -92,11 +108,22 @@ def check_writable(path: Path) -> None:
         raise InputError(f"Cannot write {quote(path)}: it is read-only.")
 
 
+def check_replaceable(path: Path) -> None:
+    """Refuse a file that cannot be written, or is a class's record, whose answers cannot be made again."""
+    check_writable(path)
+    if os.access(path, os.R_OK):
+        with path.open("rb") as file:
+            if RECORD_HEADER.match(file.readline(100)):
+                raise InputError(
+                    f"Writing {quote(path)} would write over a class's record. Choose another name."
+                )
+
+
 def check_folder(path: Path) -> None:
     """That it could be written, before the work of making it."""
     if not os.path.isdir(path.parent):
         raise InputError(f"Cannot write {quote(path)}: there is no such folder.")
-    check_writable(path)
+    check_replaceable(path)
 
 
 def write_text(path: Path, text: str) -> None:

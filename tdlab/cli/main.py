@@ -12,6 +12,7 @@ from tdlab.cli import checking, picture, printing, screens
 from tdlab.cli.shared import say, with_groups
 from tdlab.envs.readers.readings import AmbiguousError
 from tdlab.errors import InputError
+from tdlab.files import files_read
 
 OWN_OPTIONS = ("-h", "--help", "--version", "--install-completion", "--show-completion")
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -66,6 +67,7 @@ def main(arguments: list[str] | None = None) -> None:
         arguments = [""]
     elif not arguments or (arguments[0].startswith("-") and arguments[0] not in OWN_OPTIONS):
         arguments = ["open", *arguments]
+    files_read.clear()  # an earlier command's inputs are not this one's
     try:
         _cli(arguments[0])(arguments, prog_name="tdlab")
     except AmbiguousError as error:

@@ -10,6 +10,7 @@ import typer
 from tdlab.cli.shared import Given, Look, say, text_option
 from tdlab.errors import InputError, quote, unknown
 from tdlab.options import Option
+from tdlab.outputs import check_outputs
 from tdlab.tui.frame import draw_frame
 from tdlab.tui.session import Session
 
@@ -67,6 +68,7 @@ def picture(
         raise unknown("view", view, VIEWS)
     pressed = _keys_in(f"{VIEWS[view.strip().lower()]} {keys}")
     session = screens.session_for(given, steps, lesson, in_background=False)
+    check_outputs(out)
     session.trusted, session.dialogs = False, NoDialogs()  # so that no key touches a file
     session.look.dark, session.motion.enabled = shot.palette.dark, False
     with output.progress("drawing") as show:

@@ -1,6 +1,5 @@
 """The commands that print. Each imports what it needs when it runs, to keep the others quick."""
 
-import os
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -13,12 +12,13 @@ from tdlab.errors import InputError
 from tdlab.experiments.experiment import plan
 from tdlab.experiments.figures import FIGURES, Study, find_figure
 from tdlab.experiments.pictures import check_plottable
-from tdlab.files import check_writable, write_csv
+from tdlab.files import write_csv
 from tdlab.lab.export import estimate_rows
 from tdlab.lab.lab import Lab
 from tdlab.lab.log import MOST_LOGGED_STEPS, write_log
 from tdlab.lab.setup import EPISODES, MOST_STEPS, STEPS, Setup, check_episodes_end
 from tdlab.lab.timeline import LONGEST_EPISODE
+from tdlab.outputs import check_outputs
 from tdlab.words import plural
 
 Episodes = Annotated[str | None, text_option(help="How many episodes to learn from.")]
@@ -55,7 +55,8 @@ def run(
         if episodes
         else {"steps": int(STEPS.read(steps or reached))}
     )
-    _check_run(setup, length, log, given)
+    _check_run(setup, length, log)
+    check_outputs(log, plot)
     with output.progress("learning") as show:
         # A lab for each, since agents that act finish their episodes at their own pace.
         labs = [Lab(setup.only(index)) for index in range(len(setup.specs))]
@@ -90,7 +91,7 @@ def run(
         say(f"Saved {plot}.")
 
 
-def _check_run(setup: Setup, length: dict[str, int], log: Path | None, given: Given) -> None:
+def _check_run(setup: Setup, length: dict[str, int], log: Path | None) -> None:
     steps = float(length.get("steps", 0))
     for spec in setup.specs if "episodes" in length else ():
         check_episodes_end(setup, spec)
@@ -99,13 +100,6 @@ def _check_run(setup: Setup, length: dict[str, int], log: Path | None, given: Gi
     most, what = (MOST_LOGGED_STEPS, "a log") if log else (MOST_STEPS, "a run")
     if min(steps, len(setup.recording) if setup.recording else steps) > most:
         raise InputError(f"That is about {steps:.0e} steps, and the limit for {what} is {most:,}.")
-    if log:
-        check_writable(log)
-    for source in (given.world, given.from_):
-        if log and source and log.exists() and os.path.exists(source) and log.samefile(source):
-            raise InputError(
-                f"--log would write over {source}, which this command reads. Choose another name."
-            )
 
 
 def solve(given: Given, look: Look, json: Json = False) -> None:
@@ -141,8 +135,10 @@ def compare(
     from tdlab.cli.studies import deliver
 
     palette = look.palette()
+    setup = given.setup()
+    check_outputs(results.plot)
     deliver(
-        lambda: Study(plan(given.setup(), runs, episodes, steps, state, sweep)),
+        lambda: Study(plan(setup, runs, episodes, steps, state, sweep)),
         results,
         palette,
     )
@@ -166,6 +162,7 @@ def figure(
 
     palette = look.palette()
     if name:
+        check_outputs(results.plot)
         deliver(lambda: find_figure(name).start(runs, seed), results, palette)
     elif results.json:
         output.print_json({"figures": {name: known.title for name, known in FIGURES.items()}})
@@ -181,14 +178,14 @@ def worksheet(
         Path | None, text_option(help="Write a sheet and a key for each seed here.", metavar="FOLDER")
     ] = None,
     blind: Annotated[
-        bool, typer.Option("--blind", help="Leave the seed and the solving command off the sheet.")
+        bool, typer.Option("--blind", help="Make a sheet whose key only you can print.")
     ] = False,
     json: Json = False,
     csv: Csv = False,
 ) -> None:
     """Print an exercise to work by hand, in Markdown. Each --seed gives another; 1-30 gives a class's."""
     from tdlab.cli import output
-    from tdlab.cli.worksheet import ANSWER, Worksheet, write_all
+    from tdlab.cli.worksheet import ANSWER, Worksheet, teachers_secret, write_all
     from tdlab.lessons.worksheets import SMALLER, find_exercise, read_seeds
 
     check_one_format(json, csv)
@@ -207,10 +204,12 @@ def worksheet(
             setup, specs=tuple(spec for spec in setup.specs if spec.method.by_hand)[:2] or setup.specs
         )
     fixed = [name for name in ("alpha", "gamma", "init", "policy") if getattr(given, name) is not None]
+    secret = teachers_secret() if blind else None
     sheets = []
     with output.progress("worksheets") as show:
         for seed in seeds:
-            sheets.append(Worksheet(find_exercise(replace(setup, seed=seed), fixed), seed, blind))
+            exercise = find_exercise(replace(setup, seed=seed), fixed, secret)
+            sheets.append(Worksheet(exercise, seed, secret))
             show(len(sheets) / len(seeds))
     if out:
         write_all(sheets, out)

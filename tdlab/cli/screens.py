@@ -16,6 +16,7 @@ from tdlab.lab.setup import STEPS, Setup, make_setup
 from tdlab.learning.engine import Engine
 from tdlab.lessons.script import BUILT_IN, load_lesson, titles
 from tdlab.options import Option
+from tdlab.outputs import check_not_redirected_to
 from tdlab.tui.actions import lessons
 from tdlab.tui.actions.opening import settle, show
 from tdlab.tui.drawing.glyphs import harmless
@@ -116,6 +117,8 @@ def host(
     most = int(
         Option("copies", 0, "", int(self_paced), limits.SEATS, whole=True).read(copies or limits.COPIES)
     )
+    if record:
+        check_not_redirected_to(Path(record).expanduser())
     hosted = Class(session, palette, listen, number, code, most, self_paced, record)
     try:
         with hosted:

@@ -3,19 +3,21 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
 
+from tdlab.cli.shared import say
 from tdlab.envs.world import WALL, World
 from tdlab.errors import InputError, quote
 from tdlab.explain.explanation import NEXT_MOVE, Explanation, Sum
 from tdlab.files import write_text
 from tdlab.lab.lab import Lab
 from tdlab.lab.saving import command_line
+from tdlab.lessons.blinding import create_secret, read_secret, secret_number, secret_path
 from tdlab.lessons.worksheets import Exercise
 from tdlab.options import spell
+from tdlab.outputs import check_outputs
 from tdlab.tui.drawing.glyphs import harmless
 from tdlab.tui.drawing.numbers import brief, figure
 from tdlab.tui.drawing.sums import in_line
@@ -126,16 +128,26 @@ def _episodes(worked: Worked) -> Iterator[str]:
         )
 
 
-class Worksheet:
-    """An exercise, worked through. A `blind` sheet has a code in place of its seed, and no command."""
+def teachers_secret() -> bytes:
+    """Return the secret for blind sheets. A new one is announced, since it gives different sheets."""
+    if create_secret():
+        say(f"Made a secret in {secret_path()}. Keep it: the keys of blind sheets depend on it.")
+    return read_secret()
 
-    def __init__(self, exercise: Exercise, seed: int, blind: bool = False) -> None:
-        self.exercise, self.seed, self.blind = exercise, seed, blind
+
+class Worksheet:
+    """An exercise, worked through. With a `secret` it is blind: it has a code for a seed, and no command."""
+
+    def __init__(self, exercise: Exercise, seed: int, secret: bytes | None = None) -> None:
+        self.exercise, self.seed, self.blind = exercise, seed, secret is not None
         self.methods = [_work(exercise, index) for index in range(len(exercise.setup.specs))]
-        # Made from the questions, so that it says nothing that the sheet does not.
-        digest = sha256("\n".join(_body(exercise, self.methods, key=False)).encode())
-        code = "".join(LETTERS[byte % len(LETTERS)] for byte in digest.digest()[:6])
-        self.name = code if blind else str(seed)
+        self.name = str(seed) if secret is None else self._code(secret)
+
+    def _code(self, secret: bytes) -> str:
+        """Return six letters. They depend on the seed too, so that identical sheets get separate files."""
+        questions = _body(self.exercise, self.methods, key=False)
+        digest = secret_number(secret, self.seed, *questions).to_bytes(32)
+        return "".join(LETTERS[byte % len(LETTERS)] for byte in digest[:6])
 
     def markdown(self, key: bool) -> str:
         setup = self.exercise.setup
@@ -194,6 +206,7 @@ def write_all(sheets: Sequence[Worksheet], folder: Path) -> None:
         name = sheet.name if sheet.blind else sheet.name.zfill(width)
         texts[folder / "sheets" / f"sheet-{name}.md"] = sheet.markdown(key=False)
         texts[folder / "keys" / f"key-{name}.md"] = sheet.markdown(key=True)
+    check_outputs(*texts)
     for path, text in texts.items():
         if path.exists() and path.read_bytes() != text.encode():
             raise InputError(

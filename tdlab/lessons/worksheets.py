@@ -11,6 +11,7 @@ from tdlab.lab.searching import first_moves
 from tdlab.lab.setup import SEED, Setup
 from tdlab.learning.first_estimates import FirstEstimates
 from tdlab.learning.policies import Policy
+from tdlab.lessons.blinding import secret_number
 from tdlab.methods import ALPHA
 
 MOST_MOVES = 16
@@ -45,8 +46,11 @@ def read_seeds(text: str) -> list[int]:
     return list(seeds)
 
 
-def find_exercise(setup: Setup, fixed: Collection[str]) -> Exercise:
-    """The setup's seed picks round numbers for the settings not `fixed`, and a seed with short episodes."""
+def find_exercise(setup: Setup, fixed: Collection[str], secret: bytes | None = None) -> Exercise:
+    """The setup's seed picks round numbers for the settings not `fixed`, and a seed with short episodes.
+
+    With a `secret`, neither choice can be repeated by someone who does not have it.
+    """
     for method in (spec.method for spec in setup.specs):
         if not method.by_hand:
             raise InputError(
@@ -61,7 +65,7 @@ def find_exercise(setup: Setup, fixed: Collection[str]) -> Exercise:
         )
     if setup.recording:
         return Exercise(setup, min(setup.recording.episodes, 5))
-    number = setup.seed
+    number, first_seed = _choices(setup, secret)
     # The lists' lengths share no factor, so 140 seeds in a row all differ, whatever their episodes.
     alpha, gamma, init = (choices[number % len(choices)] for choices in ROUND_NUMBERS.values())
     keeps_init = "init" in fixed or bool(setup.init.named)
@@ -82,9 +86,9 @@ def find_exercise(setup: Setup, fixed: Collection[str]) -> Exercise:
         setup = replace(setup, policy=replace(setup.policy, epsilon=0.3))
 
     acting = any(spec.method.control for spec in setup.specs)
-    best, most = replace(setup, seed=number * TRIES % 2**32), (False, 0)
+    best, most = replace(setup, seed=first_seed % 2**32), (False, 0)
     for attempt in range(0 if acting else TRIES):
-        candidate = replace(setup, seed=(number * TRIES + attempt) % 2**32)
+        candidate = replace(setup, seed=(first_seed + attempt) % 2**32)
         if (merit := _merit(candidate)) > most:
             best, most = candidate, merit
         if most >= (True, 3) or (most >= (True, 2) and attempt > 40):
@@ -97,6 +101,17 @@ def find_exercise(setup: Setup, fixed: Collection[str]) -> Exercise:
         if episodes
         else Exercise(replace(best, max_steps=min(best.max_steps or CUT_AT, CUT_AT)), 2)
     )
+
+
+def _choices(setup: Setup, secret: bytes | None) -> tuple[int, int]:
+    """Return the number that picks the settings, and the first seed to try for the episodes."""
+    if secret is None:
+        return setup.seed, setup.seed * TRIES
+    # One offset serves a whole class, so that seeds in a row still get different settings.
+    offset = secret_number(secret, "settings")
+    # A key shows the seed of its episodes, which must say nothing of another student's or another exercise's.
+    methods = [spec.method.name for spec in setup.specs]
+    return setup.seed + offset, secret_number(secret, "episodes", setup.seed, setup.world.name, *methods)
 
 
 def _merit(setup: Setup) -> tuple[bool, int]:

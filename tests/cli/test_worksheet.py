@@ -1,12 +1,15 @@
 import csv
 import re
 import shlex
+import shutil
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 from pytest import approx
 
 from tdlab.envs.catalogue import WORLDS
+from tdlab.lessons.blinding import secret_path
 
 
 def last_row(section):
@@ -92,6 +95,36 @@ def test_a_blind_sheet_has_a_code_and_neither_seed_nor_command(tdlab):
     assert "tdlab" not in sheet
     assert "seed 7777" in key
     assert "tdlab open" in key
+
+
+def episode_seed(key):
+    return int(re.search(r"--seed (\d+)", key)[1])
+
+
+def test_only_the_teachers_secret_gives_a_blind_key(tdlab, monkeypatch):
+    line = "worksheet walk --seed 7 --blind --key"
+    key, teachers = tdlab(line), secret_path()
+    assert teachers.stat().st_mode & 0o777 == 0o600
+    assert teachers.read_text().strip() not in key
+    assert tdlab(line) == key
+    assert episode_seed(tdlab("worksheet walk --seed 7 --key")) != episode_seed(key)
+
+    monkeypatch.setenv("XDG_DATA_HOME", str(Path("elsewhere").absolute()))
+    assert episode_seed(tdlab(line)) != episode_seed(key)
+    shutil.copy(teachers, secret_path())
+    assert tdlab(line) == key
+
+
+def test_one_blind_key_does_not_lead_to_another(tdlab):
+    secret_path().write_text("ab" * 32)
+    lines = ("walk --seed 1", "walk --seed 2", "walk --seed 3", "corridor --seed 1", "walk -m td0 --seed 1")
+    seeds = sorted(episode_seed(tdlab(f"worksheet {line} --blind --key")) for line in lines)
+    assert min(later - earlier for earlier, later in pairwise(seeds)) > 10_000
+
+
+def test_a_damaged_secret_is_not_used(tdlab):
+    secret_path().write_text("")
+    assert "damaged" in tdlab("worksheet walk --blind", 2)
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ from tdlab import shell
 from tdlab.errors import InputError
 from tdlab.lab.export import write_estimates
 from tdlab.lab.log import write_log
-from tdlab.lab.saving import command_line
-from tdlab.tui.actions.naming import ask_for_file, stem
+from tdlab.lab.saving import FORMAT_KEY, command_line
+from tdlab.tui.actions.naming import ask_for_file, has_toml_key, stem
 from tdlab.tui.asking import Choice
 from tdlab.tui.session import Session
 from tdlab.words import plural
@@ -23,7 +23,8 @@ def save(session: Session) -> None:
         session.path = path
         session.tell(f"Saved. To open it: tdlab open {shell.command([path])}")
 
-    ask_for_file(session, "Save this lab", str(session.path or f"{stem(session)}-lab.toml"), write)
+    suggested = str(session.path or f"{stem(session)}-lab.toml")
+    ask_for_file(session, "Save this lab", suggested, write, has_toml_key(FORMAT_KEY))
 
 
 def pick_export(session: Session) -> None:

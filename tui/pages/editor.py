@@ -21,7 +21,7 @@ from tdlab.lab.setup import GAMMA, Setup
 from tdlab.learning.task import Task
 from tdlab.options import LARGEST_NUMBER, Option, spell
 from tdlab.tui.actions.fresh_start import confirm_fresh_start
-from tdlab.tui.actions.naming import ask_for_file, stem
+from tdlab.tui.actions.naming import ask_for_file, has_toml_key, stem
 from tdlab.tui.asking import Choice, Field
 from tdlab.tui.draft import BLANK, BRUSHES, LARGEST_SIDE, Draft, grid_of, setup_of
 from tdlab.tui.drawing import styles as s
@@ -161,7 +161,7 @@ class Editor(Page):
             session.tell(f"Saved. To open it: tdlab open {shell.command([path])}")
 
         setup_of(draft.grid)  # never write a world that would not open
-        ask_for_file(session, "Save this world", f"{draft.grid.name}.toml", write)
+        ask_for_file(session, "Save this world", f"{draft.grid.name}.toml", write, has_toml_key("map"))
 
     def draw(self, canvas: Canvas, area: Rect, audience: bool) -> None:
         draft, grid = self.draft, self.draft.grid
