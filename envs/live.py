@@ -16,7 +16,7 @@ import numpy as np
 from gymnasium import spaces
 
 from tdlab.envs.observations import WOULD_WORK, name_of, not_finite
-from tdlab.errors import InputError, quote
+from tdlab.errors import InputError, PrivateError, quote
 
 RESET = "reset."  # `--set reset.KEY=VALUE` goes into reset's options
 MASK_KEY = "action_mask"
@@ -42,6 +42,11 @@ def _old_api(name: str, sign: str) -> InputError:
         "reset(seed=None, options=None) returns (observation, info), "
         "and step returns (observation, reward, terminated, truncated, info)."
     )
+
+
+def _failed(message: str) -> PrivateError:
+    """Make the error for an exception from the environment's own code, whose text may name any file."""
+    return PrivateError(message, "The environment has failed.")
 
 
 def lent(env: gym.Env[Any, Any]) -> str:
@@ -73,7 +78,7 @@ def _make(name: str, values: dict[str, Any]) -> gym.Env[Any, Any]:
             raise _old_api(name, "it imports gym, and not gymnasium") from error
         cause = str(error).split(" was raised from the environment creator")[0].replace("`", "")
         advice = f" {WOULD_WORK}." if isinstance(error, gym.error.DependencyNotInstalled) else ""
-        raise InputError(f"Gymnasium could not make {quote(name)}: {cause}{advice}") from error
+        raise _failed(f"Gymnasium could not make {quote(name)}: {cause}{advice}") from error
 
 
 class Live:
@@ -113,7 +118,7 @@ class Live:
         except InputError:
             raise
         except Exception as error:
-            raise InputError(f"{self.name} failed in reset: {type(error).__name__}: {error}") from error
+            raise _failed(f"{self.name} failed in reset: {type(error).__name__}: {error}") from error
 
     def step(self, action: int, seed: int) -> tuple[str, float, bool, bool]:
         try:
@@ -130,7 +135,7 @@ class Live:
         except Exception as error:
             if "expected 5, got 4" in str(error):  # from here, or from a wrapper
                 raise _old_api(self.name, "its step returns four values") from error
-            raise InputError(f"{self.name} failed in step: {type(error).__name__}: {error}") from error
+            raise _failed(f"{self.name} failed in step: {type(error).__name__}: {error}") from error
         if not math.isfinite(result[1]):
             raise InputError(f"{self.name} paid a reward of {result[1]}; rewards must be finite.")
         return result

@@ -17,6 +17,14 @@ class EndlessError(InputError):
         self.cause = cause
 
 
+class PrivateError(InputError):
+    """An error whose message may quote the user's code or paths. A class is shown only its summary."""
+
+    def __init__(self, message: str, summary: str = "Something has gone wrong.") -> None:
+        super().__init__(message)
+        self.summary = summary
+
+
 class LineError(InputError):
     """A fault at one line of a file."""
 

@@ -10,10 +10,21 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from tdlab.classroom import limits
-from tdlab.classroom.messages import Answered, Done, FromCopy, Hello, Ping, Progress, Size, Solved, Start
+from tdlab.classroom.messages import (
+    Answered,
+    Done,
+    Failed,
+    FromCopy,
+    Hello,
+    Ping,
+    Progress,
+    Size,
+    Solved,
+    Start,
+)
 from tdlab.classroom.wire import Inbox, packed, start_helper
 
-News = Progress | Answered | Solved | Done | None  # None: it has died, frozen or talked nonsense
+News = Progress | Answered | Solved | Failed | Done | None  # None: it has died, frozen or talked nonsense
 
 
 class ForkServer:

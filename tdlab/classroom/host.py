@@ -60,7 +60,8 @@ class Class:
             bound, port = listener.getsockname()[:2]
             self.record = record_path(record)
             self._gateway, self.link = start_helper("tdlab.classroom.gateway", listener.fileno())
-        methods = [spec.method.name for spec in session.lab.setup.specs]
+        # These are compiled first. A method of the teacher's own is never compiled.
+        methods = [spec.method.name for spec in session.lab.setup.specs if not spec.method.function]
         own_lab = handout_of(session) if self_paced else None
         self.link.sendall(packed(Settings(code, palette, copies, methods, os.fsencode(self.record), own_lab)))
         if not isinstance(ready := receive(self.link, ToTeacher), Ready):

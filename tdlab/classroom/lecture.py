@@ -244,6 +244,8 @@ class Lecture:
                 self._settle(student, answer)
             case m.Solved(where):
                 self._record.note_solution_shown(student.owner.name, where)
+            case m.Failed(why) if not self._has_teacher:  # A teacher's screen is taken to be the projector.
+                self._tell(m.Trouble(f"In the copy of seat {student.owner.seat}: {harmless(why)}"))
             case m.Done(follows=True):
                 self._follow(student, "")
             case m.Done():

@@ -16,6 +16,7 @@ FREE_GUESSES, GUESSES_A_SECOND = 60, 5.0  # wrong codes from one address
 ALL_FREE_GUESSES, ALL_GUESSES_A_SECOND = 300, 20.0  # and from all together
 LONGEST_NAME = 32  # characters; the rest is dropped
 ANSWERS = 2000  # recorded from one connection
+REPORTED_ERRORS = 5  # different ones from one copy
 LARGEST_WORK = 2 << 20  # bytes of a student's recipe
 KEPT_LABS = 5  # from one connection
 SHELF_BYTES = 1 << 30  # for all kept labs

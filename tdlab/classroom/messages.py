@@ -131,8 +131,12 @@ class Solved(Message, frozen=True):
     answer: float
 
 
+class Failed(Message, frozen=True):
+    why: Line  # for the teacher alone, since it may quote their code
+
+
 class Done(Message, frozen=True):
     follows: bool  # or else leaves
 
 
-FromCopy = Hello | Ping | Progress | Answered | Solved | Done
+FromCopy = Hello | Ping | Progress | Answered | Solved | Failed | Done

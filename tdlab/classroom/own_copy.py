@@ -6,14 +6,26 @@ import resource
 import signal
 import socket
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from msgspec import msgpack
 
 from tdlab.classroom import limits
-from tdlab.classroom.messages import Answered, Done, FromCopy, Handout, Hello, Ping, Progress, Solved, Start
+from tdlab.classroom.guest_session import GuestSession
+from tdlab.classroom.messages import (
+    Answered,
+    Done,
+    Failed,
+    FromCopy,
+    Handout,
+    Hello,
+    Ping,
+    Progress,
+    Solved,
+    Start,
+)
 from tdlab.classroom.wire import packed, receive
 from tdlab.classroom.work import Materials, lesson_at, opened, work_of
 from tdlab.errors import InputError
@@ -23,19 +35,20 @@ from tdlab.tui.actions import lessons
 from tdlab.tui.actions.predicting import advance
 from tdlab.tui.actions.saving import command_for
 from tdlab.tui.app import TdlabApp, run_app
+from tdlab.tui.asking import Field
 from tdlab.tui.draft import Draft
 from tdlab.tui.drawing.glyphs import clip
-from tdlab.tui.pages.simulator.page import Simulator, simulator_of
+from tdlab.tui.pages.simulator.page import simulator_of
 from tdlab.tui.questions import Question
 from tdlab.tui.room import Guest
 from tdlab.tui.session import Session
 from tdlab.tui.wording import title
 
 
-def guest_session(handout: Handout) -> tuple[Session, Materials]:
+def guest_session(handout: Handout) -> tuple[GuestSession, Materials]:
     materials, work, setup = opened(handout)
     engine = Engine(in_background=True, uses_helper=False, rest=limits.COPY_REST, cores=1)
-    session = Session(Lab(setup, engine=engine), Simulator, trusted=False)
+    session = GuestSession(Lab(setup, engine=engine))
     session.motion.enabled = False  # ten frames a key, for a whole class, would keep everyone's keys waiting
     session.look.dark = work.look.dark
     if work.draft:
@@ -103,6 +116,9 @@ class GuestApp(TdlabApp):
         session.guest = Guest(
             start.seat, self._answered, self._solved, self._follow if start.can_follow else None
         )
+        self._redacted = session.redacted
+        self._reported_errors: set[str] = set()
+        session.report_error = self._report_error
         session.tell(start.greeting)
 
     def on_mount(self) -> None:
@@ -111,6 +127,15 @@ class GuestApp(TdlabApp):
 
     def drawing(self) -> None:
         self._reporter.send_changes()
+
+    def form(self, title: str, fields: Sequence[Field], then: Callable[[dict[str, str]], object]) -> None:
+        """Open a form. It shows its own errors, so they are redacted here."""
+        super().form(title, fields, self._redacted()(then))
+
+    def _report_error(self, text: str) -> None:
+        if text not in self._reported_errors and len(self._reported_errors) < limits.REPORTED_ERRORS:
+            self._reported_errors.add(text)
+            self._send(Failed(text[:2000]))
 
     def _send(self, message: FromCopy) -> None:
         self._link.sendall(packed(message))

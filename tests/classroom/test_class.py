@@ -444,3 +444,19 @@ def test_many_terminal_sizes_share_a_few_canvases():
     sizes = canvas_sizes(terminals)
     assert set(sizes.values()) <= set(LADDER)
     assert all(drawn[0] <= terminal[0] and drawn[1] <= terminal[1] for terminal, drawn in sizes.items())
+
+
+def test_a_self_paced_host_prints_the_failure_that_its_students_are_not_shown():
+    async def lesson(teacher):
+        student = await Guest.join(teacher.port)
+        await student.expect("Welcome")
+        student.type("space")
+        await student.expect("mine.py has stopped")
+        await sees(teacher, "mine.py line 2")
+        assert b"1 / reward" not in student.received
+        student.type("s", "x", "enter")  # A student's own mistakes are still explained.
+        await student.expect("gamma must be")
+
+    Path("mine.py").write_text("def update(V, state, reward):\n    V[state] = 1 / reward\n")
+    with hosting("walk", "-m", "mine.py", "--self-paced") as teacher:
+        asyncio.run(lesson(teacher))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 
-from tdlab.errors import InputError, quote, unknown
+from tdlab.errors import InputError, PrivateError, quote, unknown
 from tdlab.lessons.facts import Facts, evaluate, fill
 from tdlab.lessons.script import BUILT_IN, TOPICS, Lesson, Page, load_lesson, titles
 from tdlab.lessons.staging import answer_of, catch_up, perform, study_for
@@ -136,7 +136,8 @@ def _prepare(
             course.question = Question(course.text, math.nan, choices=choices)
     except InputError as error:
         session.course = None
-        raise InputError(f"Page {course.page + 1} of the lesson: {error}") from error
+        where = f"Page {course.page + 1} of the lesson"
+        raise PrivateError(f"{where}: {error}", f"{where} could not be prepared.") from error
     finally:
         if then:
             then()

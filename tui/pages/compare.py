@@ -4,7 +4,7 @@ from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
-from tdlab.errors import InputError
+from tdlab.errors import EndlessError, InputError, PrivateError
 from tdlab.experiments.charts import Spread
 from tdlab.experiments.experiment import RUN_EPISODES, RUN_STEPS, RUNS, SWEPT, Experiment, plan
 from tdlab.experiments.figures import FIGURES, Study, find_figure, topic_of
@@ -64,7 +64,13 @@ class Compare(Page):
 
     def tick(self) -> None:
         self.due = None
-        if not self.study.comparison.wait(0):
+        try:
+            has_ended = self.study.comparison.wait(0)
+        except EndlessError:
+            raise
+        except InputError as error:  # It comes from the user's own method or environment.
+            raise PrivateError(str(error), "One of the runs has failed.") from error
+        if not has_ended:
             self.due = perf_counter() + 2 * FRAME
 
     def close(self) -> None:

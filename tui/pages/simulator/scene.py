@@ -7,12 +7,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from tdlab.envs.world import Flags, Floats
-from tdlab.explain.explanation import Explanation, Signal, Source, Visit
+from tdlab.explain.explanation import Explanation, Signal, Source, Visit, Wording
 from tdlab.lab.learner import Learner
 from tdlab.lab.twins import differing_pairs, twin_of
 from tdlab.learning.limits import Fit
 from tdlab.tui.motion import ALL_THE_WAY, Beat, Moment, runs_back
 from tdlab.tui.session import Session
+from tdlab.words import plural
 
 Layer = Literal["values", "route", "error", "visits", "best fit", "fixed point"]
 Maps = Literal["both", "estimates", "signals"]
@@ -65,12 +66,23 @@ def _about_visit(learner: Learner, visit: Visit) -> Explanation:
     return replace(told, workings=workings, signal=replace(told.signal, values=returns))
 
 
+def _without_printed_text(told: Explanation) -> Explanation:
+    """Leave out what a user's method printed, since warnings and tracebacks quote source lines and paths."""
+    changed = plural(int(np.isfinite(told.change).sum()), "state")
+    return replace(told, who=Wording(f"changed {changed}", f"It changed {changed}."))
+
+
 class Scene:
     def __init__(self, session: Session, display: Display, audience: bool = False) -> None:
         self.session, self.display, self.audience = session, display, audience
         self.look, self.world = session.look, session.lab.world
         self.hidden, self.held = bool(session.guessing.before), session.motion.held
         self.moment: Moment | None = session.motion.moment
+
+    @property
+    def is_for_students(self) -> bool:
+        """Whether a follower or a student's copy shows this, so that the teacher's code must stay hidden."""
+        return bool(self.session.guest or (self.audience and self.session.room))
 
     def has_come(self, beat: Beat) -> bool:
         """Whether what belongs to this beat may be shown. Motion that only plays holds nothing back."""
@@ -121,6 +133,8 @@ class Scene:
             flash = credited[reach]
             if self.held and runs_back(learner):
                 told = _about_visit(learner, told.credited[reach])
+        if self.is_for_students and learner.method.function and not learner.failure:
+            told = _without_printed_text(told)
         sources = told.sources if self.has_come(Beat.TARGET) else ()
         pair_change = told.pair_change if self.has_come(Beat.CHANGE) else None
         weight_change = told.weight_change if self.has_come(Beat.CHANGE) else None

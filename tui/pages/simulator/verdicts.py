@@ -18,7 +18,10 @@ def draw_verdicts(canvas: Canvas, area: Rect, scene: Scene) -> Rect:
     """Along the bottom. Returns what is left above them."""
     for panel in reversed([panel for panel in scene.panels if panel.learner.method.function]):
         if failure := panel.shown.failure:
-            lines, ink = wrap(failure.message, area.width)[:3], s.WARNING | s.BOLD
+            message = failure.message
+            if scene.is_for_students:
+                message = f"{panel.learner.method.title} has stopped with an error at step {failure.step:,}."
+            lines, ink = wrap(message, area.width)[:3], s.WARNING | s.BOLD
         else:
             ways, ink = _comparison(scene, panel)
             lines = [fitting(area.width, *ways)]

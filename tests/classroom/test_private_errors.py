@@ -1,0 +1,103 @@
+"""When the teacher's code fails, the teacher sees why, and students see none of the code or its paths."""
+
+from pathlib import Path
+
+import pytest
+from student import Student
+
+from tdlab.classroom.work import handout_of
+from tdlab.learning.engine import Engine
+from tdlab.lessons.script import load_lesson
+from tdlab.methods.own import _from_text
+from tdlab.tui.actions import lessons
+from tdlab.tui.frame import draw_frame
+from tdlab.tui.room import Guest, Room
+
+HEAD = "import traceback\ndef update(V, state, reward):\n"
+FAILS = HEAD + "    open(__file__ + '.secret')\n"
+PRINTS = HEAD + "    print('secret', traceback.format_stack()[-1][-60:])\n"
+ENVIRONMENT = """import gymnasium as gym, os
+class Env(gym.Env):
+    action_space = gym.spaces.Discrete(2)
+    observation_space = gym.spaces.Discrete(3)
+    def reset(self, seed=None, options=None):
+        return 0, {}
+    def step(self, action):
+        if os.path.exists("broken"):
+            open("/secret/rewards.txt")
+        return 1, 1.0, True, False, {}
+gym.register("Breaks-v0", Env)
+"""
+
+
+def method_file(text):
+    path = Path("secret/mine.py").absolute()
+    path.parent.mkdir()
+    path.write_text(text)
+    return str(path)
+
+
+def copy_of(teacher):
+    student = Student.from_handout(handout_of(teacher.session))
+    student.size = (200, 50)
+    student.reported = []
+    student.session.guest = Guest(1, print, print, None)
+    student.session.report_error = student.reported.append
+    return student
+
+
+def assert_private(screen):
+    assert "secret" not in screen
+    assert "line 3" not in screen
+
+
+@pytest.mark.parametrize("text", [FAILS, PRINTS], ids=["fails", "prints"])
+@pytest.mark.parametrize("keys", ["", "z", "> > > >", "i", "Q", "c"])
+def test_only_the_teacher_sees_a_methods_failure_or_output(text, keys):
+    engine = Engine(in_background=True, uses_helper=False)  # As in the app, printed text is captured.
+    teacher = Student("walk", [method_file(text), "td0"], size=(200, 50), engine=engine)
+    teacher.session.room = Room("ssh", "1", "SHA256", False)
+    student = copy_of(teacher)
+    assert "secret" in teacher.press("space").screen
+    assert ("mine.py has stopped" in student.press("space").screen) == (text == FAILS)
+    for key in keys.split():
+        teacher.press(key)
+        assert_private(student.press(key).screen)
+        assert_private(str(draw_frame(teacher.session, 200, 50, audience=True)))
+    assert_private(student.screen)
+    assert_private(str(draw_frame(teacher.session, 200, 50, audience=True)))
+
+
+def test_a_failure_in_a_copy_is_reported_for_the_teacher():
+    student = copy_of(Student("walk", [method_file(FAILS)])).press("space")
+    assert "mine.py line 3" in student.reported[0]
+
+
+def test_a_copy_names_a_method_without_its_folder():
+    student = copy_of(Student("walk", [method_file(PRINTS)])).press("O").choose("uniform")
+    assert student.notice.startswith("mine.py cannot")
+
+
+def test_a_lessons_method_that_cannot_load_in_a_copy():
+    path = method_file("open('secret/table.txt').close()\n" + PRINTS)
+    Path("secret/table.txt").touch()
+    Path("lesson.toml").write_text(
+        'title = "x"\n[[pages]]\ntext = "a"\nlab = { world = "walk" }\n'
+        f'[[pages]]\ntext = "b"\nlab = {{ world = "walk", methods = ["{path}"] }}'
+    )
+    teacher = Student()
+    lessons.begin(teacher.session, load_lesson("lesson.toml", True))
+    teacher.wait()
+    student = copy_of(teacher)
+    Path("secret/table.txt").unlink()
+    _from_text.cache_clear()  # A real copy is another process, which runs the file again.
+    assert student.press("enter").notice == "Page 2 of the lesson could not be prepared. Tell the teacher."
+    assert "secret/table.txt" in student.reported[0]
+
+
+def test_an_environment_that_fails_in_a_copy():
+    Path("breaks.py").write_text(ENVIRONMENT)
+    student = copy_of(Student("breaks:Breaks-v0", "td0"))
+    Path("broken").touch()
+    assert student.press("space").notice == "The environment has failed. Tell the teacher."
+    assert "/secret/rewards.txt" in student.reported[0]
