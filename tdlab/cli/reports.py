@@ -9,6 +9,7 @@ from tdlab.envs.catalogue import ALIAS, WORLDS
 from tdlab.envs.world import Floats, World
 from tdlab.lab.greedy import from_start, greedy_route, policy_value
 from tdlab.lab.learner import Learner
+from tdlab.lab.on_policy import on_policy_rms, on_policy_values, scoring_note
 from tdlab.lab.setup import Setup
 from tdlab.learning.limits import Fit
 from tdlab.learning.task import Task
@@ -59,6 +60,26 @@ def _of_actions(learner: Learner) -> dict[str, object]:
     return {"policy": _by_action(learner, learner.behaviour)} if learner.method.control else {}
 
 
+def _of_exploring_policy(learner: Learner) -> dict[str, object]:
+    values = on_policy_values(learner)
+    if values is None:
+        return {}
+    return {"on_policy_values": by_name(learner.setup.world, values), "on_policy_rms": on_policy_rms(learner)}
+
+
+def _print_on_policy_errors(out: Printer, learners: Sequence[Learner]) -> None:
+    """Explain the RMS error of on-policy control methods, and give their error against what they learn."""
+    errors = [(learner, error) for learner in learners if (error := on_policy_rms(learner)) is not None]
+    if errors:
+        out.line(scoring_note(learner.spec for learner, _ in errors))
+    for learner, error in errors:
+        aim = "the values of its present policy"
+        if learner.method.on_pairs:
+            aim = f"the best ε-greedy values (ε={learner.epsilon:.3g})"
+        figure = decimal(error, "diverged" if learner.diverged else "none")
+        out.line(f"  {learner.method.title}: RMS error {figure} against {aim}.")
+
+
 def _of_features(learner: Learner) -> dict[str, object]:
     if learner.weights is None:
         return {}
@@ -101,6 +122,7 @@ def run_data(setup: Setup, learners: Sequence[Learner]) -> dict[str, object]:
                 "values": by_name(world, learner.values),
             }
             | _of_actions(learner)
+            | _of_exploring_policy(learner)
             | _of_features(learner)
             | (
                 {}
@@ -137,6 +159,7 @@ def print_run(out: Printer, setup: Setup, learners: Sequence[Learner]) -> None:
             for x in learners
         ],
     )
+    _print_on_policy_errors(out, learners)
     for learner in learners:
         _print_features(out, learner)
     for learner in (x for x in learners if x.method.control and setup.world.modelled):

@@ -61,6 +61,7 @@ def study_data(study: Study) -> dict[str, object]:
                 "diverged": result.diverged,
                 "cut_episodes": result.cut_episodes,
                 "true_value": result.truth,
+                "on_policy_value": result.on_policy_value,
                 "mean": result.mean,
                 "bias": result.bias,
                 "variance": result.variance,
@@ -130,6 +131,17 @@ def _print(out: output.Printer, study: Study, title: str, log: bool) -> None:
         out.canvas(canvas)
         if isinstance(chart, Curves) and any(series.best is not None for series in chart.series):
             _print_best(out, study)
+        if isinstance(chart, Spread):
+            _print_on_policy_biases(out, chart)
+
+
+def _print_on_policy_biases(out: output.Printer, chart: Spread) -> None:
+    for number, result in enumerate(chart.results, 1):
+        if result.on_policy_value is None or result.diverged:
+            continue
+        aim = statistic(result.on_policy_value)
+        bias = with_error(result.mean - result.on_policy_value, result.bias_standard_error, statistic)
+        out.line(f" Against the best ε-greedy value, {aim}, the bias of {number} is {bias}.")
 
 
 def _print_best(out: output.Printer, study: Study) -> None:

@@ -50,6 +50,7 @@ class Spread:
     title: str
     labels: Sequence[str]
     results: Sequence[Result]
+    warning: str = ""  # what the chart must not be read without
 
 
 class Surface(NamedTuple):
@@ -136,7 +137,7 @@ def error_curves(comparison: Comparison) -> Curves:
     why = comparison.results[0].setting.task.no_value
     if why and not any(np.isfinite(series.y).any() for series in chart.series):
         return replace(chart, note=f"There is {why}.")
-    return replace(chart, y_range=_capped(comparison, chart.series, 4.0))
+    return replace(chart, y_range=_capped(comparison, chart.series, 4.0), warning=comparison.scoring_note())
 
 
 def estimate_curves(comparison: Comparison) -> Curves:
@@ -203,7 +204,8 @@ def share_going_left(comparison: Comparison) -> Curves:
 def spread(comparison: Comparison) -> Spread:
     experiment = comparison.experiment
     name = experiment.setup.world.label(experiment.state)
-    return Spread(f"V({name}) after {experiment.length:,} {experiment.unit}s", *_leaders(comparison))
+    title = f"V({name}) after {experiment.length:,} {experiment.unit}s"
+    return Spread(title, *_leaders(comparison), warning=comparison.scoring_note("Bias"))
 
 
 def sweep_curves(comparison: Comparison) -> Curves:
@@ -239,6 +241,8 @@ def sweep_curves(comparison: Comparison) -> Curves:
     if option.name == "gamma":  # a smaller γ makes the task easier, not the method better
         note, warning = "", "Each γ has true values of its own, so these figures do not rank them."
         series = [replace(one, best=None) for one in series]
+    if not comparison.by_return:
+        warning = f"{warning} {comparison.scoring_note()}".strip()
     what = "mean return" if comparison.by_return else "mean RMS error"
     return Curves(
         f"Sweep of {option.symbol}",

@@ -19,6 +19,7 @@ from tdlab.errors import InputError, expect
 from tdlab.experiments.experiment import LIVE_COST, OWN_COST, Experiment, Setting, plan
 from tdlab.experiments.result import Result
 from tdlab.experiments.uncertainty import means_differ
+from tdlab.lab.on_policy import scoring_note
 from tdlab.lab.opening import open_setup
 from tdlab.learning.engine import Engine
 from tdlab.learning.loop import Goal
@@ -58,6 +59,8 @@ class Comparison:
     def __repr__(self) -> str:
         results = "".join(f"\n  {result!r}" for result in self.leaders)
         swept = ", the best of each sweep" if self.experiment.sweep else ""
+        if note := self.scoring_note():
+            results += f"\n  {note}"
         return f"<Comparison on {self.heading}{swept}{results}>"
 
     def _repr_png_(self) -> bytes:
@@ -141,6 +144,12 @@ class Comparison:
     def caveat(self) -> str:
         """What must be said beside these results."""
         return " ".join(dict.fromkeys(filter(None, (result.caveat for result in self.leaders))))
+
+    def scoring_note(self, measure: str = "RMS") -> str:
+        """Explain why `measure` is high for any on-policy control method here."""
+        if not self.experiment.setup.world.modelled:
+            return ""
+        return scoring_note((result.setting.spec for result in self.leaders), measure)
 
     def _manage(self) -> None:
         experiment = self.experiment

@@ -11,6 +11,7 @@ from tdlab.experiments.charts import labels_of
 from tdlab.experiments.pictures import new_figure, save
 from tdlab.lab.greedy import greedy_route
 from tdlab.lab.learner import Learner
+from tdlab.lab.on_policy import scoring_note
 
 MOST_PAGES, MOST_ACROSS = 2, 3  # a world of more pages, such as Taxi, is drawn by state
 MOST_NUMBERS, MOST_ARROWS, MOST_NAMES = 150, 900, 25  # cells
@@ -33,6 +34,8 @@ def save_estimates(learners: Sequence[Learner], heading: str, path: Path) -> Non
         columns.append(Column(", ".join(filter(None, (label, error))), learner.values, learner))
     pages, rows, across = world.layout.cells.shape
     caveat = " ".join(dict.fromkeys(learner.caveat for learner in learners))
+    if world.modelled:
+        caveat += " " + scoring_note(learner.spec for learner in learners)
     with new_figure(heading, caveat.strip()) as figure:
         if world.layout.is_list or pages > MOST_PAGES or 1 in (rows, across):
             _draw_by_state(figure.add_subplot(), world, columns)

@@ -1,5 +1,6 @@
 """Charts as PNG, SVG or PDF, through matplotlib."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ from tdlab.experiments.uncertainty import with_error
 from tdlab.files import check_folder, replacing
 
 FORMATS = (".png", ".svg", ".pdf")
+LABEL_WIDTH = 75  # the characters that fit under one chart
 # As on screen.
 SERIES = ("orange", "blue", "green", "pink", "olive", "cyan", "brown", "purple", "red", "gray")
 STYLE = {
@@ -69,6 +71,10 @@ def figure_of(charts: Sequence[Chart], heading: str, caveat: str, log: bool = Fa
         yield figure
 
 
+def _label(*paragraphs: str) -> str:
+    return "\n".join(textwrap.fill(text, LABEL_WIDTH) for text in paragraphs if text)
+
+
 def _draw_curves(axes: Any, chart: Curves, log: bool) -> None:
     from matplotlib.ticker import FormatStrFormatter, NullFormatter
 
@@ -91,7 +97,7 @@ def _draw_curves(axes: Any, chart: Curves, log: bool) -> None:
             )
     band = BAND_NOTE if any(series.band is not None for series in chart.series) else ""
     axes.set(
-        xlabel="\n".join(filter(None, (chart.x_label, chart.note or band, chart.warning))),
+        xlabel=_label(chart.x_label, chart.note or band, chart.warning),
         ylabel=chart.y_label,
     )
     for scale, axis, wanted in (
@@ -143,4 +149,4 @@ def _draw_spread(axes: Any, chart: Spread) -> None:
     for truth in {result.truth for result in chart.results if np.isfinite(result.truth)}:
         axes.axvline(truth, color="black", linestyle=":", label=f"true value {truth:.4g}")
     axes.margins(y=0.2 * len(chart.results))  # room for the legend
-    axes.set(xlabel="final estimate\n± is one standard error.", ylabel="runs")
+    axes.set(xlabel=_label("final estimate", "± is one standard error.", chart.warning), ylabel="runs")

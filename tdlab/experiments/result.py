@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from tdlab.envs.world import Floats
 from tdlab.experiments.experiment import Experiment, Setting
 from tdlab.experiments.uncertainty import ROUNDING, differs_from, standard_error, with_error
+from tdlab.lab.on_policy import best_epsilon_greedy_values, learns_exploring_policy
 from tdlab.learning.records import Rows
 from tdlab.options import Value
 
@@ -149,6 +150,16 @@ class Result:
     @property
     def truth(self) -> float:
         return float(self.setting.task.truth[self.experiment.state])
+
+    @property
+    def on_policy_value(self) -> float | None:
+        """What the chosen state's estimate aims at, for an on-policy control method with a constant ε."""
+        spec, task = self.setting.spec, self.setting.task
+        has_constant_epsilon = spec.settings.get("decay") == 0
+        if not (task.world.modelled and has_constant_epsilon and learns_exploring_policy(spec)):
+            return None
+        values = best_epsilon_greedy_values(task, float(spec.settings["epsilon"]))
+        return float(values[self.experiment.state])
 
     @property
     def mean(self) -> float:

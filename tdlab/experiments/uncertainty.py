@@ -32,7 +32,7 @@ def standard_error(samples: Floats) -> float:
 
 def with_error(value: float, error: float, spell: Callable[[float], str] = "{:.3g}".format) -> str:
     """Write a value with its standard error, where it has one."""
-    if not error > ROUNDING * abs(value):
+    if not error > ROUNDING * abs(value) or spell(error) == spell(0.0):
         return spell(value)
     return f"{spell(value)} ±{spell(error)}"
 

@@ -30,7 +30,7 @@ def learns_exploring_policy(spec: Spec) -> bool:
     return name == SOFTMAX_METHOD or (name in EPSILON_GREEDY_METHODS and spec.settings["epsilon"] != 0)
 
 
-def scoring_note(specs: Iterable[Spec], measure: str = "RMS error") -> str:
+def scoring_note(specs: Iterable[Spec], measure: str = "RMS") -> str:
     """Explain why `measure` is high for the on-policy methods among these. With none, return ""."""
     titles = list(dict.fromkeys(spec.method.title for spec in specs if learns_exploring_policy(spec)))
     if not titles:

@@ -35,7 +35,11 @@ def spread_table(chart: Spread, width: int) -> list[list[Run]]:
         for number, other in enumerate(chart.results[1:], 2):
             ratios = [_ratio_text(ratio) for ratio in error_ratios(chart.results[0], other)]
             rows.append(Row(f"ratio 1 / {number}", s.DIM, ["", *ratios], s.DIM))
-    return [*_aligned(rows, width), *([(line, s.DIM)] for line in wrap(_note(chart), width))]
+    lines = _aligned(rows, width)
+    lines += [[(line, s.DIM)] for line in wrap(_note(chart), width)]
+    if chart.warning:
+        lines += [[(line, s.WARNING)] for line in wrap(chart.warning, width)]
+    return lines
 
 
 def _figures(result: Result) -> list[str]:

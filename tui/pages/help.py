@@ -61,7 +61,11 @@ SYMBOLS = (
     ("x w", "Features and weights: V(s) = x(s)·w. An update moves V(S) by x·x times its step."),
     ("h β", "An actor's preference for an action; and a second step size, for h or for TDC's weights u."),
     ("Δ", "In true online TD(λ): how far the last step moved V(S)."),
-    ("RMS", "Root mean squared error against the truth, over the states that the agent can reach."),
+    (
+        "RMS",
+        "Root mean squared error against the truth, over the states that the agent can reach. For control, "
+        "that is the optimal values, which an on-policy method such as SARSA misses while it explores.",
+    ),
 )
 MARKS = (
     ("→ ↑→", "In a control panel: the best action, or two that tie. Blank if more tie than fit."),

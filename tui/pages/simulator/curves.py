@@ -24,7 +24,9 @@ def draw_curves(canvas: Canvas, area: Rect, scene: Scene) -> None:
     if lead.method.control and not lead.method.needs_model and scene.display.layer != "error":
         title, lines, y = "Mean reward" if lead.by_step else "Return", *_returns(scene)
     elif scene.look.truth and not lead.task.no_value:
-        title, lines, y = "RMS error against the truth", *_errors(scene)
+        is_control = all(panel.shown.method.control for panel in scene.panels)
+        title = f"RMS error against the {'optimal values' if is_control else 'truth'}"
+        lines, y = _errors(scene)
     else:  # with nothing to judge by, one state's estimates still show the learning
         state = scene.subject(scene.lead)
         title = f"Estimates of {scene.world.label(state)}"

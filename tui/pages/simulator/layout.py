@@ -27,6 +27,7 @@ class Needs(NamedTuple):
     diagram: int  # rows, for every panel
     sums: int  # rows, at the least
     curve: int  # rows that are asked for, or 0
+    has_note: bool = False  # a note at the bottom takes the place of the blank row under the diagram
 
 
 class Grid(NamedTuple):
@@ -78,7 +79,8 @@ def belows(needs: Needs, worth: float = 1.0) -> Iterator[tuple[Below, float]]:
     both = needs.maps == "both"
     for diagram, merit in ((needs.diagram, 0.0), (2, -1.5 if both else -0.4), (0, -2.0 if both else -0.3)):
         yield Below(diagram, needs.sums, needs.curve), worth * merit
-    roomy = Below(needs.diagram + 1, min(needs.panels, 2) * needs.sums, needs.curve)
+    gap = 0 if needs.has_note else 1
+    roomy = Below(needs.diagram + gap, min(needs.panels, 2) * needs.sums, needs.curve)
     if both:
         yield roomy, 0.3
         yield roomy._replace(curve=needs.curve or CURVE_ROWS), 0.3 if needs.curve else 0.45

@@ -3,10 +3,11 @@
 from functools import partial
 from typing import Literal, get_args
 
+from tdlab.lab.on_policy import scoring_note
 from tdlab.tui.actions import moving, predicting
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect
-from tdlab.tui.drawing.glyphs import width_of
+from tdlab.tui.drawing.glyphs import width_of, wrap
 from tdlab.tui.drawing.tiles import digits_needed
 from tdlab.tui.keys import Key, arrows
 from tdlab.tui.pages.inspector import Inspector
@@ -28,6 +29,13 @@ from tdlab.tui.wording import short_name
 Drawn = Literal["numbers", "colours", "bars", "curves"]
 AIRY_ROWS = 40
 _looking = partial(Key, discreet=True, turn="at once")
+
+
+def _scoring_note(scene: Scene) -> str:
+    """Explain the RMS error of any on-policy control method, if that error is shown."""
+    if not (scene.look.truth and scene.world.modelled):
+        return ""
+    return scoring_note(panel.shown.spec for panel in scene.panels)
 
 
 class Simulator(Page):
@@ -108,6 +116,9 @@ class Simulator(Page):
         if scene.warning:
             area, line = area.cut_bottom(1 if width_of(scene.warning) <= area.width else 2)
             canvas.paragraph(line, scene.warning, s.WARNING)
+        if note := _scoring_note(scene):
+            area, line = area.cut_bottom(len(wrap(note, area.width)))
+            canvas.paragraph(line, note, s.DIM)
         asked = max(CURVE_ROWS, area.height * 2 // 5) if self.display.curves else 0
         air = 1 if area.height >= AIRY_ROWS else 0  # above the maps, below them, and above a curve
         area = area.cut_top(air)[1]
@@ -133,6 +144,7 @@ class Simulator(Page):
             diagram=backup.rows_needed(panels),
             sums=working.rows_needed(panels, width),
             curve=curve,
+            has_note=bool(_scoring_note(scene)),
         )
 
     def _draw_maps(self, canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -> tuple[Below, int, Drawn]:
