@@ -1,7 +1,7 @@
 """Any discrete Gymnasium environment as a world: by its table where that can be trusted, else live."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import redirect_stdout
 from itertools import product
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from gymnasium.envs.toy_text import TaxiEnv
 from msgspec import structs
 
 from tdlab.envs import toy_text
-from tdlab.envs.description import Table, Unmodelled
+from tdlab.envs.description import Outcome, Table, Unmodelled
 from tdlab.envs.environment import WorldEnv
 from tdlab.envs.live import MASK_OPTION, Live, literal
 from tdlab.envs.observations import axes_of, count_of, picture_of, spelt
@@ -21,6 +21,8 @@ from tdlab.envs.trials import TRIAL_STARTS, TRIAL_STEPS, disagreement, try_out
 from tdlab.envs.world import check_size
 from tdlab.errors import InputError, quote
 
+SHORT_TRIAL = 200  # steps
+COPIES_COMPARED = 7  # several, because two random layouts of a small world are often the same
 PASSIVE = (
     wrappers.OrderEnforcing,
     wrappers.PassiveEnvChecker,
@@ -50,7 +52,7 @@ def describe(name: str, arguments: Mapping[str, str]) -> Described:
     check_size(count_of(axes), 0, live.actions)
     with redirect_stdout(io.StringIO()):  # what it prints in trials would bury what it prints in use
         try:
-            table = _trusted_table(live)
+            table = _trusted_table(live, arguments)
         except UntrustedError as reason:
             note = f"{name} {reason}, so it is stepped live and shows no truth."
             return Described(_unmodelled(live, arguments, axes), note)
@@ -59,7 +61,7 @@ def describe(name: str, arguments: Mapping[str, str]) -> Described:
 
 
 def _repeats_itself(live: Live) -> bool:
-    return try_out(live, 200) == try_out(live, 200)
+    return try_out(live, SHORT_TRIAL) == try_out(live, SHORT_TRIAL)
 
 
 def _make_repeatable(live: Live) -> None:
@@ -72,8 +74,32 @@ def _make_repeatable(live: Live) -> None:
             )
 
 
+def _check_copies_agree(live: Live, arguments: Mapping[str, str], observe: Callable[[Live], object]) -> None:
+    """Refuse an environment whose layout cannot be seeded, or is drawn at its first reset and then kept."""
+
+    def observe_new_copy(first_seed: int) -> object:
+        copy = Live(live.name, arguments, live.global_chance, live.masked)
+        copy.reset(first_seed)  # in use, a copy may begin with any episode
+        return observe(copy)
+
+    expected = observe_new_copy(0)  # `live` would not do, since the masks that it has seen steer its trials
+    for first_seed in range(1, COPIES_COMPARED):
+        if observe_new_copy(first_seed) != expected:
+            raise InputError(
+                f"{live.name} is a different world each time it is made, so its results could not be "
+                "compared or repeated. Draw its layout in __init__, from self.np_random or a fixed seed."
+            )
+
+
+def _transitions_of(live: Live) -> tuple[Outcome, ...]:
+    """Return the part of the table `P` that can be reached from the start of one episode."""
+    start = int(live.reset(0))
+    return toy_text.describe(live.env, live.name, [0.0] * start + [1.0]).transitions
+
+
 def _unmodelled(live: Live, arguments: Mapping[str, str], axes: list[range]) -> Unmodelled:
     _make_repeatable(live)
+    _check_copies_agree(live, arguments, lambda copy: try_out(copy, SHORT_TRIAL))
     states = tuple(map(spelt, product(*axes)))
     known: dict[str, Any] = {"states": states, "gamma": 0.99, "picture": picture_of(live.space, axes, states)}
     return Unmodelled(
@@ -88,7 +114,7 @@ def _unmodelled(live: Live, arguments: Mapping[str, str], axes: list[range]) -> 
     )
 
 
-def _trusted_table(live: Live) -> Table:
+def _trusted_table(live: Live, arguments: Mapping[str, str]) -> Table:
     """`P` is not the truth under a wrapper that may change things, or where `step` does more than read it."""
     env: Any = live.env.unwrapped
     if not (hasattr(env, "P") and isinstance(live.space, spaces.Discrete) and live.space.start == 0):
@@ -105,7 +131,9 @@ def _trusted_table(live: Live) -> Table:
     if type(env) is WorldEnv:
         return _with_what_p_omits(toy_text.describe(env, live.name, env.initial_state_distrib), env)
     if not toy_text.is_stock(env):
-        return _tried_table(live)
+        table = _tried_table(live)
+        _check_copies_agree(live, arguments, _transitions_of)
+        return table
     masks = {str(s): env.action_mask(s) for s in env.P} if live.masked and isinstance(env, TaxiEnv) else {}
     return toy_text.describe(env, live.name, env.initial_state_distrib, masks)
 

@@ -16,6 +16,7 @@ import numpy as np
 from gymnasium import spaces
 
 from tdlab.envs.observations import WOULD_WORK, name_of, not_finite
+from tdlab.envs.seeding import fixed_randomness
 from tdlab.errors import InputError, PrivateError, quote
 
 RESET = "reset."  # `--set reset.KEY=VALUE` goes into reset's options
@@ -61,6 +62,17 @@ def lent(env: gym.Env[Any, Any]) -> str:
     return name
 
 
+def _make_seeded(name: str, values: dict[str, Any]) -> gym.Env[Any, Any]:
+    """Make the environment from fixed random draws, so that a random layout is always the same one."""
+    make = fixed_randomness()(gym.make)
+    arguments = values | {"disable_env_checker": True}
+    modules = len(sys.modules)
+    env = make(name, **arguments)
+    if len(sys.modules) != modules:  # an import may have drawn numbers, and will not do so for the next copy
+        env = make(name, **arguments)
+    return env
+
+
 def _make(name: str, values: dict[str, Any]) -> gym.Env[Any, Any]:
     if name in LENT:
         return copy.deepcopy(LENT[name])
@@ -69,7 +81,7 @@ def _make(name: str, values: dict[str, Any]) -> gym.Env[Any, Any]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return gym.make(name, **values | {"disable_env_checker": True})
+            return _make_seeded(name, values)
     except Exception as error:  # the environment is somebody else's code
         unregistered = isinstance(error, gym.error.UnregisteredEnv) and "gym" in sys.modules
         if unregistered or any(

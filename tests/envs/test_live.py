@@ -107,7 +107,7 @@ def test_blackjack_is_laid_out_by_sum_and_card():
         ("homework:Line-v0", {"options": {"fail": True}}, "failed in step: KeyError"),
         ("Blackjack-v1", {"methods": "dp"}, "works from a table"),
         ("Blackjack-v1", {"policy": "optimal"}, "Unknown policy"),
-        ("Blackjack-v1", {"init": "true"}, "no true values"),
+        ("Blackjack-v1", {"init": "true"}, "true values of Blackjack-v1 are not known"),
     ],
 )
 def test_what_cannot_work_says_what_would(homework, name, settings, message):
