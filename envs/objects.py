@@ -4,7 +4,7 @@ import sys
 from collections.abc import Mapping
 
 from tdlab.envs.description import Description
-from tdlab.envs.readers.arrays import ARRAYS, TABLE, from_arrays, from_table
+from tdlab.envs.readers.arrays import ARRAYS, TABLE, from_arrays, from_table, is_listed_table
 from tdlab.envs.readers.readings import WORLD_FILES
 from tdlab.envs.table import with_ends
 from tdlab.errors import InputError, quote
@@ -19,6 +19,8 @@ def describe_object(given: object) -> tuple[Description, str, int | None]:
         return describe(lent(given), {})
     if isinstance(given, Mapping) and given.keys() == {"P", "R"}:
         given = given["P"], given["R"]
+    if is_listed_table(given):
+        given = dict(enumerate(given))
     if isinstance(given, tuple | list) and len(given) == 2 and not isinstance(given[0], str):
         return with_ends(from_arrays(*given)), ARRAYS, None
     if isinstance(given, Mapping):

@@ -2,11 +2,13 @@
 
 import io
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from tdlab.envs.description import Unmodelled
 from tdlab.envs.readers.columns import columns_in
@@ -19,6 +21,7 @@ from tdlab.files import write_csv
 from tdlab.words import plural
 
 ROUNDING = 0.011  # how far a reward may be from the world's, so that a third may be typed as .33
+ONLY_ACTION = "go"  # of episodes that name none
 COMPASS = {"west": "left", "south": "down", "east": "right", "north": "up"}
 
 
@@ -47,7 +50,18 @@ class Recording:
             return ""
         cut = int((self.ending == CUT).sum())
         facts = f"{plural(self.episodes, 'episode')} of {plural(len(self), 'step')} in all, as {self.how}"
-        return f"Read {facts}" + (f"; MC skips the {cut:,} cut short." if cut else ".")
+        skipped = f"; MC skips the {cut:,} cut short" if cut else ""
+        return f"Read {facts}{skipped}. {self._assumed_actions}".rstrip()
+
+    @property
+    def _assumed_actions(self) -> str:
+        """Say which actions the states were given, if the episodes came with no world."""
+        known = self.world.description
+        if not isinstance(known, Unmodelled) or known.environment:
+            return ""
+        if known.actions == (ONLY_ACTION,):
+            return "With no world, each state is assumed to have one action."
+        return f"With no world, each state is assumed to have just these actions: {', '.join(known.actions)}."
 
     def as_csv(self) -> str:
         w, text = self.world, io.StringIO()
@@ -84,7 +98,26 @@ def own_world(written: Written, name: str) -> Unmodelled:
     states = [state for state, live in zip(written.names, left.tolist(), strict=True) if live]
     if all(state.isascii() and state.isdigit() and len(state) < 19 for state in states):
         states.sort(key=int)
-    return Unmodelled(name=name, states=tuple(states), actions=tuple(written.action_names or ["go"]))
+    return Unmodelled(name=name, states=tuple(states), actions=tuple(written.action_names or [ONLY_ACTION]))
+
+
+def with_estimated_states(known: Unmodelled, written: Written, estimates: Mapping[str, float]) -> Unmodelled:
+    """Add the states that no episode leaves, but that are given first estimates, by `A` or by `A:left`.
+
+    An end is worth 0, so a state with another estimate is one where the episodes were cut short.
+    It remains an end if the file says that it is one.
+    """
+    flagged = written.next_state[np.isin(written.ending, (TERMINAL, DONE))]
+    states, ends = list(known.states), []
+    for code, name in enumerate(written.names):
+        by_action = any(f"{name}:{action}" in estimates for action in known.actions)
+        if not (name in estimates or by_action) or name in known.states:
+            continue
+        if (by_action or estimates[name]) and code not in flagged:
+            states.append(name)
+        else:
+            ends.append(name)
+    return structs.replace(known, states=tuple(states), ends=tuple(ends))
 
 
 def record(written: Written, world: World, checked: bool = True) -> Recording:

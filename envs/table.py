@@ -13,6 +13,7 @@ from tdlab.errors import InputError, quote, unknown
 from tdlab.options import LARGEST_NUMBER
 
 SUM_TOLERANCE = 1.5e-3  # so that thirds may be typed as .333
+FLOAT_ERROR = 1e-12  # 1 - 0.9 - 0.1 is just below 0
 
 
 class TransitionError(InputError):
@@ -65,7 +66,7 @@ def check_transitions(outcomes: Sequence[Outcome]) -> dict[tuple[str, str], floa
         raise InputError("It has no transitions.")
     totals: dict[tuple[str, str], float] = defaultdict(float)
     for index, o in enumerate(outcomes):
-        if not 0 <= o.p <= 1:
+        if not -FLOAT_ERROR <= o.p <= 1 + SUM_TOLERANCE:
             raise TransitionError(index, f"A probability must be from 0 to 1, not {o.p:g}.")
         if not (abs(o.reward) <= LARGEST_NUMBER and 0 <= o.noise <= LARGEST_NUMBER):
             raise TransitionError(

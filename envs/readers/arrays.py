@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from msgspec import structs
@@ -11,7 +11,7 @@ from tdlab.envs.description import Outcome, Table
 from tdlab.envs.readers.brackets import Call, is_group, statements
 from tdlab.envs.readers.readings import WORLD_FILES
 from tdlab.envs.readers.tables import check_pays
-from tdlab.envs.table import TransitionError, check_transitions
+from tdlab.envs.table import SUM_TOLERANCE, TransitionError, check_transitions
 from tdlab.envs.world import Floats, check_size
 from tdlab.errors import InputError, at_line, quote, unknown
 from tdlab.options import number
@@ -32,15 +32,20 @@ _ARRAYS = re.compile(
 _TABLE = re.compile(
     r"""\{\s*[^{}\[\]:]{1,40}:\s*\{\s*[^{}\[\]:]{1,40}:\s*(?:\[\s*[\[(]|\{\s*[^{}:]{1,40}:\s*[01]?\.\d)"""
 )
+_LISTED_TABLE = re.compile(r"""\{\s*["']?\d+["']?\s*:\s*\[\s*[\[(]""")
 
 
 def read_arrays(text: str) -> tuple[Table, str] | None:
     """The world, and which form it has. None if it has neither."""
-    if len(text) > MOST_TEXT or not (_TABLE.search(text, 0, 20_000) or _ARRAYS.search(text)):
+    if len(text) > MOST_TEXT:
+        return None
+    if not (_TABLE.search(text, 0, 20_000) or _LISTED_TABLE.search(text, 0, 20_000) or _ARRAYS.search(text)):
         return None
     given = dict(_assignments(text))
     if "P" not in given:
         return None
+    if is_listed_table(given["P"]):
+        given["P"] = dict(enumerate(given["P"]))
     gamma = {"gamma": _number(given["γ"])} if "γ" in given else {}
     if isinstance(given["P"], dict):
         table, form = from_table(given["P"], **gamma), TABLE
@@ -70,7 +75,7 @@ def _meaning(name: object) -> str:
 
 
 def _assignments(text: str) -> Iterator[tuple[str, Any]]:
-    seen = set()
+    seen, unnamed = set(), []
     for statement in statements(text):
         first, *rest = statement.items
         if isinstance(first, dict) and not rest:
@@ -83,6 +88,32 @@ def _assignments(text: str) -> Iterator[tuple[str, Any]]:
                 )
             seen.add(name)
             yield name, rest[1]
+        elif _is_table(statement.items[-1]):  # its shape says that it is P, whatever it is called
+            unnamed.append(statement)
+    if unnamed and "P" not in seen:
+        if len(unnamed) > 1:
+            raise at_line(unnamed[1].line, "this is a second table. Keep only one, or name one of them P.")
+        yield "P", unnamed[0].items[-1]
+
+
+def is_listed_table(value: object) -> TypeGuard[Sequence[Any]]:
+    """Whether it is Gymnasium's P with a list of states in place of the outer dictionary."""
+    return isinstance(value, list | tuple) and _is_table(value)
+
+
+def _is_table(value: object) -> bool:
+    """Whether each state has a dictionary of numbered actions, and the first action's chances sum to 1."""
+    rows = list(value.values()) if isinstance(value, Mapping) else value
+    if not (isinstance(rows, list | tuple) and all(isinstance(row, Mapping) for row in rows)):
+        return False
+    choices = [choice for row in rows for choice in row.items()]
+    if not choices or not all(str(action).isdigit() and _is_list(entries) for action, entries in choices):
+        return False
+    try:
+        total = sum(_outcome("", "", entry).p for entry in choices[0][1])
+    except InputError:
+        return False
+    return abs(total - 1) <= SUM_TOLERANCE
 
 
 def _number(value: object) -> float:

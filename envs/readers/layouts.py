@@ -18,6 +18,8 @@ _LINE = re.compile(
     (?:(?<=\S)[ ]+\#[ ]+[a-z][a-z ]{2,})?""",
     re.VERBOSE,
 )
+FLOOR = {".", "F"}
+WALKABLE = FLOOR | {"S"}
 
 
 class Line(NamedTuple):
@@ -32,7 +34,7 @@ class _Text(NamedTuple):
 
 def map_lines(text: str, legend: Legend, first_line: int = 1) -> list[Line]:
     """The layout that makes a rectangle with the fewest strange symbols. If none does, the likeliest."""
-    if pasted := _pasted(text, first_line):
+    if pasted := _pasted(text, legend, first_line):
         return pasted
     rows = _drawn_rows(text.replace("\xa0", " "), legend, first_line)
 
@@ -53,6 +55,9 @@ def _layouts(rows: list[_Text], legend: Legend) -> Iterator[list[Line]]:
         yield _separated([row for row in rows if row.text.strip() or separator in row.text], separator)
     elif not any(len(text.split()) > 1 for text in texts):
         yield [Line(at, list(text.strip())) for at, text in drawn]
+        meanings = {legend.cell(text.strip()) for text in texts}
+        if None not in meanings and meanings & WALKABLE:  # one column, whose numbers may have several digits
+            yield [Line(at, [text.strip()]) for at, text in drawn]
     else:
         if any(_touch(word, legend) for text in texts for word in text.split()):
             yield [Line(at, list(text)) for at, text in rows if text.strip() or len(text) == len(texts[0])]
@@ -93,12 +98,14 @@ def _separated(rows: list[_Text], separator: str) -> list[Line]:
     return _without_padding(_without_labels(lines))
 
 
-def _pasted(text: str, first_line: int) -> list[Line]:
+def _pasted(text: str, legend: Legend, first_line: int) -> list[Line]:
     """The rows of the one list of strings or lists in some Python or JSON, if there is one."""
     if not re.search(r"\[\s*+(#.*+\s*+)*+(b?[\"'“‘]|[\[(]|[\w.]+\()", text):
         return []
     found = [one for statement in statements(text, first_line) for one in _lists(statement.items)]
     found = [one for one in found if not all(number(str(row)) is not None for row in one)] or found
+    positions = [one for one in found if _are_positions(one)] if not all(map(_are_positions, found)) else []
+    found = [one for one in found if one not in positions]
     if len(found) > 1:
         raise at_line(found[1].line, "this is a second map. Keep only one.")
     lines = []
@@ -107,7 +114,40 @@ def _pasted(text: str, first_line: int) -> list[Line]:
         if isinstance(row, Call) or (is_group(row) and any(map(is_group, row))):
             raise at_line(at, "a map holds only strings and numbers. Code in it is never run.")
         lines.append(Line(at, list(map(str, row if is_group(row) else row.strip("|")))))
+    for listed in positions:
+        _check_marked(listed, lines, legend)
     return lines
+
+
+def _are_positions(items: Any) -> bool:
+    """Whether it is a list of pairs of whole numbers, such as a call's `terminals=[(3, 2), (3, 1)]`."""
+    return all(
+        isinstance(item, list) and len(item) == 2 and all(str(part).isdecimal() for part in item)
+        for item in items
+    )
+
+
+def _check_marked(positions: Any, lines: list[Line], legend: Legend) -> None:
+    """Refuse positions that name plain floor, since leaving them out would lose a wall or an end.
+
+    They may be (row, column), or (x, y) with y counted from the top or from the bottom.
+    """
+    marked = [
+        (row, column)
+        for row, line in enumerate(lines)
+        for column, cell in enumerate(line.cells)
+        if legend.cell(cell) not in FLOOR
+    ]
+    conventions = (
+        set(marked),
+        {(column, row) for row, column in marked},
+        {(column, len(lines) - 1 - row) for row, column in marked},
+    )
+    listed = {(number(str(first)), number(str(second))) for first, second in positions}
+    if not any(listed <= cells for cells in conventions):
+        raise at_line(
+            positions.line, "this lists cells that the map does not mark. Mark them in the map, or delete it."
+        )
 
 
 def _lists(items: Any) -> Iterator[Any]:

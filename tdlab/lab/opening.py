@@ -7,6 +7,8 @@ from inspect import isbuiltin
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
 from tdlab.envs.documents import parse_toml
 from tdlab.envs.loading import (
     build,
@@ -17,13 +19,15 @@ from tdlab.envs.loading import (
     read_file,
     with_options,
 )
+from tdlab.envs.readers.readings import Hints
 from tdlab.envs.readers.written import Written
-from tdlab.envs.recording import Recording, own_world, record
+from tdlab.envs.recording import Recording, own_world, record, with_estimated_states
 from tdlab.envs.world import World
 from tdlab.errors import InputError, expect, unknown
 from tdlab.files import read_text, reading
 from tdlab.lab.saving import FORMAT_KEY, read_lab
 from tdlab.lab.setup import Setup, make_setup
+from tdlab.learning.first_estimates import read_init
 from tdlab.methods import Named, Spec
 
 SETTINGS = ("policy", "behaviour", "gamma", "alpha", "seed", "init", "max_steps", "weighting")
@@ -78,10 +82,10 @@ def open_setup(
             elif isinstance(world := read_file(text, path, of_world), Written):
                 if episodes_file:
                     raise InputError("It holds episodes, and so does --from. Name only one of them.")
-                recording = _alone(world, path, hints.options, hints.columns)
+                recording = _alone(world, path, hints, given.get("init"))
     elif world is None and episodes_file and not hints.legend:
         with reading(path := Path(episodes_file)):
-            recording = _alone(_episodes(path, hints.columns), path, hints.options, hints.columns)
+            recording = _alone(_episodes(path, hints.columns), path, hints, given.get("init"))
     elif not isinstance(world, World):
         name = "gridworld" if world is None or (isinstance(world, str) and not world) else world
         world = load_world(name, options, legend=of_world.legend, columns=of_world.columns)
@@ -114,11 +118,15 @@ def _episodes(path: Path, columns: str, world: World | None = None) -> Written:
     return read_episodes(read_text(path), columns, partial(record, world=world) if world else None)
 
 
-def _alone(written: Written, path: Path, options: Mapping[str, object], columns: str) -> Recording:
+def _alone(written: Written, path: Path, hints: Hints, init: object) -> Recording:
     """Episodes in a world that is made of their own names."""
-    world = build(with_options(own_world(written, path.stem), options))
-    world.options = dict(options)
-    return replace(record(written, world), source=str(path), columns=columns)
+    known = own_world(written, path.stem)
+    if init is not None:
+        with_every_name = build(structs.replace(known, states=tuple(written.names)))
+        known = with_estimated_states(known, written, dict(read_init(with_every_name, init).named))
+    world = build(with_options(known, hints.options))
+    world.options = dict(hints.options)
+    return replace(record(written, world), source=str(path), columns=hints.columns)
 
 
 def _overridden(saved: Setup, methods: Sequence[Named], given: dict[str, Any], may_run: bool) -> Setup:
