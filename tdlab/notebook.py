@@ -15,7 +15,7 @@ from tdlab.tui.frame import draw_frame
 from tdlab.tui.look import MOST_PANELS
 from tdlab.tui.pages.simulator.page import Simulator
 from tdlab.tui.session import Session
-from tdlab.tui.wording import move_words, title
+from tdlab.tui.wording import current_spec, move_words, title
 from tdlab.words import plural
 
 SIZE = (100, 32)
@@ -45,7 +45,7 @@ def last_step(lab: Lab) -> str:
     lines = []
     for learner in lab.learners:
         told = learner.explain(every=True)
-        lines += [f"{title(learner.spec)}:  {told.rule}"]
+        lines += [f"{title(current_spec(learner))}:  {told.rule}"]
         if told.visits:
             move = "".join(text for text, _ in move_words(lab.world, told, 99))
             lines += [f"  Step {learner.steps:,}: {move}. {told.who.sentence}"]

@@ -26,5 +26,11 @@ def compile_in_place(request, monkeypatch):
         monkeypatch.setattr("tdlab.learning.engine.Engine._start_helper", lambda *_, **__: None)
 
 
+@pytest.fixture
+def never_compile(monkeypatch):
+    """For short runs of many methods, where compiling each would take far longer than the runs."""
+    monkeypatch.setattr("tdlab.learning.engine.Engine.request", lambda *_: None)
+
+
 def pytest_addoption(parser):
     parser.addoption("--remake-frames", action="store_true", help="rewrite tests/tui/frames")

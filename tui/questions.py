@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
 from tdlab.lab.learner import Learner
 from tdlab.options import number
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Run
-from tdlab.tui.drawing.numbers import brief
+from tdlab.tui.drawing.numbers import brief, last_place, significant
 
 NUMBER_KEYS = frozenset("0123456789.,-/−")
 
@@ -31,7 +32,11 @@ class Question(NamedTuple):
         """The answer in words, if there is one."""
         if not math.isfinite(self.answer):
             return ""
-        return self.choice(f"{self.answer:g}") if self.choices else brief(self.answer)
+        if self.choices:
+            return self.choice(f"{self.answer:g}")
+        # Four figures may not tell the answer from the old estimate. Seventeen give any float exactly.
+        longer = (significant(self.answer, figures) for figures in range(5, 18))
+        return next(filter(self.is_right, chain([brief(self.answer)], longer)))
 
     def choice(self, typed: str) -> str:
         return {str(number): text for number, text in enumerate(self.choices, 1)}.get(typed, "")
@@ -52,11 +57,13 @@ class Question(NamedTuple):
 
     def is_right(self, typed: str) -> bool:
         """A number is right as far as it goes, if that is two significant figures and shows the change."""
-        guess, digits = number(typed), typed.replace(",", ".").partition(".")[2]
+        guess = number(typed)
         if guess is None or not math.isfinite(self.answer):
             return False
+        if typed == f"{self.answer:,.0f}" and abs(self.answer) >= 1000:  # as a lesson writes a count
+            return True
         second_figure = 10.0 ** (math.floor(math.log10(abs(guess))) - 1) if guess else 0.0
-        rounding = 0.0 if self.choices else 0.5 * min(10.0 ** -len(digits), second_figure)
+        rounding = 0.0 if self.choices else 0.5 * min(last_place(typed), second_figure)
         miss = abs(guess - self.answer)
         return miss <= 1e-9 or (miss <= rounding + 1e-9 and not miss >= abs(guess - self.before))
 

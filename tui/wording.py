@@ -1,5 +1,7 @@
 """Moves, methods and routes in words."""
 
+from dataclasses import replace
+
 from tdlab.envs.world import Floats, World
 from tdlab.explain.explanation import ARROWS, Explanation
 from tdlab.lab.greedy import Route
@@ -9,7 +11,7 @@ from tdlab.learning.policies import Policy
 from tdlab.methods import Spec
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Run, length_of
-from tdlab.tui.drawing.numbers import brief, setting, statistic
+from tdlab.tui.drawing.numbers import brief, rounded, setting, statistic
 from tdlab.words import plural
 
 
@@ -23,6 +25,15 @@ def settings_of(spec: Spec, every: bool = True, kinds: bool = True) -> list[str]
         elif not usual and not option.symbol and option in spec.method.options:
             words.append(f"{option.name}={setting(value)}" if not option.words else str(value))
     return [*spec.kinds, *words] if kinds else words
+
+
+def current_spec(learner: Learner) -> Spec:
+    """Return a learner's settings as a heading should show them, with ε as far as it has decayed."""
+    spec = learner.spec
+    if not spec.settings.get("decay") or not learner.episodes:
+        return spec
+    settings = spec.settings | {"epsilon": float(f"{learner.epsilon:.2g}")}
+    return replace(spec, values=tuple(settings[option.name] for option in spec.method.options))
 
 
 def kind_words(learner: Learner) -> tuple[str, ...]:
@@ -48,7 +59,7 @@ def policies_at(learner: Learner, state: int, width: int) -> list[Run]:
 
     def chances(policy: Floats) -> str:
         taken = (pair for pair in world.pairs(state) if policy[pair])
-        return ", ".join(f"{sign_of(world.action_name(p))} {brief(round(policy[p], 2))}" for p in taken)
+        return ", ".join(f"{sign_of(world.action_name(p))} {brief(rounded(policy[p], 2))}" for p in taken)
 
     ways: list[list[Run]] = [
         [

@@ -1,6 +1,9 @@
+import re
+
 import numpy as np
 import pytest
 from emulator import Glass
+from helpers import table_world
 from hypothesis import given
 from hypothesis import strategies as st
 from student import Student
@@ -8,9 +11,10 @@ from student import Student
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.ansi import encode
 from tdlab.tui.drawing.canvas import Canvas
-from tdlab.tui.drawing.numbers import figure, in_width
+from tdlab.tui.drawing.numbers import brief, figure, in_width, rounded
 from tdlab.tui.drawing.palette import Palette, depth_of, luminance
 from tdlab.tui.drawing.plot import Axis, Line, Span, draw_plot
+from tdlab.tui.drawing.tiles import tile_number
 
 
 def test_a_stream_of_differences_equals_the_last_frame():
@@ -87,9 +91,38 @@ def test_a_number_never_outgrows_its_cell(value, width, decimals):
 def test_numbers_are_lean_and_honest():
     assert [in_width(v, 4, 2) for v in (-0.04, -0.001, 1, -14, 65104)] == [
         "-.04",
-        ".00",
+        "-.00",
         "1.00",
         "-14",
         "65k",
     ]
     assert [figure(v) for v in (0.096, 2e-6, float("inf"))] == [".096", "2.0e-6", "diverged"]
+
+
+@given(st.floats(-1e6, -1e-9), st.integers(2, 8), st.integers(0, 4))
+def test_a_negative_number_keeps_its_sign(value, width, decimals):
+    assert in_width(value, width, decimals)[0] in "-<"
+    assert brief(rounded(value, decimals))[0] == "-"
+
+
+def test_a_narrow_tile_keeps_the_sign_of_a_small_value_but_not_of_a_rounding_error():
+    assert [tile_number(value, 3, 2) for value in (-0.049, 0.049, -1e-17)] == ["-.0", ".05", ".00"]
+
+
+def test_an_action_that_is_a_digit_does_not_run_into_a_state_or_a_value():
+    world = table_world(*((s, a, to, 1, 1) for s, to in (("48", "7"), ("7", "48")) for a in "01"), start="48")
+    student = Student(world, "q-learning", gamma=0.5, steps=9)
+    assert re.search(r"s48:[01] s7:[01] ", student.screen)
+    assert not re.search(r"s48\d", student.screen)
+    assert not re.search(r"(?<![\d.])[01]0 ", student.press("z").screen.split("Who learns")[0])
+
+
+@pytest.mark.parametrize(
+    ("world", "keys"), [("gridworld", ""), ("gridworld", "z"), ("walk", ""), ("walk", "i")]
+)
+def test_a_heading_shows_epsilon_as_it_has_decayed(world, keys):
+    student = Student(world, "sarsa:epsilon=1,decay=1", size=(120, 36))
+    assert "ε=1 " in student.screen
+    student.lab.run(episodes=19)
+    assert "ε=.05 " in student.press(keys).screen
+    assert "ε=1 " not in student.screen

@@ -11,7 +11,7 @@ from tdlab.lessons.script import MOST_CHOICES
 from tdlab.lessons.staging import answer_to, catch_up
 from tdlab.options import Option
 from tdlab.tui.actions import lessons
-from tdlab.tui.actions.predicting import advance
+from tdlab.tui.actions.predicting import TOO_SMALL, advance
 from tdlab.tui.asking import Choice, Field
 from tdlab.tui.questions import Question
 from tdlab.tui.room import Poll
@@ -20,6 +20,7 @@ from tdlab.tui.wording import short_name, title
 from tdlab.words import plural
 
 PREPARING = "finding the answer"
+STILL_REPLAYING = "The lab is still replaying. Ask when it has caught up."
 EPISODES_ON, STEPS_ON = 100, 10_000
 
 
@@ -53,11 +54,12 @@ def _ask_page(session: Session, question: Question) -> Iterator[float]:
 
 def _hidden_step(session: Session) -> Question:
     """About the step that is hidden; if there is none, take one."""
+    was_replaying = session.lab.busy
     if not session.guessing.before:
         session.pop(down_to=1)
         advance(session, session.lab.step, hide=True)
     if not session.guessing.question:
-        raise InputError("The lab is still replaying. Ask when it has caught up.")
+        raise InputError(STILL_REPLAYING if was_replaying else TOO_SMALL)
     return session.guessing.question
 
 

@@ -5,11 +5,14 @@ from collections.abc import Callable
 from tdlab.errors import InputError
 from tdlab.explain.explanation import Role, Sum, Term
 from tdlab.lab.learner import Learner
-from tdlab.tui.drawing.numbers import brief, figure
-from tdlab.tui.drawing.sums import written
+from tdlab.tui.drawing.numbers import NOTHING, brief, last_place, with_figures
+from tdlab.tui.drawing.sums import columns_of, exactly
 from tdlab.tui.questions import Question
 from tdlab.tui.session import END_OF_RECORDING, Session
-from tdlab.tui.wording import title
+from tdlab.tui.wording import current_spec, title
+
+GIVEN_PLACES = 4  # of the numbers that a question gives
+TOO_SMALL = "This step's change is too small to see, so there is nothing to predict."
 
 
 def toggle_hiding(session: Session) -> None:
@@ -36,10 +39,14 @@ def _take(session: Session, move: Callable[[], object], keep_old: bool) -> list[
 def advance(session: Session, move: Callable[[], object], hide: bool = False) -> None:
     """Make one move, with its updates hidden if the student is predicting."""
     guessing = session.guessing
-    if before := _take(session, move, (hide or guessing.hiding) and session.page is session.pages[0]):
-        guessing.before, guessing.question, guessing.typed = before, _question(session, before), ""
+    before = _take(session, move, (hide or guessing.hiding) and session.page is session.pages[0])
+    if not before:
+        session.animate()
+    elif question := _question(session, before):
+        guessing.before, guessing.question, guessing.typed = before, question, ""
     else:
         session.animate()
+        session.tell(TOO_SMALL)
 
 
 def next_beat(session: Session) -> None:
@@ -58,18 +65,38 @@ def reveal(session: Session) -> None:
         session.tell(question.verdict(typed), public=True)
 
 
-def _question(session: Session, before: list[Learner]) -> Question:
-    """For the focused panel, or else the first that has moved an estimate."""
+def _question(session: Session, before: list[Learner]) -> Question | None:
+    """Ask about the focused panel, or else the first that has moved an estimate.
+
+    Returns None if every panel that could be asked about has made a change too small to see.
+    """
     learners = session.lab.learners
     panels = list(range(len(learners))) if session.look.focus is None else [session.look.focus]
-    panels.sort(key=lambda panel: learners[panel].method.whole_episodes)
-    moved = (p for p in panels if any(w.new != w.old for w in learners[p].explain().workings[:1]))
-    panel = next(moved, panels[0])
-    learner, told = learners[panel], learners[panel].explain()
-    whose, visit = title(learner.spec, short=True), told.visits[-1]
+    panels.sort(key=lambda panel: (not _has_moved(learners[panel]), learners[panel].method.whole_episodes))
+    questions = (_question_for(learners[panel], before[panel], panel) for panel in panels)
+    return next(filter(None, questions), None)
+
+
+def _has_moved(learner: Learner) -> bool:
+    return any(working.new != working.old for working in learner.explain().workings[:1])
+
+
+def _is_too_small(question: Question, update: Sum) -> bool:
+    """Whether the estimate changes by too little for the question's numbers, or the revealed sum, to show."""
+    if not question.is_right(columns_of(update)[0].number):
+        return True
+    if abs(question.before) < NOTHING:  # the question gives it exactly
+        return False
+    change = abs(question.answer - question.before)
+    return NOTHING <= change < last_place(with_figures(question.before, GIVEN_PLACES))
+
+
+def _question_for(learner: Learner, before: Learner, panel: int) -> Question | None:
+    told = learner.explain()
+    whose, visit = title(current_spec(learner), short=True), told.visits[-1]
     if not told.workings or not told.workings[0].sums:  # it waits, or has diverged
-        name, old = learner.name_of(visit.pair), before[panel].q[visit.pair]
-        given = f"R = {brief(visit.reward)}. Before this step, {name} = {figure(old, 4)}."
+        name, old = learner.name_of(visit.pair), before.q[visit.pair]
+        given = f"R = {brief(visit.reward)}. Before this step, {name} = {with_figures(old, GIVEN_PLACES)}."
         return Question(f"What is {name} now, for {whose}?", float(learner.q[visit.pair]), given, panel)
 
     # The answer is one that the sums will show, and the question gives every number that they start from.
@@ -80,9 +107,10 @@ def _question(session: Session, before: list[Learner]) -> Question:
     sums = sums[: 1 + max(index for index, one in enumerate(sums) if one.result.symbol == asked)]
     name, old = asked.removeprefix("new "), first.old
     when = "before any planning" if any(w.origin == "planned" != first.origin for w in more) else "now"
-    return Question(
+    question = Question(
         f"What is {name} {when}, for {whose}?", sums[-1].result.number, _givens(sums, name), panel, before=old
     )
+    return None if _is_too_small(question, sums[-1]) else question
 
 
 def _givens(sums: tuple[Sum, ...], name: str) -> str:
@@ -96,7 +124,10 @@ def _givens(sums: tuple[Sum, ...], name: str) -> str:
             and term.symbol != "so far"
         ):
             terms.setdefault(name if term.symbol == "old" else term.symbol, term)
-    said = {symbol: f"{symbol} = {written(term, 4)}" for symbol, term in terms.items()}
+    said = {
+        symbol: f"{symbol} = {exactly(term) or with_figures(term.number, GIVEN_PLACES)}"
+        for symbol, term in terms.items()
+    }
     rewards = [said.pop(symbol) for symbol, term in terms.items() if term.role is Role.REWARD]
     parts = ", ".join(rewards), "Before the update, " + ", ".join(said.values()) if said else ""
     return " ".join(f"{part}." for part in parts if part)

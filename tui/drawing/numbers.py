@@ -3,14 +3,13 @@
 import math
 from functools import lru_cache
 
-from tdlab.options import Value, spell
+from tdlab.options import Value, number, spell
 
 NOTHING = 1e-12  # a difference this small is only rounding
 
 
 def _lean(text: str) -> str:
-    if not text.strip("-+0."):
-        text = text.lstrip("-+")
+    """Drop the zero before the point."""
     sign, digits = (text[0], text[1:]) if text[0] in "+-" else ("", text)
     return sign + (digits[1:] if digits.startswith("0.") else digits)
 
@@ -20,11 +19,37 @@ def _power(value: float, decimals: int) -> str:
     return f"{digits}e{int(exponent)}"
 
 
+def fixed(value: float, places: int) -> str:
+    """Write a number to this many places. It keeps its sign even if all its digits are zero."""
+    return _lean(f"{value if abs(value) >= NOTHING else 0:.{places}f}")
+
+
+def rounded(value: float, places: int) -> float:
+    """Round a number to this many places, or to one figure if that would leave nothing of it."""
+    if abs(value) < NOTHING:
+        return 0.0
+    return round(value, places) or float(f"{value:.0e}")
+
+
+def places_for(size: float, decimals: int) -> int:
+    """Give a large number fewer than `decimals` places, so that it takes about as much room."""
+    return max(0, decimals - sum(size >= power for power in (10, 100, 10_000)))
+
+
+def last_place(text: str) -> float:
+    """Return what one unit of a written number's last digit is worth: .01 for both `.25` and `2.5e-1`."""
+    if "/" in text:
+        return 1.0
+    digits, _, exponent = text.lower().partition("e")
+    places = len(digits.replace(",", ".").partition(".")[2])
+    return float(f"1e{int(number(exponent) or 0) - places}")
+
+
 @lru_cache(maxsize=1 << 14)
 def in_width(value: float, width: int, decimals: int) -> str:
     """With as many of `decimals` as fit, or else in thousands, or else as an arrow."""
     for places in range(decimals, -1, -1):
-        if len(text := _lean(f"{value:.{places}f}")) <= width:
+        if len(text := fixed(value, places)) <= width:
             return text
     shorter = (f"{value / 1e3:.0f}k", _power(value, 0)) if abs(value) >= 950 else ()
     return next((text for text in shorter if len(text) <= width), ("<<" if value < 0 else ">>")[:width])
@@ -37,8 +62,20 @@ def figure(value: float, decimals: int = 3, missing: str = "diverged") -> str:
         return missing
     if size >= 1e7 or 0 < size < 10.0**-decimals:
         return _power(value, 1)
-    spared = sum(size >= power for power in (10, 100, 10_000))
-    return _lean(f"{value:.{max(0, decimals - spared)}f}")
+    return fixed(value, places_for(size, decimals))
+
+
+def significant(value: float, figures: int) -> str:
+    """Write a number to this many significant figures, with a power of ten if it is very large or small."""
+    text = f"{value:#.{figures}g}"
+    return _power(value, figures - 1) if "e" in text else _lean(text.removesuffix("."))
+
+
+def with_figures(value: float, places: int) -> str:
+    """Write a number to about this many places, or to `places - 1` significant figures if that says more."""
+    if NOTHING <= abs(value) < 0.01 or 1e7 <= abs(value) < math.inf:
+        return significant(value, places - 1)
+    return figure(value if not abs(value) < NOTHING else 0.0, places)
 
 
 @lru_cache(maxsize=1024)
@@ -46,7 +83,7 @@ def brief(value: float, sign: bool = False) -> str:
     """A reward, a weight or a tick, without trailing zeros."""
     if not math.isfinite(value):
         return "?"
-    text = f"{value:.0f}" if 1000 <= abs(value) < 1e7 else f"{value:.4g}"
+    text = f"{value:.0f}" if 1000 <= abs(value) < 1e7 else f"{value:z.4g}"
     text = _lean(text) if "e" not in text else _power(value, 1).replace(".0e", "e")
     return "+" + text if sign and value > 0 else text
 
@@ -57,7 +94,7 @@ def statistic(value: float) -> str:
         return "none"
     if value and not 1e-3 <= abs(value) < 1e6:
         return _power(value, 1) if abs(value) > 1e-14 else "0"
-    return _lean(f"{value:.0f}" if abs(value) >= 99.95 or not value else f"{value:#.3g}")
+    return _lean(f"{value:z.0f}" if abs(value) >= 99.95 or not value else f"{value:#.3g}")
 
 
 def in_prose(value: float) -> str:
@@ -70,7 +107,7 @@ def in_prose(value: float) -> str:
 
 @lru_cache(maxsize=256, typed=True)
 def setting(value: Value) -> str:
-    return _lean(spell(round(value, 6) or value)) if isinstance(value, float) else str(value)
+    return _lean(spell(round(value, 6) or value or 0.0)) if isinstance(value, float) else str(value)
 
 
 def count(value: float) -> str:

@@ -1,5 +1,6 @@
 """A rule over its numbers, term under term."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,8 +8,10 @@ from tdlab.explain.explanation import Role, Sum, Term
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas
 from tdlab.tui.drawing.glyphs import width_of
-from tdlab.tui.drawing.numbers import NOTHING, brief, figure
+from tdlab.tui.drawing.numbers import NOTHING, brief, figure, with_figures
+from tdlab.tui.drawing.precision import MULTIPLIERS, Precision, precision_of
 
+MULTIPLIER_PLACES = 3  # at least, however few the values that it multiplies have
 INKS = {
     Role.PARAMETER: s.TEXT,
     Role.REWARD: s.REWARD,
@@ -31,28 +34,42 @@ class Column(NamedTuple):
         return max(width_of(self.symbol), len(self.number))
 
 
-def written(term: Term, decimals: int = 3, after_sign: bool = False) -> str:
-    """With the book's signs: a negative number is bracketed, and never folded into the sign before it."""
-    if (
-        term.role in (Role.PARAMETER, Role.REWARD, Role.FACTOR)
-        or abs(term.number) < NOTHING
-        or (term.role is Role.CREDIT and term.number == 1)
-    ):
-        text = term.fraction or brief(round(term.number, 9))
-    else:
-        text = figure(term.number, decimals)
-    return f"({text})" if after_sign and text.startswith("-") else text
+def written(term: Term, precision: Precision) -> str:
+    """Write a term of a sum. A setting or a reward that is exact as it stands is not padded with zeros."""
+    if exact := exactly(term):
+        return exact
+    if term.role in MULTIPLIERS:
+        return with_figures(term.number, max(precision.places, MULTIPLIER_PLACES))
+    return precision.write(term.number)
+
+
+def exactly(term: Term) -> str | None:
+    """Write a zero, a setting or a reward in its short form, or return None if that would round it."""
+    if term.fraction:
+        return term.fraction
+    if abs(term.number) < NOTHING:
+        return "0"
+    is_whole_credit = term.role is Role.CREDIT and term.number == 1
+    if is_whole_credit or term.role in (Role.PARAMETER, Role.REWARD, Role.FACTOR):
+        short = brief(term.number)
+        if math.isclose(float(short), term.number):
+            return short
+    return None
 
 
 def columns_of(one: Sum, decimals: int = 3, tight: bool = False) -> list[Column]:
     """`tight` leaves out the spaces round ×, and the state's name from the result."""
     result = one.result.symbol.partition("(")[0] if tight else one.result.symbol
-    columns = [Column(result, written(one.result, decimals), one.result.role, 0), Column("=", "=", None)]
+    precision = precision_of(one, decimals)
+    columns = [Column(result, written(one.result, precision), one.result.role, 0), Column("=", "=", None)]
     for part in one.parts:
         before = columns[-1].symbol
         gap = 0 if before == "(" or part == ")" or (tight and "×" in (before, part)) else 1
         if isinstance(part, Term):
-            columns.append(Column(part.symbol, written(part, decimals, before not in "=("), part.role, gap))
+            number = written(part, precision)
+            if number.startswith("-") and before not in ("=", "("):
+                number = f"({number})"  # as in the book, it is not folded into the sign before it
+            columns.append(Column(part.symbol, number, part.role, gap))
         else:
             columns.append(Column(part, part, None, gap))
     return columns

@@ -11,7 +11,7 @@ from tdlab.tui.actions.tuning import turn_dial
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run
 from tdlab.tui.drawing.glyphs import clip, fitting, wrap
-from tdlab.tui.drawing.numbers import brief, in_width, setting
+from tdlab.tui.drawing.numbers import brief, in_width, rounded, setting
 from tdlab.tui.keys import arrows
 from tdlab.tui.pages.page import Page
 from tdlab.tui.session import Session
@@ -98,7 +98,7 @@ def _draw_strip(canvas: Canvas, area: Rect, episode: HeldEpisode, t: int) -> Non
         canvas.write(
             x,
             area.y + 1,
-            clip(brief(round(episode.rewards[time], 2), sign=True), 6),
+            clip(brief(rounded(episode.rewards[time], 2), sign=True), 6),
             s.REWARD if time >= t else s.FAINT,
         )
 

@@ -12,7 +12,7 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing import sums
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot, length_of
 from tdlab.tui.drawing.glyphs import width_of
-from tdlab.tui.drawing.numbers import brief, count, figure
+from tdlab.tui.drawing.numbers import brief, count, figure, rounded
 from tdlab.tui.drawing.plot import Line, Span, draw_plot, span_of, time_span
 from tdlab.tui.drawing.tiles import Window, draw_tiles
 from tdlab.tui.jobs import Job
@@ -22,7 +22,7 @@ from tdlab.tui.pages.simulator.backup import name_of
 from tdlab.tui.pages.simulator.scene import Display, Panel, Scene
 from tdlab.tui.pages.simulator.world_map import world_map
 from tdlab.tui.session import Session
-from tdlab.tui.wording import sign_of, title
+from tdlab.tui.wording import current_spec, sign_of, title
 from tdlab.words import plural
 
 FEW, MANY = 12, 400  # updates to look back for: of each panel, and of one in focus
@@ -170,7 +170,11 @@ class Inspector(AboutAState):
         facts = f"  {value}  after {plural(int(learner.visits[state]), 'visit')}"
         if learner.method.drops_cut:
             facts += f", {plural(learner.updates_of(state), 'return')} used"
-        heading = (f"{panel + 1} ", s.series(panel) | s.BOLD), (title(learner.spec), s.BOLD), (facts, s.DIM)
+        heading = (
+            (f"{panel + 1} ", s.series(panel) | s.BOLD),
+            (title(current_spec(learner)), s.BOLD),
+            (facts, s.DIM),
+        )
         body = canvas.rule(area, *heading).inset(1)
         canvas.spots.append(
             Spot(area._replace(height=1), "0" if session.look.focus is not None else str(panel + 1))
@@ -294,7 +298,7 @@ def _returns(learner: Learner, updates: list[Working], width: int) -> list[Run]:
         return []
 
     def run(update: Working) -> Run:
-        text = brief(round(update.target, 3))
+        text = brief(rounded(update.target, 3))
         return (f"({text}) ", s.FAINT) if update.origin == "skipped" else (f"{text} ", s.BOLD)
 
     used = [update for update in updates if update.origin != "skipped"]

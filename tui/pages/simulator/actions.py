@@ -74,13 +74,12 @@ def draw_actions(canvas: Canvas, x: int, y: int, window: Window, scene: Scene, p
             )
         for pair, (place, name) in zip(pairs, _places(world, tile, pairs), strict=True):
             way = direction(change[pair])
-            room = (
-                place.width - len(way) - min(width_of(name) + (1 if len(name) > 1 else 0), place.width // 2)
-            )
+            gap = " " if len(name) > 1 or name.isdigit() else ""  # a digit would read as part of the number
+            room = place.width - len(way) - min(width_of(name + gap), place.width // 2)
             number = tile_number(numbers[pair], min(room, 6), 2 if scene.scale < 10 or not on_pairs else 1)
             text = (
                 f"{clip(name, place.width - len(way + number) - 1)} {way}{number}"
-                if len(name) > 1
+                if gap
                 else name + way + number
             )
             updated = np.isfinite(change[pair]) and not (marks.planned[state] and not change[pair])

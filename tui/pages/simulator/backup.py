@@ -61,6 +61,8 @@ def _tape(world: World, told: Explanation, width: int, paid: bool) -> Tape:
             ratio = [(f" ρ={brief(float(f'{visit.ratio:.2g}'))}", ink)]
         if not latest and width < 60:  # more visits say more than their rewards would
             sign = action if len(action) == 1 else "▸"
+            if sign.isalnum():  # or it would read as part of the state's name
+                sign = f":{sign}"
             return [
                 (clip(world.label(visit.state), 12), s.DIM),
                 (sign, s.FAINT),

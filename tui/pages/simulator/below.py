@@ -5,6 +5,7 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, length_of
 from tdlab.tui.drawing.glyphs import fitting, wrap
 from tdlab.tui.drawing.numbers import brief, figure
+from tdlab.tui.drawing.sums import places_to_show
 from tdlab.tui.drawing.tiles import draw_scale
 from tdlab.tui.motion import Beat, runs_back
 from tdlab.tui.pages.polls import choice_lines
@@ -171,5 +172,6 @@ def _sentences(scene: Scene) -> list[str]:
         return [f"{name}: {told.who.sentence}", f"Who learns? For {name}, {told.who.gist}."]
     if not working:
         return [f"No estimate of {name} changes."]
-    old, new = figure(working.old), figure(working.new)
+    places = places_to_show(working.old, working.new)
+    old, new = figure(working.old, places), figure(working.new, places)
     return [f"The estimates change: {name}'s {working.name} goes from {old} to {new}."]

@@ -18,7 +18,7 @@ from tdlab.tui.pages.simulator.layout import Rows
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.pages.simulator.signal_map import signal_map
 from tdlab.tui.pages.simulator.world_map import world_map
-from tdlab.tui.wording import policies_at, settings_of, sign_of
+from tdlab.tui.wording import current_spec, policies_at, settings_of, sign_of
 
 
 def is_line(world: World) -> bool:
@@ -148,7 +148,9 @@ def _draw_band(
 
 def _draw_labels(canvas: Canvas, area: Rect, scene: Scene, panel: Panel, error: Run) -> bool:
     """The method's name and settings, beside its bars. Returns whether there was a row for its error too."""
-    lines = flow([[(word, s.DIM)] for word in settings_of(panel.learner.spec, False)], area.width, gap=1)
+    lines = flow(
+        [[(word, s.DIM)] for word in settings_of(current_spec(panel.learner), False)], area.width, gap=1
+    )
     roomy = area.height > len(lines) + 1
     lines += [[error]] if roomy else []
     area = area.cut_top(max(0, area.height - len(lines) - 1) // 2)[1]

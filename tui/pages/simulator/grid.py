@@ -18,7 +18,7 @@ from tdlab.tui.pages.simulator.maps import Map
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.pages.simulator.signal_map import signal_map
 from tdlab.tui.pages.simulator.world_map import landmarks, world_map
-from tdlab.tui.wording import settings_of, short_name
+from tdlab.tui.wording import current_spec, settings_of, short_name
 
 
 def draw_grid(canvas: Canvas, area: Rect, scene: Scene, grid: Grid) -> None:
@@ -65,7 +65,7 @@ def draw_title(
     canvas: Canvas, area: Rect, scene: Scene, panel: Panel, settings: bool = True, kinds: bool = True
 ) -> int:
     """Its number is the key that focuses it, in the colour of its curves."""
-    number, name, values = _title(panel.learner.spec, panel.index, area.width, settings, kinds)
+    number, name, values = _title(current_spec(panel.learner), panel.index, area.width, settings, kinds)
     focused = scene.look.focus == panel.index
     canvas.spots.append(Spot(area.cut_top(1)[0], str(panel.index + 1)))
     runs = [(number, s.series(panel.index) | s.BOLD), (name, s.BOLD | (s.on(s.CHOSEN) if focused else 0))]
