@@ -82,7 +82,7 @@ def test_tdc_is_asked_for_and_worked_up_to_the_number_in_its_panel():
 
 
 def test_a_learner_that_has_diverged_is_not_said_to_settle():
-    words = Student("baird", "tdc", steps=1500, size=(120, 30)).words
+    words = Student("baird", "tdc:alpha=0.1", steps=1500, size=(120, 30)).words
     assert "diverged" in words
     assert "fixed p" not in words
 

@@ -24,7 +24,7 @@ def test_the_first_episode_of_the_corridor_is_written_out():
     assert "TD(0) 10.00 = 10 + .95 × 0 - 0 1.00 = 0 + .1 × 10.00" in student.words
     assert "return G │ 6.63 6.98 7.35 7.74 8.15 8.57 9.03 9.50 10.00" in student.words
     student.look.selected = 7
-    assert ".760 = 0 + .1 × 10.00 × .760" in student.words
+    assert ".76 = 0 + .1 × 10.00 × .760" in student.words
 
 
 def test_back_restores_the_screen():
