@@ -41,7 +41,9 @@ def test_marks_say_what_was_updated_which_way_and_what_was_borrowed_from():
     assert feet(student, 3) == {}  # MC waits
     assert feet(student, 5) == {1: {"updated", "up"}, 2: {"borrowed"}}
     assert feet(student, 7) == {state: {"updated", "up"} for state in (0, 1, 4, 8, 9)} | {2: {"borrowed"}}
-    assert feet(Student(steps=1), 5) == {8: {"updated", "down"}, 4: {"borrowed"}}
+    first_step = Student(steps=1)
+    assert "│-.00 " in first_step.screen  # it fills the tile, so the arrows go in the foot
+    assert feet(first_step, 5) == {8: {"down"}, 4: {"borrowed"}}
 
 
 def test_each_method_reaches_back_as_far_as_its_rule():
