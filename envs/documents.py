@@ -9,12 +9,12 @@ import msgspec
 from tdlab.envs.description import Description, Grid, LongWalk, Table, Unmodelled
 from tdlab.errors import InputError
 
-MOST_TOML = 2_000_000  # characters; the parser reads about this much in a second
+MAX_TOML = 2_000_000  # characters; the parser reads about this much in a second
 
 
 def check_toml_size(text: str) -> None:
-    if len(text) > MOST_TOML:
-        raise InputError(f"It has {len(text):,} characters; the limit for TOML is {MOST_TOML:,}.")
+    if len(text) > MAX_TOML:
+        raise InputError(f"It has {len(text):,} characters; the limit for TOML is {MAX_TOML:,}.")
 
 
 def parse_toml(text: str) -> dict[str, Any]:

@@ -18,7 +18,7 @@ class WorldEnv(gym.Env[int, int]):
 
     def __init__(self, world: str, render_mode: None = None, **options: object) -> None:
         self.world = w = load_world(world, options)
-        actions = int(w.choices.max())
+        actions = int(w.action_counts.max())
         self.observation_space: gym.Space[Any] = gym.spaces.Discrete(len(w.states))
         self.action_space: gym.Space[Any] = gym.spaces.Discrete(actions)
         self.initial_state_distrib = w.start

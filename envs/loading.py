@@ -159,7 +159,7 @@ def _finished(
     world = build(with_options(description, options))
     world.max_steps, world.note = max_steps, form
     if form and isinstance(table := world.description, Table):
-        live = int(world.live.sum())
+        live = int(world.nonterminal.sum())
         counts = f"{plural(live, 'state')}, {plural(len(world.states) - live, 'end')}"
         world.note = f"Read {form}: {counts}, {plural(len(world.actions), 'action')}."
         world.note += "" if table.start else " Any state may start."

@@ -128,7 +128,7 @@ def record(written: Written, world: World, checked: bool = True) -> Recording:
 
     found = np.array([*(world.state_called(name) for name in written.names), None], float)
     index = np.nan_to_num(found, nan=-1).astype(np.int64)  # -1: not of this world
-    live = np.append(world.live, False)[index]
+    live = np.append(world.nonterminal, False)[index]
     ending = np.where(
         written.ending == OVER, np.where(live[written.next_state], CUT, TERMINAL), written.ending
     )
@@ -153,10 +153,12 @@ def record(written: Written, world: World, checked: bool = True) -> Recording:
         index[written.next_state],
     )
     # Each distinct move is looked at once. Where rewards are noisy or unknown, they do not make it distinct.
-    exact = world.modelled & (np.bincount(world.state_of[world.pair_of], world.noise, len(world.states)) == 0)
+    exact = world.has_model & (
+        np.bincount(world.state_of[world.pair_of], world.noise, len(world.states)) == 0
+    )
     rewards, paid = np.unique(np.where(exact[state], written.reward, 0.0), return_inverse=True)
     kinds = np.ravel_multi_index(
-        (state, action + 1, landed + 1 if world.modelled else np.minimum(landed + 1, 1), ending, paid),
+        (state, action + 1, landed + 1 if world.has_model else np.minimum(landed + 1, 1), ending, paid),
         (len(world.states), len(world.actions) + 1, len(world.states) + 1, DONE + 1, len(rewards)),
     )
     _, firsts, kind_of = np.unique(kinds, return_index=True, return_inverse=True)
@@ -201,7 +203,7 @@ def _resolve(world: World, move: _Move, checked: bool) -> tuple[int, int, int]:
         if (pair := world.pair(move.state, move.action)) is None:
             raise InputError(f"{quote(world.actions[move.action])} is not open in {world.label(move.state)}.")
         pairs = range(pair, pair + 1)
-    if not world.modelled:
+    if not world.has_model:
         return pairs.start, world.index[END], ending
 
     def fit(o: int) -> tuple[bool, bool, bool, float]:

@@ -8,7 +8,7 @@ from msgspec import structs
 
 from tdlab.envs.description import Outcome, Picture, Table
 from tdlab.envs.grid import cells_of
-from tdlab.envs.world import MOST_STATES, VOID, WALL, Layout, Row, World, check_size
+from tdlab.envs.world import MAX_STATES, VOID, WALL, Layout, Row, World, check_size
 from tdlab.errors import InputError, quote, unknown
 from tdlab.options import LARGEST_NUMBER
 
@@ -157,7 +157,7 @@ def layout_of(picture: Picture, states: Mapping[str, int], needed: Iterable[str]
     names = [name for page in pages for row in page for name in row]
     if (
         len({(len(page), len(row)) for page in pages for row in page or [[]]}) != 1
-        or len(names) > 4 * MOST_STATES
+        or len(names) > 4 * MAX_STATES
     ):
         raise InputError("A picture needs pages of one size, each a rectangle of state names.")
     for name in (*names, *picture.marks):

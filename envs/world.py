@@ -21,9 +21,9 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
-MOST_STATES = 40_000
-MOST_OUTCOMES = 1_000_000
-MOST_ACTIONS = 64
+MAX_STATES = 40_000
+MAX_OUTCOMES = 1_000_000
+MAX_ACTIONS = 64
 WALL, VOID = -1, -2
 GOES_ON, TERMINAL, CUT = range(3)  # how a transition leaves its episode
 DIRECTIONS = {"left": (0, -1), "down": (1, 0), "right": (0, 1), "up": (-1, 0)}
@@ -88,8 +88,8 @@ class World:
         self.states = tuple(states)
         self.actions = tuple(actions)
         self.layout = layout
-        self.modelled = not isinstance(description, Unmodelled)  # if not, its outcomes are placeholders
-        self.has_true_values = self.modelled and not getattr(description, "is_sample", False)
+        self.has_model = not isinstance(description, Unmodelled)  # if not, its outcomes are placeholders
+        self.has_true_values = self.has_model and not getattr(description, "is_sample", False)
         self.note = ""  # how it was read
         self.source = ""  # the file that it was read from
         self.hints: list[str] = []  # the options that said how to read that
@@ -116,27 +116,27 @@ class World:
         self.policies = {name: self._by_pair(chances) for name, chances in policies.items()}
         # By state.
         self.first_pair: Ints = np.searchsorted(self.state_of, np.arange(len(states) + 1))
-        self.choices: Ints = np.diff(self.first_pair)
-        self.live: Flags = self.choices > 0
+        self.action_counts: Ints = np.diff(self.first_pair)
+        self.nonterminal: Flags = self.action_counts > 0
         self.start: Floats = np.zeros(len(states))
         self.start[list(start)] = list(start.values())
         self.alias: Ints = self._aliases(description.alias)
         self.features = self._features(description.features, description.weights)
 
     def __repr__(self) -> str:
-        return f"<World {self.name}: {len(self.listed):,} states, actions {', '.join(self.actions[:12])}>"
+        return f"<World {self.name}: {len(self.reported_states):,} states, actions {', '.join(self.actions[:12])}>"
 
     @cached_property
     def index(self) -> dict[str, int]:
         return {name: state for state, name in enumerate(self.states)}
 
     @cached_property
-    def listed(self) -> list[int]:
+    def reported_states(self) -> list[int]:
         """The states that tables and JSON report: no walls, and no ends named like `(end)`."""
         return [
             state
             for state, name in enumerate(self.states)
-            if self.live[state] or (state in self.layout.places and not name.startswith("("))
+            if self.nonterminal[state] or (state in self.layout.places and not name.startswith("("))
         ]
 
     @cached_property
@@ -209,9 +209,9 @@ class World:
                 raise InputError("weights need features to go with them.")
             return None
         size, named = len(next(iter(given.values()))), {self.find_state(name): x for name, x in given.items()}
-        if not 0 < size * len(self.states) <= MOST_OUTCOMES:
-            raise InputError(f"features must have from 1 to {MOST_OUTCOMES:,} numbers over all the states.")
-        if missing := [state for state in np.flatnonzero(self.live).tolist() if state not in named]:
+        if not 0 < size * len(self.states) <= MAX_OUTCOMES:
+            raise InputError(f"features must have from 1 to {MAX_OUTCOMES:,} numbers over all the states.")
+        if missing := [state for state in np.flatnonzero(self.nonterminal).tolist() if state not in named]:
             raise InputError(f"features has none for the state {quote(self.states[missing[0]])}.")
         for name, vector in (*given.items(), *([("weights", weights)] if weights else [])):
             what = name if vector is weights else f"features for {quote(name)}"
@@ -221,7 +221,7 @@ class World:
                 raise InputError(f"{what} must be finite numbers within ±1e9.")
         vectors = np.zeros((len(self.states), size))
         vectors[list(named)] = list(named.values())
-        vectors[~self.live] = 0.0
+        vectors[~self.nonterminal] = 0.0
         return vectors
 
     def _aliases(self, text: str) -> Ints:
@@ -232,7 +232,7 @@ class World:
             if len(set(members)) == 1:
                 raise InputError(f"alias joins states with +, as in 1+3: {quote(group)} is only one.")
             for state in members:
-                if not self.live[state]:
+                if not self.nonterminal[state]:
                     raise InputError(
                         f"alias: {quote(self.states[state])} has no estimate: it is a wall or an end."
                     )
@@ -256,9 +256,9 @@ def loosely(name: str) -> str:
 
 def check_size(states: int, outcomes: int = 0, actions: int = 0) -> None:
     for size, most, things in (
-        (states, MOST_STATES, "states"),
-        (outcomes, MOST_OUTCOMES, "transitions"),
-        (actions, MOST_ACTIONS, "actions"),
+        (states, MAX_STATES, "states"),
+        (outcomes, MAX_OUTCOMES, "transitions"),
+        (actions, MAX_ACTIONS, "actions"),
     ):
         if size > most:
             many = f"{size:,}" if size < 10**15 else "over 1e15"

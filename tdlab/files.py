@@ -18,7 +18,7 @@ from typing import IO, TextIO
 from tdlab.errors import InputError, quote
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
-MOST_BYTES = 200_000_000
+MAX_BYTES = 200_000_000
 # The first columns of a class's record, however a spreadsheet has quoted or separated them.
 RECORD_HEADER = re.compile(rb"\W*time\W+name\W+seat\W+asked_in\b")
 
@@ -48,8 +48,8 @@ def read_text(path: Path) -> str:
     """UTF-8, UTF-16 or Windows-1252, with any line ends."""
     from bs4.dammit import UnicodeDammit
 
-    if path.stat().st_size > MOST_BYTES or not path.is_file():
-        raise InputError(f"It must be an ordinary file of up to {MOST_BYTES // 10**6} MB.")
+    if path.stat().st_size > MAX_BYTES or not path.is_file():
+        raise InputError(f"It must be an ordinary file of up to {MAX_BYTES // 10**6} MB.")
     files_read.add(real_path(path))
     if (data := path.read_bytes()) in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE):
         raise InputError("It is empty.")

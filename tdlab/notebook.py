@@ -12,19 +12,19 @@ from tdlab.tui.drawing.palette import Palette
 from tdlab.tui.drawing.sums import in_line
 from tdlab.tui.drawing.svg import svg_of
 from tdlab.tui.frame import draw_frame
-from tdlab.tui.look import MOST_PANELS
+from tdlab.tui.look import MAX_PANELS
 from tdlab.tui.pages.simulator.page import Simulator
 from tdlab.tui.session import Session
 from tdlab.tui.wording import current_spec, move_words, title
 from tdlab.words import plural
 
 SIZE = (100, 32)
-MOST_WORKINGS = 3
+MAX_WORKINGS = 3
 
 
 def lab_svg(lab: Lab) -> str | None:
     """The simulator's screen. None if it has more learners than that has panels."""
-    if len(lab.learners) > MOST_PANELS:
+    if len(lab.learners) > MAX_PANELS:
         return None
     lab.work()
     session = Session(copy(lab), Simulator, trusted=False)  # a session sets how its lab works
@@ -50,12 +50,12 @@ def last_step(lab: Lab) -> str:
             move = "".join(text for text, _ in move_words(lab.world, told, 99))
             lines += [f"  Step {learner.steps:,}: {move}. {told.who.sentence}"]
         workings = [working for working in told.workings if working.sums and working.origin != "skipped"]
-        sums = [one for working in workings[:MOST_WORKINGS] for one in working.sums]
+        sums = [one for working in workings[:MAX_WORKINGS] for one in working.sums]
         if workings and workings[0].origin == "by trace":  # one δ for all
             sums = list(dict.fromkeys(sums))
         for one in sums:
             lines += ["", *(f"    {line}" for line in in_line(one, 4))]
-        if more := workings[MOST_WORKINGS:]:
+        if more := workings[MAX_WORKINGS:]:
             lines += ["", f"  And {plural(len(more), 'more update')}; updates() has them all."]
         lines.append("")
     return "\n".join(map(harmless, lines[:-1]))

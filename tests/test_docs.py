@@ -45,7 +45,7 @@ def test_the_examples_open():
     examples = ROOT / "examples"
     assert Lab(examples / "student.toml").true_values[:6].round(1).tolist() == [-5.0, 0.9, 4.1, -7.6, 1.9, 10]
     assert Lab(examples / "homework.txt").run(episodes=2).steps == 7
-    assert Lab(examples / "lake.txt").world.live.sum() == 10
+    assert Lab(examples / "lake.txt").world.nonterminal.sum() == 10
 
 
 def test_the_course_names_only_what_exists():

@@ -23,7 +23,7 @@ def grid_of(world: World) -> Grid | None:
     if isinstance(world.description, Grid):
         return world.description
     marks, pages = world.layout.marks, len(world.layout.cells)
-    if not (world.modelled and pages == 1 and "H" in marks.values() and len(world.actions) == 4):
+    if not (world.has_model and pages == 1 and "H" in marks.values() and len(world.actions) == 4):
         return None
     cells = [
         [marks.get(state, ".") for state in row] for row in world.layout.cells[0].tolist()

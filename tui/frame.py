@@ -66,7 +66,7 @@ def _settings(session: Session, short: bool = False) -> list[tuple[list[Run], st
     """Each is: its text, the key that a click presses, and how soon it gives way."""
     now = session.page.setup
     parts: list[tuple[list[Run], str, int]] = [([(clip(now.world.name, 24), s.BOLD)], "w", 0)]
-    if not now.all_control and (now.world.modelled or not now.recording or now.behaviour):
+    if not now.all_control and (now.world.has_model or not now.recording or now.behaviour):
         parts.append(([("π " if short else "policy ", s.DIM), (policy_words(now.policy), s.TEXT)], "o", 2))
         if now.behaviour:
             parts.append(

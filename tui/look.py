@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from tdlab.options import Value
 
-MOST_PANELS = 4
+MAX_PANELS = 4
 
 
 @dataclass

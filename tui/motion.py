@@ -12,7 +12,7 @@ from tdlab.lab.learner import Learner
 SECONDS = 0.24  # so that it is over before the next of four steps a second
 LATE = 0.02  # seconds
 FASTEST = 4  # steps a second; any faster, and there is no motion
-MOST_FLOWS, MOST_HELD_FLOWS = 6, 12
+MAX_FLOWS, MAX_HELD_FLOWS = 6, 12
 ALL_THE_WAY = 1 << 30
 
 
@@ -59,7 +59,7 @@ class Motion:
         self.cut()
         if self.enabled:
             reach = max(len(x.explain().credited) for x in learners)
-            backs = np.linspace(0, reach - 1, min(reach, MOST_FLOWS)).round().astype(int).tolist()
+            backs = np.linspace(0, reach - 1, min(reach, MAX_FLOWS)).round().astype(int).tolist()
             self.moments = [Moment(Beat.MOVE), Moment(Beat.MOVE, 1), Moment(Beat.REWARD), Moment(Beat.TARGET)]
             self.moments += [Moment(Beat.FLOW, back) for back in backs]
             self.due = perf_counter() + SECONDS / len(self.moments)
@@ -68,8 +68,8 @@ class Motion:
         """A return runs back one visit at a time. An error reaches all its traces at once."""
         returns = max((len(x.explain().credited) for x in learners if runs_back(x)), default=0)
         backs = [
-            *range(min(returns, MOST_HELD_FLOWS)),
-            *([ALL_THE_WAY] if not 0 < returns <= MOST_HELD_FLOWS else []),
+            *range(min(returns, MAX_HELD_FLOWS)),
+            *([ALL_THE_WAY] if not 0 < returns <= MAX_HELD_FLOWS else []),
         ]
         self.cut()
         self.before = before

@@ -16,7 +16,7 @@ from tdlab.tui.asking import Dialogs
 from tdlab.tui.course import Course
 from tdlab.tui.draft import Draft
 from tdlab.tui.jobs import Findings, Job, aside
-from tdlab.tui.look import MOST_PANELS, Look
+from tdlab.tui.look import MAX_PANELS, Look
 from tdlab.tui.motion import FASTEST, Motion
 from tdlab.tui.playback import SLICE, Playback
 from tdlab.tui.questions import Guessing, Question
@@ -88,8 +88,8 @@ class Session:
 
     def put(self, lab: Lab, undoable: bool = True) -> None:
         """Work on this lab from now on."""
-        if len(lab.learners) > MOST_PANELS:
-            raise InputError(f"The screen holds up to {MOST_PANELS} methods, not {len(lab.learners)}.")
+        if len(lab.learners) > MAX_PANELS:
+            raise InputError(f"The screen holds up to {MAX_PANELS} methods, not {len(lab.learners)}.")
         if undoable and lab is not self.lab:
             self.remember(self.lab.setup, self.lab.steps)
         self.lab, lab.patience, lab.shows_failures = lab, PATIENCE, True
@@ -99,7 +99,7 @@ class Session:
 
     def open(self, setup: Setup, step: int = 0, undoable: bool = True) -> None:
         """Work on the lab of this recipe, keeping what the present one has worked out for it."""
-        if setup.world is self.lab.world and len(setup.specs) <= MOST_PANELS:
+        if setup.world is self.lab.world and len(setup.specs) <= MAX_PANELS:
             if undoable:
                 self.remember(self.lab.setup, self.lab.steps)
             self.put(self.lab.adopt(setup, step))
@@ -133,7 +133,7 @@ class Session:
         same_task = {old.task(spec) for spec in old.specs} >= {setup.task(spec) for spec in setup.specs}
         same_task &= (old.changes, old.weighting) == (setup.changes, setup.weighting)
         is_large = len(world.pair_of) > LARGE and (not same_task or len(world.states) > MANY_STATES)
-        self.make(lambda: lab.learners_for(setup.solved()), adopt, is_large and world.modelled)
+        self.make(lambda: lab.learners_for(setup.solved()), adopt, is_large and world.has_model)
 
     def remember(self, setup: Setup, step: int) -> None:
         if self.past[-1:] != [(setup, step)]:
@@ -270,7 +270,7 @@ class Session:
             yield
         except InputError as error:
             self.playback.pause()
-            if self.lab.busy and not self.lab.world.modelled:
+            if self.lab.busy and not self.lab.world.has_model:
                 # Its environment has failed, so the learners can go no further.
                 self.lab.steps = min(learner.steps for learner in self.lab.learners)
             advice = " Press f to run on, or s to set max-steps."

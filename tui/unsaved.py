@@ -129,7 +129,7 @@ class Keeper:
             found = Work(source)
             self.work.append(found)
             labs = [work for work in self.work if isinstance(work.source, Setup)]
-            if len(labs) > kept.MOST_FILES:
+            if len(labs) > kept.MAX_FILES:
                 self.work.remove(labs[0])
         return found
 

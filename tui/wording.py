@@ -55,7 +55,7 @@ def kind_words(learner: Learner) -> tuple[str, ...]:
 def policies_at(learner: Learner, state: int, width: int) -> list[Run]:
     """Both policies in one state. Where it has no choice, they are for the first state that has."""
     world, task = learner.setup.world, learner.task
-    state = state if world.choices[state] > 1 else int((world.choices > 1).argmax())
+    state = state if world.action_counts[state] > 1 else int((world.action_counts > 1).argmax())
 
     def chances(policy: Floats) -> str:
         taken = (pair for pair in world.pairs(state) if policy[pair])
@@ -66,7 +66,7 @@ def policies_at(learner: Learner, state: int, width: int) -> list[Run]:
             (f"in {world.label(state)}{pi}", s.DIM),
             (chances(task.probabilities), s.TEXT),
             (b, s.DIM),
-            (chances(task.followed), s.TEXT),
+            (chances(task.behaviour_probabilities), s.TEXT),
         ]
         for pi, b in ((", the policy π: ", "   the agent's behaviour b: "), (", π: ", "   behaviour b: "))
     ]

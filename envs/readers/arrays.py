@@ -19,7 +19,7 @@ from tdlab.words import plural
 
 ARRAYS = "P by action, state and next state"
 TABLE = "Gymnasium's P"
-MOST_TEXT = 20_000_000
+MAX_TEXT = 20_000_000
 _NAMES = {
     "P": "p|t|transitions",
     "R": "r|rewards",
@@ -37,7 +37,7 @@ _LISTED_TABLE = re.compile(r"""\{\s*["']?\d+["']?\s*:\s*\[\s*[\[(]""")
 
 def read_arrays(text: str) -> tuple[Table, str] | None:
     """The world, and which form it has. None if it has neither."""
-    if len(text) > MOST_TEXT:
+    if len(text) > MAX_TEXT:
         return None
     if not (_TABLE.search(text, 0, 20_000) or _LISTED_TABLE.search(text, 0, 20_000) or _ARRAYS.search(text)):
         return None

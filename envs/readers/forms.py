@@ -12,11 +12,11 @@ from tdlab.envs.readers.columns import SAY_ENDS, SKIP, Columns, columns_in, in_w
 from tdlab.envs.readers.episodes import Check, episode_readings
 from tdlab.envs.readers.headers import doubt_about, leaving_out, named_columns, strange_in
 from tdlab.envs.readers.legends import Legend
-from tdlab.envs.readers.maps import MOST_MAP_TEXT, Map
+from tdlab.envs.readers.maps import MAX_MAP_TEXT, Map
 from tdlab.envs.readers.nested import nested_sheet
 from tdlab.envs.readers.readings import WORLD_FILES, AmbiguousError, Hints, Reading, choose
 from tdlab.envs.readers.rows import typed_sheet
-from tdlab.envs.readers.sheet import EMPTY, HEADING, MOST_TRANSITIONS, Sheet
+from tdlab.envs.readers.sheet import EMPTY, HEADING, MAX_TRANSITIONS, Sheet
 from tdlab.envs.readers.tables import is_bare_matrix, matrix_labels, read_matrix, read_transitions
 from tdlab.envs.readers.world_files import is_world_file, read_world_file
 from tdlab.envs.readers.written import Written
@@ -98,7 +98,7 @@ def _as_map(text: str, hints: Hints) -> tuple[Map | None, list[Reading[Descripti
         None,
         InputError(f"It is too long for a map, and is no other form that is known. {WORLD_FILES}"),
     )
-    if hints.columns or len(text) > MOST_MAP_TEXT:
+    if hints.columns or len(text) > MAX_MAP_TEXT:
         return drawn, [], "", fault
     try:
         drawn = Map(text, hints)
@@ -117,8 +117,8 @@ def _sheet(text: str, columns: str) -> Sheet:
 
 
 def _rows(text: str) -> Sheet:
-    if text.count("\n") > MOST_TRANSITIONS:
-        raise InputError(f"It has over {MOST_TRANSITIONS:,} lines, which is the limit.")
+    if text.count("\n") > MAX_TRANSITIONS:
+        raise InputError(f"It has over {MAX_TRANSITIONS:,} lines, which is the limit.")
     collecting = gc.isenabled()
     gc.disable()  # it would go through a long list's rows again and again, and double the time
     try:

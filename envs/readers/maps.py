@@ -14,8 +14,8 @@ from tdlab.errors import InputError, at_line, quote, unknown
 from tdlab.options import number
 from tdlab.words import plural
 
-MOST_MAP_TEXT = 1_000_000
-MOST_GUESSED, MOST_TRIED, MOST_OFFERED = 6, 60, 3
+MAX_MAP_TEXT = 1_000_000
+MAX_GUESSED, MAX_TRIED, MAX_OFFERED = 6, 60, 3
 # The symbols that other people's maps use for each meaning. These only rank the legends that are offered.
 CUSTOMARY = {
     "start": "P A @ R M I X 2 START AGENT",
@@ -31,8 +31,8 @@ class Map:
     """A rectangle of symbols, and what can be made of it."""
 
     def __init__(self, text: str, hints: Hints, first_line: int = 1) -> None:
-        if len(text) > MOST_MAP_TEXT:
-            raise InputError(f"It has {len(text):,} characters; the limit for a map is {MOST_MAP_TEXT:,}.")
+        if len(text) > MAX_MAP_TEXT:
+            raise InputError(f"It has {len(text):,} characters; the limit for a map is {MAX_MAP_TEXT:,}.")
         self.legend, self._options = read_legend(hints.legend), hints.options
         lines = map_lines(text, self.legend, first_line)
         written = {cell for line in lines for cell in line.cells}
@@ -68,7 +68,7 @@ class Map:
         doubt = "" if deliberate and self._as_saved else self._doubt(self.legend, self._options, deliberate)
         if not doubt:
             return [self._reading(self.legend, {})], ""
-        if self.is_plausible and (offers := list(islice(self._guesses(), MOST_OFFERED))):
+        if self.is_plausible and (offers := list(islice(self._guesses(), MAX_OFFERED))):
             aimless = self._counts.keys() <= {"0", "1", "S"}
             return offers, doubt + (" If it is a maze, first mark its goal with G." if aimless else "")
         advice = "Say what its symbols are, as in --legend '0=floor 1=wall P=start E=goal'."
@@ -134,7 +134,7 @@ class Map:
     def _guesses(self) -> Iterator[Reading[Grid]]:
         """Legends under which the agent has floor to cross, and can reach what pays."""
         symbols = self._doubtful()
-        choices = [self._meanings(symbol) for symbol in symbols] if len(symbols) <= MOST_GUESSED else [{}]
+        choices = [self._meanings(symbol) for symbol in symbols] if len(symbols) <= MAX_GUESSED else [{}]
 
         def oddness(meanings: tuple[str, ...]) -> int:
             total = sum(costs[meaning] for costs, meaning in zip(choices, meanings, strict=True))
@@ -142,7 +142,7 @@ class Map:
             twice = meanings.count("floor") + self._has(".", "F") > 1 or meanings.count("wall") > 1
             return total + 2 * startless + 2 * twice
 
-        tried = sorted((m for m in product(*choices) if m.count("start") <= 1), key=oddness)[:MOST_TRIED]
+        tried = sorted((m for m in product(*choices) if m.count("start") <= 1), key=oddness)[:MAX_TRIED]
         least = None
         for meanings in tried:
             named = {symbol: meaning for symbol, meaning in zip(symbols, meanings, strict=True) if meaning}

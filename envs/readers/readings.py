@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tdlab import shell
 from tdlab.errors import InputError
 
-MOST_OFFERED = 5
+MAX_OFFERED = 5
 WORLD_FILES = "Any world can be written as a world file, in TOML: see docs/files.md."
 
 
@@ -56,7 +56,7 @@ class AmbiguousError(InputError):
 
     def __init__(self, doubt: str, readings: Sequence[Reading[object]]) -> None:
         super().__init__(doubt)
-        self.readings = readings[:MOST_OFFERED]
+        self.readings = readings[:MAX_OFFERED]
 
     @property
     def lines(self) -> list[str]:

@@ -15,7 +15,7 @@ from tdlab.envs.readers.columns import (
 from tdlab.envs.readers.readings import Hints, Reading
 from tdlab.envs.readers.sheet import BLANK, HEADING, Sheet
 from tdlab.envs.readers.written import UNSAID, Written
-from tdlab.envs.world import GOES_ON, MOST_ACTIONS, Flags, Ints
+from tdlab.envs.world import GOES_ON, MAX_ACTIONS, Flags, Ints
 from tdlab.options import number
 
 COMMONEST = (("state", "action", "reward"), ("state", "action", "reward", "next_state"), SEQUENCES[0])
@@ -53,7 +53,7 @@ def is_likely(sheet: Sheet, columns: Columns, written: Written) -> bool:
         return False
     if actions.words and (actions.numbers or actions.words <= END_NAMES or actions.words <= states.words):
         return False
-    if not (actions.numbers <= set(range(MOST_ACTIONS)) or actions.numbers <= {-1, 0, 1}):
+    if not (actions.numbers <= set(range(MAX_ACTIONS)) or actions.numbers <= {-1, 0, 1}):
         return False
     if states.numbers and not _Kinds(written.left).numbers:
         return False  # named states do not lead to numbered ones

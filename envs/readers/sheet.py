@@ -16,7 +16,7 @@ from tdlab.errors import InputError, at_line, quote
 from tdlab.files import FORMULA_STARTS
 from tdlab.options import LARGEST_NUMBER, number
 
-MOST_TRANSITIONS = 5_000_000
+MAX_TRANSITIONS = 5_000_000
 NOTHING, BLANK, HEADING, HEADER = range(4)  # what stands before a row
 EMPTY = 0  # the code of an empty cell
 BROKEN_CELL = re.compile(r"[#](?:[A-Z][A-Z/0_]+[!?]|N/?[AVD]\b)")  # a spreadsheet's error
@@ -45,8 +45,8 @@ class Sheet:
             codes.fromlist([*map(code_of.__getitem__, chain.from_iterable(cells))])
             for known, more in zip(facts, (lines, before, map(len, cells)), strict=True):
                 known.fromlist([*more])
-        if len(facts[0]) > MOST_TRANSITIONS:
-            raise InputError(f"It has over {MOST_TRANSITIONS:,} rows, which is the limit.")
+        if len(facts[0]) > MAX_TRANSITIONS:
+            raise InputError(f"It has over {MAX_TRANSITIONS:,} rows, which is the limit.")
         self.header = header if header and header.names else None
         self.texts = [
             text if text[-1:].isdigit() and text[0] not in " '" else _plain(text, exact) for text in code_of

@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 from msgspec import structs
 
 from tdlab.envs.description import Description, Grid, Table
-from tdlab.envs.documents import MOST_TOML, parse_toml, shaped
+from tdlab.envs.documents import MAX_TOML, parse_toml, shaped
 from tdlab.envs.readers.legends import SPACE
 from tdlab.envs.readers.maps import Map
 from tdlab.envs.readers.readings import AmbiguousError, Hints, choose
@@ -34,7 +34,7 @@ class _HasTransitions(TypedDict):
 
 
 def is_world_file(text: str) -> bool:
-    return bool(re.search(r"(?im)^(\[\[transitions\]\]|transitions *= *\[\s*(#.*\s*)*\{)", text[:MOST_TOML]))
+    return bool(re.search(r"(?im)^(\[\[transitions\]\]|transitions *= *\[\s*(#.*\s*)*\{)", text[:MAX_TOML]))
 
 
 def read_world_file(text: str, hints: Hints) -> Description:

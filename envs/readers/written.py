@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from tdlab.envs.readers.columns import AND_SO_ON, Columns, in_words
-from tdlab.envs.readers.sheet import BLANK, BROKEN_CELL, EMPTY, HEADER, HEADING, MOST_TRANSITIONS, Sheet
-from tdlab.envs.world import CUT, GOES_ON, MOST_STATES, TERMINAL, Flags, Floats, Ints, check_size, loosely
+from tdlab.envs.readers.sheet import BLANK, BROKEN_CELL, EMPTY, HEADER, HEADING, MAX_TRANSITIONS, Sheet
+from tdlab.envs.world import CUT, GOES_ON, MAX_STATES, TERMINAL, Flags, Floats, Ints, check_size, loosely
 from tdlab.errors import InputError, at_line, quote
 from tdlab.words import plural
 
@@ -78,8 +78,8 @@ def transitions(sheet: Sheet, columns: Columns) -> Written:
 def _an_episode_a_row(sheet: Sheet, columns: Columns) -> Written:
     stride = len(columns) - 1
     steps, spare = np.divmod(sheet.sizes, stride)
-    if steps.sum() > MOST_TRANSITIONS:
-        raise InputError(f"It has {steps.sum():,} transitions; the limit is {MOST_TRANSITIONS:,}.")
+    if steps.sum() > MAX_TRANSITIONS:
+        raise InputError(f"It has {steps.sum():,} transitions; the limit is {MAX_TRANSITIONS:,}.")
     row = np.repeat(np.arange(len(sheet)), steps)
     time = np.arange(len(row)) - (np.cumsum(steps) - steps)[row]
     at, lines, last = sheet.starts[row] + stride * time, sheet.lines[row], time == steps[row] - 1
@@ -183,7 +183,7 @@ def named_actions(sheet: Sheet, actions: Ints, lines: Ints) -> tuple[list[str], 
     return _named(sheet, actions, lines)
 
 
-def _named(sheet: Sheet, codes: Ints, lines: Ints, most: int = MOST_STATES) -> tuple[list[str], Ints]:
+def _named(sheet: Sheet, codes: Ints, lines: Ints, most: int = MAX_STATES) -> tuple[list[str], Ints]:
     """Each name is numbered, and spelt, as it is first met."""
     names: list[str] = []
     numbers, number_of = {"": UNSAID}, np.zeros(len(sheet.texts), np.int64)

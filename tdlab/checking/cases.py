@@ -26,7 +26,7 @@ from tdlab.options import Value
 
 STATES, ACTIONS = tuple("ABCDEFGH"), ("walk", "run", "wait", "hop", "swim")
 COUNT, LONG = 48, 3  # the last few have all the states, a long episode and tiny rewards
-MOST_TRIES = 250  # at making a case smaller
+MAX_TRIES = 250  # at making a case smaller
 # What each setting is tried at. The first ones are the easiest to work by hand.
 TRIED: dict[str, tuple[float, ...]] = {
     "gamma": (1.0, 0.5, 0.9, 0.0, 0.7),
@@ -143,7 +143,7 @@ def cases(on_pairs: bool) -> list[Case]:
 def smallest(case: Case, fixed: Mapping[str, Value], shows: Callable[[Case], object]) -> Case:
     """After a change that still `shows` the fault, it goes on from there in the list of changes."""
     at, changed = 0, False
-    for _ in range(MOST_TRIES):
+    for _ in range(MAX_TRIES):
         other = next(islice(_simpler(case, fixed), at, None), None)
         if not (other or changed):
             break

@@ -15,7 +15,7 @@ from tdlab.checking.mistakes import WORDS, correctly_written, miswritten
 from tdlab.checking.variants import MONTE_CARLO, Variant, variants_of
 from tdlab.envs.world import Flags, Floats
 from tdlab.errors import InputError
-from tdlab.explain.explanation import Role, Sum
+from tdlab.explain.explanation import Equation, Role
 from tdlab.files import data_folder
 from tdlab.lab.lab import Lab
 from tdlab.lab.saving import lab_text, save_lab
@@ -46,7 +46,7 @@ class Verdict:
     entry: str = ""  # such as V(A)
     got: float | None = None
     expected: float | None = None
-    sums: tuple[Sum, ...] = ()  # that give what is expected
+    sums: tuple[Equation, ...] = ()  # that give what is expected
     command: str | None = None
 
 

@@ -25,7 +25,7 @@ from tdlab.lab.setup import Setup
 from tdlab.lessons.script import BUILT_IN, Lesson, load_lesson
 from tdlab.methods import FILE, LAMBDA, N
 from tdlab.tui.actions.lessons import VIEWS
-from tdlab.tui.look import MOST_PANELS, Look
+from tdlab.tui.look import MAX_PANELS, Look
 from tdlab.tui.pages.simulator.page import simulator_of
 from tdlab.tui.pages.simulator.scene import Display
 from tdlab.tui.session import Session
@@ -138,8 +138,8 @@ def opened(handout: Handout) -> tuple[Materials, Work, Setup]:
     except (ValueError, RecursionError) as error:
         raise InputError("It is not a lab.") from error
     setup = _setup_of(work, materials)
-    look, live = work.look, setup.world.live
-    if len(setup.specs) > MOST_PANELS or look.focus not in (None, *range(len(setup.specs))):
+    look, live = work.look, setup.world.nonterminal
+    if len(setup.specs) > MAX_PANELS or look.focus not in (None, *range(len(setup.specs))):
         raise InputError("It has panels that no screen could show.")
     if look.selected is not None and not 0 <= look.selected < len(live):
         raise InputError("It selects a state that its world does not have.")

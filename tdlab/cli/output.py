@@ -40,7 +40,7 @@ def print_json(data: object) -> None:
 
 
 def by_name(world: World, values: Floats) -> dict[str, float]:
-    return {world.states[state]: float(values[state]) for state in world.listed}
+    return {world.states[state]: float(values[state]) for state in world.reported_states}
 
 
 class Printer:
@@ -97,9 +97,9 @@ class Printer:
             canvas = Canvas(self.console.width, window.height + 2)
             for slot, (title, values, missing) in enumerate(columns[first : first + across]):
                 canvas.write(slot * each, 1, title, s.BOLD)
-                tiles = heat_tiles(window, values, world.live, scale, missing, finer=2)
+                tiles = heat_tiles(window, values, world.nonterminal, scale, missing, finer=2)
                 for state, mark in world.layout.marks.items():
-                    if not world.live[state]:
+                    if not world.nonterminal[state]:
                         tiles.put(window, window.cell_of(state), f"[{mark}]", s.DIM)
                 for wall in np.flatnonzero(window.states == WALL).tolist():
                     tiles.put(window, wall, "wall", s.FAINT)

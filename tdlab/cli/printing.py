@@ -15,8 +15,8 @@ from tdlab.experiments.pictures import check_plottable
 from tdlab.files import write_csv
 from tdlab.lab.export import estimate_rows
 from tdlab.lab.lab import Lab
-from tdlab.lab.log import MOST_LOGGED_STEPS, write_log
-from tdlab.lab.setup import EPISODES, MOST_STEPS, STEPS, Setup, check_episodes_end
+from tdlab.lab.log import MAX_LOGGED_STEPS, write_log
+from tdlab.lab.setup import EPISODES, LAST_STEP, STEPS, Setup, check_episodes_end
 from tdlab.lab.timeline import LONGEST_EPISODE
 from tdlab.outputs import check_outputs
 from tdlab.words import plural
@@ -97,7 +97,7 @@ def _check_run(setup: Setup, length: dict[str, int], log: Path | None) -> None:
         check_episodes_end(setup, spec)
         usual = min(setup.task(spec).episode_length, setup.max_steps or LONGEST_EPISODE)
         steps = max(steps, length["episodes"] * usual)
-    most, what = (MOST_LOGGED_STEPS, "a log") if log else (MOST_STEPS, "a run")
+    most, what = (MAX_LOGGED_STEPS, "a log") if log else (LAST_STEP, "a run")
     if min(steps, len(setup.recording) if setup.recording else steps) > most:
         raise InputError(f"That is about {steps:.0e} steps, and the limit for {what} is {most:,}.")
 
@@ -107,7 +107,7 @@ def solve(given: Given, look: Look, json: Json = False) -> None:
     from tdlab.cli import output, reports
 
     setup = given.setup()
-    if not setup.world.modelled:
+    if not setup.world.has_model:
         raise InputError(f"{setup.world.name} has no table to solve. tdlab run estimates its values.")
     if json:
         output.print_json({"values": output.by_name(setup.world, setup.task().truth)})

@@ -19,7 +19,7 @@ from tdlab.tui.drawing.numbers import setting
 from tdlab.tui.wording import limit_words, policy_words, route_words, title
 from tdlab.words import plural
 
-MOST_ROWS, MOST_WEIGHTS = 600, 12
+MAX_ROWS, MAX_WEIGHTS = 600, 12
 
 
 def decimal(value: float, missing: str) -> str:
@@ -30,7 +30,7 @@ def decimal(value: float, missing: str) -> str:
 
 def heading(setup: Setup, learning: bool = True) -> str:
     acting = learning and setup.all_control
-    unused = acting or (setup.recording and not setup.world.modelled and not setup.behaviour)
+    unused = acting or (setup.recording and not setup.world.has_model and not setup.behaviour)
     words = [
         setup.world.name,
         *([] if unused else [f"policy {policy_words(setup.policy)}"]),
@@ -47,7 +47,7 @@ def heading(setup: Setup, learning: bool = True) -> str:
 def _by_action(learner: Learner, by_pair: Floats) -> dict[str, dict[str, float]]:
     world = learner.setup.world
     q = by_pair.tolist()
-    live = (state for state in world.listed if world.live[state])
+    live = (state for state in world.reported_states if world.nonterminal[state])
     return {
         world.states[state]: {world.action_name(pair): q[pair] for pair in learner.open_pairs(state)}
         for state in live
@@ -100,8 +100,8 @@ def _of_features(learner: Learner) -> dict[str, object]:
 def _print_features(out: Printer, learner: Learner) -> None:
     if (weights := learner.weights) is None:
         return
-    shown = " ".join(decimal(weight, "diverged") for weight in weights[:MOST_WEIGHTS].tolist())
-    out.line(f"{title(learner.spec)}: w = {shown}{' ...' if len(weights) > MOST_WEIGHTS else ''}")
+    shown = " ".join(decimal(weight, "diverged") for weight in weights[:MAX_WEIGHTS].tolist())
+    out.line(f"{title(learner.spec)}: w = {shown}{' ...' if len(weights) > MAX_WEIGHTS else ''}")
     if limits := limit_words(learner, learner.best_fit, learner.fixed_point):
         out.line(f"  {'; '.join(limits)}")
 
@@ -109,7 +109,7 @@ def _print_features(out: Printer, learner: Learner) -> None:
 def run_data(setup: Setup, learners: Sequence[Learner]) -> dict[str, object]:
     world = setup.world
     return {
-        "true_values": by_name(world, learners[0].true_values) if world.modelled else None,
+        "true_values": by_name(world, learners[0].true_values) if world.has_model else None,
         "learners": [
             {
                 "method": learner.method.name,
@@ -126,7 +126,7 @@ def run_data(setup: Setup, learners: Sequence[Learner]) -> dict[str, object]:
             | _of_features(learner)
             | (
                 {}
-                if learner.task is learners[0].task or not world.modelled
+                if learner.task is learners[0].task or not world.has_model
                 else {"true_values": by_name(world, learner.true_values)}
             )
             for learner in learners
@@ -138,12 +138,12 @@ def print_run(out: Printer, setup: Setup, learners: Sequence[Learner]) -> None:
     task = learners[0].task
     scale = (
         task.scale
-        if setup.world.modelled
+        if setup.world.has_model
         else max(np.nanmax(np.abs(x.values), initial=1e-9) for x in learners)
     )
     out.line(heading(setup), "bold")
     truths = {"optimal value" if x.method.control else "true value": x.task.truth for x in learners}
-    columns = [(name, truth, "none") for name, truth in truths.items() if setup.world.modelled]
+    columns = [(name, truth, "none") for name, truth in truths.items() if setup.world.has_model]
     columns += [(title(x.spec), x.values, "diverged") for x in learners]
     _print_values(out, setup.world, columns, task, scale)
     out.line()
@@ -162,7 +162,7 @@ def print_run(out: Printer, setup: Setup, learners: Sequence[Learner]) -> None:
     _print_on_policy_errors(out, learners)
     for learner in learners:
         _print_features(out, learner)
-    for learner in (x for x in learners if x.method.control and setup.world.modelled):
+    for learner in (x for x in learners if x.method.control and setup.world.has_model):
         worth = decimal(policy_value(learner.task, learner.greedy), "no finite value")
         best = decimal(from_start(learner.task, learner.task.truth), "none")
         route = route_words(setup.world, greedy_route(learner))[0]
@@ -179,18 +179,18 @@ def _print_values(
     out: Printer, world: World, columns: Sequence[tuple[str, Floats, str]], task: Task, scale: float
 ) -> None:
     if not out.maps(world, columns, scale):
-        states = [state for state in world.listed if world.live[state]]
+        states = [state for state in world.reported_states if world.nonterminal[state]]
         out.line()
         out.table(
             ("state", *(name for name, _, _ in columns)),
             [
                 (world.states[state], *(decimal(v[state], word) for _, v, word in columns))
-                for state in states[:MOST_ROWS]
+                for state in states[:MAX_ROWS]
             ],
         )
-        if len(states) > MOST_ROWS:
-            out.line(f"... and {plural(len(states) - MOST_ROWS, 'more state')}; --json has them all.")
-    if task.no_value and world.modelled:
+        if len(states) > MAX_ROWS:
+            out.line(f"... and {plural(len(states) - MAX_ROWS, 'more state')}; --json has them all.")
+    if task.no_value and world.has_model:
         out.line(f'"none" means {task.no_value}.')
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from tdlab.cli import output
 from tdlab.cli.reports import heading
 from tdlab.cli.shared import Results, say
-from tdlab.experiments.charts import MOST_TIES_LISTED, Curves, Spread, Surfaces, labels_of
+from tdlab.experiments.charts import MAX_TIES_LISTED, Curves, Spread, Surfaces, labels_of
 from tdlab.experiments.figures import Study
 from tdlab.experiments.pictures import figure_of, save
 from tdlab.experiments.result import ESTIMATE, RMS
@@ -153,7 +153,7 @@ def _print_best(out: output.Printer, study: Study) -> None:
         best = comparison.leaders[learner]
         value = "-" if best is not comparison.best(learner) else spell(best.setting.value or 0)
         tied = [spell(result.setting.value or 0) for result in comparison.tied_with_best(learner)]
-        if len(tied) > MOST_TIES_LISTED:
+        if len(tied) > MAX_TIES_LISTED:
             tied = [f"{len(tied)} others"]
         best_score = with_error(comparison.score(best), standard_error(best.scores), statistic)
         diverged = sum(result.diverged for result in own)

@@ -10,7 +10,7 @@ import numpy as np
 from tdlab.cli.shared import say
 from tdlab.envs.world import WALL, World
 from tdlab.errors import InputError, quote
-from tdlab.explain.explanation import NEXT_MOVE, Explanation, Sum
+from tdlab.explain.explanation import NEXT_MOVE, Equation, Explanation
 from tdlab.files import write_text
 from tdlab.lab.lab import Lab
 from tdlab.lab.saving import command_line
@@ -67,7 +67,7 @@ def _key_lines(told: Explanation) -> Iterator[str]:
     """Each rule over its numbers, as the screen has them."""
     if told.ending == "cut" and not told.workings:
         yield from (told.who.sentence, "")
-    shown: set[Sum] = set()
+    shown: set[Equation] = set()
     for working in told.workings:
         fresh = [one for one in working.sums if one not in shown or working.origin != "by trace"]
         pairs = [in_line(one, DECIMALS) for one in fresh]

@@ -32,7 +32,7 @@ def trip_predictions(learner: int) -> Maker:
 
     def make(comparison: Comparison) -> Curves:
         world, result = comparison.experiment.setup.world, comparison.results[learner]
-        before, after = (np.where(world.live, _estimates(result, mark), 0.0) for mark in (0, -1))
+        before, after = (np.where(world.nonterminal, _estimates(result, mark), 0.0) for mark in (0, -1))
         elapsed, x = np.append(0.0, np.cumsum(world.reward)), np.arange(len(before), dtype=np.float64)
         title = result.setting.spec.method.title
         series = [
@@ -96,7 +96,7 @@ def against_truth(comparison: Comparison) -> Curves:
     setup, result = comparison.experiment.setup, comparison.results[0]
     learner, states = (
         Lab(setup.only(0), engine=comparison.engine).learners[0],
-        np.flatnonzero(setup.world.live),
+        np.flatnonzero(setup.world.nonterminal),
     )
     x, best, settled = states.astype(np.float64), learner.best_fit, learner.fixed_point
     series = [
@@ -113,7 +113,7 @@ def against_truth(comparison: Comparison) -> Curves:
 
 def visit_shares(comparison: Comparison) -> Curves:
     task = comparison.results[0].setting.task
-    states = np.flatnonzero(task.world.live)
+    states = np.flatnonzero(task.world.nonterminal)
     series = [Series("μ", states.astype(np.float64), 100 * task.visit_shares[states])]
     return Curves("Where the agent spends its time", "state", "% of visits", series)
 

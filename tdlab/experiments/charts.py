@@ -15,7 +15,7 @@ from tdlab.methods import Spec
 from tdlab.options import spell
 
 BAND_NOTE = "The band is one standard error."
-MOST_TIES_LISTED = 4
+MAX_TIES_LISTED = 4
 
 
 @dataclass(frozen=True)
@@ -261,7 +261,7 @@ def _ties(comparison: Comparison, labels: Sequence[str], symbol: str) -> str:
     tied = comparison.tied_with_best()
     if not tied:
         return ""
-    if len(tied) > MOST_TIES_LISTED:
+    if len(tied) > MAX_TIES_LISTED:
         return f"{len(tied)} other settings are within noise of the best."
     values: dict[str, list[str]] = {}
     for result in tied:
@@ -306,7 +306,7 @@ def values_after(*episodes: int) -> Maker:
         specs = setup.specs if len(episodes) == 1 else setup.specs[:1]
         lab, states = (
             Lab(replace(setup, specs=specs), engine=comparison.engine),
-            np.flatnonzero(setup.world.live),
+            np.flatnonzero(setup.world.nonterminal),
         )
         x, series = np.arange(len(states), dtype=np.float64), []
         for count in episodes:
@@ -329,6 +329,6 @@ def values_after(*episodes: int) -> Maker:
 
 def usual_charts(comparison: Comparison) -> tuple[Maker, ...]:
     curves: tuple[Maker, ...] = (return_curves, error_curves) if comparison.by_return else (error_curves,)
-    if not comparison.experiment.setup.world.modelled:  # followers of one policy all earn the same
+    if not comparison.experiment.setup.world.has_model:  # followers of one policy all earn the same
         curves = (return_curves,) if comparison.experiment.setup.any_control else (estimate_curves,)
     return (*([sweep_curves] if comparison.experiment.sweep else []), *curves, spread)

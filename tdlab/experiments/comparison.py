@@ -147,7 +147,7 @@ class Comparison:
 
     def scoring_note(self, measure: str = "RMS") -> str:
         """Explain why `measure` is high for any on-policy control method here."""
-        if not self.experiment.setup.world.modelled:
+        if not self.experiment.setup.world.has_model:
             return ""
         return scoring_note((result.setting.spec for result in self.leaders), measure)
 
@@ -161,7 +161,7 @@ class Comparison:
                 self.results[key[0]] = self.results[key[0]].joined(result)
             self._under_way.pop(key, None)
 
-        in_python = experiment.setup.runs_python or not experiment.setup.world.modelled
+        in_python = experiment.setup.runs_python or not experiment.setup.world.has_model
         with ThreadPoolExecutor(1 if in_python else self.engine.cores) as threads:
             try:
                 for index, runs in self._batches():
@@ -179,11 +179,11 @@ class Comparison:
 
     def _ask_for_speed(self) -> None:
         setup = self.experiment.setup
-        cost = LIVE_COST if not setup.world.modelled else OWN_COST if setup.runs_python else 1
+        cost = LIVE_COST if not setup.world.has_model else OWN_COST if setup.runs_python else 1
         done, spent = self.progress, perf_counter() - self._began
         guessed = (1 - done) * self._work / cost / PLAIN_RATE
         # A step of a planner, or of Dyna, may cost thousands of the usual ones.
-        measured = spent * (1 - done) / max(done, 0.01) if spent > 0.1 and setup.world.modelled else 0.0
+        measured = spent * (1 - done) / max(done, 0.01) if spent > 0.1 and setup.world.has_model else 0.0
         self.engine.expect(self._algorithms, max(guessed, measured))
 
     def _halted(self, pause: float = 0.0) -> bool:

@@ -19,9 +19,9 @@ RUNS = Option("runs", 100, "independent runs", 1, 1_000_000, whole=True)
 RUN_EPISODES = replace(EPISODES, default=100, low=1, high=1_000_000, meaning="in each run")
 RUN_STEPS = replace(STEPS, default=1000, low=1, meaning="in each run")
 SWEPT = {o.name: o for method in METHODS.values() for o in (*method.options, GAMMA) if o.symbol}
-MOST_VALUES = 500
-MOST_POINTS = 4_000_000  # settings × episodes, and settings × runs
-MOST_WORK = 1e11  # steps in all: some twenty minutes on two cores
+MAX_VALUES = 500
+MAX_POINTS = 4_000_000  # settings × episodes, and settings × runs
+MAX_WORK = 1e11  # steps in all: some twenty minutes on two cores
 STEP_MARKS, MARKS_A_DECADE = 1000, 40
 LIVE_COST, OWN_COST = 2000, 50  # a step of a live environment, and of a user's function, in usual steps
 
@@ -42,7 +42,7 @@ def read_sweep(text: str) -> Sweep:
         raise InputError(
             f"Write a sweep as alpha=0:1:21 (first, last, how many) or n=1,2,4, not {quote(text)}."
         )
-    many = Option("A sweep's length", 2, "", 1, MOST_VALUES, whole=True)
+    many = Option("A sweep's length", 2, "", 1, MAX_VALUES, whole=True)
     if len(parts) == 1:
         many.read(values.count(",") + 1)
         found = [option.read(value) for value in values.split(",")]
@@ -116,7 +116,9 @@ class Experiment:
             if self.by_step
             else self.length * min(task.episode_length, self.setup.max_steps or np.inf)
         )
-        cost = LIVE_COST if not self.setup.world.modelled else OWN_COST if setting.spec.method.function else 1
+        cost = (
+            LIVE_COST if not self.setup.world.has_model else OWN_COST if setting.spec.method.function else 1
+        )
         return float(steps * cost + len(self.marks) * states / 8)
 
 
@@ -140,7 +142,7 @@ def plan(
     world, by_step = setup.world, steps is not None or (episodes is None and setup.endless)
     option, length = (RUN_STEPS, steps) if by_step else (RUN_EPISODES, episodes)
     chosen = int(np.argmax(world.start)) if state is None else world.find_state(str(state))
-    if not world.live[chosen]:
+    if not world.nonterminal[chosen]:
         raise InputError(
             f"{world.label(chosen)} is a wall or an end, so it has no estimate. Choose another state."
         )
@@ -162,20 +164,20 @@ def _check(experiment: Experiment) -> None:
     setup, settings = experiment.setup, experiment.settings
     if experiment.sweep and all(setting.value is None for setting in settings):
         raise InputError(f"None of these methods has {experiment.sweep.option.name} to sweep.")
-    if experiment.sweep and not setup.world.modelled and not setup.all_control:
+    if experiment.sweep and not setup.world.has_model and not setup.all_control:
         raise InputError(
             f"A sweep ranks settings by their error, and {setup.world.name} has no truth to judge by."
         )
     for spec in () if experiment.by_step else setup.specs:
         check_episodes_end(setup, spec)
     for count, things in ((len(experiment.marks) - 1, "episodes"), (experiment.runs, "runs")):
-        if len(settings) * count > MOST_POINTS:
+        if len(settings) * count > MAX_POINTS:
             raise InputError(
-                f"{len(settings):,} settings × {count:,} {things} is over the limit of {MOST_POINTS:,}."
+                f"{len(settings):,} settings × {count:,} {things} is over the limit of {MAX_POINTS:,}."
             )
     work = experiment.runs * sum(map(experiment.work, settings))
-    if not work <= MOST_WORK:
+    if not work <= MAX_WORK:
         about = f"about {work:.0e}" if np.isfinite(work) else "too many"
         raise InputError(
-            f"This would take {about} steps; the limit is {MOST_WORK:.0e}. Ask for fewer runs or episodes."
+            f"This would take {about} steps; the limit is {MAX_WORK:.0e}. Ask for fewer runs or episodes."
         )

@@ -156,7 +156,7 @@ class Result:
         """What the chosen state's estimate aims at, for an on-policy control method with a constant ε."""
         spec, task = self.setting.spec, self.setting.task
         has_constant_epsilon = spec.settings.get("decay") == 0
-        if not (task.world.modelled and has_constant_epsilon and learns_exploring_policy(spec)):
+        if not (task.world.has_model and has_constant_epsilon and learns_exploring_policy(spec)):
             return None
         values = best_epsilon_greedy_values(task, float(spec.settings["epsilon"]))
         return float(values[self.experiment.state])

@@ -9,12 +9,12 @@ import numpy as np
 from tdlab.envs.world import WALL, Flags, Floats, Ints, World
 from tdlab.explain.explainer import Explainer
 from tdlab.explain.explanation import (
+    Equation,
     Explanation,
     Mishap,
     Origin,
     Signal,
     Standing,
-    Sum,
     Term,
     Visit,
     Wording,
@@ -163,13 +163,13 @@ def _unrecorded(step: Step) -> list[Update]:
 
 def _working(explainer: Explainer, step: Step, update: Update) -> Working:
     if math.isnan(update.alpha):
-        sums: tuple[Sum, ...] = (replaced(update, step.names.entry(update.entry)),)
+        sums: tuple[Equation, ...] = (replaced(update, step.names.entry(update.entry)),)
     else:
         sums = explainer.sums(step, update)
     return _with_sums(step.workspace, step.names, update, sums)
 
 
-def _with_sums(workspace: Workspace, names: Names, update: Update, sums: tuple[Sum, ...]) -> Working:
+def _with_sums(workspace: Workspace, names: Names, update: Update, sums: tuple[Equation, ...]) -> Working:
     """Numbers that have diverged are not worth adding up."""
     old, new = workspace.sane(np.array([update.old, update.new])).tolist()
     terms = (part for one in sums for part in (one.result, *one.parts) if isinstance(part, Term))

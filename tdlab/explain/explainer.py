@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tdlab.envs.world import Floats
-from tdlab.explain.explanation import Role, Signal, Source, Sum, Term, Wording
+from tdlab.explain.explanation import Equation, Role, Signal, Source, Term, Wording
 from tdlab.explain.step import Step, alpha_of, factors_of, moved, moved_toward, ratio_of
 from tdlab.learning.records import NO_ENTRY, Kind, Update
 from tdlab.words import plural
@@ -30,11 +30,11 @@ class Explainer:
         values = np.where(step.any_by_state(step.updated), step.workspace.sane(change), np.nan)
         return Signal(self.signal_name, self.signal_symbol, values)
 
-    def sums(self, step: Step, update: Update) -> tuple[Sum, ...]:
+    def sums(self, step: Step, update: Update) -> tuple[Equation, ...]:
         """The working of one of this step's updates."""
         return (self.short_sum(update, step.names.entry(update.entry), step.p),)
 
-    def short_sum(self, update: Update, name: str, p: Any) -> Sum:
+    def short_sum(self, update: Update, name: str, p: Any) -> Equation:
         """From the record and the parameters alone, as a list of past updates gives it."""
         alpha, delta = alpha_of(update, averages(p)), Term("δ", update.error, Role.RESULT)
         size = alpha, *ratio_of(update, self.ratio_symbol)

@@ -36,7 +36,7 @@ class Term(NamedTuple):
     fraction: str = ""  # how to write it, where a decimal would hide what it is
 
 
-class Sum(NamedTuple):
+class Equation(NamedTuple):
     """result = parts, which are terms and the signs + - × ÷ ( ), to be read in the usual way."""
 
     result: Term
@@ -55,7 +55,7 @@ class Working(NamedTuple):
     old: float
     new: float  # NaN if it has diverged
     target: float  # NaN if it has none of its own
-    sums: tuple[Sum, ...]
+    sums: tuple[Equation, ...]
 
 
 class Visit(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tdlab.envs.world import CUT, GOES_ON, TERMINAL, Flags, Floats, Ints, World
-from tdlab.explain.explanation import ARROWS, Role, Sum, Term
+from tdlab.explain.explanation import ARROWS, Equation, Role, Term
 from tdlab.learning.records import ESTIMATES, NO_ENTRY, Kind, Move, Rows, Update, as_update
 from tdlab.learning.task import Task
 from tdlab.learning.workspace import Recent, Workspace
@@ -141,7 +141,7 @@ class Step:
         symbol = symbol if symbol and update.borrowed != NO_ENTRY else self.names.entry(update.borrowed)
         return Term(symbol, update.borrowed_value, Role.BORROWED)
 
-    def weight_moved(self, update: Update, *by: Term | str) -> tuple[Sum, ...]:
+    def weight_moved(self, update: Update, *by: Term | str) -> tuple[Equation, ...]:
         """new w = old + ... × x, for the strongest feature of a step's one update; nothing for a table."""
         basis = self.workspace.basis
         features, amounts = basis.of(update.entry) if basis and len(self.rows) == 1 else ((), np.zeros(0))
@@ -152,10 +152,10 @@ class Step:
         was = update._replace(old=float(self.weights_before[index]), new=float(self.workspace.weights[index]))
         return (moved(was, f"w{name}", *by, "×", Term(f"x{name}", float(amounts[at]), Role.FACTOR)),)
 
-    def td_error(self, reward: Term, borrowed: Term, name: str, old: float, delta: float) -> Sum:
+    def td_error(self, reward: Term, borrowed: Term, name: str, old: float, delta: float) -> Equation:
         """δ = R + γ × V(S′) - V(S)"""
         parts = reward, "+", self.gamma, "×", borrowed, "-", Term(name, old, Role.UPDATED)
-        return Sum(Term("δ", delta, Role.RESULT), parts)
+        return Equation(Term("δ", delta, Role.RESULT), parts)
 
 
 def alpha_of(update: Update, averaging: bool, symbol: str = "α") -> Term:
@@ -163,14 +163,14 @@ def alpha_of(update: Update, averaging: bool, symbol: str = "α") -> Term:
     return Term(symbol, update.alpha, Role.PARAMETER, fraction)
 
 
-def moved(update: Update, name: str, *by: Term | str, sign: str = "+") -> Sum:
+def moved(update: Update, name: str, *by: Term | str, sign: str = "+") -> Equation:
     """new V(s) = old + ..."""
-    return Sum(
+    return Equation(
         Term(f"new {name}", update.new, Role.UPDATED), (Term("old", update.old, Role.UPDATED), sign, *by)
     )
 
 
-def moved_toward(update: Update, name: str, size: tuple[Term | str, ...], *target: Term | str) -> Sum:
+def moved_toward(update: Update, name: str, size: tuple[Term | str, ...], *target: Term | str) -> Equation:
     """new V(s) = old + α × (G - old)"""
     error = "(", *target, "-", Term("old", update.old, Role.UPDATED), ")"
     return moved(update, name, *size, "×", *error, *factors_of(update))
@@ -188,6 +188,6 @@ def factors_of(update: Update) -> tuple[Term | str, ...]:
     return "×", Term("x·x′" if update.kind == Kind.SHARED else "x·x", update.overlap, Role.FACTOR)
 
 
-def replaced(update: Update, name: str) -> Sum:
+def replaced(update: Update, name: str) -> Equation:
     """For an update with no step size: new = old + change."""
     return moved(update, name, Term("change", update.error, Role.RESULT))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tdlab.learning.workspace import Saved
 
 MOST = 48
-MOST_BYTES = 6 << 20
+MAX_BYTES = 6 << 20
 
 
 class Checkpoint(NamedTuple):
@@ -35,7 +35,7 @@ class Checkpoints:
             gap = kept[min(i + 1, len(kept) - 1)].step - kept[i - 1].step
             return gap / abs(kept[i].step - step)
 
-        while len(kept) > MOST or (len(kept) > 3 and sum(c.saved.size for c in kept) > MOST_BYTES):
+        while len(kept) > MOST or (len(kept) > 3 and sum(c.saved.size for c in kept) > MAX_BYTES):
             del kept[min((i for i in range(1, len(kept)) if kept[i].step != step), key=loss)]
 
     def forget_after(self, step: int) -> None:

@@ -27,7 +27,7 @@ def estimate_rows(learners: Sequence[Learner]) -> Iterator[Sequence[object]]:
             ):
                 yield *who, world.states[state], world.actions[action], *numbers
         else:
-            live = np.flatnonzero(world.live)
+            live = np.flatnonzero(world.nonterminal)
             values = learner.values[live], learner.true_values[live], learner.visits[live]
             for state, *numbers in zip(*(column.tolist() for column in (live, *values)), strict=True):
                 yield *who, world.states[state], "", *numbers

@@ -19,7 +19,7 @@ NOTE = "This lab keeps the policy that it was saved with, which is not today's o
 
 def migrated(setup: Setup) -> Setup:
     world = setup.world
-    if not world.modelled or OPTIMAL.name in world.policies:
+    if not world.has_model or OPTIMAL.name in world.policies:
         return setup
     meant = cache(partial(_meant, world))
     if setup.init.rest == "true" and setup.any_control and (best := meant(setup.gamma)) != OPTIMAL:

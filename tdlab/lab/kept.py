@@ -12,8 +12,8 @@ from tdlab.errors import InputError
 from tdlab.files import data_folder, write_text
 
 # Maps and labs each have these limits, so that no amount of driving can evict a map.
-MOST_FILES = 200
-MOST_BYTES = 50_000_000
+MAX_FILES = 200
+MAX_BYTES = 50_000_000
 FILES_PER_LAUNCH = 20  # In a full folder, a launch of tdlab that has kept more than this evicts its own.
 EDITED_MAP = "the edited map"  # The description of every map starts with this.
 
@@ -74,7 +74,7 @@ def _evict(files: list[Kept], spare: Path) -> None:
     count = len(files)
     size = sum(file.size for file in files)
     for file in reversed(others + surplus):
-        if count <= MOST_FILES and size <= MOST_BYTES:
+        if count <= MAX_FILES and size <= MAX_BYTES:
             return
         if file.path != spare:
             forget(file.path)

@@ -263,7 +263,7 @@ class Lab:
     def _catch_up(self, learners: list[Learner], deadline: float) -> None:
         learners.sort(key=lambda learner: learner.steps)
         far = [x for x in learners if self.engine.is_fast(x.algorithm) and self.steps - x.steps > FAR]
-        if len(far) > 1 and self.engine.cores > 1 and self.world.modelled and not self.setup.runs_python:
+        if len(far) > 1 and self.engine.cores > 1 and self.world.has_model and not self.setup.runs_python:
             with ThreadPoolExecutor(len(far)) as threads:
                 list(threads.map(lambda learner: learner.seek(self.steps, deadline), far))
         for learner in learners:

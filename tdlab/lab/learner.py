@@ -130,7 +130,7 @@ class Learner(Timeline):
     def behaviour(self) -> Floats:
         """By pair: the chance that its agent takes each action."""
         if not self.method.actor:
-            return self.task.followed
+            return self.task.behaviour_probabilities
         return self.method.actor.chances(self.setup.world, self.workspace.scores, self.epsilon)
 
     @property

@@ -19,7 +19,7 @@ from tdlab.files import as_text, csv_file
 from tdlab.lab.learner import Learner
 from tdlab.learning.records import MOVE, NO_ENTRY, UPDATE, Kind, Rows
 
-MOST_LOGGED_STEPS = 10_000_000  # gigabytes already
+MAX_LOGGED_STEPS = 10_000_000  # gigabytes already
 BATCH = 2000  # rows between chances to stop
 BLANK = -1
 
@@ -109,8 +109,8 @@ def _no_update() -> Rows:
 
 
 def _tables(learners: Sequence[Learner]) -> list[_Table]:
-    if max(learner.steps for learner in learners) > MOST_LOGGED_STEPS:
-        raise InputError(f"A log holds up to {MOST_LOGGED_STEPS:,} steps. Jump to an earlier one first.")
+    if max(learner.steps for learner in learners) > MAX_LOGGED_STEPS:
+        raise InputError(f"A log holds up to {MAX_LOGGED_STEPS:,} steps. Jump to an earlier one first.")
     return [_Table(panel, learner.twin()) for panel, learner in enumerate(learners, 1)]
 
 

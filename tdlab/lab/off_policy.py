@@ -40,7 +40,7 @@ def check_behaviour(task: Task, specs: Sequence[Spec], recording: Recording | No
         )
     if recording and not recording.has_actions:
         raise InputError("A behaviour policy needs the actions, and these episodes do not give them.")
-    if recording and (never := task.followed[recording.pair] == 0).any():
+    if recording and (never := task.behaviour_probabilities[recording.pair] == 0).any():
         step = int(never.argmax())
         taken = move(int(recording.pair[step]))
         raise InputError(

@@ -66,7 +66,7 @@ def best_epsilon_greedy_values(task: Task, epsilon: float) -> Floats:
 def on_policy_values(learner: Learner) -> Floats | None:
     """Return the exact values that an on-policy control learner aims at now, or None for any other."""
     task = learner.task
-    if not (task.world.modelled and learns_exploring_policy(learner.spec)):
+    if not (task.world.has_model and learns_exploring_policy(learner.spec)):
         return None
     if learner.method.name == SOFTMAX_METHOD:
         return exact.evaluate(task.world, learner.behaviour, task.gamma)

@@ -22,15 +22,15 @@ from tdlab.learning.workspace import Workspace
 from tdlab.methods import ALPHA, FEATURES, Named, Spec, read_spec
 from tdlab.options import Option, Value
 
-MOST_STEPS = 10**12
+LAST_STEP = 10**12
 GAMMA = Option("gamma", 1.0, "discount: what a reward one step later is worth", 0, 1, symbol="γ")
 SEED = Option("seed", 0, "picks the experience", 0, 2**32 - 1, whole=True)
 MAX_STEPS = Option("max-steps", "none", "cut an episode at this length", 1, whole=True, words=("none",))
 WEIGHTING = Option("weighting", "even", "of the states in the error", words=("even", "visits"))
 SHARED = ("gamma", "policy", "behaviour")  # the settings that can change for all learners at once
 ON_POLICY = "none"
-STEPS = Option("steps", 0, "transitions", 0, MOST_STEPS, whole=True)
-EPISODES = Option("episodes", 0, "episodes", 0, MOST_STEPS, whole=True)
+STEPS = Option("steps", 0, "transitions", 0, LAST_STEP, whole=True)
+EPISODES = Option("episodes", 0, "episodes", 0, LAST_STEP, whole=True)
 
 
 class Change(NamedTuple):
@@ -87,7 +87,7 @@ class Setup:
 
     @property
     def last_step(self) -> int:
-        return len(self.recording) if self.recording else MOST_STEPS
+        return len(self.recording) if self.recording else LAST_STEP
 
     @property
     def note(self) -> str:
@@ -161,7 +161,7 @@ class Setup:
         elif basis:
             first = basis.weights_for(first[dynamics.states.first])
         elif method.function and not method.on_pairs:  # it is promised zeros at the ends
-            first[~world.live] = 0.0
+            first[~world.nonterminal] = 0.0
         return Workspace(
             self.algorithm(index),
             task,

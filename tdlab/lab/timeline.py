@@ -12,7 +12,7 @@ import numpy as np
 from tdlab.envs.world import Ints
 from tdlab.explain.step import Report
 from tdlab.lab.checkpoints import Checkpoints
-from tdlab.lab.setup import MOST_STEPS, Phase, Setup
+from tdlab.lab.setup import LAST_STEP, Phase, Setup
 from tdlab.learning.algorithm import Algorithm
 from tdlab.learning.chance import OUTCOME, draw, random_bits, stream_of
 from tdlab.learning.engine import Engine
@@ -23,7 +23,7 @@ from tdlab.learning.workspace import LONGEST_EPISODE, NEVER, Workspace, too_long
 
 __all__ = ["EVERYTHING", "LONGEST_EPISODE", "Timeline"]
 SLICE = 0.003  # seconds in one call of the loop, and so between checkpoints
-MOST_ROWS = 1 << 14
+MAX_ROWS = 1 << 14
 EVERYTHING = range(NEVER)
 
 
@@ -31,7 +31,7 @@ def _marks(entries: int) -> Ints:
     """Every episode at first, then a fixed number for each doubling: flat memory however long it runs."""
     each = 64 if entries <= 1000 else 16 if entries <= 4000 else 4
     spans = [
-        np.arange(each, 2 * each) << doubling for doubling in range(int(math.log2(MOST_STEPS / each)) + 1)
+        np.arange(each, 2 * each) << doubling for doubling in range(int(math.log2(LAST_STEP / each)) + 1)
     ]
     return np.concatenate([np.arange(each), *spans])
 
@@ -144,7 +144,7 @@ class Timeline:
         while not twin.seek_briefly(start):
             yield np.zeros(0, MOVE), np.zeros(0, UPDATE)
         workspace, stride = twin.workspace, 32
-        workspace.resize_log(MOST_ROWS, MOST_ROWS)
+        workspace.resize_log(MAX_ROWS, MAX_ROWS)
         while (began := twin.steps) < stop:
             saved, clock = workspace.save(), perf_counter()
             count = twin._watch(min(began + stride, stop), entries)
@@ -153,14 +153,14 @@ class Timeline:
                 workspace.restore(saved)
                 twin._aim()
                 if stride == 1:
-                    workspace.resize_log(MOST_ROWS, count)
+                    workspace.resize_log(MAX_ROWS, count)
                 stride = max(1, stride // 4)
                 continue
-            quick = perf_counter() - clock < SLICE and count < MOST_ROWS // 4
+            quick = perf_counter() - clock < SLICE and count < MAX_ROWS // 4
             self.engine.expect([workspace.algorithm], None)
-            stride = min(stride * 2, MOST_ROWS) if quick else stride
+            stride = min(stride * 2, MAX_ROWS) if quick else stride
             updates = log.updates[:count]
-            yield log.moves[np.arange(began, twin.steps) % MOST_ROWS], updates[updates["table"] == ESTIMATES]
+            yield log.moves[np.arange(began, twin.steps) % MAX_ROWS], updates[updates["table"] == ESTIMATES]
 
     def twin(self, still: bool = False) -> Self:
         """A copy at this step, free to wander; or if it will stay `still`, sharing this one's history."""
@@ -199,7 +199,9 @@ class Timeline:
         began, clock = self.steps, perf_counter()
         self._run(goal._replace(steps=min(goal.steps, began + self._stride)))
         spent, done = perf_counter() - clock, max(self.steps - began, 1)
-        usual = SLICE if self.setup.world.modelled else 3 * SLICE  # a live environment makes few steps in one
+        usual = (
+            SLICE if self.setup.world.has_model else 3 * SLICE
+        )  # a live environment makes few steps in one
         if done == self._stride or spent > usual:
             self._stride = max(1, min(done * 8, int(done * usual / spent)))
         foreseen = goal.steps != NEVER and not self.workspace.feed  # an environment's time is not the loop's

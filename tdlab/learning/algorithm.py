@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from tdlab.envs.world import MOST_STATES, Floats
+from tdlab.envs.world import MAX_STATES, Floats
 from tdlab.learning.acting import Actor
 from tdlab.learning.limits import Backup
 
@@ -58,7 +58,7 @@ class Algorithm:
     needs_model: bool = False  # it learns from the world's table, not from experience
     whole_episodes: bool = False  # it looks back over all of an episode
     may_diverge: bool = False  # its estimates can grow without cause
-    most_states: int = MOST_STATES
+    most_states: int = MAX_STATES
     backup: Callable[[Any], Backup | None] | None = None  # from its parameters, if it bootstraps and predicts
     calls_out: bool = False  # its rule calls a user's Python
     form: Form = ""  # what its loop has to allow for. A plain one pays nothing for the others.

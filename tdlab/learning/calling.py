@@ -120,16 +120,18 @@ class Caller:
 
         # An episode that ends in a state with estimates of its own needs a spare row of zeros to end in.
         states, on_pairs = len(world.states), "Q" in function.names
-        spare = not world.modelled or bool(world.live[world.next_state[world.terminal]].any())
+        spare = not world.has_model or bool(world.nonterminal[world.next_state[world.terminal]].any())
         self._cells: Ints | None = None  # each entry's, unless the table is the estimates themselves
         self._table, self._z = estimates, own.z
         if on_pairs:
-            width = int(world.choices.max())
+            width = int(world.action_counts.max())
             self._cells = (
                 world.state_of * width + np.arange(len(estimates)) - world.first_pair[world.state_of]
             )
             self._table = np.zeros((states + spare, width))
-            self._table[:states][world.live] = -np.inf  # an action that a state lacks is never the best
+            self._table[:states][
+                world.nonterminal
+            ] = -np.inf  # an action that a state lacks is never the best
         elif spare:
             self._cells, self._table = np.arange(states), np.zeros(states + 1)
         if self._cells is not None:
@@ -138,7 +140,7 @@ class Caller:
 
         record, returned = np.zeros(1, TRANSITION), np.zeros(1)
         self._record, self._returned = record, returned
-        ended_as = np.where(world.live, states, np.arange(states))
+        ended_as = np.where(world.nonterminal, states, np.arange(states))
         self._step = self._calls()
         next(self._step)
         self.hook = Hook(_CALLBACK(self._step.__next__), record[0], returned, world.alias, ended_as)

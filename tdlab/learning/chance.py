@@ -17,7 +17,7 @@ from tdlab.learning.compilable import compilable, signed, unsigned
 
 OUTCOME, START, EXPLORE, ACTION, COIN, RADIUS, ANGLE, ENVIRONMENT = range(8)
 PURPOSES = 8
-MOST_SLOTS = 8_000_000
+MAX_SLOTS = 8_000_000
 
 Index = NDArray[np.uint32]  # unsigned, so that compiled lookups skip the test for a negative index
 
@@ -102,9 +102,9 @@ def make_alias_table(rows: int, row_of: Ints, chances: Floats) -> AliasTable:
     columns = np.arange(len(possible)) - np.searchsorted(row_of, row_of)
     shift = max(1, int(columns.max(initial=0)).bit_length())
     slots = 1 << shift
-    if rows * slots > MOST_SLOTS:
+    if rows * slots > MAX_SLOTS:
         raise InputError(
-            f"This world branches too widely: states × outcomes of one state is over {MOST_SLOTS:,}."
+            f"This world branches too widely: states × outcomes of one state is over {MAX_SLOTS:,}."
         )
 
     items = np.zeros((rows, slots, 2), np.uint32)

@@ -55,9 +55,9 @@ def dynamics_of(world: World, aliased: bool) -> Dynamics:
         noise=world.noise if world.noise.any() else np.zeros(0),
         ending=world.terminal.astype(np.uint8),
         closed=np.zeros(0, np.bool_),
-        states=Entries(_index(alias), world.live.astype(np.uint32), _index(alias[world.state_of])),
+        states=Entries(_index(alias), world.nonterminal.astype(np.uint32), _index(alias[world.state_of])),
         actions=Entries(
-            _index(first_action), _index(world.choices), _index(first_action[world.state_of] + place)
+            _index(first_action), _index(world.action_counts), _index(first_action[world.state_of] + place)
         ),
     )
 

@@ -69,7 +69,7 @@ def evaluate(world: World, policy: Floats, gamma: float, paid: Floats | None = N
     """
     paid = world.reward if paid is None else paid
     values = np.zeros(len(world.states))
-    unknown = world.live
+    unknown = world.nonterminal
     if gamma == 1:
         # Without discounting, a loop with no way out is worth 0 if it pays nothing and has no
         # value if it pays. A solver would answer either with noise, so settle them first.
@@ -176,7 +176,7 @@ def action_values(world: World, values: Floats, gamma: float) -> Floats:
 def best_values(world: World, q: Floats) -> Floats:
     """max over a of q(s, a), and 0 where there is no action."""
     values = np.zeros(len(world.states))
-    values[world.live] = np.maximum.reduceat(q, world.first_pair[:-1][world.live])
+    values[world.nonterminal] = np.maximum.reduceat(q, world.first_pair[:-1][world.nonterminal])
     return values
 
 
@@ -189,7 +189,7 @@ def evenly(world: World, chosen: Flags) -> Floats:
 
 def softened(world: World, policy: Floats, epsilon: float) -> Floats:
     """The policy, but for a random action with chance ε."""
-    soft: Floats = (1 - epsilon) * policy + epsilon / world.choices[world.state_of]
+    soft: Floats = (1 - epsilon) * policy + epsilon / world.action_counts[world.state_of]
     return soft
 
 

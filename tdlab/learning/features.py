@@ -12,8 +12,8 @@ from tdlab.errors import InputError
 from tdlab.learning.chance import Index
 from tdlab.learning.compilable import compilable
 
-MOST_ACTIVE = 2_000_000  # features that are not 0, over all the states
-MOST_WEIGHTS = 40_000
+MAX_ACTIVE = 2_000_000  # features that are not 0, over all the states
+MAX_WEIGHTS = 40_000
 
 
 class Features(NamedTuple):
@@ -128,7 +128,7 @@ class Basis:
 @lru_cache(maxsize=8)
 def basis_of(world: World, kind: str, count: int = 0, tilings: int = 1) -> Basis:
     """On a map `count` is for each side, and each page has features of its own."""
-    live = np.flatnonzero(world.live)
+    live = np.flatnonzero(world.nonterminal)
     if kind == "own":
         vectors = world.features
         if vectors is None:
@@ -138,17 +138,17 @@ def basis_of(world: World, kind: str, count: int = 0, tilings: int = 1) -> Basis
         return Basis(len(world.states), vectors.shape[1], live[rows], index, amount)
     page, place, sides = _coordinates(world, live)
     active = int(np.prod(np.minimum(count, sides))) if kind == "fourier" else tilings
-    if len(live) * active > MOST_ACTIVE:
+    if len(live) * active > MAX_ACTIVE:
         raise InputError(
-            f"{len(live):,} states × {active:,} features is over the limit of {MOST_ACTIVE:,}. "
+            f"{len(live):,} states × {active:,} features is over the limit of {MAX_ACTIVE:,}. "
             f"Lower {'count' if kind == 'fourier' else 'tilings'}."
         )
     codes, amounts = (
         _fourier(place, sides, count) if kind == "fourier" else _tiles(place, sides, count, tilings)
     )
     used, index = np.unique(page[:, None] * (codes.max() + 1) + codes, return_inverse=True)
-    if len(used) > MOST_WEIGHTS:
-        raise InputError(f"That makes {len(used):,} weights; the limit is {MOST_WEIGHTS:,}. Lower count.")
+    if len(used) > MAX_WEIGHTS:
+        raise InputError(f"That makes {len(used):,} weights; the limit is {MAX_WEIGHTS:,}. Lower count.")
     return Basis(len(world.states), len(used), np.repeat(live, active), index.ravel(), amounts.ravel())
 
 

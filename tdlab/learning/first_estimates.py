@@ -41,7 +41,7 @@ class FirstEstimates:
 
     def within(self, world: World) -> FirstEstimates:
         """Without the states that a changed world no longer has."""
-        live = {name for name, state in world.index.items() if world.live[state]}
+        live = {name for name, state in world.index.items() if world.nonterminal[state]}
         kept = (item for item in self.named if item[0] in live or item[0].rpartition(":")[0] in live)
         return FirstEstimates(self.rest, tuple(kept))
 
@@ -84,7 +84,7 @@ def _own(world: World) -> object:
     if world.features is None or not usual.weights:
         return usual.init
     values = (world.features[world.alias] @ np.array(usual.weights)).tolist()
-    return {world.states[state]: values[state] for state in np.flatnonzero(world.live).tolist()}
+    return {world.states[state]: values[state] for state in np.flatnonzero(world.nonterminal).tolist()}
 
 
 def _read(world: World, given: object) -> tuple[dict[str, float], Value | None]:
@@ -101,7 +101,7 @@ def _read(world: World, given: object) -> tuple[dict[str, float], Value | None]:
             continue
         state, action = place_of(world, name)
         value = float(Option(f"init for {quote(name)}", 0.0, "", -LARGEST_NUMBER).read(text))
-        if not world.live[state]:
+        if not world.nonterminal[state]:
             if value:
                 raise InputError(f"init: {quote(name)} is a wall or an end, and so is always worth 0.")
             continue

@@ -11,7 +11,7 @@ from tdlab.learning import exact
 from tdlab.learning.features import Basis
 from tdlab.learning.task import Task
 
-MOST_WEIGHTS, MOST_CELLS = 400, 2_000_000  # beyond these, the dense algebra would hold up a key
+MAX_WEIGHTS, MAX_CELLS = 400, 2_000_000  # beyond these, the dense algebra would hold up a key
 
 
 class Backup(NamedTuple):
@@ -39,8 +39,8 @@ class Fit(NamedTuple):
 
 def can_be_found(task: Task, basis: Basis, max_steps: int | None) -> bool:
     """Cutting episodes short changes both the visits and the targets, and neither formula has that."""
-    small = basis.size <= MOST_WEIGHTS and basis.size * basis.states <= MOST_CELLS
-    return small and task.world.modelled and not task.no_value and not max_steps
+    small = basis.size <= MAX_WEIGHTS and basis.size * basis.states <= MAX_CELLS
+    return small and task.world.has_model and not task.no_value and not max_steps
 
 
 @lru_cache(maxsize=16)
@@ -73,7 +73,7 @@ def _search(
 
 
 def _find(task: Task, basis: Basis, backup: Backup, corrects: bool) -> Iterator[Fit | None]:
-    world, policy = task.world, task.probabilities if corrects else task.followed
+    world, policy = task.world, task.probabilities if corrects else task.behaviour_probabilities
     truth = task.truth if corrects else np.nan_to_num(exact.evaluate(world, policy, task.gamma))
     onward, columns = _discounted_moves(task, policy), np.column_stack((basis.dense(), truth))
     borrowed = columns
@@ -83,7 +83,7 @@ def _find(task: Task, basis: Basis, backup: Backup, corrects: bool) -> Iterator[
     errors = columns - borrowed
     if backup.lam:
         errors = _traced(onward, min(backup.lam, 1 - 1e-9), errors)
-    shares = world.live / world.live.sum() if backup.sweeps else task.visit_shares
+    shares = world.nonterminal / world.nonterminal.sum() if backup.sweeps else task.visit_shares
     system = (columns[:, :-1].T * shares) @ errors
     yield None
     A = system[:, :-1]

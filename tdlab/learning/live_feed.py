@@ -102,7 +102,7 @@ class Player:
     def _state_of(self, name: str, ended: bool) -> int:
         world = self._world
         state = world.index.get(name, world.index[END])
-        if not (ended or world.live[state]):
+        if not (ended or world.nonterminal[state]):
             raise InputError(f"{world.name} reached {name}, which is outside its observation space.")
         return state
 

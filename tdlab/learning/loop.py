@@ -57,7 +57,7 @@ class History(NamedTuple):
     at: Ints  # ends with one that is never reached
     by_step: bool
     on_pairs: bool
-    judged: Index
+    scored: Index
     importance: Floats  # of each of those, in the error
     truth: Floats
     diverged_beyond: float
@@ -114,14 +114,14 @@ def _snapshot(x: Features | None, estimates: Floats, snapshots: NDArray[np.float
 def measure(V: Values, agent: Agent, history: History) -> None:
     """Record the next mark."""
     squares, diverged, place = 0.0, False, agent.place
-    for at, state in enumerate(history.judged):
+    for at, state in enumerate(history.scored):
         estimate = _state_value(V, history, state)
         diverged |= not abs(estimate) <= history.diverged_beyond
         squares += (
             history.importance[at] * (estimate - history.truth[state]) * (estimate - history.truth[state])
         )
     mark = history.marks[place["run"], place["marks"]]
-    mark["error"] = math.inf if diverged else math.sqrt(squares / len(history.judged))
+    mark["error"] = math.inf if diverged else math.sqrt(squares / len(history.scored))
     mark["earned"], mark["steps"], mark["episodes"] = place["earned"], place["steps"], place["episodes"]
     mark["cut_episodes"], mark["probe"] = place["cut_episodes"], _state_value(V, history, history.probe)
     if place["marks"] < len(history.snapshots):

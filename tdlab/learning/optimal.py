@@ -24,7 +24,7 @@ def optimal_policy(world: World, gamma: float) -> Floats:
         rewarded = _Problem(world, world.reward, gamma)
         policy, values = rewarded.solve(policy)
     tied = np.where(np.isnan(values)[world.state_of], policy > 0, rewarded.best(values))
-    if tied.sum() == world.live.sum():
+    if tied.sum() == world.nonterminal.sum():
         return exact.evenly(world, tied)
 
     # With a prize of 1 for ending and a slight discount, the best actions are those that end soonest.

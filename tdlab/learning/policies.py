@@ -44,7 +44,7 @@ def frozen(world: World, greedy: Floats) -> Policy:
 
 
 def policy_names(world: World) -> list[str]:
-    return list(dict.fromkeys([*world.policies, "uniform", *["optimal"] * world.modelled, *world.actions]))
+    return list(dict.fromkeys([*world.policies, "uniform", *["optimal"] * world.has_model, *world.actions]))
 
 
 def read_policy(world: World, text: str) -> Policy:
@@ -71,7 +71,7 @@ def probabilities(world: World, policy: Policy, gamma: float) -> Floats:
         masks = [int(mask, 16) for mask in policy.choices.split(".")]
         bits = (
             masks[state] >> bit & 1
-            for state, count in enumerate(world.choices.tolist())
+            for state, count in enumerate(world.action_counts.tolist())
             for bit in range(count)
         )
         chosen = exact.evenly(world, np.fromiter(bits, np.bool_))

@@ -27,18 +27,18 @@ class Task:
 
     def solved(self, by_visits: bool = False) -> Self:
         """With all that a learner and its screen will ask of it already worked out."""
-        _ = self.scale, self.judged, self.trap, self.arrivals, self.no_value, self.importance(by_visits)
+        _ = self.scale, self.scored, self.trap, self.arrivals, self.no_value, self.error_weights(by_visits)
         return self
 
     @cached_property
-    def followed(self) -> Floats:
+    def behaviour_probabilities(self) -> Floats:
         """b(a|s)"""
         return probabilities(self.world, self.behaviour, self.gamma) if self.behaviour else self.probabilities
 
     @cached_property
     def ratios(self) -> Floats:
         """ρ, by pair. A move that b never makes can only be driven; it counts for nothing, unless b is π."""
-        pi, b = self.probabilities, self.followed
+        pi, b = self.probabilities, self.behaviour_probabilities
         ratios = np.full(len(b), float(np.array_equal(pi, b)))
         ratios[b > 0] = pi[b > 0] / b[b > 0]
         return ratios
@@ -46,51 +46,53 @@ class Task:
     @cached_property
     def uncovered(self) -> int | None:
         """A pair that π may take, in a state that the agent can reach, and b never does."""
-        missed = (self.probabilities > 0) & (self.followed == 0)
+        missed = (self.probabilities > 0) & (self.behaviour_probabilities == 0)
         if missed.any():
-            missed &= self.judged[self.world.state_of]
+            missed &= self.scored[self.world.state_of]
         return int(missed.argmax()) if missed.any() else None
 
     @cached_property
     def visit_shares(self) -> Floats:
         """μ(s): the share of the agent's steps that start in each state."""
-        visits = np.maximum(np.nan_to_num(exact.visits(self.world, self.followed)), 0.0)
-        shares: Floats = visits / visits.sum() if visits.any() else self.judged / self.judged.sum()
+        visits = np.maximum(np.nan_to_num(exact.visits(self.world, self.behaviour_probabilities)), 0.0)
+        shares: Floats = visits / visits.sum() if visits.any() else self.scored / self.scored.sum()
         return shares
 
-    def importance(self, by_visits: bool) -> Floats:
+    def error_weights(self, by_visits: bool) -> Floats:
         """The weight in the error of each state that is judged. Their mean is 1."""
-        count = int(self.judged.sum())
-        return self.visit_shares[self.judged] * count if by_visits and self.world.modelled else np.ones(count)
+        count = int(self.scored.sum())
+        return (
+            self.visit_shares[self.scored] * count if by_visits and self.world.has_model else np.ones(count)
+        )
 
     def error_of(self, values: Floats, by_visits: bool = False) -> float:
         """The root mean square, or NaN."""
-        errors = (values - self.truth)[self.judged]
-        return math.sqrt((self.importance(by_visits) * errors) @ errors / len(errors))
+        errors = (values - self.truth)[self.scored]
+        return math.sqrt((self.error_weights(by_visits) * errors) @ errors / len(errors))
 
     @cached_property
     def probabilities(self) -> Floats:
         """π(a|s) of the policy whose values are the truth."""
-        best = OPTIMAL if self.world.modelled else Policy("uniform")
+        best = OPTIMAL if self.world.has_model else Policy("uniform")
         return probabilities(self.world, self.policy or best, self.gamma)
 
     @cached_property
     def truth(self) -> Floats:
         """Each state's true value, NaN where it has none."""
         if not self.world.has_true_values:
-            return np.where(self.world.live, np.nan, 0.0)
+            return np.where(self.world.nonterminal, np.nan, 0.0)
         return exact.evaluate(self.world, self.probabilities, self.gamma)
 
     @cached_property
     def chain(self) -> exact.Chain:
         """Where the agent can go. One that explores can take any action."""
-        taken = self.followed if self.policy else np.ones(len(self.world.state_of))
+        taken = self.behaviour_probabilities if self.policy else np.ones(len(self.world.state_of))
         return exact.Chain(self.world, taken)
 
     @cached_property
-    def judged(self) -> Flags:
+    def scored(self) -> Flags:
         """The states that the RMS error is taken over: those the agent can reach."""
-        return self.chain.reachable() if self.world.modelled else self.world.live
+        return self.chain.reachable() if self.world.has_model else self.world.nonterminal
 
     @cached_property
     def trapped(self) -> Flags:
@@ -105,11 +107,11 @@ class Task:
     @cached_property
     def episode_length(self) -> float:
         """On average. With no table, or for an agent that is finding its own way, this is only a guess."""
-        if not self.world.modelled:
+        if not self.world.has_model:
             return 20.0
         if self.policy:
-            return exact.episode_length(self.world, self.followed)
-        return float(self.judged.sum())
+            return exact.episode_length(self.world, self.behaviour_probabilities)
+        return float(self.scored.sum())
 
     @cached_property
     def scale(self) -> float:
@@ -124,7 +126,9 @@ class Task:
         if self.policy is None:
             return make_alias_table(len(world.state_of), world.pair_of, world.probability)
         origins = world.state_of[world.pair_of]
-        return make_alias_table(len(world.states), origins, exact.chances(world, self.followed))
+        return make_alias_table(
+            len(world.states), origins, exact.chances(world, self.behaviour_probabilities)
+        )
 
     @cached_property
     def arrivals(self) -> Index:
@@ -148,13 +152,17 @@ class Task:
     @cached_property
     def no_value(self) -> str:
         """Why some states have no true value, or nothing if all have."""
-        if not self.world.modelled:
+        if not self.world.has_model:
             return "no true value: this world has no table to solve"
         if not self.world.has_true_values:
             return "no true value: this is one trip, and a true value is the mean over all trips"
         if not np.isnan(self.truth).any():
             return ""
-        if exact.Chain(self.world, self.probabilities).able_to(self.world.terminal)[self.world.live].all():
+        if (
+            exact.Chain(self.world, self.probabilities)
+            .able_to(self.world.terminal)[self.world.nonterminal]
+            .all()
+        ):
             return "no true value: with γ 1, episodes here run too long (over 1e12 steps) to solve"
         return "no finite value: with γ 1, the rewards go on for ever; lower γ"
 

@@ -64,7 +64,7 @@ class Saved(NamedTuple):
 
 def check_fits(world: World, algorithm: Algorithm) -> None:
     name, most = algorithm.name, algorithm.most_states
-    if algorithm.needs_model and not world.modelled:
+    if algorithm.needs_model and not world.has_model:
         raise InputError(f"{name} works from a table of the world, and {world.name} has none.")
     if len(world.states) > most:
         raise InputError(f"{name} takes up to {most} states; {world.name} has {len(world.states):,}.")
@@ -217,7 +217,7 @@ class Workspace:
             at=np.append(marks, NEVER),
             by_step=by_step,
             on_pairs=algorithm.on_pairs,
-            judged=np.zeros(0, np.uint32),
+            scored=np.zeros(0, np.uint32),
             importance=np.zeros(0),
             truth=task.truth,
             diverged_beyond=0.0,
@@ -248,8 +248,8 @@ class Workspace:
         size = max(task.scale, np.abs(self.world.reward).max(), self.world.noise.max(), self._first_size)
         unstable = self.algorithm.may_diverge or (self.basis and self.algorithm.backup)
         self.history = self.history._replace(
-            judged=np.flatnonzero(task.judged).astype(np.uint32),
-            importance=task.importance(self.by_visits),
+            scored=np.flatnonzero(task.scored).astype(np.uint32),
+            importance=task.error_weights(self.by_visits),
             truth=task.truth,
             diverged_beyond=float(size * (1e4 if unstable and not self.feed else 1e12)),
         )
@@ -305,7 +305,7 @@ class Workspace:
         if self.algorithm.on_pairs:
             by_pair = np.where(self.closed, -np.inf, entries[self.values.entries.of_pair])
             return exact.best_values(self.world, by_pair)
-        return np.where(self.world.live, entries[self.values.entries.first], 0.0)
+        return np.where(self.world.nonterminal, entries[self.values.entries.first], 0.0)
 
     def open_pairs(self, state: int) -> list[int]:
         """Return the state's pairs, without those that this learner has seen masked."""

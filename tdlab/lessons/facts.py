@@ -45,7 +45,7 @@ class Facts:
     def epsilon_greedy_Q(self, panel: int, state: State, action: str) -> float:
         """The exact action value under the best ε-greedy policy, with that panel's ε."""
         learner = self._learner(panel)
-        if not (learner.method.on_pairs and self._lab.world.modelled):
+        if not (learner.method.on_pairs and self._lab.world.has_model):
             raise InputError("epsilon_greedy_Q needs a method that learns Q, in a world with a table.")
         return float(best_epsilon_greedy_q(learner.task, learner.epsilon)[self._pair(state, action)])
 

@@ -29,7 +29,7 @@ TOPICS = {
     "Off-policy, and features": ("off-policy", "features", "triad"),
 }
 BUILT_IN = tuple(name for names in TOPICS.values() for name in names)
-MOST_PAGES, MOST_CHOICES = 200, 9
+MAX_PAGES, MAX_CHOICES = 200, 9
 _KEY = r"(?:ctrl\+\w|space|tab|[^\s,.](?![\w'’]))"
 SUGGESTION = re.compile(rf"\b[Pp]ress(?:ing)?\s+({_KEY}(?:(?:,?\s+(?:or|and|then|and then)|,)\s+{_KEY})*)")
 ACTION = re.compile(r"(step|episodes?|drive|tune|from now|restart)\b *(.*)")
@@ -126,9 +126,9 @@ def load_lesson(name: str, allow_import: bool = False) -> Lesson:
 
 def _read(text: str, folder: Path, allow_import: bool = False) -> Lesson:
     file, labs, needs = shaped(parse_toml(text), _File), {}, list[str]()
-    if not 0 < len(file.pages) <= MOST_PAGES or file.pages[0].lab is None or file.pages[-1].ask:
+    if not 0 < len(file.pages) <= MAX_PAGES or file.pages[0].lab is None or file.pages[-1].ask:
         raise InputError(
-            f"A lesson has 1 to {MOST_PAGES} pages. The first needs a lab, and the last cannot ask."
+            f"A lesson has 1 to {MAX_PAGES} pages. The first needs a lab, and the last cannot ask."
         )
     for index, page in enumerate(file.pages):
         try:
@@ -156,8 +156,8 @@ def _read(text: str, folder: Path, allow_import: bool = False) -> Lesson:
 def _check_choices(page: Page) -> None:
     if not page.choices:
         return
-    if not 2 <= len(page.choices) <= MOST_CHOICES or not all(choice.strip() for choice in page.choices):
-        raise InputError(f"A question has 2 to {MOST_CHOICES} choices, and none is empty.")
+    if not 2 <= len(page.choices) <= MAX_CHOICES or not all(choice.strip() for choice in page.choices):
+        raise InputError(f"A question has 2 to {MAX_CHOICES} choices, and none is empty.")
     ask, numbers = str(page.ask).strip(), [str(number + 1) for number in range(len(page.choices))]
     if ask not in numbers and (ask in ("", *page.choices) or ask.isdigit()):
         raise InputError(f"With choices, ask gives the number of the right one, from 1 to {numbers[-1]}.")

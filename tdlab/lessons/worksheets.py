@@ -14,8 +14,8 @@ from tdlab.learning.policies import Policy
 from tdlab.lessons.blinding import secret_number
 from tdlab.methods import ALPHA
 
-MOST_MOVES = 16
-MOST_SHEETS = 2000
+MAX_MOVES = 16
+MAX_SHEETS = 2000
 TRIES = 400
 CUT_AT = 5
 SMALLER = {"corridor": {"length": "5"}, "room": {"size": "3"}}  # options that bring an end within reach
@@ -40,8 +40,8 @@ def read_seeds(text: str) -> list[int]:
         first, last = (int(SEED.read(end)) for end in (span.groups() if span else (part, part)))
         if last < first:
             raise InputError(f"The seeds {first}-{last} run backward. Write {last}-{first}.")
-        if len(seeds) + last - first >= MOST_SHEETS:
-            raise InputError(f"That is more than {MOST_SHEETS:,} seeds, which is the limit.")
+        if len(seeds) + last - first >= MAX_SHEETS:
+            raise InputError(f"That is more than {MAX_SHEETS:,} seeds, which is the limit.")
         seeds |= dict.fromkeys(range(first, last + 1))
     return list(seeds)
 
@@ -80,7 +80,7 @@ def find_exercise(setup: Setup, fixed: Collection[str], secret: bytes | None = N
             for s in setup.specs
         )
         setup = replace(setup, specs=tuple(specs))
-    if "policy" not in fixed and setup.world.modelled and setup.task().episode_length > MOST_MOVES:
+    if "policy" not in fixed and setup.world.has_model and setup.task().episode_length > MAX_MOVES:
         setup = replace(setup, policy=Policy("optimal", 0.1))
     elif "policy" not in fixed and not setup.policy.epsilon and setup.policy.name != "uniform":
         setup = replace(setup, policy=replace(setup.policy, epsilon=0.3))
@@ -116,7 +116,7 @@ def _choices(setup: Setup, secret: bytes | None) -> tuple[int, int]:
 
 def _merit(setup: Setup) -> tuple[bool, int]:
     """Whether the episodes that fit hold a reward, and how many they are."""
-    moves = first_moves(Lab(setup.only(0)).learners[0], MOST_MOVES)
+    moves = first_moves(Lab(setup.only(0)).learners[0], MAX_MOVES)
     ends = [time for time, move in enumerate(moves) if move.ending != GOES_ON][:3]
     if not ends or ends[-1] < 3 or all(moves[time].ending != TERMINAL for time in ends):
         return False, 0

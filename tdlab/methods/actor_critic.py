@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tdlab.envs.world import Floats, World
-from tdlab.explain.explanation import Role, Signal, Sum, Term, Wording
+from tdlab.explain.explanation import Equation, Role, Signal, Term, Wording
 from tdlab.explain.step import Step, alpha_of, moved
 from tdlab.learning import exact
 from tdlab.learning.acting import Actor, best_score, is_greedy, is_open
@@ -109,12 +109,12 @@ class CriticAndActor(OneStep):
 
     def signal(self, step: Step) -> Signal:
         policy = self._policy(step)
-        likeliest = np.where(step.world.live, exact.best_values(step.world, policy), np.nan)
+        likeliest = np.where(step.world.nonterminal, exact.best_values(step.world, policy), np.nan)
         return Signal(
             self.signal_name, "π", likeliest, "chance", step.any_by_state(step.updated), chances=policy
         )
 
-    def sums(self, step: Step, update: Update) -> tuple[Sum, ...]:
+    def sums(self, step: Step, update: Update) -> tuple[Equation, ...]:
         taken = self._taken(step)
         by = (
             alpha_of(taken, False, "β"),
@@ -136,7 +136,7 @@ class CriticAndActor(OneStep):
         return (
             *super().sums(step, update),
             moved(taken, step.names.pair(step.move.pair, "h"), *by),
-            Sum(
+            Equation(
                 chance, (Term(f"e^{minus}", own, Role.RESULT), "÷", Term(f"Σ e^{minus}", total, Role.RESULT))
             ),
         )

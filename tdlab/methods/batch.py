@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdlab.envs.world import Floats
-from tdlab.explain.explanation import Role, Source, Sum, Term, Wording
+from tdlab.explain.explanation import Equation, Role, Source, Term, Wording
 from tdlab.explain.step import Step, replaced
 from tdlab.learning.algorithm import Sizes
 from tdlab.learning.compilable import compilable
@@ -96,14 +96,14 @@ class AllTheData(AtTheEnd):
         weights[entry] += step.V.counts[entry]
         return weights
 
-    def sums(self, step: Step, update: Update) -> tuple[Sum, ...]:
+    def sums(self, step: Step, update: Update) -> tuple[Equation, ...]:
         visits, weights = int(step.V.counts[update.entry]), self._onward(step, update.entry)
         reward = Term("mean R", float(step.own.rows[update.entry, -1]) / visits, Role.REWARD)
         ahead = float(weights[weights != 0] @ step.V.estimates[weights != 0]) / visits
         new = Term(f"new {step.names.entry(update.entry)}", update.new, Role.UPDATED)
-        return (Sum(new, (reward, "+", Term("mean γ V(next)", ahead, Role.BORROWED))),)
+        return (Equation(new, (reward, "+", Term("mean γ V(next)", ahead, Role.BORROWED))),)
 
-    def short_sum(self, update: Update, name: str, p: Any) -> Sum:
+    def short_sum(self, update: Update, name: str, p: Any) -> Equation:
         return replaced(update, name)
 
     def sources(self, step: Step, update: Update) -> tuple[Source, ...]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from tdlab.envs.world import Floats, Ints
 from tdlab.explain.explainer import averages
-from tdlab.explain.explanation import Role, Sum, Term, Wording
+from tdlab.explain.explanation import Equation, Role, Term, Wording
 from tdlab.explain.step import Step, alpha_of, moved
 from tdlab.learning.acting import EPSILON_GREEDY, best_action
 from tdlab.learning.algorithm import Sizes
@@ -76,7 +76,7 @@ class CoinToss(OneStep):
             f"{name} alone", f"A coin picked Q{table}, so only {name} learns. Q is the mean of Q1 and Q2."
         )
 
-    def sums(self, step: Step, update: Update) -> tuple[Sum, ...]:
+    def sums(self, step: Step, update: Update) -> tuple[Equation, ...]:
         own = as_update(step.rows[0])
         name, other = step.names.entry(own.entry, f"Q{own.table}"), f"Q{3 - own.table}"
         borrowed = step.borrowed(own, step.names.entry(own.borrowed, other))
@@ -87,7 +87,7 @@ class CoinToss(OneStep):
         return (
             step.td_error(step.reward_at(own.time), borrowed, name, own.old, own.error),
             moved(own, name, alpha_of(own, averages(step.p)), "×", Term("δ", own.error, Role.RESULT)),
-            Sum(mean, ("(", q1, "+", q2, ")", "÷", Term("2", 2, Role.PARAMETER))),
+            Equation(mean, ("(", q1, "+", q2, ")", "÷", Term("2", 2, Role.PARAMETER))),
         )
 
     def why_borrowed(self, step: Step) -> str:

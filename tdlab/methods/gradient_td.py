@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from tdlab.envs.world import Floats
-from tdlab.explain.explanation import Role, Sum, Term, Wording
+from tdlab.explain.explanation import Equation, Role, Term, Wording
 from tdlab.explain.step import Step, alpha_of, factors_of
 from tdlab.learning.compilable import compilable
 from tdlab.learning.features import add, dot
@@ -52,7 +52,7 @@ class Corrected(OneStep):
             f"{here} learns as in TD(0). Then {there}'s weights give back x·u, the error expected here.",
         )
 
-    def sums(self, step: Step, update: Update) -> tuple[Sum, ...]:
+    def sums(self, step: Step, update: Update) -> tuple[Equation, ...]:
         """TD(0)'s update, then the correction, which reaches each state that shares a feature with S′."""
         if update.kind == Kind.CORRECTION:
             first = step.find(kind=Kind.REAL)[0]
@@ -64,17 +64,17 @@ class Corrected(OneStep):
                 new = update.new + correction.alpha * correction.error * overlap
                 reached = correction._replace(old=update.new, new=new, overlap=math.nan)
                 result, parts = self.short_sum(reached, step.names.entry(update.entry), step.p)
-                shared = Sum(result, (*parts, "×", Term("x·x′", overlap, Role.FACTOR)))
+                shared = Equation(result, (*parts, "×", Term("x·x′", overlap, Role.FACTOR)))
                 sums += (shared,) if overlap else ()
         return sums
 
-    def short_sum(self, update: Update, name: str, p: Any) -> Sum:
+    def short_sum(self, update: Update, name: str, p: Any) -> Equation:
         if update.kind != Kind.CORRECTION:
             return super().short_sum(update, name, p)
         excess = Term("γ x·u" if math.isnan(update.ratio) else "ργ x·u", -update.error, Role.RESULT)
         so_far = Term("so far", update.old, Role.UPDATED)
         parts = so_far, "-", alpha_of(update, False), "×", excess, *factors_of(update)
-        return Sum(Term(f"new {name}", update.new, Role.UPDATED), parts)
+        return Equation(Term(f"new {name}", update.new, Role.UPDATED), parts)
 
     def also_shown(self, step: Step) -> list[Update]:
         return step.find(kind=Kind.CORRECTION)

@@ -8,7 +8,7 @@ import numpy as np
 
 from tdlab.envs.world import Flags, Floats, Ints
 from tdlab.explain.explainer import Explainer, averages
-from tdlab.explain.explanation import Role, Signal, Sum, Term, Wording
+from tdlab.explain.explanation import Equation, Role, Signal, Term, Wording
 from tdlab.explain.step import Step, alpha_of, moved_toward
 from tdlab.learning.acting import EPSILON_GREEDY
 from tdlab.learning.algorithm import Sizes
@@ -166,9 +166,9 @@ class ByReturn(AtTheEnd):
             found[entries[::-1]] = returns[::-1]
         return found, np.bincount(entries, minlength=len(found)) > 0
 
-    def sums(self, step: Step, update: Update) -> tuple[Sum, ...]:
+    def sums(self, step: Step, update: Update) -> tuple[Equation, ...]:
         G = Term(self.target_symbol, float(step.own.G[update.time]), Role.RESULT)
-        found = Sum(G, (step.reward_at(update.time), "+", step.gamma, "×", *self.onward(step, update)))
+        found = Equation(G, (step.reward_at(update.time), "+", step.gamma, "×", *self.onward(step, update)))
         if update.kind == Kind.SKIPPED:
             return (found,)
         name = step.names.entry(update.entry)
@@ -177,7 +177,7 @@ class ByReturn(AtTheEnd):
         alpha, W = alpha_of(update, averages(step.p)), Term("W", update.ratio, Role.FACTOR)
         return found, moved_toward(update, name, (alpha,), W, "×", G)
 
-    def short_sum(self, update: Update, name: str, p: Any) -> Sum:
+    def short_sum(self, update: Update, name: str, p: Any) -> Equation:
         if update.kind == Kind.SHARED:
             return super().short_sum(update, name, p)
         size, symbol = alpha_of(update, averages(p)), self.target_symbol

@@ -6,7 +6,7 @@ import numpy as np
 
 from tdlab.envs.world import Ints
 from tdlab.explain.explainer import Explainer
-from tdlab.explain.explanation import Role, Signal, Sum, Term, Wording
+from tdlab.explain.explanation import Equation, Role, Signal, Term, Wording
 from tdlab.explain.step import Step
 from tdlab.learning.compilable import compilable
 from tdlab.learning.limits import Backup
@@ -92,7 +92,7 @@ class AfterN(Explainer):
         )
         return Signal(self.signal_name, self.signal_symbol, values, waiting=waits)
 
-    def sums(self, step: Step, update: Update) -> tuple[Sum, ...]:
+    def sums(self, step: Step, update: Update) -> tuple[Equation, ...]:
         span, gamma = step.move.time + 1 - update.time, step.gamma.number
         rewards = [step.reward_at(update.time + k, f"R{k + 1}") for k in range(span)]
 
@@ -104,7 +104,9 @@ class AfterN(Explainer):
             total = sum(gamma**k * reward.number for k, reward in enumerate(rewards))
             rewards = [Term(f"{span} rewards" + (", discounted" if gamma < 1 else ""), total, Role.REWARD)]
         parts = [part for k, reward in enumerate(rewards) for part in (*discounted(reward, k), "+")]
-        G = Sum(Term("G", update.target, Role.RESULT), (*parts, *discounted(step.borrowed(update), span)))
+        G = Equation(
+            Term("G", update.target, Role.RESULT), (*parts, *discounted(step.borrowed(update), span))
+        )
         return G, self.short_sum(update, step.names.entry(update.entry), step.p)
 
     def why_borrowed(self, step: Step) -> str:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tdlab.explain.explainer import Explainer, averages
-from tdlab.explain.explanation import NEXT_MOVE, Role, Signal, Sum, Term, Wording
+from tdlab.explain.explanation import NEXT_MOVE, Equation, Role, Signal, Term, Wording
 from tdlab.explain.step import Step, alpha_of, factors_of, moved, ratio_of
 from tdlab.learning.compilable import compilable
 from tdlab.learning.limits import Backup
@@ -43,7 +43,7 @@ class OneStep(Explainer):
         latest, fresh = step.latest_by_state(step.V.errors), step.any_by_state(step.updated)
         return Signal(self.signal_name, self.signal_symbol, latest, fresh=fresh)
 
-    def sums(self, step: Step, update: Update) -> tuple[Sum, ...]:
+    def sums(self, step: Step, update: Update) -> tuple[Equation, ...]:
         name, delta = step.names.entry(update.entry), Term("δ", update.error, Role.RESULT)
         by = alpha_of(update, averages(step.p)), *ratio_of(update, "ρ"), "×", delta
         return (

@@ -18,7 +18,7 @@ import numpy as np
 from tdlab.envs.world import Floats
 from tdlab.errors import InputError
 from tdlab.explain.explainer import Explainer
-from tdlab.explain.explanation import Signal, Sum, Wording
+from tdlab.explain.explanation import Equation, Signal, Wording
 from tdlab.explain.step import Step, replaced
 from tdlab.files import read_text, reading
 from tdlab.learning.calling import CALLING, Arguments
@@ -31,7 +31,7 @@ from tdlab.words import plural
 
 FILE = re.compile(r"(?is)\s*(.+\.py)\s*(?::(.*))?")  # with any settings
 LOADING = 10.0  # seconds, for its imports
-MOST_TEXT = 200_000
+MAX_TEXT = 200_000
 OPTIONS = {"alpha": replace(ALPHA, words=()), "lam": LAMBDA, "n": N}
 
 
@@ -68,7 +68,7 @@ class ByItsEffects(Explainer):
         fresh = step.any_by_state(np.arange(len(step.before)) == step.entry)
         return Signal("its δ", "δ", step.latest_by_state(step.V.errors), fresh=fresh)
 
-    def short_sum(self, update: Update, name: str, p: Any) -> Sum:
+    def short_sum(self, update: Update, name: str, p: Any) -> Equation:
         return replaced(update._replace(error=update.new - update.old), name)
 
     def shares(self, step: Step, times: range) -> Floats:
@@ -94,8 +94,8 @@ def _from_text(name: str, text: str, folder: Path) -> Method:
     """This runs the text, as a module that is not `__main__`."""
     module = ModuleType(f"tdlab_own_{Path(name).stem}")
     vars(module).update(__file__=name, input=_no_keyboard, breakpoint=_no_keyboard)
-    if len(text) > MOST_TEXT:
-        raise InputError(f"{name} has {len(text):,} characters; the limit for a method is {MOST_TEXT:,}.")
+    if len(text) > MAX_TEXT:
+        raise InputError(f"{name} has {len(text):,} characters; the limit for a method is {MAX_TEXT:,}.")
     vars(module)["__builtins__"] = builtins_for_folder(folder)
     sys.modules[module.__name__] = module  # dataclasses look their module up
     try:

@@ -8,7 +8,7 @@ import numpy as np
 
 from tdlab.envs.world import TERMINAL, Floats, Ints
 from tdlab.explain.explainer import Explainer
-from tdlab.explain.explanation import Role, Source, Sum, Term, Wording
+from tdlab.explain.explanation import Equation, Role, Source, Term, Wording
 from tdlab.explain.step import Step, replaced
 from tdlab.learning.acting import EPSILON_GREEDY, Actor, best_score
 from tdlab.learning.algorithm import Sizes
@@ -217,17 +217,17 @@ class Sweeping(Explainer):
             1 if step.names.on_pairs else step.V.policy[world.pair_of[outcomes]]
         )
 
-    def sums(self, step: Step, update: Update) -> tuple[Sum, ...]:
+    def sums(self, step: Step, update: Update) -> tuple[Equation, ...]:
         world, (outcomes, chances) = step.world, self._outcomes(step, update.entry)
         after = np.where(world.terminal[outcomes], 0.0, self.sweep(step).V[world.next_state[outcomes]])
         reward = Term("mean R", float(chances @ world.reward[outcomes]), Role.REWARD)
         name = step.names.entry(update.entry)
         parts = reward, "+", step.gamma, "×", Term(self.ahead, float(chances @ after), Role.BORROWED)
         if step.workspace.basis:
-            return Sum(Term("target", update.target, Role.RESULT), parts), replaced(update, name)
-        return (Sum(Term(f"new {name}", update.new, Role.UPDATED), parts),)
+            return Equation(Term("target", update.target, Role.RESULT), parts), replaced(update, name)
+        return (Equation(Term(f"new {name}", update.new, Role.UPDATED), parts),)
 
-    def short_sum(self, update: Update, name: str, p: Any) -> Sum:
+    def short_sum(self, update: Update, name: str, p: Any) -> Equation:
         return replaced(update, name)
 
     def sources(self, step: Step, update: Update) -> tuple[Source, ...]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from tdlab.envs.world import Floats
 from tdlab.explain.explainer import Explainer
-from tdlab.explain.explanation import Role, Signal, Sum, Term, Wording
+from tdlab.explain.explanation import Equation, Role, Signal, Term, Wording
 from tdlab.explain.step import Step, alpha_of, moved
 from tdlab.learning.acting import best_after
 from tdlab.learning.compilable import compilable
@@ -112,10 +112,10 @@ class ByTrace(Explainer):
         )
         return np.where(kept, shares, 0.0)
 
-    def sums(self, step: Step, update: Update) -> tuple[Sum, ...]:
+    def sums(self, step: Step, update: Update) -> tuple[Equation, ...]:
         return self.error(step, update), self.short_sum(update, step.names.entry(update.entry), step.p)
 
-    def error(self, step: Step, update: Update) -> Sum:
+    def error(self, step: Step, update: Update) -> Equation:
         name, old, delta = step.names.entry(step.entry), step.before[step.entry], step.V.errors[step.entry]
         return step.td_error(
             step.reward_at(step.move.time), self.borrowed(step, update), name, float(old), float(delta)
@@ -160,7 +160,7 @@ class CutByExploring(ByTrace):
 class ByDutchTrace(ByTrace):
     essential = 3
 
-    def sums(self, step: Step, update: Update) -> tuple[Sum, ...]:
+    def sums(self, step: Step, update: Update) -> tuple[Equation, ...]:
         """The state just left gets two updates, of which the second takes α Δ back."""
         error, corrections = self.error(step, update), step.find(kind=Kind.CORRECTION)
         if update.kind == Kind.CORRECTION:

@@ -50,7 +50,7 @@ class Lane(gym.Env):
 @pytest.mark.parametrize("options", [{"heads": 0.9}, {"heads": 0.56}, {"heads": 0.9, "length": 25}])
 def test_a_table_with_the_wrong_chances_is_not_the_truth(register, options):
     world = load_world(register(Lane), options)
-    assert not world.modelled
+    assert not world.has_model
     assert f"disagrees with what step does in state {options.get('length', 1) - 1}, by action 1" in world.note
 
 
@@ -146,7 +146,7 @@ CELL = spaces.Box(0, 4, (2,), int)
 def test_finite_observations(register, space, shown, name, states):
     student = Student(register(lambda: Showing(space, shown)), "td0:alpha=1").press("space")
     lab = student.lab
-    assert (lab.world.live.sum(), lab.learners[0].values[lab.world.index[name]]) == (states, 1)
+    assert (lab.world.nonterminal.sum(), lab.learners[0].values[lab.world.index[name]]) == (states, 1)
     assert "@" in student.screen
 
 
@@ -203,7 +203,7 @@ def test_an_actor_gives_a_masked_action_no_chance(register):
 @pytest.mark.parametrize("options", [{}, {"inside": True}, {"table": True}])
 def test_a_policy_picks_among_the_open_actions(register, options):
     lab = Lab(register(Masked), "mc:alpha=1/n", policy="0:epsilon=.5", gamma=1, options=options)
-    assert lab.world.modelled == ("table" in options)
+    assert lab.world.has_model == ("table" in options)
     with pytest.raises(InputError, match="Unknown action"):
         lab.drive("0")
     assert lab.run(episodes=2000).learners[0].values[:2] == approx([-2.5 - 1.5, -1.5], abs=0.08)

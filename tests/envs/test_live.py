@@ -67,9 +67,9 @@ def test_a_students_own_environment_rewinds_even_with_global_chance(homework):
 
 def test_a_table_is_trusted_only_if_it_is_what_happens(homework):
     assert Lab("homework:Line-v0", options={"lie": 0}, gamma=1).true_values[0] == 4
-    assert not load_world("homework:Line-v0", {"lie": 1}).modelled
-    assert not load_world("Taxi-v4", {"fickle_passenger": "true"}).modelled
-    assert load_world("Taxi-v4", {"is_rainy": "true"}).modelled
+    assert not load_world("homework:Line-v0", {"lie": 1}).has_model
+    assert not load_world("Taxi-v4", {"fickle_passenger": "true"}).has_model
+    assert load_world("Taxi-v4", {"is_rainy": "true"}).has_model
     assert Lab("homework:Doubled-v0", "mc:alpha=1", gamma=1).run(episodes=1).learners[0].values[0] == 2
 
 

@@ -115,7 +115,7 @@ def test_a_saved_lab_has_the_same_layout_in_another_process():
 )
 def test_a_random_table_is_the_same_each_time(name, options):
     world = load_world(name, options)
-    assert world.modelled
+    assert world.has_model
     assert world.description == load_world(name, options).description
 
 

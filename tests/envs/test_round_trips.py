@@ -167,7 +167,7 @@ def test_worlds(world, separator):
         except AmbiguousError as asked:
             lab = Lab("world.txt", gamma=0.9, columns=asked.readings[0].hints.columns)
         assert lab.true_values == approx(true), text
-        assert not lab.world.live[-1]
+        assert not lab.world.nonterminal[-1]
     for held in ((P, R), ([sparse.csr_matrix(p) for p in P], R), {"P": P.tolist(), "R": R.tolist()}, table):
         assert Lab(held, gamma=0.9).true_values == approx(true)
 
@@ -269,6 +269,6 @@ ANY_JSON = st.recursive(
 def test_any_json_is_read_or_refused_with_a_message(line, copies):
     Path("any.json").write_text(f"{line}\n" * copies)
     try:
-        assert Lab("any.json").world.live.any()
+        assert Lab("any.json").world.nonterminal.any()
     except InputError as fault:
         assert "any.json" in str(fault)

@@ -34,7 +34,7 @@ def test_toy_text_worlds_keep_their_maps_and_action_names():
     assert set(lake.probability) == {1}
     cliff = load_world("CliffWalking-v1")
     assert cliff.actions[0] == "up"
-    assert cliff.live.sum() == 37
+    assert cliff.nonterminal.sum() == 37
 
 
 @pytest.mark.parametrize(

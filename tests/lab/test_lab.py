@@ -85,7 +85,7 @@ def test_pending_returns_are_those_so_far():
 def test_the_curve_ends_at_the_present_error_over_reachable_states():
     learner = Lab("gridworld", "td0", policy="optimal", options={"slip": 0}).run(episodes=20).learners[0]
     assert learner.marks[-1]["error"] == approx(learner.rms)
-    assert not learner.task.judged[11]
+    assert not learner.task.scored[11]
 
 
 def test_init_true_starts_without_error():

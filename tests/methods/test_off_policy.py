@@ -161,7 +161,7 @@ def test_weighted_sampling_is_exact_at_once_where_ordinary_has_infinite_variance
     ordinary, weighted = Lab("oneloop").run(episodes=300).learners
     assert weighted.values[0] == 1 != ordinary.values[0]
     task = ordinary.task
-    targets = Targets(task.world, task.probabilities, 1.0, np.zeros(3), 0, task.followed)
+    targets = Targets(task.world, task.probabilities, 1.0, np.zeros(3), 0, task.behaviour_probabilities)
     assert targets.return_moments() == (approx(1), np.inf)
     assert targets.n_step_moments(1) == approx((0.1, 0.05 * 2**2 - 0.1**2))
 
@@ -176,7 +176,13 @@ def test_the_exact_spread_of_corrected_targets_is_that_of_samples():
     )
     task = Lab(world, policy="x:epsilon=.7", behaviour="uniform", gamma=0.9).learners[0].task
     targets = Targets(
-        world, task.probabilities, 0.9, np.array([1.0, -1, 0]), 0, task.followed, samples=200_000
+        world,
+        task.probabilities,
+        0.9,
+        np.array([1.0, -1, 0]),
+        0,
+        task.behaviour_probabilities,
+        samples=200_000,
     )
     *_, drawn = targets.sample(3, 0.5, task.truth)
     exact = (

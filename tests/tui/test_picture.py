@@ -138,7 +138,9 @@ def test_zoom_gives_each_action_its_value():
     student = Student("gridworld", "q-learning:alpha=0.2,epsilon=0.3", seed=1, steps=1465).press("z")
     learner = student.lab.learners[0]
     shown = sorted(map(float, re.findall(r"-?\.\d\d\b", "\n".join(student.screen.splitlines()[2:-4]))))
-    assert shown == sorted(np.round(learner.q[learner.setup.world.live[learner.setup.world.state_of]], 2))
+    assert shown == sorted(
+        np.round(learner.q[learner.setup.world.nonterminal[learner.setup.world.state_of]], 2)
+    )
     assert student.press("escape").screen == student.press("z z").screen
 
 

@@ -2,14 +2,14 @@
 
 import pytest
 
-from tdlab.explain.explanation import Role, Sum, Term
+from tdlab.explain.explanation import Equation, Role, Term
 from tdlab.tui.drawing.sums import in_line
 
 
 def td_error(ahead, old):
     gamma, reward = Term("γ", 1, Role.PARAMETER), Term("R", 0, Role.REWARD)
     parts = reward, "+", gamma, "×", Term("V′", ahead, Role.BORROWED), "-", Term("V", old, Role.UPDATED)
-    return Sum(Term("δ", ahead - old, Role.RESULT), parts)
+    return Equation(Term("δ", ahead - old, Role.RESULT), parts)
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,7 @@ def test_a_map_is_kept_even_if_it_is_no_world_yet():
 
 
 def test_the_folder_is_bounded(monkeypatch):
-    monkeypatch.setattr(kept, "MOST_FILES", 3)
+    monkeypatch.setattr(kept, "MAX_FILES", 3)
     student = Student("walk")
     for moves in range(1, 6):
         student.press("left right " * moves + "r")
@@ -87,7 +87,7 @@ def drive_many_branches(student, count):
 
 
 def test_driving_never_evicts_an_edited_map(monkeypatch):
-    monkeypatch.setattr(kept, "MOST_FILES", 3)
+    monkeypatch.setattr(kept, "MAX_FILES", 3)
     student = Student().press("E # E w").choose("walk")
     drive_many_branches(student, 4)
     drive_many_branches(Student("walk"), 4)
@@ -95,7 +95,7 @@ def test_driving_never_evicts_an_edited_map(monkeypatch):
 
 
 def test_a_launch_with_many_branches_evicts_its_own_before_earlier_labs(monkeypatch):
-    monkeypatch.setattr(kept, "MOST_FILES", 4)
+    monkeypatch.setattr(kept, "MAX_FILES", 4)
     monkeypatch.setattr(kept, "FILES_PER_LAUNCH", 2)
     Student("walk").press("right q")
     drive_many_branches(Student("walk"), 6)

@@ -16,7 +16,7 @@ from tdlab.methods import FEATURES, FILE, METHODS, read_spec
 from tdlab.options import Value, assignments, read_options, spell
 from tdlab.tui.actions.fresh_start import confirm_fresh_start
 from tdlab.tui.asking import Choice, Field
-from tdlab.tui.look import MOST_PANELS
+from tdlab.tui.look import MAX_PANELS
 from tdlab.tui.session import Session
 from tdlab.tui.wording import policy_words, title
 
@@ -37,7 +37,7 @@ def _for_a_panel(
         then(session, session.lead_index)
         return
     panels = [Choice(str(i), f"{i + 1} {title(learner.spec)}") for i, learner in enumerate(learners)]
-    if may_add and len(learners) < MOST_PANELS:
+    if may_add and len(learners) < MAX_PANELS:
         panels.append(Choice(str(len(learners)), f"{len(learners) + 1} a new panel"))
     session.dialogs.pick(question, panels, lambda panel: then(session, int(panel)))
 
@@ -47,8 +47,8 @@ def pick_method(session: Session) -> None:
 
 
 def add_panel(session: Session) -> None:
-    if len(session.lab.learners) >= MOST_PANELS:
-        raise InputError(f"The screen holds {MOST_PANELS} panels. Focus one and press D to remove it.")
+    if len(session.lab.learners) >= MAX_PANELS:
+        raise InputError(f"The screen holds {MAX_PANELS} panels. Focus one and press D to remove it.")
     _pick_method_for(session, len(session.lab.learners))
 
 
@@ -135,7 +135,7 @@ def enter(session: Session, load: Callable[[], World], keep_task: bool = False) 
 def _moved(now: Setup, world: World, keep_task: bool) -> Setup:
     """The panels stay, unless the world suggests other methods than the last one did."""
     suggested = world.description.methods != now.world.description.methods or any(
-        (spec.method.needs_model and not world.modelled)
+        (spec.method.needs_model and not world.has_model)
         or len(world.states) > spec.method.most_states
         or (spec.features == "own" and world.features is None)
         for spec in now.specs
@@ -167,7 +167,7 @@ def _policies(lab: Lab) -> list[Choice]:
         for name in policy_names(lab.world)
     ]
     epsilon = spell(lab.now.policy.epsilon or 0.2)
-    if lab.world.modelled:
+    if lab.world.has_model:
         soft = Choice(f"optimal:epsilon={epsilon}", "ε-greedy", f"optimal, but random with chance {epsilon}")
         choices.insert([choice.value for choice in choices].index("optimal") + 1, soft)
     return choices

@@ -152,7 +152,9 @@ def _set_view(session: Session, page: Page) -> None:
     look.truth, look.focus = page.truth, None if page.focus is None else page.focus - 1
     look.selected = None if page.highlight is None else world.find_state(page.highlight)
     if page.view in VIEWS:
-        look.selected = look.selected if look.selected is not None and world.live[look.selected] else None
+        look.selected = (
+            look.selected if look.selected is not None and world.nonterminal[look.selected] else None
+        )
         session.push(VIEWS[page.view](session))
 
 

@@ -24,7 +24,7 @@ KINDS = {
     ".toml": "a world or a saved lab",
     **dict.fromkeys((".txt", ".csv", ".tsv", ".json", ".jsonl", ".log", ".py", ".map"), ""),
 }
-MOST_LISTED = 300
+MAX_LISTED = 300
 
 
 def pick_file(session: Session, folder: Path | None = None) -> None:
@@ -39,7 +39,7 @@ def pick_file(session: Session, folder: Path | None = None) -> None:
         if is_file and (kind := Path(name).suffix.lower()) in KINDS
     ]
     folders = [Choice(name, name + "/") for is_file, name in entries if not is_file]
-    choices = [*files[:MOST_LISTED], Choice("..", "../", "up a folder"), *folders[:MOST_LISTED]]
+    choices = [*files[:MAX_LISTED], Choice("..", "../", "up a folder"), *folders[:MAX_LISTED]]
 
     def chosen(name: str) -> None:
         path = Path(os.path.normpath(here / os.path.expanduser(name)))

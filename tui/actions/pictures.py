@@ -17,8 +17,8 @@ from tdlab.tui.session import DRAWING, Session
 
 FRAMES = Option("frames", 20, "steps in a GIF", 1, 500, whole=True)
 SMALLEST, LARGEST = (30, 8), (400, 120)
-MOST_CELLS = 2_500_000  # in all the frames of a GIF, which take 200 bytes a cell to write
-STEP_SECONDS, BEAT_SECONDS, LAST_SECONDS, MOST_BEATS = 0.8, 0.04, 3.0, 10
+MAX_CELLS = 2_500_000  # in all the frames of a GIF, which take 200 bytes a cell to write
+STEP_SECONDS, BEAT_SECONDS, LAST_SECONDS, MAX_BEATS = 0.8, 0.04, 3.0, 10
 
 
 class Shot(NamedTuple):
@@ -41,7 +41,7 @@ def read_shot(path: Path, size: str, palette: Palette, frames: str | None, motio
     if not (SMALLEST[0] <= columns <= LARGEST[0] and SMALLEST[1] <= rows <= LARGEST[1]):
         raise InputError(f"A size is columns by rows, from 30x8 to 400x120, not {quote(size)}.")
     count = int(FRAMES.read(frames or FRAMES.default)) if kind == ".gif" else 1
-    if count > (most := MOST_CELLS // (columns * rows * (MOST_BEATS + 1 if motion else 1))):
+    if count > (most := MAX_CELLS // (columns * rows * (MAX_BEATS + 1 if motion else 1))):
         raise InputError(f"At this size a GIF holds up to {most} steps{' with motion' if motion else ''}.")
     check_folder(path)
     return Shot(path, (columns, rows), palette, count, motion)

@@ -7,7 +7,7 @@ import numpy as np
 
 from tdlab.errors import InputError
 from tdlab.lab.lab import Lab
-from tdlab.lessons.script import MOST_CHOICES
+from tdlab.lessons.script import MAX_CHOICES
 from tdlab.lessons.staging import answer_to, catch_up
 from tdlab.options import Option
 from tdlab.tui.actions import lessons
@@ -83,7 +83,10 @@ def _ask_which_state(session: Session) -> None:
     changed = np.unique(world.state_of[moved]).tolist()
     visits = learner.explain().visits
     recent = list(dict.fromkeys([visits[-1].landed, *(visit.state for visit in reversed(visits))]))
-    likely = [*(changed if len(changed) == 1 else ()), *(state for state in recent if world.live[state])]
+    likely = [
+        *(changed if len(changed) == 1 else ()),
+        *(state for state in recent if world.nonterminal[state]),
+    ]
     states = sorted(list(dict.fromkeys(likely))[:4])
     several, none = len(states) + 1, len(states) + 2
     right = states.index(changed[0]) + 1 if len(changed) == 1 else several if changed else none
@@ -132,8 +135,8 @@ def _ask_own(session: Session) -> None:
         choices = tuple(filter(None, map(str.strip, typed["choices"].split(";"))))
         if not typed["question"]:
             raise InputError("Type the question.")
-        if not 2 <= len(choices) <= MOST_CHOICES:
-            raise InputError(f"Give 2 to {MOST_CHOICES} choices, with a semicolon between them.")
+        if not 2 <= len(choices) <= MAX_CHOICES:
+            raise InputError(f"Give 2 to {MAX_CHOICES} choices, with a semicolon between them.")
         right = Option("The right choice", 1, "", 1, len(choices), whole=True)
         answer = float(right.read(typed["right"])) if typed["right"] else math.nan
         _open(session, Question(typed["question"], answer, choices=choices))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from tdlab.errors import InputError
-from tdlab.explain.explanation import Role, Sum, Term
+from tdlab.explain.explanation import Equation, Role, Term
 from tdlab.lab.learner import Learner
 from tdlab.tui.drawing.numbers import NOTHING, brief, last_place, with_figures
 from tdlab.tui.drawing.sums import columns_of, exactly
@@ -81,7 +81,7 @@ def _has_moved(learner: Learner) -> bool:
     return any(working.new != working.old for working in learner.explain().workings[:1])
 
 
-def _is_too_small(question: Question, update: Sum) -> bool:
+def _is_too_small(question: Question, update: Equation) -> bool:
     """Whether the estimate changes by too little for the question's numbers, or the revealed sum, to show."""
     if not question.is_right(columns_of(update)[0].number):
         return True
@@ -113,7 +113,7 @@ def _question_for(learner: Learner, before: Learner, panel: int) -> Question | N
     return None if _is_too_small(question, sums[-1]) else question
 
 
-def _givens(sums: tuple[Sum, ...], name: str) -> str:
+def _givens(sums: tuple[Equation, ...], name: str) -> str:
     worked, terms = {one.result.symbol for one in sums}, dict[str, Term]()
     for term in (part for one in sums for part in one.parts if isinstance(part, Term)):
         on_screen = term.role is Role.PARAMETER and not term.fraction

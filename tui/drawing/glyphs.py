@@ -30,7 +30,7 @@ IN_ASCII = _table("-=:~.|", {s.BLOCK + level: "#" for level in _LEVELS})
 WITHOUT_COLOUR = _table("─━┄~·│", _BLANK | _SHADED | {s.BLOCK + level: "·" for level in (-1, 0, 1)})
 
 # A letter with marks that have no composed form, such as x̄, stands in its cell as one private character.
-FIRST_CLUSTER, MOST_CLUSTERS, MOST_MARKS = 0xF0000, 60_000, 4
+FIRST_CLUSTER, MAX_CLUSTERS, MAX_MARKS = 0xF0000, 60_000, 4
 CLUSTERS: dict[int, str] = {}
 _CLUSTER_CODES: dict[str, int] = {}
 
@@ -40,7 +40,7 @@ def with_clusters(cells: str) -> str:
 
 
 def _cluster(text: str) -> str:
-    if len(text) == 1 or (text not in _CLUSTER_CODES and len(CLUSTERS) == MOST_CLUSTERS):
+    if len(text) == 1 or (text not in _CLUSTER_CODES and len(CLUSTERS) == MAX_CLUSTERS):
         return text[0]
     code = _CLUSTER_CODES.setdefault(text, FIRST_CLUSTER + len(CLUSTERS))
     CLUSTERS[code] = text
@@ -63,7 +63,7 @@ def spaced(text: str) -> str:
             letters.append(character)
         elif (
             letters
-            and len(letters[-1]) <= MOST_MARKS
+            and len(letters[-1]) <= MAX_MARKS
             and unicodedata.category(character) in ("Mn", "Mc", "Me")
         ):
             letters[-1] += character

@@ -3,11 +3,11 @@
 import math
 from typing import NamedTuple
 
-from tdlab.explain.explanation import Role, Sum, Term
+from tdlab.explain.explanation import Equation, Role, Term
 from tdlab.tui.drawing.numbers import NOTHING, fixed, places_for
 
 MULTIPLIERS = (Role.PARAMETER, Role.CREDIT, Role.FACTOR)  # these are not measured in units of reward
-MOST_PLACES = 5
+MAX_PLACES = 5
 SMALLEST_PLAIN = 1e-3  # a sum whose values are all smaller is written with a power of ten
 LARGEST_PLAIN = 1e7  # and so is a sum with a value this large
 
@@ -23,7 +23,7 @@ class Precision(NamedTuple):
         return f"{digits}e{self.exponent}" if self.exponent else digits
 
 
-def precision_of(equation: Sum, decimals: int) -> Precision:
+def precision_of(equation: Equation, decimals: int) -> Precision:
     """Start from `decimals` places, or fewer for large values, and add those that the result needs."""
     terms = [part for part in (equation.result, *equation.parts) if isinstance(part, Term)]
     largest = max(abs(term.number) for term in terms if term.role not in MULTIPLIERS)
@@ -33,11 +33,11 @@ def precision_of(equation: Sum, decimals: int) -> Precision:
     else:
         exponent = math.floor(math.log10(largest))
         fewest = max(decimals - 2, 1)
-    candidates = [Precision(places, exponent) for places in range(fewest, MOST_PLACES + 1)]
+    candidates = [Precision(places, exponent) for places in range(fewest, MAX_PLACES + 1)]
     return next((precision for precision in candidates if _shows_result(equation, precision)), candidates[0])
 
 
-def _shows_result(equation: Sum, precision: Precision) -> bool:
+def _shows_result(equation: Equation, precision: Precision) -> bool:
     """Whether an error is told from zero, or a new estimate has two figures and is told from the old one."""
     result = equation.result
     if abs(result.number) < NOTHING:
@@ -51,5 +51,5 @@ def _shows_result(equation: Sum, precision: Precision) -> bool:
     if not isinstance(old, Term) or old.role is not Role.UPDATED:
         return True
     change = abs(result.number - old.number)
-    too_small_to_show = change < 10.0 ** (precision.exponent - MOST_PLACES)
+    too_small_to_show = change < 10.0 ** (precision.exponent - MAX_PLACES)
     return too_small_to_show or precision.write(result.number) != precision.write(old.number)

@@ -12,7 +12,7 @@ from tdlab.tui.drawing.glyphs import clip, wrap
 from tdlab.tui.drawing.numbers import statistic
 
 HEADINGS = ["mean", "bias", "variance", "MSE"]
-MOST_METHODS_WITH_RATIOS = 4
+MAX_METHODS_WITH_RATIOS = 4
 COLUMN_GAP = 2
 NARROWEST_NAME = 6
 
@@ -31,7 +31,7 @@ def spread_table(chart: Spread, width: int) -> list[list[Run]]:
     for index, (label, result) in enumerate(zip(chart.labels, chart.results, strict=True)):
         warning = f"{result.diverged:,} of {result.runs:,} runs diverged" if result.diverged else ""
         rows.append(Row(f"{index + 1} {label}", s.series(index), _figures(result), s.TEXT, warning))
-    if len(chart.results) <= MOST_METHODS_WITH_RATIOS:
+    if len(chart.results) <= MAX_METHODS_WITH_RATIOS:
         for number, other in enumerate(chart.results[1:], 2):
             ratios = [_ratio_text(ratio) for ratio in error_ratios(chart.results[0], other)]
             rows.append(Row(f"ratio 1 / {number}", s.DIM, ["", *ratios], s.DIM))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tdlab.explain.explanation import Role, Sum, Term
+from tdlab.explain.explanation import Equation, Role, Term
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas
 from tdlab.tui.drawing.glyphs import width_of
@@ -57,7 +57,7 @@ def exactly(term: Term) -> str | None:
     return None
 
 
-def columns_of(one: Sum, decimals: int = 3, tight: bool = False) -> list[Column]:
+def columns_of(one: Equation, decimals: int = 3, tight: bool = False) -> list[Column]:
     """`tight` leaves out the spaces round ×, and the state's name from the result."""
     result = one.result.symbol.partition("(")[0] if tight else one.result.symbol
     precision = precision_of(one, decimals)
@@ -79,7 +79,7 @@ def width(columns: Sequence[Column]) -> int:
     return sum(column.gap + column.width for column in columns)
 
 
-def in_line(one: Sum, decimals: int = 3) -> tuple[str, str]:
+def in_line(one: Equation, decimals: int = 3) -> tuple[str, str]:
     """The symbols and the numbers as plain text, lined up."""
     columns = columns_of(one, decimals)
     symbols = "".join(" " * c.gap + _centred(c.symbol, c.width) for c in columns).rstrip()
@@ -122,7 +122,7 @@ def places_to_show(old: float, new: float) -> int:
 
 
 def flowed(
-    sums: Sequence[Sum], room: int, most_lines: int, decimals: int = 3, gap: int = 3
+    sums: Sequence[Equation], room: int, most_lines: int, decimals: int = 3, gap: int = 3
 ) -> list[list[list[Column]]]:
     """Side by side on few lines, made tighter if that saves one. What cannot fit is left out."""
 

@@ -16,7 +16,7 @@ from tdlab.tui.drawing.canvas import Canvas, Rect, Spot
 from tdlab.tui.drawing.charts import draw_chart
 from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.keys import Key, arrows
-from tdlab.tui.look import MOST_PANELS
+from tdlab.tui.look import MAX_PANELS
 from tdlab.tui.pages.page import Page
 from tdlab.tui.pages.selecting import neighbour
 from tdlab.tui.playback import FRAME
@@ -144,7 +144,7 @@ class Compare(Page):
                 for result, spec in zip(found, setup.specs, strict=True)
             )
             best = replace(setup, specs=tuple(specs))
-        if len(best.specs) > MOST_PANELS:
+        if len(best.specs) > MAX_PANELS:
             best = replace(best, specs=(overall.setting.spec,))
         lab = session.lab
         if setup.world is lab.world and len(best.specs) == len(lab.learners):
@@ -212,7 +212,9 @@ def toggle_compare(session: Session) -> None:
         session.pop()
         return
     setup, selected = session.lab.now, session.look.selected
-    state = setup.world.states[selected] if selected is not None and setup.world.live[selected] else None
+    state = (
+        setup.world.states[selected] if selected is not None and setup.world.nonterminal[selected] else None
+    )
     show_study(session, Study(plan(setup, state=state), session.lab.engine))
 
 

@@ -183,7 +183,9 @@ class Editor(Page):
         if not isinstance(task, Task):
             canvas.paragraph(right, task or "Solving...", s.WARNING if task else s.DIM)
             return
-        reading = f"  s{cursor}: {figure(task.truth[cursor], 4, 'none')}" if task.world.live[cursor] else ""
+        reading = (
+            f"  s{cursor}: {figure(task.truth[cursor], 4, 'none')}" if task.world.nonterminal[cursor] else ""
+        )
         policy = grid.policy.replace(":epsilon=", ", ε=")
         canvas.write(
             right.x,
@@ -191,7 +193,7 @@ class Editor(Page):
             fitting(width, f"true value, policy {policy}{reading}", f"true value{reading}"),
             s.DIM,
         )
-        tiles = heat_tiles(window, task.truth, task.world.live, task.scale, missing="none")
+        tiles = heat_tiles(window, task.truth, task.world.nonterminal, task.scale, missing="none")
         tiles.colours[np.array(grid.map.split())[window.states] == "#"] = s.BACK
         tiles.chosen = window.cell_of(cursor)
         draw_tiles(canvas, right.x, right.y + 1, window, tiles)

@@ -138,7 +138,7 @@ class Inspector(AboutAState):
         x, truth = time_span(lines), lead.task.truth[state]
         what = "Estimate" if area.width > 38 else "V"
         heading: list[Run] = [(f"{what} by {'step' if lead.by_step else 'episode'}", s.BOLD)]
-        if session.look.truth and scene.world.modelled:
+        if session.look.truth and scene.world.has_model:
             lines.append(
                 Line(np.array([x.low, x.high]), np.array([truth, truth]), s.TRUTH, "true", dotted=True)
             )

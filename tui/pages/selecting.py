@@ -18,7 +18,7 @@ def neighbour(world: World, state: int, direction: str) -> int:
         x = column + right * distance
         if not (0 <= page + turned < len(cells) and 0 <= x < cells.shape[2]):
             break
-        if (found := int(cells[page + turned, y, x])) >= 0 and world.live[found]:
+        if (found := int(cells[page + turned, y, x])) >= 0 and world.nonterminal[found]:
             return found
     return state
 
@@ -29,7 +29,7 @@ class AboutAState(Page):
         session.look.selected = session.inspected
 
     def click(self, state: int) -> None:
-        if self.session.lab.world.live[state]:
+        if self.session.lab.world.nonterminal[state]:
             self.session.look.selected = state
 
     def move_selection(self, direction: str) -> None:

@@ -75,7 +75,7 @@ class Targets(AboutAState):
             (" under the V of ", s.TEXT),
             (whose, s.series(session.lead_index) | s.BOLD),
         )
-        if not session.lab.world.modelled:
+        if not session.lab.world.has_model:
             canvas.paragraph(
                 inside.inset(1), "Targets are worked out from a world's table, and this one has none.", s.TEXT
             )

@@ -24,7 +24,7 @@ def least_pitch(scene: Scene) -> tuple[int, int]:
     world, digits = scene.world, digits_needed(scene.scale) + 1
     if _is_compass(world):
         return (2 * digits + 2 if set(world.actions) <= {*DIRECTIONS, "exit"} else 3 * digits + 3), 4
-    return min(max(map(width_of, world.actions)), 9) + digits + 4, int(world.choices.max()) + 2
+    return min(max(map(width_of, world.actions)), 9) + digits + 4, int(world.action_counts.max()) + 2
 
 
 def fits_actions(scene: Scene, window: Window) -> bool:
@@ -62,7 +62,7 @@ def draw_actions(canvas: Canvas, x: int, y: int, window: Window, scene: Scene, p
     change = np.full(len(numbers), np.nan) if marks.pair_change is None else marks.pair_change
     borrowed = {source.pair for source in marks.sources}
     for cell, state in enumerate(window.states.tolist()):
-        if state < 0 or not world.live[state]:
+        if state < 0 or not world.nonterminal[state]:
             continue
         tile, pairs = window.tile(x, y, cell), learner.open_pairs(state)
         canvas.fill(tile, " ", s.on(s.TILE))

@@ -174,7 +174,7 @@ def legend(scene: Scene, with_diagram: bool, with_bars: bool) -> list[list[Run]]
         (with_diagram and "cut" in standings, [(CUT, s.WARNING | s.BOLD), (" cut by ρ=0", s.DIM)]),
         (True, [(s.BORROWED * 2, s.AGENT), (" borrowed from", s.DIM)]),
         (
-            with_bars and scene.look.truth and scene.world.modelled,
+            with_bars and scene.look.truth and scene.world.has_model,
             [
                 ("⠂⠂" if scene.has_features or len(scene.world.states) > 60 else s.TRUTH_BAR, s.TRUTH),
                 (" truth", s.DIM),

@@ -83,7 +83,7 @@ def _as_text(scene: Scene, window: Window, tiles: Tiles, ink: int) -> Tiles:
         np.where(kept, tiles.colours, s.BACK),
         np.where(tiles.inks == s.TEXT, ink, tiles.inks),
     )
-    for cell in np.flatnonzero((window.states < 0) | ~scene.world.live[window.states]).tolist():
+    for cell in np.flatnonzero((window.states < 0) | ~scene.world.nonterminal[window.states]).tolist():
         tiles.put(window, cell, "")
     return tiles
 
@@ -142,7 +142,7 @@ def _draw_band(
     labels = Rect(area.x, y, rows.label - 1, max(rows.bars, 1))
     if not _draw_labels(canvas, labels, scene, panel, error):
         last = flat.tile(x, area.y, len(flat.states) - 1)  # the end has no signal and no bar
-        over_end = not scene.world.live[flat.states[-1]] and canvas.width - last.x >= len(error[0])
+        over_end = not scene.world.nonterminal[flat.states[-1]] and canvas.width - last.x >= len(error[0])
         canvas.spans(*((last.x, last.y) if over_end else (area.x, foot)), [error])
 
 
@@ -163,7 +163,7 @@ def _draw_action_values(canvas: Canvas, area: Rect, scene: Scene, panel: Panel, 
     """Q for each action; or where there are too many, for the best."""
     world, q, change = scene.world, panel.shown.q, panel.marks.pair_change
     for cell, state in enumerate(window.states.tolist()):
-        if state < 0 or not world.live[state]:
+        if state < 0 or not world.nonterminal[state]:
             continue
         pairs, tile = panel.shown.open_pairs(state), window.tile(area.x, area.y, cell)
         if len(pairs) > area.height:
@@ -185,7 +185,7 @@ def _best_actions(scene: Scene, window: Window, panel: Panel) -> Tiles:
     for cell, state in enumerate(window.states.tolist()):
         best = (
             maps.best_actions(panel.shown, greedy, state, window.tile_width)
-            if state >= 0 and scene.world.live[state]
+            if state >= 0 and scene.world.nonterminal[state]
             else ""
         )
         if state == panel.agent:
@@ -209,7 +209,7 @@ def _draw_bars(canvas: Canvas, area: Rect, scene: Scene, panel: Panel, window: W
         colours = s.HEAT + np.where(values < 0, -1, 1) * np.maximum(np.abs(levels(values, scene.scale)), 4)
     colours = np.where(scene.differing(panel), s.WARNING, colours)
     states, within = np.repeat(window.states, window.pitch_x), np.arange(area.width) % window.pitch_x
-    live, room = (states >= 0) & world.live[states], max(window.tile_width, 2)
+    live, room = (states >= 0) & world.nonterminal[states], max(window.tile_width, 2)
     thin = 1 if room < 9 else 2
     margin = (room - min(room, 4 * thin + 1)) // 2
     is_truth = (within >= room - margin - thin) & (within < room - margin)
@@ -225,7 +225,7 @@ def _draw_bars(canvas: Canvas, area: Rect, scene: Scene, panel: Panel, window: W
 def _ways_out(world: World, panel: Panel, state: int) -> dict[int, str]:
     """Where a state leads: by which actions for an agent that chooses, else with what chance."""
     policy, actions, chances = (
-        panel.learner.task.followed,
+        panel.learner.task.behaviour_probabilities,
         defaultdict(list),
         defaultdict[int, float](float),
     )
@@ -264,7 +264,7 @@ def _draw_transitions(canvas: Canvas, area: Rect, x: int, window: Window, scene:
         return x + (window.cell_of(state) or 0) * window.pitch_x + window.tile_width // 2
 
     last = lead.told.visits[-1] if lead.told.visits else None
-    for y, state in enumerate(np.flatnonzero(world.live).tolist(), area.y):
+    for y, state in enumerate(np.flatnonzero(world.nonterminal).tolist(), area.y):
         ways, here = _ways_out(world, lead, state), middle(state)
         columns = [here, *map(middle, ways)]
         canvas.fill(Rect(min(columns), y, max(columns) - min(columns) + 1, 1), "─", s.LINE)

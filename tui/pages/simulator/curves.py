@@ -68,7 +68,7 @@ def _returns(scene: Scene) -> tuple[list[Line], Span]:
     lead = scene.lead.shown
     lines = [Line(*p.shown.return_curve, s.series(p.index), name_of(scene, p)) for p in scene.panels]
     solid = [line.y for line in lines]
-    if scene.look.truth and scene.world.modelled and not lead.by_step:
+    if scene.look.truth and scene.world.has_model and not lead.by_step:
         best, end = from_start(lead.task, lead.task.truth), time_span(lines).high
         solid.append(np.array([best]))
         lines.append(Line(np.array([0, end]), np.array([best, best]), s.TRUTH, "best", dotted=True))

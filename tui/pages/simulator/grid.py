@@ -195,7 +195,7 @@ def draw_names(
     tags, spoken_of = [], {scene.subject(panel), *([agent] if with_agent else [])}
     spoken_of |= {working.state for working in panel.told.workings[:2] if working.origin == "planned"}
     for state in () if world.layout.is_list else spoken_of:
-        if world.live[state] and (tile := lacking(state, world.label(state))):
+        if world.nonterminal[state] and (tile := lacking(state, world.label(state))):
             foot = canvas.text_at(tile._replace(y=tile.bottom))
             way = next((way for way in (UP, DOWN) if way in foot), "")
             updated = math.isfinite(panel.marks.change[state])

@@ -42,7 +42,7 @@ def finished(scene: Scene, window: Window, tiles: Tiles, ends: bool = False) -> 
     """With `ends`, goals and cliffs say what they are, as they must on a map that stands for the world."""
     world = scene.world
     for state, mark in world.layout.marks.items() if ends and len(world.layout.titles) == 1 else ():
-        if not world.live[state] and (cell := window.cell_of(state)) is not None:
+        if not world.nonterminal[state] and (cell := window.cell_of(state)) is not None:
             mark = mark.lstrip("~")
             tiles.put(
                 window, cell, fitting(window.tile_width, WORDS.get(mark, mark), mark, mark[:1]), end_ink(mark)
@@ -73,13 +73,13 @@ def cliff_beside(world: World, pair: int) -> int:
 
 def truth_map(scene: Scene, window: Window, panel: Panel) -> Map:
     world, learner = scene.world, panel.learner
-    if not world.modelled:
+    if not world.has_model:
         return visits_map(scene, window, panel, ("visits (no truth is known)", "visits (no truth)", "visits"))
     if not scene.look.truth:
-        tiles = heat_tiles(window, np.full(len(world.states), np.nan), world.live, 1.0, missing="?")
+        tiles = heat_tiles(window, np.full(len(world.states), np.nan), world.nonterminal, 1.0, missing="?")
         return Map(("truth hidden: t shows it", "hidden: t"), finished(scene, window, tiles))
     task, name = learner.task, "optimal value" if learner.method.control else "true value"
-    tiles = heat_tiles(window, task.truth, world.live, scene.scale, missing="none")
+    tiles = heat_tiles(window, task.truth, world.nonterminal, scene.scale, missing="none")
     if learner.method.control and not task.no_value and len(window.grid) > 1:
         put_policy(panel.shown, window, tiles, task.probabilities, task.truth, scene.scale)
     tiles = finished(scene, window, tiles, ends=learner.method.control)
@@ -88,7 +88,7 @@ def truth_map(scene: Scene, window: Window, panel: Panel) -> Map:
 
 def visits_map(scene: Scene, window: Window, panel: Panel, captions: tuple[str, ...] = ("visits",)) -> Map:
     visits = panel.shown.visits.astype(np.float64)
-    tiles = heat_tiles(window, visits, scene.world.live, max(visits.max(), 9), zero=s.GREY)
+    tiles = heat_tiles(window, visits, scene.world.nonterminal, max(visits.max(), 9), zero=s.GREY)
     for cell in np.flatnonzero(tiles.colours >= s.GREY).tolist() if tiles.shades is None else ():
         tiles.put(window, cell, in_width(visits[window.states[cell]], window.tile_width, 0))
     return Map(captions, finished(scene, window, tiles))
@@ -113,7 +113,7 @@ def estimate_map(scene: Scene, window: Window, panel: Panel, alone: bool = False
     world, layer, learner = scene.world, scene.display.layer, panel.shown
     if layer == "visits":
         return visits_map(scene, window, panel)
-    if layer == "error" and not (scene.look.truth and world.modelled):
+    if layer == "error" and not (scene.look.truth and world.has_model):
         return truth_map(scene, window, panel)
     if layer in ("best fit", "fixed point"):
         return _limit_map(scene, window, panel)
@@ -122,7 +122,7 @@ def estimate_map(scene: Scene, window: Window, panel: Panel, alone: bool = False
     if layer == "error":
         values, captions = values - learner.task.truth, (f"error: {symbol} - true", "error")
     tiles = heat_tiles(
-        window, values, world.live, scene.scale, missing="diverged" if learner.diverged else "none"
+        window, values, world.nonterminal, scene.scale, missing="diverged" if learner.diverged else "none"
     )
     found = Map(captions, tiles, error_figures(scene, panel), learner.diverged)
     if learner.method.control and layer != "error" and len(window.grid) > 1:
@@ -158,10 +158,10 @@ def _limit_map(scene: Scene, window: Window, panel: Panel) -> Map:
     fit = scene.limits(panel)[0 if best else 1]
     if not (fit and fit.stable):
         why = "it diverges" if fit else "a table has none" if learner.weights is None else "none is known"
-        tiles = heat_tiles(window, np.full(len(world.states), np.nan), world.live, 1.0)
+        tiles = heat_tiles(window, np.full(len(world.states), np.nan), world.nonterminal, 1.0)
         return Map((f"{scene.display.layer}: {why}", why), finished(scene, window, tiles))
     error = statistic(round(learner.error_of(fit.values), 6))
-    tiles = finished(scene, window, heat_tiles(window, fit.values, world.live, scene.scale))
+    tiles = finished(scene, window, heat_tiles(window, fit.values, world.nonterminal, scene.scale))
     captions = (
         ("the best fit, by visits", "the best fit", "best fit")
         if best
@@ -211,7 +211,7 @@ def _add_actions(scene: Scene, window: Window, panel: Panel, found: Map) -> None
         if numbered
         else (f"best action; colour is {symbol}", "best action")
     )
-    if scene.display.layer == "route" and world.modelled:
+    if scene.display.layer == "route" and world.has_model:
         route = greedy_route(learner)
         off_route = ~np.isin(window.states, [*world.state_of[route.pairs], route.last]) & (
             tiles.colours > s.END

@@ -33,7 +33,7 @@ _looking = partial(Key, discreet=True, turn="at once")
 
 def _scoring_note(scene: Scene) -> str:
     """Explain the RMS error of any on-policy control method, if that error is shown."""
-    if not (scene.look.truth and scene.world.modelled):
+    if not (scene.look.truth and scene.world.has_model):
         return ""
     return scoring_note(panel.shown.spec for panel in scene.panels)
 
@@ -74,7 +74,7 @@ class Simulator(Page):
         self.session.tell(f"Motion is {'on' if motion.enabled else 'off'}.")
 
     def click(self, state: int) -> None:
-        if self.session.lab.world.live[state]:
+        if self.session.lab.world.nonterminal[state]:
             self.session.look.selected = state
             self.session.push(Inspector(self.session))
 
@@ -140,7 +140,7 @@ class Simulator(Page):
             acting=self.session.lab.setup.all_control,
             digits=digits_needed(scene.scale),
             maps=self.display.maps,
-            has_truth=scene.world.modelled,
+            has_truth=scene.world.has_model,
             diagram=backup.rows_needed(panels),
             sums=working.rows_needed(panels, width),
             curve=curve,
@@ -160,7 +160,7 @@ class Simulator(Page):
             draw_zoom(canvas, area.cut_bottom(below.height)[0], scene)
             return below, area.height - below.height, "numbers"
         if is_line(world):
-            ways = max(int(world.live.sum()), 2) if world.layout.is_list and world.modelled else 0
+            ways = max(int(world.nonterminal.sum()), 2) if world.layout.is_list and world.has_model else 0
             names = max(map(width_of, world.labels[:100]))
             rows, below = arrange_rows(
                 world.layout.cells[0].size,

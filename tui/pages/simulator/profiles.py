@@ -46,13 +46,15 @@ def has_profiles(scene: Scene) -> bool:
     if not is_line(world):
         return False
     if world.layout.is_list:
-        return scene.has_features or bool(scene.lead.learner.task.behaviour and world.live.sum() <= FEW)
+        return scene.has_features or bool(
+            scene.lead.learner.task.behaviour and world.nonterminal.sum() <= FEW
+        )
     return scene.has_features or len(world.states) > MANY_STATES
 
 
 def _states(world: World) -> Ints:
     order = world.layout.cells[0].ravel()
-    states: Ints = order[(order >= 0) & world.live[order]]
+    states: Ints = order[(order >= 0) & world.nonterminal[order]]
     return states
 
 
@@ -146,7 +148,10 @@ def _draw_strip(canvas: Canvas, area: Rect, scene: Scene) -> None:
     """The whole line, with the agent and its trail."""
     world, lead = scene.world, scene.lead
     states, cells = _states(world), world.layout.cells[0].ravel()
-    ends = [world.layout.marks.get(int(cell), "") if not world.live[cell] else "" for cell in cells[[0, -1]]]
+    ends = [
+        world.layout.marks.get(int(cell), "") if not world.nonterminal[cell] else ""
+        for cell in cells[[0, -1]]
+    ]
     x = canvas.spans(area.x, area.y, [("World ", s.BOLD), (f"{ends[0]} ", maps.end_ink(ends[0]))])
     width = area.right - x - width_of(ends[1]) - 1
     canvas.fill(Rect(x, area.y, width, 1), " ", s.on(s.TILE))
@@ -160,7 +165,7 @@ def _draw_strip(canvas: Canvas, area: Rect, scene: Scene) -> None:
     for visit in lead.told.visits[-TRAIL:]:
         latest = visit is lead.told.visits[-1]
         canvas.write(column(visit.state), area.y, "•", s.on(s.TILE) | (s.CREDIT_TEXT if latest else s.DIM))
-    agent = "@ " + clip(world.label(lead.agent), 12) if world.live[lead.agent] else "@"
+    agent = "@ " + clip(world.label(lead.agent), 12) if world.nonterminal[lead.agent] else "@"
     left = min(column(lead.agent), x + width - width_of(agent))
     right = canvas.write(left, area.y, agent, s.on(s.AGENT) | s.BOLD)
     if (subject := scene.subject(lead)) != lead.agent:  # its name keeps clear of the agent's
@@ -177,7 +182,7 @@ def _draw_strip(canvas: Canvas, area: Rect, scene: Scene) -> None:
 def _shown(scene: Scene, panel: Panel) -> tuple[Floats, Floats | None, tuple[float, float], str]:
     """What the curve is of, what it is held against, its range, and its name."""
     learner, layer, (low, high) = panel.shown, scene.display.layer, scene.range
-    has_truth = scene.look.truth and scene.world.modelled
+    has_truth = scene.look.truth and scene.world.has_model
     if scene.display.maps == "signals":
         return panel.signal.values, None, (min(low, 0), max(high, 1)), panel.signal.name
     if layer == "visits":

@@ -165,7 +165,7 @@ class Scene:
         known = np.concatenate([learner.task.truth for learner in learners])
         if np.isnan(known).any():
             known = np.concatenate([known, *(learner.values for learner in learners)])
-        if (recording := self.session.lab.setup.recording) and not self.world.modelled:
+        if (recording := self.session.lab.setup.recording) and not self.world.has_model:
             known = np.append(known, recording.reward[:1000])
         if not np.isnan(known).any():
             first = self.session.lab.setup.init.numbers
@@ -218,5 +218,5 @@ class Scene:
     def warning(self) -> str:
         """What the numbers must not be read without."""
         caveats = (panel.shown.caveat for panel in self.panels)
-        why = self.lead.learner.task.no_value if self.world.modelled else ""
+        why = self.lead.learner.task.no_value if self.world.has_model else ""
         return next(filter(None, caveats), f"There is {why}." if why else "")

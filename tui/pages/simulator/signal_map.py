@@ -22,8 +22,8 @@ def signal_map(scene: Scene, window: Window, panel: Panel) -> Map:
     scale, zero = {"value": (scene.scale, s.HEAT), "credit": (1.0, s.GLOW), "chance": (1.0, s.GREY)}[
         signal.kind
     ]
-    tiles = heat_tiles(window, signal.values, world.live, scale, zero=zero)
-    live = (states >= 0) & world.live[states]
+    tiles = heat_tiles(window, signal.values, world.nonterminal, scale, zero=zero)
+    live = (states >= 0) & world.nonterminal[states]
     here = np.where(live, signal.values[states], np.nan)
     known = np.isfinite(here)
     waiting = live & (False if signal.waiting is None else signal.waiting[states])
@@ -69,5 +69,5 @@ def _put_chances(world: World, window: Window, tiles: Tiles, panel: Panel, chanc
         chosen[world.pairs(visit.state)], shown[visit.state] = 0.0, chances[visit.pair]
         chosen[visit.pair] = 1.0
         tiles.change = np.where(window.states == visit.state, change[visit.pair], np.nan)
-        tiles.lines |= heat_tiles(window, shown, world.live, 1.0).lines
+        tiles.lines |= heat_tiles(window, shown, world.nonterminal, 1.0).lines
     put_policy(panel.shown, window, tiles, chosen, shown, 1.0)

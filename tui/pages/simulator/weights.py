@@ -24,7 +24,7 @@ def draw_weights(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None
     """A caption, and bars in the rows under it."""
     weights, change = panel.shown.weights, panel.marks.weight_change
     if weights is None:
-        count = int(scene.world.live.sum())
+        count = int(scene.world.nonterminal.sum())
         words = f"a table: {plural(count, 'estimate')}", "a table"
         canvas.write(area.x, area.y, fitting(area.width, *words), s.FAINT)
         return

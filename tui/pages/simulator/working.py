@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from tdlab.explain.explanation import Sum, Working
+from tdlab.explain.explanation import Equation, Working
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing import sums
 from tdlab.tui.drawing.canvas import Canvas, Rect
@@ -44,7 +44,7 @@ def draw_workings(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Pan
         canvas.write(corner.x + 2, corner.y, MORE, s.FAINT)
 
 
-def _distinct_sums(workings: Sequence[Working]) -> list[Sum]:
+def _distinct_sums(workings: Sequence[Working]) -> list[Equation]:
     return list(dict.fromkeys(one for working in workings for one in working.sums))
 
 

@@ -26,7 +26,7 @@ def world_map(scene: Scene, window: Window, panel: Panel) -> Map:
     """Names, the agent and its trail."""
     world, width, tall = scene.world, window.tile_width, window.tile_height > 1
     tiles = Tiles.plain(window)
-    tiles.colours[(window.states >= 0) & ~world.live[window.states]] = s.END
+    tiles.colours[(window.states >= 0) & ~world.nonterminal[window.states]] = s.END
     signs: dict[int, tuple[str, int]] = {}
     visits = panel.told.visits[-TRAIL:]
     for age, visit in zip(range(len(visits), 0, -1), visits, strict=True):
@@ -46,10 +46,10 @@ def world_map(scene: Scene, window: Window, panel: Panel) -> Map:
     for cell in (cell for cell in cells if cell is not None and window.states[cell] >= 0):
         state = int(window.states[cell])
         sign, ink = signs.get(state, ("", s.DIM))
-        name = world.label(state) if named and world.live[state] else ""
+        name = world.label(state) if named and world.nonterminal[state] else ""
         mark = "" if world.layout.is_list and name else world.layout.marks.get(state, "").lstrip("~")
         mark = special.get(state, "" if mark == name else mark)
-        if not world.live[state] and not sign:
+        if not world.nonterminal[state] and not sign:
             ink = end_ink(mark)
         if tall and name:
             tiles.put(window, cell, name, row=window.middle - 1)
@@ -92,7 +92,7 @@ def landmarks(world: World) -> dict[int, str]:
     own = {
         state: mark
         for state, mark in marks.items()
-        if world.live[state] and mark not in ("S", world.label(state))
+        if world.nonterminal[state] and mark not in ("S", world.label(state))
     }
     return own | {state: f"={GROUP_MARKS[group % 26]}" for state, group in world.groups.items()}
 
@@ -103,5 +103,5 @@ def _names_fit(world: World, window: Window) -> bool:
     return world.layout.is_list or all(
         width_of(world.label(state)) <= window.tile_width
         for state in window.states.tolist()
-        if state >= 0 and world.live[state]
+        if state >= 0 and world.nonterminal[state]
     )

@@ -64,7 +64,7 @@ def draw_zoom(canvas: Canvas, area: Rect, scene: Scene) -> None:
         draw_actions(canvas, x, y, window, scene, panel)
         draw_names(canvas, x, y, window, scene, panel)
         draw_travel(canvas, x, y, window, scene, panel)
-        if not scene.world.live[panel.agent]:
+        if not scene.world.nonterminal[panel.agent]:
             draw_agent(canvas, x, y, window, scene, panel)
     elif window.tile_height < 3 or panel.learner.method.control:
         draw_agent(canvas, x, y, window, scene, panel)
@@ -80,7 +80,7 @@ def _add_details(scene: Scene, window: Window, panel: Panel, tiles: Tiles, signa
     world, width, signal = scene.world, window.tile_width, panel.signal
     if window.tile_height < 3:
         return
-    for cell in np.flatnonzero((window.states >= 0) & world.live[window.states]).tolist():
+    for cell in np.flatnonzero((window.states >= 0) & world.nonterminal[window.states]).tolist():
         state = int(window.states[cell])
         tiles.put(
             window, cell, fitting(width, f" {world.label(state)}".ljust(width), world.label(state)), row=0
