@@ -116,7 +116,7 @@ TOPICS = {
 
 
 def _toy(name: str, arguments: Mapping[str, str]) -> Table:
-    from tdlab.envs.from_gymnasium import describe  # Gymnasium takes a tenth of a second to load
+    from tdlab.envs.adapters.from_gymnasium import describe  # Gymnasium takes a tenth of a second to load
 
     table = describe(name, arguments).description
     assert isinstance(table, Table)

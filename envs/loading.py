@@ -89,7 +89,7 @@ def load_world(
         if isinstance(description, Grid):
             description = structs.replace(description, map=text_of(cells_of(description.map)))
     elif _is_id(name):
-        from tdlab.envs.from_gymnasium import describe  # Gymnasium takes a tenth of a second to load
+        from tdlab.envs.adapters.from_gymnasium import describe  # Gymnasium takes a tenth of a second to load
 
         description, note, max_steps = describe(name, rest)
     else:

@@ -13,8 +13,8 @@ from tdlab.errors import InputError, quote
 def describe_object(given: object) -> tuple[Description, str, int | None]:
     """With what it was taken for, and any time limit."""
     if "gymnasium" in sys.modules and isinstance(given, sys.modules["gymnasium"].Env):
-        from tdlab.envs.from_gymnasium import describe
-        from tdlab.envs.live import lent
+        from tdlab.envs.adapters.from_gymnasium import describe
+        from tdlab.envs.adapters.live import lent
 
         return describe(lent(given), {})
     if isinstance(given, Mapping) and given.keys() == {"P", "R"}:

@@ -124,7 +124,8 @@ class World:
         self.features = self._features(description.features, description.weights)
 
     def __repr__(self) -> str:
-        return f"<World {self.name}: {len(self.reported_states):,} states, actions {', '.join(self.actions[:12])}>"
+        actions = ", ".join(self.actions[:12])
+        return f"<World {self.name}: {len(self.reported_states):,} states, actions {actions}>"
 
     @cached_property
     def index(self) -> dict[str, int]:

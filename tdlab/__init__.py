@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from tdlab.envs.registration import register_worlds
+from tdlab.envs.adapters.registration import register_worlds
 from tdlab.errors import InputError
 
 if TYPE_CHECKING:

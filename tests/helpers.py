@@ -53,7 +53,7 @@ def driven(world, method, actions, **settings):
 
 
 def added_up(one):
-    """What a Equation's right side comes to."""
+    """What an Equation's right side comes to."""
     signs = {"×": "*", "÷": "/"}
     return eval(
         " ".join(

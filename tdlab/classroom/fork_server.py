@@ -23,7 +23,7 @@ def serve(link: socket.socket) -> None:
     first = receive(link, list[str])
     for module in (
         "tdlab.tui.dialogs",
-        "tdlab.envs.from_gymnasium",
+        "tdlab.envs.adapters.from_gymnasium",
         "textual.drivers.linux_driver",
     ):
         import_module(module)

@@ -24,7 +24,7 @@ from tdlab.learning.feeds import Run
 from tdlab.learning.loop import Goal
 
 if TYPE_CHECKING:
-    from tdlab.envs.live import Mask
+    from tdlab.envs.adapters.live import Mask
     from tdlab.learning.workspace import Workspace
 
 BATCH = 256
@@ -72,7 +72,7 @@ class Player:
     """One copy of the environment."""
 
     def __init__(self, world: World, known: Unmodelled) -> None:
-        from tdlab.envs.live import Live
+        from tdlab.envs.adapters.live import Live
 
         self._world, self._shared = world, _shared(world)
         self._live: Live = Live(known.environment, known.arguments, known.global_chance, known.masked)

@@ -12,7 +12,7 @@ from tdlab.checking.verdict import CHECKED, judge, read_against
 from tdlab.methods import read_spec
 
 
-def scored(text, against=None):
+def judged(text, against=None):
     Path("mine.py").write_text(text)
     return judge("mine.py", against and read_against(against))
 

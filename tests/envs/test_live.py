@@ -13,7 +13,7 @@ from pytest import approx
 from student import Student
 
 from tdlab import InputError, Lab, compare, load_world, open_lab
-from tdlab.envs.live import Live
+from tdlab.envs.adapters.live import Live
 
 HOMEWORK = """
 import random

@@ -15,8 +15,8 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
-from tdlab.envs.observations import WOULD_WORK, name_of, not_finite
-from tdlab.envs.seeding import fixed_randomness
+from tdlab.envs.adapters.observations import WOULD_WORK, name_of, not_finite
+from tdlab.envs.adapters.seeding import fixed_randomness
 from tdlab.errors import InputError, PrivateError, quote
 
 RESET = "reset."  # `--set reset.KEY=VALUE` goes into reset's options

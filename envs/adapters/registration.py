@@ -23,7 +23,9 @@ def _register() -> None:
 
     for row in WORLDS.values():
         gymnasium.register(
-            f"tdlab/{row.gymnasium_name}-v0", "tdlab.envs.environment:WorldEnv", kwargs={"world": row.name}
+            f"tdlab/{row.gymnasium_name}-v0",
+            "tdlab.envs.adapters.environment:WorldEnv",
+            kwargs={"world": row.name},
         )
 
 

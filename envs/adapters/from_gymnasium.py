@@ -13,11 +13,11 @@ from gymnasium.envs.toy_text import TaxiEnv
 from msgspec import structs
 
 from tdlab.envs import toy_text
+from tdlab.envs.adapters.environment import WorldEnv
+from tdlab.envs.adapters.live import MASK_OPTION, Live, literal
+from tdlab.envs.adapters.observations import axes_of, count_of, picture_of, spelt
+from tdlab.envs.adapters.trials import TRIAL_STARTS, TRIAL_STEPS, disagreement, try_out
 from tdlab.envs.description import Outcome, Table, Unmodelled
-from tdlab.envs.environment import WorldEnv
-from tdlab.envs.live import MASK_OPTION, Live, literal
-from tdlab.envs.observations import axes_of, count_of, picture_of, spelt
-from tdlab.envs.trials import TRIAL_STARTS, TRIAL_STEPS, disagreement, try_out
 from tdlab.envs.world import check_size
 from tdlab.errors import InputError, quote
 

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
+from tdlab.envs.adapters.live import Live
 from tdlab.envs.description import Table
-from tdlab.envs.live import Live
 
 TRIAL_STEPS, TRIAL_STARTS = 20_000, 1000
 FALSE_ALARM = 1e-6  # at most this chance of doubting a true table
