@@ -17,6 +17,10 @@ class EndlessError(InputError):
         self.cause = cause
 
 
+class MethodError(InputError):
+    """A method is written in a way that tdlab cannot run. The message says what to change."""
+
+
 class PrivateError(InputError):
     """An error whose message may quote the user's code or paths. A class is shown only its summary."""
 

@@ -12,7 +12,7 @@ from gymnasium import spaces, wrappers
 from gymnasium.envs.toy_text import TaxiEnv
 from msgspec import structs
 
-from tdlab.envs import toy_text
+from tdlab.envs.adapters import toy_text
 from tdlab.envs.adapters.environment import WorldEnv
 from tdlab.envs.adapters.live import MASK_OPTION, Live, literal
 from tdlab.envs.adapters.observations import axes_of, count_of, picture_of, spelt
