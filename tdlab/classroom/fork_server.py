@@ -12,7 +12,7 @@ import subprocess
 import sys
 from importlib import import_module
 
-from tdlab.classroom.wire import receive
+from tdlab.classroom.transport import receive_message
 
 
 def serve(link: socket.socket) -> None:
@@ -20,7 +20,7 @@ def serve(link: socket.socket) -> None:
     from tdlab.learning.engine import Engine, compiler_process
     from tdlab.methods import METHODS
 
-    first = receive(link, list[str])
+    first = receive_message(link, list[str])
     for module in (
         "tdlab.tui.dialogs",
         "tdlab.envs.adapters.from_gymnasium",

@@ -1,4 +1,4 @@
-"""Starting a class: the port, the gateway and the record."""
+"""Starts a class from the teacher's process: it opens the port, chooses the record and runs the gateway."""
 
 import errno
 import ipaddress
@@ -10,35 +10,43 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 
-from tdlab.classroom.door import check_code, new_code
-from tdlab.classroom.messages import Ready, Report, Settings, ToTeacher
+from tdlab.classroom.login import check_join_code, new_join_code
+from tdlab.classroom.messages import ClassStatus, Ready, Settings, ToTeacher
 from tdlab.classroom.record import record_path
-from tdlab.classroom.wire import packed, receive, start_helper
+from tdlab.classroom.transport import encode_message, receive_message, start_process
 from tdlab.classroom.work import handout_of
 from tdlab.errors import InputError, quote
 from tdlab.tui.drawing.palette import Palette
 from tdlab.tui.room import Room
 from tdlab.tui.session import Session
 
+HIGHEST_PORT = 65535
+GATEWAY_EXIT_SECONDS = 5
+
 
 def _listen(address: str, port: int) -> socket.socket:
+    """Return a listening socket, or raise an InputError that says why there can be none."""
     try:
-        family = socket.getaddrinfo(address, port, type=socket.SOCK_STREAM)[0][0]
+        family, *_ = socket.getaddrinfo(address, port, type=socket.SOCK_STREAM)[0]
         return socket.create_server((address, port), family=family, backlog=1024)
     except (OSError, UnicodeError) as error:
-        if getattr(error, "errno", 0) == errno.EADDRINUSE:
-            raise InputError(
-                f"Port {port} is already in use. Choose another, as in --port {port % 65535 + 1}."
-            ) from error
-        if isinstance(error, PermissionError):
-            raise InputError(f"Port {port} needs root. Choose one above 1023 with --port.") from error
-        raise InputError(
-            f"Cannot listen on {quote(address)}: it is not an address of this machine."
-        ) from error
+        if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
+            next_port = port % HIGHEST_PORT + 1
+            message = f"Port {port} is already in use. Choose another, as in --port {next_port}."
+        elif isinstance(error, PermissionError):
+            message = f"Port {port} needs root. Choose one above 1023 with --port."
+        else:
+            message = f"Cannot listen on {quote(address)}: it is not an address of this machine."
+        raise InputError(message) from error
 
 
-class Class:
-    """A running gateway. Use it in a `with` block, which ends the class."""
+def _built_in_method_names(session: Session) -> list[str]:
+    """Return the names of the lab's methods, leaving out the teacher's own, which are never compiled."""
+    return [spec.method.name for spec in session.lab.setup.specs if not spec.method.function]
+
+
+class HostedClass:
+    """A running gateway. Use it in a `with` block, which ends the class on exit."""
 
     def __init__(
         self,
@@ -46,52 +54,72 @@ class Class:
         palette: Palette,
         address: str,
         port: int,
-        code: str | None,
-        copies: int,
+        join_code: str | None,
+        max_copies: int,
         self_paced: bool,
         record: str | None,
     ) -> None:
+        """Start the gateway and wait until it is listening.
+
+        Without a join code, a random one is used. Without a `record` path, answers go to the data folder.
+        """
         if sys.platform == "win32":
             raise InputError(
                 "Hosting needs Linux or macOS; on Windows, use WSL. Students can join from anything."
             )
-        code = new_code() if code is None else check_code(code)
+        join_code = new_join_code() if join_code is None else check_join_code(join_code)
         with _listen(address, port) as listener:
-            bound, port = listener.getsockname()[:2]
+            bound_address, bound_port = listener.getsockname()[:2]
             self.record = record_path(record)
-            self._gateway, self.link = start_helper("tdlab.classroom.gateway", listener.fileno())
-        # These are compiled first. A method of the teacher's own is never compiled.
-        methods = [spec.method.name for spec in session.lab.setup.specs if not spec.method.function]
-        own_lab = handout_of(session) if self_paced else None
-        self.link.sendall(packed(Settings(code, palette, copies, methods, os.fsencode(self.record), own_lab)))
-        if not isinstance(ready := receive(self.link, ToTeacher), Ready):
-            raise InputError(ready.why if ready else "The SSH server could not start.")
-        where = ipaddress.ip_address(bound)
-        name = socket.gethostname() if where.is_unspecified else bound
-        self.room = Room(f"ssh -p {port} yourname@{name}", code, ready.fingerprint, where.is_loopback)
+            self._gateway, self.link = start_process("tdlab.classroom.gateway", listener.fileno())
 
-    def __enter__(self) -> Class:
+        settings = Settings(
+            join_code=join_code,
+            palette=palette,
+            max_copies=max_copies,
+            methods_to_compile_first=_built_in_method_names(session),
+            record_path=os.fsencode(self.record),
+            self_paced_handout=handout_of(session) if self_paced else None,
+        )
+        self.link.sendall(encode_message(settings))
+        fingerprint = self._wait_for_fingerprint()
+
+        bound_ip = ipaddress.ip_address(bound_address)
+        host_name = socket.gethostname() if bound_ip.is_unspecified else bound_address
+        ssh_command = f"ssh -p {bound_port} yourname@{host_name}"
+        self.room = Room(ssh_command, join_code, fingerprint, bound_ip.is_loopback)
+
+    def _wait_for_fingerprint(self) -> str:
+        """Return the host key's fingerprint once the gateway is ready. Raise InputError if it fails."""
+        reply = receive_message(self.link, ToTeacher)
+        if isinstance(reply, Ready):
+            return reply.fingerprint
+        raise InputError(reply.text if reply else "The SSH server could not start.")
+
+    def __enter__(self) -> HostedClass:
         return self
 
     def __exit__(self, *_: object) -> None:
+        """Ask the gateway to end the class, and kill it if it takes too long."""
         self.link.close()
         self._gateway.terminate()
         try:
-            self._gateway.wait(5)
+            self._gateway.wait(GATEWAY_EXIT_SECONDS)
         except subprocess.TimeoutExpired:
             self._gateway.kill()
 
-    def serve_unattended(self, say: Callable[[str], None]) -> None:
-        """Until ctrl+c or a signal."""
-        for ending in (signal.SIGTERM, signal.SIGHUP):
-            if signal.getsignal(ending) != signal.SIG_IGN:  # nohup
-                signal.signal(ending, signal.default_int_handler)
-        working = 0
+    def serve_unattended(self, print_line: Callable[[str], None]) -> None:
+        """Print problems, and the number of students at work, until ctrl+c, SIGTERM or SIGHUP arrives."""
+        for signal_number in (signal.SIGTERM, signal.SIGHUP):
+            # A signal that is ignored, as SIGHUP is under nohup, stays ignored.
+            if signal.getsignal(signal_number) != signal.SIG_IGN:
+                signal.signal(signal_number, signal.default_int_handler)
+        students_working = 0
         with suppress(KeyboardInterrupt):
-            while message := receive(self.link, ToTeacher):
-                if not isinstance(message, Report):
-                    say(message.why)
-                elif message.exploring != working:
-                    working = message.exploring
-                    say(f"{working} working")
+            while message := receive_message(self.link, ToTeacher):
+                if not isinstance(message, ClassStatus):
+                    print_line(message.text)
+                elif message.exploring != students_working:
+                    students_working = message.exploring
+                    print_line(f"{students_working} working")
             raise InputError("The SSH server has stopped.")

@@ -1,22 +1,41 @@
-"""What a guest may use. docs/classroom.md states each of these."""
+"""The limits on what a student may use. docs/classroom.md states each of them."""
 
-SEATS = 500
-COPIES = 100  # the default; each takes some 25 MB
-LARGEST_TERMINAL = (250, 70)
-INPUT_RATE, INPUT_BURST = 2000, 8000  # bytes a second, and at once; the rest is dropped
-INPUT_FLOOD = 1 << 20  # dropped bytes, after which the guest is sent away
-HELD_BYTES = 32 << 10  # unsent to one guest, above which frames are skipped
-COPY_REST = 4.0  # seconds of rest for each second of long work: a fifth of a core
-COPY_MEMORY = 768 << 20  # address space, beyond what it starts with
+# The size of a class. Each copy takes about 25 MB of memory.
+MAX_SEATS = 500
+DEFAULT_COPIES = 100
+
+# Logging in.
+LOGIN_TIMEOUT_SECONDS = 120
+MAX_WAITING_LOGINS = 600
+MAX_NAME_LENGTH = 32
+
+# Wrong join codes. A burst of them is checked at once, and later ones at a steady rate.
+GUESS_BURST_PER_ADDRESS = 60
+GUESSES_PER_SECOND_PER_ADDRESS = 5.0
+GUESS_BURST_OVERALL = 300
+GUESSES_PER_SECOND_OVERALL = 20.0
+
+# Input beyond the burst and the rate is dropped. A student is disconnected once too much has been dropped.
+INPUT_BURST_BYTES = 8000
+INPUT_BYTES_PER_SECOND = 2000
+MAX_DROPPED_INPUT_BYTES = 1 << 20
+
+# Output. Frames are skipped while more than `MAX_UNSENT_BYTES` are waiting to go to a student.
+MAX_TERMINAL_COLUMNS = 250
+MAX_TERMINAL_ROWS = 70
+MAX_UNSENT_BYTES = 32 << 10
+
+# A copy rests for this many seconds after each second of long work, so it uses a fifth of a core.
+COPY_REST_RATIO = 4.0
 COPY_CPU_SECONDS = 3600
-FROZEN_SECONDS = 20.0  # a copy that answers nothing for this long is ended
-LOGIN_SECONDS = 120
-WAITING_LOGINS = 600
-FREE_GUESSES, GUESSES_A_SECOND = 60, 5.0  # wrong codes from one address
-ALL_FREE_GUESSES, ALL_GUESSES_A_SECOND = 300, 20.0  # and from all together
-LONGEST_NAME = 32  # characters; the rest is dropped
-ANSWERS = 2000  # recorded from one connection
-REPORTED_ERRORS = 5  # different ones from one copy
-LARGEST_WORK = 2 << 20  # bytes of a student's recipe
-KEPT_LABS = 5  # from one connection
-SHELF_BYTES = 1 << 30  # for all kept labs
+# A copy may use this much address space beyond what it starts with.
+COPY_MEMORY_BYTES = 768 << 20
+# A copy that does not answer a ping for this long is ended.
+PING_TIMEOUT_SECONDS = 20.0
+MAX_ERRORS_PER_COPY = 5
+
+# What is stored. "Work" is the encoded recipe of a student's lab.
+MAX_ANSWERS_PER_SEAT = 2000
+MAX_WORK_BYTES = 2 << 20
+MAX_KEPT_LABS_PER_SEAT = 5
+MAX_LAB_STORE_BYTES = 1 << 30

@@ -1,4 +1,4 @@
-"""All that the teacher's process, the gateway and the students' copies say to each other."""
+"""The messages that pass between the teacher's process, the gateway and the students' copies."""
 
 from typing import Annotated
 
@@ -8,88 +8,113 @@ from tdlab.tui.drawing.palette import Palette
 from tdlab.tui.questions import Question
 from tdlab.tui.room import Explorer, Vote
 
-Size = tuple[int, int]  # columns, rows
-Line = Annotated[str, Meta(max_length=2000)]
+MAX_TEXT_LENGTH = 2000
+
+Size = tuple[int, int]  # This is (columns, rows).
+ShortText = Annotated[str, Meta(max_length=MAX_TEXT_LENGTH)]
 
 
 class Message(Struct, frozen=True, tag=True):
-    """Its class's name goes with it."""
+    """A message is encoded with the name of its class, so that the receiver can tell which kind it is."""
 
 
 class Handout(Message, frozen=True):
-    """What a copy starts from. The gateway only stores these bytes; `work.py` reads them."""
+    """What a copy starts from. The gateway only stores these bytes, and `work.py` decodes them.
 
-    materials: bytes  # always the teacher's
-    work: bytes  # the teacher's, or a student's
+    The materials always come from the teacher. The work may be the teacher's or a student's.
+    """
+
+    materials: bytes
+    work: bytes
 
 
 # From the teacher to the gateway.
 
 
 class Settings(Message, frozen=True):
-    code: str
+    """How to run the class. This is the first message that the gateway receives."""
+
+    join_code: str
     palette: Palette
-    copies: int
-    methods: list[str]  # to compile first
-    record: bytes  # its path, as the system spells it
-    own_lab: Handout | None  # with this, there is no teacher
+    max_copies: int
+    methods_to_compile_first: list[str]
+    record_path: bytes  # The path is encoded with `os.fsencode`.
+    self_paced_handout: Handout | None  # If this is given, there is no teacher to follow.
 
 
 class Frame(Message, frozen=True):
-    size: Size  # of the terminals that it is for
+    """The cells of the teacher's screen, drawn for terminals of one size."""
+
+    size: Size
     glyphs: bytes
     styles: bytes
-    clusters: dict[int, str]
+    clusters: dict[int, str]  # Some glyph codes stand for a letter with combining marks, given here.
 
 
-class Asking(Message, frozen=True):
-    poll: int = 0
+class PollState(Message, frozen=True):
+    """The poll on the teacher's screen. With the default values, there is none."""
+
+    number: int = 0
     question: Question | None = None
     revealed: bool = False
 
 
 class Recall(Message, frozen=True):
-    why: str
+    """Close every copy, so that all the students follow the teacher again."""
+
+    reason: str
 
 
-class Fetch(Message, frozen=True):
+class FetchLab(Message, frozen=True):
+    """Send the teacher the lab that the student in this seat is offering."""
+
     seat: int
 
 
-ToGateway = Frame | Asking | Handout | Recall | Fetch
+ToGateway = Frame | PollState | Handout | Recall | FetchLab
 
 # From the gateway to the teacher.
 
 
 class Ready(Message, frozen=True):
+    """The SSH server is listening, with the host key that has this fingerprint."""
+
     fingerprint: str
 
 
-class Trouble(Message, frozen=True):
-    why: str
+class Problem(Message, frozen=True):
+    """Something has gone wrong that the teacher should read about."""
+
+    text: str
 
 
-class Report(Message, frozen=True):
+class ClassStatus(Message, frozen=True):
+    """Who is in the class, and what the gateway needs from the teacher."""
+
     watching: int
     exploring: int
     explorers: list[Explorer]
-    votes: list[Vote]  # since the last report
-    sizes: set[Size]  # to draw
-    missing: set[Size]  # of those, the ones that the gateway has no frame of
+    new_votes: list[Vote]
+    sizes_to_draw: set[Size]
+    sizes_without_frame: set[Size]
     wants_handout: bool
 
 
-class Fetched(Message, frozen=True):
+class FetchedLab(Message, frozen=True):
+    """The reply to `FetchLab`. The handout is None if the lab is no longer on offer."""
+
     seat: int
-    handout: Handout | None  # None if it is no longer on offer
+    handout: Handout | None
 
 
-ToTeacher = Ready | Trouble | Report | Fetched
+ToTeacher = Ready | Problem | ClassStatus | FetchedLab
 
 # From the gateway to a copy.
 
 
 class Start(Message, frozen=True):
+    """What a copy needs to start its app. This is the first message that it receives."""
+
     handout: Handout
     palette: Palette
     seat: int
@@ -98,7 +123,7 @@ class Start(Message, frozen=True):
 
 
 class Ping(Message, frozen=True):
-    """A copy sends it back, to show that it is alive."""
+    """A copy sends this back, to show that it is not frozen."""
 
     resized: bool = False
 
@@ -107,36 +132,49 @@ class Ping(Message, frozen=True):
 
 
 class Hello(Message, frozen=True):
-    """Its first message, sent before it has read anything of the student's."""
+    """A copy's first message, sent before it has read anything from the student."""
 
     pid: int
 
 
 class Progress(Message, frozen=True):
+    """The present state of a student's lab."""
+
     work: bytes
-    about: Line
-    command: Line  # that opens it at home, if any does
-    changed: bool  # since the copy began
-    offered: bool
+    summary: ShortText
+    command: ShortText  # This opens the lab's setup at home. It is empty if no command can.
+    changed: bool  # The lab differs from the one that the copy started with.
+    offered: bool  # The student has offered it to the class.
 
 
 class Answered(Message, frozen=True):
-    where: Line  # the lesson and its page
-    question: Question  # with no answer yet
-    typed: Line  # empty if it was passed by
+    """The student has answered a lesson's question, or skipped it if `typed` is empty.
+
+    The question has no right answer yet. That comes in `Solved`, once the next page has worked it out.
+    """
+
+    asked_in: ShortText  # This names the lesson and its page.
+    question: Question
+    typed: ShortText
 
 
 class Solved(Message, frozen=True):
-    where: Line
+    """The student has reached the page that shows the right answer to a lesson's question."""
+
+    asked_in: ShortText
     answer: float
 
 
 class Failed(Message, frozen=True):
-    why: Line  # for the teacher alone, since it may quote their code
+    """An error whose text is for the teacher alone, because it may quote the teacher's code."""
+
+    error: ShortText
 
 
 class Done(Message, frozen=True):
-    follows: bool  # or else leaves
+    """The student has finished with the copy, and either follows the teacher again or leaves the class."""
+
+    follows: bool
 
 
 FromCopy = Hello | Ping | Progress | Answered | Solved | Failed | Done

@@ -26,8 +26,8 @@ from tdlab.classroom.messages import (
     Solved,
     Start,
 )
-from tdlab.classroom.wire import packed, receive
-from tdlab.classroom.work import Materials, lesson_at, opened, work_of
+from tdlab.classroom.transport import encode_message, receive_message
+from tdlab.classroom.work import Materials, lesson_at, open_handout, work_of
 from tdlab.errors import InputError
 from tdlab.lab.lab import Lab
 from tdlab.learning.engine import Engine
@@ -46,8 +46,8 @@ from tdlab.tui.wording import title
 
 
 def guest_session(handout: Handout) -> tuple[GuestSession, Materials]:
-    materials, work, setup = opened(handout)
-    engine = Engine(in_background=True, uses_helper=False, rest=limits.COPY_REST, cores=1)
+    materials, work, setup = open_handout(handout)
+    engine = Engine(in_background=True, uses_helper=False, rest=limits.COPY_REST_RATIO, cores=1)
     session = GuestSession(Lab(setup, engine=engine))
     session.motion.enabled = False  # ten frames a key, for a whole class, would keep everyone's keys waiting
     session.look.dark = work.look.dark
@@ -101,7 +101,7 @@ class Reporter:
         self._last, command = (work, offered), ""
         with suppress(InputError):
             command = command_for(session)
-        if len(work) > limits.LARGEST_WORK:
+        if len(work) > limits.MAX_WORK_BYTES:
             session.tell("This lab has grown too large to keep or to offer.", alarm=True)
         else:
             command = command if len(command) <= 2000 else ""
@@ -133,15 +133,15 @@ class GuestApp(TdlabApp):
         super().form(title, fields, self._redacted()(then))
 
     def _report_error(self, text: str) -> None:
-        if text not in self._reported_errors and len(self._reported_errors) < limits.REPORTED_ERRORS:
+        if text not in self._reported_errors and len(self._reported_errors) < limits.MAX_ERRORS_PER_COPY:
             self._reported_errors.add(text)
             self._send(Failed(text[:2000]))
 
     def _send(self, message: FromCopy) -> None:
-        self._link.sendall(packed(message))
+        self._link.sendall(encode_message(message))
 
     def _hear(self) -> None:
-        if (ping := receive(self._link, Ping)) is None:
+        if (ping := receive_message(self._link, Ping)) is None:
             os._exit(0)
         if ping.resized:
             signal.raise_signal(signal.SIGWINCH)
@@ -164,12 +164,12 @@ class GuestApp(TdlabApp):
 
 def live(link: socket.socket, terminal: int) -> None:
     """All that a forked child does."""
-    link.sendall(packed(Hello(os.getpid())))
+    link.sendall(encode_message(Hello(os.getpid())))
     for descriptor in (0, 1):  # errors stay where the fork server's go: nowhere
         os.dup2(terminal, descriptor)
     os.close(terminal)
     _confine()
-    start = receive(link, Start)
+    start = receive_message(link, Start)
     os.environ.clear()
     os.environ["TERM"] = "xterm" if start.palette.depth == "16" else "xterm-256color"
     if start.palette.depth == "none":
@@ -182,7 +182,7 @@ def _confine() -> None:
     wanted = {resource.RLIMIT_CORE: 0, resource.RLIMIT_CPU: limits.COPY_CPU_SECONDS}
     if sys.platform == "linux":
         pages = int(Path("/proc/self/statm").read_text().split()[5])
-        wanted[resource.RLIMIT_DATA] = pages * resource.getpagesize() + limits.COPY_MEMORY
+        wanted[resource.RLIMIT_DATA] = pages * resource.getpagesize() + limits.COPY_MEMORY_BYTES
     for limit, most in wanted.items():
         with suppress(ValueError):  # it is lower already
             resource.setrlimit(limit, (most, most))

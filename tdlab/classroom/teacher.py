@@ -1,14 +1,15 @@
-"""The teacher's app: it sends its picture and its questions to the gateway, and hears from the class."""
+"""The teacher's app, which sends its frames and polls to the gateway and receives the state of the class."""
 
 import asyncio
 import socket
 from contextlib import suppress
 from time import perf_counter
+from typing import NamedTuple
 
-from tdlab.classroom import messages as m
-from tdlab.classroom.broadcast import frame_of
-from tdlab.classroom.wire import messages, packed
-from tdlab.classroom.work import handout_of, opened
+from tdlab.classroom import messages
+from tdlab.classroom.broadcast import canvas_to_frame
+from tdlab.classroom.transport import encode_message, read_messages
+from tdlab.classroom.work import handout_of, open_handout
 from tdlab.errors import InputError
 from tdlab.tui.actions.teaching import visit
 from tdlab.tui.app import TdlabApp
@@ -19,27 +20,44 @@ from tdlab.tui.pages.roster import Roster
 from tdlab.tui.room import Room
 from tdlab.tui.session import Session
 
-# Seconds between frames to the class: at least, and for each follower. A large class sees less of the motion.
-NEWS_GAP, MOTION_GAP = (0.03, 0.0002), (0.11, 0.0006)
+
+class FrameInterval(NamedTuple):
+    """The least time between frames that are sent to the class, which grows with the size of the class."""
+
+    min_seconds: float
+    seconds_per_follower: float
+
+    def seconds_for(self, followers: int) -> float:
+        return max(self.min_seconds, self.seconds_per_follower * followers)
+
+
+# Frames that only continue an animation are sent less often, so a large class sees less of the motion.
+CONTENT_INTERVAL = FrameInterval(min_seconds=0.03, seconds_per_follower=0.0002)
+ANIMATION_INTERVAL = FrameInterval(min_seconds=0.11, seconds_per_follower=0.0006)
 
 
 class TeacherApp(TdlabApp):
-    def __init__(self, session: Session, palette: Palette, room: Room, link: socket.socket) -> None:
+    """The ordinary app, with a link to the gateway of a class."""
+
+    def __init__(self, session: Session, palette: Palette, room: Room, gateway_link: socket.socket) -> None:
         super().__init__(session, palette)
-        self._room, self._link, session.room = room, link, room
-        self._sizes: set[m.Size] = set()
-        self._sent: dict[m.Size, Canvas] = {}
-        self._stale = asyncio.Event()
-        self._announced = m.Asking()
+        session.room = room
+        self._room = room
+        self._gateway_link = gateway_link
+        self._sizes_to_draw: set[messages.Size] = set()
+        self._sent_canvases: dict[messages.Size, Canvas] = {}
+        self._needs_broadcast = asyncio.Event()
+        self._announced_poll = messages.PollState()
 
     def on_mount(self) -> None:
-        self.run_worker(self._hear_class())
+        self.run_worker(self._talk_to_gateway())
 
     def drawing(self) -> None:
-        self._stale.set()
+        """Note that the teacher's screen is being redrawn, so the class needs a new frame too."""
+        self._needs_broadcast.set()
 
-    def _send(self, message: m.ToGateway) -> None:
-        self._gateway.write(packed(message))
+    def _send_to_gateway(self, message: messages.ToGateway) -> None:
+        self._gateway_writer.write(encode_message(message))
 
     def _announce_poll(self) -> None:
         """Tell the gateway if a poll has opened or closed.
@@ -48,77 +66,126 @@ class TeacherApp(TdlabApp):
         that anything of the poll can be seen.
         """
         poll = self._room.poll
-        asking = m.Asking(poll.number, poll.question, poll.revealed) if poll else m.Asking()
-        if (asking.poll, asking.revealed) != (self._announced.poll, self._announced.revealed):
-            self._announced = asking
-            self._send(asking)
+        state = (
+            messages.PollState(poll.number, poll.question, poll.revealed) if poll else messages.PollState()
+        )
+        if state.number != self._announced_poll.number or state.revealed != self._announced_poll.revealed:
+            self._announced_poll = state
+            self._send_to_gateway(state)
 
-    async def _hear_class(self) -> None:
-        reader, self._gateway = await asyncio.open_connection(sock=self._link)
+    async def _talk_to_gateway(self) -> None:
+        """Broadcast frames and handle the gateway's messages. If the gateway stops, tell the teacher."""
+        reader, self._gateway_writer = await asyncio.open_connection(sock=self._gateway_link)
         room = self._room
-        room.call_back = lambda why: self._send(m.Recall(why))
-        room.fetch = lambda seat: self._send(m.Fetch(seat))
-        broadcasting = self.run_worker(self._broadcast())
-        async for message in messages(reader, m.ToTeacher):
-            if isinstance(message, m.Report) and not self._take_report(message):
-                continue
-            if isinstance(message, m.Fetched):
-                with self.session.guarded():
-                    self._show(message)
-            elif isinstance(message, m.Trouble):
-                self.session.tell(message.why, alarm=True)
-            self.changed()
-        broadcasting.cancel()
-        room.watching, room.exploring, room.explorers = 0, 0, []
+        room.call_back = lambda reason: self._send_to_gateway(messages.Recall(reason))
+        room.fetch = lambda seat: self._send_to_gateway(messages.FetchLab(seat))
+        broadcaster = self.run_worker(self._broadcast_frames())
+
+        async for message in read_messages(reader, messages.ToTeacher):
+            needs_redraw = self._handle_gateway_message(message)
+            if needs_redraw:
+                self.changed()
+
+        broadcaster.cancel()
+        room.watching = 0
+        room.exploring = 0
+        room.explorers = []
         self.session.tell("The SSH server has stopped. Save the lab, and start tdlab host again.", alarm=True)
         self.changed()
 
-    def _take_report(self, report: m.Report) -> bool:
-        """True if anything has to be drawn for it."""
-        room = self._room
-        before = room.watching, room.exploring, room.offers
-        room.watching, room.exploring, room.explorers = report.watching, report.exploring, report.explorers
-        for vote in report.votes:
-            room.polls[vote.poll - 1].votes[vote.seat] = vote
-        self._sizes = report.sizes
-        self._sent = {size: self._sent[size] for size in self._sent.keys() & report.sizes - report.missing}
-        if report.wants_handout:
-            self._announce_poll()
-            self._send(handout_of(self.session))
-        counts_differ = before != (room.watching, room.exploring, room.offers)
-        return bool(counts_differ or report.votes or report.missing) or isinstance(self.session.page, Roster)
+    def _handle_gateway_message(self, message: messages.ToTeacher) -> bool:
+        """Act on a message from the gateway, and return whether the screen must be redrawn."""
+        match message:
+            case messages.ClassStatus():
+                return self._apply_class_status(message)
+            case messages.FetchedLab():
+                with self.session.guarded():
+                    self._show_student_lab(message)
+            case messages.Problem(text):
+                self.session.tell(text, alarm=True)
+        return True
 
-    def _show(self, fetched: m.Fetched) -> None:
+    def _apply_class_status(self, status: messages.ClassStatus) -> bool:
+        """Take in the counts, votes and sizes, and send a handout if one is wanted.
+
+        Return whether the screen must be redrawn.
+        """
+        room = self._room
+        counts_before = (room.watching, room.exploring, room.offers)
+        room.watching = status.watching
+        room.exploring = status.exploring
+        room.explorers = status.explorers
+        for vote in status.new_votes:
+            room.polls[vote.poll - 1].votes[vote.seat] = vote
+
+        # Forget the canvases that the gateway does not have, so that they are sent even if unchanged.
+        self._sizes_to_draw = status.sizes_to_draw
+        sizes_with_frame = status.sizes_to_draw - status.sizes_without_frame
+        self._sent_canvases = {
+            size: canvas for size, canvas in self._sent_canvases.items() if size in sizes_with_frame
+        }
+
+        if status.wants_handout:
+            self._announce_poll()
+            self._send_to_gateway(handout_of(self.session))
+
+        counts_changed = counts_before != (room.watching, room.exploring, room.offers)
+        roster_is_shown = isinstance(self.session.page, Roster)
+        return bool(counts_changed or status.new_votes or status.sizes_without_frame or roster_is_shown)
+
+    def _show_student_lab(self, fetched: messages.FetchedLab) -> None:
+        """Put a student's lab on the teacher's screen, or raise InputError if it is gone or invalid."""
         if fetched.handout is None:
             raise InputError("That lab is no longer on offer.")
         try:
-            _, work, setup = opened(fetched.handout)
+            _, work, setup = open_handout(fetched.handout)
         except InputError as error:
             raise InputError(f"That lab cannot be shown. {error}") from error
         visit(self.session, fetched.seat, setup, work.step, work.look, work.display)
 
-    async def _broadcast(self) -> None:
-        """After the teacher's own frame, and one size at a time, so that the teacher's keys come first."""
-        room, step, news_at, sent_at = self._room, 0, 0.0, 0.0
-        while await self._stale.wait():
-            self._stale.clear()
+    async def _broadcast_frames(self) -> None:
+        """Send frames to the class whenever the teacher's screen has been redrawn, at a limited rate."""
+        last_sent_step = 0
+        last_content_time = 0.0
+        last_frame_time = 0.0
+        while True:
+            await self._needs_broadcast.wait()
+            self._needs_broadcast.clear()
+
             motion = self.session.motion
-            is_news = motion.held or not motion.index or self.session.lab.steps != step
-            (least, each), since = (NEWS_GAP, news_at) if is_news else (MOTION_GAP, sent_at)
-            if (early := since + max(least, each * room.watching) - perf_counter()) > 0:
-                with suppress(TimeoutError):  # a newer frame may be more pressing
-                    await asyncio.wait_for(self._stale.wait(), early)
-                self._stale.set()
+            is_mid_animation = motion.index != 0 and not motion.held
+            has_new_content = not is_mid_animation or self.session.lab.steps != last_sent_step
+            if has_new_content:
+                due = last_content_time + CONTENT_INTERVAL.seconds_for(self._room.watching)
+            else:
+                due = last_frame_time + ANIMATION_INTERVAL.seconds_for(self._room.watching)
+
+            seconds_early = due - perf_counter()
+            if seconds_early > 0:
+                # A redraw cuts the wait short, because its frame may be due sooner.
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._needs_broadcast.wait(), seconds_early)
+                self._needs_broadcast.set()
                 continue
-            step, sent_at = self.session.lab.steps, perf_counter()
-            news_at = sent_at if is_news else news_at
-            self._announce_poll()
-            for size in sorted(self._sizes):
-                self._announce_poll()  # A key may have opened one since the last size was drawn.
-                canvas = draw_frame(self.session, *size, audience=True)
-                if not canvas.looks_like(self._sent.get(size)):
-                    self._sent[size] = canvas
-                    self._send(frame_of(size, canvas))
-                await asyncio.sleep(0)
-            with suppress(ConnectionError):
-                await self._gateway.drain()
+
+            last_sent_step = self.session.lab.steps
+            last_frame_time = perf_counter()
+            if has_new_content:
+                last_content_time = last_frame_time
+            await self._send_frames()
+
+    async def _send_frames(self) -> None:
+        """Draw the screen at each size that the class needs, and send the frames that have changed.
+
+        This yields to the event loop after each size, so that the teacher's keys are not kept waiting.
+        """
+        self._announce_poll()
+        for size in sorted(self._sizes_to_draw):
+            self._announce_poll()  # A key may have opened one since the last size was drawn.
+            canvas = draw_frame(self.session, *size, audience=True)
+            if not canvas.looks_like(self._sent_canvases.get(size)):
+                self._sent_canvases[size] = canvas
+                self._send_to_gateway(canvas_to_frame(size, canvas))
+            await asyncio.sleep(0)
+        with suppress(ConnectionError):
+            await self._gateway_writer.drain()

@@ -130,7 +130,7 @@ def _world_among(world: World, materials: Materials) -> int | str | Grid:
     return world.description
 
 
-def opened(handout: Handout) -> tuple[Materials, Work, Setup]:
+def open_handout(handout: Handout) -> tuple[Materials, Work, Setup]:
     """Whatever is wrong with the work raises InputError."""
     materials = msgpack.decode(handout.materials, type=Materials)
     try:

@@ -108,18 +108,20 @@ def host(
 ) -> None:
     """Teach a class over SSH. Students need only ssh."""
     from tdlab.classroom import limits
-    from tdlab.classroom.host import Class
+    from tdlab.classroom.host import HostedClass
     from tdlab.classroom.teacher import TeacherApp
     from tdlab.tui.app import run_app
 
     session, palette = session_for(given, lesson=lesson), look.palette()
     number = int(Option("port", 0, "", 0, 65535, whole=True).read(port))
     most = int(
-        Option("copies", 0, "", int(self_paced), limits.SEATS, whole=True).read(copies or limits.COPIES)
+        Option("copies", 0, "", int(self_paced), limits.MAX_SEATS, whole=True).read(
+            copies or limits.DEFAULT_COPIES
+        )
     )
     if record:
         check_not_redirected_to(Path(record).expanduser())
-    hosted = Class(session, palette, listen, number, code, most, self_paced, record)
+    hosted = HostedClass(session, palette, listen, number, code, most, self_paced, record)
     try:
         with hosted:
             if not self_paced:

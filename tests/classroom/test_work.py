@@ -10,8 +10,8 @@ from student import Student
 from tdlab import InputError
 from tdlab.classroom.messages import FromCopy, Handout, Ping, Progress
 from tdlab.classroom.own_copy import Reporter, guest_session
-from tdlab.classroom.wire import Inbox, packed
-from tdlab.classroom.work import handout_of, opened, work_of
+from tdlab.classroom.transport import MessageDecoder, encode_message
+from tdlab.classroom.work import handout_of, open_handout, work_of
 from tdlab.tui import dispatch
 from tdlab.tui.room import Guest
 
@@ -110,7 +110,7 @@ def test_work_from_a_copy_is_data_and_nothing_more(changes, message, monkeypatch
     for path, value in changes.items():
         put(path, value)(work)
     with pytest.raises(InputError, match=message):
-        opened(Handout(handout.materials, msgpack.encode(work)))
+        open_handout(Handout(handout.materials, msgpack.encode(work)))
     assert not Path("ran").exists()
 
 
@@ -120,18 +120,24 @@ def test_the_teachers_method_cannot_be_swapped_for_another_of_its_name():
     work = msgpack.decode(handout.work)
     put("recipe.lab.code", {"mine.py": RUNS})(work)
     put("recipe.lab.world", LIVE)(work)
-    setup = opened(Handout(handout.materials, msgpack.encode(work)))[2]
+    setup = open_handout(Handout(handout.materials, msgpack.encode(work)))[2]
     assert (setup.specs[0].method.function.text, setup.world.name) == (TD0, "walk")
     assert not Path("ran").exists()
 
 
 def test_only_whole_messages_of_a_known_type_and_size_are_taken():
-    inbox, data = Inbox(FromCopy, 3000), packed(Ping()) + packed(Ping(resized=True))
+    inbox, data = MessageDecoder(FromCopy, 3000), encode_message(Ping()) + encode_message(Ping(resized=True))
     assert [m for byte in data for m in inbox.feed(bytes([byte]))] == [Ping(), Ping(resized=True)]
     wordy = Progress(b"", "x" * 2001, "", True, False)
-    for bad in (packed(Handout(b"", b"")), packed(("Ping",)), packed(wordy), b"\xff" * 4, b"\0\0\0\1\xc1"):
+    for bad in (
+        encode_message(Handout(b"", b"")),
+        encode_message(("Ping",)),
+        encode_message(wordy),
+        b"\xff" * 4,
+        b"\0\0\0\1\xc1",
+    ):
         with pytest.raises(ValueError):
-            Inbox(FromCopy, 3000).feed(bad)
+            MessageDecoder(FromCopy, 3000).feed(bad)
 
 
 def test_a_student_is_given_the_command_for_home_but_never_a_file_of_the_teachers():
