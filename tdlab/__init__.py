@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from tdlab.envs.adapters.registration import register_worlds
 from tdlab.errors import InputError
+from tdlab.registration import register_worlds
 
 if TYPE_CHECKING:
     from tdlab.envs.loading import load_world

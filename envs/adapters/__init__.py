@@ -1,1 +1,1 @@
-"""Gymnasium in both directions: its environments as worlds, and our worlds as its environments."""
+"""Gymnasium in both directions: its environments as worlds, and worlds as its environments."""

@@ -1,190 +1,173 @@
-"""Somebody's Gymnasium environment, behind `reset` and `step`."""
+"""Stepping a user's Gymnasium environment, with named states, repeatable randomness and clear errors."""
 
-import ast
-import copy
 import inspect
 import math
-import os
 import random
-import sys
-import warnings
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
-import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
-from tdlab.envs.adapters.observations import WOULD_WORK, name_of, not_finite
-from tdlab.envs.adapters.seeding import fixed_randomness
-from tdlab.errors import InputError, PrivateError, quote
+from tdlab.envs.adapters.making import environment_error, make_copy, old_api_error, parse_argument
+from tdlab.envs.adapters.observations import name_observation, unsupported_space_error
+from tdlab.errors import InputError
 
-RESET = "reset."  # `--set reset.KEY=VALUE` goes into reset's options
+RESET_PREFIX = "reset."  # `--set reset.KEY=VALUE` goes into the options of `reset`.
 MASK_KEY = "action_mask"
 MASK_OPTION = f"info.{MASK_KEY}"
-Mask = tuple[bool, ...]
-_PAIR, _INFO = (tuple, list), (dict, type(None))
-LENT: dict[str, gym.Env[Any, Any]] = {}
+
+Mask = tuple[bool, ...]  # Whether each action is available.
 
 
-def literal(text: str) -> object:
-    """`--set` text as the Python value that an environment expects."""
-    if text.lower() in ("yes", "on", "no", "off"):  # as text, all four would count as true
-        return text.lower() in ("yes", "on")
-    try:
-        return ast.literal_eval(text.capitalize() if text.lower() in ("true", "false", "none") else text)
-    except ValueError, SyntaxError, TypeError, MemoryError, RecursionError:
-        return text
-
-
-def _old_api(name: str, sign: str) -> InputError:
-    return InputError(
-        f"{name} is written for the old gym API: {sign}. In Gymnasium's, the class extends gymnasium.Env, "
-        "reset(seed=None, options=None) returns (observation, info), "
-        "and step returns (observation, reward, terminated, truncated, info)."
-    )
-
-
-def _failed(message: str) -> PrivateError:
-    """Make the error for an exception from the environment's own code, whose text may name any file."""
-    return PrivateError(message, "The environment has failed.")
-
-
-def lent(env: gym.Env[Any, Any]) -> str:
-    """A name by which to make copies of this environment, as it is now. The caller's own is never stepped."""
-    name = f"{env.spec.id if env.spec else type(env.unwrapped).__name__} (object {len(LENT) + 1})"
-    try:
-        LENT[name] = copy.deepcopy(env)
-    except Exception as error:
-        raise InputError(
-            f"Each learner needs a copy of the environment, and it cannot be copied: {error}"
-        ) from error
-    return name
-
-
-def _make_seeded(name: str, values: dict[str, Any]) -> gym.Env[Any, Any]:
-    """Make the environment from fixed random draws, so that a random layout is always the same one."""
-    make = fixed_randomness()(gym.make)
-    arguments = values | {"disable_env_checker": True}
-    modules = len(sys.modules)
-    env = make(name, **arguments)
-    if len(sys.modules) != modules:  # an import may have drawn numbers, and will not do so for the next copy
-        env = make(name, **arguments)
-    return env
-
-
-def _make(name: str, values: dict[str, Any]) -> gym.Env[Any, Any]:
-    if name in LENT:
-        return copy.deepcopy(LENT[name])
-    if ":" in name and os.getcwd() not in sys.path:
-        sys.path.insert(0, os.getcwd())
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return _make_seeded(name, values)
-    except Exception as error:  # the environment is somebody else's code
-        unregistered = isinstance(error, gym.error.UnregisteredEnv) and "gym" in sys.modules
-        if unregistered or any(
-            sign in str(error) for sign in ("No module named 'gym'", "Gym is incompatible")
-        ):
-            raise _old_api(name, "it imports gym, and not gymnasium") from error
-        cause = str(error).split(" was raised from the environment creator")[0].replace("`", "")
-        advice = f" {WOULD_WORK}." if isinstance(error, gym.error.DependencyNotInstalled) else ""
-        raise _failed(f"Gymnasium could not make {quote(name)}: {cause}{advice}") from error
+class StepResult(NamedTuple):
+    next_state: str
+    reward: float
+    terminated: bool
+    truncated: bool
 
 
 class Live:
-    """It repeats itself whenever it is given the same seeds. States go by their names."""
+    """A copy of an environment that repeats itself whenever it is given the same seeds.
+
+    States are returned by name, and actions are numbered from 0.
+    """
 
     def __init__(self, name: str, arguments: Mapping[str, str], global_chance: bool, masked: bool) -> None:
-        values = {key: literal(text) for key, text in arguments.items() if key != MASK_OPTION}
-        self._options = {
-            key.removeprefix(RESET): values.pop(key) for key in list(values) if key.startswith(RESET)
-        }
-        self.env, self.name = _make(name, values), name
-        self.global_chance, self.masked = global_chance, masked
-        self.masks: dict[str, Mask] = {}  # the open actions of each state seen, where it says
-        self.latest_mask: Mask | None = None  # the one that came with the latest observation
-        self._names: dict[object, str] = {}  # by observation, since naming one costs a tenth of a step
-        inner = self.env.unwrapped
-        if not all(hasattr(inner, space) for space in ("action_space", "observation_space")):
-            raise InputError(f"{name} must set self.action_space and self.observation_space.")
-        try:
-            inspect.signature(inner.reset).bind_partial(seed=0, options=None)
-        except TypeError as error:
-            raise _old_api(name, "its reset does not take seed and options") from error
-        if not isinstance(actions := self.env.action_space, spaces.Discrete):
-            raise not_finite(f"actions of {name}", actions)
-        self.actions, self._first_action = int(actions.n), int(actions.start)
-        self.space = self.env.observation_space
-        if masked and isinstance(self.space, spaces.Dict) and len(self.space) > 1:  # a mask is not a state
-            self.space = spaces.Dict([(key, part) for key, part in self.space.items() if key != MASK_KEY])
+        """Make the environment called `name`, with `arguments` as `--set` gives them.
+
+        With `global_chance`, `random` and `np.random` are seeded before every call to the environment.
+        With `masked`, any action mask that the environment provides is recorded.
+        """
+        make_arguments = {}
+        self._reset_options = {}
+        for key, text in arguments.items():
+            if key.startswith(RESET_PREFIX):
+                self._reset_options[key.removeprefix(RESET_PREFIX)] = parse_argument(text)
+            elif key != MASK_OPTION:
+                make_arguments[key] = parse_argument(text)
+
+        self.name = name
+        self.env = make_copy(name, make_arguments)
+        self.global_chance = global_chance
+        self.masked = masked
+        self.masks: dict[str, Mask] = {}  # The mask of each state that has been seen with one.
+        self.latest_mask: Mask | None = None  # The mask that came with the latest observation.
+        self._state_names: dict[object, str] = {}  # A cache, since naming costs a tenth of a step.
+
+        self._check_interface()
+        action_space = self.env.action_space
+        if not isinstance(action_space, spaces.Discrete):
+            raise unsupported_space_error(f"actions of {name}", action_space)
+        self.action_count = int(action_space.n)
+        self._first_action = int(action_space.start)
+        self.state_space = self._find_state_space()
 
     def reset(self, seed: int) -> str:
+        """Begin an episode, and return the name of its first state."""
         try:
-            self._seed(seed)
-            result = self.env.reset(seed=seed, options=dict(self._options) or None)
-            if not (isinstance(result, _PAIR) and len(result) == 2 and isinstance(result[1], _INFO)):
-                raise _old_api(self.name, "its reset returns only the observation")
-            return self._seen(*result, over=False)
+            self._seed_global_generators(seed)
+            result = self.env.reset(seed=seed, options=dict(self._reset_options) or None)
+            if not _is_observation_and_info(result):
+                raise old_api_error(self.name, "its reset returns only the observation")
+            observation, info = result
+            return self._observe(observation, info, terminated=False)
         except InputError:
             raise
         except Exception as error:
-            raise _failed(f"{self.name} failed in reset: {type(error).__name__}: {error}") from error
+            message = f"{self.name} failed in reset: {type(error).__name__}: {error}"
+            raise environment_error(message) from error
 
-    def step(self, action: int, seed: int) -> tuple[str, float, bool, bool]:
+    def step(self, action: int, seed: int) -> StepResult:
+        """Take an action. The seed is used only if the environment draws from the global generators."""
         try:
-            self._seed(seed)
+            self._seed_global_generators(seed)
             observation, reward, terminated, truncated, info = self.env.step(action + self._first_action)
-            result = (
-                self._seen(observation, info, terminated),
-                float(reward),
-                bool(terminated),
-                bool(truncated),
-            )
+            next_state = self._observe(observation, info, terminated)
+            result = StepResult(next_state, float(reward), bool(terminated), bool(truncated))
         except InputError:
             raise
         except Exception as error:
-            if "expected 5, got 4" in str(error):  # from here, or from a wrapper
-                raise _old_api(self.name, "its step returns four values") from error
-            raise _failed(f"{self.name} failed in step: {type(error).__name__}: {error}") from error
-        if not math.isfinite(result[1]):
-            raise InputError(f"{self.name} paid a reward of {result[1]}; rewards must be finite.")
+            # The result may fail to unpack inside a wrapper, and then only Python's message shows the cause.
+            if "expected 5, got 4" in str(error):
+                raise old_api_error(self.name, "its step returns four values") from error
+            message = f"{self.name} failed in step: {type(error).__name__}: {error}"
+            raise environment_error(message) from error
+        if not math.isfinite(result.reward):
+            raise InputError(f"{self.name} paid a reward of {result.reward}; rewards must be finite.")
         return result
 
-    def open_actions(self, state: str) -> list[int]:
-        return [
-            action for action, is_open in enumerate(self.masks.get(state, [True] * self.actions)) if is_open
-        ]
+    def available_actions(self, state: str) -> list[int]:
+        """Return the actions that the state's mask allows, or all of them if it has shown no mask."""
+        if state not in self.masks:
+            return list(range(self.action_count))
+        return [action for action, is_available in enumerate(self.masks[state]) if is_available]
 
-    def _seen(self, observation: Any, info: Any, over: bool) -> str:
+    def _check_interface(self) -> None:
+        """Raise InputError unless the environment has both spaces, and Gymnasium's form of `reset`."""
+        unwrapped = self.env.unwrapped
+        if not (hasattr(unwrapped, "action_space") and hasattr(unwrapped, "observation_space")):
+            raise InputError(f"{self.name} must set self.action_space and self.observation_space.")
         try:
-            state = self._names[observation]
+            inspect.signature(unwrapped.reset).bind_partial(seed=0, options=None)
+        except TypeError as error:
+            raise old_api_error(self.name, "its reset does not take seed and options") from error
+
+    def _find_state_space(self) -> spaces.Space[Any]:
+        """Return the observation space without its action mask, which is not part of the state."""
+        space = self.env.observation_space
+        if self.masked and isinstance(space, spaces.Dict) and len(space) > 1:
+            return spaces.Dict([(key, subspace) for key, subspace in space.items() if key != MASK_KEY])
+        return space
+
+    def _observe(self, observation: Any, info: Any, terminated: bool) -> str:
+        """Return the name of the observed state, and record any action mask that came with it."""
+        try:
+            state = self._state_names[observation]
         except KeyError:
-            state = self._names[observation] = name_of(self.space, observation)
-        except TypeError:  # an array or a dict cannot be looked up
-            state = name_of(self.space, observation)
+            state = name_observation(self.state_space, observation)
+            self._state_names[observation] = state
+        except TypeError:  # An array or a dict cannot be a key of the cache.
+            state = name_observation(self.state_space, observation)
+
         self.latest_mask = None
-        if self.masked and not over:
-            holder = observation if isinstance(observation, dict) and MASK_KEY in observation else info
-            if isinstance(holder, dict) and MASK_KEY in holder:
-                self.latest_mask = tuple(map(bool, holder[MASK_KEY]))
-                self._note_mask(state, self.latest_mask)
+        if self.masked and not terminated:
+            self.latest_mask = _find_mask(observation, info)
+        if self.latest_mask is not None:
+            self._record_mask(state, self.latest_mask)
         return state
 
-    def _note_mask(self, state: str, mask: Mask) -> None:
-        if len(mask) != self.actions or not any(mask):
-            trouble = f"it needs a flag for each of the {self.actions} actions, and at least one set"
-        elif self.masks.setdefault(state, mask) != mask:
-            trouble = "it differs from one visit to the next, so the observation is not the whole state"
+    def _record_mask(self, state: str, mask: Mask) -> None:
+        """Store a state's mask. Raise InputError if it is malformed, or differs from the state's last one."""
+        if len(mask) != self.action_count or not any(mask):
+            problem = f"it needs a flag for each of the {self.action_count} actions, and at least one set"
+        elif self.masks.get(state, mask) != mask:
+            problem = "it differs from one visit to the next, so the observation is not the whole state"
         else:
+            self.masks[state] = mask
             return
         raise InputError(
-            f"The {MASK_KEY} of {self.name} in {state} cannot be used: {trouble}. "
+            f"The {MASK_KEY} of {self.name} in {state} cannot be used: {problem}. "
             f"--set {MASK_OPTION}=false leaves every action open."
         )
 
-    def _seed(self, seed: int) -> None:
+    def _seed_global_generators(self, seed: int) -> None:
+        """Seed `random` and `np.random`, if the environment draws from them."""
         if self.global_chance:
             random.seed(seed)
             np.random.seed(seed)
+
+
+def _is_observation_and_info(result: object) -> bool:
+    """Return whether the result of `reset` is a pair whose second element is a dict or None."""
+    if not isinstance(result, (tuple, list)) or len(result) != 2:
+        return False
+    return result[1] is None or isinstance(result[1], dict)
+
+
+def _find_mask(observation: object, info: object) -> Mask | None:
+    """Return the action mask in the observation, or else the one in the info, or else None."""
+    for container in (observation, info):
+        if isinstance(container, dict) and MASK_KEY in container:
+            return tuple(map(bool, container[MASK_KEY]))
+    return None

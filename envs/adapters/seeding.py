@@ -10,7 +10,8 @@ from unittest.mock import patch
 import numpy as np
 
 CONSTRUCTION_SEED = 0
-_LOCK = threading.RLock()  # what is replaced belongs to the whole process
+SEED_BITS = 128
+_LOCK = threading.RLock()  # The generators and functions that are replaced are shared by every thread.
 
 
 @contextmanager
@@ -20,26 +21,39 @@ def fixed_randomness() -> Iterator[None]:
     The global generators get their former state back afterwards.
     """
     with _LOCK:
-        python_state, numpy_state = random.getstate(), np.random.get_state()
+        python_state = random.getstate()
+        numpy_state = np.random.get_state()
         random.seed(CONSTRUCTION_SEED)
         np.random.seed(CONSTRUCTION_SEED)
-        entropy = random.Random(CONSTRUCTION_SEED)
-        seed_instance, seed_global = random.Random.seed, random.seed
-
-        def or_fixed(seed: Any) -> Any:
-            return entropy.getrandbits(128) if seed is None else seed
-
         try:
-            with (
-                # Every unseeded numpy generator, Gymnasium's included, takes its entropy from this function.
-                patch("numpy.random.bit_generator.randbits", entropy.getrandbits),
-                patch(
-                    "random.Random.seed",
-                    lambda self, a=None, version=2: seed_instance(self, or_fixed(a), version),
-                ),
-                patch("random.seed", lambda a=None, version=2: seed_global(or_fixed(a), version)),
-            ):
+            with _fixed_entropy():
                 yield
         finally:
             random.setstate(python_state)
             np.random.set_state(numpy_state)
+
+
+@contextmanager
+def _fixed_entropy() -> Iterator[None]:
+    """Make unseeded generators take their seeds from a fixed sequence, and not from the operating system."""
+    entropy = random.Random(CONSTRUCTION_SEED)
+    original_seed_method = random.Random.seed
+    original_seed_function = random.seed
+
+    def fill_in_seed(seed: Any) -> Any:
+        return entropy.getrandbits(SEED_BITS) if seed is None else seed
+
+    # The parameters of these two have the standard library's names, since callers may pass them by keyword.
+    def seed_method(self: random.Random, a: Any = None, version: int = 2) -> None:
+        original_seed_method(self, fill_in_seed(a), version)
+
+    def seed_function(a: Any = None, version: int = 2) -> None:
+        original_seed_function(fill_in_seed(a), version)
+
+    with (
+        # Every unseeded numpy generator, Gymnasium's included, takes its entropy from this function.
+        patch("numpy.random.bit_generator.randbits", entropy.getrandbits),
+        patch("random.Random.seed", seed_method),
+        patch("random.seed", seed_function),
+    ):
+        yield

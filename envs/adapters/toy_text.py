@@ -1,177 +1,175 @@
-"""Reading a Gymnasium environment's transition table, with the toy-text maps and action names."""
+"""Reading environments in the style of Gymnasium's toy-text ones, which have a transition table `P`."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
 from gymnasium.envs.toy_text import BlackjackEnv, CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
+from msgspec import structs
 
-from tdlab.envs.description import Outcome, Page, Picture, Table
-from tdlab.envs.grid import text_of
+from tdlab.envs.adapters.toy_text_pictures import NO_STATE, draw_blackjack, draw_map, lake_letters
+from tdlab.envs.description import Outcome, Table, Unmodelled
+from tdlab.envs.grid import cells_of
 from tdlab.envs.world import check_size
 from tdlab.errors import InputError, quote
 
+DEFAULT_GAMMA = 0.99
 ACTION_NAMES = {
     FrozenLakeEnv: ("left", "down", "right", "up"),
     CliffWalkingEnv: ("up", "right", "down", "left"),
     BlackjackEnv: ("stick", "hit"),
     TaxiEnv: ("down", "up", "right", "left", "pickup", "dropoff"),
 }
-TAXI_STOPS = "RGYB"
 
 
-def is_stock(inner: Any) -> bool:
-    """Whether it is stepped by Gymnasium's own code, which does just what `P` says."""
-    methods = type(inner).step, type(inner).reset
+def is_toy_text(unwrapped: object) -> bool:
+    """Return whether an environment is one of Gymnasium's toy-text ones, or a subclass of one."""
+    return isinstance(unwrapped, tuple(ACTION_NAMES))
+
+
+def has_standard_dynamics(unwrapped: Any) -> bool:
+    """Return whether `step` and `reset` are Gymnasium's toy-text ones, which do just what `P` says."""
+    methods = (type(unwrapped).step, type(unwrapped).reset)
     return all(method.__module__.startswith("gymnasium.envs.toy_text") for method in methods)
 
 
 def action_names(env: gym.Env[Any, Any]) -> tuple[str, ...]:
-    """The toy-text names, unless a wrapper or a subclass may have renumbered them. The rest are numbers."""
+    """Return a name for each action: its toy-text name where that is certain, or else its number."""
     space: Any = env.action_space
-    names = next((names for kind, names in ACTION_NAMES.items() if isinstance(env.unwrapped, kind)), ())
-    while isinstance(env, gym.Wrapper):
-        if isinstance(env, gym.ActionWrapper) or env.env.action_space != space:
-            names = ()
-        env = env.env
-    names = names if len(names) <= space.n else ()
-    return (*names, *map(str, range(len(names), space.n)))
+    names: tuple[str, ...] = ()
+    for env_class, standard_names in ACTION_NAMES.items():
+        if isinstance(env.unwrapped, env_class):
+            names = standard_names
+            break
+    if len(names) > space.n or _may_renumber_actions(env):
+        names = ()
+    numbers = (str(action) for action in range(len(names), space.n))
+    return (*names, *numbers)
 
 
-def describe(
-    env: gym.Env[Any, Any], name: str, starts: Iterable[float], masks: Mapping[str, Sequence[bool]] = {}
+def _may_renumber_actions(env: gym.Env[Any, Any]) -> bool:
+    """Return whether any of the environment's wrappers transforms actions or changes the action space."""
+    layer = env
+    while isinstance(layer, gym.Wrapper):
+        if isinstance(layer, gym.ActionWrapper) or layer.env.action_space != env.action_space:
+            return True
+        layer = layer.env
+    return False
+
+
+def read_table(
+    env: gym.Env[Any, Any],
+    name: str,
+    start_distribution: Iterable[float],
+    masks: Mapping[str, Sequence[bool]] = frozendict(),
 ) -> Table:
-    """The environment's table `P`, without masked actions, or the rows of states that are never reached."""
-    inner: Any = env.unwrapped
-    check_size(len(inner.P))
-    if isinstance(inner, FrozenLakeEnv) and (strange := set(_letters(inner)) - set("SFHG")):
-        raise InputError(f"A lake is made of S, F, H and G, and {quote(min(strange))} is none of them.")
-    start = {int(state): float(p) for state, p in enumerate(starts) if p > 0}
+    """Convert the environment's `P` to a `Table`, without masked actions or unreachable states' transitions.
+
+    `masks` says which actions are available, by the state's name. A state with no mask has every action.
+    """
+    unwrapped: Any = env.unwrapped
+    check_size(len(unwrapped.P))
+    if isinstance(unwrapped, FrozenLakeEnv):
+        _check_lake_letters(unwrapped)
+    start = {state: float(p) for state, p in enumerate(start_distribution) if p > 0}
     if not start:
         raise InputError(f"{name} has no state to start in: a map needs an S.")
-    rows = {state: inner.P[state] for state in range(len(inner.P))}
-    actions = action_names(inner)
+    model = {state: unwrapped.P[state] for state in range(len(unwrapped.P))}
+    actions = action_names(unwrapped)
 
-    def open_in(state: int) -> list[int]:
-        return [action for action, is_open in enumerate(masks.get(str(state), actions)) if is_open]
+    # Follow the transitions from the starts, to find every nonterminal state that can be reached.
+    outcomes: dict[int, list[Outcome]] = {}
+    frontier = list(start)
+    while frontier:
+        state = frontier.pop()
+        if state not in outcomes:
+            outcomes[state] = _read_outcomes(model, state, actions, masks)
+            # A user's table may write a state's number as a float.
+            frontier.extend(int(float(outcome.to)) for outcome in outcomes[state] if not outcome.ends)
+    if isinstance(unwrapped, FrozenLakeEnv):
+        # Ice that is cut off by holes still has a value.
+        for state, letter in enumerate(lake_letters(unwrapped)):
+            if letter not in "GH" and state not in outcomes:
+                outcomes[state] = _read_outcomes(model, state, actions, masks)
 
-    live, waiting = set(start), list(start)
-    while waiting:
-        state = waiting.pop()
-        onward = {int(to) for a in open_in(state) for p, to, _, ends in rows[state][a] if p > 0 and not ends}
-        waiting += onward - live
-        live |= onward
-    if isinstance(inner, FrozenLakeEnv):  # ice that holes cut off still has a value
-        live |= {state for state, cell in enumerate(_letters(inner)) if cell not in "GH"}
-
-    transitions = [
-        Outcome(
-            origin=str(state),
-            action=actions[action],
-            to=str(to),
-            p=float(p),
-            reward=float(reward),
-            ends=bool(ends),
-        )
-        for state in sorted(live)
-        for action in open_in(state)
-        for p, to, reward, ends in rows[state][action]
-        if p > 0
-    ]
     return Table(
         name=name,
-        gamma=_usual_gamma(inner),
-        states=tuple(map(str, rows)),
+        gamma=_default_gamma(unwrapped),
+        states=tuple(map(str, model)),
         start={str(state): p for state, p in start.items()},
-        transitions=tuple(transitions),
-        picture=picture(inner),
+        transitions=tuple(outcome for state in sorted(outcomes) for outcome in outcomes[state]),
+        picture=draw_map(unwrapped),
     )
 
 
-def _usual_gamma(inner: object) -> float:
-    return 1.0 if isinstance(inner, CliffWalkingEnv) else 0.99
-
-
-def known_of(env: gym.Env[Any, Any]) -> dict[str, Any]:
-    """What is known of a toy-text environment that is stepped live, as fields of an Unmodelled."""
-    inner: Any = env.unwrapped
-    if env.observation_space != inner.observation_space or not isinstance(inner, tuple(ACTION_NAMES)):
-        return {}
-    if isinstance(inner, BlackjackEnv):
-        return _blackjack()
-    if not is_stock(inner):  # its own step may go where the table does not
-        return {"picture": picture(inner), "gamma": _usual_gamma(inner)}
-    table = describe(env, "", env.get_wrapper_attr("initial_state_distrib"))
-    live = dict.fromkeys(outcome.origin for outcome in table.transitions)
-    ends = tuple(state for state in table.states if state not in live)
-    return {"states": tuple(live), "ends": ends, "picture": table.picture, "gamma": table.gamma}
-
-
-def _blackjack() -> dict[str, Any]:
-    """Player's sum by dealer's card, as in Sutton and Barto's figure 5.1."""
-    # Pages are of one size: with a usable ace, without, and the low sums at which hitting cannot bust.
-    pages = [
-        [
-            [f"({total},{card},{ace})" if total > 3 else "-" for card in range(1, 11)]
-            for total in range(top, top - 10, -1)
-        ]
-        for top, ace in ((21, 0), (21, 1), (11, 0))
-    ]
-    states = tuple(name for page in pages for row in page for name in row if name != "-")
-    titles = ("sum by dealer, no ace", "sum by dealer, usable ace", "sum by dealer, under 12")
-    return {
-        "states": states,
-        "gamma": 1.0,
-        "methods": ("mc:alpha=1/n", "td0:alpha=0.05"),
-        "policy": "stick-on-20",
-        "policies": {
-            "stick-on-20": {name: "stick" if name.startswith(("(20", "(21")) else "hit" for name in states}
-        },
-        "picture": Picture(
-            pages=tuple(
-                Page(
-                    rows=text_of(page),
-                    title=title,
-                    row_labels=tuple(row[0][1:].partition(",")[0] for row in page),
+def _read_outcomes(
+    model: Mapping[int, Any], state: int, actions: Sequence[str], masks: Mapping[str, Sequence[bool]]
+) -> list[Outcome]:
+    """Return the possible outcomes of each available action in one state of a table `P`."""
+    mask = masks.get(str(state))
+    outcomes = []
+    for action, action_name in enumerate(actions):
+        if mask is not None and not mask[action]:
+            continue
+        for probability, next_state, reward, terminated in model[state][action]:
+            if probability > 0:
+                outcome = Outcome(
+                    origin=str(state),
+                    action=action_name,
+                    to=str(next_state),
+                    p=float(probability),
+                    reward=float(reward),
+                    ends=bool(terminated),
                 )
-                for page, title in zip(pages, titles, strict=True)
-            ),
-            column_labels=tuple("A23456789T"),
-        ),
-    }
+                outcomes.append(outcome)
+    return outcomes
 
 
-def picture(inner: object) -> Picture | None:
-    if isinstance(inner, FrozenLakeEnv):
-        marks = {str(state): cell for state, cell in enumerate(_letters(inner)) if cell in "SGH"}
-        return Picture(
-            pages=(_page(np.arange(inner.nrow * inner.ncol).reshape(inner.nrow, -1)),), marks=marks
+def _check_lake_letters(lake: FrozenLakeEnv) -> None:
+    invalid_letters = set(lake_letters(lake)) - set("SFHG")
+    if invalid_letters:
+        raise InputError(
+            f"A lake is made of S, F, H and G, and {quote(min(invalid_letters))} is none of them."
         )
-    if isinstance(inner, CliffWalkingEnv):
-        marks = {"36": "S", "47": "G"} | {str(state): "C" for state in range(37, 47)}
-        return Picture(pages=(_page(np.arange(48).reshape(4, 12)),), marks=marks)
-    return _taxi_picture(inner) if isinstance(inner, TaxiEnv) else None
 
 
-def _letters(lake: FrozenLakeEnv) -> str:
-    return np.asarray(lake.desc).tobytes().decode()
+def _default_gamma(unwrapped: object) -> float:
+    """Return the discount to use unless the user sets one. The book's cliff walk is undiscounted."""
+    return 1.0 if isinstance(unwrapped, CliffWalkingEnv) else DEFAULT_GAMMA
 
 
-def _taxi_picture(taxi: TaxiEnv) -> Picture:
-    """A page for each passenger and destination."""
-    states = np.arange(500).reshape(5, 5, 5, 4)  # row, column, passenger, destination
-    pages = []
-    marks: dict[str, str] = {}
-    for passenger in range(5):
-        for destination in range(4):
-            here = states[:, :, passenger, destination]
-            where = f"at {TAXI_STOPS[passenger]}" if passenger < 4 else "aboard"
-            pages.append(_page(here, f"passenger {where}, going to {TAXI_STOPS[destination]}"))
-            marks |= {str(here[place]): stop for place, stop in zip(taxi.locs, TAXI_STOPS, strict=True)}
-    fences = ["".join("|" if mark == b"|" else "." for mark in row[2:-1:2]) for row in taxi.desc[1:-1]]
-    return Picture(pages=tuple(pages), marks=marks, fences=" ".join(fences))
+def add_details(description: Unmodelled, env: gym.Env[Any, Any]) -> Unmodelled:
+    """Add what is known of a toy-text environment that is stepped live: its map, discount and states.
+
+    The description is returned unchanged for any other environment, or if a wrapper changes the observations.
+    """
+    unwrapped: Any = env.unwrapped
+    if env.observation_space != unwrapped.observation_space or not is_toy_text(unwrapped):
+        return description
+    if isinstance(unwrapped, BlackjackEnv):
+        return _add_blackjack_details(description)
+    description = structs.replace(description, picture=draw_map(unwrapped), gamma=_default_gamma(unwrapped))
+    if not has_standard_dynamics(unwrapped):
+        return description  # A subclass's `step` may reach states that the table does not.
+    table = read_table(env, "", env.get_wrapper_attr("initial_state_distrib"))
+    nonterminal_states = dict.fromkeys(outcome.origin for outcome in table.transitions)
+    ends = tuple(state for state in table.states if state not in nonterminal_states)
+    return structs.replace(description, states=tuple(nonterminal_states), ends=ends)
 
 
-def _page(states: Any, title: str = "") -> Page:
-    return Page(rows=text_of(states.astype(str).tolist()), title=title)
+def _add_blackjack_details(description: Unmodelled) -> Unmodelled:
+    """Add Blackjack's possible hands and their picture, and the policy of Sutton and Barto's example 5.1."""
+    picture = draw_blackjack()
+    cells = [cell for page in picture.pages for row in cells_of(page.rows) for cell in row]
+    states = tuple(cell for cell in cells if cell != NO_STATE)
+    # A state's name begins with the player's sum.
+    stick_on_20 = {state: "stick" if state.startswith(("(20", "(21")) else "hit" for state in states}
+    return structs.replace(
+        description,
+        states=states,
+        gamma=1.0,
+        methods=("mc:alpha=1/n", "td0:alpha=0.05"),
+        policy="stick-on-20",
+        policies={"stick-on-20": stick_on_20},
+        picture=picture,
+    )
