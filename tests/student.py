@@ -19,10 +19,10 @@ class Student:
     @classmethod
     def from_handout(cls, handout):
         """In a class, with a copy of their own."""
-        from tdlab.classroom.own_copy import guest_session
+        from tdlab.classroom.own_copy import restore_session
 
         student = cls()
-        student.session, student.materials = guest_session(handout)
+        student.session, student.materials = restore_session(handout)
         student.session.dialogs = student
         student.wait()
         return student

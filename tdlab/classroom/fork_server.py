@@ -1,6 +1,6 @@
-"""A process that loads everything once, and forks a student's copy on request.
+"""A process that loads the whole app once, and forks a student's copy on request. The gateway runs it.
 
-A forked copy starts at once and shares most of its memory. Run as `python -m`, by the gateway.
+A forked copy starts at once and shares most of its memory, so nothing here may be imported lazily.
 """
 
 import gc
@@ -12,51 +12,70 @@ import subprocess
 import sys
 from importlib import import_module
 
+from tdlab.classroom.own_copy import run_copy
 from tdlab.classroom.transport import receive_message
+from tdlab.learning.engine import Engine, compiler_process
+from tdlab.methods import METHODS
+
+# Every copy would otherwise import these for itself, on first use.
+PRELOADED_MODULES = (
+    "tdlab.tui.dialogs",
+    "tdlab.envs.adapters.from_gymnasium",
+    "textual.drivers.linux_driver",
+)
 
 
-def serve(link: socket.socket) -> None:
-    from tdlab.classroom import own_copy
-    from tdlab.learning.engine import Engine, compiler_process
-    from tdlab.methods import METHODS
+def serve(gateway_link: socket.socket) -> None:
+    """Fork a copy for each request, until the gateway closes the link.
 
-    first = receive_message(link, list[str])
-    for module in (
-        "tdlab.tui.dialogs",
-        "tdlab.envs.adapters.from_gymnasium",
-        "textual.drivers.linux_driver",
-    ):
+    Meanwhile another process compiles the methods into the cache, and prints a line after each. This process
+    then loads that method, so that later copies inherit the compiled code.
+    """
+    names_to_compile_first = receive_message(gateway_link, list[str])
+    for module in PRELOADED_MODULES:
         import_module(module)
-    methods = [METHODS[name] for name in dict.fromkeys([*first, *METHODS])]
-    compiler = compiler_process(methods, unhurried=True, output=subprocess.PIPE)
+    names_in_order = dict.fromkeys([*names_to_compile_first, *METHODS])
+    uncompiled = [METHODS[name] for name in names_in_order]
+    compiler = compiler_process(uncompiled, unhurried=True, output=subprocess.PIPE)
     assert compiler.stdout
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so that the system reaps the copies
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # The system then reaps the copies that exit.
 
     while True:
-        gc.freeze()
-        ready = select.select([link.fileno(), *([compiler.stdout.fileno()] if methods else [])], [], [])[0]
-        if compiler.stdout.fileno() in ready:
+        gc.freeze()  # A copy's garbage collector then leaves the shared memory untouched.
+        watched = [gateway_link.fileno()]
+        if uncompiled:
+            watched.append(compiler.stdout.fileno())
+        readable, _, _ = select.select(watched, [], [])
+        if compiler.stdout.fileno() in readable:
             if compiler.stdout.readline():
-                Engine().compile(methods.pop(0))
+                Engine().compile(uncompiled.pop(0))
             else:
-                methods.clear()
+                uncompiled.clear()  # The compiler has exited early.
             continue
-        _, descriptors, _, _ = socket.recv_fds(link, 1, 2)
+        _, descriptors, _, _ = socket.recv_fds(gateway_link, bufsize=1, maxfds=2)
         if not descriptors:
             return
-        if os.fork() == 0:
-            try:
-                link.close()
-                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-                own_copy.live(socket.socket(fileno=descriptors[0]), descriptors[1])
-            finally:
-                os._exit(1)
-        for descriptor in descriptors:
-            os.close(descriptor)
+        _fork_copy(gateway_link, descriptors)
+
+
+def _fork_copy(gateway_link: socket.socket, descriptors: list[int]) -> None:
+    """Fork a child that runs a copy on the descriptors of a socket and a pty. Only the parent returns."""
+    is_child = os.fork() == 0
+    if is_child:
+        try:
+            gateway_link.close()
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            link_descriptor, pty_descriptor = descriptors
+            run_copy(socket.socket(fileno=link_descriptor), pty_descriptor)
+        finally:
+            os._exit(1)
+    for descriptor in descriptors:
+        os.close(descriptor)
 
 
 if __name__ == "__main__":
     try:
         serve(socket.socket(fileno=int(sys.argv[1])))
     finally:
-        os.killpg(0, signal.SIGKILL)  # however the gateway went, no copy outlives it
+        # Kill the whole process group, so that no copy outlives the gateway, however that ended.
+        os.killpg(0, signal.SIGKILL)

@@ -10,6 +10,8 @@ from tdlab.tui.session import Session
 
 
 class GuestSession(Session):
+    """An untrusted session that hides the details of errors from the student and reports them instead."""
+
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab, Simulator, trusted=False)
         # This is given the full text of each error that the student is not shown.
@@ -17,6 +19,7 @@ class GuestSession(Session):
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
+        """Show the student a redacted form of the block's errors, then report any method that has failed."""
         with super().guarded(), self.redacted():
             yield
         for learner in self.lab.learners:
@@ -36,6 +39,7 @@ class GuestSession(Session):
         except InputError as error:
             message = str(error)
             for spec in self.lab.setup.specs:
-                if spec.method.function:  # Its name is the path of its file.
+                if spec.method.function:
+                    # The name of a method that the teacher wrote is the path of its file.
                     message = message.replace(spec.method.name, spec.method.title)
             raise InputError(message) from error

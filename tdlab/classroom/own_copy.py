@@ -1,4 +1,4 @@
-"""A student's own app, in a forked process, on a pty that the gateway holds the other end of."""
+"""A student's own copy of the app. It runs in a forked process, on a pty that the gateway holds."""
 
 import asyncio
 import os
@@ -8,6 +8,7 @@ import socket
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from msgspec import msgpack
@@ -15,6 +16,7 @@ from msgspec import msgpack
 from tdlab.classroom import limits
 from tdlab.classroom.guest_session import GuestSession
 from tdlab.classroom.messages import (
+    MAX_TEXT_LENGTH,
     Answered,
     Done,
     Failed,
@@ -27,9 +29,10 @@ from tdlab.classroom.messages import (
     Start,
 )
 from tdlab.classroom.transport import encode_message, receive_message
-from tdlab.classroom.work import Materials, lesson_at, open_handout, work_of
+from tdlab.classroom.work import Materials, Work, lesson_at, open_handout, work_of
 from tdlab.errors import InputError
 from tdlab.lab.lab import Lab
+from tdlab.lab.setup import Setup
 from tdlab.learning.engine import Engine
 from tdlab.tui.actions import lessons
 from tdlab.tui.actions.predicting import advance
@@ -44,145 +47,199 @@ from tdlab.tui.room import Guest
 from tdlab.tui.session import Session
 from tdlab.tui.wording import title
 
+MAX_SUMMARY_COLUMNS = 200
+LOWEST_PRIORITY = 19
+STDIN = 0
+STDOUT = 1
+# This field of /proc/self/statm is the size of the data and the stack, in pages.
+STATM_DATA_FIELD = 5
 
-def guest_session(handout: Handout) -> tuple[GuestSession, Materials]:
+
+def restore_session(handout: Handout) -> tuple[GuestSession, Materials]:
+    """Return a student's session that carries on from a handout, and the handout's materials."""
     materials, work, setup = open_handout(handout)
     engine = Engine(in_background=True, uses_helper=False, rest=limits.COPY_REST_RATIO, cores=1)
     session = GuestSession(Lab(setup, engine=engine))
-    session.motion.enabled = False  # ten frames a key, for a whole class, would keep everyone's keys waiting
+    # Animation takes about ten frames a key, which for a whole class would keep everyone's keys waiting.
+    session.motion.enabled = False
     session.look.dark = work.look.dark
     if work.draft:
         session.draft = Draft(work.draft, is_saved=False)
 
-    def take_up() -> None:
-        if work.masked or not (work.place and work.place.is_untouched and session.is_as_staged):
-            session.open(setup, work.step - 1 if work.masked else work.step, undoable=False)
-        session.look, simulator_of(session).display = work.look, work.display
-        if work.masked:
-            session.lab.work()
-            advance(session, session.lab.step, hide=True)
-        elif work.view and session.page is session.pages[0]:
-            session.push(lessons.VIEWS[work.view](session))
+    place = work.place
+    if place is None:
+        _restore_lab_and_view(session, work, setup)
+        return session, materials
 
-    if place := work.place:
-        session.lab.go_to(work.step)  # in case the page is given up before it has begun
-        lessons.begin(session, lesson_at(place, materials), place.page, take_up if place.is_ready else None)
-        assert session.course
-        session.course.suggested = None if place.off_script else (setup, work.step)
-    else:
-        take_up()
+    # Go to the step now, so that the lab is not lost if the lesson's page is cancelled before it loads.
+    session.lab.go_to(work.step)
+    on_page_loaded = partial(_restore_lab_and_view, session, work, setup) if place.is_ready else None
+    lessons.begin(session, lesson_at(place, materials), place.page, on_page_loaded)
+    assert session.course
+    session.course.suggested = None if place.off_script else (setup, work.step)
     return session, materials
 
 
-def _about(session: Session) -> str:
-    lab, course = session.lab, session.course
+def _restore_lab_and_view(session: Session, work: Work, setup: Setup) -> None:
+    """Bring the session to the work's step, with its display options and any view that was open."""
+    if work.masked:
+        # Stop one step short. That step is taken below, with its updates hidden.
+        session.open(setup, work.step - 1, undoable=False)
+    else:
+        lesson_has_set_lab = work.place and work.place.is_untouched and session.is_as_staged
+        if not lesson_has_set_lab:
+            session.open(setup, work.step, undoable=False)
+
+    session.look = work.look
+    simulator_of(session).display = work.display
+    if work.masked:
+        session.lab.work()
+        advance(session, session.lab.step, hide=True)
+    elif work.view and session.page is session.pages[0]:
+        session.push(lessons.VIEWS[work.view](session))
+
+
+def _summarise(session: Session) -> str:
+    """Describe in one line where a student is: on a lesson's page, or at a step in a world."""
+    course = session.course
     if course and not session.off_script:
         return f"page {course.page + 1} of the lesson: {course.lesson.title}"
+    lab = session.lab
     methods = ", ".join(title(spec, short=True) for spec in lab.now.specs)
     return f"{lab.world.name} at step {lab.steps:,}: {methods}"
 
 
-class Reporter:
-    """Tells the gateway of each change before it is drawn, so that no copy ends with anything unsaid."""
+def _command_for_home(session: Session) -> str:
+    """Return the command that opens the lab's setup, or an empty string if there is none short enough."""
+    try:
+        command = command_for(session)
+    except InputError:
+        return ""
+    return command if len(command) <= MAX_TEXT_LENGTH else ""
+
+
+class ProgressReporter:
+    """Tells the gateway of each change before it is drawn, so that killing the copy loses nothing."""
 
     def __init__(self, session: Session, materials: Materials, send: Callable[[FromCopy], None]) -> None:
-        self._session, self._materials, self._send = session, materials, send
-        self._first: bytes | None = None
-        self._last: tuple[bytes, bool] | None = None
+        self._session = session
+        self._materials = materials
+        self._send = send
+        self._first_work: bytes | None = None
+        self._last_work: bytes | None = None
+        self._last_offered = False
 
     def send_changes(self) -> None:
+        """Send the student's progress if their work, or whether they offer it, has changed."""
         session = self._session
         if session.turning_page or not session.guest:
             return
-        work, offered = msgpack.encode(work_of(session, self._materials)), session.guest.offers
-        self._first = self._first or work
-        if (work, offered) == self._last:
+        work = msgpack.encode(work_of(session, self._materials))
+        offered = session.guest.offers
+        if self._first_work is None:
+            self._first_work = work
+        if work == self._last_work and offered == self._last_offered:
             return
-        self._last, command = (work, offered), ""
-        with suppress(InputError):
-            command = command_for(session)
+        self._last_work = work
+        self._last_offered = offered
+
+        command = _command_for_home(session)
         if len(work) > limits.MAX_WORK_BYTES:
             session.tell("This lab has grown too large to keep or to offer.", alarm=True)
-        else:
-            command = command if len(command) <= 2000 else ""
-            self._send(Progress(work, clip(_about(session), 200), command, work != self._first, offered))
+            return
+        summary = clip(_summarise(session), MAX_SUMMARY_COLUMNS)
+        self._send(Progress(work, summary, command, changed=work != self._first_work, offered=offered))
 
 
 class GuestApp(TdlabApp):
-    def __init__(self, start: Start, link: socket.socket) -> None:
-        session, materials = guest_session(start.handout)
+    """The app in a student's copy, which keeps the gateway informed of their work and their answers."""
+
+    def __init__(self, start: Start, gateway_link: socket.socket) -> None:
+        session, materials = restore_session(start.handout)
         super().__init__(session, start.palette)
-        self._link, self._reporter = link, Reporter(session, materials, self._send)
-        session.guest = Guest(
-            start.seat, self._answered, self._solved, self._follow if start.can_follow else None
-        )
+        self._gateway_link = gateway_link
+        self._reporter = ProgressReporter(session, materials, self._send_to_gateway)
         self._redacted = session.redacted
         self._reported_errors: set[str] = set()
+        follow = self._follow_teacher if start.can_follow else None
+        session.guest = Guest(start.seat, self._report_answer, self._report_solution, follow)
         session.report_error = self._report_error
         session.tell(start.greeting)
 
     def on_mount(self) -> None:
-        asyncio.get_running_loop().add_reader(self._link, self._hear)
+        asyncio.get_running_loop().add_reader(self._gateway_link, self._answer_ping)
         self._reporter.send_changes()
 
     def drawing(self) -> None:
+        """Report any change to the gateway before the frame that shows it is drawn."""
         self._reporter.send_changes()
 
     def form(self, title: str, fields: Sequence[Field], then: Callable[[dict[str, str]], object]) -> None:
-        """Open a form. It shows its own errors, so they are redacted here."""
-        super().form(title, fields, self._redacted()(then))
+        """Open a form that passes its values to `then`. It shows its own errors, so redact them here."""
+        redact_errors = self._redacted()
+        super().form(title, fields, redact_errors(then))
 
-    def _report_error(self, text: str) -> None:
-        if text not in self._reported_errors and len(self._reported_errors) < limits.MAX_ERRORS_PER_COPY:
-            self._reported_errors.add(text)
-            self._send(Failed(text[:2000]))
+    def leave(self) -> None:
+        """Tell the gateway that the student is leaving the class. The gateway then ends this process."""
+        self._reporter.send_changes()
+        self._send_to_gateway(Done(follows=False))
 
-    def _send(self, message: FromCopy) -> None:
-        self._link.sendall(encode_message(message))
+    def _follow_teacher(self) -> None:
+        """Tell the gateway that the student wants to follow again. The gateway then ends this process."""
+        self._reporter.send_changes()
+        self._send_to_gateway(Done(follows=True))
 
-    def _hear(self) -> None:
-        if (ping := receive_message(self._link, Ping)) is None:
+    def _send_to_gateway(self, message: FromCopy) -> None:
+        self._gateway_link.sendall(encode_message(message))
+
+    def _answer_ping(self) -> None:
+        """Send the gateway's ping back, after any resize that it announces. Exit if the gateway has gone."""
+        ping = receive_message(self._gateway_link, Ping)
+        if ping is None:
             os._exit(0)
         if ping.resized:
             signal.raise_signal(signal.SIGWINCH)
-        self._send(ping)
+        self._send_to_gateway(ping)
 
-    def _answered(self, where: str, question: Question, typed: str) -> None:
-        self._send(Answered(where[-2000:], question, typed))
+    def _report_error(self, text: str) -> None:
+        """Send an error's text for the teacher to read, unless it is a repeat or enough have been sent."""
+        if text not in self._reported_errors and len(self._reported_errors) < limits.MAX_ERRORS_PER_COPY:
+            self._reported_errors.add(text)
+            self._send_to_gateway(Failed(text[:MAX_TEXT_LENGTH]))
 
-    def _solved(self, where: str, answer: float) -> None:
-        self._send(Solved(where[-2000:], answer))
+    def _report_answer(self, asked_in: str, question: Question, typed: str) -> None:
+        """Send the student's answer to a lesson's question. The end of `asked_in`, with the page, is kept."""
+        self._send_to_gateway(Answered(asked_in[-MAX_TEXT_LENGTH:], question, typed))
 
-    def _follow(self) -> None:
-        self._reporter.send_changes()
-        self._send(Done(follows=True))
-
-    def leave(self) -> None:
-        self._reporter.send_changes()
-        self._send(Done(follows=False))
+    def _report_solution(self, asked_in: str, right_answer: float) -> None:
+        """Send the right answer to a lesson's question, now that the student has been shown it."""
+        self._send_to_gateway(Solved(asked_in[-MAX_TEXT_LENGTH:], right_answer))
 
 
-def live(link: socket.socket, terminal: int) -> None:
-    """All that a forked child does."""
-    link.sendall(encode_message(Hello(os.getpid())))
-    for descriptor in (0, 1):  # errors stay where the fork server's go: nowhere
-        os.dup2(terminal, descriptor)
-    os.close(terminal)
-    _confine()
-    start = receive_message(link, Start)
+def run_copy(gateway_link: socket.socket, pty_descriptor: int) -> None:
+    """Run a student's app in this newly forked process, with limited resources and a bare environment."""
+    gateway_link.sendall(encode_message(Hello(os.getpid())))
+    # Standard error stays on the null device, so that the student sees no traceback.
+    os.dup2(pty_descriptor, STDIN)
+    os.dup2(pty_descriptor, STDOUT)
+    os.close(pty_descriptor)
+    _limit_resources()
+
+    start = receive_message(gateway_link, Start)
     os.environ.clear()
     os.environ["TERM"] = "xterm" if start.palette.depth == "16" else "xterm-256color"
     if start.palette.depth == "none":
         os.environ["NO_COLOR"] = "1"
-    run_app(GuestApp(start, link))
+    run_app(GuestApp(start, gateway_link))
 
 
-def _confine() -> None:
-    os.nice(19)
-    wanted = {resource.RLIMIT_CORE: 0, resource.RLIMIT_CPU: limits.COPY_CPU_SECONDS}
+def _limit_resources() -> None:
+    """Give this process the lowest priority, no core dumps, and limits on CPU time and, on Linux, memory."""
+    os.nice(LOWEST_PRIORITY)
+    maxima = {resource.RLIMIT_CORE: 0, resource.RLIMIT_CPU: limits.COPY_CPU_SECONDS}
     if sys.platform == "linux":
-        pages = int(Path("/proc/self/statm").read_text().split()[5])
-        wanted[resource.RLIMIT_DATA] = pages * resource.getpagesize() + limits.COPY_MEMORY_BYTES
-    for limit, most in wanted.items():
-        with suppress(ValueError):  # it is lower already
-            resource.setrlimit(limit, (most, most))
+        data_pages = int(Path("/proc/self/statm").read_text().split()[STATM_DATA_FIELD])
+        maxima[resource.RLIMIT_DATA] = data_pages * resource.getpagesize() + limits.COPY_MEMORY_BYTES
+    for kind, maximum in maxima.items():
+        with suppress(ValueError):  # The limit is lower already.
+            resource.setrlimit(kind, (maximum, maximum))

@@ -1,14 +1,14 @@
-"""A session as a small recipe, and back again: for a copy to start from, to keep, and to show the class.
+"""Turns a session into a handout and back, so that a copy can start from it and a lab can be kept or shown.
 
-Work may come from a student's copy, so it is data and nothing more. Whatever could run code or is large (a
-method's file, an environment, recorded episodes, a lesson) is among the teacher's Materials, and work can
-only point at it.
+A handout has two parts. The *materials* come from the teacher, and hold whatever is large or could run code:
+a method's file, an environment, recorded episodes or a lesson. The *work* is a small recipe that may come
+from a student's copy, so it is untrusted data, and it can only refer to the materials.
 """
 
 from copy import deepcopy
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct, msgpack, structs, to_builtins
 
@@ -32,152 +32,238 @@ from tdlab.tui.session import Session
 
 
 class Materials(Struct, eq=False):
-    lab: dict[str, Any]  # the world, episodes and code of the teacher's lab, as in a saved file
+    """The world, episodes and code of the teacher's lab, and their lesson unless it is built in."""
+
+    lab: dict[str, Any]
     lesson: Lesson | None
 
     @property
     def labs(self) -> list[dict[str, Any]]:
-        return [self.lab, *(self.lesson.labs.values() if self.lesson else ())]
+        """The teacher's lab, then the lesson's labs, each in the form of a saved file."""
+        lesson_labs = self.lesson.labs.values() if self.lesson else ()
+        return [self.lab, *lesson_labs]
 
 
 class Recipe(Struct):
-    lab: SavedLab  # with no world, episodes, code or step
-    world: int | str | Grid  # of one of the materials' labs, or built in, or drawn in the editor
-    episodes: int | None  # of one of the materials' labs
+    """A lab's setup, with references to the materials in place of its world, episodes and code.
+
+    An integer is an index into `Materials.labs`. The world may also be the name of a built-in one, or a grid
+    that was drawn in the editor.
+    """
+
+    lab: SavedLab
+    world: int | str | Grid
+    episodes: int | None
 
 
-class Place(Struct):
-    """In a lesson."""
+class LessonPlace(Struct):
+    """Where a student is in a lesson."""
 
-    name: str  # a built-in one; if empty, the materials'
+    name: str  # This names a built-in lesson. If it is empty, the lesson is in the materials.
     page: int
-    off_script: bool
-    is_ready: bool  # if not, the lab is on its way to the page
-    is_untouched: bool  # the lab is just as the page put it
+    off_script: bool  # The student has taken the lab away from the lesson.
+    is_ready: bool  # The page has finished loading.
+    is_untouched: bool  # The lab is exactly as the page set it up.
 
 
 class Work(Struct):
+    """Everything that is needed, besides the materials, to restore a session."""
+
     recipe: Recipe
     step: int
     look: Look
     display: Display
-    view: str = ""  # one that looks inside the lab, by a lesson's name for it
-    masked: bool = False
-    place: Place | None = None
-    draft: Grid | None = None  # a map being edited
+    view: str = ""  # This is the key in `VIEWS` of any view that is open over the simulator.
+    masked: bool = False  # The last step's updates are hidden, for the student to predict.
+    place: LessonPlace | None = None
+    draft: Grid | None = None  # This is a map that is being edited.
+
+
+class OpenedHandout(NamedTuple):
+    """A handout that has been decoded and checked, with the setup that its recipe describes."""
+
+    materials: Materials
+    work: Work
+    setup: Setup
+
+
+# From a session to a handout.
+
+_episodes_as_csv = lru_cache(maxsize=1)(Recording.as_csv)
 
 
 def _is_built_in(world: World) -> bool:
+    """Return whether the world can be rebuilt from just its name and options."""
     return world.name in WORLDS and world.options is not None and not world.source
 
 
-_csv_of = lru_cache(maxsize=1)(Recording.as_csv)
+def _saved_without_episodes(setup: Setup) -> dict[str, Any]:
+    """Return the setup in the form of a saved file, at step 0 and without any recorded episodes."""
+    return lab_data(replace(setup, recording=None), 0)
 
 
 def handout_of(session: Session) -> Handout:
-    """The teacher's session, for students to start from."""
-    setup, lesson = session.lab.setup, session.course.lesson if session.course else None
-    saved = lab_data(replace(setup, recording=None), 0)
+    """Encode the teacher's session, for students to start from."""
+    setup = session.lab.setup
+    saved = _saved_without_episodes(setup)
     lab = {
         "world": None if _is_built_in(setup.world) else saved["world"],
-        "episodes": _csv_of(setup.recording) if setup.recording else "",
+        "episodes": _episodes_as_csv(setup.recording) if setup.recording else "",
         "code": saved.get("code", {}),
     }
-    materials = Materials(lab, None if lesson and lesson.name else lesson)
-    return Handout(msgpack.encode(materials), msgpack.encode(work_of(session, materials)))
+    lesson = session.course.lesson if session.course else None
+    if lesson and lesson.name:
+        lesson = None  # Only a built-in lesson has a name, and a copy can load it by that.
+    materials = Materials(lab, lesson)
+    work = work_of(session, materials)
+    return Handout(msgpack.encode(materials), msgpack.encode(work))
 
 
 def work_of(session: Session, materials: Materials) -> Work:
-    course, draft = session.course, session.draft
+    """Return a snapshot of the session that refers to the materials and does not include them."""
+    # A student's unsaved map is kept. The teacher, whose session is trusted, does not hand theirs out.
+    draft_grid = None
+    if session.draft and session.draft.unsaved and not session.trusted:
+        draft_grid = session.draft.grid
     return Work(
-        _recipe_of(session.lab.setup, materials),
-        session.lab.steps,
-        deepcopy(session.look),
-        replace(simulator_of(session).display),
-        view=next((name for name, kind in VIEWS.items() if type(session.page) is kind), ""),
+        recipe=_recipe_of(session.lab.setup, materials),
+        step=session.lab.steps,
+        look=deepcopy(session.look),
+        display=replace(simulator_of(session).display),
+        view=_open_view_name(session),
         masked=bool(session.guessing.before),
-        place=Place(
-            course.lesson.name,
-            course.page,
-            session.off_script,
-            not session.turning_page,
-            session.is_as_staged,
-        )
-        if course
-        else None,
-        draft=draft.grid if draft and draft.unsaved and not session.trusted else None,
+        place=_lesson_place(session),
+        draft=draft_grid,
+    )
+
+
+def _open_view_name(session: Session) -> str:
+    """Return the key in `VIEWS` of the page on the screen, or an empty string if it is not one of those."""
+    for name, page_class in VIEWS.items():
+        if type(session.page) is page_class:
+            return name
+    return ""
+
+
+def _lesson_place(session: Session) -> LessonPlace | None:
+    """Return where the session is in its lesson, or None if it is not in one."""
+    if not session.course:
+        return None
+    return LessonPlace(
+        name=session.course.lesson.name,
+        page=session.course.page,
+        off_script=session.off_script,
+        is_ready=not session.turning_page,
+        is_untouched=session.is_as_staged,
     )
 
 
 @lru_cache(maxsize=1)
 def _recipe_of(setup: Setup, materials: Materials) -> Recipe:
-    saved = shaped(lab_data(replace(setup, recording=None), 0), SavedLab)
-    episodes = [lab.get("episodes") for lab in materials.labs]
-    return Recipe(
-        structs.replace(saved, world={}, code={}),
-        _world_among(setup.world, materials),
-        episodes.index(_csv_of(setup.recording)) if setup.recording else None,
-    )
+    """Return the setup as a recipe. The last is cached, because a copy asks for it before every frame."""
+    saved = shaped(_saved_without_episodes(setup), SavedLab)
+    world = _world_reference(setup.world, materials)
+    episodes_index = None
+    if setup.recording:
+        episodes_of_each_lab = [lab.get("episodes") for lab in materials.labs]
+        episodes_index = episodes_of_each_lab.index(_episodes_as_csv(setup.recording))
+    return Recipe(structs.replace(saved, world={}, code={}), world, episodes_index)
 
 
-def _world_among(world: World, materials: Materials) -> int | str | Grid:
+def _world_reference(world: World, materials: Materials) -> int | str | Grid:
+    """Return a built-in world's name, the index of this world in the materials, or else its grid."""
     if _is_built_in(world):
         return world.name
     for index, lab in enumerate(materials.labs):
         if lab["world"] and description_of(lab["world"]) == world.description:
             return index
-    assert isinstance(world.description, Grid)  # a guest can come by no other kind
+    assert isinstance(world.description, Grid)  # The editor is a student's only other source of worlds.
     return world.description
 
 
-def open_handout(handout: Handout) -> tuple[Materials, Work, Setup]:
-    """Whatever is wrong with the work raises InputError."""
+# From a handout to a setup. Everything in the work is checked here.
+
+
+def open_handout(handout: Handout) -> OpenedHandout:
+    """Decode a handout and check its work, which is untrusted. Raise InputError if the work is invalid."""
     materials = msgpack.decode(handout.materials, type=Materials)
     try:
         work = msgpack.decode(handout.work, type=Work)
     except (ValueError, RecursionError) as error:
         raise InputError("It is not a lab.") from error
-    setup = _setup_of(work, materials)
-    look, live = work.look, setup.world.nonterminal
-    if len(setup.specs) > MAX_PANELS or look.focus not in (None, *range(len(setup.specs))):
-        raise InputError("It has panels that no screen could show.")
-    if look.selected is not None and not 0 <= look.selected < len(live):
-        raise InputError("It selects a state that its world does not have.")
-    if work.view and (work.view not in VIEWS or not (look.selected is None or live[look.selected])):
+    setup, work.step = _read_recipe(work.recipe, work.step, materials)
+
+    look = work.look
+    _check_panels_and_selection(look, setup)
+    selects_terminal_state = look.selected is not None and not setup.world.nonterminal[look.selected]
+    if work.view not in VIEWS or selects_terminal_state:
         work.view = ""
     look.dials = {dial.name: dial.read(look.dials.get(dial.name, dial.default)) for dial in (LAMBDA, N)}
-    return materials, work, setup
+    return OpenedHandout(materials, work, setup)
 
 
-def _setup_of(work: Work, materials: Materials) -> Setup:
-    recipe, labs = work.recipe, materials.labs
+def _check_panels_and_selection(look: Look, setup: Setup) -> None:
+    """Raise InputError if there are too many panels, or the focused panel or selected state is missing."""
+    panel_count = len(setup.specs)
+    focus_is_valid = look.focus is None or 0 <= look.focus < panel_count
+    if panel_count > MAX_PANELS or not focus_is_valid:
+        raise InputError("It has panels that no screen could show.")
+    state_count = len(setup.world.nonterminal)
+    if look.selected is not None and not 0 <= look.selected < state_count:
+        raise InputError("It selects a state that its world does not have.")
 
-    def lent(index: int, part: str) -> Any:
-        if not (0 <= index < len(labs) and labs[index].get(part)):
-            raise InputError(f"The teacher has handed out no such {part}.")
-        return labs[index][part]
 
-    if isinstance(recipe.world, int):
-        world = lent(recipe.world, "world")
-    elif isinstance(recipe.world, Grid):
-        world = recipe.world
-    elif recipe.world in WORLDS:
-        world = load_world(recipe.world, recipe.lab.options).description
-    else:
-        raise unknown("world", recipe.world, WORLDS)
-    code = {name: text for lab in labs for name, text in lab.get("code", {}).items()}
-    for file in filter(None, map(FILE.fullmatch, recipe.lab.methods)):
-        if file[1] not in code:
-            raise InputError(f"The teacher has handed out no method {quote(file[1])}.")
-    episodes = "" if recipe.episodes is None else lent(recipe.episodes, "episodes")
-    saved = structs.replace(recipe.lab, step=work.step, world=world, episodes=episodes, code=code)
-    setup, work.step = read_lab(to_builtins(saved), allow_import=True)  # all that can run is the teacher's
+def _read_recipe(recipe: Recipe, step: int, materials: Materials) -> tuple[Setup, int]:
+    """Fill in a recipe from the materials, and read it like a saved file. Return its setup and step.
+
+    Any world, episodes or code inside `recipe.lab` are overwritten, so all that can run is the teacher's.
+    """
+    world = _resolve_world(recipe, materials)
+    code = _teachers_code(recipe, materials)
+    episodes = ""
+    if recipe.episodes is not None:
+        episodes = _part_of_materials(materials, recipe.episodes, "episodes")
+    saved = structs.replace(recipe.lab, step=step, world=world, episodes=episodes, code=code)
+    setup, checked_step = read_lab(to_builtins(saved), allow_import=True)
     setup.check()
-    return setup
+    return setup, checked_step
 
 
-def lesson_at(place: Place, materials: Materials) -> Lesson:
+def _resolve_world(recipe: Recipe, materials: Materials) -> Any:
+    """Return the description of a recipe's world. A name must be that of a built-in world."""
+    if isinstance(recipe.world, int):
+        return _part_of_materials(materials, recipe.world, "world")
+    if isinstance(recipe.world, Grid):
+        return recipe.world
+    if recipe.world in WORLDS:
+        return load_world(recipe.world, recipe.lab.options).description
+    raise unknown("world", recipe.world, WORLDS)
+
+
+def _teachers_code(recipe: Recipe, materials: Materials) -> dict[str, str]:
+    """Return the text of each method file in the materials. Raise InputError if the recipe names another."""
+    code: dict[str, str] = {}
+    for lab in materials.labs:
+        code.update(lab.get("code", {}))
+    for method in recipe.lab.methods:
+        if file_match := FILE.fullmatch(method):
+            file_name = file_match[1]
+            if file_name not in code:
+                raise InputError(f"The teacher has handed out no method {quote(file_name)}.")
+    return code
+
+
+def _part_of_materials(materials: Materials, lab_index: int, part: str) -> Any:
+    """Return the "world" or "episodes" of a lab in the materials, or raise InputError if there is none."""
+    labs = materials.labs
+    if not 0 <= lab_index < len(labs) or not labs[lab_index].get(part):
+        raise InputError(f"The teacher has handed out no such {part}.")
+    return labs[lab_index][part]
+
+
+def lesson_at(place: LessonPlace, materials: Materials) -> Lesson:
+    """Return the built-in or handed-out lesson of a place. Raise InputError if it or the page is missing."""
     lesson = load_lesson(place.name) if place.name in BUILT_IN else materials.lesson
-    if not (lesson and 0 <= place.page < len(lesson.pages)):
+    if not lesson or not 0 <= place.page < len(lesson.pages):
         raise InputError("The teacher has handed out no such lesson.")
     return lesson

@@ -13,10 +13,10 @@ from tdlab.tui.actions import lessons
 from tdlab.tui.frame import draw_frame
 from tdlab.tui.room import Guest, Room
 
-HEAD = "import traceback\ndef update(V, state, reward):\n"
-FAILS = HEAD + "    open(__file__ + '.secret')\n"
-PRINTS = HEAD + "    print('secret', traceback.format_stack()[-1][-60:])\n"
-ENVIRONMENT = """import gymnasium as gym, os
+METHOD_HEADER = "import traceback\ndef update(V, state, reward):\n"
+FAILING_METHOD = METHOD_HEADER + "    open(__file__ + '.secret')\n"
+PRINTING_METHOD = METHOD_HEADER + "    print('secret', traceback.format_stack()[-1][-60:])\n"
+FAILING_ENVIRONMENT = """import gymnasium as gym, os
 class Env(gym.Env):
     action_space = gym.spaces.Discrete(2)
     observation_space = gym.spaces.Discrete(3)
@@ -30,36 +30,40 @@ gym.register("Breaks-v0", Env)
 """
 
 
-def method_file(text):
+def write_method_file(text):
+    """Write a method in a folder named "secret", and return its absolute path."""
     path = Path("secret/mine.py").absolute()
     path.parent.mkdir()
     path.write_text(text)
     return str(path)
 
 
-def copy_of(teacher):
+def student_with_copy_of(teacher):
+    """Return a student in a copy of the teacher's lab, with a list of the errors that it reports."""
     student = Student.from_handout(handout_of(teacher.session))
     student.size = (200, 50)
-    student.reported = []
+    student.reported_errors = []
     student.session.guest = Guest(1, print, print, None)
-    student.session.report_error = student.reported.append
+    student.session.report_error = student.reported_errors.append
     return student
 
 
 def assert_private(screen):
+    """Check that the screen shows neither the method's folder nor the line at which it failed."""
     assert "secret" not in screen
     assert "line 3" not in screen
 
 
-@pytest.mark.parametrize("text", [FAILS, PRINTS], ids=["fails", "prints"])
+@pytest.mark.parametrize("text", [FAILING_METHOD, PRINTING_METHOD], ids=["fails", "prints"])
 @pytest.mark.parametrize("keys", ["", "z", "> > > >", "i", "Q", "c"])
 def test_only_the_teacher_sees_a_methods_failure_or_output(text, keys):
     engine = Engine(in_background=True, uses_helper=False)  # As in the app, printed text is captured.
-    teacher = Student("walk", [method_file(text), "td0"], size=(200, 50), engine=engine)
+    teacher = Student("walk", [write_method_file(text), "td0"], size=(200, 50), engine=engine)
     teacher.session.room = Room("ssh", "1", "SHA256", False)
-    student = copy_of(teacher)
+    student = student_with_copy_of(teacher)
     assert "secret" in teacher.press("space").screen
-    assert ("mine.py has stopped" in student.press("space").screen) == (text == FAILS)
+    student_sees_failure = "mine.py has stopped" in student.press("space").screen
+    assert student_sees_failure == (text == FAILING_METHOD)
     for key in keys.split():
         teacher.press(key)
         assert_private(student.press(key).screen)
@@ -69,17 +73,21 @@ def test_only_the_teacher_sees_a_methods_failure_or_output(text, keys):
 
 
 def test_a_failure_in_a_copy_is_reported_for_the_teacher():
-    student = copy_of(Student("walk", [method_file(FAILS)])).press("space")
-    assert "mine.py line 3" in student.reported[0]
+    student = student_with_copy_of(Student("walk", [write_method_file(FAILING_METHOD)])).press("space")
+    assert "mine.py line 3" in student.reported_errors[0]
 
 
 def test_a_copy_names_a_method_without_its_folder():
-    student = copy_of(Student("walk", [method_file(PRINTS)])).press("O").choose("uniform")
+    student = (
+        student_with_copy_of(Student("walk", [write_method_file(PRINTING_METHOD)]))
+        .press("O")
+        .choose("uniform")
+    )
     assert student.notice.startswith("mine.py cannot")
 
 
-def test_a_lessons_method_that_cannot_load_in_a_copy():
-    path = method_file("open('secret/table.txt').close()\n" + PRINTS)
+def test_a_lessons_method_that_cannot_load_shows_the_student_only_a_summary():
+    path = write_method_file("open('secret/table.txt').close()\n" + PRINTING_METHOD)
     Path("secret/table.txt").touch()
     Path("lesson.toml").write_text(
         'title = "x"\n[[pages]]\ntext = "a"\nlab = { world = "walk" }\n'
@@ -88,16 +96,16 @@ def test_a_lessons_method_that_cannot_load_in_a_copy():
     teacher = Student()
     lessons.begin(teacher.session, load_lesson("lesson.toml", True))
     teacher.wait()
-    student = copy_of(teacher)
+    student = student_with_copy_of(teacher)
     Path("secret/table.txt").unlink()
     _from_text.cache_clear()  # A real copy is another process, which runs the file again.
     assert student.press("enter").notice == "Page 2 of the lesson could not be prepared. Tell the teacher."
-    assert "secret/table.txt" in student.reported[0]
+    assert "secret/table.txt" in student.reported_errors[0]
 
 
-def test_an_environment_that_fails_in_a_copy():
-    Path("breaks.py").write_text(ENVIRONMENT)
-    student = copy_of(Student("breaks:Breaks-v0", "td0"))
+def test_an_environment_that_fails_shows_the_student_only_a_summary():
+    Path("breaks.py").write_text(FAILING_ENVIRONMENT)
+    student = student_with_copy_of(Student("breaks:Breaks-v0", "td0"))
     Path("broken").touch()
     assert student.press("space").notice == "The environment has failed. Tell the teacher."
-    assert "/secret/rewards.txt" in student.reported[0]
+    assert "/secret/rewards.txt" in student.reported_errors[0]

@@ -1,4 +1,4 @@
-"""A session as a recipe: it comes back the same, and nothing in it can run."""
+"""Tests that a session is restored exactly from a handout, and that a student's work can run no code."""
 
 from pathlib import Path
 
@@ -9,17 +9,19 @@ from student import Student
 
 from tdlab import InputError
 from tdlab.classroom.messages import FromCopy, Handout, Ping, Progress
-from tdlab.classroom.own_copy import Reporter, guest_session
+from tdlab.classroom.own_copy import ProgressReporter, restore_session
 from tdlab.classroom.transport import MessageDecoder, encode_message
 from tdlab.classroom.work import handout_of, open_handout, work_of
 from tdlab.tui import dispatch
 from tdlab.tui.room import Guest
 
-TD0 = "def update(V, state, reward, next_state):\n    V[state] = reward + V[next_state]\n"
+TD0_METHOD = "def update(V, state, reward, next_state):\n    V[state] = reward + V[next_state]\n"
 
 
-def kept(guest, handout):
-    return Handout(handout.materials, msgpack.encode(work_of(guest.session, guest.materials)))
+def handout_after(student, original_handout):
+    """Return what the gateway would keep: the original materials, with the student's present work."""
+    work = work_of(student.session, student.materials)
+    return Handout(original_handout.materials, msgpack.encode(work))
 
 
 @pytest.mark.parametrize(
@@ -33,59 +35,71 @@ def kept(guest, handout):
     ],
 )
 def test_a_students_work_comes_back_whole_with_the_teachers_files_gone(world, settings):
-    files = {"lake.txt": "SFF\nFHG", "mine.py": TD0, "log.txt": "A, 0, B, 1\n" * 20}
+    files = {"lake.txt": "SFF\nFHG", "mine.py": TD0_METHOD, "log.txt": "A, 0, B, 1\n" * 20}
     for name, text in files.items():
         Path(name).write_text(text)
     handout = handout_of(Student(world, steps=3, **settings).session)
     for name in files:
         Path(name).unlink()
-    first = Student.from_handout(handout).press("space k A space space 2 z")
-    again = Student.from_handout(work := kept(first, handout))
-    assert_same(first.lab, again.lab)
-    assert (again.lab.steps, again.screen) == (6, first.screen)
-    assert len(work.work) < 1000
+    student = Student.from_handout(handout).press("space k A space space 2 z")
+    kept_lab = handout_after(student, handout)
+    restored = Student.from_handout(kept_lab)
+    assert_same(student.lab, restored.lab)
+    assert restored.lab.steps == 6
+    assert restored.screen == student.screen
+    assert len(kept_lab.work) < 1000
 
 
 def test_another_world_an_edited_map_and_a_map_half_drawn_come_back():
     handout = handout_of(Student("walk").session)
-    first = Student.from_handout(handout).press("w").choose("taxi").press("space")
-    assert len(kept(first, handout).work) < 1000
-    assert Student.from_handout(kept(first, handout)).screen == first.screen
-    first.press("w").choose("maze").press("E #")
-    assert Student.from_handout(kept(first, handout)).session.draft.grid == first.session.draft.grid
-    first.press("enter space")
-    assert first.page == "Simulator"
-    assert_same(Student.from_handout(kept(first, handout)).lab, first.lab)
+    student = Student.from_handout(handout).press("w").choose("taxi").press("space")
+    assert len(handout_after(student, handout).work) < 1000
+    assert Student.from_handout(handout_after(student, handout)).screen == student.screen
+
+    student.press("w").choose("maze").press("E #")
+    restored = Student.from_handout(handout_after(student, handout))
+    assert restored.session.draft.grid == student.session.draft.grid
+
+    student.press("enter space")
+    assert student.page == "Simulator"
+    assert_same(Student.from_handout(handout_after(student, handout)).lab, student.lab)
 
 
 @pytest.mark.parametrize(("keys", "off_script"), [("", False), ("space", False), ("e e", True)])
 def test_a_place_in_a_lesson_comes_back(keys, off_script):
     handout = handout_of(Student().session)
-    first = Student.from_handout(handout).press("H").choose("tour").press(f"enter enter enter {keys}")
-    again = Student.from_handout(kept(first, handout))
-    assert (again.screen, again.session.off_script) == (first.screen, off_script)
+    student = Student.from_handout(handout).press("H").choose("tour").press(f"enter enter enter {keys}")
+    restored = Student.from_handout(handout_after(student, handout))
+    assert restored.screen == student.screen
+    assert restored.session.off_script == off_script
 
 
-def put(path, value):
-    def change(work):
-        *parents, last = path.split(".")
-        for key in parents:
-            work = work[key]
-        work[last] = value
+def with_changed_work(handout, changes):
+    """Return the handout with fields of its work overwritten. Each key is a path such as "look.focus"."""
+    work = msgpack.decode(handout.work)
+    for path, value in changes.items():
+        *parent_keys, last_key = path.split(".")
+        parent = work
+        for key in parent_keys:
+            parent = parent[key]
+        parent[last_key] = value
+    return Handout(handout.materials, msgpack.encode(work))
 
-    return change
 
-
-RUNS = "open('ran', 'w').close()\n" + TD0
-LIVE = {"states": ["A"], "actions": ["go"], "environment": "theirs:Theirs-v0"}
+# If this method's file is ever run, it leaves a file named "ran".
+TELLTALE_METHOD = "open('ran', 'w').close()\n" + TD0_METHOD
+IMPORTING_WORLD = {"states": ["A"], "actions": ["go"], "environment": "theirs:Theirs-v0"}
 
 
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
         ({"recipe.lab.methods": ["theirs.py"]}, "no method 'theirs.py'"),
-        ({"recipe.lab.methods": ["new.py"], "recipe.lab.code": {"new.py": RUNS}}, "no method 'new.py'"),
-        ({"recipe.world": LIVE}, "not a lab"),
+        (
+            {"recipe.lab.methods": ["new.py"], "recipe.lab.code": {"new.py": TELLTALE_METHOD}},
+            "no method 'new.py'",
+        ),
+        ({"recipe.world": IMPORTING_WORLD}, "not a lab"),
         ({"recipe.world": "theirs:Theirs-v0"}, "Unknown world"),
         ({"recipe.world": "lake.txt"}, "Unknown world"),
         ({"recipe.world": 5}, "no such world"),
@@ -103,69 +117,80 @@ LIVE = {"states": ["A"], "actions": ["go"], "environment": "theirs:Theirs-v0"}
 )
 def test_work_from_a_copy_is_data_and_nothing_more(changes, message, monkeypatch):
     monkeypatch.syspath_prepend(".")
-    Path("theirs.py").write_text(RUNS)
+    Path("theirs.py").write_text(TELLTALE_METHOD)
     Path("lake.txt").write_text("SFG")
     handout = handout_of(Student("walk").session)
-    work = msgpack.decode(handout.work)
-    for path, value in changes.items():
-        put(path, value)(work)
+    changed_handout = with_changed_work(handout, changes)
     with pytest.raises(InputError, match=message):
-        open_handout(Handout(handout.materials, msgpack.encode(work)))
+        open_handout(changed_handout)
     assert not Path("ran").exists()
 
 
 def test_the_teachers_method_cannot_be_swapped_for_another_of_its_name():
-    Path("mine.py").write_text(TD0)
+    Path("mine.py").write_text(TD0_METHOD)
     handout = handout_of(Student("walk", ["mine.py"]).session)
-    work = msgpack.decode(handout.work)
-    put("recipe.lab.code", {"mine.py": RUNS})(work)
-    put("recipe.lab.world", LIVE)(work)
-    setup = open_handout(Handout(handout.materials, msgpack.encode(work)))[2]
-    assert (setup.specs[0].method.function.text, setup.world.name) == (TD0, "walk")
+    changes = {"recipe.lab.code": {"mine.py": TELLTALE_METHOD}, "recipe.lab.world": IMPORTING_WORLD}
+    setup = open_handout(with_changed_work(handout, changes)).setup
+    assert setup.specs[0].method.function.text == TD0_METHOD
+    assert setup.world.name == "walk"
     assert not Path("ran").exists()
 
 
-def test_only_whole_messages_of_a_known_type_and_size_are_taken():
-    inbox, data = MessageDecoder(FromCopy, 3000), encode_message(Ping()) + encode_message(Ping(resized=True))
-    assert [m for byte in data for m in inbox.feed(bytes([byte]))] == [Ping(), Ping(resized=True)]
-    wordy = Progress(b"", "x" * 2001, "", True, False)
-    for bad in (
-        encode_message(Handout(b"", b"")),
-        encode_message(("Ping",)),
-        encode_message(wordy),
-        b"\xff" * 4,
-        b"\0\0\0\1\xc1",
-    ):
-        with pytest.raises(ValueError):
-            MessageDecoder(FromCopy, 3000).feed(bad)
+def test_messages_are_decoded_when_they_arrive_a_byte_at_a_time():
+    messages = [Ping(), Ping(resized=True)]
+    stream = b"".join(encode_message(message) for message in messages)
+    decoder = MessageDecoder(FromCopy, max_message_bytes=3000)
+    decoded = []
+    for byte in stream:
+        decoded += decoder.feed(bytes([byte]))
+    assert decoded == messages
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        pytest.param(encode_message(Handout(b"", b"")), id="another kind of message"),
+        pytest.param(encode_message(("Ping",)), id="an array"),
+        pytest.param(encode_message(Progress(b"", "x" * 2001, "", True, False)), id="text too long"),
+        pytest.param(b"\xff" * 4, id="message too long"),
+        pytest.param(b"\0\0\0\1\xc1", id="not MessagePack"),
+    ],
+)
+def test_a_message_of_the_wrong_type_or_size_is_refused(data):
+    with pytest.raises(ValueError):
+        MessageDecoder(FromCopy, max_message_bytes=3000).feed(data)
 
 
 def test_a_student_is_given_the_command_for_home_but_never_a_file_of_the_teachers():
-    said = []
+    sent = []
     student = Student.from_handout(handout_of(Student("walk").session))
     student.session.guest = Guest(1, print, print, print)
-    reporter = Reporter(student.session, student.materials, said.append)
+    reporter = ProgressReporter(student.session, student.materials, sent.append)
     reporter.send_changes()
     student.press("space space")
     reporter.send_changes()
     reporter.send_changes()
-    assert [progress.changed for progress in said] == [False, True]
-    assert said[1].command == student.press("C").notice
-    assert said[1].command.startswith("tdlab open walk") and said[1].command.endswith("--steps 2")
-    Path("secret.py").write_text(TD0)
-    notice = Student.from_handout(handout_of(Student("walk", ["secret.py"]).session)).press("C").notice
-    assert notice.startswith("No command") and "secret" not in notice
+    assert [progress.changed for progress in sent] == [False, True]
+    assert sent[1].command == student.press("C").notice
+    assert sent[1].command.startswith("tdlab open walk")
+    assert sent[1].command.endswith("--steps 2")
+
+    Path("secret.py").write_text(TD0_METHOD)
+    handout = handout_of(Student("walk", ["secret.py"]).session)
+    notice = Student.from_handout(handout).press("C").notice
+    assert notice.startswith("No command")
+    assert "secret" not in notice
 
 
-def test_a_lab_is_not_lost_if_its_lessons_page_is_given_up():
+def test_a_lab_is_not_lost_if_its_lessons_page_is_cancelled():
     handout = handout_of(Student().press("H").choose("tour").session)
-    first = Student.from_handout(handout).press("e e")
-    for ticks in (0, 1):
-        session, _ = guest_session(kept(first, handout))
-        for _ in range(ticks):
+    student = Student.from_handout(handout).press("e e")
+    for work_slices in (0, 1):
+        session, _ = restore_session(handout_after(student, handout))
+        for _ in range(work_slices):
             session.job.work(0)
         session.stop_job()
-        assert session.lab.steps == first.lab.steps > 0
+        assert session.lab.steps == student.lab.steps > 0
 
 
 def test_a_copy_taken_while_a_page_turns_is_of_that_page():
