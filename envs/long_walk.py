@@ -3,22 +3,46 @@
 import numpy as np
 
 from tdlab.envs.description import LongWalk
-from tdlab.envs.world import Layout, World, check_size
+from tdlab.envs.world import Floats, Layout, World, check_size
 from tdlab.errors import InputError
+
+ACTIONS = ("left", "right")
+RIGHT = ACTIONS.index("right")
 
 
 def build_long_walk(walk: LongWalk) -> World:
-    """Left or right, by 1 to `reach` states with equal chance. A jump past either end ends there."""
-    length, reach = walk.length, walk.reach
-    if min(length, reach) < 1:
+    """Build a row of states numbered from 1, between two terminal states, with the start in the middle."""
+    length = walk.length
+    if length < 1 or walk.reach < 1:
         raise InputError("A walk needs a length and a reach of at least 1.")
-    check_size(length + 2, 2 * length * reach)
-    state, action, jump = (axis.ravel() for axis in np.mgrid[1 : length + 1, 0:2, 1 : reach + 1])
-    room = np.where(action, length - state, state - 1)  # before the end
-    state, action, jump, room = (column[jump <= room + 1] for column in (state, action, jump, room))
-    way, ends = 2 * action - 1, jump > room
-    chance = np.where(ends, reach - room, 1) / reach
-    rows = np.column_stack((state, action, chance, state + way * jump, way * ends, ends, 0 * state))
-    names = ["(left)", *map(str, range(1, length + 1)), "(right)"]
-    layout = Layout(np.arange(length + 2).reshape(1, 1, -1), {0: "-1", length + 1: "+1"})
-    return World(walk, names, ["left", "right"], rows, {(length + 1) // 2: 1.0}, layout, {})
+    state_count = length + 2
+    check_size(state_count, len(ACTIONS) * length * walk.reach)
+    return World(
+        walk,
+        states=["(left)", *map(str, range(1, length + 1)), "(right)"],
+        actions=ACTIONS,
+        rows=_jump_outcomes(length, walk.reach),
+        start={(length + 1) // 2: 1.0},
+        layout=Layout(np.arange(state_count).reshape(1, 1, -1), marks={0: "-1", length + 1: "+1"}),
+        policies={},
+    )
+
+
+def _jump_outcomes(length: int, reach: int) -> Floats:
+    """Return a row for each outcome of a walk, with the columns of `Row`.
+
+    A move jumps 1 to `reach` states with equal probability. All the jumps that would pass an end of the row
+    make one outcome, which terminates and pays -1 on the left or +1 on the right.
+    """
+    state, action, distance = np.mgrid[1 : length + 1, 0 : len(ACTIONS), 1 : reach + 1].reshape(3, -1)
+    direction = np.where(action == RIGHT, 1, -1)
+    states_ahead = np.where(action == RIGHT, length - state, state - 1)
+
+    terminal = distance > states_ahead
+    probability = np.where(terminal, reach - states_ahead, 1) / reach
+    next_state = state + direction * distance
+    reward = np.where(terminal, direction, 0)
+    noise = np.zeros(len(state))
+    rows = np.column_stack((state, action, probability, next_state, reward, terminal, noise))
+    overshoots = distance > states_ahead + 1
+    return rows[~overshoots]

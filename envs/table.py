@@ -1,23 +1,22 @@
 """Building a world from named states and a list of transitions."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
-import numpy as np
 from msgspec import structs
 
-from tdlab.envs.description import Outcome, Picture, Table
-from tdlab.envs.grid import cells_of
-from tdlab.envs.world import MAX_STATES, VOID, WALL, Layout, Row, World, check_size
+from tdlab.envs.description import Outcome, Policies, Table
+from tdlab.envs.layouts import list_layout, picture_layout
+from tdlab.envs.world import PolicyTable, Row, World, check_size
 from tdlab.errors import InputError, quote, unknown
 from tdlab.options import LARGEST_NUMBER
 
-SUM_TOLERANCE = 1.5e-3  # so that thirds may be typed as .333
-FLOAT_ERROR = 1e-12  # 1 - 0.9 - 0.1 is just below 0
+SUM_TOLERANCE = 1.5e-3  # This allows thirds to be typed as .333.
+FLOAT_ERROR = 1e-12  # In floating point, 1 - 0.9 - 0.1 is just below 0.
 
 
 class TransitionError(InputError):
-    """A fault in the transition at `index`, which a file's reader can turn into a line."""
+    """A mistake in the transition at `index`, from which a file's reader can work out the line."""
 
     def __init__(self, index: int, message: str) -> None:
         super().__init__(message)
@@ -25,162 +24,167 @@ class TransitionError(InputError):
 
 
 def build_table(table: Table) -> World:
+    """Build the world that a table describes, or raise InputError if the description is invalid.
+
+    A state that no transition leaves is terminal. Probabilities are rescaled to sum to exactly 1.
+    """
     outcomes = table.transitions
-    origins = dict.fromkeys(outcome.origin for outcome in outcomes)
-    states = _numbered([*table.states, *origins, *(outcome.to for outcome in outcomes)])
-    actions = _numbered([outcome.action for outcome in outcomes])
+    nonterminal = dict.fromkeys(outcome.origin for outcome in outcomes)
+    states = index_names([*table.states, *nonterminal, *(outcome.to for outcome in outcomes)])
+    actions = index_names(outcome.action for outcome in outcomes)
     check_size(len(states), len(outcomes), len(actions))
 
     totals = check_transitions(outcomes)
     rows = [
         Row(
-            states[o.origin],
-            actions[o.action],
-            o.p / totals[o.origin, o.action],
-            states[o.to],
-            o.reward,
-            o.ends or o.to not in origins,
-            o.noise,
+            state=states[outcome.origin],
+            action=actions[outcome.action],
+            probability=outcome.p / totals[outcome.origin, outcome.action],
+            next_state=states[outcome.to],
+            reward=outcome.reward,
+            terminal=outcome.ends or outcome.to not in nonterminal,
+            noise=outcome.noise,
         )
-        for o in outcomes
-        if o.p > 0
+        for outcome in outcomes
+        if outcome.p > 0
     ]
-    start = _chances("start", "state to start in", table.start or list(origins), origins)
-    open_in: dict[str, list[str]] = defaultdict(list)
-    for origin, action in totals:
-        open_in[origin].append(action)
-    policies = policies_of(table.policies, open_in, states, actions)
-    layout = (
-        layout_of(table.picture, states, [s for s in states if s in origins or s[:1] != "("])
-        if table.picture
-        else list_layout(list(states))
-    )
-    return World(
-        table, list(states), list(actions), rows, {states[s]: p for s, p in start.items()}, layout, policies
+    start = _read_distribution(
+        table.start or list(nonterminal), nonterminal, subject="start", name_kind="state to start in"
     )
 
+    available_actions: dict[str, list[str]] = defaultdict(list)
+    for state, action in totals:
+        available_actions[state].append(action)
+    policies = read_policies(table.policies, available_actions, states, actions)
 
-def check_transitions(outcomes: Sequence[Outcome]) -> dict[tuple[str, str], float]:
-    """Returns the sum of the probabilities, by state and action."""
-    if not outcomes:
-        raise InputError("It has no transitions.")
-    totals: dict[tuple[str, str], float] = defaultdict(float)
-    for index, o in enumerate(outcomes):
-        if not -FLOAT_ERROR <= o.p <= 1 + SUM_TOLERANCE:
-            raise TransitionError(index, f"A probability must be from 0 to 1, not {o.p:g}.")
-        if not (abs(o.reward) <= LARGEST_NUMBER and 0 <= o.noise <= LARGEST_NUMBER):
-            raise TransitionError(
-                index, "A reward must be a finite number within ±1e9, and noise not negative."
-            )
-        totals[o.origin, o.action] += o.p
-    for (origin, action), total in totals.items():
-        if abs(total - 1) > SUM_TOLERANCE:
-            index = next(at for at, o in enumerate(outcomes) if (o.origin, o.action) == (origin, action))
-            by = f" by {quote(action)}" if len({o.action for o in outcomes}) > 1 else ""
-            raise TransitionError(
-                index, f"The probabilities from {quote(origin)}{by} sum to {total:g}, not 1."
-            )
-    return totals
+    if table.picture:
+        # A terminal state whose name is in brackets, such as `(end)`, need not be drawn.
+        required_states = [state for state in states if state in nonterminal or not state.startswith("(")]
+        layout = picture_layout(table.picture, states, required_states)
+    else:
+        layout = list_layout(list(states))
+    start_by_index = {states[state]: probability for state, probability in start.items()}
+    return World(table, list(states), list(actions), rows, start_by_index, layout, policies)
 
 
-def with_ends(table: Table) -> Table:
-    """A state that only returns to itself, for nothing, becomes an end. One that is a start ends at once."""
-    outcomes = table.transitions
-    check_transitions(outcomes)
-    going = {o.origin for o in outcomes if o.p > 0 and (o.to != o.origin or o.reward or o.noise)}
-    starts = {table.start} if isinstance(table.start, str) else set(table.start)
-    ends = {o.origin for o in outcomes} - going
-    if not (ends and going):
-        return table
-    kept = (o for o in outcomes if o.origin in going or o.origin in starts)
-    return structs.replace(
-        table,
-        transitions=tuple(structs.replace(o, ends=True) if o.origin in ends else o for o in kept),
-        states=tuple(dict.fromkeys([*table.states, *(o.origin for o in outcomes)])),
-        policies={
-            name: {state: choice for state, choice in choices.items() if state not in ends}
-            for name, choices in table.policies.items()
-        },
-    )
-
-
-def policies_of(
-    given: Mapping[str, Mapping[str, str | Mapping[str, float]]],
-    open_in: Mapping[str, Sequence[str]],
-    states: Mapping[str, int],
-    actions: Mapping[str, int],
-) -> dict[str, dict[tuple[int, int], float]]:
-    """A state that a policy does not name picks at random."""
-    policies: dict[str, dict[tuple[int, int], float]] = {}
-    for name, choices in given.items():
-        if stranger := next((state for state in choices if state not in open_in), None):
-            raise unknown("state in the policy:", stranger, open_in)
-        policies[name] = {}
-        for state, here in open_in.items():
-            kind = f"action in the policy for {quote(state)}:"
-            chances = _chances(f"the policy in {quote(state)}", kind, choices.get(state, here), here)
-            policies[name] |= {(states[state], actions[action]): p for action, p in chances.items()}
-    return policies
-
-
-def list_layout(states: Sequence[str]) -> Layout:
-    """One state a row, for a world with no map."""
-    return Layout(np.arange(len(states)).reshape(1, -1, 1), dict(enumerate(states)), is_list=True)
-
-
-def _numbered(names: Sequence[str]) -> dict[str, int]:
+def index_names(names: Iterable[str]) -> dict[str, int]:
+    """Number the distinct names from 0, in the order in which they first appear."""
     return {name: index for index, name in enumerate(dict.fromkeys(names))}
 
 
-def _chances(
-    what: str,
-    kind: str,
-    given: str | Sequence[str] | Mapping[str, float],
-    known: Sequence[str] | Mapping[str, None],
+def check_transitions(outcomes: Sequence[Outcome]) -> dict[tuple[str, str], float]:
+    """Check the outcomes' probabilities and rewards, and return the total probability by (state, action).
+
+    Raise TransitionError if a number is out of range, or if a total is not close to 1.
+    """
+    if not outcomes:
+        raise InputError("It has no transitions.")
+    totals: dict[tuple[str, str], float] = defaultdict(float)
+    for index, outcome in enumerate(outcomes):
+        if not -FLOAT_ERROR <= outcome.p <= 1 + SUM_TOLERANCE:
+            raise TransitionError(index, f"A probability must be from 0 to 1, not {outcome.p:g}.")
+        if not (abs(outcome.reward) <= LARGEST_NUMBER and 0 <= outcome.noise <= LARGEST_NUMBER):
+            message = "A reward must be a finite number within ±1e9, and noise not negative."
+            raise TransitionError(index, message)
+        totals[outcome.origin, outcome.action] += outcome.p
+    for (state, action), total in totals.items():
+        if abs(total - 1) > SUM_TOLERANCE:
+            raise _wrong_total_error(outcomes, state, action, total)
+    return totals
+
+
+def _wrong_total_error(outcomes: Sequence[Outcome], state: str, action: str, total: float) -> TransitionError:
+    """Make the error for a state and action whose probabilities do not sum to 1, at their first outcome."""
+    first_index = [(outcome.origin, outcome.action) for outcome in outcomes].index((state, action))
+    has_several_actions = any(outcome.action != action for outcome in outcomes)
+    by_action = f" by {quote(action)}" if has_several_actions else ""
+    message = f"The probabilities from {quote(state)}{by_action} sum to {total:g}, not 1."
+    return TransitionError(first_index, message)
+
+
+def with_ends(table: Table) -> Table:
+    """Return the table with its absorbing states made terminal, or the same table if that changes nothing.
+
+    An absorbing state only returns to itself, with no reward. If it is also a start, it keeps its actions,
+    and they end the episode at once. A table in which every state is absorbing is left as it is.
+    """
+    outcomes = table.transitions
+    check_transitions(outcomes)
+    origins = dict.fromkeys(outcome.origin for outcome in outcomes)
+    active = {outcome.origin for outcome in outcomes if _has_effect(outcome)}
+    absorbing = origins.keys() - active
+    if not absorbing or not active:
+        return table
+
+    starts = {table.start} if isinstance(table.start, str) else set(table.start)
+    transitions = []
+    for outcome in outcomes:
+        if outcome.origin in active:
+            transitions.append(outcome)
+        elif outcome.origin in starts:
+            transitions.append(structs.replace(outcome, ends=True))
+    policies = {
+        name: {state: choice for state, choice in policy.items() if state not in absorbing}
+        for name, policy in table.policies.items()
+    }
+    states = tuple(dict.fromkeys([*table.states, *origins]))
+    return structs.replace(table, transitions=tuple(transitions), states=states, policies=policies)
+
+
+def _has_effect(outcome: Outcome) -> bool:
+    """Return whether an outcome is possible, and either changes the state or pays a reward."""
+    return outcome.p > 0 and (outcome.to != outcome.origin or outcome.reward != 0 or outcome.noise != 0)
+
+
+def read_policies(
+    policies: Policies,
+    available_actions: Mapping[str, Sequence[str]],
+    states: Mapping[str, int],
+    actions: Mapping[str, int],
+) -> dict[str, PolicyTable]:
+    """Check a description's policies, and convert their names to the indices in `states` and `actions`.
+
+    `available_actions` has each nonterminal state's actions. A policy is uniform in a state that it omits.
+    """
+    tables: dict[str, PolicyTable] = {}
+    for name, policy in policies.items():
+        for state in policy:
+            if state not in available_actions:
+                raise unknown("state in the policy:", state, available_actions)
+        table = {}
+        for state, state_actions in available_actions.items():
+            distribution = _read_distribution(
+                policy.get(state, state_actions),
+                state_actions,
+                subject=f"the policy in {quote(state)}",
+                name_kind=f"action in the policy for {quote(state)}:",
+            )
+            for action, probability in distribution.items():
+                table[states[state], actions[action]] = probability
+        tables[name] = table
+    return tables
+
+
+def _read_distribution(
+    choice: str | Sequence[str] | Mapping[str, float],
+    valid_names: Collection[str],
+    subject: str,
+    name_kind: str,
 ) -> dict[str, float]:
-    """One name, several equally likely, or a table of probabilities."""
-    if not isinstance(given, Mapping):
-        names = {given} if isinstance(given, str) else dict.fromkeys(given)
-        given = {name: 1 / len(names) for name in names}
-    for name in given:
-        if name not in known:
-            raise unknown(kind, name, known)
-    total = sum(given.values())
-    if not (abs(total - 1) <= SUM_TOLERANCE and min(given.values()) >= 0):
-        raise InputError(f"The probabilities of {what} must be positive and sum to 1; they sum to {total:g}.")
-    return {name: p / total for name, p in given.items()}
+    """Return probabilities by name, given one name, several equally likely names, or their probabilities.
 
-
-def layout_of(picture: Picture, states: Mapping[str, int], needed: Iterable[str]) -> Layout:
-    codes = {"#": WALL, "-": VOID, **states}
-    pages = [cells_of(page.rows) for page in picture.pages]
-    names = [name for page in pages for row in page for name in row]
-    if (
-        len({(len(page), len(row)) for page in pages for row in page or [[]]}) != 1
-        or len(names) > 4 * MAX_STATES
-    ):
-        raise InputError("A picture needs pages of one size, each a rectangle of state names.")
-    for name in (*names, *picture.marks):
-        if name not in codes:
-            raise unknown("state in the picture:", name, states)
-    if missing := set(needed) - set(names):
-        raise InputError(f"The picture leaves out the state {quote(min(missing))}.")
-    cells = np.array([codes[name] for name in names]).reshape(len(pages), len(pages[0]), -1)
-    row_labels = tuple(page.row_labels or ("",) * cells.shape[1] for page in picture.pages)
-    for labels, count in (
-        (picture.column_labels, cells.shape[2]),
-        *((each, cells.shape[1]) for each in row_labels),
-    ):
-        if labels and len(labels) != count:
-            raise InputError(f"The picture has {len(labels)} labels for {count} rows or columns.")
-    fences = [
-        (y, x) for y, row in enumerate(picture.fences.split()) for x, mark in enumerate(row) if mark == "|"
-    ]
-    return Layout(
-        cells,
-        {codes[name]: mark for name, mark in picture.marks.items()},
-        tuple(page.title for page in picture.pages),
-        frozenset(fences),
-        row_labels if any(map(any, row_labels)) else (),
-        picture.column_labels,
-    )
+    For error messages, `subject` says what the distribution is, and `name_kind` what its names are.
+    """
+    if isinstance(choice, str):
+        choice = [choice]
+    if not isinstance(choice, Mapping):
+        choice = dict.fromkeys(choice, 1 / len(set(choice)))
+    for name in choice:
+        if name not in valid_names:
+            raise unknown(name_kind, name, valid_names)
+    total = sum(choice.values())
+    if not (abs(total - 1) <= SUM_TOLERANCE and min(choice.values()) >= 0):
+        raise InputError(
+            f"The probabilities of {subject} must be positive and sum to 1; they sum to {total:g}."
+        )
+    return {name: probability / total for name, probability in choice.items()}

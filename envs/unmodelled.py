@@ -1,27 +1,35 @@
-"""A world of which only the states and actions are known: it has no table, and so no truth."""
+"""Building a world of which only the states and actions are known, so that it has no true values."""
 
 from tdlab.envs.description import Unmodelled
-from tdlab.envs.table import layout_of, list_layout, policies_of
+from tdlab.envs.layouts import list_layout, picture_layout
+from tdlab.envs.table import index_names, read_policies
 from tdlab.envs.world import Row, World, check_size
 from tdlab.errors import InputError
 
-END = "(end)"
+END = "(end)"  # The terminal state that stands for any that has no name.
 
 
-def build_unmodelled(known: Unmodelled) -> World:
-    if not (known.states and known.actions):
+def build_unmodelled(description: Unmodelled) -> World:
+    """Build a world with no model, in which every action is available in every nonterminal state."""
+    if not (description.states and description.actions):
         raise InputError("A world needs at least one state and one action.")
-    check_size(len(known.states), len(known.states) * len(known.actions), len(known.actions))
-    states = {name: index for index, name in enumerate(dict.fromkeys([*known.states, *known.ends, END]))}
-    actions = {name: index for index, name in enumerate(dict.fromkeys(known.actions))}
-    # One placeholder outcome a pair, so that pairs are numbered as in any other world.
+    state_count = len(description.states)
+    action_count = len(description.actions)
+    check_size(state_count, state_count * action_count, action_count)
+
+    states = index_names([*description.states, *description.ends, END])
+    actions = index_names(description.actions)
+    available_actions = dict.fromkeys(description.states, tuple(actions))
+    # Each pair gets one placeholder outcome, so that pairs are numbered as in any other world.
     rows = [
-        Row(states[state], action, 1.0, states[END], 0.0, True)
-        for state in dict.fromkeys(known.states)
+        Row(states[state], action, probability=1.0, next_state=states[END], reward=0.0, terminal=True)
+        for state in available_actions
         for action in actions.values()
     ]
-    layout = layout_of(known.picture, states, known.states) if known.picture else list_layout(list(states))
-    policies = policies_of(known.policies, dict.fromkeys(known.states, tuple(actions)), states, actions)
-    return World(
-        known, list(states), list(actions), rows, {states.get(known.start, 0): 1.0}, layout, policies
-    )
+    if description.picture:
+        layout = picture_layout(description.picture, states, required_states=description.states)
+    else:
+        layout = list_layout(list(states))
+    policies = read_policies(description.policies, available_actions, states, actions)
+    start = {states.get(description.start, 0): 1.0}
+    return World(description, list(states), list(actions), rows, start, layout, policies)

@@ -1,21 +1,28 @@
-"""The `tdlab` command's first moments."""
+"""The entry point of the `tdlab` command, which tunes the process before the rest is imported."""
 
 import gc
 import os
 
+lazy from tdlab.cli.main import main
+
+INTERRUPTED_EXIT_CODE = 130  # This is what a shell reports for a command that Ctrl-C stopped.
+# With Python's default, the garbage collector takes a fifth of the time to the first frame.
+ALLOCATIONS_PER_COLLECTION = 50_000
+
 
 def start() -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and our solves are small
-    os.environ.setdefault("ESCDELAY", "30")  # ms before a lone escape counts as the key; Textual's is 100
-    gc.set_threshold(50_000)  # the default has the collector take a fifth of the time to the first frame
+    """Run the `tdlab` command, with settings that make it start and exit quickly."""
+    # OpenBLAS's idle threads keep the processor busy, and the linear systems here are small.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # This is how many milliseconds pass before a lone escape counts as the key. Textual's default is 100.
+    os.environ.setdefault("ESCDELAY", "30")
+    gc.set_threshold(ALLOCATIONS_PER_COLLECTION)
     try:
-        from tdlab.cli.main import main
-
         main()
     except KeyboardInterrupt:
-        raise SystemExit(130) from None
+        raise SystemExit(INTERRUPTED_EXIT_CODE) from None
     finally:
-        gc.freeze()  # or the interpreter sifts through all of numba's objects on its way out
+        gc.freeze()  # Otherwise the collector examines all of numba's objects as the interpreter exits.
 
 
 if __name__ == "__main__":

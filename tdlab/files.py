@@ -1,4 +1,4 @@
-"""Reading text files, writing files whole or not at all, and tables whose names stay text."""
+"""Reading and writing users' files safely: any usual encoding, atomic writes, and CSV with no formulas."""
 
 import codecs
 import csv
@@ -8,6 +8,7 @@ import os
 import re
 import secrets
 import shutil
+import stat
 import tempfile
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,12 +16,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TextIO
 
+lazy import platformdirs
+lazy from bs4.dammit import UnicodeDammit
+
 from tdlab.errors import InputError, quote
 
+# A spreadsheet treats a cell that begins with one of these as a formula, or drops the character.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 MAX_BYTES = 200_000_000
+EMPTY_CONTENTS = (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE)
+ANY_WRITE_PERMISSION = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 # The first columns of a class's record, however a spreadsheet has quoted or separated them.
 RECORD_HEADER = re.compile(rb"\W*time\W+name\W+seat\W+asked_in\b")
+RECORD_HEADER_BYTES = 100
 
 # The real paths that tdlab.outputs protects from being written over.
 files_read: set[Path] = set()
@@ -28,13 +36,13 @@ files_being_written: set[Path] = set()
 
 
 def real_path(path: Path) -> Path:
-    """Follow every link. Unlike Path.resolve, this does not raise on a loop of links."""
+    """Return the absolute path with every link followed. A loop of links does not raise an error."""
     return Path(os.path.realpath(path))
 
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Name the file in any complaint about it."""
+    """Put the file's path before any InputError from the block, and turn an OSError into an InputError."""
     try:
         yield
     except OSError as error:
@@ -45,24 +53,25 @@ def reading(path: Path) -> Iterator[None]:
 
 
 def read_text(path: Path) -> str:
-    """UTF-8, UTF-16 or Windows-1252, with any line ends."""
-    from bs4.dammit import UnicodeDammit
+    """Return the text of a file in UTF-8, UTF-16 or Windows-1252, with its line ends and accents normalised.
 
+    The file is also recorded as an input, so that no output will be written over it.
+    """
     if path.stat().st_size > MAX_BYTES or not path.is_file():
         raise InputError(f"It must be an ordinary file of up to {MAX_BYTES // 10**6} MB.")
     files_read.add(real_path(path))
-    if (data := path.read_bytes()) in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE):
+    data = path.read_bytes()
+    if data in EMPTY_CONTENTS:
         raise InputError("It is empty.")
     text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
         raise InputError("It is not a text file. From a spreadsheet, save it as CSV.")
-    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return unicodedata.normalize("NFC", text)
 
 
 def data_folder(create: bool = True) -> Path:
-    """The user's own, for the host key and the like."""
-    import platformdirs
-
+    """Return the user's private folder for tdlab's data, such as the SSH host key."""
     folder = platformdirs.user_data_path("tdlab")
     if create:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -71,86 +80,105 @@ def data_folder(create: bool = True) -> Path:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file to write, which takes the place of `path` only once it is complete.
+    """Yield a binary file to write, which takes the place of `path` only if the block completes.
 
-    It has no name meanwhile, so that a process that is killed leaves nothing behind.
+    The file has no name while the block runs, so a process that is killed leaves nothing behind.
     """
     target = real_path(path)
-    draft = target.parent / f".{secrets.token_hex(6)}.part"
+    staging_path = target.parent / f".{secrets.token_hex(6)}.part"
     try:
         check_replaceable(path)
         files_being_written.add(target)
-        with tempfile.TemporaryFile(dir=target.parent) as nameless:
-            yield nameless
-            nameless.seek(0)
-            with draft.open("xb") as written:
-                shutil.copyfileobj(nameless, written)
-                written.flush()
-                os.fsync(written.fileno())
+        with tempfile.TemporaryFile(dir=target.parent) as unnamed_file:
+            yield unnamed_file
+            _copy_to_new_file(unnamed_file, staging_path)
         if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+            shutil.copymode(target, staging_path)
+        staging_path.replace(target)
     except OSError as error:
         raise InputError(f"Cannot write {quote(path)}: {error.strerror}.") from error
     finally:
         files_being_written.discard(target)
-        if os.path.exists(draft):
-            draft.unlink()
+        if os.path.exists(staging_path):
+            staging_path.unlink()
+
+
+def _copy_to_new_file(source: IO[bytes], path: Path) -> None:
+    """Copy the whole of an open file to a path that does not exist yet, and wait until it is on the disk."""
+    source.seek(0)
+    with path.open("xb") as destination:
+        shutil.copyfileobj(source, destination)
+        destination.flush()
+        os.fsync(destination.fileno())
 
 
 def check_writable(path: Path) -> None:
-    """Renaming over a file asks nothing of the file itself, so its owner's wishes are checked here."""
+    """Raise InputError if the path exists, but is read-only or is not an ordinary file.
+
+    Renaming another file over it would succeed whatever its permissions, so they are checked here.
+    """
     if not os.path.exists(path):
         return
     if not path.is_file():
         raise InputError(f"Cannot write {quote(path)}: it is not an ordinary file.")
-    if not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
+    if not (os.access(path, os.W_OK) and path.stat().st_mode & ANY_WRITE_PERMISSION):
         raise InputError(f"Cannot write {quote(path)}: it is read-only.")
 
 
 def check_replaceable(path: Path) -> None:
-    """Refuse a file that cannot be written, or is a class's record, whose answers cannot be made again."""
+    """Raise InputError if a file cannot be written, or holds a class's answers, which are irreplaceable."""
     check_writable(path)
-    if os.access(path, os.R_OK):
-        with path.open("rb") as file:
-            if RECORD_HEADER.match(file.readline(100)):
-                raise InputError(
-                    f"Writing {quote(path)} would write over a class's record. Choose another name."
-                )
+    if not os.access(path, os.R_OK):
+        return
+    with path.open("rb") as file:
+        first_line = file.readline(RECORD_HEADER_BYTES)
+    if RECORD_HEADER.match(first_line):
+        raise InputError(f"Writing {quote(path)} would write over a class's record. Choose another name.")
 
 
 def check_folder(path: Path) -> None:
-    """That it could be written, before the work of making it."""
+    """Raise InputError unless the file's folder exists and the file may be replaced.
+
+    Call it before slow work whose result will be written there.
+    """
     if not os.path.isdir(path.parent):
         raise InputError(f"Cannot write {quote(path)}: there is no such folder.")
     check_replaceable(path)
 
 
 def write_text(path: Path, text: str) -> None:
+    """Write text to a file as UTF-8, either completely or not at all."""
     with replacing(path) as file:
         file.write(text.encode())
 
 
 @contextmanager
 def csv_file(path: Path) -> Iterator[TextIO]:
-    """With the mark by which a spreadsheet knows UTF-8."""
-    with replacing(path) as file:
-        text = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
-        yield text
-        text.detach()
+    """Yield a text file for CSV, which takes the place of `path` only if the block completes.
+
+    It begins with a byte order mark, by which spreadsheets recognise UTF-8.
+    """
+    with replacing(path) as binary_file:
+        text_file = io.TextIOWrapper(binary_file, encoding="utf-8-sig", newline="")
+        yield text_file
+        text_file.detach()  # This flushes it, and leaves the binary file open.
 
 
 def as_text(name: str) -> str:
-    """A name that a spreadsheet will not take for a formula."""
+    """Return the name, with an apostrophe before it if a spreadsheet would take it for a formula."""
     return "'" + name if name.startswith(FORMULA_STARTS) else name
 
 
-def cell(value: object) -> object:
+def _csv_cell(value: object) -> object:
+    """Prepare a value for CSV: escape text that looks like a formula, and blank out NaN and infinity."""
     if isinstance(value, str):
         return as_text(value)
-    return "" if isinstance(value, float) and not math.isfinite(value) else value
+    if isinstance(value, float) and not math.isfinite(value):
+        return ""
+    return value
 
 
 def write_csv(file: TextIO, rows: Iterable[Sequence[object]]) -> None:
-    """Names stay text, and a number that is not finite is left empty."""
-    csv.writer(file, lineterminator="\n").writerows(map(cell, row) for row in rows)
+    """Write rows as CSV. Text cannot become a formula, and a number that is not finite is left blank."""
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerows(map(_csv_cell, row) for row in rows)

@@ -1,22 +1,30 @@
-"""Command lines that a user can paste."""
+"""Quoting command lines, so that a user can paste them into a shell."""
 
 import re
 import shlex
 import sys
 from collections.abc import Iterable
 
+NEEDS_NO_QUOTES = re.compile(r"[\w+=:./\\-]+")  # A comma needs them, since PowerShell reads it as a list.
+SPECIAL_IN_UNIX_DOUBLE_QUOTES = re.compile(r'[$`\\"!]')
+
 
 def command(words: Iterable[object], for_anyone: bool = False) -> str:
-    """For this machine's shell; or `for_anyone`, such as a guest, for Windows' and Unix's alike.
+    """Join words into a command line, quoted for this machine's shell.
 
-    Neither cmd nor PowerShell takes single quotes as Unix does, and PowerShell reads a bare comma as a list.
+    With `for_anyone`, the quoting suits Windows and Unix alike where it can, for a reader on another machine.
     """
-    if sys.platform != "win32" and not for_anyone:
-        return shlex.join(map(str, words))
-    return " ".join(map(_double_quoted, map(str, words)))
+    texts = [str(word) for word in words]
+    if sys.platform == "win32" or for_anyone:
+        return " ".join(_quote_portably(text) for text in texts)
+    return shlex.join(texts)
 
 
-def _double_quoted(word: str) -> str:
-    if sys.platform != "win32" and re.search(r'[$`\\"!]', word):  # no quoting of these suits every shell
-        return shlex.quote(word)
-    return word if re.fullmatch(r"[\w+=:./\\-]+", word) else '"' + word.replace('"', '""') + '"'
+def _quote_portably(word: str) -> str:
+    """Put a word in double quotes if it needs them, since Windows' shells treat single quotes differently."""
+    if sys.platform != "win32" and SPECIAL_IN_UNIX_DOUBLE_QUOTES.search(word):
+        return shlex.quote(word)  # No quoting of these characters suits every shell, so Unix's is used.
+    if NEEDS_NO_QUOTES.fullmatch(word):
+        return word
+    escaped = word.replace('"', '""')
+    return f'"{escaped}"'
