@@ -125,5 +125,5 @@ def _name_page_axes(space: gym.Space[Any]) -> str:
     if isinstance(space, spaces.Dict) and len(space) == 2:
         first_key, second_key = space.keys()
         if len(find_axes(space[first_key], env_name="")) == 2:
-            return second_key
+            return str(second_key)
     return "the rest"

@@ -135,7 +135,13 @@ def _match_all(world: World, numbered: _Transitions, lines: Ints, validate: bool
     matches = np.zeros((len(first_rows), len(Match._fields)), np.int64)
     for group in np.argsort(first_rows).tolist():
         row = first_rows[group]
-        transition = Transition(*(column.item(row) for column in numbered))
+        transition = Transition(
+            state=int(numbered.state[row]),
+            action=int(numbered.action[row]),
+            next_state=int(numbered.next_state[row]),
+            reward=float(numbered.reward[row]),
+            ending=int(numbered.ending[row]),
+        )
         try:
             matches[group] = match_transition(world, transition, validate)
         except InputError as error:

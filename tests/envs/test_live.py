@@ -1,4 +1,4 @@
-"""Gymnasium environments that are driven through reset and step."""
+"""Gymnasium environments that have no reliable table, and so are run through `reset` and `step`."""
 
 import sys
 from contextlib import suppress
@@ -15,38 +15,54 @@ from student import Student
 from tdlab import InputError, Lab, compare, load_world, open_lab
 from tdlab.envs.adapters.live import Live
 
-HOMEWORK = """
+HOMEWORK_MODULE = """
 import random
 import gymnasium as gym
 
 class Line(gym.Env):
-    def __init__(self, size=3, lie=None, fail=False):
-        self.size, self.fail = size, fail
-        self.observation_space, self.action_space = gym.spaces.Discrete(size), gym.spaces.Discrete(1)
-        self.noisy = lie is None
-        if lie is not None:
-            self.P = {s: {0: [(1.0, s + 1, 2.0 + lie, s + 2 == size)]} for s in range(size)}
+    '''A row of cells with one action, which moves right.
+
+    With no `table_error`, there is no table, and a step pays 1 or 3, drawn from the global generator.
+    Otherwise a step pays 2, and the table claims that it pays 2 + table_error.
+    '''
+
+    def __init__(self, size=3, table_error=None, fail=False):
+        self.size = size
+        self.fail = fail
+        self.observation_space = gym.spaces.Discrete(size)
+        self.action_space = gym.spaces.Discrete(1)
+        self.is_noisy = table_error is None
+        if table_error is not None:
+            self.P = {}
+            for cell in range(size):
+                terminated = cell + 1 == size - 1
+                self.P[cell] = {0: [(1.0, cell + 1, 2.0 + table_error, terminated)]}
 
     def reset(self, seed=None, options=None):
-        self.at = 0
+        self.cell = 0
         return 0, {}
 
     def step(self, action):
         print("chatter")
-        self.at += 1
+        self.cell += 1
         if self.fail:
             raise KeyError("oops")
-        return self.at, random.choice([1, 3]) if self.noisy else 2, self.at + 1 == self.size, False, {}
+        reward = random.choice([1, 3]) if self.is_noisy else 2
+        return self.cell, reward, self.cell == self.size - 1, False, {}
+
+def make_lake_with_doubled_rewards():
+    lake = gym.make("FrozenLake-v1", desc=["SG"], is_slippery=False)
+    return gym.wrappers.TransformReward(lake, lambda reward: 2 * reward)
 
 gym.register("Line-v0", Line)
-lake = lambda: gym.make("FrozenLake-v1", desc=["SG"], is_slippery=False)
-gym.register("Doubled-v0", lambda: gym.wrappers.TransformReward(lake(), lambda r: 2 * r))
+gym.register("Doubled-v0", make_lake_with_doubled_rewards)
 """
 
 
 @pytest.fixture
 def homework(monkeypatch):
-    Path("homework.py").write_text(HOMEWORK)
+    """Write a student's module of environments, and undo its import afterwards."""
+    Path("homework.py").write_text(HOMEWORK_MODULE)
     monkeypatch.setattr(sys, "path", list(sys.path))
     yield
     sys.modules.pop("homework", None)
@@ -54,48 +70,59 @@ def homework(monkeypatch):
         gym.registry.pop(name, None)
 
 
-def test_a_students_own_environment_rewinds_even_with_global_chance(homework):
+def test_an_environment_that_uses_the_global_generator_can_be_rewound_and_saved(homework):
     lab = Lab("homework:Line-v0", ["mc:alpha=1/n", "td0"], options={"size": "4"}, gamma=1).run(episodes=300)
     assert lab.learners[0].values[:3] == approx([6, 4, 2], abs=0.3)
     assert np.isnan(lab.true_values[:3]).all()
-    assert_same(lab.back(4).tune(1, alpha=0.3), fresh(lab))
+
+    lab.back(4).tune(1, alpha=0.3)
+    assert_same(lab, fresh(lab))
+
     lab.save("lab.toml")
     with pytest.raises(InputError, match="would run the Python module 'homework'"):
         open_lab("lab.toml")
     assert_same(open_lab("lab.toml", allow_import=True), lab)
 
 
-def test_a_table_is_trusted_only_if_it_is_what_happens(homework):
-    assert Lab("homework:Line-v0", options={"lie": 0}, gamma=1).true_values[0] == 4
-    assert not load_world("homework:Line-v0", {"lie": 1}).has_model
+def test_a_table_is_used_only_if_it_matches_what_step_does(homework):
+    assert Lab("homework:Line-v0", options={"table_error": 0}, gamma=1).true_values[0] == 4
+    assert not load_world("homework:Line-v0", {"table_error": 1}).has_model
     assert not load_world("Taxi-v4", {"fickle_passenger": "true"}).has_model
     assert load_world("Taxi-v4", {"is_rainy": "true"}).has_model
-    assert Lab("homework:Doubled-v0", "mc:alpha=1", gamma=1).run(episodes=1).learners[0].values[0] == 2
+
+    wrapped = Lab("homework:Doubled-v0", "mc:alpha=1", gamma=1).run(episodes=1)
+    assert wrapped.learners[0].values[0] == 2
 
 
-def test_blackjack_under_stick_on_20():
+def test_blackjack_values_under_stick_on_20_are_high_only_at_20_and_21():
     lab = Lab("Blackjack-v1", "mc:alpha=1/n").run(episodes=6000)
-    values, visits = lab.learners[0].values, lab.learners[0].visits
+    learner = lab.learners[0]
 
-    def mean(total):
-        states = [lab.world.find_state(f"({total}, {card}, False)") for card in range(1, 11)]
-        return np.average(values[states], weights=visits[states])
+    def mean_value(player_sum):
+        """Return the estimate of a sum with no usable ace, averaged over its visits."""
+        states = [lab.world.find_state(f"({player_sum}, {card}, False)") for card in range(1, 11)]
+        return np.average(learner.values[states], weights=learner.visits[states])
 
-    assert mean(21) > 0.8 > mean(20) > 0.4 > -0.5 > mean(16)
+    assert mean_value(21) > 0.8
+    assert 0.4 < mean_value(20) < 0.8
+    assert mean_value(16) < -0.5
 
 
 @pytest.mark.parametrize("method", ["q-learning", "sarsa-lambda", "nstep"])
-def test_back_driving_and_comparing_work_live(method):
+def test_a_live_environment_can_be_driven_rewound_and_compared(method):
     lab = Lab("Blackjack-v1", method).step(200).drive("hit").step(60).back(30)
     assert_same(lab, fresh(lab))
+
     (result,) = compare("Blackjack-v1", method, runs=3, episodes=20).results
-    alone = Lab("Blackjack-v1", method).run(episodes=20).learners[0]
-    assert (result.runs, result.estimates[0]) == (3, alone.values[result.experiment.state])
+    single_run = Lab("Blackjack-v1", method).run(episodes=20).learners[0]
+    assert result.runs == 3
+    assert result.estimates[0] == single_run.values[result.experiment.state]
 
 
 def test_blackjack_is_laid_out_by_sum_and_card():
     screen = Student("Blackjack-v1", size=(160, 56)).press("e e space").screen
-    assert all(words in screen for words in ("sum by dealer", "12", " A ", " T", "no truth", "stick-on-20"))
+    for text in ("sum by dealer", "12", " A ", " T", "no truth", "stick-on-20"):
+        assert text in screen
 
 
 @pytest.mark.parametrize(
@@ -110,44 +137,64 @@ def test_blackjack_is_laid_out_by_sum_and_card():
         ("Blackjack-v1", {"init": "true"}, "true values of Blackjack-v1 are not known"),
     ],
 )
-def test_what_cannot_work_says_what_would(homework, name, settings, message):
+def test_an_unusable_environment_or_setting_is_refused_with_its_cause(homework, name, settings, message):
     with pytest.raises(InputError, match=message):
         Lab(name, **settings)
 
 
-def test_prediction_panels_step_the_environment_once_between_them(monkeypatch):
-    steps, step = [], Live.step
-    monkeypatch.setattr(Live, "step", lambda *given: steps.append(1) or step(*given))
-    methods = ["mc", "td0", "tdlambda", "sarsa"]
-    alone = [Lab("Blackjack-v1", [method], seed=4).step(300).drive("hit").step(300) for method in methods]
-    lab = Lab("Blackjack-v1", methods[:3], seed=4)
-    steps.clear()
+def test_prediction_learners_share_each_step_of_the_environment(monkeypatch):
+    calls = []
+    real_step = Live.step
+
+    def counted_step(*arguments):
+        calls.append(arguments)
+        return real_step(*arguments)
+
+    monkeypatch.setattr(Live, "step", counted_step)
+    prediction_methods = ["mc", "td0", "tdlambda"]
+    separate_labs = [
+        Lab("Blackjack-v1", [method], seed=4).step(300).drive("hit").step(300)
+        for method in [*prediction_methods, "sarsa"]
+    ]
+    lab = Lab("Blackjack-v1", prediction_methods, seed=4)
+    calls.clear()
     lab.step(300).drive("hit").step(300)
-    assert len(steps) == 601
-    lab.set_method(3, "sarsa").tune(policy="uniform").tune(policy=str(alone[0].setup.policy))
-    assert [x.q.tolist() for x in lab.learners] == [one.learners[0].q.tolist() for one in alone]
+    assert len(calls) == 601
+
+    # Adding a learner, and changing the policy and back, both replay the run.
+    original_policy = str(separate_labs[0].setup.policy)
+    lab.set_method(3, "sarsa").tune(policy="uniform").tune(policy=original_policy)
+    shared_estimates = [learner.q.tolist() for learner in lab.learners]
+    separate_estimates = [separate.learners[0].q.tolist() for separate in separate_labs]
+    assert shared_estimates == separate_estimates
 
 
-def test_an_interrupted_lab_goes_on_as_if_nothing_had_happened(monkeypatch):
-    calls, step = count(), Live.step
+def test_an_interrupted_lab_reaches_the_same_estimates_as_an_uninterrupted_one(monkeypatch):
+    calls_per_interrupt = 37
+    call_numbers = count(1)
+    real_step = Live.step
 
-    def interrupted(*given):
-        if next(calls) % 37 == 36:
+    def interrupted_step(*arguments):
+        if next(call_numbers) % calls_per_interrupt == 0:
             raise KeyboardInterrupt
-        return step(*given)
+        return real_step(*arguments)
 
     lab = Lab("Blackjack-v1", "td0")
     with monkeypatch.context() as patch:
-        patch.setattr(Live, "step", interrupted)
+        patch.setattr(Live, "step", interrupted_step)
         for _ in range(8):
             with suppress(KeyboardInterrupt):
                 lab.go_to(100)
     lab.go_to(100)
-    assert next(calls) > 37
-    assert lab.learners[0].q.tolist() == Lab("Blackjack-v1", "td0").go_to(100).learners[0].q.tolist()
+
+    call_count = next(call_numbers) - 1
+    assert call_count > calls_per_interrupt
+    uninterrupted = Lab("Blackjack-v1", "td0").go_to(100)
+    assert lab.learners[0].q.tolist() == uninterrupted.learners[0].q.tolist()
 
 
-def test_a_long_live_run_is_compared_in_many_short_slices(monkeypatch):
-    whole = compare("Blackjack-v1", "td0", runs=1, episodes=400).results[0]
+def test_a_live_comparison_has_the_same_result_when_it_runs_in_short_slices(monkeypatch):
+    (in_one_piece,) = compare("Blackjack-v1", "td0", runs=1, episodes=400).results
     monkeypatch.setattr("tdlab.learning.live_feed.PATIENCE", 0.0)
-    assert compare("Blackjack-v1", "td0", runs=1, episodes=400).results[0].mean == whole.mean
+    (in_slices,) = compare("Blackjack-v1", "td0", runs=1, episodes=400).results
+    assert in_slices.mean == in_one_piece.mean

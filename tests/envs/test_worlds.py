@@ -1,3 +1,5 @@
+"""The built-in worlds: their options, their documentation, and their registration with Gymnasium."""
+
 import subprocess
 import sys
 
@@ -8,23 +10,38 @@ from gymnasium.utils.env_checker import check_env
 from tdlab import InputError, load_world
 from tdlab.envs.catalogue import WORLDS
 
-
-@pytest.mark.parametrize("row", WORLDS.values(), ids=WORLDS)
-def test_every_world_is_a_gymnasium_environment(row):
-    check_env(gym.make(f"tdlab/{row.gymnasium_name}-v0").unwrapped, skip_render_check=True)
+for_every_world = pytest.mark.parametrize("built_in", WORLDS.values(), ids=WORLDS)
 
 
-def test_an_environment_takes_options_and_steps():
+@for_every_world
+def test_every_world_is_a_gymnasium_environment(built_in):
+    env = gym.make(f"tdlab/{built_in.gymnasium_name}-v0")
+    check_env(env.unwrapped, skip_render_check=True)
+
+
+@for_every_world
+def test_every_world_documents_its_actions_rewards_and_ending(built_in):
+    for heading in ("Actions:", "Rewards:", "Ending:"):
+        assert heading in built_in.describe.__doc__
+
+
+def test_an_environment_takes_its_worlds_options_as_keywords():
+    right = 1
     env = gym.make("tdlab/Corridor-v0", length=3, prize=7)
     assert env.reset(seed=0) == (0, {})
-    assert [env.step(1)[:3] for _ in range(2)] == [(1, 0, False), (2, 7, True)]
+    # A step's result begins with the observation, the reward, and whether the episode has terminated.
+    assert env.step(right)[:3] == (1, 0, False)
+    assert env.step(right)[:3] == (2, 7, True)
 
 
-@pytest.mark.parametrize("first", ["tdlab, gymnasium", "gymnasium, tdlab"])
-def test_worlds_register_whichever_is_imported_first(first):
-    code = f"import sys, {first}; gymnasium.make('tdlab/Walk-v0')\n"
-    code += "assert not {'textual', 'numba'} & set(sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)
+@pytest.mark.parametrize("import_order", ["tdlab, gymnasium", "gymnasium, tdlab"])
+def test_worlds_register_whichever_package_is_imported_first(import_order):
+    program = (
+        f"import sys, {import_order}\n"
+        "gymnasium.make('tdlab/Walk-v0')\n"
+        "assert not {'textual', 'numba'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_toy_text_worlds_keep_their_maps_and_action_names():
@@ -32,6 +49,7 @@ def test_toy_text_worlds_keep_their_maps_and_action_names():
     assert lake.layout.marks == {0: "S", 2: "H", 3: "G"}
     assert lake.actions == ("left", "down", "right", "up")
     assert set(lake.probability) == {1}
+
     cliff = load_world("CliffWalking-v1")
     assert cliff.actions[0] == "up"
     assert cliff.nonterminal.sum() == 37
@@ -50,6 +68,6 @@ def test_toy_text_worlds_keep_their_maps_and_action_names():
         ("FrozenLake-v1", {"colour": "red"}, "colour"),
     ],
 )
-def test_mistakes_are_named(name, options, message):
+def test_a_wrong_name_or_option_is_refused_with_its_cause(name, options, message):
     with pytest.raises(InputError, match=message):
         load_world(name, options)
