@@ -1,231 +1,332 @@
-"""What a file is: each form's reader is tried, and the one rule decides between those that fit."""
+"""Deciding what a file holds (a world file, arrays, a map, a table or experience), and reading it."""
 
 import gc
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from tdlab.envs.description import Description, Table
+from tdlab.envs.description import Description, Grid, Table
 from tdlab.envs.readers.arrays import read_arrays
-from tdlab.envs.readers.columns import SAY_ENDS, SKIP, Columns, columns_in, in_words, read_columns
-from tdlab.envs.readers.episodes import Check, episode_readings
-from tdlab.envs.readers.headers import doubt_about, leaving_out, named_columns, strange_in
+from tdlab.envs.readers.columns import (
+    IGNORED,
+    Columns,
+    columns_in,
+    describe_columns,
+    marks_episode_ends,
+    parse_columns_option,
+    with_column,
+)
+from tdlab.envs.readers.episodes import WorldCheck, episode_readings
+from tdlab.envs.readers.headers import (
+    describe_ignored,
+    explain_unclear_columns,
+    header_columns,
+    ignored_names,
+)
 from tdlab.envs.readers.legends import Legend
-from tdlab.envs.readers.maps import MAX_MAP_TEXT, Map
-from tdlab.envs.readers.nested import nested_sheet
-from tdlab.envs.readers.readings import WORLD_FILES, AmbiguousError, Hints, Reading, choose
-from tdlab.envs.readers.rows import typed_sheet
-from tdlab.envs.readers.sheet import EMPTY, HEADING, MAX_TRANSITIONS, Sheet
-from tdlab.envs.readers.tables import is_bare_matrix, matrix_labels, read_matrix, read_transitions
+from tdlab.envs.readers.maps import MAX_MAP_CHARACTERS, map_readings, parse_map, read_map
+from tdlab.envs.readers.nested import read_nested_sheet
+from tdlab.envs.readers.readings import WORLD_FILES, AmbiguousError, Hints, Reading, choose_reading
+from tdlab.envs.readers.rows import read_text_sheet
+from tdlab.envs.readers.sheet import EMPTY_CELL, EPISODE_HEADING, MAX_TRANSITIONS, Sheet
+from tdlab.envs.readers.symbol_grid import SymbolGrid
+from tdlab.envs.readers.tables import is_unlabelled_matrix, matrix_labels, read_matrix, read_transition_table
 from tdlab.envs.readers.world_files import is_world_file, read_world_file
-from tdlab.envs.readers.written import Written
+from tdlab.envs.readers.written import PREVIEW_ROWS, Written
 from tdlab.envs.world import GOES_ON
 from tdlab.errors import InputError, at_line
 from tdlab.words import plural
 
-TABLE_ORDERS = (
-    "state action next_state probability reward",
-    "state action probability next_state reward",
-    "state action probability next_state reward done",
-    "state action next_state reward probability",
+_HEADERLESS_TABLE_ORDERS = (
+    ("state", "action", "next_state", "probability", "reward"),
+    ("state", "action", "probability", "next_state", "reward"),
+    ("state", "action", "probability", "next_state", "reward", "done"),
+    ("state", "action", "next_state", "reward", "probability"),
 )
-NOT_EPISODES = "It holds a world, and not episodes. Name it as the world, in place of --from."
+_NOT_EPISODES = "It holds a world, and not episodes. Name it as the world, in place of --from."
+_MAX_MAZE_SYMBOLS = 4  # A maze of numbers needs only a wall, a floor, a start and a goal.
+_MAX_MAPS_OFFERED_WITH_LOGS = 2
+_MAX_WORDS_SAMPLED = 1000
 
 
 class Described(NamedTuple):
+    """A world's description, and the form that it was read in, where that is worth telling the user."""
+
     description: Description
-    form: str = ""  # what it was read as, where that is not plain
+    form: str = ""
+
+
+@dataclass(frozen=True)
+class _MapAttempt:
+    """The result of trying to read a file as a map.
+
+    `error` is what to report if the file turns out to be nothing else. `symbols` is None if the text could
+    not even be split into cells. `problem` says why the `readings`, if any, are only guesses.
+    """
+
+    error: InputError
+    symbols: SymbolGrid | None = None
+    readings: Sequence[Reading[Grid]] = ()
+    problem: str = ""
 
 
 def read_any(text: str, hints: Hints, toml: bool = False) -> Described | Written:
-    """A file that is named as the world. It may also hold episodes, which then make a world of their own."""
+    """Read a file that the user named as the world. It may hold episodes instead, which imply a world."""
     if toml or is_world_file(text):
         return Described(read_world_file(text, hints))
     if hints.legend:
-        return Described(choose(*Map(text, hints).readings()))
-    if not hints.columns and (arrays := read_arrays(text)):
+        return Described(read_map(text, hints))
+    if hints.columns:
+        sheet = _read_sheet(text, hints.columns)
+        return _read_world_table(sheet, hints.columns) or _read_experience(sheet, hints.columns)
+    if arrays := read_arrays(text):
         return Described(*arrays)
-    drawn, maps, doubt, fault = _as_map(text, hints)
-    if maps and maps[0].sure:
-        return Described(maps[0].result)
-    if drawn and drawn.has_symbols and not maps:
-        raise fault
+    return _read_map_or_sheet(text, hints)
+
+
+def read_episodes(text: str, columns: str = "", check: WorldCheck | None = None) -> Written:
+    """Read a file that the user said holds experience.
+
+    `columns` is the value of `--columns`. `check` rules out readings that the user's world cannot produce.
+    """
+    if is_world_file(text) or (not columns and read_arrays(text)):
+        raise InputError(_NOT_EPISODES)
+    sheet = _read_sheet(text, columns)
+    could_be_world = not columns or "probability" in columns
+    if could_be_world and _holds_world(sheet, columns):
+        raise InputError(_NOT_EPISODES)
+    return choose_reading(episode_readings(sheet, columns, check), explain_unclear_columns(sheet))
+
+
+def _holds_world(sheet: Sheet, columns_option: str) -> bool:
+    """Return whether a sheet that should be a log is really a table of transitions or a matrix."""
+    with suppress(InputError):
+        if _read_world_table(sheet, columns_option, expect_log=True):
+            return True
+    return bool(matrix_labels(sheet)) or is_unlabelled_matrix(sheet)
+
+
+def _read_map_or_sheet(text: str, hints: Hints) -> Described | Written:
+    """Read a file as a map if it clearly is one, and otherwise as a table or experience."""
+    as_map = _try_map(text, hints)
+    if as_map.readings and as_map.readings[0].is_confident:
+        return Described(as_map.readings[0].result)
+    if as_map.symbols and as_map.symbols.has_only_map_symbols and not as_map.readings:
+        raise as_map.error
+
     try:
-        sheet = _sheet(text, hints.columns)
+        sheet = _read_sheet(text)
     except InputError:
-        if not maps:
+        if not as_map.readings:
             raise
-        raise AmbiguousError(doubt, maps) from None
-    if found := _as_table(sheet, hints.columns):
-        return found
-    tables = [] if hints.columns else _bare_tables(sheet)
-    if hints.columns or (_is_plainly_experience(sheet) and not tables):
-        return _as_episodes_alone(sheet, hints.columns)
+        raise AmbiguousError(as_map.problem, as_map.readings) from None
+    if world := _read_world_table(sheet):
+        return world
+    tables = _headerless_table_readings(sheet)
+    if not tables and _is_clearly_experience(sheet):
+        return _read_experience(sheet)
+    raise _unidentified_file_error(sheet, as_map, tables)
+
+
+def _try_map(text: str, hints: Hints) -> _MapAttempt:
+    """Try to read the text as a map, and return any error instead of raising it."""
+    fallback_error = InputError(
+        f"It is too long for a map, and is no other form that is known. {WORLD_FILES}"
+    )
+    if len(text) > MAX_MAP_CHARACTERS:
+        return _MapAttempt(fallback_error)
+    symbols = None
     try:
-        logs = [] if _has_only_map_letters(sheet) else episode_readings(sheet, "")
-    except InputError:
-        logs = []
+        symbols = parse_map(text, hints)
+        readings, problem = map_readings(symbols, hints)
+    except InputError as error:
+        return _MapAttempt(error, symbols)
+    return _MapAttempt(fallback_error, symbols, readings, problem)
+
+
+def _unidentified_file_error(sheet: Sheet, as_map: _MapAttempt, tables: list[Reading[Table]]) -> InputError:
+    """Return the error for a file of no certain form. It offers every reading that fits, if any does."""
+    logs: list[Reading[Written]] = []
+    if not _words_are_all_map_symbols(sheet):
+        with suppress(InputError):
+            logs = episode_readings(sheet)
+
     if logs or tables:
-        maps = maps[:2] if drawn and drawn.kinds <= 4 else []  # a maze of numbers needs no more
-        doubt = f"It could be a map, or experience. {doubt}" if maps else doubt_about(sheet)
-    if maps or logs or tables:
-        raise AmbiguousError(doubt, [*tables, *maps, *logs])
-    if drawn is None or drawn.is_plausible:
-        raise fault
-    raise InputError(
+        could_be_maze = as_map.symbols is not None and len(as_map.symbols.counts) <= _MAX_MAZE_SYMBOLS
+        if could_be_maze and as_map.readings:
+            maps = as_map.readings[:_MAX_MAPS_OFFERED_WITH_LOGS]
+            return AmbiguousError(
+                f"It could be a map, or experience. {as_map.problem}", [*tables, *maps, *logs]
+            )
+        return AmbiguousError(explain_unclear_columns(sheet), [*tables, *logs])
+    if as_map.readings:
+        return AmbiguousError(as_map.problem, as_map.readings)
+    if as_map.symbols is None or as_map.symbols.looks_like_map:
+        return as_map.error
+    return InputError(
         f"It is not a map, a table of transitions or experience, in any form that is known. {WORLD_FILES}"
     )
 
 
-def read_episodes(text: str, columns: str = "", check: Check | None = None) -> Written:
-    """A file that is said to hold experience."""
-    if is_world_file(text) or (not columns and read_arrays(text)):
-        raise InputError(NOT_EPISODES)
-    sheet = _sheet(text, columns)
-    if "probability" in columns or not columns:
-        try:
-            world = _as_table(sheet, columns, is_log=True)
-        except InputError:
-            world = None
-        if world or matrix_labels(sheet) or is_bare_matrix(sheet):
-            raise InputError(NOT_EPISODES)
-    return choose(episode_readings(sheet, columns, check), doubt_about(sheet))
-
-
-def _as_map(text: str, hints: Hints) -> tuple[Map | None, list[Reading[Description]], str, InputError]:
-    drawn, fault = (
-        None,
-        InputError(f"It is too long for a map, and is no other form that is known. {WORLD_FILES}"),
-    )
-    if hints.columns or len(text) > MAX_MAP_TEXT:
-        return drawn, [], "", fault
+def _read_sheet(text: str, columns_option: str = "") -> Sheet:
+    """Split text into rows of cells. With `--columns`, a first row with no numbers is skipped."""
+    if text.count("\n") > MAX_TRANSITIONS:
+        raise InputError(f"It has over {MAX_TRANSITIONS:,} lines, which is the limit.")
+    # The garbage collector would scan a long list's rows again and again, which doubles the time.
+    was_collecting = gc.isenabled()
+    gc.disable()
     try:
-        drawn = Map(text, hints)
-        readings, doubt = drawn.readings()
-    except InputError as error:
-        return drawn, [], "", error
-    return drawn, [*readings], doubt, fault
-
-
-def _sheet(text: str, columns: str) -> Sheet:
-    """With `columns` given, a first row that has no number is a header, whatever its words."""
-    sheet = _rows(text)
-    if columns and len(sheet) > 1 and np.isnan(sheet.numbers[sheet.cells[: sheet.sizes[0]]]).all():
+        sheet = read_nested_sheet(text) or read_text_sheet(text)
+    finally:
+        if was_collecting:
+            gc.enable()
+    if columns_option and len(sheet) > 1 and np.isnan(sheet.numbers[sheet.first_row()]).all():
         return sheet.with_rows(np.arange(1, len(sheet)))
     return sheet
 
 
-def _rows(text: str) -> Sheet:
-    if text.count("\n") > MAX_TRANSITIONS:
-        raise InputError(f"It has over {MAX_TRANSITIONS:,} lines, which is the limit.")
-    collecting = gc.isenabled()
-    gc.disable()  # it would go through a long list's rows again and again, and double the time
-    try:
-        return nested_sheet(text) or typed_sheet(text)
-    finally:
-        if collecting:
-            gc.enable()
+def _read_world_table(sheet: Sheet, columns_option: str = "", expect_log: bool = False) -> Described | None:
+    """Read a sheet as a matrix or a table of transitions. Return None if it is neither.
 
+    A log may have a probability column too, such as Gymnasium's info["prob"]. With `expect_log`, a sheet
+    that could be either is taken to be a log.
+    """
+    if columns_option:
+        columns = parse_columns_option(columns_option)
+        if "probability" not in columns:
+            return None
+        return Described(read_transition_table(sheet, columns), f"rows of {describe_columns(columns)}")
 
-def _as_table(sheet: Sheet, given: str, is_log: bool = False) -> Described | None:
-    """A log may have a probability too, such as Gymnasium's info["prob"], so it must be told from a table."""
-    if not given and matrix_labels(sheet):
+    if matrix_labels(sheet):
         return Described(read_matrix(sheet), "a transition matrix, whose rewards are paid on leaving")
-    if not given and is_bare_matrix(sheet):
+    if is_unlabelled_matrix(sheet):
         raise InputError(
             "It is a transition matrix with no rewards. Name its states along the top and down the side, "
             "and add a column named reward."
         )
-    columns = read_columns(given) if given else named_columns(sheet)
-    if "probability" not in columns or ("next_state" not in columns and not given):
+
+    columns = header_columns(sheet)
+    if "probability" not in columns or "next_state" not in columns:
         return None
-    strange = {} if given else strange_in(sheet, columns)
-    form = f"rows of {in_words(columns)}{leaving_out([*strange.values()])}"
-    for at in () if SAY_ENDS & set(columns) or is_log else strange:
-        if (sheet.truths[sheet.column(at)] >= 0).all() and sheet.flags(at).any():
-            ways = (*columns[:at], "done", *columns[at + 1 :]), columns
-            raise AmbiguousError(
-                doubt_about(sheet), [_as_world(read_transitions(sheet, way), way) for way in ways]
-            )
-    if given or not SAY_ENDS & set(columns) or "reward" not in columns:
-        return Described(read_transitions(sheet, columns), form)
-    if is_log or {"episode", "truncated"} & set(columns):
+    if not marks_episode_ends(columns) and not expect_log:
+        _ask_about_possible_terminal_flag(sheet, columns)
+    could_be_log = marks_episode_ends(columns) and "reward" in columns
+    if could_be_log and (expect_log or "episode" in columns or "truncated" in columns):
         return None
+    table = _read_table_unless_log(sheet, columns) if could_be_log else read_transition_table(sheet, columns)
+    if table is None:
+        return None
+    ignored = describe_ignored(ignored_names(sheet, columns).values())
+    return Described(table, f"rows of {describe_columns(columns)}{ignored}")
+
+
+def _ask_about_possible_terminal_flag(sheet: Sheet, columns: Columns) -> None:
+    """Raise AmbiguousError if a column that is not recognised has booleans, since it may mean `done`."""
+    for position in ignored_names(sheet, columns):
+        if sheet.is_boolean_column(position) and sheet.read_booleans(position).any():
+            orders = (with_column(columns, position, "done"), columns)
+            readings = [_table_reading(read_transition_table(sheet, order), order) for order in orders]
+            raise AmbiguousError(explain_unclear_columns(sheet), readings)
+
+
+def _read_table_unless_log(sheet: Sheet, columns: Columns) -> Table | None:
+    """Read a sheet that has both probabilities and terminal flags as a world, or return None for a log.
+
+    A world's probabilities sum to 1, and a log's rows lead on to each other. If both hold, the user is asked.
+    """
     try:
-        table = read_transitions(sheet, columns)
+        table = read_transition_table(sheet, columns)
     except InputError:
-        if _is_mostly_cut(episode_readings(sheet, "")[0].result):
+        log = episode_readings(sheet)[0].result
+        row_count = len(log.state)
+        is_mostly_unlinked = row_count > 2 and log.cut_count >= row_count / 2
+        if is_mostly_unlinked:  # It is no log either, so the table's error is the useful one.
             raise
         return None
-    log = episode_readings(sheet, "")[0]
-    if log.result.cut[:-1].any() or not any(log.result.ending == GOES_ON):
-        return Described(table, form)
+
+    log_reading = episode_readings(sheet)[0]
+    log = log_reading.result
+    if log.cut_count > 0 or not (log.ending == GOES_ON).any():
+        return table
     assert sheet.header
-    doubt = f"Line {sheet.header.line}: it could be a table of the world, or a log."
-    raise AmbiguousError(doubt, [_as_world(table, columns), log])
+    reason = f"Line {sheet.header.line}: it could be a table of the world, or a log."
+    raise AmbiguousError(reason, [_table_reading(table, columns), log_reading])
 
 
-def _as_world(table: Table, columns: Columns) -> Reading[Table]:
-    outcomes = table.transitions
-    ending = sum(outcome.ends for outcome in outcomes)
-    summary = f"a world of {plural(len(outcomes), 'transition')}" + (
-        f", {ending:,} marked as ends" if ending else ""
-    )
+def _table_reading(table: Table, columns: Columns) -> Reading[Table]:
+    """Wrap a table with the summary and preview that are shown when the user must choose."""
+    summary = f"a world of {plural(len(table.transitions), 'transition')}"
+    terminal_count = sum(outcome.ends for outcome in table.transitions)
+    if terminal_count:
+        summary += f", {terminal_count:,} marked as ends"
     preview = [
-        f"{o.origin} by {o.action} to {o.to}: chance {o.p:g}, reward {o.reward:g}" for o in outcomes[:5]
+        f"{outcome.origin} by {outcome.action} to {outcome.to}: "
+        f"chance {outcome.p:g}, reward {outcome.reward:g}"
+        for outcome in table.transitions[:PREVIEW_ROWS]
     ]
     return Reading(table, Hints(columns=",".join(columns)), summary, preview)
 
 
-def _bare_tables(sheet: Sheet) -> list[Reading[Table]]:
-    """With no header: each order in which the probabilities sum to 1."""
-    found = []
-    for order in () if sheet.header or not len(sheet) else TABLE_ORDERS:
-        if (sheet.sizes == len(columns := tuple(order.split()))).all():
+def _headerless_table_readings(sheet: Sheet) -> list[Reading[Table]]:
+    """Return a reading for each usual order of columns that makes a sheet with no header a valid world."""
+    if sheet.header or not len(sheet):
+        return []
+    readings = []
+    for columns in _HEADERLESS_TABLE_ORDERS:
+        if (sheet.widths == len(columns)).all():
             with suppress(InputError):
-                found.append(_as_world(read_transitions(sheet, columns), columns))
-    return found
+                readings.append(_table_reading(read_transition_table(sheet, columns), columns))
+    return readings
 
 
-def _words(sheet: Sheet) -> list[str]:
-    """The first of its cells that are not numbers."""
-    codes = sheet.distinct(sheet.cells)
-    return [sheet.texts[code] for code in codes[np.isnan(sheet.numbers[codes]) & (codes != EMPTY)][:1000]]
+def _sample_words(sheet: Sheet) -> list[str]:
+    """Return the first distinct cells that are neither numbers nor empty."""
+    codes = sheet.distinct_codes(sheet.cells)
+    is_word = np.isnan(sheet.numbers[codes]) & (codes != EMPTY_CELL)
+    return [sheet.texts[code] for code in codes[is_word][:_MAX_WORDS_SAMPLED]]
 
 
-def _has_only_map_letters(sheet: Sheet) -> bool:
-    return bool(words := _words(sheet)) and all(map(Legend().cell, words))
+def _words_are_all_map_symbols(sheet: Sheet) -> bool:
+    """Return whether the sheet has words, and each is a standard map symbol such as S, G or #."""
+    words = _sample_words(sheet)
+    standard_legend = Legend()
+    return bool(words) and all(standard_legend.cell_for(word) for word in words)
 
 
-def _is_plainly_experience(sheet: Sheet) -> bool:
-    """It has a header or headings; or it goes from named states, by turns with rewards, as no map does."""
+def _is_clearly_experience(sheet: Sheet) -> bool:
+    """Return whether the sheet has something that no map has.
+
+    That is a recognised column name, an episode heading, a boolean, or named states mixed with rewards.
+    """
     if not len(sheet):
         return False
     if sheet.header:
-        return set(columns_in(sheet.header.names)) != {SKIP}
-    if (sheet.before == HEADING).any() and not sheet.listed:
+        return any(column != IGNORED for column in columns_in(sheet.header.names))
+    if (sheet.breaks == EPISODE_HEADING).any() and not sheet.is_list:
         return True
-    if {"true", "false"} & {word.lower() for word in _words(sheet)}:
+    if any(word.lower() in ("true", "false") for word in _sample_words(sheet)):
         return True
-    numbers = np.add.reduceat(~np.isnan(sheet.numbers[sheet.cells]), sheet.starts)
-    by_turns = 2 * np.count_nonzero((numbers > 0) & (2 * numbers <= sheet.sizes + 1)) > len(sheet)
-    named = np.isnan(sheet.numbers[sheet.column(0)]).all()
-    return bool(by_turns and named) and not _has_only_map_letters(sheet)
+
+    numbers_per_row = np.add.reduceat(~np.isnan(sheet.numbers[sheet.cells]), sheet.starts)
+    mixes_words_and_numbers = (numbers_per_row > 0) & (numbers_per_row <= (sheet.widths + 1) / 2)
+    most_rows_mix = np.count_nonzero(mixes_words_and_numbers) > len(sheet) / 2
+    rows_begin_with_words = np.isnan(sheet.column_numbers(0)).all()
+    return bool(most_rows_mix and rows_begin_with_words) and not _words_are_all_map_symbols(sheet)
 
 
-def _as_episodes_alone(sheet: Sheet, given: str) -> Written:
-    written = choose(episode_readings(sheet, given), doubt_about(sheet))
-    if not given and sheet.header and not SAY_ENDS & set(columns_in(sheet.header.names)):
-        pairs = written.state * (len(written.action_names) + 1) + written.action
-        if written.cut[:-1].any() and len(np.unique(pairs)) == len(pairs) > 2:
-            raise at_line(
-                sheet.header.line,
-                "each move is here once, and they do not join up. If they are the world's rules, "
-                "add a column named probability. If they are samples, give the file with --from.",
-            )
-    return written
-
-
-def _is_mostly_cut(written: Written) -> bool:
-    return 2 * int(written.cut[:-1].sum()) >= len(written.cut) > 2
+def _read_experience(sheet: Sheet, columns_option: str = "") -> Written:
+    """Read experience from a file that was named as the world, unless it looks like a list of rules."""
+    log = choose_reading(episode_readings(sheet, columns_option), explain_unclear_columns(sheet))
+    if columns_option or not sheet.header or marks_episode_ends(columns_in(sheet.header.names)):
+        return log
+    pairs = log.state * (len(log.action_names) + 1) + log.action  # Each state-action pair gets one number.
+    if log.cut_count > 0 and len(pairs) > 2 and len(np.unique(pairs)) == len(pairs):
+        raise at_line(
+            sheet.header.line,
+            "each move is here once, and they do not join up. If they are the world's rules, "
+            "add a column named probability. If they are samples, give the file with --from.",
+        )
+    return log

@@ -1,175 +1,238 @@
-"""Experience in brackets, as rows: lists of steps or of episodes, records, and a list for each column."""
+"""Flattening experience that is written in brackets into a sheet, with one row for each step or episode.
+
+The text may hold lists of steps, lists of episodes, records (a dictionary for each step), or a list for
+each column.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
 
-from tdlab.envs.readers.brackets import EQUALS, Call, Items, Statement, is_group, statements
-from tdlab.envs.readers.columns import column_called
-from tdlab.envs.readers.rows import HEADING_WORDS
-from tdlab.envs.readers.sheet import HEADING, NOTHING, Header, Row, Sheet
+from tdlab.envs.readers.brackets import (
+    EQUALS,
+    ParsedCall,
+    ParsedList,
+    Statement,
+    is_container,
+    parse_statements,
+)
+from tdlab.envs.readers.columns import IGNORED, REQUIRED_COLUMNS, standard_column_name
+from tdlab.envs.readers.rows import EPISODE_HEADING_PATTERN, MAX_FIELDS, SAMPLE_CHARACTERS
+from tdlab.envs.readers.sheet import EPISODE_HEADING, NO_BREAK, Header, Row, Sheet
 from tdlab.errors import at_line
 
-_BEGINS = re.compile(
+_BRACKETED_LINE = re.compile(
     r"""(?mx) ^(?:[\w .]{1,40}[:=.)])?[ ]*(?:[\w.]{1,40}\()?[\[{]  # a list or a dictionary
     | ^(?:[\w .]{1,40}[:=.)])?[ ]*\(.{1,200}?\)[ ,]*\(  # tuples side by side
     | ^\w{1,40}\(\w+=  # a named tuple"""
 )
-_Cell = str | int | float | bool | None
-_FlatRecord = dict[str, _Cell | list[_Cell] | dict[str, _Cell]]
+_JsonScalar = str | int | float | bool | None
+_FlatRecord = dict[str, _JsonScalar | list[_JsonScalar] | dict[str, _JsonScalar]]
 
 
 class _NotNestedError(Exception):
-    """There are cells outside the brackets, so those only hold states together."""
+    """There are cells outside the brackets, so the brackets only enclose states such as (0, 1)."""
 
 
-def nested_sheet(text: str) -> Sheet | None:
-    if not _BEGINS.search(text, 0, 20_000):
+def read_nested_sheet(text: str) -> Sheet | None:
+    """Return the rows in bracketed text, or None if the text is not in that form."""
+    if not _BRACKETED_LINE.search(text, 0, SAMPLE_CHARACTERS):
         return None
-    walk = _Walk()
+    flattener = _Flattener()
     try:
-        sheet = Sheet(walk.rows(text), Header(1, walk.names))
+        sheet = Sheet(flattener.rows(text), Header(1, flattener.field_names))
     except _NotNestedError:
         return None
-    sheet.listed = walk.listed
+    sheet.is_list = flattener.found_list_of_rows
     return sheet if len(sheet) else None
 
 
-def _json_records(text: str) -> Iterator[Statement] | None:
-    """Flat records, one a line or all on one, which a JSON parser reads in half the time."""
-    lines = text.count("\n")
+def _parse_json_records(text: str) -> Iterator[Statement] | None:
+    """Parse flat JSON records, one per line or all on one line. Return None for any other text.
+
+    This is only a short cut: a JSON parser takes half the time of `parse_statements`.
+    """
+    line_breaks = text.count("\n")
     try:
-        if text.startswith('{"') and text.count("}\n{") + 2 >= lines > 0:
+        if text.startswith('{"') and 0 < line_breaks <= text.count("}\n{") + 2:
             records = msgspec.json.Decoder(_FlatRecord).decode_lines(text)
             return (Statement(line, [record]) for line, record in enumerate(records, 1))
-        if text.startswith('[{"') and lines == text.endswith("\n"):
-            return iter([Statement(1, [msgspec.json.decode(text, type=list[_FlatRecord])])])
+        is_one_line = line_breaks == 0 or (line_breaks == 1 and text.endswith("\n"))
+        if text.startswith('[{"') and is_one_line:
+            records = msgspec.json.decode(text, type=list[_FlatRecord])
+            return iter([Statement(1, [records])])
     except msgspec.DecodeError:
-        pass  # it is nested further, or is not JSON
+        pass  # The text is nested more deeply, or is not JSON.
     return None
 
 
-class _Walk:
+class _Flattener:
+    """Walks through nested values, yielding rows and collecting the field names of any records."""
+
     def __init__(self) -> None:
-        self.names: list[str] = []  # of the records' fields, as they are met
-        self.listed = False
-        self._before, self._begun = NOTHING, False
-        self._reward_key = ""
+        self.field_names: list[str] = []
+        self.found_list_of_rows = False
+        self._pending_break = NO_BREAK
+        self._has_rows = False
+        self._reward_field = ""
 
     def rows(self, text: str) -> Iterator[Row]:
-        columns: dict[str, Any] = {}
-        for statement in _json_records(text) or statements(text):
-            if len(statement.items) == 1 and (row := self._as_row(statement.items[0], statement.line)):
-                yield row
-                continue
-            groups = self._groups(statement)
-            if len(groups) == 1 and column_called(statement.name) not in ("-", "episode", "step"):
-                yield from self._of_columns(columns, statement.line) if statement.name in columns else ()
-                columns = ({} if statement.name in columns else columns) | {statement.name: groups[0]}
-            elif groups:
-                yield from self._of(groups if len(groups) > 1 else groups[0], statement.line)
-        if columns:
-            yield from self._of_columns(columns, 1)
+        """Yield the rows in the text. Assignments such as `states = [...]` are gathered up as columns."""
+        column_lists: dict[str, Any] = {}
+        for statement in _parse_json_records(text) or parse_statements(text):
+            if len(statement.items) == 1:
+                row = self._simple_row(statement.items[0], statement.line)
+                if row:
+                    yield row
+                    continue
+            containers = self._containers_after_label(statement)
+            name = statement.assigned_name
+            if len(containers) == 1 and standard_column_name(name) not in (IGNORED, "episode", "step"):
+                if name in column_lists:  # A name that is assigned again begins another episode.
+                    yield from self._rows_of_columns(column_lists, statement.line)
+                    column_lists = {}
+                column_lists[name] = containers[0]
+            elif len(containers) == 1:
+                yield from self._rows_of_container(containers[0], statement.line)
+            elif containers:
+                yield from self._rows_of_container(containers, statement.line)
+        if column_lists:
+            yield from self._rows_of_columns(column_lists, 1)
 
-    def _groups(self, statement: Statement) -> list[Any]:
-        """What follows its label."""
+    def _containers_after_label(self, statement: Statement) -> list[Any]:
+        """Return a statement's bracketed values. A label such as `Episode 2:` also begins an episode."""
         items = statement.items
-        first = next((at for at, item in enumerate(items) if is_group(item)), len(items))
-        label, groups = " ".join(map(str, items[:first])), items[first:]
-        if re.fullmatch(HEADING_WORDS, label, re.IGNORECASE):
-            self._before = HEADING
-        elif not groups and self._begun and EQUALS not in items and not label.startswith("```"):
+        label_length = next((index for index, item in enumerate(items) if is_container(item)), len(items))
+        label = " ".join(map(str, items[:label_length]))
+        containers = items[label_length:]
+        if re.fullmatch(EPISODE_HEADING_PATTERN, label, re.IGNORECASE):
+            self._pending_break = EPISODE_HEADING
+        elif self._has_rows and not containers:
+            is_code = EQUALS in items or label.startswith("```")
+            if not is_code:
+                raise _NotNestedError
+        if not all(map(is_container, containers)):
             raise _NotNestedError
-        if not all(map(is_group, groups)):
-            raise _NotNestedError
-        return groups
+        return containers
 
-    def _as_row(self, value: Any, line: int) -> Row | None:
-        """A short cut for nearly every value: a step, or a record like the one before."""
-        if type(value) is Items and value and type(value[-1]) is str:
-            return self._row(value.line, value)
-        if (
-            isinstance(value, dict)
-            and [*value] == self.names
-            and not is_group(value.get(self._reward_key, []))
-        ):
-            return self._row(getattr(value, "line", line), value.values())
+    def _simple_row(self, value: Any, line: int) -> Row | None:
+        """Return the row for a flat tuple, or a record with the same fields as before; otherwise None.
+
+        Nearly every value is one of these, so this short cut saves the cost of a generator for each.
+        """
+        if type(value) is ParsedList and value and type(value[-1]) is str:
+            return self._make_row(value.line, value)
+        if isinstance(value, dict) and list(value) == self.field_names:
+            reward = value.get(self._reward_field, [])
+            if not is_container(reward):
+                return self._make_row(getattr(value, "line", line), value.values())
         return None
 
-    def _of(self, value: Any, line: int) -> Iterator[Row]:
-        line = getattr(value, "line", line)
-        if isinstance(value, Call):
+    def _rows_of_container(self, container: Any, line: int) -> Iterator[Row]:
+        """Yield the rows in a dictionary, in a list of lists, or the single row that a flat list makes."""
+        line = getattr(container, "line", line)
+        if isinstance(container, ParsedCall):
             raise at_line(line, "only lists, numbers and names are read. Code in a file is never run.")
-        if isinstance(value, dict):
-            yield from self._of_fields(value, line)
-        elif value and is_group(value[-1]) and all(map(is_group, value)):
-            self.listed = True
-            self._part()
-            for item in value:
-                if row := self._as_row(item, line):
+        if isinstance(container, dict):
+            yield from self._rows_of_dict(container, line)
+        elif container and all(map(is_container, container)):
+            self.found_list_of_rows = True
+            self._begin_episode()
+            for item in container:
+                if row := self._simple_row(item, line):
                     yield row
                 else:
-                    yield from self._of(item, line)
-        elif value:
-            yield self._row(line, value)
+                    yield from self._rows_of_container(item, line)
+        elif container:
+            yield self._make_row(line, container)
 
-    def _of_fields(self, fields: dict[str, Any], line: int) -> Iterator[Row]:
-        if self._reward_key not in fields:
-            self._reward_key = next((key for key in fields if column_called(key) == "reward"), "")
-        reward = fields.get(self._reward_key)
-        if is_group(reward):  # with no states beside it, it is only a list
-            yield from self._of_columns(fields, line)
-        elif "steps" not in fields and reward is not None:
-            yield self._record(line, fields)
-        elif inner := [value for value in fields.values() if is_group(value)]:
-            for value in inner:
-                yield from self._of(value, line)
+    def _rows_of_dict(self, fields: dict[str, Any], line: int) -> Iterator[Row]:
+        """Yield the rows in a dictionary, which may hold columns, one step, or further containers."""
+        if self._reward_field not in fields:
+            self._reward_field = next((key for key in fields if standard_column_name(key) == "reward"), "")
+        reward = fields.get(self._reward_field)
+        containers = [value for value in fields.values() if is_container(value)]
+        if is_container(reward):
+            yield from self._rows_of_columns(fields, line)
+        elif reward is not None and "steps" not in fields:
+            yield self._make_record_row(line, fields)
+        elif containers:
+            for container in containers:
+                yield from self._rows_of_container(container, line)
         elif fields:
-            yield self._record(line, fields)
+            yield self._make_record_row(line, fields)
 
-    def _of_columns(self, fields: dict[str, Any], line: int) -> Iterator[Row]:
+    def _rows_of_columns(self, fields: dict[str, Any], line: int) -> Iterator[Row]:
+        """Yield the rows in data that is stored by column, as in `{"states": [...], "rewards": [...]}`."""
         lists = {
             key: list(value.values()) if isinstance(value, dict) else value
             for key, value in fields.items()
-            if is_group(value)
+            if is_container(value)
         }
-        keys = {column_called(key): key for key in lists}
-        if not {"state", "reward"} <= keys.keys():
-            for value in filter(is_group, fields.values()):
-                yield from self._of(value, line)
+        key_of_column = {standard_column_name(key): key for key in lists}
+        if not REQUIRED_COLUMNS.issubset(key_of_column):  # These are not columns after all.
+            for container in filter(is_container, fields.values()):
+                yield from self._rows_of_container(container, line)
             return
-        if lists[keys["reward"]] and all(map(is_group, lists[keys["reward"]])):  # a list for each episode
-            if len({len(lists[key]) for column, key in keys.items() if column != "-"}) > 1:
-                raise at_line(line, "its lists do not all have the same number of episodes.")
-            known = [key for column, key in keys.items() if column != "-"]
-            for episode in zip(*(lists[key] for key in known), strict=True):
-                yield from self._of_columns(dict(zip(known, episode, strict=True)), line)
+
+        rewards = lists[key_of_column["reward"]]
+        has_list_per_episode = rewards and all(map(is_container, rewards))
+        if has_list_per_episode:
+            for episode in _split_by_episode(lists, key_of_column, line):
+                yield from self._rows_of_columns(episode, line)
             return
-        states, steps = lists[keys["state"]], len(lists[keys["reward"]])
-        if len(states) == steps + 1 and "next_state" not in keys:
-            lists |= {keys["state"]: states[:-1], "next_state": states[1:]}
-        for key in [key for key, values in lists.items() if len(values) != steps]:
-            if column_called(key) != "-":
-                raise at_line(line, f"{keys['reward']} has {steps:,}, but {key} has {len(lists[key]):,}.")
-            del lists[key]
-        self._part()
+
+        lists = _with_equal_lengths(lists, key_of_column, line)
+        self._begin_episode()
         for values in zip(*lists.values(), strict=True):
-            yield self._record(line, dict(zip(lists, values, strict=True)))
+            yield self._make_record_row(line, dict(zip(lists, values, strict=True)))
 
-    def _part(self) -> None:
-        """Each list of steps is an episode, unless it is the only one."""
-        if self._begun:
-            self._before = HEADING
+    def _begin_episode(self) -> None:
+        """Mark the next row as the start of an episode. A file with only one list of steps gets no mark."""
+        if self._has_rows:
+            self._pending_break = EPISODE_HEADING
 
-    def _record(self, line: int, fields: dict[str, Any]) -> Row:
-        self.names += [key for key in fields if key not in self.names]
-        if len(self.names) > 100:
-            raise at_line(line, "its records have over 100 fields, which is the limit.")
-        return self._row(line, [fields.get(name, "") for name in self.names])
+    def _make_record_row(self, line: int, fields: dict[str, Any]) -> Row:
+        """Make a row with a cell for each field name seen so far, adding any names that are new."""
+        self.field_names += [key for key in fields if key not in self.field_names]
+        if len(self.field_names) > MAX_FIELDS:
+            raise at_line(line, f"its records have over {MAX_FIELDS} fields, which is the limit.")
+        return self._make_row(line, [fields.get(name, "") for name in self.field_names])
 
-    def _row(self, line: int, values: Any) -> Row:
-        row = line, self._before, [*map(str, values)]
-        self._before, self._begun = NOTHING, True
+    def _make_row(self, line: int, values: Iterable[Any]) -> Row:
+        """Make a row of the values as text, attaching the break that was waiting for the next row."""
+        row = (line, self._pending_break, list(map(str, values)))
+        self._pending_break = NO_BREAK
+        self._has_rows = True
         return row
+
+
+def _split_by_episode(
+    lists: dict[str, Any], key_of_column: dict[str, str], line: int
+) -> Iterator[dict[str, Any]]:
+    """Yield each episode's columns, from recognised columns that each hold one list per episode."""
+    keys = [key for column, key in key_of_column.items() if column != IGNORED]
+    if len({len(lists[key]) for key in keys}) > 1:
+        raise at_line(line, "its lists do not all have the same number of episodes.")
+    for episode in zip(*(lists[key] for key in keys), strict=True):
+        yield dict(zip(keys, episode, strict=True))
+
+
+def _with_equal_lengths(lists: dict[str, Any], key_of_column: dict[str, str], line: int) -> dict[str, Any]:
+    """Return the column lists that have one item per reward.
+
+    If there is one more state than rewards, the states also give a `next_state` column. Any other list of
+    the wrong length is dropped if its name is not recognised, and is an error if it is.
+    """
+    state_key = key_of_column["state"]
+    reward_key = key_of_column["reward"]
+    states = lists[state_key]
+    step_count = len(lists[reward_key])
+    if len(states) == step_count + 1 and "next_state" not in key_of_column:
+        lists = lists | {state_key: states[:-1], "next_state": states[1:]}
+    for key, values in lists.items():
+        if len(values) != step_count and standard_column_name(key) != IGNORED:
+            raise at_line(line, f"{reward_key} has {step_count:,}, but {key} has {len(values):,}.")
+    return {key: values for key, values in lists.items() if len(values) == step_count}

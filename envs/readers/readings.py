@@ -1,4 +1,7 @@
-"""The one rule: a file is used if exactly one reading of it fits and makes sense, and else is asked about."""
+"""Choosing among the readings of a file, or asking the user which one is meant.
+
+A reading is one way to interpret a file, such as one order of its columns or one legend for its symbols.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,76 +9,86 @@ from dataclasses import dataclass, field
 from tdlab import shell
 from tdlab.errors import InputError
 
-MAX_OFFERED = 5
+MAX_READINGS_OFFERED = 5
 WORLD_FILES = "Any world can be written as a world file, in TOML: see docs/files.md."
 
 
 @dataclass(frozen=True)
 class Hints:
-    """What the owner of a file has said about it."""
+    """What the user has said about how to read a file, with --columns, --legend and --set."""
 
     columns: str = ""
     legend: str = ""
-    options: Mapping[str, object] = field(default_factory=dict)  # as --set gives them
+    options: Mapping[str, object] = field(default_factory=dict)
 
-    def joined(self, more: Hints) -> Hints:
+    def joined(self, overrides: Hints) -> Hints:
+        """Return these hints combined with others, which win wherever both have a value."""
         return Hints(
-            more.columns or self.columns, more.legend or self.legend, {**self.options, **more.options}
+            columns=overrides.columns or self.columns,
+            legend=overrides.legend or self.legend,
+            options={**self.options, **overrides.options},
         )
 
     @property
     def in_words(self) -> str:
-        settings = (f"{key}={value}" for key, value in self.options.items())
-        return ", with ".join([self.legend or self.columns.replace(",", ", "), *settings])
+        """Return a label for a menu, such as `-1=floor, with step=-1`."""
+        subject = self.legend or self.columns.replace(",", ", ")
+        settings = [f"{key}={value}" for key, value in self.options.items()]
+        return ", with ".join([subject, *settings])
 
     @property
     def words(self) -> list[str]:
-        """As a command line has them."""
-        given = [("--columns", self.columns), ("--legend", self.legend)]
-        given += [("--set", f"{key}={value}") for key, value in self.options.items()]
-        words = []
-        for flag, value in given:
-            if value.startswith("-"):
-                words.append(f"{flag}={value}")
+        """Return the command-line arguments that give these hints."""
+        flags_and_values = [("--columns", self.columns), ("--legend", self.legend)]
+        flags_and_values += [("--set", f"{key}={value}") for key, value in self.options.items()]
+        arguments = []
+        for flag, value in flags_and_values:
+            if value.startswith("-"):  # As a separate argument, it would be taken for a flag.
+                arguments.append(f"{flag}={value}")
             elif value:
-                words += [flag, value]
-        return words
+                arguments += [flag, value]
+        return arguments
 
 
 @dataclass(frozen=True)
-class Reading[Read]:
-    result: Read
-    hints: Hints  # those that choose it
+class Reading[Result]:
+    """One interpretation of a file, with the hints that select it and a description for the user."""
+
+    result: Result
+    hints: Hints
     summary: str
     preview: Sequence[str]
-    sure: bool = True  # if not, it is a guess, and is only ever offered
+    is_confident: bool = True  # Any other reading is a guess, which is offered but never used unasked.
 
 
 class AmbiguousError(InputError):
-    """A file that needs a word from its owner. Each reading comes with the options that choose it."""
+    """The user must say how to read a file. The message lists the options that select each reading."""
 
-    def __init__(self, doubt: str, readings: Sequence[Reading[object]]) -> None:
-        super().__init__(doubt)
-        self.readings = readings[:MAX_OFFERED]
+    def __init__(self, reason: str, readings: Sequence[Reading[object]]) -> None:
+        super().__init__(reason)
+        self.readings = readings[:MAX_READINGS_OFFERED]
 
     @property
     def lines(self) -> list[str]:
+        """Return the lines of the message: the question, and then the option and summary of each reading."""
+        reason = self.args[0]
         options = [shell.command(reading.hints.words) for reading in self.readings]
-        width = max(map(len, options))
-        offers = (
-            f"  {option:{width}}   {reading.summary}"
-            for option, reading in zip(options, self.readings, strict=True)
-        )
-        kinds = dict.fromkeys(reading.hints.words[0].partition("=")[0] for reading in self.readings)
+        flags = dict.fromkeys(reading.hints.words[0].partition("=")[0] for reading in self.readings)
         which = "the one that you mean" if len(options) > 1 else "this if it is what you mean"
-        return [f"{self.args[0]} Add {which}, or a {' or '.join(kinds)} of your own:", *offers]
+        lines = [f"{reason} Add {which}, or a {' or '.join(flags)} of your own:"]
+
+        width = max(map(len, options))
+        for option, reading in zip(options, self.readings, strict=True):
+            lines.append(f"  {option:{width}}   {reading.summary}")
+        return lines
 
     def __str__(self) -> str:
         return "\n".join(self.lines)
 
 
-def choose[Read](readings: Sequence[Reading[Read]], doubt: str) -> Read:
-    sure = [reading for reading in readings if reading.sure]
-    if len(sure) == 1:
-        return sure[0].result
-    raise AmbiguousError(doubt, sure or readings)
+def choose_reading[Result](readings: Sequence[Reading[Result]], reason_to_ask: str) -> Result:
+    """Return the result of the only confident reading. If there are none or several, ask the user."""
+    confident = [reading for reading in readings if reading.is_confident]
+    if len(confident) == 1:
+        return confident[0].result
+    raise AmbiguousError(reason_to_ask, confident or readings)

@@ -1,26 +1,51 @@
-"""A sheet as transitions, once it is known what its cells are: a transition a row, or an episode a row."""
+"""Turning a sheet into transitions, once its columns are known. A row is one transition or one episode."""
 
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from tdlab.envs.readers.columns import AND_SO_ON, Columns, in_words
-from tdlab.envs.readers.sheet import BLANK, BROKEN_CELL, EMPTY, HEADER, HEADING, MAX_TRANSITIONS, Sheet
+from tdlab.envs.readers.columns import (
+    REPEAT,
+    TERMINAL_FLAG_COLUMNS,
+    Columns,
+    column_positions,
+    describe_columns,
+)
+from tdlab.envs.readers.sheet import (
+    BLANK_LINE,
+    EMPTY_CELL,
+    EPISODE_HEADING,
+    MAX_TRANSITIONS,
+    REPEATED_HEADER,
+    SPREADSHEET_ERROR,
+    Sheet,
+)
 from tdlab.envs.world import CUT, GOES_ON, MAX_STATES, TERMINAL, Flags, Floats, Ints, check_size, loosely
 from tdlab.errors import InputError, at_line, quote
 from tdlab.words import plural
 
-# Beside GOES_ON, TERMINAL and CUT:
-OVER = 3  # the episode stops here, and the file does not say how
-DONE = 4  # it is terminal, unless a world shows that it was a time limit
-UNSAID = -1
+# A transition in a file can end in two more ways than GOES_ON, TERMINAL and CUT.
+OVER = 3  # The episode stops here, and the file does not say why.
+DONE = 4  # The file says `done`. That means terminal, unless the world shows that it was a time limit.
+
+UNSAID = -1  # This is the index of a state or an action that the file does not give.
+
+PREVIEW_ROWS = 5
+_PREVIEW_COLUMN_WIDTH = 12
+_MAX_ROUTE_STATES = 6
+_DECIMAL_NUMBER = re.compile(r"\d+\.\d*(e[-+]\d+)?")
 
 
 @dataclass(frozen=True)
 class Written:
-    """Transitions as a file has them. Names are numbered; one that is left out is UNSAID."""
+    """Transitions as a file gives them, before they are matched to a world.
+
+    Each array has one item per transition. `state` and `next_state` are indices into `names`, and `action`
+    into `action_names`. `how` tells the user how the file was read, as in "rows of state, reward".
+    """
 
     names: list[str]
     action_names: list[str]
@@ -30,175 +55,304 @@ class Written:
     reward: Floats
     next_state: Ints
     ending: Ints
-    how: str  # it was read, in words
+    how: str
 
     @property
-    def left(self) -> list[str]:
-        """The states that some transition leaves."""
+    def origin_names(self) -> list[str]:
+        """Return the names of the states that some transition starts from."""
         return [self.names[state] for state in np.flatnonzero(np.bincount(self.state))]
 
     @cached_property
-    def cut(self) -> Flags:
-        """Where an episode stops short: by a flag, or at a state that episodes go on from."""
-        left = np.zeros(len(self.names) + 1, np.bool_)
-        left[self.state] = True
-        cut: Flags = (self.ending == CUT) | ((self.ending == OVER) & left[self.next_state])
-        return cut
+    def is_cut(self) -> Flags:
+        """Mark where an episode is cut short: by a flag, or by stopping in a state that is not terminal."""
+        is_origin = np.zeros(len(self.names) + 1, np.bool_)  # The extra item is for the index UNSAID.
+        is_origin[self.state] = True
+        stops_in_nonterminal = (self.ending == OVER) & is_origin[self.next_state]
+        is_cut: Flags = (self.ending == CUT) | stops_in_nonterminal
+        return is_cut
+
+    @property
+    def cut_count(self) -> int:
+        """Count the episodes that are cut short, except the last, since a log may stop at any point."""
+        return int(self.is_cut[:-1].sum())
 
     @property
     def summary(self) -> str:
-        ends, names = np.flatnonzero(self.ending != GOES_ON), [*self.names, "(end)"]
-        first = slice(ends[0] + 1)
-        route = [names[state][:12] for state in (*self.state[first][:6], self.next_state[ends[0]])]
-        way = " > ".join(route if ends[0] < 5 else [*route[:4], "...", route[-1]])
-        which = "of which the first goes" if len(ends) > 1 else "which goes"
-        return f"{plural(len(ends), 'episode')}, {which} {way} and earns {self.reward[first].sum():g}"
+        """Describe in one line how many episodes there are, and the route and total reward of the first."""
+        episode_ends = np.flatnonzero(self.ending != GOES_ON)
+        last_step = episode_ends[0]
+        first_episode = slice(last_step + 1)
+        states = [*self.state[first_episode][:_MAX_ROUTE_STATES], self.next_state[last_step]]
+        route = [self._state_name(state)[:_PREVIEW_COLUMN_WIDTH] for state in states]
+        if len(route) > _MAX_ROUTE_STATES:
+            route = [*route[: _MAX_ROUTE_STATES - 2], "...", route[-1]]
+        total_reward = self.reward[first_episode].sum()
+        which = "of which the first goes" if len(episode_ends) > 1 else "which goes"
+        return (
+            f"{plural(len(episode_ends), 'episode')}, {which} {' > '.join(route)} and earns {total_reward:g}"
+        )
 
     @property
     def preview(self) -> list[str]:
-        names, actions, cut = [*self.names, "(end)"], [*self.action_names, "-"], self.cut
-        table = [("line", "state", "action", "reward", "next state", "")]
-        for at in range(min(len(self.state), 5)):
-            ending = "cut short" if cut[at] else "" if self.ending[at] == GOES_ON else "ends"
-            state, action, onward = (
-                names[self.state[at]],
-                actions[self.action[at]],
-                names[self.next_state[at]],
-            )
-            table.append((str(self.line[at]), state, action, f"{self.reward[at]:g}", onward, ending))
-        return ["".join(f"{cell[:11]:12}" for cell in row).rstrip() for row in table]
+        """Return the lines of a table that shows the first few transitions."""
+        table = [["line", "state", "action", "reward", "next state", ""]]
+        table += [self._preview_cells(index) for index in range(min(len(self.state), PREVIEW_ROWS))]
+        width = _PREVIEW_COLUMN_WIDTH
+        return ["".join(cell[: width - 1].ljust(width) for cell in row).rstrip() for row in table]
+
+    def _preview_cells(self, index: int) -> list[str]:
+        """Return one transition's line number, state, action, reward, next state and ending, as text."""
+        if self.is_cut[index]:
+            ending = "cut short"
+        elif self.ending[index] == GOES_ON:
+            ending = ""
+        else:
+            ending = "ends"
+        action = self.action[index]
+        return [
+            str(self.line[index]),
+            self._state_name(self.state[index]),
+            "-" if action == UNSAID else self.action_names[action],
+            f"{self.reward[index]:g}",
+            self._state_name(self.next_state[index]),
+            ending,
+        ]
+
+    def _state_name(self, state: int) -> str:
+        return "(end)" if state == UNSAID else self.names[state]
+
+
+class IndexedNames(NamedTuple):
+    names: list[str]
+    indices: Ints
+
+
+class IndexedStates(NamedTuple):
+    names: list[str]
+    state: Ints
+    next_state: Ints
 
 
 def transitions(sheet: Sheet, columns: Columns) -> Written:
+    """Read the transitions in a sheet, given what each column holds."""
     if not len(sheet):
         raise InputError("There are no episodes in it.")
-    return _an_episode_a_row(sheet, columns) if AND_SO_ON in columns else _a_transition_a_row(sheet, columns)
+    if REPEAT in columns:
+        return _read_episode_per_row(sheet, columns)
+    return _read_transition_per_row(sheet, columns)
 
 
-def _an_episode_a_row(sheet: Sheet, columns: Columns) -> Written:
-    stride = len(columns) - 1
-    steps, spare = np.divmod(sheet.sizes, stride)
-    if steps.sum() > MAX_TRANSITIONS:
-        raise InputError(f"It has {steps.sum():,} transitions; the limit is {MAX_TRANSITIONS:,}.")
-    row = np.repeat(np.arange(len(sheet)), steps)
-    time = np.arange(len(row)) - (np.cumsum(steps) - steps)[row]
-    at, lines, last = sheet.starts[row] + stride * time, sheet.lines[row], time == steps[row] - 1
-    reward = sheet.amounts(sheet.cells[at + stride - 1], lines)
-    complaint = f"the episode from {{}} stops part-way through {in_words(columns[:-1])}."
-    sheet.refuse((steps == 0) | (spare > 1), sheet.column(0), sheet.lines, complaint)
-    onward = np.where(last & (spare[row] == 0), EMPTY, sheet.cells.take(at + stride, mode="clip"))
-    names, state, next_state = named_states(sheet, sheet.cells[at], onward, lines)
-    actions, action = named_actions(sheet, sheet.cells[at + 1] if "action" in columns else 0 * at, lines)
-    ending, how = np.where(last, OVER, GOES_ON), f"an episode a line ({in_words(columns)})"
-    return Written(names, actions, lines, state, action, reward, next_state, ending, how)
+def _read_episode_per_row(sheet: Sheet, columns: Columns) -> Written:
+    """Read rows such as `A, 0, B, 1`, where the columns repeat for each step and a final state may follow."""
+    step_columns = columns[:-1]
+    cells_per_step = len(step_columns)
+    step_counts, leftover_cells = np.divmod(sheet.widths, cells_per_step)
+    if step_counts.sum() > MAX_TRANSITIONS:
+        raise InputError(f"It has {step_counts.sum():,} transitions; the limit is {MAX_TRANSITIONS:,}.")
 
+    # Each of these arrays has one item per transition.
+    row = np.repeat(np.arange(len(sheet)), step_counts)
+    steps_in_earlier_rows = (np.cumsum(step_counts) - step_counts)[row]
+    time_step = np.arange(len(row)) - steps_in_earlier_rows
+    first_cell = sheet.starts[row] + cells_per_step * time_step
+    lines = sheet.line_numbers[row]
+    is_last_step = time_step == step_counts[row] - 1
 
-def _a_transition_a_row(sheet: Sheet, columns: Columns) -> Written:
-    at = {column: index for index, column in enumerate(columns)}
-    sheet = _in_order(sheet, at)
-    lines = sheet.lines
-    sheet.check_widths(max(at["state"], at["reward"], at.get("action", 0)) + 1, len(columns))
-    reward = sheet.amounts(sheet.column(at["reward"]), lines)
-    names, state, onward = named_states(
-        sheet, sheet.column(at["state"]), sheet.column(at.get("next_state")), lines
-    )
-    actions, action = named_actions(sheet, sheet.column(at.get("action")), lines)
+    rewards = sheet.read_numbers(sheet.cells[first_cell + cells_per_step - 1], lines)
+    is_incomplete = (step_counts == 0) | (leftover_cells > 1)
+    message = f"the episode from {{}} stops part-way through {describe_columns(step_columns)}."
+    sheet.reject_cells(is_incomplete, sheet.column(0), sheet.line_numbers, message)
 
-    ending = np.full(len(sheet), GOES_ON)
-    if "terminated" not in at:
-        ending[sheet.flags(at.get("done"))] = DONE
-    ending[sheet.flags(at.get("truncated"))] = CUT
-    ending[sheet.flags(at.get("terminated"))] = TERMINAL
-    following = np.append(state[1:], UNSAID)
-    stops = _stops(sheet, at, joins=onward == following)
-    breaks = (ending == GOES_ON) & ~stops & (onward != UNSAID) & (onward != following)
-    if breaks.any() and _marks_every_end(sheet, at, stops, breaks):
-        row = int(breaks.argmax())
-        here, before = quote(names[following[row]]), quote(names[onward[row]])
-        raise at_line(
-            int(lines[row + 1]), f"this starts in {here}, but the transition before it led to {before}."
-        )
-    ending[(ending == GOES_ON) & (stops | breaks)] = CUT if at.keys() & {"done", "terminated"} else OVER
-    onward = np.where((ending == GOES_ON) & (onward == UNSAID), following, onward)
+    next_state_codes = sheet.cells.take(first_cell + cells_per_step, mode="clip")
+    next_state_codes[is_last_step & (leftover_cells[row] == 0)] = EMPTY_CELL
+    states = index_states(sheet, sheet.cells[first_cell], next_state_codes, lines)
+    action_codes = sheet.cells[first_cell + 1] if "action" in columns else np.full(len(row), EMPTY_CELL)
+    actions = index_actions(sheet, action_codes, lines)
     return Written(
-        names, actions, lines, state, action, reward, onward, ending, f"rows of {in_words(columns)}"
+        names=states.names,
+        action_names=actions.names,
+        line=lines,
+        state=states.state,
+        action=actions.indices,
+        reward=rewards,
+        next_state=states.next_state,
+        ending=np.where(is_last_step, OVER, GOES_ON),
+        how=f"an episode a line ({describe_columns(columns)})",
     )
 
 
-def _in_order(sheet: Sheet, at: dict[str, int]) -> Sheet:
-    """Rows that were sorted otherwise, or logged by several agents at once, go by their episode and step."""
-    if not {"episode", "step"} <= at.keys():
+def _read_transition_per_row(sheet: Sheet, columns: Columns) -> Written:
+    """Read a log that has one transition in each row. A missing next state is taken from the row below."""
+    positions = column_positions(columns)
+    sheet = _sort_by_episode_and_step(sheet, positions)
+    lines = sheet.line_numbers
+    last_required = max(positions["state"], positions["reward"], positions.get("action", 0))
+    sheet.check_widths(last_required + 1, len(columns))
+
+    rewards = sheet.read_numbers(sheet.column(positions["reward"]), lines)
+    states = index_states(
+        sheet, sheet.column(positions["state"]), sheet.column(positions.get("next_state")), lines
+    )
+    actions = index_actions(sheet, sheet.column(positions.get("action")), lines)
+
+    state_below = np.append(states.state[1:], UNSAID)
+    endings = _find_endings(sheet, positions, states, state_below)
+    needs_next_state = (endings == GOES_ON) & (states.next_state == UNSAID)
+    return Written(
+        names=states.names,
+        action_names=actions.names,
+        line=lines,
+        state=states.state,
+        action=actions.indices,
+        reward=rewards,
+        next_state=np.where(needs_next_state, state_below, states.next_state),
+        ending=endings,
+        how=f"rows of {describe_columns(columns)}",
+    )
+
+
+def _find_endings(sheet: Sheet, positions: dict[str, int], states: IndexedStates, state_below: Ints) -> Ints:
+    """Return how each row's transition ends, from the flag columns, episode boundaries and gaps.
+
+    A gap is a row whose next state is not the state in the row below. It ends the episode, unless the file
+    marks all its episodes in some other way, in which case it is an error.
+    """
+    endings = np.full(len(sheet), GOES_ON)
+    if "terminated" not in positions:
+        endings[sheet.read_booleans(positions.get("done"))] = DONE
+    endings[sheet.read_booleans(positions.get("truncated"))] = CUT
+    endings[sheet.read_booleans(positions.get("terminated"))] = TERMINAL
+    is_unflagged = endings == GOES_ON
+
+    leads_to_row_below = states.next_state == state_below
+    is_boundary = _episode_boundaries(sheet, positions, leads_to_row_below)
+    is_gap = is_unflagged & ~is_boundary & (states.next_state != UNSAID) & ~leads_to_row_below
+    if is_gap.any() and _marks_every_episode(sheet, positions, is_boundary, is_gap):
+        row = int(is_gap.argmax())
+        actual = quote(states.names[state_below[row]])
+        expected = quote(states.names[states.next_state[row]])
+        message = f"this starts in {actual}, but the transition before it led to {expected}."
+        raise at_line(int(sheet.line_numbers[row + 1]), message)
+
+    has_terminal_flag = not TERMINAL_FLAG_COLUMNS.isdisjoint(positions)
+    endings[is_unflagged & (is_boundary | is_gap)] = CUT if has_terminal_flag else OVER
+    return endings
+
+
+def _sort_by_episode_and_step(sheet: Sheet, positions: dict[str, int]) -> Sheet:
+    """Sort rows that were shuffled, or logged by several agents at once, if that makes whole episodes."""
+    if "episode" not in positions or "step" not in positions:
         return sheet
-    episodes, steps = (sheet.numbers[sheet.column(at[column])] for column in ("episode", "step"))
-    parts = 1 + np.count_nonzero((np.diff(episodes) != 0) | (np.diff(steps) != 1))
+    episodes = sheet.column_numbers(positions["episode"])
+    steps = sheet.column_numbers(positions["step"])
+    if np.isnan(episodes + steps).any():
+        return sheet
+
     order = np.lexsort((steps, episodes))
-    same = np.diff(episodes[order]) == 0
-    whole = (np.diff(steps[order])[same] == 1).all() and not np.isnan(episodes + steps).any()
-    return sheet.with_rows(order) if whole and parts > 1 + np.count_nonzero(~same) else sheet
+    same_episode = np.diff(episodes[order]) == 0
+    steps_are_consecutive = (np.diff(steps[order])[same_episode] == 1).all()
+    jumps_as_written = np.count_nonzero((np.diff(episodes) != 0) | (np.diff(steps) != 1))
+    jumps_when_sorted = np.count_nonzero(~same_episode)
+    if steps_are_consecutive and jumps_when_sorted < jumps_as_written:
+        return sheet.with_rows(order)
+    return sheet
 
 
-def _stops(sheet: Sheet, at: dict[str, int], joins: Flags) -> Flags:
-    """The rows after which the file itself begins a new episode."""
-    begins, flagged = sheet.before == HEADING, at.keys() & {"done", "terminated"}
-    for column in at.keys() & {"episode", "run"}:
-        begins |= _changes(sheet, sheet.column(at[column]))
-    steps, blank = sheet.numbers[sheet.column(at.get("step"))], sheet.before == BLANK
-    if not flagged:
-        begins[1:] |= (steps[1:] < steps[:-1]) | ((steps[1:] == steps[:-1]) & (steps[1:] <= 1))
-    if not flagged and "episode" not in at:
-        double_spaced = blank[int(not sheet.header) :].all() and "next_state" not in at
-        begins[1:] |= blank[1:] & ~joins[:-1] & (not double_spaced)
-    if not (flagged or at.keys() & {"step", "next_state"}):
-        unclear = (sheet.before == HEADER) & ~begins & (np.arange(len(sheet)) > 0)
-        complaint = "the header comes again above. Delete it, or if an episode begins, write `Episode`."
-        sheet.refuse(unclear, sheet.column(0), sheet.lines, complaint)
-    return np.append(begins[1:], True)
+def _episode_boundaries(sheet: Sheet, positions: dict[str, int], leads_to_row_below: Flags) -> Flags:
+    """Mark the last row, and each row after which the file begins a new episode.
+
+    Headings and changes of episode or run number always begin one. If there is no terminal flag, so does
+    a step count that starts again, or a blank line.
+    """
+    begins_episode = sheet.breaks == EPISODE_HEADING
+    for column in ("episode", "run"):
+        if column in positions:
+            begins_episode |= _identifier_changes(sheet, sheet.column(positions[column]))
+
+    if TERMINAL_FLAG_COLUMNS.isdisjoint(positions):
+        steps = sheet.column_numbers(positions.get("step"))
+        count_falls = steps[1:] < steps[:-1]
+        first_step_repeats = (steps[1:] == steps[:-1]) & (steps[1:] <= 1)
+        begins_episode[1:] |= count_falls | first_step_repeats
+
+        follows_blank = sheet.breaks == BLANK_LINE
+        is_double_spaced = follows_blank.all() if sheet.header else follows_blank[1:].all()
+        if "episode" not in positions and ("next_state" in positions or not is_double_spaced):
+            begins_episode[1:] |= follows_blank[1:] & ~leads_to_row_below[:-1]
+
+        if "step" not in positions and "next_state" not in positions:
+            is_unclear = (sheet.breaks == REPEATED_HEADER) & ~begins_episode
+            is_unclear[0] = False
+            message = "the header comes again above. Delete it, or if an episode begins, write `Episode`."
+            sheet.reject_cells(is_unclear, sheet.column(0), sheet.line_numbers, message)
+    return np.append(begins_episode[1:], True)
 
 
-def _marks_every_end(sheet: Sheet, at: dict[str, int], stops: Flags, breaks: Flags) -> bool:
-    """If so, a break in the chain is a slip. Otherwise it is where an episode stopped."""
-    by_blanks = stops[:-1].sum() >= breaks.sum()
-    return bool(at.keys() & {"episode", "truncated"} or (sheet.before == HEADING).any() or by_blanks)
+def _marks_every_episode(sheet: Sheet, positions: dict[str, int], is_boundary: Flags, is_gap: Flags) -> bool:
+    """Return whether the file marks where every episode ends, so that an unmarked gap must be a mistake."""
+    if "episode" in positions or "truncated" in positions:
+        return True
+    if (sheet.breaks == EPISODE_HEADING).any():
+        return True
+    return bool(is_boundary[:-1].sum() >= is_gap.sum())
 
 
-def _changes(sheet: Sheet, codes: Ints) -> Flags:
-    """Where the episode's number changes. An empty cell goes on with the one above."""
-    said = np.flatnonzero(codes != EMPTY)
-    numbers, changes = sheet.numbers[codes[said]], np.zeros(len(codes), np.bool_)
-    if np.isnan(numbers).all():
-        numbers = _named(sheet, codes, sheet.lines, most=len(codes))[1][said].astype(np.float64)
-    sheet.refuse(np.isnan(numbers), codes[said], sheet.lines[said], "{} is not an episode's number.")
-    changes[said[1:]] = numbers[1:] != numbers[:-1]
+def _identifier_changes(sheet: Sheet, codes: Ints) -> Flags:
+    """Mark the rows where a column of episode numbers or names changes. An empty cell is no change."""
+    filled_rows = np.flatnonzero(codes != EMPTY_CELL)
+    identifiers = sheet.numbers[codes[filled_rows]]
+    if np.isnan(identifiers).all():  # The episodes have names instead of numbers.
+        episodes = _index_names(sheet, codes, sheet.line_numbers, max_names=len(codes))
+        identifiers = episodes.indices[filled_rows].astype(np.float64)
+    message = "{} is not an episode's number."
+    sheet.reject_cells(np.isnan(identifiers), codes[filled_rows], sheet.line_numbers[filled_rows], message)
+
+    changes = np.zeros(len(codes), np.bool_)
+    changes[filled_rows[1:]] = identifiers[1:] != identifiers[:-1]
     return changes
 
 
-def named_states(sheet: Sheet, states: Ints, onward: Ints, lines: Ints) -> tuple[list[str], Ints, Ints]:
-    sheet.refuse(states == EMPTY, states, lines, "the state is missing.")
-    names, both = _named(sheet, np.column_stack((states, onward)).ravel(), np.repeat(lines, 2))
-    return names, both[::2], both[1::2]
+def index_states(sheet: Sheet, state_codes: Ints, next_state_codes: Ints, lines: Ints) -> IndexedStates:
+    """Give each state in the two columns an index, in order of first appearance."""
+    sheet.reject_cells(state_codes == EMPTY_CELL, state_codes, lines, "the state is missing.")
+    interleaved_codes = np.column_stack((state_codes, next_state_codes)).ravel()
+    names, indices = _index_names(sheet, interleaved_codes, np.repeat(lines, 2))
+    return IndexedStates(names, state=indices[::2], next_state=indices[1::2])
 
 
-def named_actions(sheet: Sheet, actions: Ints, lines: Ints) -> tuple[list[str], Ints]:
-    sheet.refuse((actions == EMPTY) & actions.any(), actions, lines, "the action is missing.")
-    return _named(sheet, actions, lines)
+def index_actions(sheet: Sheet, action_codes: Ints, lines: Ints) -> IndexedNames:
+    """Give each action an index, in order of first appearance. Either every row has one or none does."""
+    is_missing = action_codes == EMPTY_CELL
+    if not is_missing.all():
+        sheet.reject_cells(is_missing, action_codes, lines, "the action is missing.")
+    return _index_names(sheet, action_codes, lines)
 
 
-def _named(sheet: Sheet, codes: Ints, lines: Ints, most: int = MAX_STATES) -> tuple[list[str], Ints]:
-    """Each name is numbered, and spelt, as it is first met."""
+def _index_names(sheet: Sheet, codes: Ints, lines: Ints, max_names: int = MAX_STATES) -> IndexedNames:
+    """Return the distinct names in some cells, as they are first spelt, and each cell's index among them."""
     names: list[str] = []
-    numbers, number_of = {"": UNSAID}, np.zeros(len(sheet.texts), np.int64)
-    for code in sheet.distinct(codes).tolist():
-        name = key = sheet.texts[code]
-        if not sheet.exact:
-            if BROKEN_CELL.match(name):
-                sheet.refuse(codes == code, codes, lines, "{} is a spreadsheet's error.")
-            key = loosely(name) if name[:1] in "([" else name.casefold()
-            if re.fullmatch(r"\d+\.\d*(e[-+]\d+)?", key) and sheet.numbers[code] % 1 == 0:
-                key = f"{sheet.numbers[code]:.0f}"  # as numpy writes a whole number
-        if key not in numbers:
-            numbers[key] = len(names)
+    index_of_key = {"": UNSAID}
+    index_of_code = np.zeros(len(sheet.texts), np.int64)
+    for code in sheet.distinct_codes(codes).tolist():
+        name = sheet.texts[code]
+        if sheet.is_export:
+            key = name
+        else:
+            if SPREADSHEET_ERROR.match(name):
+                sheet.reject_cells(codes == code, codes, lines, "{} is a spreadsheet's error.")
+            key = _comparison_key(name, sheet.numbers[code])
+        if key not in index_of_key:
+            index_of_key[key] = len(names)
             names.append(key if key.isdigit() else name)
-            if len(names) > most:
+            if len(names) > max_names:
                 check_size(len(names))
-        number_of[code] = numbers[key]
-    return names, number_of[codes]
+        index_of_code[code] = index_of_key[key]
+    return IndexedNames(names, index_of_code[codes])
+
+
+def _comparison_key(name: str, numeric_value: float) -> str:
+    """Return a key that a name's spellings share: `A` and `a`, `(0, 1)` and `[0 1]`, or `3` and `3.0`."""
+    key = loosely(name) if name[:1] in "([" else name.casefold()
+    if _DECIMAL_NUMBER.fullmatch(key) and numeric_value % 1 == 0:
+        return f"{numeric_value:.0f}"
+    return key

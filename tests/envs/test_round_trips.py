@@ -1,7 +1,9 @@
-"""Any world or episodes, in any form, come back the same or are asked about, and never as something else."""
+"""Worlds and episodes, written in any form, are read back unchanged or asked about, and never misread."""
 
+import ast
 import json
 from pathlib import Path
+from typing import NamedTuple
 
 import gymnasium
 import numpy as np
@@ -17,146 +19,207 @@ from tdlab.envs.readers.readings import AmbiguousError
 from tdlab.envs.world import GOES_ON
 from tdlab.lab.opening import open_setup
 
-STATES = (["0", "1", "2", "7"], ["A", "B", "Été", "home"], ["(0,0)", "(0,1)", "(2,1)", "(1,1)"])
-ENDS = ("9", "end", "(3,3)")
-ACTIONS = (["0", "1", "2"], ["left", "right", "wait"], ["0", "1", "2"])
 FIELDS = ("state", "action", "reward", "next_state", "done")
 
 
+class Naming(NamedTuple):
+    """One style of naming states and actions."""
+
+    states: list[str]
+    terminal_state: str
+    actions: list[str]
+
+
+NAMINGS = (
+    Naming(["0", "1", "2", "7"], "9", ["0", "1", "2"]),
+    Naming(["A", "B", "Été", "home"], "end", ["left", "right", "wait"]),
+    Naming(["(0,0)", "(0,1)", "(2,1)", "(1,1)"], "(3,3)", ["0", "1", "2"]),
+)
+
+
 @st.composite
-def episodes(draw):
-    kind = draw(st.integers(0, 2))
-    step = st.tuples(*map(st.sampled_from, (STATES[kind], ACTIONS[kind], [0, 0, 1, 2, -2.5])))
-    return [
-        [
-            dict(zip(FIELDS, (*now, onward[0], onward[0] == ENDS[kind]), strict=True))
-            for now, onward in zip(steps, [*steps[1:], (ENDS[kind],)], strict=True)
-        ]
-        for steps in draw(st.lists(st.lists(step, min_size=1, max_size=5), min_size=1, max_size=4))
-    ]
+def random_episodes(draw):
+    """Generate a few episodes. Each is a list of steps, and each step is a dictionary of FIELDS."""
+    naming = draw(st.sampled_from(NAMINGS))
+    rewards = st.sampled_from([0, 0, 1, 2, -2.5])
+    move = st.tuples(st.sampled_from(naming.states), st.sampled_from(naming.actions), rewards)
+    episodes = []
+    for moves in draw(st.lists(st.lists(move, min_size=1, max_size=5), min_size=1, max_size=4)):
+        next_states = [state for state, _, _ in moves[1:]] + [naming.terminal_state]
+        steps = []
+        for (state, action, reward), next_state in zip(moves, next_states, strict=True):
+            done = next_state == naming.terminal_state
+            steps.append(dict(zip(FIELDS, (state, action, reward, next_state, done), strict=True)))
+        episodes.append(steps)
+    return episodes
 
 
-def value(cell):
-    """As a program would hold it."""
-    return eval(cell) if isinstance(cell, str) and cell[0] in "(0123456789" else cell
+def as_python_value(cell):
+    """Turn a name such as "7" or "(0,1)" into the integer or tuple that a program would hold."""
+    is_literal = isinstance(cell, str) and cell[0] in "(0123456789"
+    return ast.literal_eval(cell) if is_literal else cell
 
 
-def held(episode, columns):
-    return [tuple(value(step[column]) for column in columns) for step in episode]
+def steps_as_tuples(episode, columns):
+    return [tuple(as_python_value(step[column]) for column in columns) for step in episode]
 
 
-def records(episodes, columns):
-    return [dict(zip(columns, row, strict=True)) for episode in episodes for row in held(episode, columns)]
-
-
-def lines(rows, separator=", "):
+def format_rows(rows, separator=", "):
     return "".join(separator.join(map(str, row)) + "\n" for row in rows)
 
 
-def forms(episodes, columns, separator):
-    """Each text, with the --columns that is true of it."""
-    rows = [row for episode in episodes for row in held(episode, columns)]
-    if {"next_state", "done"} & set(columns) or len(episodes) == 1:
-        yield lines([columns, *rows], separator), columns
-        yield lines(rows, separator), columns
-        yield lines([row] for row in rows), columns
+def one_per_line(values):
+    return "".join(f"{value}\n" for value in values)
+
+
+def episode_texts(episodes, columns, separator):
+    """Yield the episodes written in each form that can hold them, with the correct `--columns` for it."""
+    rows_by_episode = [steps_as_tuples(episode, columns) for episode in episodes]
+    rows = [row for episode_rows in rows_by_episode for row in episode_rows]
+    rows_show_episode_ends = "next_state" in columns or "done" in columns
+
+    if rows_show_episode_ends or len(episodes) == 1:
+        records = [dict(zip(columns, row, strict=True)) for row in rows]
+        yield format_rows([columns, *rows], separator), columns
+        yield format_rows(rows, separator), columns
+        yield one_per_line(rows), columns
         yield repr(rows), columns
         yield json.dumps(rows, indent=1), columns
-        yield json.dumps(records(episodes, columns)), columns
-        yield lines([json.dumps(record)] for record in records(episodes, columns)), columns
-        yield lines([record] for record in records(episodes, columns)), columns
-    yield lines([held(episode, columns)] for episode in episodes), columns
-    yield "data = " + repr([held(episode, columns) for episode in episodes]), columns
+        yield json.dumps(records), columns
+        yield one_per_line(map(json.dumps, records)), columns
+        yield one_per_line(records), columns
+
+    yield one_per_line(rows_by_episode), columns
+    yield f"data = {rows_by_episode}", columns
+
     if "done" not in columns:
-        yield (
-            "".join(f"Episode {n}\n" + lines(held(e, columns), separator) for n, e in enumerate(episodes)),
-            columns,
-        )
-    if "done" not in columns and "next_state" not in columns:
-        flat = [[cell for row in held(episode, columns) for cell in row] for episode in episodes]
-        yield lines(flat, separator), (*columns, "...")
-        if max(map(len, episodes)) > 1:  # else it is, letter for letter, a list of steps
-            yield repr(flat), (*columns, "...")
+        sections = [
+            f"Episode {number}\n{format_rows(episode_rows, separator)}"
+            for number, episode_rows in enumerate(rows_by_episode)
+        ]
+        yield "".join(sections), columns
+
+    if not rows_show_episode_ends:
+        sequences = [[cell for row in episode_rows for cell in row] for episode_rows in rows_by_episode]
+        yield format_rows(sequences, separator), (*columns, "...")
+        # A list of one-step episodes would look exactly like a list of steps.
+        if any(len(episode) > 1 for episode in episodes):
+            yield repr(sequences), (*columns, "...")
 
 
-def steps_of(recording, with_actions):
+class Step(NamedTuple):
+    state: str
+    action: str | None
+    reward: float
+    ends_episode: bool
+
+
+def steps_in_recording(recording, has_actions):
+    """Return a recording's steps, with a state that is a pair spelt as `(0,1)`."""
     world = recording.world
-    return [
-        (
-            world.states[world.state_of[pair]].replace(" ", "").replace("[", "(").replace("]", ")"),
-            with_actions and world.action_name(pair),
-            reward,
-            ending != GOES_ON,
-        )
-        for pair, reward, ending in zip(recording.pair, recording.reward, recording.ending, strict=True)
-    ]
+    steps = []
+    for pair, reward, ending in zip(recording.pair, recording.reward, recording.ending, strict=True):
+        state = world.states[world.state_of[pair]]
+        state = state.replace(" ", "").replace("[", "(").replace("]", ")")
+        action = world.action_name(pair) if has_actions else None
+        steps.append(Step(state, action, reward, ending != GOES_ON))
+    return steps
+
+
+COLUMN_ORDERS = [
+    ("state", "action", "reward"),
+    ("state", "action", "reward", "next_state"),
+    ("state", "action", "next_state", "reward"),
+    ("state", "action", "reward", "next_state", "done"),
+    ("state", "action", "reward", "done"),
+    ("state", "reward", "next_state"),
+]
 
 
 @settings(max_examples=120)
-@given(
-    episodes(),
-    st.sampled_from(
-        [
-            ("state", "action", "reward"),
-            ("state", "action", "reward", "next_state"),
-            ("state", "action", "next_state", "reward"),
-            ("state", "action", "reward", "next_state", "done"),
-            ("state", "action", "reward", "done"),
-            ("state", "reward", "next_state"),
-        ]
-    ),
-    st.sampled_from([", ", ",", ";", "\t", " "]),
-)
-def test_episodes(episodes, columns, separator):
-    acts = "action" in columns
-    meant = [(s["state"], acts and s["action"], s["reward"], s["done"]) for e in episodes for s in e]
-    for text, true_columns in forms(episodes, columns, separator):
+@given(random_episodes(), st.sampled_from(COLUMN_ORDERS), st.sampled_from([", ", ",", ";", "\t", " "]))
+def test_episodes_in_any_form_are_read_back_unchanged(episodes, columns, separator):
+    has_actions = "action" in columns
+    expected_steps = [
+        Step(step["state"], step["action"] if has_actions else None, step["reward"], step["done"])
+        for episode in episodes
+        for step in episode
+    ]
+    for text, correct_columns in episode_texts(episodes, columns, separator):
         Path("log.txt").write_text(text)
-        for how in ({"episodes_file": "log.txt"}, {"world": "log.txt"}):
+        for file_argument in ({"episodes_file": "log.txt"}, {"world": "log.txt"}):
             try:
-                recording = open_setup(**how)[0].recording
+                setup = open_setup(**file_argument)[0]
             except AmbiguousError:
-                recording = open_setup(**how, columns=true_columns)[0].recording
-            assert recording, text
-            assert steps_of(recording, acts) == meant, text
+                setup = open_setup(**file_argument, columns=correct_columns)[0]
+            assert setup.recording, text
+            assert steps_in_recording(setup.recording, has_actions) == expected_steps, text
 
 
 @st.composite
-def arrays(draw):
-    """P and R, of which the last state is an end."""
-    states, actions = draw(st.integers(2, 4)), draw(st.integers(1, 3))
+def random_mdps(draw):
+    """Generate P by action, state and next state, and R by state and action. The last state is terminal."""
+    state_count = draw(st.integers(2, 4))
+    action_count = draw(st.integers(1, 3))
     random = np.random.default_rng(draw(st.integers(0, 10_000)))
-    P = random.multinomial(4, [1 / states] * states, (actions, states)) / 4
-    R = random.integers(1, 5, (states, actions)) * random.choice([-1.0, 0.5], (states, 1))
-    P[:, -1], R[-1] = np.eye(states)[-1], 0
+    uniform = [1 / state_count] * state_count
+    P = random.multinomial(4, uniform, (action_count, state_count)) / 4  # Quarters are printed exactly.
+    R = random.integers(1, 5, (state_count, action_count)) * random.choice([-1.0, 0.5], (state_count, 1))
+    P[:, -1] = np.eye(state_count)[-1]
+    R[-1] = 0
     return P, R
 
 
-@given(arrays(), st.sampled_from([",", ";", "\t"]))
-def test_worlds(world, separator):
-    P, R = world
-    true = np.linalg.solve(np.eye(len(R)) - 0.9 * P.mean(axis=0), R.mean(axis=1))
-    edges = [
-        (s, a, int(to), float(P[a, s, to]), float(R[s, a]))
-        for s in range(len(R))
-        for a in range(len(P))
-        for to in np.flatnonzero(P[a, s])
-    ]
-    table = {s: {a: [] for a in range(len(P))} for s in range(len(R))}
-    for s, a, to, p, r in edges:
-        table[s][a].append((p, to, r, to == len(R) - 1))
-    dumped = [(s, a, *entry) for s in table for a in table[s] for entry in table[s][a]]
-    names = [f"Class {s}" for s in range(len(R))]
-    chain = [[s, *row, r] for s, row, r in zip(names, P.mean(axis=0), R.mean(axis=1), strict=True)]
+def gymnasium_table(P, R):
+    """Convert arrays to Gymnasium's table: [state][action] lists (probability, next state, reward, done)."""
+    state_count, action_count = R.shape
+    terminal_state = state_count - 1
+    table = {state: {} for state in range(state_count)}
+    for state, action in np.ndindex(state_count, action_count):
+        reward = float(R[state, action])
+        table[state][action] = [
+            (probability, next_state, reward, next_state == terminal_state)
+            for next_state, probability in enumerate(P[action, state].tolist())
+            if probability > 0
+        ]
+    return table
+
+
+def transition_list_texts(table, separator):
+    """Write Gymnasium's table as a row for each transition, in two orders of columns."""
+    textbook_order = [("state", "action", "next_state", "probability", "reward")]
+    gymnasium_order = [("s", "a", "prob", "s'", "r", "done")]
+    for state, actions in table.items():
+        for action, outcomes in actions.items():
+            for probability, next_state, reward, done in outcomes:
+                textbook_order.append((state, action, next_state, probability, reward))
+                gymnasium_order.append((state, action, probability, next_state, reward, done))
+    return [format_rows(textbook_order, separator), format_rows(gymnasium_order, separator)]
+
+
+def matrix_text(P, R, state_names, reward_heading, separator):
+    """Write the Markov chain of the uniform random policy as a labelled matrix with a reward column."""
+    rows = [["", *state_names, reward_heading]]
+    for name, probabilities, reward in zip(state_names, P.mean(axis=0), R.mean(axis=1), strict=True):
+        rows.append([name, *probabilities, reward])
+    return format_rows(rows, separator)
+
+
+@given(random_mdps(), st.sampled_from([",", ";", "\t"]))
+def test_an_mdp_in_any_form_has_the_values_that_solve_its_bellman_equations(mdp, separator):
+    P, R = mdp
+    states = range(len(R))
+    expected_values = np.linalg.solve(np.eye(len(R)) - 0.9 * P.mean(axis=0), R.mean(axis=1))
+    table = gymnasium_table(P, R)
+    rewards_shaped_like_P = np.broadcast_to(R.T[:, :, None], P.shape)
     texts = [
-        lines([("state", "action", "next_state", "probability", "reward"), *edges], separator),
-        lines([("s", "a", "prob", "s'", "r", "done"), *dumped], separator),
-        lines([["", *names, "Reward"], *chain], separator),
-        lines([["", *range(len(R)), "reward"], *([s, *row[1:]] for s, row in enumerate(chain))], separator),
+        *transition_list_texts(table, separator),
+        matrix_text(P, R, [f"Class {state}" for state in states], "Reward", separator),
+        matrix_text(P, R, states, "reward", separator),
         f"P = {P.tolist()}\nR = {R.tolist()}",
         f"import numpy as np\n\nP = np.{P!r}\nR = np.{R!r}  # by state and action",
         f"P = {P}\nR = {R}",
-        json.dumps({"P": P.tolist(), "R": (R.T[:, :, None] + 0 * P).tolist()}, indent=2),
+        json.dumps({"P": P.tolist(), "R": rewards_shaped_like_P.tolist()}, indent=2),
         json.dumps(table),
         f"P = {table}",
     ]
@@ -164,49 +227,59 @@ def test_worlds(world, separator):
         Path("world.txt").write_text(text)
         try:
             lab = Lab("world.txt", gamma=0.9)
-        except AmbiguousError as asked:
-            lab = Lab("world.txt", gamma=0.9, columns=asked.readings[0].hints.columns)
-        assert lab.true_values == approx(true), text
+        except AmbiguousError as question:
+            lab = Lab("world.txt", gamma=0.9, columns=question.readings[0].hints.columns)
+        assert lab.true_values == approx(expected_values), text
         assert not lab.world.nonterminal[-1]
-    for held in ((P, R), ([sparse.csr_matrix(p) for p in P], R), {"P": P.tolist(), "R": R.tolist()}, table):
-        assert Lab(held, gamma=0.9).true_values == approx(true)
+
+    sparse_P = [sparse.csr_matrix(matrix) for matrix in P]
+    for python_object in ((P, R), (sparse_P, R), {"P": P.tolist(), "R": R.tolist()}, table):
+        assert Lab(python_object, gamma=0.9).true_values == approx(expected_values)
 
 
+MEANING_OF_CELL = {"S": "start", "G": "goal", ".": "floor", "#": "wall"}
+# Each alphabet has a symbol for each of those cells, in the same order.
 ALPHABETS = ("S G . #", "S G 0 1", "P E - W", "@ $ . %", "2 3 0 1", "S G 1 0", "A T O *")
 
 
-@given(
-    st.integers(3, 5).flatmap(
-        lambda n: st.lists(st.text("...#", min_size=n, max_size=n), min_size=2, max_size=4)
-    ),
-    st.sampled_from(ALPHABETS),
-    st.sampled_from(["", " ", ",", ";", "list"]),
-)
-def test_maps_in_any_alphabet(rows, alphabet, separator):
-    meant = [list(row) for row in rows]
-    meant[0][:3], meant[1][:2] = "S..", ".."
-    meant[-1][-1] = "G"
-    symbols = dict(zip("SG.#", alphabet.split(), strict=True))
-    drawn = [[symbols[cell] for cell in row] for row in meant]
-    Path("map.txt").write_text(repr(drawn) if separator == "list" else lines(drawn, separator))
+@st.composite
+def random_mazes(draw):
+    """Generate the cells of a maze, with a start and some floor at the top left and a goal at the far end."""
+    width = draw(st.integers(3, 5))
+    row = st.text("...#", min_size=width, max_size=width)
+    cells = [list(text) for text in draw(st.lists(row, min_size=2, max_size=4))]
+    cells[0][:3] = "S.."
+    cells[1][:2] = ".."
+    cells[-1][-1] = "G"
+    return cells
+
+
+@given(random_mazes(), st.sampled_from(ALPHABETS), st.sampled_from(["", " ", ",", ";", None]))
+def test_a_maze_in_any_alphabet_is_read_correctly_or_asks_for_a_legend(cells, alphabet, separator):
+    symbol_of_cell = dict(zip(MEANING_OF_CELL, alphabet.split(), strict=True))
+    symbols = [[symbol_of_cell[cell] for cell in row] for row in cells]
+    Path("map.txt").write_text(repr(symbols) if separator is None else format_rows(symbols, separator))
     try:
         world = load_world("map.txt")
     except InputError as error:
         assert "--legend" in str(error)
-        used = {cell for row in meant for cell in row}
-        meanings = zip("SG.#", ("start", "goal", "floor", "wall"), strict=True)
-        world = load_world("map.txt", legend={symbols[cell]: word for cell, word in meanings if cell in used})
-    assert cells_of(world.description.map) == meant
+        legend = {symbol_of_cell[cell]: MEANING_OF_CELL[cell] for row in cells for cell in row}
+        world = load_world("map.txt", legend=legend)
+    assert cells_of(world.description.map) == cells
 
 
-def test_an_environment_is_taken_as_it_is():
+def test_a_gymnasium_environment_or_its_table_can_be_the_world():
     lake = gymnasium.make("FrozenLake-v1", is_slippery=False)
     assert Lab(lake, policy="optimal", gamma=0.9).true_values[0] == approx(0.9**5)
     assert Lab(lake.unwrapped.P, policy="optimal", gamma=0.9).true_values[0] == approx(0.9**5)
-    by_object, by_id = (Lab(world).step(300) for world in (gymnasium.make("Blackjack-v1"), "Blackjack-v1"))
-    assert np.array_equal(by_object.learners[1].values, by_id.learners[1].values)
+
+
+def test_an_environment_object_learns_as_its_id_does_but_cannot_be_saved():
+    from_object = Lab(gymnasium.make("Blackjack-v1")).step(300)
+    from_id = Lab("Blackjack-v1").step(300)
+    assert np.array_equal(from_object.learners[1].values, from_id.learners[1].values)
     with pytest.raises(InputError, match="cannot be saved"):
-        by_object.save("lab.toml")
+        from_object.save("lab.toml")
 
 
 @pytest.mark.parametrize(
@@ -222,16 +295,20 @@ def test_an_environment_is_taken_as_it_is():
         ("s,sp,p,r\nA,B,1,1\nB,A,.5,0\nB,C,.4,0", "Line 3: The probabilities from 'B' sum to 0.9"),
     ],
 )
-def test_a_fault_in_a_table_is_named(text, message):
+def test_an_error_in_a_table_gives_its_cause(text, message):
     Path("world.txt").write_text(text)
     with pytest.raises(InputError, match=message):
         Lab("world.txt")
 
 
-def test_a_world_needs_no_start_and_a_state_that_only_stays_is_an_end():
+def test_a_state_that_only_leads_to_itself_is_terminal():
     rows = '[{ from = "Work", to = "Rest", reward = 4 }, { from = "Rest", to = "Rest" }]'
     Path("mine.toml").write_text(f'policy = {{ Rest = "go" }}\ntransitions = {rows}')
-    assert Lab("mine.toml", "mc:alpha=1").run(episodes=1).learners[0].values.tolist() == [4, 0]
+    lab = Lab("mine.toml", "mc:alpha=1").run(episodes=1)
+    assert lab.learners[0].values.tolist() == [4, 0]
+
+
+def test_a_map_with_no_start_may_start_on_any_floor_cell():
     Path("map.txt").write_text("FFF\nFHG")
     assert Lab("map.txt").world.start.tolist() == [0.25] * 4 + [0, 0]
 
@@ -246,7 +323,7 @@ def test_a_world_needs_no_start_and_a_state_that_only_stays_is_an_end():
         ('{"P": [[0,1,0],[0,0,1],[1,0,0]], "R": [1,2,0], "terminal_states": [2]}', 3),
     ],
 )
-def test_tables_as_courses_write_them(text, value):
+def test_tables_in_the_notations_of_courses_give_the_right_value(text, value):
     Path("world.txt").write_text(text)
     assert Lab("world.txt").true_values[0] == approx(value)
 
@@ -270,5 +347,5 @@ def test_any_json_is_read_or_refused_with_a_message(line, copies):
     Path("any.json").write_text(f"{line}\n" * copies)
     try:
         assert Lab("any.json").world.nonterminal.any()
-    except InputError as fault:
-        assert "any.json" in str(fault)
+    except InputError as error:
+        assert "any.json" in str(error)

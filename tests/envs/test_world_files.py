@@ -1,3 +1,5 @@
+"""World files in TOML give the right values, and errors name their line."""
+
 import re
 from pathlib import Path
 
@@ -33,42 +35,57 @@ reward = 2
 MAP = 'step = -1\ngamma = 1\nmap = """\nS . 5\n. # .\n"""\narrows = """\n> > .\n^ . ^\n"""\n'
 
 
-def opened(text, encoding="utf-8", **settings):
+def open_world_file(text, encoding="utf-8", **settings):
+    """Save the text as a world file, and open a lab on it."""
     Path("mine.toml").write_bytes(text.encode(encoding))
     return Lab("mine.toml", **settings)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-def test_a_reward_chain(encoding):
-    """V = 2 + V(Pause)/6, and V(Pause) = 1 + V/2."""
-    lab = opened(CHAIN, encoding)
+def test_a_markov_reward_process_has_the_values_worked_by_hand(encoding):
+    """The Bellman equations are V(Étude) = 2 + V(Pause)/6 and V(Pause) = 1 + V(Étude)/2."""
+    lab = open_world_file(CHAIN, encoding)
     assert lab.world.states == ("Étude", "Pause", "Fini")
     assert lab.true_values == approx([26 / 11, 24 / 11, 0], abs=1e-3)
 
 
-def test_a_slip_of_case_does_not_cut_the_chain():
-    rows = '[{ from = "a", to = "b ", reward = 1 }, { from = "B", to = "end" }]'
-    lab = opened(
-        f'start = {{ A = "1/2", b = "1/2" }}\nrewards = {{ b = "4/2" }}\ninit = "true"\ntransitions = {rows}'
+def test_state_names_that_differ_in_case_or_spacing_are_the_same_state():
+    lab = open_world_file(
+        'start = { A = "1/2", b = "1/2" }\n'
+        'rewards = { b = "4/2" }\n'
+        'init = "true"\n'
+        'transitions = [{ from = "a", to = "b ", reward = 1 }, { from = "B", to = "end" }]'
     )
     assert lab.learners[0].values.tolist() == [3, 2, 0]
-    assert opened('pay = "Exit"\ngamma = 1\nmap = [["S", ".", 2]]').true_values[2] == 2
+
+
+def test_a_map_may_be_a_list_of_rows_and_pay_may_be_capitalised():
+    lab = open_world_file('pay = "Exit"\ngamma = 1\nmap = [["S", ".", 2]]')
+    assert lab.true_values[2] == 2
+
+
+def test_an_empty_list_of_methods_is_refused():
     with pytest.raises(InputError, match="lists no methods"):
-        opened('methods = []\nmap = "SG"')
+        open_world_file('methods = []\nmap = "SG"')
 
 
-def test_an_mdp_with_its_policy_is_drawn_as_a_list():
-    assert opened(MDP).true_values[0] == approx(2 - 1 / 3)
-    assert opened(MDP, policy="optimal").true_values[0] == 2
+def test_an_mdp_follows_the_files_policy_unless_it_is_overridden():
+    assert open_world_file(MDP).true_values[0] == approx(2 - 1 / 3)
+    assert open_world_file(MDP, policy="optimal").true_values[0] == 2
+
+
+def test_the_app_draws_an_mdp_as_a_list_of_states():
     screen = Student("mine.toml").press("e").screen
     assert re.search(r"true +1\.67", screen)
     assert re.search(r"stays \.25─+▸\.75", screen)
-    assert all(words in screen for words in ("[red]=out @", "TD(0)", "trace z"))
+    assert "[red]=out @" in screen
+    assert "TD(0)" in screen
+    assert "trace z" in screen
 
 
-def test_a_map_with_options_and_arrows():
-    assert opened(MAP).true_values.tolist() == [3, 4, 0, 2, 0, 4]
-    assert opened(MAP, options={"step": 0}).true_values[3] == 5
+def test_a_map_uses_the_files_options_and_arrows_unless_they_are_overridden():
+    assert open_world_file(MAP).true_values.tolist() == [3, 4, 0, 2, 0, 4]
+    assert open_world_file(MAP, options={"step": 0}).true_values[3] == 5
 
 
 @pytest.mark.parametrize(
@@ -89,6 +106,6 @@ def test_a_map_with_options_and_arrows():
     ],
     ids=lambda value: repr(value[:14]),
 )
-def test_a_fault_is_named_with_its_line(text, old, new, message):
+def test_an_error_in_a_world_file_gives_its_cause_and_line(text, old, new, message):
     with pytest.raises(InputError, match=message):
-        opened(text.replace(old, new))
+        open_world_file(text.replace(old, new))
