@@ -1,5 +1,6 @@
 """Recorded episodes are read in the many forms in which people write them, and errors name their line."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from student import Student
 
 from tdlab import InputError, Lab, open_lab
 from tdlab.envs.readers.forms import read_episodes
+from tdlab.envs.readers.readings import AmbiguousError
 from tdlab.lab.log import write_log
 
 TEXTBOOK_FORM = "A, 0, B, 0, A, 0, C, 1\nB, 2, A, 0, B, 1\n"
@@ -233,6 +235,21 @@ def format_rows(rows, separator, european):
     return "\n".join(separator.join(map(format_cell, row)) for row in rows)
 
 
+def could_be_linked_transitions(episodes):
+    """Return whether each episode has two visits, and one has its second where the next has its first."""
+    if any(len(episode) != 2 for episode in episodes):
+        return False
+    routes = [[state for state, _ in episode] for episode in episodes]
+    return any(route[1] == next_route[0] for route, next_route in pairwise(routes))
+
+
+def test_two_step_episodes_that_could_be_linked_transitions_are_asked_about():
+    with pytest.raises(AmbiguousError) as question:
+        read_episodes("A, 0, B, 1\nB, 0, A, 1")
+    offered_columns = {reading.hints.columns for reading in question.value.readings}
+    assert offered_columns == {"state,action,next_state,reward", "state,reward,..."}
+
+
 @given(EPISODES, st.sampled_from([", ", ";", "\t"]), st.booleans())
 def test_the_textbook_slides_and_csv_forms_give_the_same_transitions(episodes, separator, european):
     textbook_rows = []
@@ -248,7 +265,9 @@ def test_the_textbook_slides_and_csv_forms_give_the_same_transitions(episodes, s
 
     expected_visits = [visit for episode in episodes for visit in episode]
     for rows in (textbook_rows, slides_rows, csv_rows):
-        log = read_episodes(format_rows(rows, separator, european))
+        is_ambiguous = rows is textbook_rows and could_be_linked_transitions(episodes)
+        columns = "state,reward,..." if is_ambiguous else ""
+        log = read_episodes(format_rows(rows, separator, european), columns)
         states = [log.names[state] for state in log.state]
         assert list(zip(states, log.reward, strict=True)) == expected_visits
         assert (log.ending > 0).sum() == len(episodes)

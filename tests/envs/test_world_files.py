@@ -75,6 +75,7 @@ def test_an_mdp_follows_the_files_policy_unless_it_is_overridden():
 
 
 def test_the_app_draws_an_mdp_as_a_list_of_states():
+    Path("mine.toml").write_text(MDP, encoding="utf-8")
     screen = Student("mine.toml").press("e").screen
     assert re.search(r"true +1\.67", screen)
     assert re.search(r"stays \.25─+▸\.75", screen)
