@@ -37,13 +37,13 @@ def build_table(table: Table) -> World:
     totals = check_transitions(outcomes)
     rows = [
         Row(
-            state=states[outcome.origin],
-            action=actions[outcome.action],
-            probability=outcome.p / totals[outcome.origin, outcome.action],
-            next_state=states[outcome.to],
-            reward=outcome.reward,
-            terminal=outcome.ends or outcome.to not in nonterminal,
-            noise=outcome.noise,
+            states[outcome.origin],
+            actions[outcome.action],
+            outcome.p / totals[outcome.origin, outcome.action],
+            states[outcome.to],
+            outcome.reward,
+            outcome.ends or outcome.to not in nonterminal,
+            outcome.noise,
         )
         for outcome in outcomes
         if outcome.p > 0
