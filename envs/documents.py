@@ -16,6 +16,10 @@ DEEPLY_DOTTED_KEY = re.compile(r"(?m)^[ \t\[]*(?:[\w\"-]+\.){20}")
 TOO_DEEP_MESSAGE = "It is not valid TOML: it is nested too deeply."
 
 
+class InvalidTomlError(InputError):
+    """The text cannot be parsed as TOML."""
+
+
 def check_toml_size(text: str) -> None:
     """Raise InputError if the text is too long to parse as TOML in a reasonable time."""
     if len(text) > MAX_TOML:
@@ -26,13 +30,13 @@ def parse_toml(text: str) -> dict[str, Any]:
     """Parse TOML text. Raise InputError if it is invalid, too long or nested too deeply."""
     check_toml_size(text)
     if DEEPLY_DOTTED_KEY.search(text):
-        raise InputError(TOO_DEEP_MESSAGE)
+        raise InvalidTomlError(TOO_DEEP_MESSAGE)
     try:
         return tomllib.loads(text)
     except RecursionError as error:
-        raise InputError(TOO_DEEP_MESSAGE) from error
+        raise InvalidTomlError(TOO_DEEP_MESSAGE) from error
     except ValueError as error:
-        raise InputError(f"It is not valid TOML: {error}.") from error
+        raise InvalidTomlError(f"It is not valid TOML: {error}.") from error
 
 
 def shaped[Target](data: object, target_type: type[Target]) -> Target:

@@ -14,8 +14,8 @@ from tdlab.envs.table import with_ends
 from tdlab.envs.world import World
 from tdlab.errors import InputError, expect
 from tdlab.options import check_range
-lazy from tdlab.envs.readers.forms import Described, read_any
-lazy from tdlab.envs.readers.world_files import is_world_file, located
+lazy from tdlab.envs.readers.forms import DescribedWorld, read_world_or_episodes
+lazy from tdlab.envs.readers.world_files import is_world_file, with_line_number
 lazy from tdlab.envs.readers.written import Written
 
 
@@ -37,8 +37,8 @@ def read_file(text: str, path: Path, hints: Hints) -> World | Written:
     """Return the world that a file's text describes, or the episodes if that is what it holds."""
     is_toml = path.suffix.lower() == ".toml" or is_world_file(text)
     try:
-        contents = read_any(text, hints, is_toml)
-        if not isinstance(contents, Described):
+        contents = read_world_or_episodes(text, hints, is_toml)
+        if not isinstance(contents, DescribedWorld):
             return contents
         description = contents.description
         if description.name == DEFAULT_NAME:
@@ -49,7 +49,7 @@ def read_file(text: str, path: Path, hints: Hints) -> World | Written:
             build(description)
     except InputError as error:
         if is_toml:
-            raise located(text, error) from None
+            raise with_line_number(text, error) from None
         raise
 
     world = _build_with_note(description, contents.form, hints.options)

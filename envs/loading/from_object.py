@@ -14,7 +14,13 @@ from tdlab.envs.world import World
 from tdlab.errors import InputError, quote
 lazy from tdlab.envs.adapters.from_gymnasium import describe_environment
 lazy from tdlab.envs.adapters.making import register_instance
-lazy from tdlab.envs.readers.arrays import ARRAYS, TABLE, from_arrays, from_table, is_listed_table
+lazy from tdlab.envs.readers.arrays import (
+    ARRAYS_FORM,
+    GYMNASIUM_FORM,
+    from_arrays,
+    from_table,
+    is_listed_table,
+)
 
 
 def load_object(source: object, options: Mapping[str, object]) -> World:
@@ -40,9 +46,9 @@ def _read_table(source: object) -> tuple[Table, str]:
     if is_listed_table(source):
         source = dict(enumerate(source))
     if isinstance(source, tuple | list) and len(source) == 2 and not isinstance(source[0], str):
-        return from_arrays(*source), ARRAYS
+        return from_arrays(*source), ARRAYS_FORM
     if isinstance(source, Mapping):
-        return from_table(source), TABLE
+        return from_table(source), GYMNASIUM_FORM
     raise InputError(
         "A world must be a Gymnasium environment, its P, or arrays (P, R); or else its name must be text or "
         f"a path. This is the {type(source).__name__} {quote(source)}. {WORLD_FILES}"

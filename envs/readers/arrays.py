@@ -23,8 +23,8 @@ from tdlab.options import number
 from tdlab.words import plural
 
 # These describe the two forms to the user.
-ARRAYS = "P by action, state and next state"
-TABLE = "Gymnasium's P"
+ARRAYS_FORM = "P by action, state and next state"
+GYMNASIUM_FORM = "Gymnasium's P"
 
 _MAX_CHARACTERS = 20_000_000
 _ROUGH_SUM_TOLERANCE = 0.01
@@ -61,10 +61,10 @@ def read_arrays(text: str) -> tuple[Table, str] | None:
 
     if isinstance(P, dict):
         table = from_table(P, gamma)
-        form = TABLE
+        form = GYMNASIUM_FORM
     elif "R" in variables:
         table = from_arrays(_parse_array(P, "P"), _parse_array(variables["R"], "R"), gamma)
-        form = ARRAYS
+        form = ARRAYS_FORM
     elif _is_stochastic(P):
         raise InputError("It has P and no R, so nothing in it pays. Add R, by state and action.")
     else:
@@ -97,7 +97,7 @@ def _with_terminal_states(table: Table, states: Any) -> Table:
             remaining.append(outcome)
         elif outcome.reward:
             raise InputError(
-                f"State {outcome.origin} is terminal, and so is worth 0; but leaving it pays a reward."
+                f"State {outcome.origin} is terminal, so its value is 0, but leaving it has a reward."
             )
     return structs.replace(table, transitions=tuple(remaining))
 
@@ -270,9 +270,8 @@ def _read_transition_matrices(P: Any) -> list[Any]:
 def _read_reward_matrices(R: Any, state_count: int, action_count: int) -> list[Any]:
     """Return R as one sparse matrix per action, or raise an error if it does not have the shape of P."""
     matrices = _matrix_per_action(R)
-    if len(matrices) != action_count or any(
-        matrix.shape != (state_count, state_count) for matrix in matrices
-    ):
+    expected_shapes = [(state_count, state_count)] * action_count
+    if [matrix.shape for matrix in matrices] != expected_shapes:
         size = f"{plural(state_count, 'state')} and {plural(action_count, 'action')}"
         raise InputError(
             f"R does not fit P's {size}. It must be {state_count} long, "
@@ -370,7 +369,7 @@ def _key_to_name(key: object) -> str:
 def _parse_outcome(state: str, action: str, entry: Any) -> Outcome:
     """Convert Gymnasium's (probability, next state, reward, terminated), whose last item is optional."""
     if not _is_list(entry) or len(entry) not in (3, 4):
-        raise InputError("it has something else.")
+        raise InputError("this entry is not a list of three or four values.")
     probability, next_state, reward, *optional = entry
     terminated = optional[0] if optional else False
     spelling = str(terminated).lower()

@@ -13,7 +13,7 @@ IGNORED = "-"  # This stands for a column that is not read.
 REPEAT = "..."  # After the last column, this means that the columns repeat and each row is a whole episode.
 STATE_REWARD_SEQUENCE = ("state", "reward", REPEAT)
 STATE_ACTION_REWARD_SEQUENCE = ("state", "action", "reward", REPEAT)
-EPISODE_SEQUENCES = (STATE_REWARD_SEQUENCE, STATE_ACTION_REWARD_SEQUENCE)
+EPISODE_SEQUENCES: tuple[Columns, ...] = (STATE_REWARD_SEQUENCE, STATE_ACTION_REWARD_SEQUENCE)
 
 REQUIRED_COLUMNS = frozenset({"state", "reward"})
 TERMINAL_FLAG_COLUMNS = frozenset({"done", "terminated"})

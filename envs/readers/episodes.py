@@ -32,7 +32,7 @@ from tdlab.envs.readers.plausibility import (
 )
 from tdlab.envs.readers.readings import Hints, Reading
 from tdlab.envs.readers.sheet import Sheet
-from tdlab.envs.readers.written import Written, transitions
+from tdlab.envs.readers.written import Written, read_transitions
 from tdlab.errors import InputError, LineError
 
 # This raises InputError if the world that the user named cannot have produced the transitions.
@@ -64,7 +64,7 @@ def episode_readings(
     """
     if columns_option:
         columns = _with_implied_repeat(sheet, parse_columns_option(columns_option))
-        return [_make_reading(columns, transitions(sheet, columns), is_confident=True)]
+        return [_make_reading(columns, read_transitions(sheet, columns), is_confident=True)]
     named_columns = header_columns(sheet)
     if REQUIRED_COLUMNS.issubset(named_columns):
         candidates = header_candidates(sheet)
@@ -111,7 +111,7 @@ def _read_in_every_order(sheet: Sheet, named_columns: Columns) -> Candidates:
     errors = []
     for columns in _orders_to_try(sheet, named_columns):
         try:
-            candidates[columns] = transitions(sheet, columns)
+            candidates[columns] = read_transitions(sheet, columns)
         except InputError as error:
             errors.append(error)
     if candidates:
@@ -156,7 +156,7 @@ def _possible_in_world(candidates: Candidates, check_world: WorldCheck) -> Candi
         try:
             check_world(log)
         except InputError as error:
-            error.args = (f"{error} That is as {log.how}; no other reading fits either.",)
+            error.args = (f"{error} The file was read as {log.how}; no other order of columns fits.",)
             errors.append(error)
         else:
             possible[columns] = log

@@ -52,7 +52,7 @@ _MAX_MAPS_OFFERED_WITH_LOGS = 2
 _MAX_WORDS_SAMPLED = 1000
 
 
-class Described(NamedTuple):
+class DescribedWorld(NamedTuple):
     """A world's description, and the form that it was read in, where that is worth telling the user."""
 
     description: Description
@@ -73,17 +73,17 @@ class _MapAttempt:
     problem: str = ""
 
 
-def read_any(text: str, hints: Hints, toml: bool = False) -> Described | Written:
+def read_world_or_episodes(text: str, hints: Hints, toml: bool = False) -> DescribedWorld | Written:
     """Read a file that the user named as the world. It may hold episodes instead, which imply a world."""
     if toml or is_world_file(text):
-        return Described(read_world_file(text, hints))
+        return DescribedWorld(read_world_file(text, hints))
     if hints.legend:
-        return Described(read_map(text, hints))
+        return DescribedWorld(read_map(text, hints))
     if hints.columns:
         sheet = _read_sheet(text, hints.columns)
         return _read_world_table(sheet, hints.columns) or _read_experience(sheet, hints.columns)
     if arrays := read_arrays(text):
-        return Described(*arrays)
+        return DescribedWorld(*arrays)
     return _read_map_or_sheet(text, hints)
 
 
@@ -109,11 +109,11 @@ def _holds_world(sheet: Sheet, columns_option: str) -> bool:
     return bool(matrix_labels(sheet)) or is_unlabelled_matrix(sheet)
 
 
-def _read_map_or_sheet(text: str, hints: Hints) -> Described | Written:
+def _read_map_or_sheet(text: str, hints: Hints) -> DescribedWorld | Written:
     """Read a file as a map if it clearly is one, and otherwise as a table or experience."""
     as_map = _try_map(text, hints)
     if as_map.readings and as_map.readings[0].is_confident:
-        return Described(as_map.readings[0].result)
+        return DescribedWorld(as_map.readings[0].result)
     if as_map.symbols and as_map.symbols.has_only_map_symbols and not as_map.readings:
         raise as_map.error
 
@@ -188,7 +188,9 @@ def _read_sheet(text: str, columns_option: str = "") -> Sheet:
     return sheet
 
 
-def _read_world_table(sheet: Sheet, columns_option: str = "", expect_log: bool = False) -> Described | None:
+def _read_world_table(
+    sheet: Sheet, columns_option: str = "", expect_log: bool = False
+) -> DescribedWorld | None:
     """Read a sheet as a matrix or a table of transitions. Return None if it is neither.
 
     A log may have a probability column too, such as Gymnasium's info["prob"]. With `expect_log`, a sheet
@@ -198,10 +200,10 @@ def _read_world_table(sheet: Sheet, columns_option: str = "", expect_log: bool =
         columns = parse_columns_option(columns_option)
         if "probability" not in columns:
             return None
-        return Described(read_transition_table(sheet, columns), f"rows of {describe_columns(columns)}")
+        return DescribedWorld(read_transition_table(sheet, columns), f"rows of {describe_columns(columns)}")
 
     if matrix_labels(sheet):
-        return Described(read_matrix(sheet), "a transition matrix, whose rewards are paid on leaving")
+        return DescribedWorld(read_matrix(sheet), "a transition matrix, whose rewards are paid on leaving")
     if is_unlabelled_matrix(sheet):
         raise InputError(
             "It is a transition matrix with no rewards. Name its states along the top and down the side, "
@@ -220,7 +222,7 @@ def _read_world_table(sheet: Sheet, columns_option: str = "", expect_log: bool =
     if table is None:
         return None
     ignored = describe_ignored(ignored_names(sheet, columns).values())
-    return Described(table, f"rows of {describe_columns(columns)}{ignored}")
+    return DescribedWorld(table, f"rows of {describe_columns(columns)}{ignored}")
 
 
 def _ask_about_possible_terminal_flag(sheet: Sheet, columns: Columns) -> None:
@@ -326,7 +328,8 @@ def _read_experience(sheet: Sheet, columns_option: str = "") -> Written:
     if log.cut_count > 0 and len(pairs) > 2 and len(np.unique(pairs)) == len(pairs):
         raise at_line(
             sheet.header.line,
-            "each move is here once, and they do not join up. If they are the world's rules, "
-            "add a column named probability. If they are samples, give the file with --from.",
+            "no state and action appear twice, and the rows do not form continuous episodes. "
+            "If they are the world's rules, add a column named probability. "
+            "If they are samples, give the file with --from.",
         )
     return log

@@ -16,7 +16,7 @@ from tdlab.envs.readers.plausibility import (
     without_duplicates,
 )
 from tdlab.envs.readers.sheet import Sheet
-from tdlab.envs.readers.written import transitions
+from tdlab.envs.readers.written import read_transitions
 from tdlab.errors import InputError, quote
 
 _MAX_NAMES_QUOTED = 3
@@ -101,7 +101,7 @@ def header_candidates(sheet: Sheet) -> Candidates:
     """
     columns = tuple(IGNORED if column == "probability" else column for column in header_columns(sheet))
     ignored = ignored_names(sheet, columns)
-    as_named = transitions(sheet, columns)
+    as_named = read_transitions(sheet, columns)
     if not sheet.is_export:
         as_named = replace(as_named, how=as_named.how + describe_ignored(ignored.values()))
     candidates = {columns: as_named}
@@ -113,7 +113,7 @@ def header_candidates(sheet: Sheet) -> Candidates:
     ]
     for alternative in alternatives:
         try:
-            log = transitions(sheet, alternative)
+            log = read_transitions(sheet, alternative)
         except InputError:
             continue
         adds_next_state = "next_state" in alternative and "next_state" not in columns

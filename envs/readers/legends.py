@@ -82,7 +82,10 @@ def parse_legend(text: str) -> Legend:
         meaning = entry[2].lower()
         if meaning not in _CELL_OF_MEANING and _reward_cell(meaning) is None:
             raise unknown(
-                "meaning in the legend:", meaning, _CELL_OF_MEANING, "A number is an end that pays it."
+                "meaning in the legend:",
+                meaning,
+                _CELL_OF_MEANING,
+                "A number means a terminal state with that reward.",
             )
         if symbol in meanings and meanings[symbol] != meaning:
             raise InputError(f"The legend gives {quote(entry[1])} two meanings.")

@@ -57,7 +57,7 @@ _FOUR_LETTERS = re.compile(r"[^\W\d_]{4}")
 def read_text_sheet(text: str) -> Sheet:
     """Read lines of cells into a sheet, finding the header if there is one and skipping any titles."""
     if text.startswith("panel,method,"):
-        return exact_sheet(text)
+        return read_exported_sheet(text)
     if _has_labelled_cells(text):
         header = Header(1, [])
         return Sheet(_LineReader(text).labelled_rows(header.names), header)
@@ -81,7 +81,7 @@ def read_text_sheet(text: str) -> Sheet:
     return Sheet(chain(first_rows, remaining_rows), possible_header)
 
 
-def exact_sheet(text: str) -> Sheet:
+def read_exported_sheet(text: str) -> Sheet:
     """Read a CSV table that tdlab exported, taking its cells exactly as they are written."""
     records = _csv_records(io.StringIO(text), ",")
     header_line, names = next(records, (1, []))

@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 from msgspec import structs
 
 from tdlab.envs.description import Description, Grid, Table
-from tdlab.envs.documents import MAX_TOML, parse_toml, shaped
+from tdlab.envs.documents import MAX_TOML, InvalidTomlError, parse_toml, shaped
 from tdlab.envs.readers.legends import SPACE
 from tdlab.envs.readers.maps import read_map
 from tdlab.envs.readers.readings import AmbiguousError, Hints
@@ -209,14 +209,14 @@ def _with_state_rewards(table: Table, state_rewards: dict[str, float]) -> Table:
     return structs.replace(table, transitions=transitions)
 
 
-def located(text: str, error: InputError) -> InputError:
+def with_line_number(text: str, error: InputError) -> InputError:
     """Add the line of the world file that an error is about, if it has none and one can be found.
 
     The TOML parser keeps no positions, so this searches the text for the transition or key at fault.
     """
-    message = str(error)
-    if isinstance(error, AmbiguousError | LineError) or message.startswith("It is not valid TOML"):
+    if isinstance(error, AmbiguousError | InvalidTomlError | LineError):
         return error
+    message = str(error)
     text = _COMMENT_LINE.sub("", text)
     index = _index_of_faulty_transition(error)
     match = _find_mentioned_key(text, message) if index is None else _find_transition(text, index)

@@ -28,10 +28,12 @@ from tdlab.errors import InputError, at_line, quote
 from tdlab.words import plural
 
 # A transition in a file can end in two more ways than GOES_ON, TERMINAL and CUT.
-OVER = 3  # The episode stops here, and the file does not say why.
-DONE = 4  # The file says `done`. That means terminal, unless the world shows that it was a time limit.
+UNEXPLAINED_END = 3  # The episode stops here, and the file does not say why.
+FLAGGED_DONE = (
+    4  # The file says `done`. That means terminal, unless the world shows that it was a time limit.
+)
 
-UNSAID = -1  # This is the index of a state or an action that the file does not give.
+NOT_GIVEN = -1  # This is the index of a state or an action that the file does not give.
 
 PREVIEW_ROWS = 5
 _PREVIEW_COLUMN_WIDTH = 12
@@ -65,9 +67,9 @@ class Written:
     @cached_property
     def is_cut(self) -> Flags:
         """Mark where an episode is cut short: by a flag, or by stopping in a state that is not terminal."""
-        is_origin = np.zeros(len(self.names) + 1, np.bool_)  # The extra item is for the index UNSAID.
+        is_origin = np.zeros(len(self.names) + 1, np.bool_)  # The extra item is for the index NOT_GIVEN.
         is_origin[self.state] = True
-        stops_in_nonterminal = (self.ending == OVER) & is_origin[self.next_state]
+        stops_in_nonterminal = (self.ending == UNEXPLAINED_END) & is_origin[self.next_state]
         is_cut: Flags = (self.ending == CUT) | stops_in_nonterminal
         return is_cut
 
@@ -112,14 +114,14 @@ class Written:
         return [
             str(self.line[index]),
             self._state_name(self.state[index]),
-            "-" if action == UNSAID else self.action_names[action],
+            "-" if action == NOT_GIVEN else self.action_names[action],
             f"{self.reward[index]:g}",
             self._state_name(self.next_state[index]),
             ending,
         ]
 
     def _state_name(self, state: int) -> str:
-        return "(end)" if state == UNSAID else self.names[state]
+        return "(end)" if state == NOT_GIVEN else self.names[state]
 
 
 class IndexedNames(NamedTuple):
@@ -133,7 +135,7 @@ class IndexedStates(NamedTuple):
     next_state: Ints
 
 
-def transitions(sheet: Sheet, columns: Columns) -> Written:
+def read_transitions(sheet: Sheet, columns: Columns) -> Written:
     """Read the transitions in a sheet, given what each column holds."""
     if not len(sheet):
         raise InputError("There are no episodes in it.")
@@ -176,7 +178,7 @@ def _read_episode_per_row(sheet: Sheet, columns: Columns) -> Written:
         action=actions.indices,
         reward=rewards,
         next_state=states.next_state,
-        ending=np.where(is_last_step, OVER, GOES_ON),
+        ending=np.where(is_last_step, UNEXPLAINED_END, GOES_ON),
         how=f"an episode a line ({describe_columns(columns)})",
     )
 
@@ -195,9 +197,9 @@ def _read_transition_per_row(sheet: Sheet, columns: Columns) -> Written:
     )
     actions = index_actions(sheet, sheet.column(positions.get("action")), lines)
 
-    state_below = np.append(states.state[1:], UNSAID)
+    state_below = np.append(states.state[1:], NOT_GIVEN)
     endings = _find_endings(sheet, positions, states, state_below)
-    needs_next_state = (endings == GOES_ON) & (states.next_state == UNSAID)
+    needs_next_state = (endings == GOES_ON) & (states.next_state == NOT_GIVEN)
     return Written(
         names=states.names,
         action_names=actions.names,
@@ -219,14 +221,14 @@ def _find_endings(sheet: Sheet, positions: dict[str, int], states: IndexedStates
     """
     endings = np.full(len(sheet), GOES_ON)
     if "terminated" not in positions:
-        endings[sheet.read_booleans(positions.get("done"))] = DONE
+        endings[sheet.read_booleans(positions.get("done"))] = FLAGGED_DONE
     endings[sheet.read_booleans(positions.get("truncated"))] = CUT
     endings[sheet.read_booleans(positions.get("terminated"))] = TERMINAL
     is_unflagged = endings == GOES_ON
 
     leads_to_row_below = states.next_state == state_below
     is_boundary = _episode_boundaries(sheet, positions, leads_to_row_below)
-    is_gap = is_unflagged & ~is_boundary & (states.next_state != UNSAID) & ~leads_to_row_below
+    is_gap = is_unflagged & ~is_boundary & (states.next_state != NOT_GIVEN) & ~leads_to_row_below
     if is_gap.any() and _marks_every_episode(sheet, positions, is_boundary, is_gap):
         row = int(is_gap.argmax())
         actual = quote(states.names[state_below[row]])
@@ -235,7 +237,7 @@ def _find_endings(sheet: Sheet, positions: dict[str, int], states: IndexedStates
         raise at_line(int(sheet.line_numbers[row + 1]), message)
 
     has_terminal_flag = not TERMINAL_FLAG_COLUMNS.isdisjoint(positions)
-    endings[is_unflagged & (is_boundary | is_gap)] = CUT if has_terminal_flag else OVER
+    endings[is_unflagged & (is_boundary | is_gap)] = CUT if has_terminal_flag else UNEXPLAINED_END
     return endings
 
 
@@ -331,7 +333,7 @@ def index_actions(sheet: Sheet, action_codes: Ints, lines: Ints) -> IndexedNames
 def _index_names(sheet: Sheet, codes: Ints, lines: Ints, max_names: int = MAX_STATES) -> IndexedNames:
     """Return the distinct names in some cells, as they are first spelt, and each cell's index among them."""
     names: list[str] = []
-    index_of_key = {"": UNSAID}
+    index_of_key = {"": NOT_GIVEN}
     index_of_code = np.zeros(len(sheet.texts), np.int64)
     for code in sheet.distinct_codes(codes).tolist():
         name = sheet.texts[code]

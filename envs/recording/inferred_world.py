@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import structs
 
 from tdlab.envs.description import DEFAULT_ACTION, Unmodelled
-from tdlab.envs.readers.written import DONE, UNSAID, Written
+from tdlab.envs.readers.written import FLAGGED_DONE, NOT_GIVEN, Written
 from tdlab.envs.world import CUT, TERMINAL
 
 MAX_DIGITS = 18  # A longer run of digits is sorted as a name, and not as a number.
@@ -20,7 +20,7 @@ def own_world(episodes: Written, name: str) -> Unmodelled:
     """
     is_nonterminal = np.zeros(len(episodes.names), np.bool_)
     is_nonterminal[episodes.state] = True
-    is_cut_in_named_state = (episodes.ending == CUT) & (episodes.next_state != UNSAID)
+    is_cut_in_named_state = (episodes.ending == CUT) & (episodes.next_state != NOT_GIVEN)
     is_nonterminal[episodes.next_state[is_cut_in_named_state]] = True
 
     states = [episodes.names[index] for index in np.flatnonzero(is_nonterminal).tolist()]
@@ -39,7 +39,7 @@ def with_estimated_states(
     A terminal state is worth 0, so a state with another estimate is one where the episodes were cut short.
     It remains terminal if the file says that it is.
     """
-    marked_terminal = episodes.next_state[np.isin(episodes.ending, (TERMINAL, DONE))]
+    marked_terminal = episodes.next_state[np.isin(episodes.ending, (TERMINAL, FLAGGED_DONE))]
     states = list(description.states)
     ends = []
     for index, name in enumerate(episodes.names):

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tdlab.envs.readers.columns import columns_in
-from tdlab.envs.readers.rows import exact_sheet
-from tdlab.envs.readers.written import DONE, OVER, UNSAID, Written, transitions
+from tdlab.envs.readers.rows import read_exported_sheet
+from tdlab.envs.readers.written import FLAGGED_DONE, NOT_GIVEN, UNEXPLAINED_END, Written, read_transitions
 from tdlab.envs.recording.episodes import Recording
 from tdlab.envs.recording.outcomes import MISSING, Match, Transition, match_transition
 from tdlab.envs.world import CUT, GOES_ON, TERMINAL, Flags, Floats, Ints, World
@@ -31,11 +31,11 @@ def from_csv(text: str, world: World) -> Recording:
 
     They were accepted when they were first read, so they are not validated against the world's model again.
     """
-    sheet = exact_sheet(text)
+    sheet = read_exported_sheet(text)
     columns = columns_in(sheet.header.names if sheet.header else [])
     if not {"state", "reward"} <= set(columns):
         raise InputError("Its episodes need columns named state and reward.")
-    recording = record(transitions(sheet, columns), world, validate=False)
+    recording = record(read_transitions(sheet, columns), world, validate=False)
     return replace(recording, input_format="")
 
 
@@ -67,7 +67,7 @@ def _number_transitions(episodes: Written, world: World) -> _Transitions:
 
     # Where the file does not say how an episode stops, it was cut short unless its last state is terminal.
     inferred_ending = np.where(is_nonterminal[episodes.next_state], CUT, TERMINAL)
-    ending = np.where(episodes.ending == OVER, inferred_ending, episodes.ending)
+    ending = np.where(episodes.ending == UNEXPLAINED_END, inferred_ending, episodes.ending)
 
     _refuse_invalid_state(episodes, world, episodes.state, ~is_nonterminal[episodes.state])
     needs_next_state = np.isin(ending, (GOES_ON, CUT))
@@ -98,7 +98,7 @@ def _refuse_invalid_state(episodes: Written, world: World, name_indices: Ints, i
         return
     first = is_invalid.argmax()
     line = int(episodes.line[first])
-    if name_indices[first] == UNSAID:
+    if name_indices[first] == NOT_GIVEN:
         raise at_line(line, "an episode that is cut short needs its next state.")
     name = episodes.names[name_indices[first]]
     if world.state_called(name) is None:
@@ -167,5 +167,5 @@ def _transition_keys(world: World, numbered: _Transitions) -> Ints:
         next_state_key = np.minimum(next_state_key, 1)
     return np.ravel_multi_index(
         (numbered.state, action_key, next_state_key, numbered.ending, reward_key),
-        (state_count, len(world.actions) + 1, state_count + 1, DONE + 1, len(distinct_rewards)),
+        (state_count, len(world.actions) + 1, state_count + 1, FLAGGED_DONE + 1, len(distinct_rewards)),
     )

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from tdlab.envs.readers.written import DONE
+from tdlab.envs.readers.written import FLAGGED_DONE
 from tdlab.envs.unmodelled import END
 from tdlab.envs.world import CUT, TERMINAL, World
 from tdlab.errors import InputError, quote
@@ -20,7 +20,7 @@ class Transition(NamedTuple):
     action: int
     next_state: int
     reward: float
-    ending: int  # GOES_ON, TERMINAL, CUT, or DONE if the file does not distinguish the last two.
+    ending: int  # GOES_ON, TERMINAL, CUT, or FLAGGED_DONE if the file does not distinguish the last two.
 
 
 class Match(NamedTuple):
@@ -46,7 +46,7 @@ def match_transition(world: World, transition: Transition, validate: bool) -> Ma
     With `validate`, raise InputError if the world's model cannot produce the transition.
     """
     pairs = _candidate_pairs(world, transition)
-    ending = TERMINAL if transition.ending == DONE else transition.ending
+    ending = TERMINAL if transition.ending == FLAGGED_DONE else transition.ending
     if not world.has_model:
         return Match(pairs.start, world.index[END], ending)
 
@@ -55,7 +55,7 @@ def match_transition(world: World, transition: Transition, validate: bool) -> Ma
     if validate:
         fit = _measure_fit(world, best, transition)
         # A file's `done` or `truncated` may stand for a time limit, which the model does not have.
-        ending_is_possible = fit.same_ending or transition.ending in (DONE, CUT)
+        ending_is_possible = fit.same_ending or transition.ending in (FLAGGED_DONE, CUT)
         if not (fit.same_next_state and fit.same_reward and ending_is_possible):
             raise InputError(_describe_mismatch(world, transition, best, fit))
         if not fit.same_ending:
@@ -89,7 +89,7 @@ def _measure_fit(world: World, outcome: int, transition: Transition) -> _Fit:
         rel_tol=RELATIVE_REWARD_TOLERANCE,
         abs_tol=ABSOLUTE_REWARD_TOLERANCE,
     )
-    same_ending = is_terminal == (transition.ending in (TERMINAL, DONE))
+    same_ending = is_terminal == (transition.ending in (TERMINAL, FLAGGED_DONE))
     return _Fit(bool(same_next_state), bool(same_reward), same_ending, float(world.probability[outcome]))
 
 
