@@ -199,7 +199,7 @@ def hosted(scene):
         port = int(teacher.expect(r"ssh -p (\d+) ")[1])
         tree = psutil.Process(teacher.process.pid)
         time.sleep(3)
-        while any("tdlab.methods" in p.cmdline() for p in tree.children(True) if p.status() != "zombie"):
+        while any("tdlab.engine" in p.cmdline() for p in tree.children(True) if p.status() != "zombie"):
             time.sleep(1)
         time.sleep(1)
         asyncio.run(scene(teacher, port, [teacher.process.pid]))

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from timing import show
 
+from tdlab.engine.engine import Engine
 from tdlab.lab.lab import Lab
-from tdlab.learning.engine import Engine
 from tdlab.tui import dispatch
 from tdlab.tui.frame import draw_frame
 from tdlab.tui.pages.simulator.page import Simulator
@@ -23,7 +23,7 @@ def blocks(lab, size=(120, 36)):
     """Milliseconds, by key."""
     session, longest = Session(lab, Simulator), {}
     lab.engine.compile(*lab.setup.algorithms)
-    lab.go_to(20 if lab.learners[0].method.needs_model else 50_000).work()
+    lab.go_to(20 if lab.learners[0].method.schedule.uses_model else 50_000).work()
     draw_frame(session, *size)
     gc.freeze()
     for key in KEYS.split():

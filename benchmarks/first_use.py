@@ -12,7 +12,7 @@ from timing import TDLAB, Program, command, show, until_drawn, until_seen
 
 def wait_for_helpers():
     """A helper may outlive its command, and would slow the next one."""
-    while any("tdlab.methods" in (p.info["cmdline"] or ()) for p in psutil.process_iter(["cmdline"])):
+    while any("tdlab.engine" in (p.info["cmdline"] or ()) for p in psutil.process_iter(["cmdline"])):
         time.sleep(0.2)
 
 

@@ -96,11 +96,11 @@ def main():
     gym = gymnasium_rate()
     show("Gymnasium step loop on FrozenLake", f"{gym / 1e6:.3f}M steps a second")
     for name, method in METHODS.items():
-        if not method.needs_model:
+        if not method.schedule.uses_model:
             ours = rate("frozenlake", name)
             result = f"{ours / 1e6:.0f}M, {ours / gym:.0f}× that loop"
             if name in ("td0", "q-learning"):
-                scan = jax_rate(method.control)
+                scan = jax_rate(method.purpose.chooses_actions)
                 result += f"; JAX {scan / 1e6:.0f}M ({ours / scan:.1f}×)"
             show(f"`{name}` on `frozenlake`", result)
     show("`td0` as a bare numba loop that records nothing", f"{bare_rate() / 1e6:.0f}M")

@@ -23,13 +23,13 @@ def private_folders(tmp_path, monkeypatch):
 def compile_in_place(request, monkeypatch):
     """With every core busy, running plain beside the compiler would only slow the other tests."""
     if not request.node.get_closest_marker("helpers"):
-        monkeypatch.setattr("tdlab.learning.engine.Engine._start_helper", lambda *_, **__: None)
+        monkeypatch.setattr("tdlab.engine.engine.Engine._start_compiling", lambda *_, **__: None)
 
 
 @pytest.fixture
 def never_compile(monkeypatch):
     """For short runs of many methods, where compiling each would take far longer than the runs."""
-    monkeypatch.setattr("tdlab.learning.engine.Engine.request", lambda *_: None)
+    monkeypatch.setattr("tdlab.engine.engine.Engine.request", lambda *_: None)
 
 
 def pytest_addoption(parser):

@@ -2,16 +2,17 @@
 
 import numpy as np
 
+from tdlab.engine.engine import Engine
 from tdlab.envs.description import Outcome, Table
 from tdlab.envs.loading import build
 from tdlab.explain.explanation import Term
 from tdlab.lab.lab import Lab
-from tdlab.learning.engine import Engine
-from tdlab.learning.loop import Goal
+from tdlab.lab.spec import read_spec
+from tdlab.learning.environment import OutcomeTable, Script
+from tdlab.learning.loop import Limits
 from tdlab.learning.policies import Policy
 from tdlab.learning.task import Task
-from tdlab.learning.workspace import NEVER, Workspace
-from tdlab.methods import read_spec
+from tdlab.learning.workspace import Workspace
 
 
 def table_world(*rows, start="A", **settings):
@@ -31,18 +32,21 @@ def learn(method, episodes, gamma=1.0, init=None):
     world = table_world(*((name, "go", "end", 1, 0) for name in names), start=names[0])
     spec = read_spec(method)
     workspace = Workspace(spec.method, Task(world, Policy("uniform"), gamma), spec.tuning(gamma))
-    script = workspace.values.dynamics._replace(
-        pair_of=np.array([world.index[step[0]] for step in steps], np.uint32),
+    outcomes = OutcomeTable(
+        pair=np.array([world.index[step[0]] for step in steps], np.uint32),
         reward=np.array([step[1] for step in steps], float),
         next_state=np.array([world.index[step[2]] for step in steps], np.uint32),
         ending=np.array([1 if step[2] == "end" else 2 * step[3] for step in steps], np.uint8),
+        noise=np.zeros(0),
     )
-    workspace.values = V = workspace.values._replace(dynamics=script)
+    workspace.runs = workspace.runs._replace(
+        environment=workspace.runs.environment._replace(outcomes=outcomes)
+    )
     workspace.begin()
     for name, value in (init or {}).items():
-        V.estimates[world.index[name]] = value
-    Engine().run(workspace, Goal(len(steps), NEVER, NEVER, NEVER // 2, 0, len(steps)))
-    return {name: float(V.estimates[world.index[name]]) for name in names}
+        workspace.estimates[world.index[name]] = value
+    Engine().run(workspace, Limits(steps=len(steps)), Script(length=len(steps)))
+    return {name: float(workspace.estimates[world.index[name]]) for name in names}
 
 
 def driven(world, method, actions, **settings):
@@ -71,13 +75,13 @@ def assert_same(lab, other):
             two.state,
             two.position,
         )
-        for table in ("estimates", "counts", "errors", "targets"):
+        for table in ("weights", "counts", "errors", "targets"):
             np.testing.assert_array_equal(
                 getattr(one.workspace.values, table), getattr(two.workspace.values, table)
             )
         np.testing.assert_array_equal(one.traces, two.traces)
         np.testing.assert_array_equal(one.behaviour, two.behaviour)
-        assert one.marks.tobytes() == two.marks.tobytes()
+        assert one.measurements.tobytes() == two.measurements.tobytes()
         assert one.explain().visits == two.explain().visits
 
 

@@ -36,7 +36,7 @@ def keys():
 
 def methods():
     rows = [
-        (code(m.name), m.summary, code(m.equation), ", ".join(o.name for o in m.options))
+        (code(m.name), m.summary, code(m.rule.equation), ", ".join(o.name for o in m.options))
         for m in METHODS.values()
     ]
     return table(["Name", "Idea", "Rule", "Parameters"], rows)

@@ -250,7 +250,7 @@ class TdlabApp(App[None]):
                 # A real pause, so that keys get through and a thread that loads the compiler gets its turn.
                 await asyncio.sleep(
                     max(
-                        0.02 if self.session.lab.engine.loading else 0.0005,
+                        0.02 if self.session.lab.engine.is_loading else 0.0005,
                         self.session.lab.engine.rest * (perf_counter() - began),
                     )
                 )

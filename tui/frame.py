@@ -53,7 +53,7 @@ def draw_frame(session: Session, width: int, height: int, audience: bool = False
 def _activity(session: Session) -> str:
     playback, lab = session.playback, session.lab
     if playback.mode == "fast":
-        return "warming up" if any(lab.engine.is_coming(x.algorithm) for x in lab.learners) else "fast"
+        return "warming up" if any(lab.engine.can_be_compiled(x.algorithm) for x in lab.learners) else "fast"
     if playback.mode == "playing":
         return f"playing {playback.speed:,}/s"
     if session.job:

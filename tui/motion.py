@@ -32,7 +32,7 @@ class Moment(NamedTuple):
 def runs_back(learner: Learner) -> bool:
     """Whether this step gave each visit of an episode a return of its own."""
     workings = learner.explain().workings
-    return learner.method.whole_episodes and any(working.origin == "real" for working in workings)
+    return learner.method.schedule.waits_for_episode and any(working.origin == "real" for working in workings)
 
 
 class Motion:

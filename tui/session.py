@@ -10,7 +10,7 @@ from tdlab.errors import EndlessError, InputError
 from tdlab.lab.lab import Lab
 from tdlab.lab.learner import Learner
 from tdlab.lab.setup import Setup
-from tdlab.methods import Method
+from tdlab.learning.method import Method
 from tdlab.options import Value
 from tdlab.tui.asking import Dialogs
 from tdlab.tui.course import Course
@@ -258,7 +258,7 @@ class Session:
     def warm(self) -> None:
         """Have compiled, while the user reads, what is on the screen and what the lesson will need."""
         coming = self.course.lesson.algorithms if self.course else []
-        self.lab.engine.warm([*(learner.algorithm for learner in self.lab.learners), *coming])
+        self.lab.engine.prepare([*(learner.algorithm for learner in self.lab.learners), *coming])
 
     def tell(self, text: str, alarm: bool = False, public: bool = False) -> None:
         self.notice = Notice(text, alarm, public)

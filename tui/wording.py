@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from tdlab.envs.world import Floats, World
+from tdlab.exact.fixed_points import Fit
 from tdlab.explain.explanation import ARROWS, Explanation
 from tdlab.lab.greedy import Route
 from tdlab.lab.learner import Learner
-from tdlab.learning.limits import Fit
+from tdlab.lab.spec import Spec
 from tdlab.learning.policies import Policy
-from tdlab.methods import Spec
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Run, length_of
 from tdlab.tui.drawing.numbers import brief, rounded, setting, statistic
@@ -100,7 +100,7 @@ def title(spec: Spec, short: bool = False) -> str:
 
 
 def short_name(spec: Spec) -> str:
-    return spec.method.short or spec.method.title
+    return spec.method.short_title or spec.method.title
 
 
 def policy_words(policy: Policy) -> str:

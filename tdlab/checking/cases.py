@@ -9,19 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tdlab.engine.engine import Engine, Loops
 from tdlab.envs.description import Unmodelled
 from tdlab.envs.loading import build
 from tdlab.envs.recording import Recording
 from tdlab.envs.unmodelled import END
 from tdlab.envs.world import CUT, GOES_ON, TERMINAL, Floats, World
 from tdlab.lab.setup import Setup
-from tdlab.learning.calling import Failure
-from tdlab.learning.engine import Compiled, Engine
+from tdlab.lab.spec import Spec
 from tdlab.learning.first_estimates import FirstEstimates
-from tdlab.learning.loop import Goal
+from tdlab.learning.loop import Limits
+from tdlab.learning.method import Failure
 from tdlab.learning.policies import Policy
-from tdlab.learning.workspace import NEVER
-from tdlab.methods import Spec
 from tdlab.options import Value
 
 STATES, ACTIONS = tuple("ABCDEFGH"), ("walk", "run", "wait", "hop", "swim")
@@ -67,7 +66,7 @@ class Case:
 
     def setup(self, *specs: Spec) -> Setup:
         """Each method takes those of the settings that it has, but keeps a step size of 1/n."""
-        on_pairs = specs[0].method.on_pairs
+        on_pairs = specs[0].method.estimates.are_per_action
         world, rows = _world(*self.first.shape), []
         for moves, cut_in in self.episodes:
             last = (world.index[END], TERMINAL) if cut_in is None else (cut_in, CUT)
@@ -109,11 +108,11 @@ class Played(NamedTuple):
 
 def play(case: Case, spec: Spec) -> Played:
     """Through the simulator's own loop, so that it shows the same."""
-    setup, engine, tables = case.setup(spec), Engine(compiled=Compiled()), []
+    setup, engine, tables = case.setup(spec), Engine(loops=Loops()), []
     workspace = setup.workspace(0, setup.specs[0], setup.task(spec))
     for episode in range(len(case.episodes)):
-        engine.run(workspace, Goal(NEVER, episode + 1, NEVER, NEVER))
-        tables.append(workspace.values.estimates[: case.first.size].copy())
+        engine.run(workspace, Limits(episodes=episode + 1))
+        tables.append(workspace.estimates[: case.first.size].copy())
     return Played(np.array(tables), workspace.caller.failure if workspace.caller else None)
 
 

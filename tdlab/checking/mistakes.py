@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 from tdlab.checking.variants import TimeLimit, Variant
 from tdlab.envs.world import Floats
-from tdlab.learning.function import Function
-from tdlab.methods import Spec, method_of
+from tdlab.lab.spec import Spec
+from tdlab.user_methods.function import UserFunction
+from tdlab.user_methods.method import method_of
 
 
 class Seen(NamedTuple):
@@ -36,7 +37,7 @@ def _onward(s: Seen, variant: Variant, slip: str) -> float:
         best = row[row == row.max()]
         greedy = best.sum() if slip == "ties" else best.mean()
         return float((1 - s.epsilon) * greedy + s.epsilon * row.mean())
-    return float(row[s.next_action] if spec.method.on_pairs else row)
+    return float(row[s.next_action] if spec.method.estimates.are_per_action else row)
 
 
 def _step_size(s: Seen, variant: Variant, key: Any) -> float:
@@ -216,5 +217,7 @@ def _written_with(variant: Variant, slip: str) -> Spec:
         ahead = next_state, 0 if terminated else next_action, terminated, truncated
         rule(Seen(Q, z, moves, *ahead, gamma, alpha, lam, n, epsilon), variant, slip)
 
-    method = method_of(Function(on_pairs if spec.method.on_pairs else on_states, __file__), slip)
+    method = method_of(
+        UserFunction(on_pairs if spec.method.estimates.are_per_action else on_states, __file__), slip
+    )
     return Spec(method, tuple(option.default for option in method.options))

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from tdlab.methods import Spec
+from tdlab.lab.spec import Spec
 
 MEANINGS = {
     "V": "a numpy array by state, which is 0 at an end. Change it in place.",
@@ -44,9 +44,11 @@ NEEDS = {
 def starter(spec: Spec, file: str) -> str:
     """`file` is its name, as the command line takes it."""
     method, against = spec.method, str(spec)
-    wanted = {"Q" if method.on_pairs else "V", "alpha", "gamma", *NEEDS[method.name].split()}
-    names = [name for name in MEANINGS if name in wanted and (name != "action" or method.on_pairs)]
-    world = "cliff" if method.on_pairs else "walk"
+    wanted = {method.estimates.letter, "alpha", "gamma", *NEEDS[method.name].split()}
+    names = [
+        name for name in MEANINGS if name in wanted and (name != "action" or method.estimates.are_per_action)
+    ]
+    world = "cliff" if method.estimates.are_per_action else "walk"
     comments = [
         f"Check it:  tdlab check {file} --against {against}",
         f"Watch it:  tdlab open {world} -m {file} -m {against}",
@@ -59,7 +61,7 @@ def starter(spec: Spec, file: str) -> str:
         f"{head}\n\n\n"
         f"def update({', '.join(names)}):\n"
         f'    """{method.title}"""\n'
-        f"    # {method.equation}\n"
+        f"    # {method.rule.equation}\n"
         + "".join(f"    # {line}\n" for line in spec.small_print)
         + "    # Write that here. If you return δ, it is drawn too.\n"
     )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import Enum
 
-from tdlab.methods import Spec
+from tdlab.lab.spec import Spec
 
 MONTE_CARLO = ("mc", "mc-control")
 
@@ -61,7 +61,7 @@ def variants_of(spec: Spec, alpha_is_fixed: bool, with_time_limits: bool) -> lis
         variants += [replace(variant, backward=True) for variant in variants]
     if method.name == "q-lambda":
         variants += [replace(variant, cuts_when_taken=True) for variant in variants]
-    if method.on_pairs and spec.settings.get("trace") == "replacing":
+    if method.estimates.are_per_action and spec.settings.get("trace") == "replacing":
         variants += [replace(variant, clears_other_actions=True) for variant in variants]
     can_average = any(option.name == "alpha" and "1/n" in option.words for option in method.options)
     if can_average and not alpha_is_fixed and spec.settings["alpha"] != "1/n":

@@ -17,14 +17,18 @@ from tdlab.envs.world import Flags, Floats
 from tdlab.errors import InputError
 from tdlab.explain.explanation import Equation, Role
 from tdlab.files import data_folder
+from tdlab.lab.by_hand import METHODS_BY_HAND
 from tdlab.lab.lab import Lab
 from tdlab.lab.saving import lab_text, save_lab
+from tdlab.lab.spec import Spec, read_spec
 from tdlab.lab.twins import differ
-from tdlab.learning.function import PATIENCE
-from tdlab.methods import METHODS, HiddenStateError, Spec, read_spec
+from tdlab.methods import METHODS
 from tdlab.options import Value, assignments, spell
+from tdlab.user_methods.function import SECONDS_PER_CALL
+from tdlab.user_methods.method import UserMethod
+from tdlab.user_methods.repeatability import HiddenStateError
 
-CHECKED = [name for name, method in METHODS.items() if method.by_hand]
+CHECKED = METHODS_BY_HAND
 SYMBOLS = {"gamma": "γ", "alpha": "α", "lambda": "λ", "n": "n", "epsilon": "ε"}
 
 
@@ -72,8 +76,8 @@ def judge(file: str, against: Against | None) -> Verdict:
     except InputError as error:
         mistake = "state outside memory" if isinstance(error, HiddenStateError) else None
         return Verdict(file, mistake=mistake, error=str(error))
-    if against and against.spec.method.on_pairs != own.method.on_pairs:
-        ours, theirs = "QV" if own.method.on_pairs else "VQ"
+    if against and against.spec.method.estimates.are_per_action != own.method.estimates.are_per_action:
+        ours, theirs = "QV" if own.method.estimates.are_per_action else "VQ"
         cause = f"It learns {ours}, and {against.spec.method.name} learns {theirs}."
         return Verdict(file, method=str(against.spec), error=cause)
     return Trial(file, own, against).verdict()
@@ -81,7 +85,7 @@ def judge(file: str, against: Against | None) -> Verdict:
 
 class Trial:
     def __init__(self, file: str, own: Spec, against: Against | None) -> None:
-        assert own.method.function
+        assert isinstance(own.method, UserMethod)
         self.file, self.own, self.function = file, own, own.method.function
         self.against = against.spec if against else None
         self.fixed = against.fixed if against else dict[str, Value]()
@@ -90,7 +94,9 @@ class Trial:
 
     def verdict(self) -> Verdict:
         """Try finished episodes first, so that what a file does at a time limit cannot hide a mistake."""
-        every_case = [case.with_settings(self.fixed) for case in cases(self.own.method.on_pairs)]
+        every_case = [
+            case.with_settings(self.fixed) for case in cases(self.own.method.estimates.are_per_action)
+        ]
         finished = [case.finished() for case in every_case]
         cut_short = [case for case in every_case if case.has_time_limit]
         meant = [self.against] if self.against else list(self._built_in())
@@ -126,7 +132,7 @@ class Trial:
             return self._differs(Variant(meant[0]), "no update", advice)
         if other := next(filter(self._matching_variant, self._built_in()), None):
             advice = f"It gives the numbers of {_in_words(other)}, and not of {_in_words(meant[0])}."
-            if "z" in self.function.names and not other.method.traces:
+            if "z" in self.function.names and not other.method.rule.traces:
                 advice += " Change z in place, as in z *= gamma * lam: z = ... is forgotten."
             mistake = f"{_in_words(other)} for {_in_words(meant[0])}"
             return self._differs(self._nearest(meant[:1]), mistake, advice)
@@ -138,7 +144,7 @@ class Trial:
     def _built_in(self) -> Iterator[Spec]:
         """Each that learns this kind of table, in each of its forms. The plainest are first."""
         for name in sorted(CHECKED, key=lambda name: len(METHODS[name].options)):
-            if METHODS[name].on_pairs == self.own.method.on_pairs:
+            if METHODS[name].estimates.are_per_action == self.own.method.estimates.are_per_action:
                 spec = read_spec(name)
                 forms = [o for o in spec.method.options if o.default in o.words]
                 for words in product(*(option.words for option in forms)):
@@ -230,7 +236,7 @@ class Trial:
             mistake=mistake,
             advice=advice,
             state=STATES[state],
-            action=ACTIONS[action] if spec.method.on_pairs else None,
+            action=ACTIONS[action] if spec.method.estimates.are_per_action else None,
             entry=entry,
             got=float(ours.q[pair]),
             expected=float(theirs.q[pair]),
@@ -243,7 +249,7 @@ class Trial:
         )
 
     def _failed(self, case: Case, spec: Spec) -> Verdict:
-        if self.function.patience == PATIENCE:  # each try at one that hangs would take long
+        if self.function.seconds_per_call == SECONDS_PER_CALL:  # each try at one that hangs would take long
             case = smallest(case, self.fixed, lambda other: play(other, self.own).failure)
         failure = play(case, self.own).failure
         if not failure:
@@ -262,10 +268,10 @@ class Trial:
         path.parent.mkdir(parents=True, exist_ok=True)
         save_lab(setup, 0, path)
         methods = [word for one in both.specs for word in ("-m", str(one))]
-        table = "Q" if spec.method.on_pairs else "V"
+        table = spec.method.estimates.letter
         return Verdict(
             self.file,
-            episodes=[_written(episode, spec.method.on_pairs) for episode in case.episodes],
+            episodes=[_written(episode, spec.method.estimates.are_per_action) for episode in case.episodes],
             settings={
                 name: value
                 for name, value in {

@@ -14,7 +14,7 @@ from importlib import import_module
 
 from tdlab.classroom.own_copy import run_copy
 from tdlab.classroom.transport import receive_message
-from tdlab.learning.engine import Engine, compiler_process
+from tdlab.engine.engine import Engine, start_compiler_process
 from tdlab.methods import METHODS
 
 # Every copy would otherwise import these for itself, on first use.
@@ -35,8 +35,8 @@ def serve(gateway_link: socket.socket) -> None:
     for module in PRELOADED_MODULES:
         import_module(module)
     names_in_order = dict.fromkeys([*names_to_compile_first, *METHODS])
-    uncompiled = [METHODS[name] for name in names_in_order]
-    compiler = compiler_process(uncompiled, unhurried=True, output=subprocess.PIPE)
+    uncompiled = [METHODS[name].algorithm() for name in names_in_order]
+    compiler = start_compiler_process(uncompiled, is_optional=True, output=subprocess.PIPE)
     assert compiler.stdout
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # The system then reaps the copies that exit.
 

@@ -39,7 +39,7 @@ class GuestSession(Session):
         except InputError as error:
             message = str(error)
             for spec in self.lab.setup.specs:
-                if spec.method.function:
+                if not spec.method.is_built_in:
                     # The name of a method that the teacher wrote is the path of its file.
                     message = message.replace(spec.method.name, spec.method.title)
             raise InputError(message) from error

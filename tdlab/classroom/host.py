@@ -42,7 +42,7 @@ def _listen(address: str, port: int) -> socket.socket:
 
 def _built_in_method_names(session: Session) -> list[str]:
     """Return the names of the lab's methods, leaving out the teacher's own, which are never compiled."""
-    return [spec.method.name for spec in session.lab.setup.specs if not spec.method.function]
+    return [spec.method.name for spec in session.lab.setup.specs if spec.method.is_built_in]
 
 
 class HostedClass:

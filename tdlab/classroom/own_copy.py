@@ -30,10 +30,10 @@ from tdlab.classroom.messages import (
 )
 from tdlab.classroom.transport import encode_message, receive_message
 from tdlab.classroom.work import Materials, Work, lesson_at, open_handout, work_of
+from tdlab.engine.engine import Engine
 from tdlab.errors import InputError
 from tdlab.lab.lab import Lab
 from tdlab.lab.setup import Setup
-from tdlab.learning.engine import Engine
 from tdlab.tui.actions import lessons
 from tdlab.tui.actions.predicting import advance
 from tdlab.tui.actions.saving import command_for
@@ -58,7 +58,7 @@ STATM_DATA_FIELD = 5
 def restore_session(handout: Handout) -> tuple[GuestSession, Materials]:
     """Return a student's session that carries on from a handout, and the handout's materials."""
     materials, work, setup = open_handout(handout)
-    engine = Engine(in_background=True, uses_helper=False, rest=limits.COPY_REST_RATIO, cores=1)
+    engine = Engine(in_background=True, uses_compiler_process=False, rest=limits.COPY_REST_RATIO, cores=1)
     session = GuestSession(Lab(setup, engine=engine))
     # Animation takes about ten frames a key, which for a whole class would keep everyone's keys waiting.
     session.motion.enabled = False

@@ -22,13 +22,14 @@ from tdlab.envs.world import World
 from tdlab.errors import InputError, quote, unknown
 from tdlab.lab.saving import SavedLab, lab_data, read_lab
 from tdlab.lab.setup import Setup
+from tdlab.learning.parameters import LAMBDA, N
 from tdlab.lessons.script import BUILT_IN, Lesson, load_lesson
-from tdlab.methods import FILE, LAMBDA, N
 from tdlab.tui.actions.lessons import VIEWS
 from tdlab.tui.look import MAX_PANELS, Look
 from tdlab.tui.pages.simulator.page import simulator_of
 from tdlab.tui.pages.simulator.scene import Display
 from tdlab.tui.session import Session
+from tdlab.user_methods.loading import METHOD_FILE
 
 
 class Materials(Struct, eq=False):
@@ -246,7 +247,7 @@ def _teachers_code(recipe: Recipe, materials: Materials) -> dict[str, str]:
     for lab in materials.labs:
         code.update(lab.get("code", {}))
     for method in recipe.lab.methods:
-        if file_match := FILE.fullmatch(method):
+        if file_match := METHOD_FILE.fullmatch(method):
             file_name = file_match[1]
             if file_name not in code:
                 raise InputError(f"The teacher has handed out no method {quote(file_name)}.")

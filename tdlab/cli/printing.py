@@ -13,11 +13,12 @@ from tdlab.experiments.experiment import plan
 from tdlab.experiments.figures import FIGURES, Study, find_figure
 from tdlab.experiments.pictures import check_plottable
 from tdlab.files import write_csv
+from tdlab.lab.by_hand import can_be_worked_by_hand
 from tdlab.lab.export import estimate_rows
 from tdlab.lab.lab import Lab
 from tdlab.lab.log import MAX_LOGGED_STEPS, write_log
 from tdlab.lab.setup import EPISODES, LAST_STEP, STEPS, Setup, check_episodes_end
-from tdlab.lab.timeline import LONGEST_EPISODE
+from tdlab.learning.episodes import MAX_EPISODE_LENGTH
 from tdlab.outputs import check_outputs
 from tdlab.words import plural
 
@@ -95,7 +96,7 @@ def _check_run(setup: Setup, length: dict[str, int], log: Path | None) -> None:
     steps = float(length.get("steps", 0))
     for spec in setup.specs if "episodes" in length else ():
         check_episodes_end(setup, spec)
-        usual = min(setup.task(spec).episode_length, setup.max_steps or LONGEST_EPISODE)
+        usual = min(setup.task(spec).episode_length, setup.max_steps or MAX_EPISODE_LENGTH)
         steps = max(steps, length["episodes"] * usual)
     most, what = (MAX_LOGGED_STEPS, "a log") if log else (LAST_STEP, "a run")
     if min(steps, len(setup.recording) if setup.recording else steps) > most:
@@ -201,7 +202,9 @@ def worksheet(
         raise InputError("Recorded episodes make the same sheet for every seed, so give only one.")
     if not given.method:
         setup = replace(
-            setup, specs=tuple(spec for spec in setup.specs if spec.method.by_hand)[:2] or setup.specs
+            setup,
+            specs=tuple(spec for spec in setup.specs if can_be_worked_by_hand(spec.method))[:2]
+            or setup.specs,
         )
     fixed = [name for name in ("alpha", "gamma", "init", "policy") if getattr(given, name) is not None]
     secret = teachers_secret() if blind else None

@@ -7,13 +7,14 @@ import numpy as np
 from tdlab.cli.output import Printer, by_name
 from tdlab.envs.catalogue import ALIAS, WORLDS
 from tdlab.envs.world import Floats, World
+from tdlab.exact.fixed_points import Fit
 from tdlab.lab.greedy import from_start, greedy_route, policy_value
 from tdlab.lab.learner import Learner
 from tdlab.lab.on_policy import on_policy_rms, on_policy_values, scoring_note
 from tdlab.lab.setup import Setup
-from tdlab.learning.limits import Fit
+from tdlab.learning.parameters import FEATURE_KIND, RATIO
 from tdlab.learning.task import Task
-from tdlab.methods import KIND, METHODS, RATIO
+from tdlab.methods import METHODS
 from tdlab.options import Option, spell
 from tdlab.tui.drawing.numbers import setting
 from tdlab.tui.wording import limit_words, policy_words, route_words, title
@@ -55,9 +56,8 @@ def _by_action(learner: Learner, by_pair: Floats) -> dict[str, dict[str, float]]
 
 
 def _of_actions(learner: Learner) -> dict[str, object]:
-    if learner.method.on_pairs:
-        return {"q": _by_action(learner, learner.q)}
-    return {"policy": _by_action(learner, learner.behaviour)} if learner.method.control else {}
+    numbers = learner.action_numbers
+    return {numbers.key: _by_action(learner, numbers.by_pair)} if numbers else {}
 
 
 def _of_exploring_policy(learner: Learner) -> dict[str, object]:
@@ -74,7 +74,7 @@ def _print_on_policy_errors(out: Printer, learners: Sequence[Learner]) -> None:
         out.line(scoring_note(learner.spec for learner, _ in errors))
     for learner, error in errors:
         aim = "the values of its present policy"
-        if learner.method.on_pairs:
+        if learner.method.takes("epsilon"):
             aim = f"the best ε-greedy values (ε={learner.epsilon:.3g})"
         figure = decimal(error, "diverged" if learner.diverged else "none")
         out.line(f"  {learner.method.title}: RMS error {figure} against {aim}.")
@@ -142,7 +142,7 @@ def print_run(out: Printer, setup: Setup, learners: Sequence[Learner]) -> None:
         else max(np.nanmax(np.abs(x.values), initial=1e-9) for x in learners)
     )
     out.line(heading(setup), "bold")
-    truths = {"optimal value" if x.method.control else "true value": x.task.truth for x in learners}
+    truths = {x.method.purpose.truth_name: x.task.truth for x in learners}
     columns = [(name, truth, "none") for name, truth in truths.items() if setup.world.has_model]
     columns += [(title(x.spec), x.values, "diverged") for x in learners]
     _print_values(out, setup.world, columns, task, scale)
@@ -162,7 +162,7 @@ def print_run(out: Printer, setup: Setup, learners: Sequence[Learner]) -> None:
     _print_on_policy_errors(out, learners)
     for learner in learners:
         _print_features(out, learner)
-    for learner in (x for x in learners if x.method.control and setup.world.has_model):
+    for learner in (x for x in learners if x.method.purpose.chooses_actions and setup.world.has_model):
         worth = decimal(policy_value(learner.task, learner.greedy), "no finite value")
         best = decimal(from_start(learner.task, learner.task.truth), "none")
         route = route_words(setup.world, greedy_route(learner))[0]
@@ -203,7 +203,7 @@ def list_data() -> dict[str, object]:
             {"name": w.name, "summary": w.summary, "options": options(w.all_options)} for w in WORLDS.values()
         ],
         "methods": [
-            {"name": m.name, "summary": m.summary, "options": options((*m.options, *m.extras))}
+            {"name": m.name, "summary": m.summary, "options": options(m.all_options)}
             for m in METHODS.values()
         ],
     }
@@ -229,6 +229,9 @@ def print_list(out: Printer) -> None:
     rows = [(m.name, m.summary, defaults(m.options)) for m in METHODS.values()]
     out.table(("method", "what it does", "-m NAME:KEY=VALUE,..."), rows, False)
     out.line("alpha may also be 1/n, the running average, except for true-online and tdc.")
-    for option, more in ((RATIO, "; for mc, ordinary|weighted|off"), (KIND, ", with count=10 and tilings=4")):
+    for option, more in (
+        (RATIO, "; for mc, ordinary|weighted|off"),
+        (FEATURE_KIND, ", with count=10 and tilings=4"),
+    ):
         able = ", ".join(name for name, method in METHODS.items() if method.takes(option.name))
         out.line(f"{able} also take {defaults([option])}{more}.")

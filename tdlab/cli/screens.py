@@ -9,11 +9,11 @@ from typing import Annotated
 import typer
 
 from tdlab.cli.shared import Given, Look, offering, text_option
+from tdlab.engine.engine import Engine
 from tdlab.envs.readers.readings import AmbiguousError, Hints
 from tdlab.errors import InputError
 from tdlab.lab.lab import Lab
 from tdlab.lab.setup import STEPS, Setup, make_setup
-from tdlab.learning.engine import Engine
 from tdlab.lessons.script import BUILT_IN, load_lesson, titles
 from tdlab.options import Option
 from tdlab.outputs import check_not_redirected_to

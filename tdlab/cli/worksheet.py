@@ -10,7 +10,7 @@ import numpy as np
 from tdlab.cli.shared import say
 from tdlab.envs.world import WALL, World
 from tdlab.errors import InputError, quote
-from tdlab.explain.explanation import NEXT_MOVE, Equation, Explanation
+from tdlab.explain.explanation import Equation, Explanation
 from tdlab.files import write_text
 from tdlab.lab.lab import Lab
 from tdlab.lab.saving import command_line
@@ -91,7 +91,7 @@ def _work(exercise: Exercise, index: int) -> Worked:
     tables, names = [], {}
     while learner.episodes < exercise.episodes:
         told = lab.step().learners[0].explain(every=True)
-        episodes[-1].append(_move_words(world, told, told.why_borrowed.startswith(NEXT_MOVE)))
+        episodes[-1].append(_move_words(world, told, told.uses_next_action))
         working[-1] += _key_lines(told)
         names[learner.name_of(told.visits[-1].pair)] = told.visits[-1].pair
         if told.ending:
@@ -100,7 +100,9 @@ def _work(exercise: Exercise, index: int) -> Worked:
             working.append([])
     entries = sorted(names, key=names.__getitem__)
     values = np.array(tables)[:, [names[name] for name in entries]].tolist()
-    return Worked(title(learner.spec), learner.method.equation, episodes[:-1], working[:-1], entries, values)
+    return Worked(
+        title(learner.spec), learner.method.rule.equation, episodes[:-1], working[:-1], entries, values
+    )
 
 
 def _map(exercise: Exercise) -> list[str]:

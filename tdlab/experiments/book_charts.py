@@ -8,8 +8,8 @@ from tdlab.envs.world import Floats
 from tdlab.experiments.charts import Curves, Maker, Series, Surface, Surfaces, labels_of
 from tdlab.experiments.comparison import Comparison
 from tdlab.experiments.result import ESTIMATE, RMS, Result
+from tdlab.lab import feature_limits
 from tdlab.lab.lab import Lab
-from tdlab.learning import limits
 
 
 def _snapshots(result: Result, size: int) -> Floats:
@@ -133,10 +133,10 @@ def weight_curves(learner: int, with_errors: bool = False) -> Maker:
         ]
         series[6:] = [replace(one, group=at) for at, one in enumerate(series[6:], 1)]
         if with_errors:
-            projected = limits.projected_error(result.setting.task, basis, weights)
+            projected = feature_limits.projected_error(result.setting.task, basis, weights)
             series.append(Series("RMS error", x, result.means[:, RMS], group=3))
             series.append(Series("projected Bellman error", x, projected, reference=True))
-        unit = "sweep" if spec.method.needs_model else experiment.unit
+        unit = "sweep" if spec.method.schedule.uses_model else experiment.unit
         return Curves(f"The weights of {spec.method.title}", unit, "weight", series)
 
     return make

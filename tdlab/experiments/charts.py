@@ -11,7 +11,7 @@ from tdlab.experiments.comparison import Comparison
 from tdlab.experiments.result import ESTIMATE, LENGTH, RETURN, RMS, Result
 from tdlab.experiments.uncertainty import standard_error, with_error
 from tdlab.lab.lab import Lab
-from tdlab.methods import Spec
+from tdlab.lab.spec import Spec
 from tdlab.options import spell
 
 BAND_NOTE = "The band is one standard error."

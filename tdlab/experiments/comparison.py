@@ -15,17 +15,19 @@ from typing import Any
 
 import numpy as np
 
+from tdlab.engine.engine import Engine
 from tdlab.errors import InputError, expect
 from tdlab.experiments.experiment import LIVE_COST, OWN_COST, Experiment, Setting, plan
 from tdlab.experiments.result import Result
 from tdlab.experiments.uncertainty import means_differ
 from tdlab.lab.on_policy import scoring_note
 from tdlab.lab.opening import open_setup
-from tdlab.learning.engine import Engine
-from tdlab.learning.loop import Goal
-from tdlab.learning.records import MARK
-from tdlab.learning.workspace import LONGEST_EPISODE, NEVER, check_fits, too_long
-from tdlab.methods import Named
+from tdlab.lab.spec import MethodArgument
+from tdlab.lab.timeline import episode_too_long
+from tdlab.learning.episodes import MAX_EPISODE_LENGTH
+from tdlab.learning.loop import NEVER, Limits
+from tdlab.learning.records import MEASUREMENT
+from tdlab.learning.workspace import Measuring
 
 PLAIN_RATE = 100_000  # steps a second, roughly, before a method is compiled
 # In steps: a first curve soon, even from the plain loop, and then little overhead.
@@ -39,9 +41,9 @@ class Comparison:
 
     def __init__(self, experiment: Experiment, engine: Engine | None = None) -> None:
         for spec in experiment.setup.specs:
-            check_fits(experiment.setup.world, spec.method)
+            spec.method.check_world(experiment.setup.world)
         self.experiment, self.engine = experiment, engine or Engine()
-        nothing = np.zeros((0, len(experiment.marks)), MARK)
+        nothing = np.zeros((0, len(experiment.marks)), MEASUREMENT)
         self.results = [
             Result.of(experiment, setting, nothing, np.zeros((0, 0), np.float32))
             for setting in experiment.settings
@@ -184,7 +186,7 @@ class Comparison:
         guessed = (1 - done) * self._work / cost / PLAIN_RATE
         # A step of a planner, or of Dyna, may cost thousands of the usual ones.
         measured = spent * (1 - done) / max(done, 0.01) if spent > 0.1 and setup.world.has_model else 0.0
-        self.engine.expect(self._algorithms, max(guessed, measured))
+        self.engine.expect_work(self._algorithms, max(guessed, measured))
 
     def _halted(self, pause: float = 0.0) -> bool:
         return self._stopped.wait(pause) or not threading.main_thread().is_alive()
@@ -202,49 +204,51 @@ class Comparison:
 
     def _run(self, key: tuple[int, int], setting: Setting, runs: range) -> Result | None:
         experiment, setup = self.experiment, self.experiment.setup
-        workspace = setup.workspace(
-            setting.learner,
-            setting.spec,
-            setting.task,
-            marks=experiment.marks,
-            by_step=experiment.by_step,
+        measuring = Measuring(
+            at=experiment.marks,
+            counts_steps=experiment.by_step,
             runs=runs,
-            probe=experiment.state,
-            snapshots=experiment.detailed and runs.start == 0,
+            probe_state=experiment.state,
+            keeps_snapshots=experiment.detailed and runs.start == 0,
         )
-        place, marks = workspace.place, len(experiment.marks)
-        goal = Goal(
+        workspace = setup.workspace(setting.learner, setting.spec, setting.task, measuring)
+        place, marks = workspace.progress, len(experiment.marks)
+        goal = Limits(
             NEVER,
             experiment.length,
-            NEVER if setup.max_steps else LONGEST_EPISODE,
-            4096 if self.engine.is_fast(workspace.algorithm) and not workspace.feed else 1,
+            NEVER if setup.max_steps else MAX_EPISODE_LENGTH,
+            4096 if self.engine.is_compiled(workspace.algorithm) and not workspace.feed else 1,
         )
         if experiment.by_step:
-            goal = goal._replace(steps=experiment.length, episodes=NEVER, longest=NEVER)
+            goal = goal._replace(steps=experiment.length, episodes=NEVER, episode_length=NEVER)
         while not self._halted():
-            is_fast = self.engine.is_fast(workspace.algorithm)
+            is_fast = self.engine.is_compiled(workspace.algorithm)
             with nullcontext() if is_fast else self._plain_turn:
                 began = perf_counter()
                 self.engine.run(workspace, goal)
                 spent = perf_counter() - began
                 if not is_fast:
                     self._ask_for_speed()
-                    self._halted(0.02 if self.engine.loading else 0.0)
+                    self._halted(0.02 if self.engine.is_loading else 0.0)
             if workspace.caller and (failure := workspace.caller.failure):
                 raise InputError(failure.message)
             self._halted(self.engine.rest * spent)
-            self._under_way[key] = place["run"] + place["begun"] * place["marks"] / marks
+            self._under_way[key] = place["run"] + place["begun"] * place["measurements"] / marks
             if self._under_way[key] == len(runs):
-                return Result.of(experiment, setting, workspace.history.marks, workspace.history.snapshots)
-            if place["time"] >= goal.longest:
-                raise too_long(workspace.algorithm)
-            goal = goal._replace(budget=max(1, min(int(goal.budget * min(32, 0.02 / spent)), 1 << 40)))
+                return Result.of(
+                    experiment, setting, workspace.curves.measurements, workspace.curves.snapshots
+                )
+            if place["time"] >= goal.episode_length:
+                raise episode_too_long(workspace.method)
+            goal = goal._replace(
+                steps_in_call=max(1, min(int(goal.steps_in_call * min(32, 0.02 / spent)), 1 << 40))
+            )
         return None
 
 
 def compare(
     world: object = "gridworld",
-    methods: Named | Sequence[Named] | None = None,
+    methods: MethodArgument | Sequence[MethodArgument] | None = None,
     *,
     runs: int | None = None,
     episodes: int | None = None,

@@ -27,7 +27,7 @@ class Column(NamedTuple):
 
 def save_estimates(learners: Sequence[Learner], heading: str, path: Path) -> None:
     world = learners[0].setup.world
-    truths = {"optimal value" if x.method.control else "true value": x.true_values for x in learners}
+    truths = {x.method.purpose.truth_name: x.true_values for x in learners}
     columns = [Column(name, truth) for name, truth in truths.items() if world.has_model]
     for label, learner in zip(labels_of([x.spec for x in learners]), learners, strict=True):
         error = "diverged" if learner.diverged else f"RMS {learner.rms:.3g}" if learner.rms >= 0 else ""
@@ -76,7 +76,7 @@ def _draw_maps(figure: Any, world: World, columns: list[Column]) -> None:
         image = axes.imshow(shown, colours, vmin=-scale, vmax=scale)
         axes.imshow(np.where(cells == WALL, 0.6, np.nan), "Greys", vmin=0, vmax=1)
         _label_cells(axes, world, page, values, scale)
-        if learner and learner.method.control and world.has_model and pages == 1:
+        if learner and learner.method.purpose.chooses_actions and world.has_model and pages == 1:
             title += _draw_greedy(axes, learner)
         row_labels = world.layout.row_labels[page] if world.layout.row_labels else ()
         for set_ticks, labels in (

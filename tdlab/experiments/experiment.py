@@ -10,8 +10,9 @@ import numpy as np
 from tdlab.envs.world import Ints
 from tdlab.errors import InputError, quote, unknown
 from tdlab.lab.setup import EPISODES, GAMMA, STEPS, Setup, check_episodes_end
+from tdlab.lab.spec import Spec
 from tdlab.learning.task import Task
-from tdlab.methods import METHODS, Spec
+from tdlab.methods import METHODS
 from tdlab.options import Option, Value, number
 from tdlab.words import plural
 
@@ -117,7 +118,11 @@ class Experiment:
             else self.length * min(task.episode_length, self.setup.max_steps or np.inf)
         )
         cost = (
-            LIVE_COST if not self.setup.world.has_model else OWN_COST if setting.spec.method.function else 1
+            LIVE_COST
+            if not self.setup.world.has_model
+            else 1
+            if setting.spec.method.is_built_in
+            else OWN_COST
         )
         return float(steps * cost + len(self.marks) * states / 8)
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from tdlab.engine.engine import Engine
 from tdlab.errors import unknown
 from tdlab.experiments import book_charts as book
 from tdlab.experiments.charts import (
@@ -22,7 +23,6 @@ from tdlab.experiments.charts import (
 from tdlab.experiments.comparison import Comparison
 from tdlab.experiments.experiment import Experiment, plan
 from tdlab.lab.setup import make_setup
-from tdlab.learning.engine import Engine
 
 CHAPTERS = {
     "5": "Monte Carlo",

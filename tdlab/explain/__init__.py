@@ -1,1 +1,1 @@
-"""From the records of one step to an Explanation of it."""
+"""Explaining a step: from what the log recorded, and what a family of methods can add, to an Explanation."""

@@ -1,266 +1,241 @@
-"""Putting an Explanation together, from a step's records and what its method says of them."""
+"""Putting an Explanation together, from a step's log and what the method's explainer says about it."""
 
 import math
 from collections.abc import Collection
-from typing import Any, get_args
+from typing import Literal, get_args
 
 import numpy as np
 
-from tdlab.envs.world import WALL, Flags, Floats, Ints, World
+from tdlab.envs.world import Flags, Floats, Ints, World
+from tdlab.explain import equations
 from tdlab.explain.explainer import Explainer
-from tdlab.explain.explanation import (
-    Equation,
-    Explanation,
-    Mishap,
-    Origin,
-    Signal,
-    Standing,
-    Term,
-    Visit,
-    Wording,
-    Working,
-)
-from tdlab.explain.step import Names, Step, replaced
-from tdlab.learning.acting import is_greedy
-from tdlab.learning.records import ESTIMATES, NO_ENTRY, Kind, Update, as_update
+from tdlab.explain.explanation import Equation, Explanation, Origin, Signal, Term, Visit, Wording, Working
+from tdlab.explain.names import Names
+from tdlab.explain.step import Step
+from tdlab.explain.visits import MAX_VISITS, latest_visits
+from tdlab.learning.method import Settings
+from tdlab.learning.records import MAIN_TABLE, NO_ENTRY, Update, UpdateKind, as_update
 from tdlab.learning.workspace import Workspace
 from tdlab.words import plural
 
-VISITS = 64  # of the episode's latest, in an Explanation
-ORIGINS: dict[Kind, Origin] = dict(zip(Kind, get_args(Origin), strict=True))
+ORIGINS: dict[UpdateKind, Origin] = dict(zip(UpdateKind, get_args(Origin), strict=True))
+LARGEST_TERM = 1e15  # An equation with a larger number in it is not worth printing.
 
 
-def before_any_step(explainer: Explainer, rule: str, summary: str, world: World) -> Explanation:
-    nothing = np.full(len(world.states), np.nan)
-    signal = Signal(explainer.signal_name, explainer.signal_symbol, nothing)
+def before_any_step(explainer: Explainer, equation: str, summary: str, world: World) -> Explanation:
+    """Return the explanation at step 0, which has only the method's summary and equation."""
+    unknown = np.full(len(world.states), np.nan)
     return Explanation(
-        rule,
-        Wording(summary, f"{summary}."),
-        signal,
-        nothing,
-        np.zeros(len(nothing), np.bool_),
-        essential=explainer.essential,
+        rule=equation,
+        who=Wording(summary, f"{summary}."),
+        signal=Signal(explainer.signal_name, explainer.signal_symbol, unknown),
+        change=unknown,
+        planned=np.zeros(len(world.states), np.bool_),
+        essential=explainer.essential_equations,
     )
 
 
 def explain(
     explainer: Explainer,
-    rule: str,
+    equation: str,
     step: Step,
     *,
     about: int | None = None,
     every: bool = False,
-    driven: Collection[int] = (),
+    driven_times: Collection[int] = (),
     actions_known: bool = True,
 ) -> Explanation:
-    """About a state, or else the one just left. With `every`, each update there, or anywhere, is worked.
+    """Explain what the step did to the state `about`, or else to the one that was just left.
 
-    `driven` has the times of the moves that were dictated.
+    With `every`, it works out every update of that state, or of all states if none is named.
     """
-    with np.errstate(all="ignore"):  # estimates may have overflowed
-        subject = _subject(step, about)
-        listed = (
-            _every_update(step, about) if every else [subject, *explainer.also_shown(step)] if subject else []
-        )
-        workings = (
-            _working(explainer, step, update) for update in (listed if every else dict.fromkeys(listed))
-        )
-        real = np.zeros(len(step.before), np.bool_)
-        real[step.updates["entry"][step.updates["kind"] != Kind.PLANNED]] = True
-        planned = np.zeros_like(real)
-        planned[step.updates["entry"][step.updates["kind"] == Kind.PLANNED]] = True
-        visits, workspace = _visits(explainer, step, driven, actions_known), step.workspace
+    with np.errstate(all="ignore"):  # Estimates may have overflowed.
+        main_update = _main_update(step, about)
+        if every:
+            updates = _every_update(step, about)
+        elif main_update:
+            updates = list(dict.fromkeys([main_update, *explainer.other_updates_to_show(step)]))
+        else:
+            updates = []
+        has_bootstrapped = main_update is not None and main_update.bootstrap_entry != NO_ENTRY
+        visits = latest_visits(explainer, step, driven_times, actions_known)
+        workspace = step.workspace
         return Explanation(
-            rule=rule,
-            who=_who(explainer, step, visits),
+            rule=equation,
+            who=_who_learns(explainer, step, visits),
             signal=explainer.signal(step),
-            change=_change(step),
-            planned=step.any_by_state(planned) & ~step.any_by_state(real),
+            change=_change_by_state(step),
+            planned=_updated_only_by_planning(step),
             pair_change=explainer.pair_change(step),
             weight_change=workspace.weights - step.weights_before if workspace.basis else None,
             visits=visits,
-            ending="ends" if step.ended else "cut" if step.was_cut else "",
-            choice=_choice(step),
-            sources=explainer.sources(step, subject) if subject else (),
-            why_borrowed=explainer.why_borrowed(step) if subject and subject.borrowed != NO_ENTRY else "",
-            workings=tuple(workings),
-            essential=explainer.essential,
+            ending=_ending(step),
+            choice=_describe_choice(step),
+            sources=explainer.sources(step, main_update) if main_update else (),
+            why_borrowed=explainer.why_those_sources(step) if has_bootstrapped else "",
+            workings=tuple(_work_out(explainer, step, update) for update in updates),
+            essential=explainer.essential_equations,
             figures=explainer.figures(step),
+            uses_next_action=has_bootstrapped and explainer.uses_next_action(step),
         )
 
 
-def past_working(explainer: Explainer, workspace: Workspace, update: Update, p: Any) -> Working:
-    """An update of an earlier step, from its record alone."""
+def work_out_past_update(
+    explainer: Explainer, workspace: Workspace, update: Update, settings: Settings
+) -> Working:
+    """Work out an update of an earlier step, from its row in the log alone."""
     names = Names(workspace)
-    return _with_sums(workspace, names, update, (explainer.short_sum(update, names.entry(update.entry), p),))
+    equation = explainer.update_equation(update, names.entry(update.entry), settings)
+    return _working(workspace, names, update, (equation,))
 
 
-def _who(explainer: Explainer, step: Step, visits: tuple[Visit, ...]) -> Wording:
-    """In the method's words, unless a ratio or features have more to do with it."""
-    cut = sum(visit.standing == "cut" for visit in visits)
-    if cut and (visits[-1].ratio == 0 or (step.updates["ratio"] == 0).any()):
-        return explainer.when_cut(step, plural(cut, "visit") if cut < VISITS else "every visit")
-    if not (step.workspace.basis and step.updated.any()) or step.workspace.algorithm.needs_model:
-        return explainer.who(step)
-    if not (changed := int((step.workspace.weights != step.weights_before).sum())):
+def _who_learns(explainer: Explainer, step: Step, visits: tuple[Visit, ...]) -> Wording:
+    """Say who learns in the method's own words, unless a ratio of 0 or shared features matter more."""
+    cut_off = sum(visit.standing == "cut" for visit in visits)
+    is_news = visits[-1].ratio == 0 or (step.updates["ratio"] == 0).any()
+    if cut_off and is_news:
+        return explainer.who_is_cut_off(
+            step, plural(cut_off, "visit") if cut_off < MAX_VISITS else "every visit"
+        )
+    workspace = step.workspace
+    if workspace.basis and step.was_updated.any() and not workspace.method.schedule.uses_model:
+        return _who_learns_through_features(step, visits)
+    return explainer.who_learns(step)
+
+
+def _who_learns_through_features(step: Step, visits: tuple[Visit, ...]) -> Wording:
+    changed_weights = int((step.workspace.weights != step.weights_before).sum())
+    if not changed_weights:
         return Wording("no error, so no weight moves", "The error is 0, so no weight moves.")
-    weights = plural(changed, "weight")
-    states, learned = plural(int(step.updated.sum()), "state"), sum(v.standing == "credited" for v in visits)
-    by = step.names.state(step.state) if learned == 1 and visits[-1].standing == "credited" else ""
-    moved = f"{weights}, and so {states}"
-    return Wording(moved, f"The update{f' for {by}' if by else 's'} moved {moved}: all that share a feature.")
+    moved = f"{plural(changed_weights, 'weight')}, and so {plural(step.updated_count, 'state')}"
+    credited = [visit for visit in visits if visit.standing == "credited"]
+    cause = f"The update for {step.names.state(step.state)}" if credited == [visits[-1]] else "The updates"
+    return Wording(moved, f"{cause} moved {moved}: all that share a feature.")
 
 
-def _subject(step: Step, about: int | None) -> Update | None:
-    """The update of that state; failing that, of the entry just visited; failing that, the last."""
-    entries = step.workspace.entries_of(about) if about is not None and about != step.state else range(0)
-    rows = step.updates[step.updates["kind"] != Kind.CORRECTION]
-    own = step.workspace.entries_of(step.state) if about == step.state else range(0)
-    for wanted in filter(None, (entries, range(step.entry, step.entry + 1), own)):
-        if len(found := rows[_among(rows["entry"], wanted)]):
-            real = found[found["kind"] != Kind.PLANNED]
-            return as_update(real[-1] if len(real) else found[np.argmax(np.abs(found["error"]))])
-    return as_update(rows[-1]) if len(rows) else next(iter(_unrecorded(step)), None)
+def _main_update(step: Step, about: int | None) -> Update | None:
+    """Return the update to explain first: that of the state `about`, or of the visited entry, or the last."""
+    preferences = [range(step.entry, step.entry + 1)]
+    if about == step.state:
+        preferences.append(step.workspace.entries_of(step.state))
+    elif about is not None:
+        preferences.insert(0, step.workspace.entries_of(about))
 
-
-def _among(entries: Ints, wanted: range) -> Flags:
-    return (entries >= wanted.start) & (entries < wanted.stop)
+    rows = step.updates[step.updates["kind"] != UpdateKind.CORRECTION]
+    for entries in preferences:
+        candidates = rows[_is_in(rows["entry"], entries)]
+        from_experience = candidates[candidates["kind"] != UpdateKind.PLANNED]
+        if len(from_experience):
+            return as_update(from_experience[-1])
+        if len(candidates):
+            return as_update(candidates[np.argmax(np.abs(candidates["error"]))])
+    if len(rows):
+        return as_update(rows[-1])
+    return next(iter(_unlogged_updates(step)), None)
 
 
 def _every_update(step: Step, about: int | None) -> list[Update]:
+    """Return all of this step's updates of one state, or of every state."""
     entries = range(len(step.before)) if about is None else step.workspace.entries_of(about)
-    rows = step.rows[(step.rows["table"] == ESTIMATES) & _among(step.rows["entry"], entries)]
-    return [*map(as_update, rows), *(update for update in _unrecorded(step) if update.entry in entries)]
+    rows = step.rows[(step.rows["table"] == MAIN_TABLE) & _is_in(step.rows["entry"], entries)]
+    unlogged = [update for update in _unlogged_updates(step) if update.entry in entries]
+    return [*map(as_update, rows), *unlogged]
 
 
-def _unrecorded(step: Step) -> list[Update]:
-    """What a rule did to the estimates by itself."""
-    silent = step.updated.copy()
-    silent[step.updates["entry"]] = False
-    entries = sorted(np.flatnonzero(silent).tolist(), key=lambda entry: entry != step.entry)
-    move, nan = step.move, math.nan
+def _is_in(entries: Ints, wanted: range) -> Flags:
+    return (entries >= wanted.start) & (entries < wanted.stop)
+
+
+def _unlogged_updates(step: Step) -> list[Update]:
+    """Make up an Update, with NaN for α, for each estimate that changed with no row in the log."""
+    is_unlogged = step.was_updated.copy()
+    is_unlogged[step.updates["entry"]] = False
+    visited_first = sorted(np.flatnonzero(is_unlogged).tolist(), key=lambda entry: entry != step.entry)
     return [
         Update(
-            move.step,
-            move.time,
-            Kind.DERIVED,
-            ESTIMATES,
-            entry,
-            old,
-            nan,
-            new - old,
-            nan,
-            1,
-            new,
-            NO_ENTRY,
-            0,
+            step=step.move.step,
+            time=step.move.time,
+            kind=UpdateKind.DERIVED,
+            table=MAIN_TABLE,
+            entry=entry,
+            old=float(step.before[entry]),
+            target=math.nan,
+            error=float(step.after[entry] - step.before[entry]),
+            alpha=math.nan,
+            share=1.0,
+            new=float(step.after[entry]),
+            bootstrap_entry=NO_ENTRY,
+            bootstrap_value=0.0,
         )
-        for entry, old, new in zip(
-            entries, step.before[entries].tolist(), step.V.estimates[entries].tolist(), strict=True
-        )
+        for entry in visited_first
     ]
 
 
-def _working(explainer: Explainer, step: Step, update: Update) -> Working:
+def _work_out(explainer: Explainer, step: Step, update: Update) -> Working:
     if math.isnan(update.alpha):
-        sums: tuple[Equation, ...] = (replaced(update, step.names.entry(update.entry)),)
+        arithmetic: tuple[Equation, ...] = (equations.plain_change(update, step.names.entry(update.entry)),)
     else:
-        sums = explainer.sums(step, update)
-    return _with_sums(step.workspace, step.names, update, sums)
+        arithmetic = explainer.equations(step, update)
+    return _working(step.workspace, step.names, update, arithmetic)
 
 
-def _with_sums(workspace: Workspace, names: Names, update: Update, sums: tuple[Equation, ...]) -> Working:
-    """Numbers that have diverged are not worth adding up."""
-    old, new = workspace.sane(np.array([update.old, update.new])).tolist()
-    terms = (part for one in sums for part in (one.result, *one.parts) if isinstance(part, Term))
-    sound = math.isfinite(old + new) and all(abs(term.number) < 1e15 for term in terms)
-    state, pair = names.state_of(update.entry), update.entry if names.on_pairs else None
-    origin, name = ORIGINS[update.kind], names.entry(update.entry)
+def _working(workspace: Workspace, names: Names, update: Update, arithmetic: tuple[Equation, ...]) -> Working:
+    """Return the update with its equations, or with none if its numbers have diverged."""
+    old, new = workspace.nan_if_diverged(np.array([update.old, update.new])).tolist()
+    parts = [part for equation in arithmetic for part in (equation.result, *equation.parts)]
+    terms_are_sensible = all(abs(part.number) < LARGEST_TERM for part in parts if isinstance(part, Term))
     return Working(
-        update.step, update.time, origin, state, pair, name, old, new, update.target, sums if sound else ()
+        step=update.step,
+        time=update.time,
+        origin=ORIGINS[update.kind],
+        state=names.state_of(update.entry),
+        pair=names.pair_of(update.entry),
+        name=names.entry(update.entry),
+        old=old,
+        new=new,
+        target=update.target,
+        sums=arithmetic if terms_are_sensible and math.isfinite(old + new) else (),
     )
 
 
-def _change(step: Step) -> Floats:
-    change = step.V.estimates - step.before
+def _change_by_state(step: Step) -> Floats:
+    """Return the total change in each state's estimates, or NaN for a state that was not updated."""
+    workspace = step.workspace
+    change = step.after - step.before
     change[~np.isfinite(change)] = 0.0
-    if step.names.on_pairs:
-        change = np.bincount(
-            step.world.state_of, change[step.V.entries.of_pair], len(step.world.states)
-        ).astype(float)
-    else:
-        change = change[step.V.entries.first]
-    return np.where(step.any_by_state(step.updated), change, np.nan)
+    state_of_entry = workspace.method.estimates.state_of_entries(step.world)
+    totals = np.bincount(state_of_entry, change, len(step.world.states))
+    return np.where(step.updated_states, totals[workspace.observations.state], np.nan)
 
 
-def _choice(step: Step) -> str:
-    actor = step.workspace.algorithm.actor
-    if not actor:
+def _updated_only_by_planning(step: Step) -> Flags:
+    """Return whether each state was updated from a model, and not also from experience."""
+
+    def states_of(entries: Ints) -> Flags:
+        is_listed = np.zeros(len(step.before), np.bool_)
+        is_listed[entries] = True
+        return step.any_by_state(is_listed)
+
+    entries = step.updates["entry"]
+    is_planned = step.updates["kind"] == UpdateKind.PLANNED
+    return states_of(entries[is_planned]) & ~states_of(entries[~is_planned])
+
+
+def _ending(step: Step) -> Literal["", "ends", "cut"]:
+    if step.ended:
+        return "ends"
+    return "cut" if step.was_cut else ""
+
+
+def _describe_choice(step: Step) -> str:
+    """Say whether a control method's action was greedy or exploring."""
+    workspace = step.workspace
+    if not workspace.method.purpose.chooses_actions:
         return ""
-    word = "greedy" if step.move.greedy else "exploring"
-    # One that picks its move before the update ahead of it may have changed its mind since.
-    if actor.looks_ahead and is_greedy(step.V.dynamics, step.before, step.move.pair) != step.move.greedy:
-        return f"{word} when picked"
-    return word
-
-
-def _visits(
-    explainer: Explainer, step: Step, driven: Collection[int], actions_known: bool
-) -> tuple[Visit, ...]:
-    world, (first, pairs, rewards) = step.world, step.recent(VISITS)
-    times, states = range(first, step.move.time + 1), world.state_of[pairs].tolist()
-    skipped = set(step.rows["time"][step.rows["kind"] == Kind.SKIPPED][-VISITS:].tolist())
-    waiting = explainer.waiting_since(step)
-    columns = times, states, pairs.tolist(), rewards.tolist(), [*states[1:], step.move.landed]
-    ratios, visits = step.ratios(times).tolist(), []
-    zeros = (time for time, ratio in zip(times, ratios, strict=True) if ratio == 0)
-    last_cut = max(zeros, default=-1) if step.corrects else -1
-    for time, state, pair, reward, landed, share, ratio in zip(
-        *columns, explainer.shares(step, times).tolist(), ratios, strict=True
-    ):
-        standing: Standing = "left alone"
-        if share:
-            standing = "credited"
-        elif time in skipped:
-            standing = "skipped"
-        elif time >= waiting:
-            standing = "waiting"
-        if time <= last_cut and standing in ("credited", "waiting"):
-            standing, share = "cut", 0.0
-        action = world.action_name(pair) if actions_known else ""
-        what = mishap(world, pair, reward, landed) if action and time == step.move.time else ""
-        visits.append(
-            Visit(
-                time,
-                state,
-                pair,
-                action,
-                reward,
-                landed,
-                what,
-                time in driven,
-                standing,
-                share,
-                None if math.isnan(ratio) else ratio,
-            )
-        )
-    return tuple(visits)
-
-
-def mishap(world: World, pair: int, reward: float, landed: int) -> Mishap:
-    """How a move on a map went otherwise than it was aimed."""
-    aimed, state = world.aimed_at(pair), int(world.state_of[pair])
-    if aimed is None or landed == aimed:
-        return ""
-    if (
-        world.start[landed]
-        and reward == getattr(world.description, "fall", -100)
-        and "C" in world.layout.marks.values()
-    ):
-        return "fell"
-    if landed == state and aimed == WALL:
-        return "bumped"
-    if any(jump.origin == state for jump in getattr(world.description, "jumps", ())):
-        return "jumped"
-    wind = getattr(world.description, "wind", ())
-    return "blown" if wind and wind[state % len(wind)] else "slipped"
+    choice = "greedy" if step.move.greedy else "exploring"
+    if workspace.runs.agent.chooses_before_update():
+        # It chose this action a step ago, and the update in between may have changed which is best.
+        was_greedy_when_taken = step.before[step.entry] == workspace.by_state(step.before)[step.state]
+        if was_greedy_when_taken != step.move.greedy:
+            return f"{choice} when picked"
+    return choice

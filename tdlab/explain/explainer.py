@@ -1,94 +1,119 @@
-"""What a method may say about a step. It overrides what it can say better than its records do."""
+"""The default explainer, which is true of any rule because it speaks only of the log and the estimates."""
 
 import math
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
 from tdlab.envs.world import Floats
+from tdlab.explain import equations
 from tdlab.explain.explanation import Equation, Role, Signal, Source, Term, Wording
-from tdlab.explain.step import Step, alpha_of, factors_of, moved, moved_toward, ratio_of
-from tdlab.learning.records import NO_ENTRY, Kind, Update
+from tdlab.explain.step import Step
+from tdlab.learning.method import Settings
+from tdlab.learning.records import NO_ENTRY, Update, UpdateKind
 from tdlab.words import plural
 
 
 class Explainer:
-    """True of any rule as it stands: it speaks only of the records, and of the estimates before and after."""
+    """Says what a method did in a step. A family of methods overrides whatever it can say better."""
 
-    signal_name, signal_symbol = "change", "Δ"
-    target_symbol, ratio_symbol = "target", "W"
-    essential = 2  # sums
+    signal_name = "change"
+    signal_symbol = "Δ"
+    target_symbol = "target"
+    ratio_symbol = "W"
+    essential_equations = 2  # how many it takes to see what the method does
 
-    def who(self, step: Step) -> Wording:
-        """Who learns from this step."""
-        many = plural(int(step.updated.sum()), step.names.thing)
-        return Wording(many, f"This step updated {many}.")
+    def who_learns(self, step: Step) -> Wording:
+        updated = plural(step.updated_count, step.names.noun)
+        return Wording(updated, f"This step updated {updated}.")
 
-    def signal(self, step: Step) -> Signal:
-        change = step.workspace.by_state(step.V.estimates) - step.workspace.by_state(step.before)
-        values = np.where(step.any_by_state(step.updated), step.workspace.sane(change), np.nan)
-        return Signal(self.signal_name, self.signal_symbol, values)
-
-    def sums(self, step: Step, update: Update) -> tuple[Equation, ...]:
-        """The working of one of this step's updates."""
-        return (self.short_sum(update, step.names.entry(update.entry), step.p),)
-
-    def short_sum(self, update: Update, name: str, p: Any) -> Equation:
-        """From the record and the parameters alone, as a list of past updates gives it."""
-        alpha, delta = alpha_of(update, averages(p)), Term("δ", update.error, Role.RESULT)
-        size = alpha, *ratio_of(update, self.ratio_symbol)
-        if update.kind == Kind.CORRECTION:
-            return moved(update, name, alpha, "×", Term("Δ", -update.error, Role.RESULT), sign="-")
-        if update.kind == Kind.SHARED:
-            size = (
-                size if update.share == update.ratio * update.overlap else (alpha,)
-            )  # or it is in the error
-            return moved(update, name, *size, "×", delta._replace(symbol="its error"), *factors_of(update))
-        plain = math.isnan(update.ratio) and math.isnan(update.overlap)
-        if (update.share != 1 and plain) or math.isnan(update.target):
-            share = Term("z" if update.kind == Kind.BY_TRACE else "share", update.share, Role.CREDIT)
-            return moved(update, name, alpha, "×", delta, "×", share)
-        return moved_toward(update, name, size, Term(self.target_symbol, update.target, Role.RESULT))
-
-    def when_cut(self, step: Step, visits: str) -> Wording:
-        """Who learns, when a move with ρ = 0 has come between these visits and what follows."""
+    def who_is_cut_off(self, step: Step, visits: str) -> Wording:
+        """Say who learns when a move with ρ = 0 has come after these visits, such as "2 visits"."""
         return Wording(
             f"ρ=0 cuts off {visits}",
             f"π would never make a move with ρ=0, so it cuts off the credit for {visits}.",
         )
 
-    def also_shown(self, step: Step) -> list[Update]:
-        """Updates that deserve a line after the one about the state in question."""
+    def signal(self, step: Step) -> Signal:
+        """Return the quantity that is drawn above the estimates. By default it is how far they moved."""
+        workspace = step.workspace
+        change = workspace.by_state(step.after) - workspace.by_state(step.before)
+        values = np.where(step.updated_states, workspace.nan_if_diverged(change), np.nan)
+        return Signal(self.signal_name, self.signal_symbol, values)
+
+    def equations(self, step: Step, update: Update) -> tuple[Equation, ...]:
+        """Return the arithmetic of one of this step's updates."""
+        return (self.update_equation(update, step.names.entry(update.entry), step.settings),)
+
+    def update_equation(self, update: Update, name: str, settings: Settings) -> Equation:
+        """Return the equation for the new estimate. It needs only the log, so it serves past steps too."""
+        if update.kind == UpdateKind.CORRECTION:
+            return equations.correction(update, name, "Δ")
+
+        alpha = equations.alpha_term(update, settings)
+        ratio = equations.times_ratio(update, self.ratio_symbol)
+        if update.kind == UpdateKind.SHARED:
+            if update.share != update.ratio * update.overlap:
+                ratio = ()  # The ratio is already part of the error, as in ordinary importance sampling.
+            error = equations.delta_term(update, "its error")
+            return equations.old_plus(
+                update, name, alpha, *ratio, "×", error, *equations.times_overlap(update)
+            )
+
+        has_factors = not (math.isnan(update.ratio) and math.isnan(update.overlap))
+        if math.isnan(update.target) or (update.share != 1 and not has_factors):
+            share = Term("z" if update.kind == UpdateKind.BY_TRACE else "share", update.share, Role.CREDIT)
+            return equations.old_plus(update, name, alpha, "×", equations.delta_term(update), "×", share)
+
+        target = Term(self.target_symbol, update.target, Role.RESULT)
+        return equations.toward_target(update, name, (alpha, *ratio), target)
+
+    def other_updates_to_show(self, step: Step) -> list[Update]:
+        """Return the updates that deserve a line, after the one for the state that was asked about."""
         return []
 
     def shares(self, step: Step, times: range) -> Floats:
-        """For each of these visits, its share in what this step learned; 0 if it has none."""
-        kinds = step.updates["kind"]
-        learned = set(step.updates["time"][(kinds == Kind.REAL) | (kinds == Kind.DERIVED)].tolist())
-        return np.array([time in learned for time in times], np.float64)
+        """Return each of these visits' share in what this step learned, which is 0 if it has none."""
+        from_experience = np.isin(step.updates["kind"], (UpdateKind.REAL, UpdateKind.DERIVED))
+        updated_times = set(step.updates["time"][from_experience].tolist())
+        return np.array([time in updated_times for time in times], np.float64)
 
-    def waiting_since(self, step: Step) -> int:
-        """The time of the earliest visit that waits for an update."""
+    def first_waiting_time(self, step: Step) -> int:
+        """Return the time of the earliest visit that is still waiting for its update."""
         return step.move.time + 1
 
     def sources(self, step: Step, update: Update) -> tuple[Source, ...]:
-        if update.borrowed == NO_ENTRY:
+        """Return the estimates that the update's target bootstrapped from."""
+        entry = update.bootstrap_entry
+        if entry == NO_ENTRY:
             return ()
-        return (
-            Source(step.names.state_of(update.borrowed), update.borrowed if step.names.on_pairs else None),
-        )
+        return (Source(step.names.state_of(entry), step.names.pair_of(entry)),)
 
-    def why_borrowed(self, step: Step) -> str:
+    def why_those_sources(self, step: Step) -> str:
         return ""
 
+    def uses_next_action(self, step: Step) -> bool:
+        """Return whether the target bootstraps from the action that the agent will take next."""
+        return False
+
     def pair_change(self, step: Step) -> Floats | None:
-        return step.by_pair(np.where(step.updated, step.V.estimates - step.before, np.nan))
+        """Return how far the number for each pair moved, or None if the method has no such numbers."""
+        workspace = step.workspace
+        if not workspace.method.estimates.are_per_action:
+            return None
+        change = np.where(step.was_updated, step.after - step.before, np.nan)
+        return workspace.nan_if_diverged(change[workspace.entry_of_pair])
 
     def figures(self, step: Step) -> Mapping[str, float]:
+        """Return anything else that the method counts, for a lesson to quote."""
         return {}
 
 
-def averages(p: Any) -> bool:
-    """Whether α is 1/n."""
-    return hasattr(p, "alpha") and bool(p.alpha.averaging)
+class BootstrapsFromNextAction(Explainer):
+    """A mixin for the SARSA family."""
+
+    def why_those_sources(self, step: Step) -> str:
+        return "its next move" if step.workspace.progress["next_is_greedy"] else "its next move, exploring"
+
+    def uses_next_action(self, step: Step) -> bool:
+        return True

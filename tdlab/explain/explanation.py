@@ -1,6 +1,6 @@
-"""What a method did in one step, as plain data: no layout, colour or width.
+"""What a method did in one step, as plain data with no layout, colour or width.
 
-The screen, the inspector, lessons and worksheets all read this, and so cannot disagree.
+The screen, the inspector, lessons and worksheets all read this, so they cannot disagree.
 """
 
 from collections.abc import Mapping
@@ -11,18 +11,21 @@ from typing import Literal, NamedTuple
 from tdlab.envs.world import Flags, Floats
 
 ARROWS = {"left": "←", "down": "↓", "right": "→", "up": "↑"}
-NEXT_MOVE = "its next move"  # how `why_borrowed` begins, where the target rests on the action that comes next
+
+# How a move on a map went otherwise than it was aimed.
 Mishap = Literal["", "slipped", "bumped", "fell", "blown", "jumped"]
+# How an update came about. These are the names of UpdateKind's members, in the same order.
 Origin = Literal["real", "planned", "by trace", "skipped", "correction", "derived", "shared"]
-Standing = Literal["credited", "waiting", "skipped", "cut", "left alone"]  # cut by a ρ of 0
+# What this step did for an earlier visit. A visit is "cut" off by a later move whose ρ is 0.
+Standing = Literal["credited", "waiting", "skipped", "cut", "left alone"]
 
 
 class Role(Enum):
-    """What a number is to the update."""
+    """The part that a number plays in an update."""
 
     PARAMETER = "parameter"
     REWARD = "reward"
-    BORROWED = "borrowed"  # an estimate that the target rests on
+    BORROWED = "borrowed"  # an estimate that the target bootstraps from
     UPDATED = "updated"  # the estimate that moves, before or after
     CREDIT = "credit"  # a share of an error
     FACTOR = "factor"  # a ratio, or an amount of a feature
@@ -30,32 +33,34 @@ class Role(Enum):
 
 
 class Term(NamedTuple):
+    """A number in an equation, with the symbol that it stands for."""
+
     symbol: str
     number: float
     role: Role
-    fraction: str = ""  # how to write it, where a decimal would hide what it is
+    fraction: str = ""  # how to write it, where a decimal would hide that it is 1/n
 
 
 class Equation(NamedTuple):
-    """result = parts, which are terms and the signs + - × ÷ ( ), to be read in the usual way."""
+    """result = parts, where the parts are terms and the signs + - × ÷ ( ), read in the usual way."""
 
     result: Term
     parts: tuple[Term | str, ...]
 
 
 class Working(NamedTuple):
-    """One update, worked out. The last of its sums gives `new`, unless more follow from it."""
+    """One update, with the arithmetic that led to it."""
 
     step: int
-    time: int  # of the visit
+    time: int  # of the visit that was updated
     origin: Origin
     state: int
     pair: int | None
     name: str  # such as V(s2)
     old: float
     new: float  # NaN if it has diverged
-    target: float  # NaN if it has none of its own
-    sums: tuple[Equation, ...]
+    target: float  # NaN if its error came from another estimate
+    sums: tuple[Equation, ...]  # One of them has `new` as its result. There are none if it has diverged.
 
 
 class Visit(NamedTuple):
@@ -64,18 +69,18 @@ class Visit(NamedTuple):
     time: int
     state: int
     pair: int
-    action: str  # nothing, where a recording does not say
+    action: str  # empty if a recording does not say
     reward: float
-    landed: int
+    landed: int  # the next state
     mishap: Mishap
-    driven: bool
+    driven: bool  # The user chose the action.
     standing: Standing
-    share: float  # of this step's error or return, if credited: 1 is all of it
-    ratio: float | None = None  # ρ, with a behaviour policy
+    share: float  # of this step's error or return, if it was credited; 1 is all of it
+    ratio: float | None = None  # ρ, if there is a behaviour policy
 
 
 class Source(NamedTuple):
-    """An estimate that this step's target borrowed."""
+    """An estimate that this step's target bootstrapped from."""
 
     state: int
     pair: int | None = None
@@ -88,36 +93,35 @@ class Wording(NamedTuple):
 
 @dataclass(frozen=True)
 class Signal:
-    """The method's own quantity, by state: NaN where there is none."""
+    """The quantity that a method learns by, such as its returns, TD errors or traces."""
 
     name: str
     symbol: str
-    values: Floats
+    values: Floats  # by state; NaN where there is none
     kind: Literal["value", "credit", "chance"] = "value"
-    fresh: Flags | None = None  # where it is this step's; with None, everywhere
-    waiting: Flags | None = None  # where it is not yet complete
-    chances: Floats | None = None  # by pair, for a signal of that kind
+    fresh: Flags | None = None  # by state: whether its value is from this step. None means that all are.
+    waiting: Flags | None = None  # by state: whether its value is still incomplete
+    chances: Floats | None = None  # by pair, if the kind is "chance"
 
 
 @dataclass(frozen=True)
 class Explanation:
-    rule: str
+    rule: str  # the method's equation
     who: Wording  # who learns from this step
     signal: Signal
-    change: Floats  # by state: how far its estimates moved, and NaN if they were not updated
-    planned: Flags  # by state: it was updated from a model, and not from experience
-    pair_change: Floats | None = None  # by pair, for a method that keeps something for each action
-    weight_change: Floats | None = None  # by feature, for a method that has them
-    visits: tuple[
-        Visit, ...
-    ] = ()  # the latest of the episode, ending with this step's; none before the first
+    change: Floats  # by state: how far its estimates moved, or NaN if they were not updated
+    planned: Flags  # by state: whether it was updated from a model, and not from experience
+    pair_change: Floats | None = None  # by pair, for a method that keeps a number for each action
+    weight_change: Floats | None = None  # by feature, for a method that has features
+    visits: tuple[Visit, ...] = ()  # the latest of the episode, ending with this step's
     ending: Literal["", "ends", "cut"] = ""
-    choice: str = ""  # how an agent that acts for itself chose: greedy, or exploring
+    choice: str = ""  # how a control method chose its action: greedy, or exploring
     sources: tuple[Source, ...] = ()
-    why_borrowed: str = ""  # such as "the best action there"
-    workings: tuple[Working, ...] = ()  # the first is about the state in question
-    essential: int = 2  # how many of their sums it takes to see what this method does
-    figures: Mapping[str, float] = field(default_factory=dict)  # whatever else the method counts
+    why_borrowed: str = ""  # why the target used those sources, such as "the best action there"
+    workings: tuple[Working, ...] = ()  # The first is about the state that was asked about.
+    essential: int = 2  # how many of their equations it takes to see what this method does
+    figures: Mapping[str, float] = field(default_factory=dict)  # anything else that the method counts
+    uses_next_action: bool = False  # True if the source is the action that the agent will take next
 
     @property
     def credited(self) -> list[Visit]:

@@ -14,16 +14,16 @@ def estimate_rows(learners: Sequence[Learner]) -> Iterator[Sequence[object]]:
     yield "panel", "method", "state", "action", "estimate", "true_value", "visits"
     for panel, learner in enumerate(learners, 1):
         world, who = learner.setup.world, (panel, str(learner.spec))
-        if learner.method.on_pairs:
+        if learner.method.estimates.are_per_action:
             columns = (
                 world.state_of,
                 world.action_of,
                 learner.q,
                 learner.true_q,
-                learner.workspace.agent.visits,
+                learner.pair_visits,
             )
             for state, action, *numbers in zip(
-                *(column[~learner.workspace.closed].tolist() for column in columns), strict=True
+                *(column[~learner.workspace.masked].tolist() for column in columns), strict=True
             ):
                 yield *who, world.states[state], world.actions[action], *numbers
         else:

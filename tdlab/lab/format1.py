@@ -10,8 +10,8 @@ from functools import cache, partial
 import numpy as np
 
 from tdlab.envs.world import Floats, World
+from tdlab.exact import TIE, action_values, best_values, evaluate, greedy
 from tdlab.lab.setup import Change, Setup
-from tdlab.learning.exact import TIE, action_values, best_values, evaluate, greedy
 from tdlab.learning.policies import OPTIMAL, Policy, frozen, probabilities
 
 NOTE = "This lab keeps the policy that it was saved with, which is not today's optimal one."

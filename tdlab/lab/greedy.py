@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from tdlab import exact
 from tdlab.envs.world import Floats, World
 from tdlab.lab.learner import Learner
-from tdlab.learning import exact
 from tdlab.learning.task import Task
 
 _VALUES: dict[int, float] = {}
@@ -22,9 +22,9 @@ class Route(NamedTuple):
 def greedy_route(learner: Learner) -> Route:
     """From the start, by the best action and its likeliest outcome. It stops where all actions tie."""
     world, policy = learner.setup.world, learner.greedy
-    episode = learner.workspace.recent(learner.episode_length, 1 << 11)
+    episode = learner.workspace.recent_moves(learner.episode_length, 1 << 11)
     state = int(np.argmax(world.start))
-    if episode.first == 0:
+    if episode.first_time == 0:
         state = int(world.state_of[episode.pairs[0]]) if len(episode.pairs) else learner.state
     pairs: dict[int, int] = {}
     while state not in pairs:
@@ -77,20 +77,19 @@ def policy_value(task: Task, policy: Floats) -> float:
 
 def greedy_curve(learner: Learner) -> Iterator[tuple[Floats, Floats]]:
     """The value of the greedy policy, now and at earlier marks. It fills in, latest first."""
-    task, workspace, x = learner.task, learner.workspace, learner.marked_at
+    task, workspace, x = learner.task, learner.workspace, learner.measured_at
     now = learner.steps if learner.by_step else learner.episodes
     # Marks keep only the estimates, so a policy that is held apart from them has no past to show.
-    actor = learner.method.actor
-    from_estimates = bool(actor and not actor.scores)
+    from_estimates = workspace.runs.agent.scores(workspace.values, workspace.memory) is workspace.values
     marks = np.flatnonzero((x % (1 << (now // 48).bit_length()) == 0) & (x < now) & from_estimates)
     x, y = np.append(x[marks], now), np.full(len(marks) + 1, np.nan)
     y[-1] = policy_value(task, learner.greedy)
     for index, mark in reversed(list(enumerate(marks.tolist()))):
-        q = workspace.history.snapshots[mark].copy()
+        q = workspace.curves.snapshots[mark].copy()
         key = hash((task.world.serial, task.gamma, q.tobytes(), "snapshot"))
         if key not in _VALUES:
             yield x, y
-            policy = exact.greedy(task.world, q[workspace.values.entries.of_pair].astype(np.float64))
+            policy = exact.greedy(task.world, q[workspace.entry_of_pair].astype(np.float64))
             _remembered(key, policy_value(task, policy))
         y[index] = _VALUES[key]
     yield x, y

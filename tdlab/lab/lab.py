@@ -12,6 +12,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from tdlab.engine.engine import Engine
 from tdlab.envs.world import Floats, World
 from tdlab.errors import InputError, expect, unknown
 from tdlab.lab.learner import Learner
@@ -19,8 +20,7 @@ from tdlab.lab.log import log_columns
 from tdlab.lab.opening import open_setup
 from tdlab.lab.saving import save_lab
 from tdlab.lab.setup import EPISODES, SEED, SHARED, STEPS, Change, Setup, check_episodes_end
-from tdlab.learning.engine import Engine
-from tdlab.methods import Named, read_spec
+from tdlab.lab.spec import MethodArgument, read_spec
 from tdlab.options import Value
 
 FAR = 50_000  # steps; from here on, a thread for each learner pays
@@ -40,7 +40,7 @@ class Lab:
     def __init__(
         self,
         world: object = None,
-        methods: Named | Sequence[Named] | None = None,
+        methods: MethodArgument | Sequence[MethodArgument] | None = None,
         *,
         engine: Engine | None = None,
         **settings: Any,
@@ -177,7 +177,7 @@ class Lab:
                 setup = setup.changed(Change(step, name, value, owner))
         return setup
 
-    def set_method(self, learner: int, method: Named | None) -> Lab:
+    def set_method(self, learner: int, method: MethodArgument | None) -> Lab:
         """Replace a learner, add one at the end, or with None remove one. A newcomer catches up."""
         if not callable(method):
             expect("method", method, str | None, "a method's name, a function, or None")
@@ -185,7 +185,7 @@ class Lab:
             self._learner(learner, "learner")
         return self.adopt(
             self.setup.with_learner(
-                learner, None if method is None else read_spec(method, None, self.world, may_run=True)
+                learner, None if method is None else read_spec(method, {}, self.world, may_run=True)
             )
         )
 
@@ -262,7 +262,7 @@ class Lab:
 
     def _catch_up(self, learners: list[Learner], deadline: float) -> None:
         learners.sort(key=lambda learner: learner.steps)
-        far = [x for x in learners if self.engine.is_fast(x.algorithm) and self.steps - x.steps > FAR]
+        far = [x for x in learners if self.engine.is_compiled(x.algorithm) and self.steps - x.steps > FAR]
         if len(far) > 1 and self.engine.cores > 1 and self.world.has_model and not self.setup.runs_python:
             with ThreadPoolExecutor(len(far)) as threads:
                 list(threads.map(lambda learner: learner.seek(self.steps, deadline), far))

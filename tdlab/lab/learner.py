@@ -1,26 +1,30 @@
-"""What can be read off a learner: its tables by state, its curves, and the Explanation of its last step."""
+"""What can be read from a learner: its estimates, its curves, and the explanation of its last step."""
 
 import math
 from bisect import bisect_left
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from tdlab import exact
 from tdlab.envs.world import Floats, Ints
-from tdlab.explain.building import VISITS, before_any_step, explain
+from tdlab.exact.fixed_points import Fit
+from tdlab.exact.targets import Targets
+from tdlab.explain.building import before_any_step, explain
 from tdlab.explain.explanation import Explanation
-from tdlab.explain.step import Names, Step
+from tdlab.explain.families import explainer_for
+from tdlab.explain.names import Names
+from tdlab.explain.step import Report, Step
+from tdlab.explain.visits import MAX_VISITS
+from tdlab.lab import feature_limits
+from tdlab.lab.spec import Spec
 from tdlab.lab.timeline import Timeline
-from tdlab.learning import exact, limits
-from tdlab.learning.acting import epsilon_after
-from tdlab.learning.algorithm import Algorithm
-from tdlab.learning.calling import Failure
-from tdlab.learning.limits import Fit
+from tdlab.learning.arrays import read_only
+from tdlab.learning.method import Algorithm, Failure, Method
 from tdlab.learning.records import Rows
-from tdlab.learning.targets import Targets
 from tdlab.learning.task import Task
-from tdlab.methods import Method, Spec
 from tdlab.words import plural
 
 
@@ -29,20 +33,35 @@ class Curve(NamedTuple):
     y: Floats
 
 
-def _read_only[Array: (Floats, Ints)](array: Array) -> Array:
-    """Writing to a copy would do nothing, and is better refused."""
-    array.flags.writeable = False
-    return array
+class ActionNumbers(NamedTuple):
+    """The number that a control method keeps for each action, and what to call it."""
+
+    key: str  # in JSON
+    symbol: str
+    caption: str
+    by_pair: Floats
+
+
+class _CachedExplanation(NamedTuple):
+    report: Report
+    about: int | None
+    explanation: Explanation
 
 
 class Learner(Timeline):
-    """A method, its parameters and its tables. Arrays are read-only copies, by state unless they say."""
+    """One method's progress in a lab.
 
-    _explained: tuple[object, int | None, Explanation] | None = None
+    Arrays are indexed by state unless they say otherwise. They are copies, and are read-only because
+    writing to a copy would silently do nothing.
+    """
+
+    _cached: _CachedExplanation | None = None
 
     def __repr__(self) -> str:
         error = "diverged" if self.diverged else f"rms {self.rms:.3g}"
         return f"<Learner {self.spec}: {plural(self.episodes, 'episode')}, {error}>"
+
+    # What it is.
 
     @property
     def spec(self) -> Spec:
@@ -57,62 +76,171 @@ class Learner(Timeline):
         return self.workspace.task
 
     @property
+    def algorithm(self) -> Algorithm:
+        """The rule that is in force, in the form that is compiled for it."""
+        return self.workspace.algorithm
+
+    @property
     def equation(self) -> str:
-        """The method's, or the fuller one that a behaviour policy or features call for."""
-        ratio = self.spec.ratio if self.workspace.corrects else ""
-        return self.method.equation_with(ratio, bool(self.workspace.basis))
+        return self.spec.equation(self.corrects)
+
+    @property
+    def corrects(self) -> bool:
+        """Whether it uses importance-sampling ratios to correct for a behaviour policy."""
+        return self.workspace.corrects
+
+    @property
+    def failure(self) -> Failure | None:
+        """Why a user's function has stopped, if it has by this step."""
+        caller = self.workspace.caller
+        return caller.failure if caller else None
+
+    # Its last step.
 
     def explain(self, about: int | None = None, every: bool = False) -> Explanation:
-        """What the last step did to this state, or else the one just left. `every` works out all it did."""
-        method, report, setup = self.method, self.report, self.setup
+        """Return what the last step did to the state `about`, or else to the one that was just left.
+
+        With `every`, it works out every update of that state, or of all states if none is named.
+        """
+        explainer = explainer_for(self.method)
+        report = self.report
         if report is None:
-            return before_any_step(method.explainer, self.equation, method.summary, setup.world)
-        if not every and self._explained and self._explained[0] is report and self._explained[1] == about:
-            return self._explained[2]
+            return before_any_step(explainer, self.equation, self.method.summary, self.setup.world)
+        cached = self._cached
+        if not every and cached and cached.report is report and cached.about == about:
+            return cached.explanation
+
         step = Step(self.workspace, report)
-        began, (first, pairs, _) = self.steps - report.move.time - 1, step.recent(VISITS)
-        moves = setup.moves[
-            bisect_left(setup.moves, (began + first, 0)) : bisect_left(setup.moves, (self.steps, 0))
-        ]
-        driven = {
-            at - began for at, action in moves if setup.world.action_of[pairs[at - began - first]] == action
-        }
-        known = bool(setup.action_name(0))
-        found = explain(
-            method.explainer,
+        explanation = explain(
+            explainer,
             self.equation,
             step,
             about=about,
             every=every,
-            driven=driven,
-            actions_known=known,
+            driven_times=self._driven_times(step),
+            actions_known=bool(self.setup.action_name(0)),
         )
-        self._explained = self._explained if every else (report, about, found)
-        return found
+        if not every:
+            self._cached = _CachedExplanation(report, about, explanation)
+        return explanation
+
+    def _driven_times(self, step: Step) -> set[int]:
+        """Return the times, among the episode's latest, at which it took an action that the user drove."""
+        recent = step.recent_moves(MAX_VISITS)
+        first_step = self.steps - len(recent.pairs)
+        moves = self.setup.moves
+        times = set()
+        for driven_step, action in moves[
+            bisect_left(moves, (first_step, 0)) : bisect_left(moves, (self.steps, 0))
+        ]:
+            position = driven_step - first_step
+            if self.setup.world.action_of[recent.pairs[position]] == action:
+                times.add(recent.first_time + position)
+        return times
+
+    # Its estimates.
 
     @property
-    def _entries(self) -> Floats:
-        return self.workspace.sane(self.workspace.values.estimates)
+    def _by_entry(self) -> Floats:
+        return self.workspace.nan_if_diverged(self.workspace.estimates)
 
     @property
     def values(self) -> Floats:
-        """V, or max Q. It is 0 at an end and NaN where it has diverged."""
-        return _read_only(self.workspace.by_state(self._entries))
-
-    @property
-    def true_values(self) -> Floats:
-        """What `values` should become; NaN where there is no finite answer."""
-        return _read_only(self.task.truth.copy())
+        """V, or max Q. It is 0 at a terminal state, and NaN where it has diverged."""
+        return read_only(self.workspace.by_state(self._by_entry))
 
     @property
     def q(self) -> Floats:
-        """A control learner's action values, by pair (see World.state_of); NaN for a masked action."""
-        by_pair = self._entries[self.workspace.values.entries.of_pair]
-        return _read_only(np.where(self.workspace.closed, np.nan, by_pair))
+        """A control learner's action values, by pair (see World.state_of). A masked action's is NaN."""
+        by_pair = self._by_entry[self.workspace.entry_of_pair]
+        return read_only(np.where(self.workspace.masked, np.nan, by_pair))
+
+    @property
+    def weights(self) -> Floats | None:
+        """The weights by feature, with NaN where they have diverged. A table has None."""
+        workspace = self.workspace
+        return read_only(workspace.nan_if_diverged(workspace.weights)) if workspace.basis else None
+
+    @property
+    def traces(self) -> Floats:
+        """Each state's eligibility trace, or the largest of its actions'. A method with none has zeros."""
+        workspace = self.workspace
+        if not workspace.rule.traces:
+            return read_only(np.zeros(len(workspace.world.states)))
+        return read_only(workspace.by_state(workspace.by_entry(workspace.rule.traces(workspace.memory))))
+
+    @property
+    def errors(self) -> Floats:
+        """Each state's latest error, which is δ for a TD method. It is NaN where there has been none."""
+        return read_only(self.workspace.by_state(self.workspace.values.errors))
+
+    @property
+    def targets(self) -> Floats:
+        """Each state's latest target, which is the return for MC. It is NaN where there has been none."""
+        return read_only(self.workspace.by_state(self.workspace.values.targets))
+
+    @property
+    def visits(self) -> Ints:
+        world = self.setup.world
+        return read_only(np.bincount(world.state_of, self.pair_visits, len(world.states)).astype(np.int64))
+
+    @property
+    def pair_visits(self) -> Ints:
+        return read_only(self.workspace.runs.visits.copy())
+
+    def updates_of(self, state: int) -> int:
+        """Return the n of α = 1/n, added up over the state's actions."""
+        return int(self.workspace.values.counts[self.workspace.entries_of(state)].sum())
+
+    def name_of(self, pair: int) -> str:
+        """Return the name of the estimate that a move by this pair visits, such as `V(s2)` or `Q(s2,→)`."""
+        return Names(self.workspace).entry(int(self.workspace.entry_of_pair[pair]))
+
+    def first_entry(self, state: int) -> int:
+        """Return the entry for the state, or for its first action."""
+        return self.workspace.entries_of(state)[0]
+
+    # Its actions.
+
+    @property
+    def epsilon(self) -> float:
+        """A control learner's present chance of exploring."""
+        return self.workspace.runs.agent.epsilon_after(self.episodes)
+
+    @property
+    def behaviour(self) -> Floats:
+        """The probability that its agent takes each pair, given the state."""
+        if not self.method.purpose.chooses_actions:
+            return self.task.behaviour_probabilities
+        workspace = self.workspace
+        return workspace.runs.agent.probabilities(self.setup.world, workspace.action_scores, self.epsilon)
+
+    @property
+    def greedy(self) -> Floats:
+        """The probability that a control learner's greedy policy takes each pair, given the state."""
+        # Values that come from a model differ by rounding where they should tie.
+        tolerance = exact.TIE if self.method.schedule.uses_model else 0.0
+        return exact.greedy(self.setup.world, self.workspace.action_scores, tolerance)
+
+    @property
+    def action_numbers(self) -> ActionNumbers | None:
+        """What to show for each action: its Q, or an actor's probability. Prediction has nothing to show."""
+        if self.method.estimates.are_per_action:
+            return ActionNumbers("q", "Q", "Q of each action", self.q)
+        if self.method.purpose.chooses_actions:
+            return ActionNumbers("policy", "π", "chance of each action", self.behaviour)
+        return None
 
     def open_pairs(self, state: int) -> list[int]:
         """Return the state's pairs, without those that it has seen masked so far."""
         return self.workspace.open_pairs(state)
+
+    # How near it is to the truth.
+
+    @property
+    def true_values(self) -> Floats:
+        """What `values` should become. It is NaN where there is no finite answer, or none is known."""
+        return read_only(self.task.truth.copy())
 
     @property
     def true_q(self) -> Floats:
@@ -122,27 +250,8 @@ class Learner(Timeline):
         return exact.action_values(world, self.task.truth, self.task.gamma)
 
     @property
-    def epsilon(self) -> float:
-        """A control learner's chance of exploring, now."""
-        return epsilon_after(self.workspace.agent.exploration, self.episodes)
-
-    @property
-    def behaviour(self) -> Floats:
-        """By pair: the chance that its agent takes each action."""
-        if not self.method.actor:
-            return self.task.behaviour_probabilities
-        return self.method.actor.chances(self.setup.world, self.workspace.scores, self.epsilon)
-
-    @property
-    def greedy(self) -> Floats:
-        """By pair: the chance that a control learner's greedy policy takes each action."""
-        return exact.greedy(
-            self.setup.world, self.workspace.scores, exact.TIE if self.method.needs_model else 0.0
-        )
-
-    @property
     def diverged(self) -> bool:
-        return bool(np.isnan(self._entries).any())
+        return bool(np.isnan(self._by_entry).any())
 
     @property
     def rms(self) -> float:
@@ -150,183 +259,143 @@ class Learner(Timeline):
         return self.error_of(self.values)
 
     def error_of(self, values: Floats) -> float:
-        """That of any estimates, weighted as its own is."""
-        return self.task.error_of(values, self.workspace.by_visits)
-
-    @property
-    def algorithm(self) -> Algorithm:
-        """Its method, in the form that is compiled for it."""
-        return self.workspace.algorithm
-
-    @property
-    def failure(self) -> Failure | None:
-        """Why a user's function has stopped, if it has by this step."""
-        return self.workspace.caller.failure if self.workspace.caller else None
-
-    @property
-    def corrects(self) -> bool:
-        """Whether it uses ratios to correct for a behaviour policy."""
-        return self.workspace.corrects
-
-    @property
-    def weights(self) -> Floats | None:
-        """By feature, and NaN where they have diverged. A table has None."""
-        return _read_only(self.workspace.sane(self.workspace.weights)) if self.workspace.basis else None
-
-    @property
-    def best_fit(self) -> Fit | None:
-        """The best that its features could do, by the error weighted by visits. None if that is not known."""
-        basis = self.workspace.basis
-        known = basis and limits.can_be_found(self.task, basis, self.setup.max_steps)
-        if not (basis and known):
-            return None
-        return limits.best_fit(self.task, basis).starting_from(self.workspace.first_weights, basis)
-
-    @property
-    def fixed_point(self) -> Fit | None:
-        """Where it settles with its features, if it bootstraps. Unless that is `stable`, it moves away."""
-        return [None, *self.find_fixed_point()][-1]
-
-    def find_fixed_point(self) -> Iterator[Fit | None]:
-        """A slice at a time."""
-        workspace, method = self.workspace, self.method
-        backup = method.backup(workspace.parameters) if method.backup else None
-        if (
-            backup
-            and workspace.basis
-            and limits.can_be_found(self.task, workspace.basis, self.setup.max_steps)
-        ):
-            corrects = workspace.corrects or method.needs_model or not self.task.behaviour
-            for fit in limits.fixed_point(self.task, workspace.basis, backup, corrects):
-                yield fit and fit.starting_from(workspace.first_weights, workspace.basis)
-
-    @property
-    def smaller_steps_would_help(self) -> bool:
-        """Whether a smaller α is known to stop it diverging. In the deadly triad, it only delays that."""
-        if "alpha" not in self.spec.settings:
-            return False
-        is_off_policy = self.corrects or self.method.needs_model
-        if not (self.workspace.basis and self.method.backup and is_off_policy):
-            return True
-        fixed_point = self.fixed_point
-        return fixed_point is not None and fixed_point.stable
+        """Return the RMS error of any estimates, with the states weighted as they are in `rms`."""
+        return self.task.error_of(values, self.workspace.scores_by_visits)
 
     @property
     def cut_episodes(self) -> int:
         """How many of its episodes were cut short."""
-        return int(self.workspace.place["cut_episodes"])
+        return int(self.workspace.progress["cut_episodes"])
 
     @property
     def caveat(self) -> str:
         """Why its estimates will not settle on the true values, if cut episodes bias them."""
         return self.method.caveat(self.cut_episodes, self.episodes)
 
-    @property
-    def traces(self) -> Floats:
-        find, workspace = self.method.traces, self.workspace
-        return _read_only(
-            workspace.by_state(workspace.over_entries(find(workspace.own)))
-            if find
-            else np.zeros(len(workspace.world.states))
-        )
-
-    @property
-    def errors(self) -> Floats:
-        """The latest error (δ, for TD methods), NaN where there has been none."""
-        return _read_only(self.workspace.by_state(self.workspace.values.errors))
-
-    @property
-    def targets(self) -> Floats:
-        """The latest target (the return, for MC), NaN where there has been none."""
-        return _read_only(self.workspace.by_state(self.workspace.values.targets))
-
-    @property
-    def visits(self) -> Ints:
-        world = self.setup.world
-        return _read_only(
-            np.bincount(world.state_of, self.workspace.agent.visits, len(world.states)).astype(np.int64)
-        )
-
     def targets_from(self, state: int) -> Targets:
-        """What it could aim at from there. For a control method, under the policy that it follows."""
-        world, gamma, policy, values = self.setup.world, self.task.gamma, self.behaviour, self.values
-        if self.method.on_pairs:
-            values = np.bincount(world.state_of, policy * self.q, len(values)).astype(np.float64)
+        """Return the targets that it could get from this state, under the policy that it follows."""
+        world = self.setup.world
+        behaviour = self.behaviour
+        values = self.values
+        if self.method.estimates.are_per_action:
+            values = np.bincount(world.state_of, behaviour * self.q, len(values)).astype(np.float64)
         if self.corrects:
-            return Targets(world, self.task.probabilities, gamma, values, state, policy)
-        return Targets(world, policy, gamma, values, state)
+            return Targets(world, self.task.probabilities, self.task.gamma, values, state, behaviour)
+        return Targets(world, behaviour, self.task.gamma, values, state)
 
-    def name_of(self, pair: int) -> str:
-        """`V(s2)` or `Q(s2,→)`: the estimate that a move by this pair is about."""
-        return Names(self.workspace).entry(int(self.workspace.values.entries.of_pair[pair]))
+    # The limits of its features.
 
-    def first_entry(self, state: int) -> int:
-        """What a HeldEpisode calls the state, or its first action."""
-        return self.workspace.entries_of(state)[0]
+    @property
+    def best_fit(self) -> Fit | None:
+        """The best that its features could do, with states weighted by visits. It is None if not known."""
+        basis = self.workspace.basis
+        if not (basis and feature_limits.can_be_found(self.task, basis, self.setup.max_steps)):
+            return None
+        fit = feature_limits.best_fit(self.task, basis)
+        return feature_limits.starting_from(fit, self.workspace.first_weights, basis)
 
-    def updates_of(self, state: int) -> int:
-        """The n of α = 1/n, over all of the state's actions."""
-        return int(self.workspace.values.counts[self.workspace.entries_of(state)].sum())
+    @property
+    def fixed_point(self) -> Fit | None:
+        """Where it settles with its features, if it bootstraps. Unless that is `stable`, it moves away."""
+        return next(filter(None, self.find_fixed_point()), None)
+
+    def find_fixed_point(self) -> Iterator[Fit | None]:
+        """Work out `fixed_point` a slice at a time. It yields None until it yields the answer, if any."""
+        workspace = self.workspace
+        basis = workspace.basis
+        backup = self.method.purpose.backup(workspace.parameters)
+        if not (basis and backup and feature_limits.can_be_found(self.task, basis, self.setup.max_steps)):
+            return
+        learns_target_policy = self.corrects or self.method.schedule.uses_model or not self.task.behaviour
+        for fit in feature_limits.fixed_point(self.task, basis, backup, learns_target_policy):
+            yield feature_limits.starting_from(fit, workspace.first_weights, basis) if fit else None
+
+    @property
+    def smaller_steps_would_help(self) -> bool:
+        """Whether a smaller α is known to stop it diverging. In the deadly triad, it only delays that."""
+        if "alpha" not in self.spec.settings:
+            return False
+        is_off_policy = self.corrects or self.method.schedule.uses_model
+        if not (self.workspace.basis and self.method.purpose.bootstraps_with_features and is_off_policy):
+            return True
+        fixed_point = self.fixed_point
+        return fixed_point is not None and fixed_point.stable
+
+    # Where its agent is.
 
     @property
     def state(self) -> int:
-        """Where the next move starts from."""
-        return int(self.workspace.place["state"])
+        """The state that the next move starts from."""
+        return int(self.workspace.progress["state"])
 
     @property
     def position(self) -> int:
-        """Where the agent is seen: it rests on an end until the next step."""
+        """Where the agent is drawn. It stays on a terminal state until the next step."""
         return self.report.move.landed if self.report else self.state
 
     @property
     def departed(self) -> int:
-        """The state that the last step left; before the first, the one that it will leave."""
+        """The state that the last step left. Before the first step, it is the one that will be left."""
         return int(self.setup.world.state_of[self.report.move.pair]) if self.report else self.state
 
     @property
     def episode(self) -> int:
-        """The number of the episode on view, from 1."""
-        return self.episodes + (1 if self.workspace.place["time"] or not self.steps else 0)
+        """The number of the episode on view, from 1. One that has just ended stays on view."""
+        has_just_ended = self.steps > 0 and self.workspace.progress["time"] == 0
+        return self.episodes if has_just_ended else self.episodes + 1
 
     @property
     def episode_length(self) -> int:
-        """The moves so far of the episode on view."""
+        """How many moves the episode on view has had."""
         return self.report.move.time + 1 if self.report else 0
 
+    # Its curves.
+
     @property
-    def marks(self) -> Rows:
-        """A Mark for each measurement so far."""
-        rows: Rows = self.workspace.history.marks[0, : self.workspace.place["marks"]]
+    def measurements(self) -> Rows:
+        """A Measurement for each point of its curves so far."""
+        rows: Rows = self.workspace.curves.measurements[0, : self.workspace.progress["measurements"]]
         return rows
 
     @property
-    def marked_at(self) -> Floats:
-        return self.marks["steps" if self.by_step else "episodes"].astype(np.float64)
+    def measured_at(self) -> Floats:
+        """The episode or step of each measurement."""
+        return self.measurements["steps" if self.by_step else "episodes"].astype(np.float64)
 
     @property
     def error_curve(self) -> Curve:
         """The RMS error, up to the latest whole episode or step."""
-        x, y, now = self.marked_at, self.marks["error"], self.steps if self.by_step else self.episodes
-        return Curve(x, y) if len(x) and now <= x[-1] else Curve(np.append(x, now), np.append(y, self.rms))
+        x = self.measured_at
+        errors = self.measurements["error"]
+        now = self.steps if self.by_step else self.episodes
+        if len(x) and now <= x[-1]:
+            return Curve(x, errors)
+        return Curve(np.append(x, now), np.append(errors, self.rms))
 
     @property
     def return_curve(self) -> Curve:
-        """The mean return of the latest tenth of the episodes, and at least ten: single ones are noise."""
-        x, total = self.marked_at, self.marks["earned"]
-        since = np.minimum(np.searchsorted(x, np.minimum(0.9 * x, x - 10)), np.arange(len(x)) - 1)[1:]
-        return Curve(x[1:], (total[1:] - total[since]) / (x[1:] - x[since]))
+        """The mean return over the latest tenth of the episodes, or at least the latest ten."""
+        x = self.measured_at
+        total_earned = self.measurements["earned"]
+        window_starts = np.searchsorted(x, np.minimum(0.9 * x, x - 10))
+        previous = np.arange(len(x)) - 1
+        since = np.minimum(window_starts, previous)[1:]
+        return Curve(x[1:], (total_earned[1:] - total_earned[since]) / (x[1:] - x[since]))
 
     def history_of(self, state: int) -> Curve:
-        """The state's estimate at each mark, and now."""
-        x, workspace = self.marked_at, self.workspace
-        snapshots, entries = workspace.history.snapshots[: len(x)], workspace.entries_of(state)
+        """Return the state's estimate at each measurement, and now."""
+        workspace = self.workspace
+        x = self.measured_at
+        snapshots: NDArray[Any] = workspace.curves.snapshots[: len(x)]
         if workspace.basis:
-            features, amounts = workspace.basis.of(state)
-            with np.errstate(all="ignore"):
-                past = (snapshots[:, features] @ amounts)[:, None]
+            features, amounts = workspace.basis.features_of(state)
+            with np.errstate(all="ignore"):  # Weights may have overflowed.
+                estimates = (snapshots[:, features] @ amounts)[:, None]
         else:
-            past = snapshots[:, entries].astype(np.float64)
-        under_way = self.episode > self.episodes and self.steps > 0
-        now = self.steps if self.by_step else self.episodes + (0.5 if under_way else 0.0)
-        y = np.append(workspace.sane(past).max(axis=1, initial=-math.inf), self.values[state])
-        return Curve(np.append(x, now), y)
+            estimates = snapshots[:, workspace.entries_of(state)].astype(np.float64)
+        past = workspace.nan_if_diverged(estimates).max(axis=1, initial=-math.inf)
+
+        now: float = self.steps if self.by_step else self.episodes
+        if not self.by_step and workspace.progress["time"] > 0:
+            now += 0.5  # An episode that is under way is drawn halfway to the next.
+        return Curve(np.append(x, now), np.append(past, self.values[state]))

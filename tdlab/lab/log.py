@@ -17,7 +17,7 @@ from tdlab.errors import InputError
 from tdlab.explain.building import ORIGINS
 from tdlab.files import as_text, csv_file
 from tdlab.lab.learner import Learner
-from tdlab.learning.records import MOVE, NO_ENTRY, UPDATE, Kind, Rows
+from tdlab.learning.records import MOVE, NO_ENTRY, UPDATE, Rows, UpdateKind
 
 MAX_LOGGED_STEPS = 10_000_000  # gigabytes already
 BATCH = 2000  # rows between chances to stop
@@ -50,10 +50,13 @@ class _Table:
     def __init__(self, panel: int, learner: Learner) -> None:
         self._panel, self._learner, world = panel, learner, learner.setup.world
         self._states, self._actions = Names(world.states), Names(world.actions)
-        self._method, self._kinds = Names([learner.method.name]), Names([ORIGINS[kind] for kind in Kind])
+        self._method, self._kinds = (
+            Names([learner.method.name]),
+            Names([ORIGINS[kind] for kind in UpdateKind]),
+        )
         self._driven = np.array(learner.setup.moves, np.int64).reshape(-1, 2) @ [len(world.actions), 1]
-        states = world.state_of if learner.method.on_pairs else np.arange(len(world.states))
-        actions = world.action_of if learner.method.on_pairs else np.full(len(states), BLANK)
+        states = world.state_of if learner.method.estimates.are_per_action else np.arange(len(world.states))
+        actions = world.action_of if learner.method.estimates.are_per_action else np.full(len(states), BLANK)
         self._state_of, self._action_of = np.append(states, BLANK), np.append(actions, BLANK)  # by entry
 
     def batches(self) -> Iterator[Columns]:
@@ -89,9 +92,11 @@ class _Table:
             "alpha": updates["alpha"],
             "trace": updates["share"],
             "new": updates["new"],
-            "bootstrap_state": Named(self._states, self._state_of[updates["borrowed"]]),
-            "bootstrap_action": Named(self._actions, self._action_of[updates["borrowed"]]),
-            "bootstrap_value": np.where(updates["borrowed"] == NO_ENTRY, np.nan, updates["borrowed_value"]),
+            "bootstrap_state": Named(self._states, self._state_of[updates["bootstrap_entry"]]),
+            "bootstrap_action": Named(self._actions, self._action_of[updates["bootstrap_entry"]]),
+            "bootstrap_value": np.where(
+                updates["bootstrap_entry"] == NO_ENTRY, np.nan, updates["bootstrap_value"]
+            ),
             "kind": Named(self._kinds, updates["kind"]),
             "ratio": updates["ratio"],
         }
@@ -111,7 +116,7 @@ def _no_update() -> Rows:
 def _tables(learners: Sequence[Learner]) -> list[_Table]:
     if max(learner.steps for learner in learners) > MAX_LOGGED_STEPS:
         raise InputError(f"A log holds up to {MAX_LOGGED_STEPS:,} steps. Jump to an earlier one first.")
-    return [_Table(panel, learner.twin()) for panel, learner in enumerate(learners, 1)]
+    return [_Table(panel, learner.copy()) for panel, learner in enumerate(learners, 1)]
 
 
 def log_columns(learners: Sequence[Learner]) -> dict[str, NDArray[Any]]:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from tdlab.envs.recording import Recording
 from tdlab.errors import InputError, quote
+from tdlab.lab.spec import Spec
 from tdlab.learning.policies import read_policy
 from tdlab.learning.task import Task
-from tdlab.methods import METHODS, Spec
+from tdlab.methods import METHODS
 
 
 def check_behaviour(task: Task, specs: Sequence[Spec], recording: Recording | None) -> None:
@@ -14,11 +15,11 @@ def check_behaviour(task: Task, specs: Sequence[Spec], recording: Recording | No
     assert task.policy and task.behaviour
     is_usual = bool(usual) and task.behaviour == read_policy(world, usual)
     for method in (spec.method for spec in specs if not spec.ratio):
-        if method.control and not is_usual:
+        if method.purpose.chooses_actions and not is_usual:
             raise InputError(
                 f"{method.name} chooses its own actions, so it cannot follow a behaviour policy."
             )
-        if not (method.control or method.needs_model):
+        if not (method.purpose.chooses_actions or method.schedule.uses_model):
             able = ", ".join(name for name, other in METHODS.items() if other.takes("ratio"))
             raise InputError(
                 f"{method.name} cannot correct for a behaviour policy. Use {able}, or the behaviour none."

@@ -9,14 +9,11 @@ from functools import lru_cache
 
 import numpy as np
 
+from tdlab import exact
 from tdlab.envs.world import Floats
 from tdlab.lab.learner import Learner
-from tdlab.learning import exact
+from tdlab.lab.spec import Spec
 from tdlab.learning.task import Task
-from tdlab.methods import METHODS, Spec
-
-EPSILON_GREEDY_METHODS = ("mc-control", "sarsa", "expected-sarsa", "nstep-sarsa", "sarsa-lambda")
-SOFTMAX_METHOD = "actor-critic"
 
 
 def learns_exploring_policy(spec: Spec) -> bool:
@@ -24,10 +21,7 @@ def learns_exploring_policy(spec: Spec) -> bool:
 
     Nothing is known of what a user's own method learns, so it does not count.
     """
-    name = spec.method.name
-    if spec.method is not METHODS.get(name):
-        return False
-    return name == SOFTMAX_METHOD or (name in EPSILON_GREEDY_METHODS and spec.settings["epsilon"] != 0)
+    return spec.method.purpose.learns_exploring_policy and spec.settings.get("epsilon") != 0
 
 
 def scoring_note(specs: Iterable[Spec], measure: str = "RMS") -> str:
@@ -68,7 +62,7 @@ def on_policy_values(learner: Learner) -> Floats | None:
     task = learner.task
     if not (task.world.has_model and learns_exploring_policy(learner.spec)):
         return None
-    if learner.method.name == SOFTMAX_METHOD:
+    if not learner.method.takes("epsilon"):  # An actor explores by its own policy.
         return exact.evaluate(task.world, learner.behaviour, task.gamma)
     return best_epsilon_greedy_values(task, learner.epsilon)
 

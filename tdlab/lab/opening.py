@@ -27,15 +27,15 @@ from tdlab.errors import InputError, expect, unknown
 from tdlab.files import read_text, reading
 from tdlab.lab.saving import FORMAT_KEY, read_lab
 from tdlab.lab.setup import Setup, make_setup
+from tdlab.lab.spec import MethodArgument, Spec
 from tdlab.learning.first_estimates import read_init
-from tdlab.methods import Named, Spec
 
 SETTINGS = ("policy", "behaviour", "gamma", "alpha", "seed", "init", "max_steps", "weighting")
 
 
 def open_setup(
     world: object = None,
-    methods: Named | Sequence[Named] | None = None,
+    methods: MethodArgument | Sequence[MethodArgument] | None = None,
     options: Mapping[str, object] | None = None,
     *,
     episodes_file: str | Path | None = None,
@@ -129,7 +129,9 @@ def _alone(written: Written, path: Path, hints: Hints, init: object) -> Recordin
     return replace(record(written, world), source=str(path), columns=hints.columns)
 
 
-def _overridden(saved: Setup, methods: Sequence[Named], given: dict[str, Any], may_run: bool) -> Setup:
+def _overridden(
+    saved: Setup, methods: Sequence[MethodArgument], given: dict[str, Any], may_run: bool
+) -> Setup:
     own: dict[str, Any] = {
         name: getattr(saved, name) for name in ("gamma", "seed", "init", "max_steps", "weighting")
     }

@@ -18,10 +18,10 @@ from tdlab.errors import InputError, quote, unknown
 from tdlab.files import write_text
 from tdlab.lab import format1
 from tdlab.lab.setup import ON_POLICY, SHARED, STEPS, Change, Setup, make_setup
+from tdlab.lab.spec import read_spec
 from tdlab.lab.step_sizes import method_text
 from tdlab.learning.first_estimates import read_init
 from tdlab.learning.policies import read_policy
-from tdlab.methods import read_spec
 from tdlab.options import spell
 
 FORMAT = 2
@@ -86,7 +86,7 @@ def lab_data(setup: Setup, step: int) -> dict[str, Any]:
         ),
         moves=tuple(SavedMove(after_step=step, action=world.actions[action]) for step, action in setup.moves),
         options={key: str(value) for key, value in (world.options or {}).items()},
-        code={spec.method.name: spec.method.function.text for spec in setup.specs if spec.method.function},
+        code={method.name: method.function.text for method in setup.user_methods},
         world=world.description,  # type: ignore[arg-type]
         episodes=setup.recording.as_csv() if setup.recording else "",
         end={},
@@ -101,12 +101,11 @@ def lab_text(setup: Setup, step: int) -> str:
 def save_lab(setup: Setup, step: int, path: Path) -> None:
     if isinstance(known := setup.world.description, Unmodelled) and "(object " in known.environment:
         raise InputError("A live environment that was given as an object cannot be saved. Open it by its id.")
-    for method in (
-        spec.method for spec in setup.specs if spec.method.function and not spec.method.function.text
-    ):
-        raise InputError(
-            f"The function {method.name} cannot be saved in a lab. Put it in a file, and name that."
-        )
+    for method in setup.user_methods:
+        if not method.has_file:
+            raise InputError(
+                f"The function {method.name} cannot be saved in a lab. Put it in a file, and name that."
+            )
     text = lab_text(setup, step)
     check_toml_size(text)  # never write what could not be opened
     write_text(path, text)
@@ -136,7 +135,7 @@ def read_lab(data: dict[str, Any], allow_import: bool = False, as_saved: bool = 
     world.options = _options_if_built_in(world, saved.options)
     setup = make_setup(
         world,
-        [read_spec(name, None, world, allow_import, saved.code) for name in saved.methods],
+        [read_spec(name, {}, world, allow_import, saved.code) for name in saved.methods],
         policy=saved.policy,
         behaviour=saved.behaviour,
         weighting=saved.weighting,

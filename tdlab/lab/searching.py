@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from tdlab.envs.world import TERMINAL, Ints, World
-from tdlab.explain.building import past_working
+from tdlab.explain.building import work_out_past_update
 from tdlab.explain.explanation import Explanation, Working
-from tdlab.explain.step import Names
+from tdlab.explain.families import explainer_for
+from tdlab.explain.names import Names
+from tdlab.lab.held_episode import HeldEpisode
 from tdlab.lab.learner import Curve, Learner
-from tdlab.lab.timeline import EVERYTHING
-from tdlab.learning.records import UPDATE, Kind, Move, Rows, as_move, as_update
-from tdlab.learning.views import HeldEpisode
+from tdlab.lab.timeline import ALL_ENTRIES, NO_ENTRIES
+from tdlab.learning.records import UPDATE, Move, Rows, UpdateKind, as_move, as_update
 
 HELD_MOVES = 1024  # of a longer episode, the forward view shows the latest
 HORIZON = 20_000_000  # steps to look ahead
@@ -21,10 +22,10 @@ HORIZON = 20_000_000  # steps to look ahead
 def latest_updates(learner: Learner, state: int, most: int) -> Iterator[list[Working]]:
     """Up to `most` updates of a state, newest first. Each list that it yields has all found so far."""
     found: list[Working] = []
-    past, stop, span = learner.twin(), learner.steps, 4 * most
+    past, stop, span = learner.copy(), learner.steps, 4 * most
     entries, world = learner.workspace.entries_of(state), learner.setup.world
     while entries and stop > 0 and len(found) < most:
-        by_visits = not (learner.method.needs_model or learner.workspace.basis)
+        by_visits = not (learner.method.schedule.uses_model or learner.workspace.basis)
         if by_visits and not past.visits[world.alias == world.alias[state]].any():
             break  # nothing can have updated it before its first visit
         start, rows = max(stop - span, 0), np.zeros(0, UPDATE)
@@ -41,12 +42,17 @@ def latest_updates(learner: Learner, state: int, most: int) -> Iterator[list[Wor
 def _worked(learner: Learner, row: np.void) -> Working:
     update = as_update(row)
     spec = next(phase.spec for phase in reversed(learner.phases) if phase.step < update.step)
-    return past_working(spec.method.explainer, learner.workspace, update, spec.tuning(1.0).parameters)
+    return work_out_past_update(
+        explainer_for(spec.method),
+        learner.workspace,
+        update,
+        spec.tuning(1.0, learner.workspace.is_off_policy).settings,
+    )
 
 
 def explained_at(learner: Learner, step: int, state: int) -> Iterator[Explanation | None]:
     """What an earlier step did to a state."""
-    past = learner.twin()
+    past = learner.copy()
     while not past.seek_briefly(step):
         yield None
     yield past.explain(state, every=True)
@@ -57,7 +63,7 @@ def trace_history(learner: Learner, state: int, span: int) -> Iterator[Curve | N
     start = max(learner.steps - span, 0)
     traces = np.zeros(learner.steps - start + 1)
     for _, updates in learner.replay(max(start - 1, 0), learner.steps, learner.workspace.entries_of(state)):
-        lit = updates[updates["kind"] == Kind.BY_TRACE]
+        lit = updates[updates["kind"] == UpdateKind.BY_TRACE]
         np.maximum.at(traces, lit["step"] - start, lit["share"])
         yield None
     yield Curve(np.arange(start, learner.steps + 1, dtype=np.float64), traces)
@@ -66,9 +72,9 @@ def trace_history(learner: Learner, state: int, span: int) -> Iterator[Curve | N
 def held_episode(learner: Learner, lam: float) -> Iterator[HeldEpisode | None]:
     """The episode on view, with the values that the learner had as it began."""
     assert learner.report
-    workspace, move, past = learner.workspace, learner.report.move, learner.twin()
-    first, pairs, rewards = workspace.recent(learner.episode_length, HELD_MOVES)
-    entries, names = workspace.values.entries.of_pair[pairs].astype(np.int64), Names(workspace)
+    workspace, move, past = learner.workspace, learner.report.move, learner.copy()
+    first, pairs, rewards = workspace.recent_moves(learner.episode_length, HELD_MOVES)
+    entries, names = workspace.entry_of_pair[pairs].astype(np.int64), Names(workspace)
     while not past.seek_briefly(learner.steps - len(pairs)):
         yield None
     ended = move.ending == TERMINAL
@@ -105,7 +111,9 @@ def visit_event(state: int) -> Event:
 
 def error_event(size: float) -> Event:
     def steps(_: Rows, updates: Rows) -> Ints:
-        found: Ints = updates["step"][(np.abs(updates["error"]) >= size) & (updates["kind"] != Kind.SKIPPED)]
+        found: Ints = updates["step"][
+            (np.abs(updates["error"]) >= size) & (updates["kind"] != UpdateKind.SKIPPED)
+        ]
         return found
 
     return Event(steps, needs_updates=True)
@@ -113,9 +121,9 @@ def error_event(size: float) -> Event:
 
 def next_event(learner: Learner, event: Event) -> Iterator[tuple[int, bool]]:
     """The step that the search has reached, and whether the event is there."""
-    here, nothing = learner.steps, range(EVERYTHING.stop, EVERYTHING.stop)
+    here, nothing = learner.steps, NO_ENTRIES
     for moves, updates in learner.replay(
-        here, here + HORIZON, EVERYTHING if event.needs_updates else nothing
+        here, here + HORIZON, ALL_ENTRIES if event.needs_updates else nothing
     ):
         hits = event.steps(moves, updates)
         yield (int(hits[0]), True) if len(hits) else (int(moves["step"][-1]) if len(moves) else here, False)

@@ -3,24 +3,29 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from tdlab.envs.description import Unmodelled
 from tdlab.envs.loading import load_world
 from tdlab.envs.recording import Recording
-from tdlab.envs.world import World
+from tdlab.envs.world import Floats, World
 from tdlab.errors import EndlessError, InputError, quote
 from tdlab.lab.off_policy import check_behaviour
+from tdlab.lab.spec import MethodArgument, Spec, read_spec
 from tdlab.lab.step_sizes import as_a_suggestion, with_default_step_sizes
-from tdlab.learning.algorithm import Algorithm
-from tdlab.learning.dynamics import dynamics_of
 from tdlab.learning.first_estimates import FirstEstimates, place_of, read_init
+from tdlab.learning.live_feed import LiveFeed
+from tdlab.learning.method import Algorithm
+from tdlab.learning.observations import observations_of
+from tdlab.learning.parameters import ALPHA, FEATURES
 from tdlab.learning.policies import Policy, read_policy
+from tdlab.learning.recorded_feed import RecordedFeed
 from tdlab.learning.task import Task, task_for
-from tdlab.learning.workspace import Workspace
-from tdlab.methods import ALPHA, FEATURES, Named, Spec, read_spec
+from tdlab.learning.workspace import Feed, Measuring, Workspace
 from tdlab.options import Option, Value
+from tdlab.user_methods.method import UserMethod
 
 LAST_STEP = 10**12
 GAMMA = Option("gamma", 1.0, "discount: what a reward one step later is worth", 0, 1, symbol="γ")
@@ -73,17 +78,21 @@ class Setup:
 
     @property
     def any_control(self) -> bool:
-        return any(spec.method.control for spec in self.specs)
+        return any(spec.method.purpose.chooses_actions for spec in self.specs)
 
     @property
     def all_control(self) -> bool:
         """If so, no learner follows the policy."""
-        return all(spec.method.control for spec in self.specs)
+        return all(spec.method.purpose.chooses_actions for spec in self.specs)
+
+    @property
+    def user_methods(self) -> list[UserMethod]:
+        return [spec.method for spec in self.specs if isinstance(spec.method, UserMethod)]
 
     @property
     def runs_python(self) -> bool:
         """Whether a method is the user's own, which threads would only slow down."""
-        return any(spec.method.function for spec in self.specs)
+        return bool(self.user_methods)
 
     @property
     def last_step(self) -> int:
@@ -101,7 +110,11 @@ class Setup:
     def check(self) -> None:
         recording, acting = (
             self.recording,
-            [spec.method for spec in self.specs if spec.method.control and not spec.method.needs_model],
+            [
+                spec.method
+                for spec in self.specs
+                if spec.method.purpose.chooses_actions and not spec.method.schedule.uses_model
+            ],
         )
         if recording and acting and not (recording.has_actions and len(self.world.actions) > 1):
             raise InputError(
@@ -129,56 +142,73 @@ class Setup:
     def task(self, spec: Spec | None = None) -> Task:
         """What a learner has to learn, before any change."""
         return task_for(
-            self.world, None if spec and spec.method.control else self.policy, self.gamma, self.behaviour
+            self.world,
+            None if spec and spec.method.purpose.chooses_actions else self.policy,
+            self.gamma,
+            self.behaviour,
         )
 
+    def is_off_policy(self, index: int) -> bool:
+        """Return whether this learner may need importance-sampling ratios, at any step."""
+        has_behaviour = self.behaviour or any(change.name == "behaviour" for change in self.changes)
+        return bool(has_behaviour and self.specs[index].ratio)
+
     def algorithm(self, index: int) -> Algorithm:
-        """A learner's method, in the form that its whole history needs."""
+        """Return the algorithm that this learner starts with."""
         spec = self.specs[index]
-        if spec.method.runs_as:
-            return spec.method.runs_as
-        if spec.features != "table":
-            return spec.method.in_form("features")
-        off_policy = self.behaviour or any(change.name == "behaviour" for change in self.changes)
-        return spec.method.in_form("ratios" if off_policy and spec.ratio else "")
+        is_off_policy = self.is_off_policy(index)
+        rule = spec.tuning(self.gamma, is_off_policy).rule
+        return spec.method.algorithm(rule, spec.features != "table", is_off_policy)
 
     @property
     def algorithms(self) -> list[Algorithm]:
         return [self.algorithm(index) for index in range(len(self.specs))]
 
-    def workspace(self, index: int, spec: Spec, task: Task, **rest: Any) -> Workspace:
-        """For learner `index`, at the outset. `spec` and `task` may differ from its own in their numbers."""
-        world, method, basis = self.world, spec.method, spec.basis(self.world)
-        dynamics = dynamics_of(world, not method.needs_model)
-        true = (
-            task if task.policy or self.init.rest != "true" else task_for(world, self.init_policy, task.gamma)
-        )
-        first = self.init.of_entries(
-            true, dynamics.actions if method.on_pairs else dynamics.states, method.on_pairs
-        )
-        if spec.features == "own" and world.description.weights and self.init == read_init(world):
-            first = np.array(world.description.weights)
-        elif basis:
-            first = basis.weights_for(first[dynamics.states.first])
-        elif method.function and not method.on_pairs:  # it is promised zeros at the ends
-            first[~world.nonterminal] = 0.0
+    def workspace(self, index: int, spec: Spec, task: Task, measuring: Measuring | None = None) -> Workspace:
+        """Return a new workspace for learner `index`. A sweep passes its own `spec` or `task`."""
+        is_off_policy = self.is_off_policy(index)
         return Workspace(
-            self.algorithm(index),
+            spec.method,
             task,
-            spec.tuning(task.gamma),
+            spec.tuning(task.gamma, is_off_policy),
             seed=self.seed,
-            init=first,
-            basis=basis,
-            function=method.function,
-            by_visits=self.weighting == "visits",
+            first_weights=self._first_weights(spec, task),
+            basis=spec.basis(self.world),
+            is_off_policy=is_off_policy,
+            scores_by_visits=self.weighting == "visits",
             max_steps=self.max_steps,
-            recording=self.recording,
-            **rest,
+            feed=self._new_feed(),
+            measuring=measuring,
         )
+
+    def _first_weights(self, spec: Spec, task: Task) -> Floats:
+        """Return the weights that a learner starts from, which for a table are its first estimates."""
+        world = self.world
+        method = spec.method
+        if spec.features == "own" and world.description.weights and self.init == read_init(world):
+            return np.array(world.description.weights)
+
+        if task.policy is None and self.init.rest == "true":
+            task = task_for(world, self.init_policy, task.gamma)
+        observations = observations_of(world, sees_real_states=method.schedule.uses_model)
+        estimates = self.init.of_entries(task, method.estimates, observations)
+        if basis := spec.basis(world):
+            return basis.weights_for(estimates[observations.state])
+        if not (method.is_built_in or method.estimates.are_per_action):
+            estimates[~world.nonterminal] = 0.0  # A user's function is promised zeros at terminal states.
+        return estimates
+
+    def _new_feed(self) -> Feed | None:
+        """Return the source of experience, if that is not the world's table."""
+        if self.recording:
+            return RecordedFeed(self.recording)
+        if isinstance(self.world.description, Unmodelled):
+            return LiveFeed(self.world, self.world.description)
+        return None
 
     def check_init_is_used(self) -> None:
         pairs = [name for name, _ in self.init.named if place_of(self.world, name)[1] is not None]
-        if pairs and not any(spec.method.on_pairs for spec in self.specs):
+        if pairs and not any(spec.method.estimates.are_per_action for spec in self.specs):
             raise InputError(
                 f"init gives {quote(pairs[0])} a value, but no method here learns about actions."
             )
@@ -203,7 +233,9 @@ class Setup:
         for change in (None, *self.changes):
             setup = setup._with(change) if change else setup
             spec, step = setup.specs[learner], change.step if change else 0
-            policy, behaviour = (None, None) if spec.method.control else (setup.policy, setup.behaviour)
+            policy, behaviour = (
+                (None, None) if spec.method.purpose.chooses_actions else (setup.policy, setup.behaviour)
+            )
             phases[step] = Phase(step, policy, setup.gamma, spec, behaviour)
         found = list(phases.values())
         return tuple(phase for i, phase in enumerate(found) if i == 0 or phase[1:] != found[i - 1][1:])
@@ -278,7 +310,7 @@ def read_behaviour(world: World, text: str) -> Policy | None:
 
 def make_setup(
     world: str | Path | World = "gridworld",
-    methods: str | Sequence[Named] | None = None,
+    methods: str | Sequence[MethodArgument] | None = None,
     *,
     options: Mapping[str, object] | None = None,
     policy: str | None = None,
@@ -326,7 +358,9 @@ def check_episodes_end(setup: Setup, spec: Spec, step: int = 0) -> None:
     trap = now.task(spec).trap
     if trap is not None and not (setup.max_steps or setup.recording):
         who = (
-            "the agent" if spec.method.control else f"the policy {quote((now.behaviour or now.policy).name)}"
+            "the agent"
+            if spec.method.purpose.chooses_actions
+            else f"the policy {quote((now.behaviour or now.policy).name)}"
         )
         raise EndlessError(
             f"An episode may never finish: from {now.world.label(trap)}, {who} cannot reach an end."

@@ -8,9 +8,11 @@ from dataclasses import replace
 
 from tdlab.envs.world import World
 from tdlab.errors import InputError
-from tdlab.learning.features import Basis
-from tdlab.methods import ALPHA, FILE, Spec, read_spec
+from tdlab.lab.spec import Spec, read_spec
+from tdlab.learning.basis import Basis
+from tdlab.learning.parameters import ALPHA
 from tdlab.options import Option, Value
+from tdlab.user_methods.loading import METHOD_FILE
 
 STEP_SIZES = ("alpha", "beta")
 
@@ -84,7 +86,10 @@ def _suggested(option: Option, spec: Spec, world: World) -> Value | None:
 
 
 def _learn_alike(one: Spec, other: Spec) -> bool:
-    kinds = [(m.on_pairs, m.control, m.needs_model) for m in (one.method, other.method)]
+    kinds = [
+        (m.estimates.are_per_action, m.purpose.chooses_actions, m.schedule.uses_model)
+        for m in (one.method, other.method)
+    ]
     return kinds[0] == kinds[1]
 
 
@@ -92,7 +97,7 @@ def _suggested_methods(world: World) -> list[Spec]:
     """Return the built-in methods that the world lists. A file that it lists is never run for this."""
     specs = []
     for text in world.description.methods:
-        if FILE.fullmatch(text):
+        if METHOD_FILE.fullmatch(text):
             continue
         try:
             specs.append(read_spec(text, world=world))

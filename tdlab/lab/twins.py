@@ -7,7 +7,7 @@ import numpy as np
 
 from tdlab.envs.world import Flags, Floats
 from tdlab.lab.learner import Learner
-from tdlab.methods import Spec
+from tdlab.lab.spec import Spec
 
 HORIZON = 200_000  # steps to look through, unless the lab is further on
 ONE_BY_ONE = 2000  # after these, a difference that has gone again within a stride is missed
@@ -16,11 +16,14 @@ ONE_BY_ONE = 2000  # after these, a difference that has gone again within a stri
 def twin_of(specs: Sequence[Spec], index: int) -> int | None:
     """The next built-in panel that learns the same kind of table, if this one is the user's own."""
     own = specs[index].method
-    if not own.function:
+    if own.is_built_in:
         return None
     for other in chain(range(index + 1, len(specs)), range(index)):
         method = specs[other].method
-        if not method.function and (method.on_pairs, method.control) == (own.on_pairs, own.control):
+        if method.is_built_in and (method.estimates.are_per_action, method.purpose.chooses_actions) == (
+            own.estimates.are_per_action,
+            own.purpose.chooses_actions,
+        ):
             return other
     return None
 
@@ -38,7 +41,7 @@ def differing_pairs(own: Learner, twin: Learner) -> Flags:
 
 def first_parting(own: Learner, twin: Learner) -> Iterator[tuple[int, bool]]:
     """The step that the search has reached, and whether they part there."""
-    pair, last = (own.twin(), twin.twin()), min(max(HORIZON, own.steps), own.setup.last_step)
+    pair, last = (own.copy(), twin.copy()), min(max(HORIZON, own.steps), own.setup.last_step)
     step = agreed = 0
     stride = 1
     while step < last:

@@ -1,1 +1,1 @@
-"""The loop that feeds a method, the steps that rules are made of, policies, and the exact answers."""
+"""What methods are written with: value functions, traces, episodes, agents and the loop."""

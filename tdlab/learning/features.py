@@ -1,177 +1,52 @@
-"""Features: x(s) for each state, so that V(s) = x(s)·w. A table is the case where x is one-hot."""
+"""Features in the form that the loop reads: x(s) for each state, so that V(s) = x(s)·w."""
 
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from tdlab.envs.world import Floats, Ints, World
-from tdlab.errors import InputError
-from tdlab.learning.chance import Index
-from tdlab.learning.compilable import compilable
-
-MAX_ACTIVE = 2_000_000  # features that are not 0, over all the states
-MAX_WEIGHTS = 40_000
+from tdlab.compilable import compilable, signed
+from tdlab.envs.world import Floats
+from tdlab.learning.alias_tables import Indices
+from tdlab.learning.arrays import read_only
 
 
+@compilable
 class Features(NamedTuple):
-    """As the loop takes them. Those that are not 0 are listed, state after state."""
+    """A sparse matrix with a row x(s) for each entry. Only the features that are not 0 are listed."""
 
-    first: Index  # by state: where its part of the list begins
-    feature: Index
-    amount: Floats
-    weights: Floats
-    counts: Ints  # by feature: the n of α = 1/n
-
-
-@compilable
-def dot(x: Features | None, vector: Floats, entry: int) -> float:
-    """x(entry)·vector. With None for x, it is a table."""
-    if x is None:
-        return float(vector[entry])
-    total = 0.0
-    for k in range(x.first[entry], x.first[entry + 1]):
-        total += x.amount[k] * vector[x.feature[k]]
-    return total
-
-
-@compilable
-def add(x: Features | None, vector: Floats, entry: int, amount: float) -> None:
-    """vector ← vector + amount × x(entry)"""
-    if x is None:
-        vector[entry] += amount
-    else:
-        for k in range(x.first[entry], x.first[entry + 1]):
-            vector[x.feature[k]] += amount * x.amount[k]
-
-
-@compilable
-def overlap(x: Features, entry: int, other: int) -> float:
-    """x(entry)·x(other): how much of an update of the one reaches the other."""
-    total, j = 0.0, int(x.first[other])
-    for k in range(x.first[entry], x.first[entry + 1]):
-        while j < x.first[other + 1] and x.feature[j] < x.feature[k]:
-            j += 1
-        if j < x.first[other + 1] and x.feature[j] == x.feature[k]:
-            total += x.amount[k] * x.amount[j]
-    return total
-
-
-@dataclass(frozen=True, eq=False)
-class Basis:
-    """The features of every state, as a sparse matrix. It is ordered by state, and then by feature."""
-
-    states: int
-    size: int
-    state: Ints
-    index: Ints
+    row_starts: Indices  # by entry: where its row begins in the two lists below
+    feature: Indices  # in ascending order within a row
     amount: Floats
 
-    @cached_property
-    def _lists(self) -> tuple[Index, Index]:
-        first = np.searchsorted(self.state, np.arange(self.states + 1))
-        return first.astype(np.uint32), self.index.astype(np.uint32)
+    def row(self, entry: int) -> range:
+        """Return the positions of an entry's features in `feature` and `amount`."""
+        return range(signed(self.row_starts[entry]), signed(self.row_starts[entry + 1]))
 
-    def with_weights(self, weights: Floats, counts: Ints) -> Features:
-        return Features(*self._lists, self.amount, weights, counts)
+    def only_feature(self, entry: int) -> int:
+        """Return the feature of an entry that has only one, as in a group, or -1 if it has none."""
+        if self.row_starts[entry] == self.row_starts[entry + 1]:
+            return -1
+        return signed(self.feature[self.row_starts[entry]])
 
-    @cached_property
-    def is_grouping(self) -> bool:
-        """Whether no state has more than one feature."""
-        return bool(np.diff(self._lists[0]).max() <= 1)
+    def dot(self, entry: int, vector: Floats) -> float:
+        """Return x(entry)·vector."""
+        total = 0.0
+        for position in self.row(entry):
+            total += self.amount[position] * vector[self.feature[position]]
+        return float(total)
 
-    def of(self, state: int) -> tuple[Ints, Floats]:
-        """Its features that are not 0, and their amounts."""
-        own = slice(*self._lists[0][state : state + 2])
-        return self.index[own], self.amount[own]
-
-    def overlap(self, state: int, other: int) -> float:
-        """x(s)·x(s′)"""
-        (index, amount), x = self.of(state), np.zeros(self.size)
-        x[index] = amount
-        index, amount = self.of(other)
-        return float(x[index] @ amount)
-
-    def values(self, weights: Floats) -> Floats:
-        """x(s)·w, by state."""
-        with np.errstate(all="ignore"):  # weights may have overflowed
-            return np.bincount(self.state, self.amount * weights[self.index], self.states).astype(np.float64)
-
-    def squared_lengths(self) -> Floats:
-        """Return x(s)·x(s) for each state that has a feature, or a single 0 if none has."""
-        lengths = np.bincount(self.state, self.amount**2, self.states).astype(np.float64)
-        return lengths[lengths > 0] if lengths.any() else np.zeros(1)
-
-    def dense(self) -> Floats:
-        matrix = np.zeros((self.states, self.size))
-        matrix[self.state, self.index] = self.amount
-        return matrix
-
-    def weights_for(self, values: Floats) -> Floats:
-        """The smallest weights whose estimates are nearest to these."""
-        wanted = values[self.state]
-        if not wanted.any():
-            return np.zeros(self.size)
-        if self.is_grouping:
-            total, norm = (np.bincount(self.index, self.amount * y, self.size) for y in (wanted, self.amount))
-            return np.divide(total, norm, out=np.zeros(self.size), where=norm > 0)
-        from scipy import sparse
-        from scipy.sparse.linalg import lsqr
-
-        matrix = sparse.csr_array((self.amount, (self.state, self.index)), shape=(self.states, self.size))
-        weights: Floats = lsqr(matrix, values, atol=1e-14, btol=1e-14, iter_lim=500)[0].round(10) + 0.0
-        return weights
+    def overlap(self, entry: int, other: int) -> float:
+        """Return x(entry)·x(other), which is how much of an update of the one reaches the other."""
+        total = 0.0
+        other_position = signed(self.row_starts[other])
+        other_stop = signed(self.row_starts[other + 1])
+        for position in self.row(entry):
+            while other_position < other_stop and self.feature[other_position] < self.feature[position]:
+                other_position += 1
+            if other_position < other_stop and self.feature[other_position] == self.feature[position]:
+                total += self.amount[position] * self.amount[other_position]
+        return total
 
 
-@lru_cache(maxsize=8)
-def basis_of(world: World, kind: str, count: int = 0, tilings: int = 1) -> Basis:
-    """On a map `count` is for each side, and each page has features of its own."""
-    live = np.flatnonzero(world.nonterminal)
-    if kind == "own":
-        vectors = world.features
-        if vectors is None:
-            raise InputError(f"{world.name} has no features of its own. Use groups, tiles or fourier.")
-        rows, index = np.nonzero(vectors[world.alias[live]])
-        amount = vectors[world.alias[live][rows], index]
-        return Basis(len(world.states), vectors.shape[1], live[rows], index, amount)
-    page, place, sides = _coordinates(world, live)
-    active = int(np.prod(np.minimum(count, sides))) if kind == "fourier" else tilings
-    if len(live) * active > MAX_ACTIVE:
-        raise InputError(
-            f"{len(live):,} states × {active:,} features is over the limit of {MAX_ACTIVE:,}. "
-            f"Lower {'count' if kind == 'fourier' else 'tilings'}."
-        )
-    codes, amounts = (
-        _fourier(place, sides, count) if kind == "fourier" else _tiles(place, sides, count, tilings)
-    )
-    used, index = np.unique(page[:, None] * (codes.max() + 1) + codes, return_inverse=True)
-    if len(used) > MAX_WEIGHTS:
-        raise InputError(f"That makes {len(used):,} weights; the limit is {MAX_WEIGHTS:,}. Lower count.")
-    return Basis(len(world.states), len(used), np.repeat(live, active), index.ravel(), amounts.ravel())
-
-
-def _coordinates(world: World, live: Ints) -> tuple[Ints, Ints, Ints]:
-    """Each state's page, its place from 0 along each side, and the lengths of the sides."""
-    places = np.array([world.layout.places[state] for state in world.alias[live].tolist()])
-    place = places[:, 1:] - places[:, 1:].min(axis=0)
-    return places[:, 0], place, place.max(axis=0) + 1
-
-
-def _tiles(place: Ints, sides: Ints, count: int, tilings: int) -> tuple[Ints, Floats]:
-    """Tilings of `count` tiles a side, each shifted by a part of a tile (section 9.5.4). One gives groups."""
-    counts, codes = np.minimum(count, sides), []
-    for tiling in range(tilings):
-        shift = tiling * np.array([3, 1]) % tilings if sides.min() > 1 and tilings % 3 else tiling
-        tile = (place * counts * tilings + shift * sides) // (sides * tilings)
-        codes.append((tiling * (counts[0] + 1) + tile[:, 0]) * (counts[1] + 1) + tile[:, 1])
-    return np.column_stack(codes), np.ones((len(place), tilings))
-
-
-def _fourier(place: Ints, sides: Ints, count: int) -> tuple[Ints, Floats]:
-    """cos(π s·c), with s from 0 to 1 and each part of c from 0 to count − 1 (section 9.5.2)."""
-    waves = np.array(list(product(*(range(min(count, side)) for side in sides.tolist()))))
-    angles = np.pi * (place / np.maximum(sides - 1, 1)) @ waves.T
-    # Rounded, so that maths libraries cannot differ in the last bit.
-    return np.tile(np.arange(len(waves)), (len(place), 1)), np.cos(angles).round(9)
+_NO_INDICES = read_only(np.zeros(0, np.uint32))
+NO_FEATURES = Features(_NO_INDICES, _NO_INDICES, read_only(np.zeros(0)))

@@ -8,8 +8,8 @@ import numpy as np
 
 from tdlab.envs.world import Floats, World
 from tdlab.errors import InputError, quote, unknown
-from tdlab.learning import exact
-from tdlab.learning.dynamics import Entries
+from tdlab.learning.estimates import Estimates
+from tdlab.learning.observations import Observations
 from tdlab.learning.task import Task
 from tdlab.options import LARGEST_NUMBER, Option, Value, number, spell
 
@@ -45,25 +45,24 @@ class FirstEstimates:
         kept = (item for item in self.named if item[0] in live or item[0].rpartition(":")[0] in live)
         return FirstEstimates(self.rest, tuple(kept))
 
-    def of_entries(self, task: Task, entries: Entries, on_pairs: bool) -> Floats:
+    def of_entries(self, task: Task, estimates: Estimates, observations: Observations) -> Floats:
         """`task` is the one whose truth "true" means. States that share an estimate start at their mean."""
         world = task.world
-        size = len(world.state_of) if on_pairs else len(world.states)
+        size = estimates.count(world)
+        entry_of_pair = estimates.entry_of_pairs(observations)
         if self.rest != "true":
             first = np.full(size, float(self.rest))
         elif world.has_true_values:
-            true = (
-                exact.action_values(world, task.truth, task.gamma) if on_pairs else task.truth[world.state_of]
-            )
-            sums = np.bincount(entries.of_pair, np.nan_to_num(true, nan=0.0), size)
-            first = sums / np.maximum(np.bincount(entries.of_pair, minlength=size), 1)
+            true = estimates.true_values(world, task.truth, task.gamma)
+            sums = np.bincount(entry_of_pair, np.nan_to_num(true, nan=0.0), size)
+            first = sums / np.maximum(np.bincount(entry_of_pair, minlength=size), 1)
         else:
             raise InputError(f"init cannot be true: the true values of {world.name} are not known.")
         places = [(*place_of(world, name), value) for name, value in self.named]
         for state, action, value in sorted(places, key=lambda place: place[1] is not None):
             pairs = [pair for pair in world.pairs(state) if action in (None, world.action_of[pair])]
-            if on_pairs or action is None:
-                first[entries.of_pair[pairs]] = value
+            if estimates.are_per_action or action is None:
+                first[entry_of_pair[pairs]] = value
         return first
 
 

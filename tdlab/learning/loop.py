@@ -1,251 +1,282 @@
-"""The one loop that feeds experience to a method, for the simulator and for experiments alike.
+"""The one loop that feeds experience to every method: act, observe, learn.
 
-`make_loop` specialises it to a method. It runs as it stands, or compiled, with identical results.
+It runs as ordinary Python or compiled, with identical results. `make_loop` makes a copy of it for one
+algorithm, so that the compiler can inline the rule and leave out whatever that algorithm does not need.
 """
 
-import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from tdlab.compilable import compilable, signed, unsigned
 from tdlab.envs.world import CUT, GOES_ON, TERMINAL, Floats, Ints
-from tdlab.learning.acting import EPSILON_GREEDY, Exploration, best_score, epsilon_after, is_greedy
-from tdlab.learning.algorithm import Algorithm
-from tdlab.learning.chance import (
-    COIN,
-    OUTCOME,
-    START,
-    AliasTable,
-    Index,
-    draw,
-    draw_other,
-    normal,
-    random_bits,
-    stream_of,
-)
-from tdlab.learning.compilable import compilable, signed, unsigned
-from tdlab.learning.features import Features
-from tdlab.learning.ratios import keep_ratio
-from tdlab.learning.records import NO_ENTRY, Move, Rows, write_move
-from tdlab.learning.values import Transition, Values, note_ratio, value
+from tdlab.learning.agents import NO_ACTION, UNDECIDED, Agent, Choice
+from tdlab.learning.alias_tables import Indices
+from tdlab.learning.chance import Chance, stream_of
+from tdlab.learning.curves import Curves
+from tdlab.learning.environment import NO_SCRIPT, Environment, Outcome, Script
+from tdlab.learning.episodes import RECENT_STEPS, Episode, Transition
+from tdlab.learning.memory import Memory
+from tdlab.learning.method import Algorithm
+from tdlab.learning.records import NO_ENTRY, Move
+from tdlab.learning.values import ValueFunction
+
+NEVER = 1 << 62
+SMALLEST_DISCOUNT = 1e-200  # Below this it counts as 0, since arithmetic on subnormal numbers is slow.
 
 
-class Agent(NamedTuple):
-    """Where the experience comes from, and how far it has got."""
+class Limits(NamedTuple):
+    """When a call of the loop stops: as soon as any one of these is reached."""
 
+    steps: int = NEVER  # in each run
+    episodes: int = NEVER  # in each run
+    episode_length: int = NEVER  # for giving up on an episode that does not end
+    steps_in_call: int = NEVER // 2
+
+
+@compilable
+class Runs(NamedTuple):
+    """One or more runs of an agent in an environment, and how far they have got."""
+
+    agent: Agent
+    environment: Environment
+    episode: Episode
+    observed_state: Indices  # by real state
+    ratios: Floats  # ρ, by real pair
     seed: int
     first_run: int
-    max_steps: int  # an episode is cut at this length
-    gamma: float  # by which what it earns is discounted
-    exploration: Exploration
-    scores: Floats  # what it ranks actions by, if it acts for itself
-    outcomes: AliasTable
-    arrivals: Index  # for each of their items: 2 × the next state, + 1 if the episode ends
-    starts: AliasTable
-    only_start: int  # or -1, if there are several
-    place: np.void  # a Place
-    visits: Ints  # by pair
-    changing: Ints  # the one block of memory that holds the place, the visits and all that is learned
-    outset: Ints  # that block as a run begins
+    max_steps: int  # An episode is cut short at this length.
+    gamma: float  # for the returns that are plotted
+    progress: np.void  # a Progress record
+    visits: Ints  # by real pair
+    block: Ints  # the memory that holds the progress, the visits and all that is learned
+    initial_block: Ints
+
+    def stream(self) -> int:
+        """Return the key to the present run's random draws."""
+        return stream_of(self.seed, self.first_run + int(self.progress["run"]))
+
+    def reset(self) -> None:
+        """Forget all that has been learned, and begin the run that `progress` names."""
+        run = int(self.progress["run"])
+        for word in range(len(self.block)):
+            self.block[word] = self.initial_block[word]
+        self.place_agent(run)
+
+    def place_agent(self, run: int) -> None:
+        """Put the agent at the start of a run, just after the block has been reset."""
+        progress = self.progress
+        progress["run"] = run
+        progress["begun"] = 1
+        progress["next_action"] = NO_ACTION
+        progress["discount"] = 1.0
+        progress["state"] = self.environment.start_state(Chance(self.stream(), 0))
 
 
-class History(NamedTuple):
-    """What is measured along the way, at each of a list of episodes or steps."""
-
-    at: Ints  # ends with one that is never reached
-    by_step: bool
-    on_pairs: bool
-    scored: Index
-    importance: Floats  # of each of those, in the error
-    truth: Floats
-    diverged_beyond: float
-    probe: int  # the state whose value is recorded
-    marks: Rows  # by run, then one for each of `at`
-    snapshots: NDArray[np.float32]  # the estimates or weights at each mark, for as many as there is room for
-
-
-class Goal(NamedTuple):
-    """When to stop."""
-
-    steps: int  # in each run
-    episodes: int
-    longest: int  # give up on an episode of this length
-    budget: int  # steps in this call
-    script_from: int = 0  # take the outcomes from here up to `script_to`, not random ones
-    script_to: int = 0
-
-
-Loop = Callable[[Values, Any, Any, Agent, History, Goal], None]
+type Loop = Callable[[ValueFunction, Memory, Any, Runs, Curves, Limits, Script], None]
 
 
 @compilable
-def begin_run(agent: Agent) -> None:
-    run = int(agent.place["run"])
-    for word in range(len(agent.changing)):
-        agent.changing[word] = agent.outset[word]
-    place_agent(agent, run)
+def act(
+    runs: Runs,
+    scores: ValueFunction,
+    script: Script,
+    state: int,
+    earlier: Choice,
+    epsilon: float,
+    chance: Chance,
+) -> Choice:
+    """Return the action to take: the script's, or else one chosen `earlier`, or else a new choice."""
+    if script.covers(chance.step):
+        state, action = runs.environment.scripted_move(script, chance.step)
+        if action == earlier.action:
+            return earlier
+        return Choice(action, scores.is_greedy(state, action))
+    if earlier.action != NO_ACTION:
+        return earlier
+    return runs.agent.choose(scores, state, epsilon, chance)
 
 
 @compilable
-def place_agent(agent: Agent, run: int) -> None:
-    place = agent.place
-    place["run"], place["begun"], place["next_pair"], place["discount"] = run, 1, NO_ENTRY, 1.0
-    place["state"] = draw(
-        agent.starts, 0, random_bits(stream_of(agent.seed, agent.first_run + run), 0, START)
+def log_move(V: ValueFunction, step: Transition, outcome: Outcome, episodes_over: int) -> None:
+    ending = CUT if step.is_last and not step.is_terminal else outcome.ending
+    move = Move(
+        step=step.chance.step,
+        episode=episodes_over + 1,
+        time=step.time,
+        pair=outcome.pair,
+        reward=outcome.reward,
+        landed=outcome.next_state,
+        ending=ending,
+        greedy=step.is_greedy,
     )
+    V.log.write_move(move)
+    V.log.note_ratio(step.rho)
 
 
-@compilable
-def _state_value(V: Values, history: History, state: int) -> float:
-    if history.on_pairs:
-        return best_score(V.dynamics, V.estimates, state)
-    return value(V, V.entries.first[state])
+def make_loop(algorithm: Algorithm, inline: Callable[[Any], Any] = lambda function: function) -> Loop:
+    """Return the loop for one algorithm. The compiler passes `inline`, to mark the functions made here."""
+    rule = algorithm.rule.function
+    has_memory = algorithm.rule.memory is not None
+    chooses_actions = algorithm.method.purpose.chooses_actions
+    waits_for_episode = algorithm.method.schedule.waits_for_episode
+    is_off_policy = algorithm.is_off_policy
 
+    @inline
+    def rule_without_memory(V: ValueFunction, memory: None, step: Transition, p: Any) -> None:
+        rule(V, step, p)
 
-@compilable
-def _snapshot(x: Features | None, estimates: Floats, snapshots: NDArray[np.float32], mark: int) -> None:
-    for index in range(snapshots.shape[1]):
-        snapshots[mark, index] = estimates[index] if x is None else x.weights[index]
+    learn = rule if has_memory else rule_without_memory
 
+    @inline
+    def remember(runs: Runs, time: int, outcome: Outcome, choice: Choice, rho: float) -> None:
+        """Add a step to the episode, with only those details that this algorithm can use."""
+        episode = runs.episode
+        slot = episode.slot(time)
+        episode.real_pairs[slot] = outcome.pair
+        episode.rewards[slot] = outcome.reward
+        runs.visits[outcome.pair] += 1
+        if chooses_actions:
+            episode.was_greedy[time & (RECENT_STEPS - 1)] = choice.is_greedy
+        if is_off_policy:
+            episode.ratios[slot] = rho
+        if waits_for_episode:
+            episode.note_visit(time)
 
-@compilable
-def measure(V: Values, agent: Agent, history: History) -> None:
-    """Record the next mark."""
-    squares, diverged, place = 0.0, False, agent.place
-    for at, state in enumerate(history.scored):
-        estimate = _state_value(V, history, state)
-        diverged |= not abs(estimate) <= history.diverged_beyond
-        squares += (
-            history.importance[at] * (estimate - history.truth[state]) * (estimate - history.truth[state])
-        )
-    mark = history.marks[place["run"], place["marks"]]
-    mark["error"] = math.inf if diverged else math.sqrt(squares / len(history.scored))
-    mark["earned"], mark["steps"], mark["episodes"] = place["earned"], place["steps"], place["episodes"]
-    mark["cut_episodes"], mark["probe"] = place["cut_episodes"], _state_value(V, history, history.probe)
-    if place["marks"] < len(history.snapshots):
-        _snapshot(V.features, V.estimates, history.snapshots, place["marks"])
-    place["marks"] += 1
+    @inline
+    def take_steps(V: ValueFunction, memory: Any, p: Any, runs: Runs, limits: Limits, script: Script) -> None:
+        """Act, observe and learn until a limit is reached."""
+        agent = runs.agent
+        environment = runs.environment
+        scores = agent.scores(V, memory)
+        stream = runs.stream()
 
+        # The progress is held in local variables meanwhile, which is much faster.
+        progress = runs.progress
+        steps = int(progress["steps"])
+        episodes = int(progress["episodes"])
+        time = int(progress["time"])
+        state = int(progress["state"])
+        choice = Choice(int(progress["next_action"]), progress["next_is_greedy"] > 0)
+        earned = float(progress["earned"])
+        discount = float(progress["discount"])
+        epsilon = agent.epsilon_after(episodes)
 
-def make_loop(algorithm: Algorithm, sources: str = "", inline: Callable[..., object] | None = None) -> Loop:
-    """The loop for one method. `sources` is a hash that makes the compiler's cache follow edits."""
-    actor, acts, given_rule = algorithm.actor or EPSILON_GREEDY, algorithm.control, algorithm.rule
-    on_pairs = algorithm.on_pairs
-    by_estimates, choose, looks_ahead = actor.scores is None, actor.choose, actor.looks_ahead
+        while steps < limits.steps and episodes < limits.episodes and time < limits.episode_length:
+            chance = Chance(stream, steps)
+            next_chance = Chance(stream, steps + 1)
 
-    def stateless(V: Values, step: Transition, p: Any, own: None) -> None:
-        given_rule(V, step, p)
-
-    rule = given_rule if algorithm.own else stateless
-
-    def experience(V: Values, p: Any, own: Any, agent: Agent, goal: Goal) -> None:
-        """Step until the goal is met. The agent's place is held in locals meanwhile, for speed."""
-        world, episode, place = V.dynamics, V.episode, agent.place
-        scores = V.estimates if by_estimates else agent.scores  # the same, but the compiler can see it
-        stream = stream_of(agent.seed, agent.first_run + int(place["run"]))
-        steps, episodes, time = int(place["steps"]), int(place["episodes"]), int(place["time"])
-        state, chosen, chose_greedily = (
-            int(place["state"]),
-            int(place["next_pair"]),
-            place["next_is_greedy"] > 0,
-        )
-        earned, discount, cue = float(place["earned"]), float(place["discount"]), goal.script_from
-        epsilon = epsilon_after(agent.exploration, episodes)
-
-        while steps < goal.steps and episodes < goal.episodes and time < goal.longest:
-            if goal.script_to:
-                outcome, cue = cue, cue + 1
-                pair, arrival = signed(world.pair_of[outcome]), signed(world.next_state[outcome])
-                state, ending = signed(world.state_of[pair]), signed(world.ending[outcome])
+            # Act.
+            if chooses_actions:
+                choice = act(runs, scores, script, state, choice, epsilon, chance)
             else:
-                if acts and chosen < 0:
-                    chosen, chose_greedily = choose(world, scores, state, epsilon, stream, steps)
-                row, bits = chosen if acts else state, random_bits(stream, steps, OUTCOME)
-                outcome = draw(agent.outcomes, row, bits)
-                pair = chosen if acts else signed(world.pair_of[unsigned(outcome)])
-                # The next step waits on this, so it is drawn directly and not looked up by the outcome.
-                onward = draw_other(agent.outcomes, agent.arrivals, row, bits)
-                arrival, ending = onward >> 1, onward & TERMINAL
-            reward = world.reward[unsigned(outcome)]
-            if len(world.noise):
-                reward += world.noise[outcome] * normal(stream, steps)
-            terminal, last = ending == TERMINAL, ending != GOES_ON or time + 1 == agent.max_steps
-            entry = V.entries.of_pair[unsigned(pair)] if on_pairs else V.entries.first[unsigned(state)]
-            next_entry, greedy = V.entries.first[unsigned(arrival)], True
-            steps += 1
+                choice = UNDECIDED  # The environment draws the action from the policy.
 
-            if acts:
-                greedy = chose_greedily if pair == chosen else is_greedy(world, scores, pair)
-                episode.greedy[unsigned(time & (len(episode.greedy) - 1))] = greedy
-                chosen = NO_ENTRY
-                if looks_ahead and not terminal:
-                    if cue < goal.script_to and ending == GOES_ON:
-                        chosen = int(world.pair_of[cue])
-                        chose_greedily = is_greedy(world, scores, chosen)
-                    else:
-                        chosen, chose_greedily = choose(world, scores, arrival, epsilon, stream, steps)
-                    next_entry = V.entries.of_pair[chosen]
+            # Observe.
+            outcome = environment.respond(state, choice.action, script, chance)
+            is_terminal = outcome.ending == TERMINAL
+            is_last = outcome.ending != GOES_ON or time + 1 == runs.max_steps
+            rho = runs.ratios[outcome.pair] if is_off_policy else 1.0
+            remember(runs, time, outcome, choice, rho)
 
-            slot = unsigned(time & (len(episode.pairs) - 1))
-            episode.pairs[slot], episode.rewards[slot] = pair, reward
-            rho = keep_ratio(V.ratios, pair, slot)
-            agent.visits[unsigned(pair)] += 1
-            earned += discount * reward
-            discount = discount * agent.gamma if discount > 1e-200 else 0.0  # tinier numbers are slow
-            if V.log.stop:
-                ending = CUT if last and not terminal else ending
-                write_move(V.log, Move(steps, episodes + 1, time, pair, reward, arrival, ending, greedy))
-                note_ratio(V, rho)
-            bits = random_bits(stream, steps, COIN)
+            # SARSA chooses its next action before it learns. After a cut, a script has moved on elsewhere.
+            next_choice = UNDECIDED
+            next_pair = NO_ENTRY
+            if chooses_actions and agent.chooses_before_update() and not is_terminal:
+                rest = NO_SCRIPT if is_last else script
+                next_choice = act(runs, scores, rest, outcome.next_state, UNDECIDED, epsilon, next_chance)
+                next_pair = V.actions.pair(outcome.next_state, next_choice.action)
+
+            # Learn.
             step = Transition(
-                time, pair, entry, reward, next_entry, arrival, terminal, last, greedy, epsilon, bits, rho
+                time,
+                signed(runs.observed_state[unsigned(outcome.state)]),
+                signed(runs.episode.observed_pair[outcome.pair]),
+                outcome.reward,
+                signed(runs.observed_state[unsigned(outcome.next_state)]),
+                next_pair,
+                is_terminal,
+                is_last,
+                choice.is_greedy,
+                epsilon,
+                rho,
+                next_chance,
+                runs.episode,
             )
-            rule(V, step, p, own)
+            if V.log.is_on:
+                log_move(V, step, outcome, episodes)
+            is_too_long = waits_for_episode and time >= len(runs.episode.rewards)
+            if not is_too_long:
+                learn(V, memory, step, p)
 
-            state, time = arrival, time + 1
-            if last:
-                if not terminal:
-                    place["cut_episodes"] += 1
-                episodes, time, chosen, discount = episodes + 1, 0, NO_ENTRY, 1.0
-                state = agent.only_start
-                if state < 0:
-                    state = draw(agent.starts, 0, random_bits(stream, steps, START))
-                epsilon = epsilon_after(agent.exploration, episodes) if acts else 0.0
+            # Move on.
+            earned += discount * outcome.reward
+            discount = discount * runs.gamma if discount > SMALLEST_DISCOUNT else 0.0
+            steps += 1
+            time += 1
+            state = outcome.next_state
+            choice = next_choice
+            if is_last:
+                if not is_terminal:
+                    progress["cut_episodes"] += 1
+                episodes += 1
+                time = 0
+                state = environment.start_state(next_chance)
+                choice = Choice(NO_ACTION, next_choice.is_greedy)
+                discount = 1.0
+                epsilon = agent.epsilon_after(episodes)
 
-        place["steps"], place["episodes"], place["time"], place["state"] = steps, episodes, time, state
-        place["next_pair"], place["next_is_greedy"] = chosen, chose_greedily
-        place["earned"], place["discount"] = earned, discount
+        progress["steps"] = steps
+        progress["episodes"] = episodes
+        progress["time"] = time
+        progress["state"] = state
+        progress["next_action"] = choice.action
+        progress["next_is_greedy"] = choice.is_greedy
+        progress["earned"] = earned
+        progress["discount"] = discount
 
-    if inline:
-        inline(stateless)
-        inline(experience)
-
-    def loop(V: Values, p: Any, own: Any, agent: Agent, history: History, goal: Goal) -> None:
-        """Go on with each run in turn, pausing at each mark to measure, until the budget is spent."""
-        _ = sources
-        world, place, budget, cue = V.dynamics, agent.place, goal.budget, goal.script_from
+    def loop(
+        V: ValueFunction, memory: Memory, p: Any, runs: Runs, curves: Curves, limits: Limits, script: Script
+    ) -> None:
+        """Go on with each run in turn, pausing to measure the curves, until a limit is reached."""
+        progress = runs.progress
+        steps_left = limits.steps_in_call
+        has_extras = V.log.is_on or len(runs.environment.outcomes.noise) > 0 or len(V.actions.masked) > 0
         while True:
-            if not place["begun"]:
-                begin_run(agent)
-            mark, began = history.at[place["marks"]], int(place["steps"])
-            steps = min(goal.steps, began + budget, mark if history.by_step else goal.steps)
-            episodes = goal.episodes if history.by_step else min(goal.episodes, mark)
-            if V.log.stop == 0 and goal.script_to == 0 and len(world.noise) == 0 and len(world.closed) == 0:
-                # The usual case gets a copy of its own, from which the compiler drops all that it rules out.
-                experience(V, p, own, agent, Goal(steps, episodes, goal.longest, 0, 0, 0))
+            if not progress["begun"]:
+                runs.reset()
+                memory.reset()
+
+            steps_before = int(progress["steps"])
+            measure_at = curves.measure_at[progress["measurements"]]
+            stop_step = min(limits.steps, steps_before + steps_left)
+            stop_episode = limits.episodes
+            if curves.counts_steps:
+                stop_step = min(stop_step, measure_at)
             else:
-                experience(V, p, own, agent, Goal(steps, episodes, goal.longest, 0, cue, goal.script_to))
-            done = int(place["steps"]) - began
-            budget, cue = budget - done, cue + done
-            if (place["steps"] if history.by_step else place["episodes"]) == mark:
-                measure(V, agent, history)
-            if place["steps"] >= goal.steps or place["episodes"] >= goal.episodes:
-                if place["run"] + 1 == len(history.marks):
+                stop_episode = min(stop_episode, measure_at)
+            until_pause = Limits(stop_step, stop_episode, limits.episode_length, steps_left)
+
+            if has_extras or script.length > 0:
+                take_steps(V, memory.contents, p, runs, until_pause, script)
+            else:
+                # The usual case gets its own copy, from which the compiler drops all that cannot happen.
+                take_steps(V, memory.contents, p, runs, until_pause, NO_SCRIPT)
+            steps_left -= int(progress["steps"]) - steps_before
+
+            reached = progress["steps"] if curves.counts_steps else progress["episodes"]
+            if reached == measure_at:
+                curves.measure(V, progress)
+
+            if progress["steps"] >= limits.steps or progress["episodes"] >= limits.episodes:
+                if progress["run"] + 1 == len(curves.measurements):
                     return
-                place["run"], place["begun"] = place["run"] + 1, 0
-            if budget <= 0 or (place["begun"] and place["time"] >= goal.longest):
+                progress["run"] += 1
+                progress["begun"] = 0
+            elif progress["time"] >= limits.episode_length:
+                return
+            if steps_left <= 0:
                 return
 
     return loop

@@ -6,10 +6,10 @@ from functools import lru_cache
 
 import numpy as np
 
+from tdlab import exact
 from tdlab.envs.world import Floats, World
 from tdlab.errors import InputError, unknown
-from tdlab.learning import exact
-from tdlab.learning.optimal import optimal_policy
+from tdlab.exact.optimal import optimal_policy
 from tdlab.options import Option, assignments, read_options, spell
 
 EPSILON = Option("epsilon", 0.0, "chance of a random action", 0, 1, symbol="ε")

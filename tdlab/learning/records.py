@@ -1,6 +1,7 @@
-"""What the loop writes down: a move, an update, a measurement, and how far the agent has got.
+"""The records that the loop writes: a move, an update, a measurement, and how far a run has got.
 
-Each is a named tuple. The loop keeps them in arrays whose fields have the same names.
+Each record is declared as a named tuple. The loop keeps them in structured arrays with the same fields,
+because compiled code cannot make Python objects.
 """
 
 import math
@@ -10,71 +11,69 @@ from typing import Any, NamedTuple, get_type_hints
 import numpy as np
 from numpy.typing import NDArray
 
-from tdlab.learning.compilable import compilable
-
 Rows = NDArray[np.void]
 NO_ENTRY = -1
-ESTIMATES = 0  # the table that a learner is judged by; a method numbers its own from 1
+MAIN_TABLE = 0  # The number of the V or Q that a learner is scored by. A method's other tables count from 1.
 
 
-class Kind(IntEnum):
+class UpdateKind(IntEnum):
     """How an update came about."""
 
-    REAL = 0  # toward a target made of experience
+    REAL = 0  # toward a target made from experience
     PLANNED = 1  # toward a target made from a model
     BY_TRACE = 2  # a share of another visit's error
-    SKIPPED = 3  # a target that was known, and not used
+    SKIPPED = 3  # a target that was known, but not used
     CORRECTION = 4  # taking back part of another update
-    DERIVED = 5  # following from an update of the method's own tables
-    SHARED = 6  # following from an update of a state with features in common
+    DERIVED = 5  # following from an update of one of the method's other tables
+    SHARED = 6  # following from an update of a state that has features in common
 
 
 class Move(NamedTuple):
-    """One transition."""
+    """One transition, with the states that the agent was really in."""
 
     step: int  # counted from 1
     episode: int  # counted from 1
-    time: int
+    time: int  # counted from 0 in each episode
     pair: int
     reward: float
-    landed: int
+    landed: int  # the next state
     ending: int  # GOES_ON, TERMINAL or CUT
     greedy: bool
 
 
 class Update(NamedTuple):
-    """new = old + alpha × error × share"""
+    """One change to one estimate: new = old + alpha × error × share."""
 
     step: int
     time: int  # of the visit that is being updated
-    kind: Kind
+    kind: UpdateKind
     table: int
     entry: int
     old: float
-    target: float  # NaN if the error came from elsewhere
+    target: float  # NaN if the error came from another entry
     error: float
     alpha: float
-    share: float  # of the error: its trace, or the product of `ratio` and `overlap`
+    share: float  # the entry's trace, or the product of `ratio` and `overlap`
     new: float
-    borrowed: int  # the entry that the target rests on, or NO_ENTRY
-    borrowed_value: float
-    ratio: float = math.nan  # ρ, or a product of them, if the update was corrected by one
+    bootstrap_entry: int  # the entry whose estimate is part of the target, or NO_ENTRY
+    bootstrap_value: float
+    ratio: float = math.nan  # ρ, or a product of several, if the update was corrected by one
     overlap: float = math.nan  # x·x, with features
 
 
-class Mark(NamedTuple):
-    """A run, measured at one moment."""
+class Measurement(NamedTuple):
+    """A point on a run's learning curves."""
 
-    error: float  # RMS: infinite if it has diverged, and NaN if there is no truth
-    earned: float  # the sum of the episodes' returns
+    error: float  # RMS; infinite if it has diverged, and NaN if there are no true values
+    earned: float  # the sum of the episodes' returns so far
     steps: float
     episodes: float
     cut_episodes: float
-    probe: float  # one state's estimate
+    probe: float  # the estimate of one chosen state
 
 
-class Place(NamedTuple):
-    """How far the agent has got."""
+class Progress(NamedTuple):
+    """How far the loop has got, which is where its next call goes on from."""
 
     run: int
     begun: bool
@@ -83,31 +82,36 @@ class Place(NamedTuple):
     cut_episodes: int
     time: int
     state: int
-    next_pair: int  # chosen already, as SARSA does; else NO_ENTRY
+    next_action: int  # if it is chosen already, as in SARSA; otherwise NO_ACTION
     next_is_greedy: bool
-    marks: int
+    measurements: int
     earned: float
-    discount: float  # on the next reward
+    discount: float  # γ ** time, which the next reward is multiplied by
 
 
-class Cursor(NamedTuple):
-    """What the log's next row will have in common with the last."""
+class LogCursor(NamedTuple):
+    """How many updates a log has written, and what it will copy into the next one."""
 
-    step: int
     written: int
-    borrowed: int
-    borrowed_value: float
+    step: int
+    time: int
+    bootstrap_entry: int
+    bootstrap_value: float
     ratio: float
     overlap: float
 
 
-def dtype_of(record: type[Any]) -> np.dtype[np.void]:
-    """Every field has eight bytes, and a flag is 0 or 1."""
+def _dtype_of(record: type[Any]) -> np.dtype[np.void]:
+    """Return the structured type for a record. Every field takes eight bytes, and a flag is 0 or 1."""
     fields = get_type_hints(record).items()
     return np.dtype([(name, np.float64 if kind is float else np.int64) for name, kind in fields], align=True)
 
 
-MOVE, UPDATE, MARK, PLACE, CURSOR = map(dtype_of, (Move, Update, Mark, Place, Cursor))
+MOVE = _dtype_of(Move)
+UPDATE = _dtype_of(Update)
+MEASUREMENT = _dtype_of(Measurement)
+PROGRESS = _dtype_of(Progress)
+LOG_CURSOR = _dtype_of(LogCursor)
 
 
 def as_move(row: np.void) -> Move:
@@ -115,63 +119,4 @@ def as_move(row: np.void) -> Move:
 
 
 def as_update(row: np.void) -> Update:
-    return Update._make(row.item())._replace(kind=Kind(row["kind"]))
-
-
-class Log(NamedTuple):
-    """The latest moves, and updates of the entries from `first` up to `stop`. Both wrap round."""
-
-    moves: Rows
-    updates: Rows
-    cursor: np.void
-    first: int
-    stop: int  # 0 when nobody is watching
-
-
-@compilable
-def write_move(log: Log, move: Move) -> None:
-    """Before the updates that it causes."""
-    log.cursor["step"], log.cursor["borrowed"], log.cursor["borrowed_value"] = move.step, NO_ENTRY, 0.0
-    log.cursor["ratio"] = log.cursor["overlap"] = math.nan
-    row = log.moves[(move.step - 1) % len(log.moves)]
-    row["step"], row["episode"], row["time"], row["pair"] = move.step, move.episode, move.time, move.pair
-    row["reward"], row["landed"], row["ending"], row["greedy"] = (
-        move.reward,
-        move.landed,
-        move.ending,
-        move.greedy,
-    )
-
-
-@compilable
-def borrow(log: Log, entry: int, estimate: float) -> float:
-    """`estimate`, noted as what the next target rests on."""
-    if log.stop:
-        log.cursor["borrowed"], log.cursor["borrowed_value"] = entry, estimate
-    return estimate
-
-
-@compilable
-def write_update(
-    log: Log,
-    kind: Kind,
-    table: int,
-    entry: int,
-    time: int,
-    old: float,
-    target: float,
-    error: float,
-    alpha: float,
-    share: float,
-    new: float,
-) -> None:
-    """Nothing is written unless somebody is watching this entry."""
-    if entry < log.stop and entry >= log.first:
-        cursor = log.cursor
-        row = log.updates[cursor["written"] % len(log.updates)]
-        cursor["written"] += 1
-        row["step"], row["time"], row["kind"], row["table"] = cursor["step"], time, kind.value, table
-        row["entry"], row["old"], row["target"], row["error"] = entry, old, target, error
-        row["alpha"], row["share"], row["new"] = alpha, share, new
-        row["borrowed"], row["borrowed_value"] = cursor["borrowed"], cursor["borrowed_value"]
-        row["ratio"], row["overlap"] = cursor["ratio"], cursor["overlap"]
+    return Update._make(row.item())._replace(kind=UpdateKind(row["kind"]))

@@ -8,9 +8,10 @@ from typing import Self
 
 import numpy as np
 
+from tdlab import exact
 from tdlab.envs.world import Flags, Floats, World
-from tdlab.learning import exact
-from tdlab.learning.chance import AliasTable, Index, make_alias_table, uniform
+from tdlab.learning.alias_tables import AliasTable, make_alias_table
+from tdlab.learning.chance import uniform
 from tdlab.learning.policies import OPTIMAL, Policy, probabilities
 
 _SERIALS = count(1)
@@ -27,7 +28,7 @@ class Task:
 
     def solved(self, by_visits: bool = False) -> Self:
         """With all that a learner and its screen will ask of it already worked out."""
-        _ = self.scale, self.scored, self.trap, self.arrivals, self.no_value, self.error_weights(by_visits)
+        _ = self.scale, self.scored, self.trap, self.sampler, self.no_value, self.error_weights(by_visits)
         return self
 
     @cached_property
@@ -120,7 +121,7 @@ class Task:
         return float(largest or np.abs(self.world.reward).max() or 1.0)
 
     @cached_property
-    def outcomes(self) -> AliasTable:
+    def sampler(self) -> AliasTable:
         """The next outcome: by state under a policy, or by pair for an agent that acts for itself."""
         world = self.world
         if self.policy is None:
@@ -131,17 +132,12 @@ class Task:
         )
 
     @cached_property
-    def arrivals(self) -> Index:
-        """Where each of those leads: 2 × the next state, + 1 if the episode ends."""
-        return (2 * self.world.next_state + self.world.terminal).astype(np.uint32)[self.outcomes.items]
-
-    @cached_property
     def _favoured(self) -> Floats:
         """The policy, before any ε."""
         assert self.policy
         return probabilities(self.world, replace(self.policy, epsilon=0.0), self.gamma)
 
-    def open_choice(self, pairs: list[int], bits: int) -> int:
+    def draw_among(self, pairs: list[int], bits: int) -> int:
         """The policy's pair, among those that a live environment's mask leaves open."""
         assert self.policy
         epsilon = self.policy.epsilon

@@ -1,107 +1,102 @@
-"""A vector of eligibility traces, kept so that a step costs only what is still lit."""
+"""Eligibility traces. They are stored sparsely, so a step costs only as much as the traces that are not 0."""
 
-import math
 from typing import NamedTuple
 
-import numpy as np
+from tdlab.compilable import compilable, signed
+from tdlab.envs.world import Flags, Floats, Ints
+from tdlab.learning.alias_tables import Indices
+from tdlab.learning.features import Features
 
-from tdlab.envs.world import Floats, Ints
-from tdlab.learning.chance import Index
-from tdlab.learning.compilable import compilable, unsigned
-from tdlab.learning.features import Features, dot
-from tdlab.learning.records import ESTIMATES, Kind, write_update
-from tdlab.learning.values import StepSize, Transition, Values, count_visit, give_credit, step_size, value
-
-CUTOFF = 1e-12  # a fainter trace is dropped
+SMALLEST_TRACE = 1e-12  # A trace that decays below this is set to 0.
 
 
+@compilable
 class Traces(NamedTuple):
-    z: Floats  # by entry, or with features by feature
-    lit: Index  # those whose trace is not 0
-    lit_count: Ints
+    """The vector z, with one trace for each weight. As it stands, it is for a table."""
 
+    z: Floats
+    active: Indices  # The indices of the traces that are not 0 are listed at the front of this array.
+    active_count: Ints  # one number: how many are listed
+    is_active: Flags  # by index: whether it is listed
+    latest: Ints  # one number: the entry that was last visited
+    features: Features
 
-def no_traces(entries: int) -> Traces:
-    return Traces(np.zeros(entries), np.zeros(entries, np.uint32), np.zeros(1, np.int64))
+    def at(self, entry: int) -> float:
+        """Return z(entry)."""
+        return float(self.z[entry])
+
+    def clear(self) -> None:
+        """z ← 0"""
+        for position in range(self.active_count[0]):
+            self.drop(self.active[position])
+        self.active_count[0] = 0
+
+    def decay(self, factor: float) -> None:
+        """z ← factor × z"""
+        for position in range(self.active_count[0]):
+            self.z[self.active[position]] *= factor
+
+    def add(self, entry: int, amount: float = 1.0) -> None:
+        """z(entry) ← z(entry) + amount, which makes an accumulating trace."""
+        self.replace(entry, self.z[entry] + amount)
+
+    def replace(self, entry: int, amount: float = 1.0) -> None:
+        """z(entry) ← amount, which makes a replacing trace."""
+        self.activate(entry)
+        self.z[entry] = amount
+        self.latest[0] = entry
+
+    def activate(self, index: int) -> None:
+        """Add a trace to the list of active ones, unless it is there."""
+        if not self.is_active[index]:
+            self.is_active[index] = True
+            self.active[self.active_count[0]] = index
+            self.active_count[0] += 1
+
+    def drop(self, index: int) -> None:
+        """Set a trace to 0. The caller takes it off the list of active ones."""
+        self.z[index] = 0.0
+        self.is_active[index] = False
 
 
 @compilable
-def credit_traces(
-    V: Values, traces: Traces, step: Transition, fade: float, kept: float, error: float, alpha: StepSize
-) -> None:
-    """z ← ρ (fade × z + x(S));  then w ← w + α × error × z.
+class FeatureTraces(Traces):
+    """Traces for linear features, where a visit marks each feature of the state."""
 
-    The traces that S adds to fade by `kept` instead: 0 makes them replacing.
-    """
-    _credit(V.features, V, traces, step, step.rho * fade, step.rho * kept, error, alpha)
+    __slots__ = ()
 
+    def at(self, entry: int) -> float:
+        """Return x(entry)·z."""
+        return self.features.dot(entry, self.z)
 
-@compilable
-def _credit(
-    x: Features | None,
-    V: Values,
-    traces: Traces,
-    step: Transition,
-    fade: float,
-    kept: float,
-    error: float,
-    alpha: StepSize,
-) -> None:
-    """For a table it is one pass over the lit traces, since each pass costs as much as the rest of a step."""
-    if x is None:
-        lit, visited = 0, kept * traces.z[step.entry] + step.rho
-        for slot in range(traces.lit_count[0]):
-            entry = traces.lit[slot]
-            z = traces.z[entry] * fade
-            if entry == step.entry or z < CUTOFF:
-                traces.z[entry] = 0.0
+    def decay(self, factor: float) -> None:
+        """z ← factor × z"""
+        kept = 0
+        for position in range(self.active_count[0]):
+            feature = self.active[position]
+            self.z[feature] *= factor
+            if abs(self.z[feature]) >= SMALLEST_TRACE:
+                self.active[kept] = feature
+                kept += 1
             else:
-                traces.z[entry], traces.lit[unsigned(lit)] = z, entry
-                lit += 1
-                give_credit(V, entry, error, z, alpha, step.time)
-        traces.z[step.entry], traces.lit[lit] = visited, step.entry
-        traces.lit_count[0] = lit + 1
-        V.counts[step.entry] += 1
-        give_credit(V, step.entry, error, visited, alpha, step.time)
-    else:
-        _fade_and_add(x, traces, step, fade, kept)
-        _credit_features(x, V, traces, step, error, alpha)
+                self.drop(feature)
+        self.active_count[0] = kept
 
+    def add(self, entry: int, amount: float = 1.0) -> None:
+        """z ← z + amount × x(entry)"""
+        self._mark(entry, amount, True)
 
-@compilable
-def _fade_and_add(x: Features, traces: Traces, step: Transition, fade: float, kept: float) -> None:
-    lit = 0
-    for slot in range(traces.lit_count[0]):
-        feature = traces.lit[slot]
-        z = traces.z[feature] * fade
-        traces.z[feature] = z if abs(z) >= CUTOFF else 0.0
-        if traces.z[feature]:
-            traces.lit[lit], lit = feature, lit + 1
-    for k in range(x.first[step.entry], x.first[step.entry + 1]):
-        feature = x.feature[k]
-        if not x.amount[k]:  # a cosine may be 0, and then replaces nothing
-            continue
-        if not traces.z[feature]:
-            traces.lit[lit], lit = feature, lit + 1
-        traces.z[feature] = (traces.z[feature] if kept else 0.0) + step.rho * x.amount[k]
-    traces.lit_count[0] = lit
+    def replace(self, entry: int, amount: float = 1.0) -> None:
+        """Set z to amount × x(entry), for each feature of the entry that is not 0."""
+        self._mark(entry, amount, False)
 
-
-@compilable
-def _credit_features(
-    x: Features, V: Values, traces: Traces, step: Transition, error: float, alpha: StepSize
-) -> None:
-    """The record is of the state just left, or of the one that an inspector watches. Its share is x·z."""
-    log, size = V.log, count_visit(x, V, step.entry, alpha)
-    seen = log.first if log.stop == log.first + 1 else int(step.entry)
-    old = value(V, seen) if log.stop else 0.0
-    for slot in range(traces.lit_count[0]):
-        feature = traces.lit[slot]
-        x.weights[feature] += step_size(alpha, x.counts, feature) * error * traces.z[feature]
-    z = dot(x, traces.z, seen) if log.stop else 0.0
-    if log.stop and (z != 0.0 or seen == step.entry):
-        if x.first[seen] < x.first[seen + 1]:
-            size = step_size(alpha, x.counts, x.feature[x.first[seen]])
-        write_update(
-            log, Kind.BY_TRACE, ESTIMATES, seen, step.time, old, math.nan, error, size, z, value(V, seen)
-        )
+    def _mark(self, entry: int, amount: float, accumulates: bool) -> None:
+        x = self.features
+        for position in x.row(entry):
+            feature = signed(x.feature[position])
+            if x.amount[position] == 0.0:  # A cosine can be 0, and must not replace anything then.
+                continue
+            self.activate(feature)
+            kept = self.z[feature] if accumulates else 0.0
+            self.z[feature] = kept + amount * x.amount[position]
+        self.latest[0] = entry

@@ -1,225 +1,233 @@
-"""Reading an estimate, and moving it: the few steps that all methods are made of.
+"""The value function, which is all that a rule needs in order to read and move its estimates.
 
-A method updates *entries*. An entry is a state, a group of states that look alike, or a state and
-an action. Its estimate is a cell of a table, or x·w over features. The rules neither know nor care
-which. Each change made here is recorded.
+One interface serves V and Q, as a table (table.py) or with linear features (linear.py). An *entry* is
+whatever has an estimate: a state for V, and a pair of a state and an action for Q. Each change that is made
+through this interface is counted and logged, which is how any rule gets an explanation.
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn, Protocol
 
-from tdlab.envs.world import Flags, Floats, Ints
-from tdlab.learning.chance import Index
-from tdlab.learning.compilable import compilable, unsigned
-from tdlab.learning.dynamics import Dynamics, Entries
-from tdlab.learning.features import Features, add, dot, overlap
-from tdlab.learning.ratios import Ratios, corrects
-from tdlab.learning.records import ESTIMATES, NO_ENTRY, Kind, Log, borrow, write_update
+from tdlab.compilable import compilable, signed, unsigned
+from tdlab.envs.world import Floats, Ints
+from tdlab.learning.chance import integer_below
+from tdlab.learning.episodes import Transition
+from tdlab.learning.features import Features
+from tdlab.learning.log import NOW, Log
+from tdlab.learning.observations import Actions
+from tdlab.learning.records import NO_ENTRY, UpdateKind
+from tdlab.learning.traces import Traces
 
 
+@compilable
 class StepSize(NamedTuple):
-    """α"""
+    """α, which is either a constant or 1/n."""
 
     constant: float
-    averaging: bool  # it is 1/n instead
+    is_sample_average: bool = False
+
+    def after(self, count: int) -> float:
+        """Return the step size for an entry that has had this many updates, counting the present one."""
+        if self.is_sample_average:
+            return 1.0 / float(count)
+        return self.constant
 
 
-class Transition(NamedTuple):
-    """S, R, S′ as a rule sees them."""
+class Arrival(Protocol):
+    """Where a step led. It can be a Transition, or a step that a method remembers."""
 
-    time: int  # t, counted from 0 in each episode
-    pair: int
-    entry: int
-    reward: float
-    next_entry: int
-    next_state: int
-    terminal: bool
-    last: bool  # the episode is over: it ended, or was cut short
-    greedy: bool  # no action looked better than the one taken
-    epsilon: float  # the chance of exploring, now
-    bits: int  # for a rule that needs chance
-    rho: float  # π(A|S) / b(A|S), or 1 if there is nothing to correct
+    @property
+    def next_state(self) -> int: ...
+
+    @property
+    def is_terminal(self) -> bool: ...
 
 
-class Episode(NamedTuple):
-    """By time. These wrap round, and their lengths are powers of two."""
+@compilable
+class ValueFunction(NamedTuple):
+    """V or Q. A rule calls these methods, and leaves the fields alone."""
 
-    pairs: Index
-    rewards: Floats
-    greedy: Flags
-
-
-class Values(NamedTuple):
-    """V or Q, by entry, with what a rule may consult in moving it."""
-
-    estimates: Floats  # with features, these only follow the weights, between calls of the loop
-    counts: Ints  # the n of α = 1/n
-    targets: Floats  # the latest target that each was given
-    errors: Floats  # and the latest error
-    entries: Entries
-    episode: Episode
-    dynamics: Dynamics
-    policy: Floats  # by pair: the one whose values are the truth
-    task: int  # a number that changes whenever that policy or γ does
+    weights: Floats  # by feature; in a table, by entry
+    counts: Ints  # by entry: the n of α = 1/n
+    targets: Floats  # by entry: its latest target
+    errors: Floats  # by entry: its latest error
+    features: Features  # empty for a table
+    feature_counts: Ints  # by feature: the n of α = 1/n; empty for a table
+    actions: Actions
     log: Log
-    features: Features | None
-    ratios: Ratios | None
+    table_number: int  # which of the method's value functions this is, in the log
 
+    # What a table and linear features each do in their own way.
 
-@compilable
-def reward_at(V: Values, t: int) -> float:
-    """R_{t+1}, the reward that followed time t."""
-    return float(V.episode.rewards[unsigned(t & (len(V.episode.rewards) - 1))])
+    def at(self, entry: int) -> float:
+        """Return V(state), or Q(pair)."""
+        raise NotImplementedError
 
+    def add(self, entry: int, amount: float) -> None:
+        """w ← w + amount × x(entry). This one change is neither counted nor logged."""
+        raise NotImplementedError
 
-@compilable
-def entry_at(V: Values, t: int) -> int:
-    return int(V.entries.of_pair[V.episode.pairs[unsigned(t & (len(V.episode.pairs) - 1))]])
+    def move_along(self, z: Traces, alpha: StepSize, delta: float) -> None:
+        """w ← w + α δ z"""
+        raise NotImplementedError
 
+    def _count_update(self, entry: int, alpha: StepSize) -> float:
+        """Count an update of the entry, and return its step size."""
+        raise NotImplementedError
 
-@compilable
-def remembers_episode(V: Values, step: Transition) -> bool:
-    return step.time < len(V.episode.pairs)
+    def _shift(
+        self, kind: UpdateKind, entry: int, time: int, target: float, error: float, size: float, share: float
+    ) -> None:
+        """w ← w + size × error × share × x(entry), with a row in the log."""
+        raise NotImplementedError
 
+    # Bootstrapping. Each of these is 0 if S′ is terminal, and notes what it read for the log.
 
-@compilable
-def _estimate(x: Features | None, estimates: Floats, entry: int) -> float:
-    if x is None:
-        return float(estimates[entry])
-    return dot(x, x.weights, entry)
+    def after(self, step: Arrival) -> float:
+        """Return V(S′)."""
+        return self.bootstrap(step.next_state, step.is_terminal)
 
+    def chosen_after(self, step: Transition) -> float:
+        """Return Q(S′, A′), where A′ is the action that the agent has chosen to take next."""
+        return self.bootstrap(step.next_pair, step.is_terminal)
 
-@compilable
-def value(V: Values, entry: int) -> float:
-    return _estimate(V.features, V.estimates, entry)
+    def best_after(self, step: Arrival) -> float:
+        """Return the maximum over a of Q(S′, a)."""
+        if step.is_terminal:
+            return self.bootstrap(NO_ENTRY, True)
+        best = self.best(step.next_state)
+        self._note_bootstrap_from_state(step.next_state, best)
+        return best
 
+    def expected_after(self, step: Arrival, epsilon: float) -> float:
+        """Return Σ π(a|S′) Q(S′, a), where π is ε-greedy."""
+        if step.is_terminal:
+            return self.bootstrap(NO_ENTRY, True)
+        expected = (1 - epsilon) * self.best(step.next_state) + epsilon * self.mean(step.next_state)
+        self._note_bootstrap_from_state(step.next_state, expected)
+        return expected
 
-@compilable
-def value_after(V: Values, step: Transition) -> float:
-    """V(S′), which is 0 when the transition ends the episode."""
-    if step.terminal:
-        return borrow(V.log, NO_ENTRY, 0.0)
-    return borrow(V.log, step.next_entry, value(V, step.next_entry))
+    def bootstrap(self, entry: int, is_terminal: bool) -> float:
+        """Return the entry's estimate for use in a target, or 0 if the episode has ended."""
+        if is_terminal:
+            self.log.note_bootstrap(NO_ENTRY, 0.0)
+            return 0.0
+        estimate = self.at(entry)
+        self.log.note_bootstrap(entry, estimate)
+        return estimate
 
+    def _note_bootstrap_from_state(self, state: int, value: float) -> None:
+        """Log a value that was made from all of a state's actions, under the name of its best one."""
+        if self.log.is_on:
+            _, action, _ = self._find_best(state)
+            self.log.note_bootstrap(self.actions.pair(state, action), value)
 
-@compilable
-def td_error(V: Values, entry: int, target: float) -> float:
-    """target − V(entry)"""
-    error = target - value(V, entry)
-    V.targets[entry], V.errors[entry] = target, error
-    return error
+    # Updating.
 
+    def error(self, entry: int, target: float) -> float:
+        """Return target − V(entry), and keep both as the entry's latest."""
+        error = target - self.at(entry)
+        self.targets[entry] = target
+        self.errors[entry] = error
+        return error
 
-@compilable
-def step_size(alpha: StepSize, counts: Ints, entry: int) -> float:
-    return 1.0 / float(counts[entry]) if alpha.averaging else alpha.constant
+    def move_toward(
+        self, entry: int, target: float, alpha: StepSize, time: int = NOW, rho: float = 1.0
+    ) -> float:
+        """V(entry) ← V(entry) + α ρ [target − V(entry)], and return the error in the brackets.
 
+        With features, that is w ← w + α ρ [target − V(entry)] x(entry). `time` says which visit of the
+        episode is being updated, if it is an earlier one.
+        """
+        size = self._count_update(entry, alpha)
+        error = self.error(entry, target)
+        self._shift(UpdateKind.REAL, entry, time, target, error, size, rho)
+        return error
 
-@compilable
-def count_visit(x: Features | None, V: Values, entry: int, alpha: StepSize) -> float:
-    """Returns the step size. With features, 1/n counts the visits to the entry's whole group."""
-    V.counts[entry] += 1
-    if x is None:
-        return step_size(alpha, V.counts, entry)
-    if not alpha.averaging or x.first[entry] == x.first[entry + 1]:
-        return alpha.constant
-    x.counts[x.feature[x.first[entry]]] += 1
-    return step_size(alpha, x.counts, x.feature[x.first[entry]])
+    def plan_toward(self, entry: int, target: float, alpha: StepSize) -> None:
+        """Update as `move_toward` does, but log that the target came from a model."""
+        size = self._count_update(entry, alpha)
+        error = self.error(entry, target)
+        self._shift(UpdateKind.PLANNED, entry, NOW, target, error, size, 1.0)
 
+    def take_back(self, entry: int, alpha: StepSize, excess: float) -> None:
+        """w ← w − α × excess × x(entry), which corrects another update. α must be a constant."""
+        if excess != 0.0:
+            self._shift(UpdateKind.CORRECTION, entry, NOW, math.nan, -excess, alpha.constant, 1.0)
 
-@compilable
-def note_ratio(V: Values, ratio: float) -> None:
-    """For the record of the next update."""
-    if V.log.stop and corrects(V.ratios):
-        V.log.cursor["ratio"] = ratio
-
-
-@compilable
-def _shift(
-    x: Features | None,
-    V: Values,
-    entry: int,
-    kind: Kind,
-    t: int,
-    old: float,
-    target: float,
-    error: float,
-    size: float,
-    share: float,
-) -> None:
-    """w ← w + size × error × share × x(entry)"""
-    log, amount = V.log, size * error * share
-    if x is None:
-        V.estimates[entry] = new = old + amount
-        write_update(log, kind, ESTIMATES, entry, t, old, target, error, size, share, new)
-        return
-    # An inspector watches one entry, and is also told what reaches it from the others.
-    seen = log.first if log.stop == log.first + 1 else int(entry)
-    was = value(V, seen) if log.stop else old
-    add(x, x.weights, entry, amount)
-    if log.stop:
-        log.cursor["overlap"] = common = overlap(x, entry, seen)
-        if seen == entry:
-            write_update(
-                log, kind, ESTIMATES, seen, t, was, target, error, size, share * common, value(V, seen)
+    def skip(self, entry: int, target: float, time: int) -> None:
+        """Change nothing, but log that this visit had a target which was not used."""
+        if self.log.is_on:
+            old = self.at(entry)
+            kind = UpdateKind.SKIPPED
+            self.log.write_update(
+                kind, self.table_number, entry, time, old, target, target - old, 0.0, 0.0, old
             )
-        elif common:
-            new = value(V, seen)
-            write_update(
-                log, Kind.SHARED, ESTIMATES, seen, t, was, math.nan, error, size, share * common, new
-            )
 
+    def note_ratio(self, ratio: float) -> None:
+        """Log that the next update is corrected by this product of importance-sampling ratios."""
+        self.log.note_ratio(ratio)
 
-@compilable
-def _move(V: Values, entry: int, target: float, alpha: StepSize, t: int, kind: Kind, W: float) -> float:
-    size = count_visit(V.features, V, entry, alpha)
-    old = value(V, entry)
-    V.targets[entry], V.errors[entry] = target, target - old
-    _shift(V.features, V, entry, kind, t, old, target, target - old, size, W)
-    return target - old
+    # Comparing the actions of a state, for Q. Actions that the environment masks are left out.
 
+    def best(self, state: int) -> float:
+        """Return the maximum over a of Q(state, a)."""
+        best, _, _ = self._find_best(state)
+        return best
 
-@compilable
-def move_toward(V: Values, entry: int, target: float, alpha: StepSize, t: int, W: float = 1.0) -> float:
-    """V ← V + α W [target − V], for the visit at time t. Returns the error.
+    def mean(self, state: int) -> float:
+        """Return the mean over a of Q(state, a)."""
+        total = 0.0
+        count = 0
+        for pair in self.actions.pairs(state):
+            if self.actions.is_allowed(pair):
+                total += self.at(pair)
+                count += 1
+        return total / float(count)
 
-    With features that is w ← w + α W [target − V] x. W corrects for a policy that is not the one followed.
-    """
-    return _move(V, entry, target, alpha, t, Kind.REAL, W)
+    def is_greedy(self, state: int, action: int) -> bool:
+        """Return whether no action of the state has a higher estimate than this one."""
+        return self.at(self.actions.pair(state, action)) == self.best(state)
 
+    def greedy_pair(self, state: int, tie_breaker: int) -> int:
+        """Return the pair of the state and its greedy action."""
+        return self.actions.pair(state, self.greedy_action(state, tie_breaker))
 
-@compilable
-def plan_toward(V: Values, entry: int, target: float, alpha: StepSize, t: int) -> float:
-    """The same, for a target that came from a model."""
-    return _move(V, entry, target, alpha, t, Kind.PLANNED, 1.0)
+    def greedy_action(self, state: int, tie_breaker: int) -> int:
+        """Return the argmax over a of Q(state, a). The random bits of `tie_breaker` choose among equals."""
+        best, action, ties = self._find_best(state)
+        if ties > 1:
+            to_pass_over = integer_below(ties, tie_breaker)
+            while to_pass_over > 0:
+                action += 1
+                pair = self.actions.pair(state, action)
+                if self.at(pair) == best and self.actions.is_allowed(pair):
+                    to_pass_over -= 1
+        return action
 
+    def _find_best(self, state: int) -> tuple[float, int, int]:
+        """Return the state's highest estimate, the first action that has it, and how many actions do."""
+        first_pair = signed(self.actions.first_pairs[unsigned(state)])
+        count = signed(self.actions.counts[unsigned(state)])
+        if count == 4:
+            # Most worlds have four actions, and the compiler unrolls a loop whose length is a constant.
+            return self._scan(first_pair, 4)
+        return self._scan(first_pair, count)
 
-@compilable
-def replace_value(V: Values, entry: int, target: float, t: int) -> float:
-    """V ← target, from a model. Returns the size of the change."""
-    old, error = value(V, entry), td_error(V, entry, target)
-    V.estimates[entry] = target
-    write_update(V.log, Kind.PLANNED, ESTIMATES, entry, t, old, target, error, 1.0, 1.0, target)
-    return abs(error)
+    def _scan(self, first_pair: int, count: int) -> tuple[float, int, int]:
+        """Do the work of `_find_best`. Conditional expressions compile to faster code than `if` does here."""
+        best = -math.inf
+        best_action = 0
+        ties = 0
+        has_masks = len(self.actions.masked) > 0
+        for action in range(count):
+            if has_masks and self.actions.masked[first_pair + action]:
+                continue
+            estimate = self.at(first_pair + action)
+            ties = 1 if estimate > best else ties + (1 if estimate == best else 0)
+            best_action = action if estimate > best else best_action
+            best = estimate if estimate > best else best
+        return best, best_action, ties
 
-
-@compilable
-def give_credit(V: Values, entry: int, error: float, z: float, alpha: StepSize, t: int) -> None:
-    """V ← V + α δ z"""
-    old, size = value(V, entry), step_size(alpha, V.counts, entry)
-    V.estimates[entry] = new = old + size * error * z
-    write_update(V.log, Kind.BY_TRACE, ESTIMATES, entry, t, old, math.nan, error, size, z, new)
-
-
-@compilable
-def take_back(V: Values, entry: int, excess: float, alpha: float, t: int) -> None:
-    """V ← V − α × excess. With features, w ← w − α × excess × x."""
-    if excess != 0.0:
-        _shift(V.features, V, entry, Kind.CORRECTION, t, value(V, entry), math.nan, -excess, alpha, 1.0)
-
-
-@compilable
-def skip(V: Values, entry: int, target: float, t: int) -> None:
-    """Record a target that is not used."""
-    old = value(V, entry)
-    write_update(V.log, Kind.SKIPPED, ESTIMATES, entry, t, old, target, target - old, 0.0, 0.0, old)
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("it holds a value function, which belongs to the loop")

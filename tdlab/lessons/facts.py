@@ -10,12 +10,12 @@ from tdlab.errors import InputError, quote, unknown
 from tdlab.experiments.comparison import Comparison
 from tdlab.experiments.result import Result
 from tdlab.lab.greedy import greedy_route, policy_value
+from tdlab.lab.held_episode import HeldEpisode
 from tdlab.lab.lab import Lab
 from tdlab.lab.learner import Learner
 from tdlab.lab.on_policy import best_epsilon_greedy_q
 from tdlab.lab.searching import held_episode
 from tdlab.lab.setup import Setup
-from tdlab.learning.views import HeldEpisode
 
 State = int | str
 LONGEST_EXPRESSION, DEEPEST_EXPRESSION = 10_000, 200
@@ -45,7 +45,7 @@ class Facts:
     def epsilon_greedy_Q(self, panel: int, state: State, action: str) -> float:
         """The exact action value under the best ε-greedy policy, with that panel's ε."""
         learner = self._learner(panel)
-        if not (learner.method.on_pairs and self._lab.world.has_model):
+        if not (learner.method.estimates.are_per_action and self._lab.world.has_model):
             raise InputError("epsilon_greedy_Q needs a method that learns Q, in a world with a table.")
         return float(best_epsilon_greedy_q(learner.task, learner.epsilon)[self._pair(state, action)])
 

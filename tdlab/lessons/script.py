@@ -10,6 +10,7 @@ from typing import Any, Literal
 from msgspec import field
 from msgspec.structs import force_setattr
 
+from tdlab.engine.keys import algorithm_for
 from tdlab.envs.description import Init, Record
 from tdlab.envs.documents import parse_toml, shaped
 from tdlab.envs.loading import is_file_name
@@ -18,9 +19,9 @@ from tdlab.files import read_text, reading
 from tdlab.lab.opening import open_setup
 from tdlab.lab.saving import lab_data, read_lab
 from tdlab.lab.setup import Setup
-from tdlab.learning.algorithm import Algorithm
+from tdlab.learning.method import Algorithm
 from tdlab.lessons.facts import check_expression, placeholders
-from tdlab.methods import FILE, algorithm_for
+from tdlab.user_methods.loading import METHOD_FILE
 
 TOPICS = {
     "To begin with": ("tour", "monte-carlo", "td"),
@@ -174,7 +175,7 @@ def _lab(lab: NewLab, folder: Path, allow_import: bool) -> tuple[Setup, int]:
     names = ("policy", "behaviour", "weighting", "gamma", "seed", "init", "max_steps", "columns", "legend")
     settings = {name: getattr(lab, name) for name in names}
     episodes = folder / lab.episodes_file if lab.episodes_file else None
-    methods = [os.path.join(folder, name) if FILE.fullmatch(name) else name for name in lab.methods]
+    methods = [os.path.join(folder, name) if METHOD_FILE.fullmatch(name) else name for name in lab.methods]
     return open_setup(
         world,
         methods,

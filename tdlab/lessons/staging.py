@@ -2,12 +2,12 @@
 
 from collections.abc import Generator, Iterator
 
+from tdlab.engine.engine import Engine
 from tdlab.errors import InputError, quote
 from tdlab.experiments.experiment import plan
 from tdlab.experiments.figures import Study
 from tdlab.lab.lab import Lab
 from tdlab.lab.setup import EPISODES, STEPS, Setup
-from tdlab.learning.engine import Engine
 from tdlab.lessons.facts import Facts, evaluate
 from tdlab.lessons.script import ACTION, Lesson, Page
 from tdlab.options import assignments

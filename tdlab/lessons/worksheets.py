@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 
 from tdlab.envs.world import GOES_ON, TERMINAL
 from tdlab.errors import InputError
+from tdlab.lab.by_hand import can_be_worked_by_hand
 from tdlab.lab.lab import Lab
 from tdlab.lab.searching import first_moves
 from tdlab.lab.setup import SEED, Setup
 from tdlab.learning.first_estimates import FirstEstimates
+from tdlab.learning.parameters import ALPHA
 from tdlab.learning.policies import Policy
 from tdlab.lessons.blinding import secret_number
-from tdlab.methods import ALPHA
 
 MAX_MOVES = 16
 MAX_SHEETS = 2000
@@ -52,7 +53,7 @@ def find_exercise(setup: Setup, fixed: Collection[str], secret: bytes | None = N
     With a `secret`, neither choice can be repeated by someone who does not have it.
     """
     for method in (spec.method for spec in setup.specs):
-        if not method.by_hand:
+        if not can_be_worked_by_hand(method):
             raise InputError(
                 f"{method.name} cannot be worked by hand from a few episodes. Choose others with -m."
             )
@@ -85,7 +86,7 @@ def find_exercise(setup: Setup, fixed: Collection[str], secret: bytes | None = N
     elif "policy" not in fixed and not setup.policy.epsilon and setup.policy.name != "uniform":
         setup = replace(setup, policy=replace(setup.policy, epsilon=0.3))
 
-    acting = any(spec.method.control for spec in setup.specs)
+    acting = any(spec.method.purpose.chooses_actions for spec in setup.specs)
     best, most = replace(setup, seed=first_seed % 2**32), (False, 0)
     for attempt in range(0 if acting else TRIES):
         candidate = replace(setup, seed=(first_seed + attempt) % 2**32)

@@ -1,97 +1,57 @@
-"""The offline λ-return algorithm: the forward view of TD(λ)."""
+"""The offline λ-return algorithm, which is the forward view of TD(λ) (section 12.1)."""
 
 from typing import NamedTuple
 
+from tdlab.compilable import compilable
 from tdlab.envs.world import Floats
-from tdlab.explain.explanation import Role, Source, Term
-from tdlab.explain.step import Step
-from tdlab.learning.compilable import compilable
-from tdlab.learning.limits import Backup
-from tdlab.learning.records import Update
-from tdlab.learning.values import (
-    StepSize,
-    Transition,
-    Values,
-    entry_at,
-    move_toward,
-    remembers_episode,
-    reward_at,
-    value,
-    value_after,
-)
-from tdlab.methods.method import ALPHA, FEATURES, LAMBDA, Method
-from tdlab.methods.monte_carlo import ByReturn
+from tdlab.exact.fixed_points import Backup
+from tdlab.learning.episodes import Transition
+from tdlab.learning.memory import MemoryBuilder
+from tdlab.learning.method import Method, Rule
+from tdlab.learning.parameters import ALPHA, FEATURES, LAMBDA
+from tdlab.learning.purposes import Prediction
+from tdlab.learning.schedules import AFTER_EACH_EPISODE
+from tdlab.learning.values import StepSize, ValueFunction
 
 
-class Parameters(NamedTuple):
+class LambdaParameters(NamedTuple):
     gamma: float
     alpha: StepSize
     lam: float
 
 
-class Returns(NamedTuple):
-    G: Floats  # by time
-
-
 @compilable
-def lambda_return(V: Values, step: Transition, p: Parameters, own: Returns) -> None:
-    """V(S_t) ← V(S_t) + α [G_t^λ − V(S_t)], once the episode is over   (12.4)
+def offline_lambda_return(V: ValueFunction, G: Floats, step: Transition, p: LambdaParameters) -> None:
+    """Once the episode is over, move each visited state toward its λ-return (12.4).
 
-    where G_t^λ = R_{t+1} + γ [(1 − λ) V(S_{t+1}) + λ G_{t+1}^λ], all from the unchanged V.
+    The λ-returns are all worked out first, from the unchanged V, by the recursion
+    G_t = R_{t+1} + γ [(1 − λ) V(S_{t+1}) + λ G_{t+1}].
     """
-    if not (step.last and remembers_episode(V, step)):
+    if not step.is_last:
         return
-    onward = value_after(V, step)
-    for t in range(step.time, -1, -1):
-        G = reward_at(V, t) + p.gamma * onward
-        own.G[t] = G
-        onward = (1 - p.lam) * value(V, entry_at(V, t)) + p.lam * G
-    for t in range(step.time + 1):
-        move_toward(V, entry_at(V, t), own.G[t], p.alpha, t)
+    episode = step.episode
+    T = step.time + 1
+    G[T - 1] = step.reward + p.gamma * V.after(step)
+    for t in range(T - 2, -1, -1):
+        blend = (1 - p.lam) * V.at(episode.state(t + 1)) + p.lam * G[t + 1]
+        G[t] = episode.reward(t + 1) + p.gamma * blend
+    for t in range(T):
+        V.move_toward(episode.state(t), G[t], p.alpha, time=t)
 
 
-class ByLambdaReturn(ByReturn):
-    signal_name, signal_symbol, target_symbol = "λ-return Gλ", "Gλ", "Gλ"
-
-    def onward(self, step: Step, update: Update) -> tuple[Term | str, ...]:
-        if update.time == step.move.time:
-            return (step.borrowed(update),)
-        entry, lam = entry_at(step.V, update.time + 1), step.p.lam
-        ahead = Term(step.names.entry(entry), float(step.before[entry]), Role.BORROWED)
-        later = Term("next Gλ", float(step.own.G[update.time + 1]), Role.RESULT)
-        return (
-            "(",
-            Term("(1-λ)", 1 - lam, Role.PARAMETER),
-            "×",
-            ahead,
-            "+",
-            Term("λ", lam, Role.PARAMETER),
-            "×",
-            later,
-            ")",
-        )
-
-    def sources(self, step: Step, update: Update) -> tuple[Source, ...]:
-        if update.time == step.move.time:
-            return super().sources(step, update)
-        return (Source(entry_at(step.V, update.time + 1)),)
-
-
-METHODS = [
-    Method(
-        name="lambda-return",
-        title="λ-return",
-        summary="Forward view: a blend of all n-step returns",
-        section=(12, 1),
-        rule=lambda_return,
-        parameters=Parameters,
-        options=(ALPHA, LAMBDA),
-        extras=FEATURES,
-        general={"": "w ← w + α [G^λ − V(S)] x(S), once the episode is over"},
-        backup=lambda p: Backup(lam=p.lam),
-        own=lambda sizes: Returns(sizes.scratch(sizes.longest_episode)),
-        whole_episodes=True,
-        explainer=ByLambdaReturn(),
-        by_hand=True,
-    )
-]
+METHOD = Method(
+    name="lambda-return",
+    title="λ-return",
+    summary="Forward view: a blend of all n-step returns",
+    section=(12, 1),
+    purpose=Prediction(extra_options=FEATURES, backup_for=lambda p: Backup(lam=p.lam)),
+    schedule=AFTER_EACH_EPISODE,
+    options=(ALPHA, LAMBDA),
+    rule=Rule(
+        function=offline_lambda_return,
+        parameters=LambdaParameters,
+        memory=MemoryBuilder.scratch_by_time,
+        equation="V(S_t) ← V(S_t) + α [G_t^λ − V(S_t)], once the episode is over",
+        equation_with_features="w ← w + α [G^λ − V(S)] x(S), once the episode is over",
+    ),
+)

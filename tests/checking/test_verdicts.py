@@ -9,7 +9,7 @@ from tdlab import Lab
 from tdlab.checking.mistakes import SLIPS, WORDS
 from tdlab.checking.starter import NEEDS, starter
 from tdlab.checking.verdict import CHECKED, judge, read_against
-from tdlab.methods import read_spec
+from tdlab.lab.spec import read_spec
 
 
 def judged(text, against=None):

@@ -6,16 +6,16 @@ import pytest
 from student import Student
 
 from tdlab.classroom.work import handout_of
-from tdlab.learning.engine import Engine
+from tdlab.engine.engine import Engine
 from tdlab.lessons.script import load_lesson
-from tdlab.methods.own import _from_text
 from tdlab.tui.actions import lessons
 from tdlab.tui.frame import draw_frame
 from tdlab.tui.room import Guest, Room
+from tdlab.user_methods.loading import _load
 
-METHOD_HEADER = "import traceback\ndef update(V, state, reward):\n"
+METHOD_HEADER = "def update(V, state, reward):\n"
 FAILING_METHOD = METHOD_HEADER + "    open(__file__ + '.secret')\n"
-PRINTING_METHOD = METHOD_HEADER + "    print('secret', traceback.format_stack()[-1][-60:])\n"
+PRINTING_METHOD = METHOD_HEADER + "    print('secret', __file__)\n"
 FAILING_ENVIRONMENT = """import gymnasium as gym, os
 class Env(gym.Env):
     action_space = gym.spaces.Discrete(2)
@@ -57,7 +57,9 @@ def assert_private(screen):
 @pytest.mark.parametrize("text", [FAILING_METHOD, PRINTING_METHOD], ids=["fails", "prints"])
 @pytest.mark.parametrize("keys", ["", "z", "> > > >", "i", "Q", "c"])
 def test_only_the_teacher_sees_a_methods_failure_or_output(text, keys):
-    engine = Engine(in_background=True, uses_helper=False)  # As in the app, printed text is captured.
+    engine = Engine(
+        in_background=True, uses_compiler_process=False
+    )  # As in the app, printed text is captured.
     teacher = Student("walk", [write_method_file(text), "td0"], size=(200, 50), engine=engine)
     teacher.session.room = Room("ssh", "1", "SHA256", False)
     student = student_with_copy_of(teacher)
@@ -98,7 +100,7 @@ def test_a_lessons_method_that_cannot_load_shows_the_student_only_a_summary():
     teacher.wait()
     student = student_with_copy_of(teacher)
     Path("secret/table.txt").unlink()
-    _from_text.cache_clear()  # A real copy is another process, which runs the file again.
+    _load.cache_clear()  # A real copy is another process, which runs the file again.
     assert student.press("enter").notice == "Page 2 of the lesson could not be prepared. Tell the teacher."
     assert "secret/table.txt" in student.reported_errors[0]
 

@@ -5,19 +5,26 @@ import pytest
 from pytest import approx
 from student import Student
 
-from tdlab import Lab, compare
+from tdlab import Lab, compare, exact
 from tdlab.experiments.charts import error_curves, spread
 from tdlab.lab.on_policy import best_epsilon_greedy_q, learns_exploring_policy
-from tdlab.learning import exact
 from tdlab.methods import METHODS
 
 ON_POLICY = ["mc-control", "sarsa", "expected-sarsa", "nstep-sarsa", "sarsa-lambda", "actor-critic"]
-AIM_AT_OPTIMAL = ["q-learning", "double-q", "q-lambda", "dyna-q", "value-iteration", "policy-iteration"]
+AIM_AT_OPTIMAL = [
+    "prioritised-sweeping",
+    "q-learning",
+    "double-q",
+    "q-lambda",
+    "dyna-q",
+    "value-iteration",
+    "policy-iteration",
+]
 NOTE = "is against optimal values, but"
 
 
 def test_every_control_method_is_known_to_be_one_kind_or_the_other():
-    control = [name for name, method in METHODS.items() if method.control]
+    control = [name for name, method in METHODS.items() if method.purpose.chooses_actions]
     assert sorted(control) == sorted(ON_POLICY + AIM_AT_OPTIMAL)
     specs = {name: Lab("gridworld", name).learners[0].spec for name in control}
     assert {name for name in control if learns_exploring_policy(specs[name])} == set(ON_POLICY)

@@ -156,7 +156,7 @@ def test_replaying_an_exported_log_gives_the_same_estimates(world, methods):
     list(write_log(lab.learners, Path("log.csv")))  # It is a generator, and writes as it is consumed.
     replay = Lab(world, methods, episodes_file="log.csv").run(episodes=40)
     for original, replayed in zip(lab.learners, replay.learners, strict=True):
-        assert np.array_equal(original.workspace.values.estimates, replayed.workspace.values.estimates)
+        assert np.array_equal(original.workspace.estimates, replayed.workspace.estimates)
 
 
 def test_a_lab_on_recorded_episodes_can_be_rewound_tuned_and_saved():

@@ -244,7 +244,9 @@ class Masked(gym.Env):
 
 
 MODEL_FREE_CONTROL_METHODS = [
-    name for name, method in METHODS.items() if method.on_pairs and not method.needs_model
+    name
+    for name, method in METHODS.items()
+    if method.estimates.are_per_action and not method.schedule.uses_model
 ]
 
 
@@ -252,7 +254,7 @@ MODEL_FREE_CONTROL_METHODS = [
 def test_control_neither_takes_nor_bootstraps_from_a_masked_action(register, method):
     lab = Lab(register(Masked), f"{method}:epsilon=1,alpha=.2", gamma=1, init=5).run(episodes=300)
     learner = lab.learners[0]
-    learns_greedy_policy = "q" in method
+    learns_greedy_policy = not METHODS[method].purpose.learns_exploring_policy
     if learns_greedy_policy:
         assert learner.values[:2] == approx([-3, -1], abs=0.01)
     else:  # The other methods value their own random moves.

@@ -195,6 +195,6 @@ def test_an_interrupted_lab_reaches_the_same_estimates_as_an_uninterrupted_one(m
 
 def test_a_live_comparison_has_the_same_result_when_it_runs_in_short_slices(monkeypatch):
     (in_one_piece,) = compare("Blackjack-v1", "td0", runs=1, episodes=400).results
-    monkeypatch.setattr("tdlab.learning.live_feed.PATIENCE", 0.0)
+    monkeypatch.setattr("tdlab.learning.live_feed.SECONDS_PER_CALL", 0.0)
     (in_slices,) = compare("Blackjack-v1", "td0", runs=1, episodes=400).results
     assert in_slices.mean == in_one_piece.mean

@@ -4,12 +4,12 @@ from helpers import learn
 from pytest import approx
 
 from tdlab import InputError, Lab, compare
+from tdlab.engine.engine import Engine, Loops
 from tdlab.experiments import comparison as running
 from tdlab.experiments.comparison import Comparison
 from tdlab.experiments.experiment import plan, read_sweep
 from tdlab.experiments.result import ESTIMATE
 from tdlab.lab.setup import make_setup
-from tdlab.learning.engine import Compiled, Engine
 
 
 def test_the_first_run_is_the_lab_with_that_seed():
@@ -110,6 +110,6 @@ def test_few_but_costly_steps_ask_for_the_compiler(monkeypatch):
         Engine, "request", lambda _, algorithms: asked.extend(algorithms) or comparison.stop()
     )
     experiment = plan(make_setup("maze", "dyna-q:planning=1000"), runs=10, episodes=50)
-    comparison = Comparison(experiment, Engine(compiled=Compiled()))
+    comparison = Comparison(experiment, Engine(loops=Loops()))
     assert comparison.wait(30)
-    assert asked[0].name == "dyna-q"
+    assert asked[0].method.name == "dyna-q"

@@ -12,9 +12,11 @@ import tdlab
 from tdlab import Lab
 from tdlab.explain.explanation import Role, Term
 from tdlab.lab.searching import latest_updates
-from tdlab.learning.values import move_toward
-from tdlab.methods import METHODS, Method, Spec
-from tdlab.methods.one_step import Parameters
+from tdlab.lab.spec import Spec
+from tdlab.learning.method import Method, Rule
+from tdlab.learning.parameters import GammaAndAlpha
+from tdlab.learning.purposes import Prediction
+from tdlab.methods import METHODS
 
 SETUPS = [
     ("gridworld", {"gamma": 0.9, "init": 0.3}),
@@ -42,7 +44,7 @@ def terms(working, role):
 
 
 def estimates(learner):
-    return learner.q if learner.method.on_pairs else learner.values
+    return learner.q if learner.method.estimates.are_per_action else learner.values
 
 
 def check_step(lab):
@@ -60,7 +62,7 @@ def check_step(lab):
 
     explained, sharing = (
         before.copy(),
-        world.alias if not learner.method.needs_model else np.arange(len(world.states)),
+        world.alias if not learner.method.schedule.uses_model else np.arange(len(world.states)),
     )
     for working in told.workings:
         own = sharing == sharing[working.state]
@@ -85,7 +87,7 @@ def check_step(lab):
 
     moved = (
         after - before
-        if not learner.method.on_pairs
+        if not learner.method.estimates.are_per_action
         else np.bincount(world.state_of, after - before, len(sharing))
     )
     assert np.nan_to_num(told.change) == approx(moved, abs=1e-9)
@@ -94,7 +96,11 @@ def check_step(lab):
 
     shown = learner.explain()
     assert set(map(str, shown.workings)) <= set(map(str, told.workings))
-    if shown.workings and shown.workings[0].origin != "planned" and not learner.method.whole_episodes:
+    if (
+        shown.workings
+        and shown.workings[0].origin != "planned"
+        and not learner.method.schedule.waits_for_episode
+    ):
         assert [source.state for source in shown.sources][:1] == (
             [] if told.ending == "ends" else [sharing[visit.landed]]
         )
@@ -105,9 +111,9 @@ def check_step(lab):
 def test_every_sum_is_true_and_the_updates_add_up_to_the_change(method):
     checked, known = 0, METHODS[method.partition(":")[0]]
     for world, settings in SETUPS:
-        if world != "Blackjack-v1" or not (known.needs_model or known.most_states < 300):
+        if world != "Blackjack-v1" or not (known.schedule.uses_model or known.rule.max_states < 300):
             lab = Lab(world, method, seed=2, **settings)
-            checked += sum(check_step(lab) for _ in range(6 if known.needs_model else 40))
+            checked += sum(check_step(lab) for _ in range(6 if known.schedule.uses_model else 40))
             checked += check_step(lab.tune(gamma=0.7, from_now=True))
             for working in list(latest_updates(lab.learners[0], lab.learners[0].departed, 10))[-1]:
                 assert added_up(working.sums[0]) == approx(working.new, abs=1e-9)
@@ -148,19 +154,28 @@ def test_every_sum_is_true_off_policy_and_with_features(method, features):
 
 
 def halving(V, step, p):
-    V.estimates[step.entry] = V.estimates[step.entry] / 2 + step.reward
+    V.weights[step.state] = V.weights[step.state] / 2 + step.reward
 
 
 def greedy_for_reward(V, step, p):
-    move_toward(V, step.entry, step.reward, p.alpha, step.time)
+    V.move_toward(step.state, step.reward, p.alpha)
 
 
 @pytest.mark.parametrize("rule", [halving, greedy_for_reward])
 def test_a_method_that_says_nothing_still_gets_a_true_explanation(rule):
     facts = {"title": "Mute", "summary": "", "section": (), "options": METHODS["td0"].options}
-    method = Method(name="mute", rule=rule, parameters=Parameters, **facts)
+    method = Method(
+        name="mute",
+        purpose=Prediction(),
+        rule=Rule(function=rule, parameters=GammaAndAlpha, equation=""),
+        **facts,
+    )
     lab = Lab("corridor", "td0", init=4, options={"step": -1})
-    (learner,) = lab.adopt(lab.setup.with_learner(0, Spec(method, (0.5,)))).step().learners
+    (learner,) = (
+        lab.adopt(lab.setup.with_learner(0, Spec.with_defaults(method).with_settings({"alpha": 0.5})))
+        .step()
+        .learners
+    )
     (working,) = learner.explain().workings
     assert (working.name, working.old) == ("V(s0)", 4)
     assert added_up(working.sums[-1]) == working.new == learner.values[0] == (1 if rule is halving else 1.5)

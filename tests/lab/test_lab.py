@@ -9,9 +9,9 @@ from pytest import approx
 
 import tdlab.lab.lab
 from tdlab import InputError, Lab
+from tdlab.engine.engine import Engine, Loops
 from tdlab.lab import checkpoints
-from tdlab.learning import loop
-from tdlab.learning.engine import Compiled, Engine
+from tdlab.learning.alias_tables import AliasTable
 from tdlab.learning.records import as_update
 
 ALL = ["mc", "td0", "nstep", "lambda-return", "tdlambda", "true-online", "dp"]
@@ -84,7 +84,7 @@ def test_pending_returns_are_those_so_far():
 
 def test_the_curve_ends_at_the_present_error_over_reachable_states():
     learner = Lab("gridworld", "td0", policy="optimal", options={"slip": 0}).run(episodes=20).learners[0]
-    assert learner.marks[-1]["error"] == approx(learner.rms)
+    assert learner.measurements[-1]["error"] == approx(learner.rms)
     assert not learner.task.scored[11]
 
 
@@ -169,9 +169,9 @@ def test_what_is_read_off_a_learner_cannot_be_written_to(name):
 
 
 def test_a_lab_that_is_interrupted_within_a_step_is_still_its_recipe(monkeypatch):
-    lab, draws = Lab("walk", "td0", engine=Engine(compiled=Compiled())), iter(range(250, -999, -1))
-    real = loop.draw_other
-    monkeypatch.setattr(loop, "draw_other", lambda *given: real(*given) if next(draws) else interrupt())
+    lab, draws = Lab("walk", "td0", engine=Engine(loops=Loops())), iter(range(250, -999, -1))
+    real = AliasTable.draw_from
+    monkeypatch.setattr(AliasTable, "draw_from", lambda *given: real(*given) if next(draws) else interrupt())
 
     def interrupt():
         raise KeyboardInterrupt

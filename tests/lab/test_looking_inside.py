@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from tdlab import InputError, Lab
+from tdlab.exact.targets import Targets
+from tdlab.lab.held_episode import HeldEpisode
 from tdlab.lab.searching import error_event, latest_updates, next_event, reward_event, visit_event
-from tdlab.learning.targets import Targets
-from tdlab.learning.views import HeldEpisode
 from tdlab.methods import METHODS
 
 
@@ -121,4 +121,4 @@ def test_sampled_targets_match_their_exact_moments():
 def test_a_copy_of_a_learner_explains_its_last_step_as_the_original_does(method, still):
     (learner,) = Lab("walk", method, gamma=0.9).run(episodes=2).learners
     workings = learner.explain(every=True).workings
-    assert str(learner.twin(still).explain(every=True).workings) == str(workings)
+    assert str(learner.copy(still).explain(every=True).workings) == str(workings)

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from tdlab import Lab
-from tdlab.learning.chance import make_alias_table, normal, random_bits, stream_of
+from tdlab.learning.alias_tables import make_alias_table
+from tdlab.learning.chance import normal, random_bits, stream_of
 
 weights = st.lists(st.integers(0, 1000), min_size=1, max_size=13).filter(any)
 

@@ -1,17 +1,17 @@
 import numpy as np
 import pytest
-from helpers import assert_same, driven, fresh, table_world
+from helpers import assert_same, driven, fresh, learn, table_world
 from pytest import approx
 
 from tdlab import InputError, Lab, compare, open_lab
 from tdlab.experiments.figures import find_figure
 from tdlab.lab.greedy import from_start, greedy_curve, greedy_route, policy_value
-from tdlab.learning.acting import epsilon_greedy
-from tdlab.learning.chance import stream_of
+from tdlab.learning.agents import EpsilonGreedy
+from tdlab.learning.chance import Chance, stream_of
 from tdlab.learning.policies import frozen
 from tdlab.methods import METHODS
 
-CONTROL = [name for name, method in METHODS.items() if method.control]
+CONTROL = [name for name, method in METHODS.items() if method.purpose.chooses_actions]
 FORK = (("A", "on", "B", 1, 0), ("B", "good", "end", 1, 4), ("B", "bad", "end", 1, 1))
 
 
@@ -28,9 +28,13 @@ def test_a_fall_costs_100_and_does_not_end_the_episode():
     assert (move.reward, move.landed, move.ending) == (-100, 36, 0)
 
 
-def test_on_policy_methods_are_the_prediction_rules():
-    pairs = {"mc-control": "mc", "sarsa": "td0", "nstep-sarsa": "nstep", "sarsa-lambda": "tdlambda"}
-    assert all(METHODS[a].rule is METHODS[b].rule for a, b in pairs.items())
+@pytest.mark.parametrize(
+    ("control", "prediction"),
+    [("mc-control", "mc"), ("sarsa", "td0"), ("nstep-sarsa", "nstep"), ("sarsa-lambda", "tdlambda")],
+)
+def test_with_only_one_action_control_is_the_same_as_prediction(control, prediction):
+    episodes = [["A", 0, "B", 2, "A", 0, "C", 1, "B", 0, "C", 3], ["B", 2, "A", 0, "B"], ["C", 1]]
+    assert learn(control, episodes, gamma=0.9) == learn(prediction, episodes, gamma=0.9)
 
 
 def test_each_target_by_hand():
@@ -45,7 +49,7 @@ def test_each_target_by_hand():
 def test_sarsa_takes_the_action_that_its_target_used():
     lab = Lab("cliff", "sarsa:epsilon=.5")
     for _ in range(60):
-        used = lab.step().learners[0].report.rows[-1]["borrowed"]
+        used = lab.step().learners[0].report.rows[-1]["bootstrap_entry"]
         assert used in (-1, lab.step().learners[0].report.move.pair)
 
 
@@ -62,16 +66,17 @@ def test_watkins_cut_keeps_an_explored_reward_from_earlier_pairs():
 
 
 def test_ties_are_broken_among_the_tied():
-    dynamics, values = Lab("room", "sarsa").learners[0].workspace.values.dynamics, np.array([2.0, 2, 0, 0])
-    with np.errstate(all="ignore"):
-        picks = [epsilon_greedy(dynamics, values, 0, 0.1, stream_of(0, 0), step)[0] for step in range(6000)]
+    Q = Lab("room", "sarsa").learners[0].workspace.values
+    Q.weights[:4] = [2, 2, 0, 0]
+    picks = [EpsilonGreedy().choose(Q, 0, 0.1, Chance(stream_of(0, 0), step)).action for step in range(6000)]
     assert np.bincount(picks) / 6000 == approx([0.475, 0.475, 0.025, 0.025], abs=0.015)
 
 
 def test_double_q_reports_the_mean_of_its_tables():
     learner = Lab("maxbias", "double-q", init=1).step(200).learners[0]
-    assert learner.q == approx(learner.workspace.own.q.mean(axis=0))
-    assert not np.array_equal(*learner.workspace.own.q)
+    Q1, Q2 = (table.weights for table in learner.workspace.memory)
+    assert learner.q == approx((Q1 + Q2) / 2)
+    assert not np.array_equal(Q1, Q2)
 
 
 def test_epsilon_can_decay():

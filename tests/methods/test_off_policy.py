@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from tdlab import InputError, Lab, compare, open_lab
+from tdlab.exact.targets import Targets
 from tdlab.lab.log import write_log
 from tdlab.lab.saving import command_line
-from tdlab.learning.targets import Targets
 
 ROOMS = """gamma = 0.9
 start = "A"
@@ -225,7 +225,7 @@ def test_a_behaviour_from_now_on_keeps_what_was_learned():
 def test_a_live_environment_follows_the_behaviour():
     learner = Lab("Blackjack-v1", "td0", behaviour="uniform").step(200).learners[0]
     assert {visit.ratio for visit in learner.explain().visits} <= {0, 2}
-    assert learner.workspace.agent.visits[learner.task.probabilities == 0].sum() > 50
+    assert learner.pair_visits[learner.task.probabilities == 0].sum() > 50
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ def test_one_key_evaluates_the_greedy_policy():
 
 def test_worlds_bring_their_methods_and_taxi_its_page():
     student = Student().press("w").choose("taxi")
-    assert student.lab.learners[0].method.control
+    assert student.lab.learners[0].method.purpose.chooses_actions
     assert re.search("passenger at ., going to .", student.screen)
     assert student.press("w").choose("walk").lab.learners[0].method.name == "mc"
 

@@ -75,7 +75,9 @@ def test_the_old_estimate_is_never_the_new_one_rounded(answer, typed):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_question_is_answered_by_a_sum_that_is_then_shown(method):
-    steps = 0 if METHODS[method].needs_model else 200  # sweeps soon make changes too small to ask about
+    steps = (
+        0 if METHODS[method].schedule.uses_model else 200
+    )  # sweeps soon make changes too small to ask about
     student = Student("gridworld", method, size=(100, 30), steps=steps).press("h")
     for _ in range(12):
         question = student.press("space").session.guessing.question

@@ -9,6 +9,7 @@ from student import Student
 
 from tdlab import InputError
 from tdlab.envs.catalogue import WORLDS
+from tdlab.envs.loading import load_world
 from tdlab.methods import METHODS
 from tdlab.tui import dispatch, keymap
 from tdlab.tui.asking import Choice
@@ -63,9 +64,12 @@ def play(world, seed, presses):
     usable = [
         m
         for m in METHODS
-        if (modelled or not METHODS[m].needs_model)
+        if (modelled or not METHODS[m].schedule.uses_model)
         and (m != "batch-td" or world not in ("taxi", "Blackjack-v1", "walk1000"))
     ]
+    if world in WORLDS and load_world(world).description.behaviour:
+        unable_to_correct = ("batch-td", "lambda-return", "true-online")
+        usable = [name for name in usable if name not in unable_to_correct]
     student, palette = (
         Student(world, [usable[(seed + 5 * i) % len(usable)] for i in range(3)]),
         Palette("16", ascii=True),

@@ -10,15 +10,18 @@ from tdlab.envs.world import World
 from tdlab.errors import InputError, unknown
 from tdlab.lab.lab import Lab
 from tdlab.lab.setup import ON_POLICY, Setup, make_setup
+from tdlab.lab.spec import read_spec
 from tdlab.lab.step_sizes import STEP_SIZES
+from tdlab.learning.parameters import FEATURES
 from tdlab.learning.policies import frozen, policy_names
-from tdlab.methods import FEATURES, FILE, METHODS, read_spec
+from tdlab.methods import METHODS
 from tdlab.options import Value, assignments, read_options, spell
 from tdlab.tui.actions.fresh_start import confirm_fresh_start
 from tdlab.tui.asking import Choice, Field
 from tdlab.tui.look import MAX_PANELS
 from tdlab.tui.session import Session
 from tdlab.tui.wording import policy_words, title
+from tdlab.user_methods.loading import METHOD_FILE
 
 OWN_SETTINGS = (
     "sweeps",
@@ -69,7 +72,7 @@ def _pick_method_for(session: Session, panel: int) -> None:
         }
         for step_size in set(STEP_SIZES) - old.named_by_user:
             kept.pop(step_size, None)  # It was only a default, and the newcomer has its own.
-        if FILE.fullmatch(name) and not session.trusted:
+        if METHOD_FILE.fullmatch(name) and not session.trusted:
             raise unknown("method", name, METHODS)
         spec = read_spec(name, kept, lab.world, may_run=session.trusted)
         if "features" in old.settings and spec.accepts("features") and "features" not in name:
@@ -135,8 +138,8 @@ def enter(session: Session, load: Callable[[], World], keep_task: bool = False) 
 def _moved(now: Setup, world: World, keep_task: bool) -> Setup:
     """The panels stay, unless the world suggests other methods than the last one did."""
     suggested = world.description.methods != now.world.description.methods or any(
-        (spec.method.needs_model and not world.has_model)
-        or len(world.states) > spec.method.most_states
+        (spec.method.schedule.uses_model and not world.has_model)
+        or len(world.states) > spec.method.rule.max_states
         or (spec.features == "own" and world.features is None)
         for spec in now.specs
     )
@@ -233,7 +236,7 @@ def _pick_features_for(session: Session, panel: int) -> None:
 def use_greedy(session: Session) -> None:
     """Make a learner's greedy policy the one that MC and TD evaluate."""
     lab = session.lab
-    learner = next((x for x in (session.lead, *lab.learners) if x.method.control), None)
+    learner = next((x for x in (session.lead, *lab.learners) if x.method.purpose.chooses_actions), None)
     if learner is None:
         raise InputError(
             "No panel here has a greedy policy. Press m for a control method, such as q-learning."

@@ -134,7 +134,7 @@ def pick_destination(session: Session) -> None:
         size = float(Option("The size", 0.0, "", 0).read(text))
         session.begin(SEARCHING, _search(session, watched, error_event(size), "error so large"))
 
-    prompt = [learner for learner in lab.learners if not learner.method.whole_episodes]
+    prompt = [learner for learner in lab.learners if not learner.method.schedule.waits_for_episode]
     watched = prompt[0] if prompt and session.look.focus is None else lead
     choices = [
         Choice("step", "step", "by number"),

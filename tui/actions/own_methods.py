@@ -9,12 +9,12 @@ from tdlab.tui.session import Session
 
 
 def has_own(session: Session) -> bool:
-    return any(spec.method.function for spec in session.lab.setup.specs)
+    return session.lab.setup.runs_python
 
 
 def go_to_parting(session: Session) -> None:
     specs = session.lab.setup.specs
-    own = [index for index in (session.lead_index, *range(len(specs))) if specs[index].method.function]
+    own = [index for index in (session.lead_index, *range(len(specs))) if not specs[index].method.is_built_in]
     if (twin := twin_of(specs, own[0])) is None:
         raise InputError(
             f"{specs[own[0]].method.title} has no twin. Press M to add the method that it should be."

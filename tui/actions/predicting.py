@@ -28,7 +28,9 @@ def _take(session: Session, move: Callable[[], object], keep_old: bool) -> list[
     session.playback.pause()
     if lab.steps == lab.setup.last_step:
         raise InputError(END_OF_RECORDING)
-    before = [learner.twin(still=True) for learner in lab.learners] if keep_old and not lab.busy else []
+    before = (
+        [learner.copy(shares_curves=True) for learner in lab.learners] if keep_old and not lab.busy else []
+    )
     move()
     if before:
         lab.work()
@@ -72,7 +74,9 @@ def _question(session: Session, before: list[Learner]) -> Question | None:
     """
     learners = session.lab.learners
     panels = list(range(len(learners))) if session.look.focus is None else [session.look.focus]
-    panels.sort(key=lambda panel: (not _has_moved(learners[panel]), learners[panel].method.whole_episodes))
+    panels.sort(
+        key=lambda panel: (not _has_moved(learners[panel]), learners[panel].method.schedule.waits_for_episode)
+    )
     questions = (_question_for(learners[panel], before[panel], panel) for panel in panels)
     return next(filter(None, questions), None)
 

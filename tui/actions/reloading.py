@@ -3,8 +3,9 @@
 import os
 
 from tdlab.errors import InputError
-from tdlab.methods import Method, read_spec
+from tdlab.lab.spec import read_spec
 from tdlab.tui.session import SOLVING, Session
+from tdlab.user_methods.method import UserMethod
 
 
 def reload_saved_files(session: Session) -> bool:
@@ -16,7 +17,7 @@ def reload_saved_files(session: Session) -> bool:
     if not session.trusted or (session.job and session.job.label == SOLVING):
         return False  # A lab that is still being solved would put the old code back.
     any_saved = False
-    for method in dict.fromkeys(spec.method for spec in session.lab.setup.specs):
+    for method in dict.fromkeys(session.lab.setup.user_methods):
         stamp = _file_stamp(method)
         if stamp is None or session.file_stamps.setdefault(method, stamp) == stamp:
             continue
@@ -26,9 +27,9 @@ def reload_saved_files(session: Session) -> bool:
     return any_saved
 
 
-def _file_stamp(method: Method) -> tuple[int, int] | None:
+def _file_stamp(method: UserMethod) -> tuple[int, int] | None:
     """Return the time and size of the method's file, or None if it has no file just now."""
-    if not (method.function and method.function.text):
+    if not method.has_file:
         return None
     try:
         status = os.stat(method.name)
@@ -37,7 +38,7 @@ def _file_stamp(method: Method) -> tuple[int, int] | None:
     return (status.st_mtime_ns, status.st_size) if status.st_size else None
 
 
-def _reload(session: Session, method: Method, stamp: tuple[int, int]) -> None:
+def _reload(session: Session, method: UserMethod, stamp: tuple[int, int]) -> None:
     setup = session.lab.setup
     for index, old in enumerate(setup.specs):
         if old.method is not method:

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from tdlab.errors import InputError
 from tdlab.lab.setup import GAMMA, MAX_STEPS, SEED, WEIGHTING, Setup
+from tdlab.lab.spec import Spec
 from tdlab.learning.first_estimates import INIT, read_init
+from tdlab.learning.parameters import ALPHA, LAMBDA, N
 from tdlab.learning.policies import EPSILON
-from tdlab.methods import ALPHA, LAMBDA, N, Spec
 from tdlab.options import Option, Value, spell
 from tdlab.tui.actions.fresh_start import confirm_fresh_start
 from tdlab.tui.asking import Field
@@ -42,7 +43,7 @@ def nudge(session: Session, name: str, up: bool, then: Callable[[], None] | None
     if option is GAMMA:
         shown.append(_next(option, now.gamma, up))
         edits.append((None, "gamma", shown[-1]))
-    if option is EPSILON and not all(now.specs[panel].method.control for panel in panels):
+    if option is EPSILON and not all(now.specs[panel].method.purpose.chooses_actions for panel in panels):
         if now.policy.name == "uniform":
             raise InputError(
                 "The uniform policy is already all random, so ε changes nothing. Press o for another."
@@ -138,7 +139,9 @@ def settings_form(session: Session) -> None:
 def _editable(spec: Spec, off_policy: bool) -> list[tuple[Option, Value]]:
     """Its parameters, with the ratio wherever there is something to correct for."""
     unset = (
-        option for option in spec.method.extras if option.name == "ratio" and "ratio" not in spec.settings
+        option
+        for option in spec.method.purpose.extra_options
+        if option.name == "ratio" and "ratio" not in spec.settings
     )
     return [*spec.chosen, *((option, spec.ratio) for option in unset if off_policy)]
 

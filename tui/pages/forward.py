@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 
 from tdlab.envs.world import Floats
+from tdlab.lab.held_episode import HeldEpisode
 from tdlab.lab.searching import HELD_MOVES, held_episode
-from tdlab.learning.views import HeldEpisode
 from tdlab.tui.actions.tuning import turn_dial
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run

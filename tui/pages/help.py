@@ -104,7 +104,7 @@ class Help(Page):
         canvas.lines(canvas.rule(area, ("Help", s.BOLD), (place, s.DIM)).inset(1), lines[top:])
 
     def _the_rest(self, width: int) -> list[list[Run]]:
-        methods = [(m.name, f"{m.summary}. {m.equation}") for m in METHODS.values()]
+        methods = [(m.name, f"{m.summary}. {m.rule.equation}") for m in METHODS.values()]
         lines: list[list[Run]] = []
         for heading, rows in (*self.keys, ("Symbols", SYMBOLS), ("More marks", MARKS), ("Methods", methods)):
             lines.append([(heading, s.BOLD | s.UNDERLINE)])

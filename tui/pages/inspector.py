@@ -55,7 +55,7 @@ class Inspector(AboutAState):
     def _search(self, panel: int) -> Job[list[Working]]:
         learner, state = self.session.lab.learners[panel], self.session.inspected
         most = (
-            MANY if len(self._panels) == 1 else 8 * FEW if learner.method.whole_episodes else FEW
+            MANY if len(self._panels) == 1 else 8 * FEW if learner.method.schedule.waits_for_episode else FEW
         )  # many may be skipped
         return self.session.find((panel, state, most), partial(latest_updates, learner, state, most))
 
@@ -130,7 +130,7 @@ class Inspector(AboutAState):
 
     def _draw_plots(self, canvas: Canvas, area: Rect, scene: Scene) -> None:
         session, state, lead = self.session, self.session.inspected, self.session.lead
-        traced = [p for p in scene.panels if p.learner.method.traces and p.index in self._panels]
+        traced = [p for p in scene.panels if p.learner.method.rule.traces and p.index in self._panels]
         area, beside = area.cut_left(area.width * 4 // 7 if traced and area.width >= 50 else area.width)
         lines = [
             Line(*p.learner.history_of(state), s.series(p.index), name_of(scene, p)) for p in scene.panels
@@ -166,9 +166,9 @@ class Inspector(AboutAState):
     def _draw_updates(self, canvas: Canvas, area: Rect, panel: int, first: int) -> None:
         session = self.session
         learner, state, rows = session.lab.learners[panel], session.inspected, self._rows(panel)
-        value = f"{'max Q' if learner.method.on_pairs else 'V'} = {figure(learner.values[state])}"
+        value = f"{learner.method.estimates.state_value_name} = {figure(learner.values[state])}"
         facts = f"  {value}  after {plural(int(learner.visits[state]), 'visit')}"
-        if learner.method.drops_cut:
+        if learner.method.schedule.learns_from_returns:
             facts += f", {plural(learner.updates_of(state), 'return')} used"
         heading = (
             (f"{panel + 1} ", s.series(panel) | s.BOLD),
@@ -275,10 +275,16 @@ def _steps_ago(step: float) -> str:
 
 
 def _action_values(learner: Learner, state: int) -> list[Run]:
-    if not learner.method.control:
+    if not learner.method.purpose.chooses_actions:
         return []
-    world, numbers = learner.setup.world, learner.q if learner.method.on_pairs else learner.behaviour
-    pairs, runs = learner.open_pairs(state), [("Q: " if learner.method.on_pairs else "π: ", s.DIM)]
+    world, numbers = (
+        learner.setup.world,
+        learner.q if learner.method.estimates.are_per_action else learner.behaviour,
+    )
+    pairs, runs = (
+        learner.open_pairs(state),
+        [("Q: " if learner.method.estimates.are_per_action else "π: ", s.DIM)],
+    )
     best = max(numbers[pairs])
     return runs + [
         (
@@ -294,7 +300,7 @@ def _returns(learner: Learner, updates: list[Working], width: int) -> list[Run]:
     updates = [
         update for update in updates if not np.isnan(update.target)
     ]  # the rest came by a shared weight
-    if not learner.method.drops_cut or not updates:
+    if not learner.method.schedule.learns_from_returns or not updates:
         return []
 
     def run(update: Working) -> Run:

@@ -79,7 +79,7 @@ def draw_lesson(canvas: Canvas, area: Rect, session: Session, audience: bool) ->
 
 def _while_preparing(session: Session) -> str:
     lab = session.lab
-    is_slow = any(lab.engine.is_coming(learner.algorithm) for learner in lab.learners)
+    is_slow = any(lab.engine.can_be_compiled(learner.algorithm) for learner in lab.learners)
     return "Running the lab..." + (" That takes longest the first time." if is_slow else "")
 
 

@@ -7,10 +7,10 @@ from functools import partial
 
 import numpy as np
 
+from tdlab import exact
 from tdlab.envs.world import Floats
+from tdlab.exact import targets as kinds
 from tdlab.lab.learner import Learner
-from tdlab.learning import exact
-from tdlab.learning import targets as kinds
 from tdlab.tui.actions.tuning import turn_dial
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect
@@ -25,7 +25,7 @@ Moments = tuple[float, float]  # mean and variance
 
 def _samples(learner: Learner, state: int, n: int, lam: float) -> Iterator[list[Sample] | None]:
     targets, task, corrected = learner.targets_from(state), learner.task, learner.corrects
-    acts, labels = learner.method.control, ["MC", "TD(0)", f"{n}-step", f"λ={setting(lam)}"]
+    acts, labels = learner.method.purpose.chooses_actions, ["MC", "TD(0)", f"{n}-step", f"λ={setting(lam)}"]
 
     def solve() -> tuple[Floats, list[Moments], list[Moments]]:
         # For control, the values of the policy that it follows, exploring and all.

@@ -56,7 +56,7 @@ def _places(world: World, tile: Rect, pairs: list[int]) -> list[tuple[Rect, str]
 def draw_actions(canvas: Canvas, x: int, y: int, window: Window, scene: Scene, panel: Panel) -> None:
     """Over a map that is drawn already: Q, or an actor's chances."""
     world, learner, marks = scene.world, panel.shown, panel.marks
-    on_pairs, greedy, values = learner.method.on_pairs, learner.greedy, learner.values
+    on_pairs, greedy, values = learner.method.estimates.are_per_action, learner.greedy, learner.values
     numbers: Floats = learner.q if on_pairs else learner.behaviour
     colours = s.HEAT + levels(numbers, scene.scale) if on_pairs else s.GREY + levels(numbers, 1.0)
     change = np.full(len(numbers), np.nan) if marks.pair_change is None else marks.pair_change

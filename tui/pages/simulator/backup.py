@@ -25,8 +25,12 @@ class Tape(NamedTuple):
 
 def groups_of(panels: Sequence[Panel]) -> list[list[Panel]]:
     """Those that follow the policy share a tape, and each that acts has its own."""
-    followers = [panel for panel in panels if not panel.learner.method.control]
-    return [group for group in (followers, *([p] for p in panels if p.learner.method.control)) if group]
+    followers = [panel for panel in panels if not panel.learner.method.purpose.chooses_actions]
+    return [
+        group
+        for group in (followers, *([p] for p in panels if p.learner.method.purpose.chooses_actions))
+        if group
+    ]
 
 
 def rows_needed(panels: Sequence[Panel]) -> int:
@@ -103,7 +107,7 @@ def draw_backups(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Pane
     for group in groups_of(panels):
         told = group[0].told
         tape = _tape(scene.world, told, width, scene.has_come(Beat.REWARD))
-        if all(panel.learner.method.needs_model for panel in group):
+        if all(panel.learner.method.schedule.uses_model for panel in group):
             canvas.write(left, y, "It works from the world's rules, not from experience.", s.DIM, area.right)
         else:
             canvas.spans(left, y, tape.runs, left + width)
@@ -111,7 +115,7 @@ def draw_backups(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Pane
         for y, panel in enumerate(group, y + 1):  # noqa: B020
             canvas.write(area.x, y, name_of(scene, panel), s.BOLD)
             canvas.spots.append(Spot(Rect(area.x, y, area.width, 1), str(panel.index + 1)))
-            if scene.has_come(Beat.TARGET) and not panel.learner.method.needs_model:
+            if scene.has_come(Beat.TARGET) and not panel.learner.method.schedule.uses_model:
                 _draw_diagram(canvas, left, y, tape, panel)
             if scene.has_come(Beat.FLOW):
                 canvas.write(area.right - words, y, fitting(words, *_gists(scene, panel)), s.TEXT)
@@ -130,7 +134,7 @@ def _draw_diagram(canvas: Canvas, x: int, y: int, tape: Tape, panel: Panel) -> N
     visits = panel.told.visits
     waiting = [visit for visit in visits if visit.standing == "waiting"]
     credited = panel.told.credited[: panel.reach + 1]
-    if panel.learner.method.whole_episodes:  # those that the return has yet to reach
+    if panel.learner.method.schedule.waits_for_episode:  # those that the return has yet to reach
         waiting += panel.told.credited[panel.reach + 1 :]
 
     def column(visit: Visit) -> int:

@@ -129,7 +129,7 @@ def _draw_band(
         draw_marks(canvas, x, foot - 1, footed, tiles)
     if (
         rows.listed
-        and panel.learner.method.on_pairs
+        and panel.learner.method.estimates.are_per_action
         and shown != "signals"
         and scene.display.layer == "values"
     ):
@@ -236,7 +236,7 @@ def _ways_out(world: World, panel: Panel, state: int) -> dict[int, str]:
                 sign_of(world.action_name(pair)) + (f" {brief(round(chance, 2))}" if chance < 1 else "")
             )
             chances[target] += chance * policy[pair]
-    if panel.learner.method.control:
+    if panel.learner.method.purpose.chooses_actions:
         return {target: "/".join(dict.fromkeys(names)) for target, names in actions.items()}
     return {target: brief(float(f"{chance:.2g}")) for target, chance in chances.items() if chance}
 
@@ -256,7 +256,7 @@ def _draw_transitions(canvas: Canvas, area: Rect, x: int, window: Window, scene:
         return
     canvas.paragraph(
         area._replace(width=x - area.x - 1),
-        "ways out, by action" if lead.learner.method.control else "ways out, by chance",
+        "ways out, by action" if lead.learner.method.purpose.chooses_actions else "ways out, by chance",
         s.DIM,
     )
 

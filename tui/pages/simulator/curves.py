@@ -21,10 +21,14 @@ from tdlab.tui.session import LARGE
 def draw_curves(canvas: Canvas, area: Rect, scene: Scene) -> None:
     lead = scene.lead.shown
     unit = "step" if lead.by_step else "episode"
-    if lead.method.control and not lead.method.needs_model and scene.display.layer != "error":
+    if (
+        lead.method.purpose.chooses_actions
+        and not lead.method.schedule.uses_model
+        and scene.display.layer != "error"
+    ):
         title, lines, y = "Mean reward" if lead.by_step else "Return", *_returns(scene)
     elif scene.look.truth and not lead.task.no_value:
-        is_control = all(panel.shown.method.control for panel in scene.panels)
+        is_control = all(panel.shown.method.purpose.chooses_actions for panel in scene.panels)
         title = f"RMS error against the {'optimal values' if is_control else 'truth'}"
         lines, y = _errors(scene)
     else:  # with nothing to judge by, one state's estimates still show the learning
@@ -72,7 +76,7 @@ def _returns(scene: Scene) -> tuple[list[Line], Span]:
         best, end = from_start(lead.task, lead.task.truth), time_span(lines).high
         solid.append(np.array([best]))
         lines.append(Line(np.array([0, end]), np.array([best, best]), s.TRUTH, "best", dotted=True))
-        for panel in (panel for panel in scene.panels if panel.learner.method.control):
+        for panel in (panel for panel in scene.panels if panel.learner.method.purpose.chooses_actions):
             key, is_large = ("greedy", panel.index, panel.shown.steps), len(scene.world.pair_of) > LARGE
             start = partial(_greedy_curve, panel.shown, is_large)
             if worth := scene.session.find(key, start, hurry=not is_large).latest:

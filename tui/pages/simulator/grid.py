@@ -4,7 +4,7 @@ import math
 from functools import lru_cache, partial
 
 from tdlab.envs.world import DIRECTIONS, World
-from tdlab.methods import Spec
+from tdlab.lab.spec import Spec
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Spot
 from tdlab.tui.drawing.glyphs import centred, clip, fitting, width_of
@@ -27,7 +27,7 @@ def draw_grid(canvas: Canvas, area: Rect, scene: Scene, grid: Grid) -> None:
         column = _Column(canvas, area, slot, scene, grid, lead)
         whose = (
             f" of {short_name(lead.learner.spec)}"
-            if lead.learner.method.control and len(scene.panels) > 1
+            if lead.learner.method.purpose.chooses_actions and len(scene.panels) > 1
             else ""
         )
         column.title(
@@ -47,13 +47,13 @@ def draw_grid(canvas: Canvas, area: Rect, scene: Scene, grid: Grid) -> None:
         if scene.display.maps != "signals":
             x, y, window = column.place(partial(maps.estimate_map, alone=not has_world))
             if (
-                panel.learner.method.on_pairs
+                panel.learner.method.estimates.are_per_action
                 and scene.display.layer == "values"
                 and fits_actions(scene, window)
             ):
                 draw_actions(canvas, x, y, window, scene, panel)
                 continue
-        if panel.learner.method.control or not has_world:
+        if panel.learner.method.purpose.chooses_actions or not has_world:
             draw_agent(canvas, x, y, window, scene, panel)
 
 
@@ -159,7 +159,7 @@ def draw_labels(canvas: Canvas, x: int, y: int, window: Window, world: World) ->
 def draw_agent(canvas: Canvas, x: int, y: int, window: Window, scene: Scene, panel: Panel) -> None:
     """On a map of numbers, for an agent that has no World map of its own."""
     cell = window.cell_of(panel.agent)
-    walks = not panel.learner.method.needs_model  # a planner pays no heed to any agent
+    walks = not panel.learner.method.schedule.uses_model  # a planner pays no heed to any agent
     if walks and cell is not None and not scene.travelling:
         tile = window.tile(x, y, cell)
         row = tile.y + max(window.middle - 1, 0)

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tdlab.envs.world import WALL, Floats, World
+from tdlab.exact import best_values
 from tdlab.lab.greedy import greedy_route
 from tdlab.lab.learner import Learner
-from tdlab.learning.exact import best_values
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.glyphs import fitting, width_of
 from tdlab.tui.drawing.numbers import figure, in_width, statistic
@@ -78,11 +78,11 @@ def truth_map(scene: Scene, window: Window, panel: Panel) -> Map:
     if not scene.look.truth:
         tiles = heat_tiles(window, np.full(len(world.states), np.nan), world.nonterminal, 1.0, missing="?")
         return Map(("truth hidden: t shows it", "hidden: t"), finished(scene, window, tiles))
-    task, name = learner.task, "optimal value" if learner.method.control else "true value"
+    task, name = learner.task, learner.method.purpose.truth_name
     tiles = heat_tiles(window, task.truth, world.nonterminal, scene.scale, missing="none")
-    if learner.method.control and not task.no_value and len(window.grid) > 1:
+    if learner.method.purpose.chooses_actions and not task.no_value and len(window.grid) > 1:
         put_policy(panel.shown, window, tiles, task.probabilities, task.truth, scene.scale)
-    tiles = finished(scene, window, tiles, ends=learner.method.control)
+    tiles = finished(scene, window, tiles, ends=learner.method.purpose.chooses_actions)
     return Map((name, name.split()[0]), tiles, (*reading_for(scene, panel, tiles, task.truth), ""))
 
 
@@ -117,7 +117,7 @@ def estimate_map(scene: Scene, window: Window, panel: Panel, alone: bool = False
         return truth_map(scene, window, panel)
     if layer in ("best fit", "fixed point"):
         return _limit_map(scene, window, panel)
-    values, symbol = learner.values, "max Q" if learner.method.on_pairs else "V"
+    values, symbol = learner.values, learner.method.estimates.state_value_name
     captions: tuple[str, ...] = (f"estimate {symbol}", symbol)
     if layer == "error":
         values, captions = values - learner.task.truth, (f"error: {symbol} - true", "error")
@@ -125,13 +125,13 @@ def estimate_map(scene: Scene, window: Window, panel: Panel, alone: bool = False
         window, values, world.nonterminal, scene.scale, missing="diverged" if learner.diverged else "none"
     )
     found = Map(captions, tiles, error_figures(scene, panel), learner.diverged)
-    if learner.method.control and layer != "error" and len(window.grid) > 1:
+    if learner.method.purpose.chooses_actions and layer != "error" and len(window.grid) > 1:
         _add_actions(scene, window, panel, found)
     elif len(window.grid) > 1 and (reading := reading_for(scene, panel, tiles, values)):
         found.figures = (*(f"{reading[0]}  {error}" for error in found.figures if error), *reading, "")
     add_marks(window, tiles, panel)
     _mark_differences(scene, window, panel, tiles)
-    is_world = alone or learner.method.control
+    is_world = alone or learner.method.purpose.chooses_actions
     finished(scene, window, tiles, ends=is_world)
     if is_world:
         put_fall(world, window, tiles, panel)
@@ -143,7 +143,7 @@ def estimate_map(scene: Scene, window: Window, panel: Panel, alone: bool = False
 
 
 def _mark_differences(scene: Scene, window: Window, panel: Panel, tiles: Tiles) -> None:
-    if not panel.learner.method.function:
+    if panel.learner.method.is_built_in:
         return
     for cell in np.flatnonzero((window.states >= 0) & scene.differing(panel)[window.states]).tolist():
         shown = tiles.lines[window.middle][cell].strip() if tiles.shades is None else ""
@@ -175,10 +175,10 @@ def add_marks(window: Window, tiles: Tiles, panel: Panel) -> None:
     borrowed = np.zeros(len(marks.change), np.bool_)
     borrowed[[source.state for source in marks.sources]] = True
     alias = panel.learner.setup.world.alias
-    borrowed = borrowed if panel.learner.method.needs_model else borrowed[alias]
+    borrowed = borrowed if panel.learner.method.schedule.uses_model else borrowed[alias]
     tiles.change = np.where(there, marks.change[window.states], np.nan)
     tiles.planned, tiles.borrowed = marks.planned[window.states], there & borrowed[window.states]
-    if panel.learner.method.on_pairs and marks.pair_change is not None:
+    if panel.learner.method.estimates.are_per_action and marks.pair_change is not None:
         world, q = panel.learner.setup.world, np.nan_to_num(panel.shown.q, nan=-np.inf)
         was = best_values(world, q - np.nan_to_num(marks.pair_change))
         tiles.aside = (was == best_values(world, q))[window.states]
@@ -193,7 +193,7 @@ def _add_actions(scene: Scene, window: Window, panel: Panel, found: Map) -> None
     symbol = found.captions[-1]
     numbered = put_policy(learner, window, tiles, learner.greedy, learner.values, scene.scale)
     if (
-        not learner.method.on_pairs and numbered and window.tile_height > 1
+        not learner.method.estimates.are_per_action and numbered and window.tile_height > 1
     ):  # an actor's chances, over its critic's values
         chances, symbol = learner.behaviour, "V"
         for cell in np.flatnonzero(tiles.colours > s.END).tolist():

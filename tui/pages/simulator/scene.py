@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from tdlab.envs.world import Flags, Floats
+from tdlab.exact.fixed_points import Fit
 from tdlab.explain.explanation import Explanation, Signal, Source, Visit, Wording
 from tdlab.lab.learner import Learner
 from tdlab.lab.twins import differing_pairs, twin_of
-from tdlab.learning.limits import Fit
 from tdlab.tui.motion import ALL_THE_WAY, Beat, Moment, runs_back
 from tdlab.tui.session import Session
 from tdlab.words import plural
@@ -105,15 +105,17 @@ class Scene:
         def claim(panel: Panel) -> tuple[bool, ...]:
             selected, told = self.look.selected, panel.told
             passed_over = selected is not None and bool(np.isnan(told.change[selected]))
-            is_own = bool(panel.learner.method.function)  # its twin's sums are the ones that explain
+            is_own = not panel.learner.method.is_built_in  # its twin's sums are the ones that explain
             return panel.index != self.look.focus, passed_over, not told.workings, is_own
 
         # One that learns at every step keeps first place. Then comes one that seldom has a sum to show.
         first = min(
-            self.panels, key=lambda p: (*claim(p), p.learner.method.whole_episodes, p.learner.weights is None)
+            self.panels,
+            key=lambda p: (*claim(p), p.learner.method.schedule.waits_for_episode, p.learner.weights is None),
         )
         return sorted(
-            self.panels, key=lambda p: (p is not first, *claim(p), not p.learner.method.whole_episodes)
+            self.panels,
+            key=lambda p: (p is not first, *claim(p), not p.learner.method.schedule.waits_for_episode),
         )
 
     def _panel(self, index: int, learner: Learner) -> Panel:
@@ -133,7 +135,7 @@ class Scene:
             flash = credited[reach]
             if self.held and runs_back(learner):
                 told = _about_visit(learner, told.credited[reach])
-        if self.is_for_students and learner.method.function and not learner.failure:
+        if self.is_for_students and not learner.method.is_built_in and not learner.failure:
             told = _without_printed_text(told)
         sources = told.sources if self.has_come(Beat.TARGET) else ()
         pair_change = told.pair_change if self.has_come(Beat.CHANGE) else None

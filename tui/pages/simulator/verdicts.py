@@ -16,7 +16,7 @@ from tdlab.words import plural
 
 def draw_verdicts(canvas: Canvas, area: Rect, scene: Scene) -> Rect:
     """Along the bottom. Returns what is left above them."""
-    for panel in reversed([panel for panel in scene.panels if panel.learner.method.function]):
+    for panel in reversed([panel for panel in scene.panels if not panel.learner.method.is_built_in]):
         if failure := panel.shown.failure:
             message = failure.message
             if scene.is_for_students:

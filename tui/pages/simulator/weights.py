@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tdlab.learning.limits import Fit
+from tdlab.exact.fixed_points import Fit
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, length_of
 from tdlab.tui.drawing.glyphs import fitting

@@ -40,17 +40,21 @@ def _window(scene: Scene, panel: Panel, area: Rect, with_actions: bool) -> Windo
 def draw_zoom(canvas: Canvas, area: Rect, scene: Scene) -> None:
     panel, layout = scene.lead, scene.world.layout
     signals = scene.display.maps == "signals"
-    with_actions = panel.learner.method.control and scene.display.layer == "values" and not signals
+    with_actions = (
+        panel.learner.method.purpose.chooses_actions and scene.display.layer == "values" and not signals
+    )
     heading, body = area.cut_top(1)
     body = body.cut_top(1 if layout.column_labels else 0)[1].cut_left(3 if layout.row_labels else 0)[1]
     window = _window(scene, panel, body, with_actions)
     x, y = body.x + max(0, body.width - window.width) // 2, body.y + max(0, body.height - window.height) // 2
     drawn = signal_map(scene, window, panel) if signals else maps.estimate_map(scene, window, panel, True)
     if with_actions:
-        what = "Q of each action" if panel.learner.method.on_pairs else "chance of each action"
+        what = (
+            "Q of each action" if panel.learner.method.estimates.are_per_action else "chance of each action"
+        )
         page = layout.titles[window.page]
         drawn.captions = (f"{what}; the arrow is the best{'; ' if page else ''}{page}", page or what)
-    elif not panel.learner.method.control:
+    elif not panel.learner.method.purpose.chooses_actions:
         _add_details(scene, window, panel, drawn.tiles, signals)
     if not window.is_whole:
         drawn = replace(drawn, figures=("part of the map: it follows the agent", "part of the map", ""))
@@ -66,7 +70,7 @@ def draw_zoom(canvas: Canvas, area: Rect, scene: Scene) -> None:
         draw_travel(canvas, x, y, window, scene, panel)
         if not scene.world.nonterminal[panel.agent]:
             draw_agent(canvas, x, y, window, scene, panel)
-    elif window.tile_height < 3 or panel.learner.method.control:
+    elif window.tile_height < 3 or panel.learner.method.purpose.chooses_actions:
         draw_agent(canvas, x, y, window, scene, panel)
     else:
         draw_travel(canvas, x, y, window, scene, panel)

@@ -1,0 +1,61 @@
+"""Explainers for a user's own function. All that is known is what it changed, returned and printed."""
+
+import numpy as np
+
+from tdlab.envs.world import Floats
+from tdlab.explain import equations
+from tdlab.explain.explainer import Explainer
+from tdlab.explain.explanation import Equation, Signal, Wording
+from tdlab.explain.step import Step
+from tdlab.learning.method import Settings
+from tdlab.learning.records import Update
+from tdlab.words import plural
+
+
+class UserExplainer(Explainer):
+    def who_learns(self, step: Step) -> Wording:
+        caller = step.workspace.caller
+        assert caller
+        if caller.failure:
+            return Wording("none: it has stopped", "It has stopped, and learns nothing more.")
+
+        if step.updated_count == 0:
+            changed = "nothing"
+        elif step.updated_count == 1:
+            changed = step.names.entry(int(step.was_updated.argmax()))
+        else:
+            changed = plural(step.updated_count, step.names.noun)
+        if caller.printed:
+            return Wording(f"printed {caller.printed}", f"It changed {changed}, and printed {caller.printed}")
+        return Wording(f"changed {changed}", f"It changed {changed}.")
+
+    def signal(self, step: Step) -> Signal:
+        """Return the numbers that the function has returned, if it returns any, and otherwise its changes."""
+        returned = step.workspace.values.errors
+        if np.isnan(returned).all():
+            return super().signal(step)
+        just_visited = step.any_by_state(np.arange(len(step.before)) == step.entry)
+        return Signal("its δ", "δ", step.latest_by_state(returned), fresh=just_visited)
+
+    def update_equation(self, update: Update, name: str, settings: Settings) -> Equation:
+        return equations.plain_change(update._replace(error=update.new - update.old), name)
+
+    def shares(self, step: Step, times: range) -> Floats:
+        """Credit the latest visit of each entry that changed."""
+        entries = step.recent_entries(len(times)).tolist()
+        shares = np.zeros(len(entries))
+        for position, entry in enumerate(entries):
+            if step.was_updated[entry] and entry not in entries[position + 1 :]:
+                shares[position] = 1.0
+        return shares
+
+
+class UserTraceExplainer(UserExplainer):
+    """For a function that asks for `z`."""
+
+    signal_name = "trace z"
+    signal_symbol = "z"
+
+    def signal(self, step: Step) -> Signal:
+        traces = step.workspace.by_state(step.memory.z)
+        return Signal(self.signal_name, self.signal_symbol, np.where(traces > 0, traces, np.nan), "credit")
