@@ -1,12 +1,14 @@
 """How a lab and a comparison show themselves, in Jupyter and in print."""
 
 import io
+from collections.abc import Iterator
 from copy import copy
 
 from tdlab.experiments.charts import usual_charts
 from tdlab.experiments.comparison import Comparison
 from tdlab.experiments.pictures import figure_of
 from tdlab.lab.lab import Lab
+from tdlab.lab.learner import Learner
 from tdlab.tui.drawing.glyphs import harmless
 from tdlab.tui.drawing.palette import Palette
 from tdlab.tui.drawing.sums import in_line
@@ -18,44 +20,66 @@ from tdlab.tui.session import Session
 from tdlab.tui.wording import current_spec, move_words, title
 from tdlab.words import plural
 
-SIZE = (100, 32)
-MAX_WORKINGS = 3
+COLUMNS = 100
+ROWS = 32
+DOTS_PER_INCH = 100
+MAX_UPDATES_SHOWN = 3
+MAX_MOVE_WIDTH = 99
+DECIMALS = 4
 
 
-def lab_svg(lab: Lab) -> str | None:
-    """The simulator's screen. None if it has more learners than that has panels."""
+def lab_as_svg(lab: Lab) -> str | None:
+    """Return the simulator's screen as SVG, or None if the lab has more learners than fit on it."""
     if len(lab.learners) > MAX_PANELS:
         return None
     lab.work()
-    session = Session(copy(lab), Simulator, trusted=False)  # a session sets how its lab works
-    draw_frame(session, *SIZE, audience=True)
-    while finding := session.findings.unfinished:
-        finding.work(1.0)
-    return svg_of(draw_frame(session, *SIZE, audience=True), Palette("full", dark=False))
+    # A session changes how its lab handles long jobs and failures, so it gets a copy.
+    session = Session(copy(lab), Simulator, trusted=False)
+
+    # The first drawing starts the slow calculations whose results the second one shows.
+    draw_frame(session, COLUMNS, ROWS, audience=True)
+    while calculation := session.findings.unfinished:
+        calculation.work(1.0)
+    frame = draw_frame(session, COLUMNS, ROWS, audience=True)
+    return svg_of(frame, Palette("full", dark=False))
 
 
-def comparison_png(comparison: Comparison) -> bytes:
-    charts, file = [make(comparison) for make in usual_charts(comparison)], io.BytesIO()
+def comparison_as_png(comparison: Comparison) -> bytes:
+    """Return a PNG image of the comparison's default charts."""
+    charts = [make_chart(comparison) for make_chart in usual_charts(comparison)]
+    image = io.BytesIO()
     with figure_of(charts, comparison.heading, comparison.caveat) as figure:
-        figure.savefig(file, format="png", dpi=100)
-    return file.getvalue()
+        figure.savefig(image, format="png", dpi=DOTS_PER_INCH)
+    return image.getvalue()
 
 
-def last_step(lab: Lab) -> str:
-    lines = []
+def describe_last_step(lab: Lab) -> str:
+    """Return a paragraph for each learner that says what the last step did to it."""
+    paragraphs = []
     for learner in lab.learners:
-        told = learner.explain(every=True)
-        lines += [f"{title(current_spec(learner))}:  {told.rule}"]
-        if told.visits:
-            move = "".join(text for text, _ in move_words(lab.world, told, 99))
-            lines += [f"  Step {learner.steps:,}: {move}. {told.who.sentence}"]
-        workings = [working for working in told.workings if working.sums and working.origin != "skipped"]
-        sums = [one for working in workings[:MAX_WORKINGS] for one in working.sums]
-        if workings and workings[0].origin == "by trace":  # one δ for all
-            sums = list(dict.fromkeys(sums))
-        for one in sums:
-            lines += ["", *(f"    {line}" for line in in_line(one, 4))]
-        if more := workings[MAX_WORKINGS:]:
-            lines += ["", f"  And {plural(len(more), 'more update')}; updates() has them all."]
-        lines.append("")
-    return "\n".join(map(harmless, lines[:-1]))
+        printable_lines = map(harmless, _lines_about_last_step(learner))
+        paragraphs.append("\n".join(printable_lines))
+    return "\n\n".join(paragraphs)
+
+
+def _lines_about_last_step(learner: Learner) -> Iterator[str]:
+    """Yield the learner's rule, its last move, and the equations of the first few updates that followed."""
+    explanation = learner.explain(every=True)
+    yield f"{title(current_spec(learner))}:  {explanation.rule}"
+    if explanation.visits:
+        styled_words = move_words(learner.setup.world, explanation, MAX_MOVE_WIDTH)
+        move = "".join(text for text, _style in styled_words)
+        yield f"  Step {learner.steps:,}: {move}. {explanation.who.sentence}"
+
+    updates = [update for update in explanation.workings if update.sums and update.origin != "skipped"]
+    equations = [equation for update in updates[:MAX_UPDATES_SHOWN] for equation in update.sums]
+    if updates and updates[0].origin == "by trace":
+        equations = list(dict.fromkeys(equations))  # These updates share one δ, which is shown once.
+    for equation in equations:
+        yield ""
+        for line in in_line(equation, DECIMALS):
+            yield f"    {line}"
+
+    if len(updates) > MAX_UPDATES_SHOWN:
+        yield ""
+        yield f"  And {plural(len(updates) - MAX_UPDATES_SHOWN, 'more update')}; updates() has them all."

@@ -7,22 +7,19 @@ depend on the number of cores. Run r has the same draws for every method and set
 import math
 import threading
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext
 from time import perf_counter
-from typing import Any
 
 import numpy as np
 
 from tdlab.engine.engine import Engine
-from tdlab.errors import InputError, expect
-from tdlab.experiments.experiment import LIVE_COST, OWN_COST, Experiment, Setting, plan
+from tdlab.errors import InputError
+from tdlab.experiments.experiment import LIVE_COST, OWN_COST, Experiment, Setting
 from tdlab.experiments.result import Result
 from tdlab.experiments.uncertainty import means_differ
 from tdlab.lab.on_policy import scoring_note
-from tdlab.lab.opening import open_setup
-from tdlab.lab.spec import MethodArgument
 from tdlab.lab.timeline import episode_too_long
 from tdlab.learning.episodes import MAX_EPISODE_LENGTH
 from tdlab.learning.loop import NEVER, Limits
@@ -64,11 +61,6 @@ class Comparison:
         if note := self.scoring_note():
             results += f"\n  {note}"
         return f"<Comparison on {self.heading}{swept}{results}>"
-
-    def _repr_png_(self) -> bytes:
-        from tdlab.notebook import comparison_png
-
-        return comparison_png(self)
 
     @property
     def heading(self) -> str:
@@ -244,24 +236,3 @@ class Comparison:
                 steps_in_call=max(1, min(int(goal.steps_in_call * min(32, 0.02 / spent)), 1 << 40))
             )
         return None
-
-
-def compare(
-    world: object = "gridworld",
-    methods: MethodArgument | Sequence[MethodArgument] | None = None,
-    *,
-    runs: int | None = None,
-    episodes: int | None = None,
-    steps: int | None = None,
-    state: int | str | None = None,
-    sweep: str | None = None,
-    engine: Engine | None = None,
-    **settings: Any,
-) -> Comparison:
-    """Run a setup many times, and return the finished Comparison. Other keywords are those of Lab."""
-    expect("sweep", sweep, str | None, "text such as 'alpha=0:1:21'")
-    comparison = Comparison(
-        plan(open_setup(world, methods, **settings)[0].at(0), runs, episodes, steps, state, sweep), engine
-    )
-    comparison.wait()
-    return comparison

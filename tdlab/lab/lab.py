@@ -8,7 +8,7 @@ from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import Any, Self
 
 from numpy.typing import NDArray
 
@@ -27,15 +27,7 @@ FAR = 50_000  # steps; from here on, a thread for each learner pays
 
 
 class Lab:
-    """Learners on one world, at one step.
-
-    >>> lab = Lab("corridor", ["mc", "td0:alpha=0.5"], gamma=0.9)
-    >>> lab.run(episodes=100).learners[1].values.round(2)[:3]
-    array([4.3 , 4.78, 5.31])
-
-    The world is anything that `load_world` takes. The keywords are those of `make_setup`, with
-    `episodes_file`, `columns` and `legend`. Methods that move the lab return it.
-    """
+    """One or more learners in one world, all at the same step. `tdlab.Lab` adds a notebook's display."""
 
     def __init__(
         self,
@@ -61,17 +53,6 @@ class Lab:
         settings = f"{policy}, gamma {now.gamma:g}, seed {now.seed}"
         return f"<Lab on {self.world.name} at step {self.steps:,}{settings}{learners}>"
 
-    def _repr_svg_(self) -> str | None:
-        from tdlab.notebook import lab_svg
-
-        return lab_svg(self)
-
-    def explain(self) -> None:
-        """Print what the last step did to each learner, with the sums."""
-        from tdlab.notebook import last_step
-
-        print(last_step(self))
-
     def updates(self) -> dict[str, NDArray[Any]]:
         """Every update so far, as columns that `pandas.DataFrame` takes."""
         return log_columns(self.learners)
@@ -90,23 +71,23 @@ class Lab:
         """The exact values that the first learner aims at."""
         return self.learners[0].true_values
 
-    def step(self, count: int = 1) -> Lab:
+    def step(self, count: int = 1) -> Self:
         expect("count", count, Real, "a whole number")
         return self.go_to(max(self.steps + count, 0))
 
-    def back(self, count: int = 1) -> Lab:
+    def back(self, count: int = 1) -> Self:
         expect("count", count, Real, "a whole number")
         return self.step(-count)
 
-    def go_to(self, step: int) -> Lab:
+    def go_to(self, step: int) -> Self:
         return self._head_for(step, self.patience)
 
-    def _head_for(self, step: int, seconds: float) -> Lab:
+    def _head_for(self, step: int, seconds: float) -> Self:
         self.steps, self._finishing = min(int(STEPS.read(step)), self.setup.last_step), None
         self.work(seconds)
         return self
 
-    def run(self, *, episodes: int | None = None, steps: int | None = None, lead: int = 0) -> Lab:
+    def run(self, *, episodes: int | None = None, steps: int | None = None, lead: int = 0) -> Self:
         """Go on for this many more steps, or until learner `lead` has finished this many more episodes."""
         if (episodes is None) == (steps is None):
             raise InputError("Give either episodes or steps.")
@@ -115,11 +96,11 @@ class Lab:
         count = int(EPISODES.read(episodes))
         return self.go_to_episode(self._learner(lead, "lead").episodes + count, lead) if count else self
 
-    def finish_episode(self, lead: int = 0) -> Lab:
+    def finish_episode(self, lead: int = 0) -> Self:
         """Go to the end of the episode in hand."""
         return self.run(episodes=1, lead=lead)
 
-    def go_to_episode(self, episodes: int, lead: int = 0) -> Lab:
+    def go_to_episode(self, episodes: int, lead: int = 0) -> Self:
         """Go to the step at which learner `lead` has finished this many episodes."""
         learner, recording = self._learner(lead, "lead"), self.setup.recording
         episodes = int(EPISODES.read(episodes))
@@ -131,7 +112,7 @@ class Lab:
         self.work(self.patience)
         return self
 
-    def drive(self, action: str, *, lead: int = 0) -> Lab:
+    def drive(self, action: str, *, lead: int = 0) -> Self:
         """Take one step with this action, whatever the policy says. It must be open to learner `lead`."""
         self.work()
         expect("action", action, str, "an action's name")
@@ -148,7 +129,7 @@ class Lab:
         expect("path", path, str | PathLike, "a file's name")
         save_lab(self.setup, self.steps, Path(path))
 
-    def tune(self, learner: int | None = None, *, from_now: bool = False, **settings: Value) -> Lab:
+    def tune(self, learner: int | None = None, *, from_now: bool = False, **settings: Value) -> Self:
         """Change `gamma`, `policy`, `behaviour`, or parameters (`lambda_` for λ) of one learner or of all.
 
         The same experience is replayed under the new values, unless they apply only `from_now`.
@@ -177,7 +158,7 @@ class Lab:
                 setup = setup.changed(Change(step, name, value, owner))
         return setup
 
-    def set_method(self, learner: int, method: MethodArgument | None) -> Lab:
+    def set_method(self, learner: int, method: MethodArgument | None) -> Self:
         """Replace a learner, add one at the end, or with None remove one. A newcomer catches up."""
         if not callable(method):
             expect("method", method, str | None, "a method's name, a function, or None")
@@ -189,7 +170,7 @@ class Lab:
             )
         )
 
-    def restart(self, seed: int | None = None) -> Lab:
+    def restart(self, seed: int | None = None) -> Self:
         """Start again from step 0, with the settings now in force."""
         return self.adopt(
             replace(self.now, seed=self.setup.seed if seed is None else int(SEED.read(seed))), 0
@@ -205,7 +186,7 @@ class Lab:
             learners.append(heir or Learner(setup, index, self.engine))
         return learners
 
-    def adopt(self, setup: Setup, step: int | None = None, learners: list[Learner] | None = None) -> Lab:
+    def adopt(self, setup: Setup, step: int | None = None, learners: list[Learner] | None = None) -> Self:
         """Become the lab of this recipe, reusing whatever it shares with the present one."""
         began = perf_counter()
         learners = learners or self.learners_for(setup)
@@ -273,10 +254,3 @@ class Lab:
     def stop(self) -> None:
         """Give up the work in hand, at the step that all learners have reached."""
         self.go_to(min(self.steps, *(learner.steps for learner in self.learners)))
-
-
-def open_lab(path: str | Path, allow_import: bool = False) -> Lab:
-    """A saved lab, at the step that it had reached."""
-    expect("path", path, str | PathLike, "a file's name")
-    setup, step = open_setup(Path(path), allow_import=allow_import)
-    return Lab(setup).go_to(step)

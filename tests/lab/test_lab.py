@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-import tdlab.lab.lab
+import tdlab.api.lab
 from tdlab import InputError, Lab
 from tdlab.engine.engine import Engine, Loops
 from tdlab.lab import checkpoints
@@ -18,7 +18,7 @@ ALL = ["mc", "td0", "nstep", "lambda-return", "tdlambda", "true-online", "dp"]
 
 
 def test_the_docstring_is_true():
-    assert doctest.testmod(tdlab.lab.lab) == (0, 2)
+    assert doctest.testmod(tdlab.api.lab) == (0, 2)
 
 
 @given(st.lists(st.integers(0, 120), min_size=1, max_size=5))

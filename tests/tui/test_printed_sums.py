@@ -13,6 +13,7 @@ from student import Student
 
 from tdlab import Lab
 from tdlab.cli.main import main
+from tdlab.notebook import describe_last_step
 
 pytestmark = pytest.mark.usefixtures("never_compile")
 
@@ -79,7 +80,7 @@ def test_the_simulator_its_beats_the_zoom_and_the_inspector(world, method, setti
         check_screen(student.press(">"), SIZES[:1])
     assert check_screen(student.press("b space"))
     check_screen(student.press("z"))
-    student.lab.explain()
+    print(describe_last_step(student.lab))
     assert check_equations(capsys.readouterr().out)
 
     student.press("z i")
@@ -108,7 +109,7 @@ def test_a_questions_numbers_and_answer_are_those_of_the_sums(world, method, set
     givens = student.screen.partition("What is")[2].splitlines()[1]
     answer = re.search(rf"it is ({NUMBER})", student.press("7 space").notice)[1]
 
-    student.lab.explain()
+    print(describe_last_step(student.lab))
     equations = list(EQUATION.finditer(student.screen + capsys.readouterr().out))
     operands = [read(text) for equation in equations for text in re.findall(NUMBER, equation[2])]
     numbers = re.findall(rf" = ({NUMBER})", givens)
