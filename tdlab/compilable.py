@@ -5,6 +5,9 @@ times as fast on long jobs, and must follow the compiler's rules in docs/archite
 """
 
 from collections.abc import Callable
+from functools import partial
+
+LOW_64_BITS = 0xFFFFFFFFFFFFFFFF
 
 FUNCTIONS: set[Callable[..., object]] = set()
 CLASSES: list[type] = []
@@ -24,16 +27,13 @@ def is_compilable(marked: Callable[..., object]) -> bool:
 
 
 def unsigned(number: int) -> int:
-    """Return the number modulo 2⁶⁴, as an unsigned 64-bit integer would hold it.
-
-    Compiled, this is a cast. It also speeds up indexing, since the index need not be tested for a minus sign.
-    """
-    return int(number) & 0xFFFFFFFFFFFFFFFF
+    """Return the number modulo 2⁶⁴, as an unsigned 64-bit integer would hold it. Compiled, this is a cast."""
+    return int(number) & LOW_64_BITS
 
 
-def signed(number: int) -> int:
-    """Return the number as an ordinary integer.
-
-    Compiled, this is a cast. Without it, numba makes a float of a signed plus an unsigned integer.
-    """
-    return int(number)
+# These two do nothing in Python, and are casts when compiled. They are partials because Python calls those
+# much faster than functions.
+# Without `signed`, numba would make a float of the sum of a signed and an unsigned integer.
+signed: Callable[[int], int] = partial(int)
+# `non_negative` saves numba from testing whether an index counts from the end of its array.
+non_negative: Callable[[int], int] = partial(int)

@@ -34,8 +34,9 @@ OPTIONS = {"_nrt": False, "boundscheck": True, "error_model": "numpy", "no_cfunc
 INLINED = OPTIONS | {"forceinline": True}
 
 
-# Compiled, these two functions become casts. `overload` takes a function that returns the new version.
+# Compiled, these functions become casts. `overload` takes a function that returns the new version.
 overload(compilable.unsigned, jit_options=INLINED)(lambda number: lambda number: np.uint64(number))
+overload(compilable.non_negative, jit_options=INLINED)(lambda number: lambda number: np.uint64(number))
 overload(compilable.signed, jit_options=INLINED)(lambda number: lambda number: np.int64(number))
 
 

@@ -17,10 +17,10 @@ from typing import Any, NoReturn
 import numpy as np
 
 from tdlab import learning
-from tdlab.compilable import is_compilable, signed, unsigned
+from tdlab.compilable import is_compilable, non_negative, signed, unsigned
 from tdlab.errors import MethodError
 
-ALLOWED_FUNCTIONS = (abs, bool, enumerate, float, int, len, max, min, range, signed, unsigned)
+ALLOWED_FUNCTIONS = (abs, bool, enumerate, float, int, len, max, min, range, non_negative, signed, unsigned)
 FORBIDDEN_SYNTAX: dict[type[ast.AST], str] = {
     ast.List: "makes a list",
     ast.ListComp: "makes a list",

@@ -23,8 +23,7 @@ UNDECIDED = Choice(NO_ACTION, True)
 class Agent(NamedTuple):
     """An agent that follows a fixed policy, as in prediction. Subclasses choose for themselves.
 
-    This one leaves its action undecided, because the environment draws the policy's action and its outcome
-    together, which is faster than two draws.
+    This one is never asked to choose, because the environment draws the policy's action with its outcome.
     """
 
     epsilon: float = 0.0
@@ -40,7 +39,7 @@ class Agent(NamedTuple):
 
     def choose(self, scores: ValueFunction, state: int, epsilon: float, chance: Chance) -> Choice:
         """Choose an action in this state."""
-        return UNDECIDED
+        raise NotImplementedError
 
     def chooses_before_update(self) -> bool:
         """Return whether A′ is chosen before the update for S and A, as SARSA needs."""
@@ -58,11 +57,13 @@ class EpsilonGreedy(Agent):
     __slots__ = ()
 
     def choose(self, scores: ValueFunction, state: int, epsilon: float, chance: Chance) -> Choice:
-        bits = random_bits(chance.stream, chance.step, ACTION)
         if uniform(random_bits(chance.stream, chance.step, EXPLORE)) < epsilon:
-            action = _random_action(scores, state, bits)
+            action = _random_action(scores, state, random_bits(chance.stream, chance.step, ACTION))
             return Choice(action, scores.is_greedy(state, action))
-        return Choice(scores.greedy_action(state, bits), True)
+        _, action, ties = scores.find_best(state)
+        if ties > 1:
+            action = scores.break_tie(state, action, ties, random_bits(chance.stream, chance.step, ACTION))
+        return Choice(action, True)
 
     def probabilities(self, world: World, scores: Floats, epsilon: float) -> Floats:
         return exact.softened(world, exact.greedy(world, scores), epsilon)

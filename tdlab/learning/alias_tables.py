@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tdlab.compilable import compilable, signed, unsigned
+from tdlab.compilable import compilable, non_negative, signed
 from tdlab.envs.world import Floats, Ints
 from tdlab.errors import InputError
 
@@ -30,7 +30,7 @@ class AliasTable(NamedTuple):
     def draw(self, row: int, bits: int) -> int:
         """Return an item of the row, chosen by these random bits."""
         slot, takes_second = self._locate(row, bits)
-        return signed(self.items[unsigned(2 * slot + takes_second)])
+        return signed(self.items[non_negative(2 * slot + takes_second)])
 
     def draw_from(self, stand_ins: Indices, row: int, bits: int) -> int:
         """Make the same draw as `draw`, but return what `stand_ins` holds in the item's place.
@@ -38,15 +38,15 @@ class AliasTable(NamedTuple):
         Both of the slot's values are read before one is chosen, which saves the processor a wait.
         """
         slot, takes_second = self._locate(row, bits)
-        first = signed(stand_ins[unsigned(2 * slot)])
-        second = signed(stand_ins[unsigned(2 * slot + 1)])
+        first = signed(stand_ins[non_negative(2 * slot)])
+        second = signed(stand_ins[non_negative(2 * slot + 1)])
         return first + (second - first) * takes_second
 
     def _locate(self, row: int, bits: int) -> tuple[int, bool]:
         """Return the slot that the bits pick, and whether they pick its second item."""
         slot = (signed(row) << self.slot_bits) + signed(bits >> (64 - self.slot_bits))
         ticket = signed(bits & 0x7FFFFFFF)
-        return slot, ticket >= self.first_item_tickets[unsigned(slot)]
+        return slot, ticket >= self.first_item_tickets[non_negative(slot)]
 
 
 def make_alias_table(rows: int, row_of: Ints, probabilities: Floats) -> AliasTable:

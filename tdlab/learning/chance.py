@@ -8,7 +8,7 @@ Saved labs depend on every detail here.
 import math
 from typing import NamedTuple
 
-from tdlab.compilable import compilable, signed, unsigned
+from tdlab.compilable import LOW_64_BITS, compilable, signed, unsigned
 
 # The purposes of a draw. Adding one would change every saved lab.
 PURPOSES = 8
@@ -18,8 +18,8 @@ OUTCOME, START, EXPLORE, ACTION, RULE, RADIUS, ANGLE, ENVIRONMENT = range(PURPOS
 @compilable
 def scramble(bits: int) -> int:
     """Hash 64 bits to 64 others, with SplitMix64's mixing function."""
-    bits = unsigned((bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9)
-    bits = unsigned((bits ^ (bits >> 27)) * 0x94D049BB133111EB)
+    bits = ((bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9) & LOW_64_BITS
+    bits = ((bits ^ (bits >> 27)) * 0x94D049BB133111EB) & LOW_64_BITS
     return bits ^ (bits >> 31)
 
 
@@ -32,7 +32,8 @@ def stream_of(seed: int, run: int) -> int:
 @compilable
 def random_bits(stream: int, step: int, purpose: int) -> int:
     """Return 64 random bits, which are always the same for these arguments."""
-    return scramble(unsigned(stream + unsigned(step * PURPOSES + purpose + 1) * 0x9E3779B97F4A7C15))
+    counter = unsigned(step * PURPOSES + purpose + 1)
+    return scramble((stream + counter * 0x9E3779B97F4A7C15) & LOW_64_BITS)
 
 
 @compilable

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tdlab.compilable import compilable, signed, unsigned
+from tdlab.compilable import compilable, non_negative, signed
 from tdlab.envs.world import TERMINAL, Floats, Ints, World
-from tdlab.learning.agents import NO_ACTION
 from tdlab.learning.alias_tables import AliasTable, Indices, make_alias_table
 from tdlab.learning.chance import OUTCOME, START, Chance, normal, random_bits
 from tdlab.learning.task import Task
@@ -91,11 +90,18 @@ class Environment(NamedTuple):
             return self.only_start
         return self.start_sampler.draw(0, random_bits(chance.stream, chance.step, START))
 
-    def respond(self, state: int, action: int, script: Script, chance: Chance) -> Outcome:
-        """Return what follows the action. With NO_ACTION, the policy's action is drawn as well."""
-        if script.covers(chance.step):
-            return self._scripted(script.outcome_at(chance.step), chance)
-        return self._sampled(state, action, chance)
+    def take_action(self, state: int, action: int, chance: Chance) -> Outcome:
+        """Draw what follows this action."""
+        pair = signed(self.first_pair[non_negative(state)]) + action
+        outcome, next_state, ending = self._draw(pair, chance)
+        return Outcome(state, pair, self._reward(outcome, chance), next_state, ending)
+
+    def follow_policy(self, state: int, chance: Chance) -> Outcome:
+        """Draw the policy's action and what follows it. One draw does for both, which is faster than two."""
+        outcome, next_state, ending = self._draw(state, chance)
+        return Outcome(
+            state, signed(self.outcomes.pair[outcome]), self._reward(outcome, chance), next_state, ending
+        )
 
     def scripted_move(self, script: Script, step: int) -> tuple[int, int]:
         """Return the state and the action that the script gives for this step."""
@@ -103,7 +109,9 @@ class Environment(NamedTuple):
         state = signed(self.state_of_pair[pair])
         return state, pair - signed(self.first_pair[state])
 
-    def _scripted(self, outcome: int, chance: Chance) -> Outcome:
+    def follow_script(self, script: Script, chance: Chance) -> Outcome:
+        """Return the outcome that the script gives for this step."""
+        outcome = script.outcome_at(chance.step)
         outcomes = self.outcomes
         pair = signed(outcomes.pair[outcome])
         state = signed(self.state_of_pair[pair])
@@ -112,14 +120,12 @@ class Environment(NamedTuple):
             state, pair, reward, signed(outcomes.next_state[outcome]), signed(outcomes.ending[outcome])
         )
 
-    def _sampled(self, state: int, action: int, chance: Chance) -> Outcome:
+    def _draw(self, row: int, chance: Chance) -> tuple[int, int, int]:
+        """Draw from a row of the sampler, and return the outcome, its next state and its ending."""
         bits = random_bits(chance.stream, chance.step, OUTCOME)
-        row = state if action == NO_ACTION else signed(self.first_pair[unsigned(state)]) + action
-        outcome = self.sampler.draw(row, bits)
-        pair = signed(self.outcomes.pair[outcome]) if action == NO_ACTION else row
         # The next step waits for the next state, so that is drawn directly and not looked up by the outcome.
         arrival = self.sampler.draw_from(self.arrivals, row, bits)
-        return Outcome(state, pair, self._reward(outcome, chance), arrival >> 1, arrival & TERMINAL)
+        return self.sampler.draw(row, bits), arrival >> 1, arrival & TERMINAL
 
     def _reward(self, outcome: int, chance: Chance) -> float:
         reward: float = self.outcomes.reward[outcome]

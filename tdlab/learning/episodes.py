@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from tdlab.compilable import compilable, signed, unsigned
+from tdlab.compilable import compilable, non_negative, signed
 from tdlab.envs.world import Flags, Floats, Ints
 from tdlab.learning.alias_tables import Indices
 from tdlab.learning.chance import Chance
@@ -60,7 +60,7 @@ class Episode(NamedTuple):
 
     def slot(self, t: int) -> int:
         """Return where time t is kept in the ring buffers."""
-        return unsigned(t & (len(self.real_pairs) - 1))
+        return non_negative(t & (len(self.real_pairs) - 1))
 
     def _entry_at(self, t: int) -> int:
         return signed(self.entry[self.real_pairs[self.slot(t)]])

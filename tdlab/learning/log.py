@@ -44,9 +44,8 @@ class Log(NamedTuple):
 
     def note_bootstrap(self, entry: int, value: float) -> None:
         """Note the estimate that is part of the next update's target."""
-        if self.is_on:
-            self.cursor[0]["bootstrap_entry"] = entry
-            self.cursor[0]["bootstrap_value"] = value
+        self.cursor[0]["bootstrap_entry"] = entry
+        self.cursor[0]["bootstrap_value"] = value
 
     def note_ratio(self, ratio: float) -> None:
         """Note the importance-sampling ratio that corrects the next update."""

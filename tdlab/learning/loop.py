@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tdlab.compilable import compilable, signed, unsigned
+from tdlab.compilable import compilable, non_negative, signed
 from tdlab.envs.world import CUT, GOES_ON, TERMINAL, Floats, Ints
 from tdlab.learning.agents import NO_ACTION, UNDECIDED, Agent, Choice
 from tdlab.learning.alias_tables import Indices
@@ -43,6 +43,7 @@ class Runs(NamedTuple):
     environment: Environment
     episode: Episode
     observed_state: Indices  # by real state
+    has_lookalikes: bool  # If it is False, every state is observed as itself.
     ratios: Floats  # ρ, by real pair
     seed: int
     first_run: int
@@ -56,6 +57,16 @@ class Runs(NamedTuple):
     def stream(self) -> int:
         """Return the key to the present run's random draws."""
         return stream_of(self.seed, self.first_run + int(self.progress["run"]))
+
+    def observe(self, outcome: Outcome) -> tuple[int, int, int]:
+        """Return the state, the pair and the next state as the learner sees them."""
+        if not self.has_lookalikes:
+            return outcome.state, outcome.pair, outcome.next_state
+        return (
+            signed(self.observed_state[outcome.state]),
+            signed(self.episode.observed_pair[outcome.pair]),
+            signed(self.observed_state[outcome.next_state]),
+        )
 
     def reset(self) -> None:
         """Forget all that has been learned, and begin the run that `progress` names."""
@@ -120,6 +131,7 @@ def make_loop(algorithm: Algorithm, inline: Callable[[Any], Any] = lambda functi
     rule = algorithm.rule.function
     has_memory = algorithm.rule.memory is not None
     chooses_actions = algorithm.method.purpose.chooses_actions
+    chooses_ahead = algorithm.method.purpose.agent().chooses_before_update()
     waits_for_episode = algorithm.method.schedule.waits_for_episode
     is_off_policy = algorithm.is_off_policy
 
@@ -136,7 +148,7 @@ def make_loop(algorithm: Algorithm, inline: Callable[[Any], Any] = lambda functi
         slot = episode.slot(time)
         episode.real_pairs[slot] = outcome.pair
         episode.rewards[slot] = outcome.reward
-        runs.visits[outcome.pair] += 1
+        runs.visits[non_negative(outcome.pair)] += 1
         if chooses_actions:
             episode.was_greedy[time & (RECENT_STEPS - 1)] = choice.is_greedy
         if is_off_policy:
@@ -158,7 +170,9 @@ def make_loop(algorithm: Algorithm, inline: Callable[[Any], Any] = lambda functi
         episodes = int(progress["episodes"])
         time = int(progress["time"])
         state = int(progress["state"])
-        choice = Choice(int(progress["next_action"]), progress["next_is_greedy"] > 0)
+        choice = UNDECIDED
+        if chooses_ahead:
+            choice = Choice(int(progress["next_action"]), progress["next_is_greedy"] > 0)
         earned = float(progress["earned"])
         discount = float(progress["discount"])
         epsilon = agent.epsilon_after(episodes)
@@ -170,11 +184,14 @@ def make_loop(algorithm: Algorithm, inline: Callable[[Any], Any] = lambda functi
             # Act.
             if chooses_actions:
                 choice = act(runs, scores, script, state, choice, epsilon, chance)
-            else:
-                choice = UNDECIDED  # The environment draws the action from the policy.
 
             # Observe.
-            outcome = environment.respond(state, choice.action, script, chance)
+            if script.covers(steps):
+                outcome = environment.follow_script(script, chance)
+            elif chooses_actions:
+                outcome = environment.take_action(state, choice.action, chance)
+            else:
+                outcome = environment.follow_policy(state, chance)
             is_terminal = outcome.ending == TERMINAL
             is_last = outcome.ending != GOES_ON or time + 1 == runs.max_steps
             rho = runs.ratios[outcome.pair] if is_off_policy else 1.0
@@ -183,18 +200,19 @@ def make_loop(algorithm: Algorithm, inline: Callable[[Any], Any] = lambda functi
             # SARSA chooses its next action before it learns. After a cut, a script has moved on elsewhere.
             next_choice = UNDECIDED
             next_pair = NO_ENTRY
-            if chooses_actions and agent.chooses_before_update() and not is_terminal:
+            if chooses_ahead and not is_terminal:
                 rest = NO_SCRIPT if is_last else script
                 next_choice = act(runs, scores, rest, outcome.next_state, UNDECIDED, epsilon, next_chance)
                 next_pair = V.actions.pair(outcome.next_state, next_choice.action)
 
             # Learn.
+            seen_state, seen_pair, seen_next_state = runs.observe(outcome)
             step = Transition(
                 time,
-                signed(runs.observed_state[unsigned(outcome.state)]),
-                signed(runs.episode.observed_pair[outcome.pair]),
+                seen_state,
+                seen_pair,
                 outcome.reward,
-                signed(runs.observed_state[unsigned(outcome.next_state)]),
+                seen_next_state,
                 next_pair,
                 is_terminal,
                 is_last,
@@ -242,7 +260,8 @@ def make_loop(algorithm: Algorithm, inline: Callable[[Any], Any] = lambda functi
         """Go on with each run in turn, pausing to measure the curves, until a limit is reached."""
         progress = runs.progress
         steps_left = limits.steps_in_call
-        has_extras = V.log.is_on or len(runs.environment.outcomes.noise) > 0 or len(V.actions.masked) > 0
+        has_noise = len(runs.environment.outcomes.noise) > 0
+        has_masks = len(V.actions.masked) > 0
         while True:
             if not progress["begun"]:
                 runs.reset()
@@ -258,7 +277,7 @@ def make_loop(algorithm: Algorithm, inline: Callable[[Any], Any] = lambda functi
                 stop_episode = min(stop_episode, measure_at)
             until_pause = Limits(stop_step, stop_episode, limits.episode_length, steps_left)
 
-            if has_extras or script.length > 0:
+            if V.log.is_on or script.length > 0 or has_noise or has_masks or runs.has_lookalikes:
                 take_steps(V, memory.contents, p, runs, until_pause, script)
             else:
                 # The usual case gets its own copy, from which the compiler drops all that cannot happen.

@@ -2,7 +2,7 @@
 
 import math
 
-from tdlab.compilable import compilable, signed
+from tdlab.compilable import compilable, non_negative, signed
 from tdlab.learning.log import NOW
 from tdlab.learning.records import UpdateKind
 from tdlab.learning.traces import SMALLEST_TRACE, Traces
@@ -16,7 +16,7 @@ class Table(ValueFunction):
     __slots__ = ()
 
     def at(self, entry: int) -> float:
-        return float(self.weights[entry])
+        return float(self.weights[non_negative(entry)])
 
     def add(self, entry: int, amount: float) -> None:
         self.weights[entry] += amount
@@ -48,15 +48,17 @@ class Table(ValueFunction):
         self._shift(UpdateKind.BY_TRACE, latest, NOW, math.nan, delta, size, z.z[latest])
 
     def _count_update(self, entry: int, alpha: StepSize) -> float:
-        self.counts[entry] += 1
-        return alpha.after(self.counts[entry])
+        index = non_negative(entry)
+        self.counts[index] += 1
+        return alpha.after(self.counts[index])
 
     def _shift(
         self, kind: UpdateKind, entry: int, time: int, target: float, error: float, size: float, share: float
     ) -> None:
-        old = self.weights[entry]
+        index = non_negative(entry)
+        old = self.weights[index]
         new = old + size * error * share
-        self.weights[entry] = new
+        self.weights[index] = new
         if self.log.is_on:
             self.log.write_update(kind, self.table_number, entry, time, old, target, error, size, share, new)
 

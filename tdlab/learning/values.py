@@ -8,7 +8,7 @@ through this interface is counted and logged, which is how any rule gets an expl
 import math
 from typing import NamedTuple, NoReturn, Protocol
 
-from tdlab.compilable import compilable, signed, unsigned
+from tdlab.compilable import compilable, non_negative, signed
 from tdlab.envs.world import Floats, Ints
 from tdlab.learning.chance import integer_below
 from tdlab.learning.episodes import Transition
@@ -109,17 +109,15 @@ class ValueFunction(NamedTuple):
 
     def bootstrap(self, entry: int, is_terminal: bool) -> float:
         """Return the entry's estimate for use in a target, or 0 if the episode has ended."""
-        if is_terminal:
-            self.log.note_bootstrap(NO_ENTRY, 0.0)
-            return 0.0
-        estimate = self.at(entry)
-        self.log.note_bootstrap(entry, estimate)
+        estimate = 0.0 if is_terminal else self.at(entry)
+        if self.log.is_on:
+            self.log.note_bootstrap(NO_ENTRY if is_terminal else entry, estimate)
         return estimate
 
     def _note_bootstrap_from_state(self, state: int, value: float) -> None:
         """Log a value that was made from all of a state's actions, under the name of its best one."""
         if self.log.is_on:
-            _, action, _ = self._find_best(state)
+            _, action, _ = self.find_best(state)
             self.log.note_bootstrap(self.actions.pair(state, action), value)
 
     # Updating.
@@ -127,8 +125,9 @@ class ValueFunction(NamedTuple):
     def error(self, entry: int, target: float) -> float:
         """Return target − V(entry), and keep both as the entry's latest."""
         error = target - self.at(entry)
-        self.targets[entry] = target
-        self.errors[entry] = error
+        index = non_negative(entry)
+        self.targets[index] = target
+        self.errors[index] = error
         return error
 
     def move_toward(
@@ -172,7 +171,7 @@ class ValueFunction(NamedTuple):
 
     def best(self, state: int) -> float:
         """Return the maximum over a of Q(state, a)."""
-        best, _, _ = self._find_best(state)
+        best, _, _ = self.find_best(state)
         return best
 
     def mean(self, state: int) -> float:
@@ -190,32 +189,35 @@ class ValueFunction(NamedTuple):
         return self.at(self.actions.pair(state, action)) == self.best(state)
 
     def greedy_pair(self, state: int, tie_breaker: int) -> int:
-        """Return the pair of the state and its greedy action."""
-        return self.actions.pair(state, self.greedy_action(state, tie_breaker))
-
-    def greedy_action(self, state: int, tie_breaker: int) -> int:
-        """Return the argmax over a of Q(state, a). The random bits of `tie_breaker` choose among equals."""
-        best, action, ties = self._find_best(state)
+        """Return the pair for the argmax over a of Q(state, a). The random bits choose among equals."""
+        _, action, ties = self.find_best(state)
         if ties > 1:
-            to_pass_over = integer_below(ties, tie_breaker)
-            while to_pass_over > 0:
-                action += 1
-                pair = self.actions.pair(state, action)
-                if self.at(pair) == best and self.actions.is_allowed(pair):
-                    to_pass_over -= 1
+            action = self.break_tie(state, action, ties, tie_breaker)
+        return self.actions.pair(state, action)
+
+    def break_tie(self, state: int, first_action: int, ties: int, bits: int) -> int:
+        """Return one of the actions that tie with `first_action`, chosen by these random bits."""
+        action = first_action
+        best = self.at(self.actions.pair(state, action))
+        to_pass_over = integer_below(ties, bits)
+        while to_pass_over > 0:
+            action += 1
+            pair = self.actions.pair(state, action)
+            if self.at(pair) == best and self.actions.is_allowed(pair):
+                to_pass_over -= 1
         return action
 
-    def _find_best(self, state: int) -> tuple[float, int, int]:
+    def find_best(self, state: int) -> tuple[float, int, int]:
         """Return the state's highest estimate, the first action that has it, and how many actions do."""
-        first_pair = signed(self.actions.first_pairs[unsigned(state)])
-        count = signed(self.actions.counts[unsigned(state)])
+        first_pair = signed(self.actions.first_pairs[non_negative(state)])
+        count = signed(self.actions.counts[non_negative(state)])
         if count == 4:
             # Most worlds have four actions, and the compiler unrolls a loop whose length is a constant.
             return self._scan(first_pair, 4)
         return self._scan(first_pair, count)
 
     def _scan(self, first_pair: int, count: int) -> tuple[float, int, int]:
-        """Do the work of `_find_best`. Conditional expressions compile to faster code than `if` does here."""
+        """Do the work of `find_best`. Conditional expressions compile to faster code than `if` does here."""
         best = -math.inf
         best_action = 0
         ties = 0

@@ -151,6 +151,7 @@ class Workspace:
             environment=environment_of(task),
             episode=episode._replace(first_visit_times=first_visit_times),
             observed_state=self.observations.state,
+            has_lookalikes=bool(world.groups),
             ratios=np.zeros(0),
             seed=seed,
             first_run=measuring.runs.start,
