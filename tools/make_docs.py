@@ -4,7 +4,7 @@ import inspect
 import re
 from pathlib import Path
 
-from tdlab.cli.reports import defaults
+from tdlab.cli.reports import format_defaults
 from tdlab.envs.catalogue import WORLDS
 from tdlab.envs.loading import load_world
 from tdlab.experiments.figures import FIGURES
@@ -57,7 +57,7 @@ def worlds():
             (
                 code(row.name),
                 row.summary,
-                code(defaults(row.options)),
+                code(format_defaults(row.options)),
                 f"{usual.gamma:g}",
                 code(usual.policy),
                 gymnasium,

@@ -1,4 +1,4 @@
-"""`tdlab picture`: the simulator's screen, with no terminal."""
+"""`tdlab picture`, which saves the simulator's screen as an image without needing a terminal."""
 
 import time
 from collections.abc import Callable
@@ -7,14 +7,19 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from tdlab.cli.shared import Given, Look, say, text_option
+from tdlab.cli.screens import start_session
+from tdlab.cli.shared import DisplayOptions, SetupOptions, say, text_option
 from tdlab.errors import InputError, quote, unknown
 from tdlab.options import Option
 from tdlab.outputs import check_outputs
 from tdlab.tui.frame import draw_frame
 from tdlab.tui.session import Session
+lazy from tdlab.cli import output
+lazy from tdlab.tui import dispatch
+lazy from tdlab.tui.actions import pictures
+lazy from tdlab.tui.keymap import find_key
 
-# Each is the keys that open it.
+# Each view has the keys that open it from the simulator.
 VIEWS = {
     "simulator": "",
     "zoom": "z",
@@ -28,22 +33,24 @@ VIEWS = {
     "editor": "E",
     "help": "?",
 }
-TIMES = Option("A key's count", 1, "", 1, 1000, whole=True)
+KEY_REPEATS = Option("A key's count", default=1, meaning="", low=1, high=1000, whole=True)
 
 
 class NoDialogs:
+    """Stands in for the app's dialogs, and raises an InputError if a key would open one."""
+
     def _refuse(self, *_: object, **__: object) -> NoReturn:
         raise InputError("It opens a dialog, which a picture cannot show. Use the command's options instead.")
 
     pick = form = palette = leave = screen_size = _refuse
 
     def repaint(self) -> None:
-        """Nothing is on show."""
+        """Do nothing, since there is no screen to repaint."""
 
 
 def picture(
-    given: Given,
-    look: Look,
+    setup_options: SetupOptions,
+    display: DisplayOptions,
     out: Annotated[Path, text_option(help="The file to write: .svg, .png or .gif.", metavar="FILE")],
     steps: Annotated[str | None, text_option(help="At this step.")] = None,
     view: Annotated[
@@ -60,48 +67,52 @@ def picture(
     ] = None,
 ) -> None:
     """Save a screen as SVG or PNG, or a run of steps as a GIF."""
-    from tdlab.cli import output, screens
-    from tdlab.tui.actions.pictures import read_shot, take
-
-    shot = read_shot(out, size, look.picture_palette(), frames, motion)
-    if view.strip().lower() not in VIEWS:
-        raise unknown("view", view, VIEWS)
-    pressed = _keys_in(f"{VIEWS[view.strip().lower()]} {keys}")
-    session = screens.session_for(given, steps, lesson, in_background=False)
+    shot = pictures.read_shot(out, size, display.picture_palette(), frames, motion)
+    keys_to_press = _keys_that_open(view) + _parse_keys(keys)
+    session = start_session(setup_options, steps, lesson, in_background=False)
     check_outputs(out)
-    session.trusted, session.dialogs = False, NoDialogs()  # so that no key touches a file
-    session.look.dark, session.motion.enabled = shot.palette.dark, False
-    with output.progress("drawing") as show:
-        _come_to_rest(session, shot.size, show)
-        for key in pressed:
+    session.trusted = False  # This disables the keys that read or write files.
+    session.dialogs = NoDialogs()
+    session.look.dark = shot.palette.dark
+    session.motion.enabled = False
+
+    with output.progress("drawing") as show_progress:
+        _finish_pending_work(session, shot.size, show_progress)
+        for key in keys_to_press:
             _press(session, key)
-            _come_to_rest(session, shot.size, show)
+            _finish_pending_work(session, shot.size, show_progress)
         if shot.frames > 1 and session.page.SCOPE != "lab":
             raise InputError("This view does not change from step to step. Save it as .png or .svg.")
-        session.tell("")
-        for share in take(session, shot):
-            show(share)
+        session.tell("")  # This clears the status message.
+        for fraction_done in pictures.take(session, shot):
+            show_progress(fraction_done)
     say(f"Saved {out}.")
 
 
-def _keys_in(text: str) -> list[str]:
+def _keys_that_open(view: str) -> list[str]:
+    name = view.strip().lower()
+    if name not in VIEWS:
+        raise unknown("view", view, VIEWS)
+    return VIEWS[name].split()
+
+
+def _parse_keys(text: str) -> list[str]:
+    """Return the keys that the text names, with repeats written out: "e*2 i" gives e, e and i."""
     keys = []
     for word in text.split():
-        name, star, times = word.rpartition("*")
-        keys += [name] * int(TIMES.read(times)) if name and star else [word]
+        key, _, count = word.rpartition("*")
+        if key:
+            keys += [key] * int(KEY_REPEATS.read(count))
+        else:
+            keys.append(word)
     return keys
 
 
 def _press(session: Session, key: str) -> None:
-    from tdlab.tui import dispatch
-    from tdlab.tui.keymap import find_key
-
-    question = session.question
-    if not (
-        find_key(session, key) or (question and question.edited(session.guessing.typed, key) is not None)
-    ):
+    """Press a key in the session, and raise an InputError if it does nothing or causes an error."""
+    if not find_key(session, key) and not _types_an_answer(session, key):
         raise InputError(
-            f"The key {quote(key)} does nothing there. Keys are apart, as in --keys 'space e i'."
+            f"The key {quote(key)} does nothing there. Put spaces between keys, as in --keys 'space e i'."
         )
     dispatch.press(session, key)
     session.playback.pause()
@@ -109,12 +120,27 @@ def _press(session: Session, key: str) -> None:
         raise InputError(f"The key {quote(key)}: {session.notice.text}")
 
 
-def _come_to_rest(session: Session, size: tuple[int, int], show: Callable[[float], None]) -> None:
-    """A page asks for its work as it draws."""
-    while draw_frame(session, *size) and session.wait is not None:
-        while (wait := session.wait) is not None:
-            time.sleep(wait)
+def _types_an_answer(session: Session, key: str) -> bool:
+    """Return whether a question is on the screen, and this key edits the answer to it."""
+    if not session.question:
+        return False
+    return session.question.edited(session.guessing.typed, key) is not None
+
+
+def _finish_pending_work(
+    session: Session, size: tuple[int, int], show_progress: Callable[[float], None]
+) -> None:
+    """Run the session until its screen is complete, and raise any error that it shows.
+
+    Drawing a page can start more work, so the page is drawn again until it starts none.
+    """
+    while True:
+        draw_frame(session, *size)
+        if session.wait is None:
+            break
+        while (seconds_to_wait := session.wait) is not None:
+            time.sleep(seconds_to_wait)
             session.tick()
-            show(session.lab.progress if session.lab.busy else 0.0)
+            show_progress(session.lab.progress if session.lab.busy else 0.0)
     if session.notice.alarm:
         raise InputError(session.notice.text)

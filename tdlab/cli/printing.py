@@ -1,13 +1,23 @@
-"""The commands that print. Each imports what it needs when it runs, to keep the others quick."""
+"""The commands that print their results: `run`, `solve`, `compare`, `figure`, `worksheet` and `list`."""
 
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import typer
 
-from tdlab.cli.shared import Csv, Given, Json, Look, Results, check_one_format, offering, say, text_option
+from tdlab.cli.shared import (
+    Csv,
+    DisplayOptions,
+    Json,
+    ResultOptions,
+    SetupOptions,
+    check_one_format,
+    completer_for,
+    say,
+    text_option,
+)
 from tdlab.errors import InputError
 from tdlab.experiments.experiment import plan
 from tdlab.experiments.figures import FIGURES, Study, find_figure
@@ -16,20 +26,37 @@ from tdlab.files import write_csv
 from tdlab.lab.by_hand import can_be_worked_by_hand
 from tdlab.lab.export import estimate_rows
 from tdlab.lab.lab import Lab
+from tdlab.lab.learner import Learner
 from tdlab.lab.log import MAX_LOGGED_STEPS, write_log
 from tdlab.lab.setup import EPISODES, LAST_STEP, STEPS, Setup, check_episodes_end
 from tdlab.learning.episodes import MAX_EPISODE_LENGTH
 from tdlab.outputs import check_outputs
 from tdlab.words import plural
 
+# Each of these is needed by only some commands, and importing them all would slow the others.
+lazy from tdlab.cli import output, reports, studies
+lazy from tdlab.cli.worksheet import ANSWER, Worksheet, teachers_secret, write_all
+lazy from tdlab.experiments.estimates_picture import save_estimates
+lazy from tdlab.lessons.worksheets import SMALLER, find_exercise, read_seeds
+
+SECONDS_PER_TURN = 0.05  # how long one lab learns before another has a turn
+MAX_DEFAULT_WORKSHEET_METHODS = 2
+
 Episodes = Annotated[str | None, text_option(help="How many episodes to learn from.")]
 Steps = Annotated[str | None, text_option(help="Or how many transitions.")]
 Runs = Annotated[str | None, text_option(help="How many independent runs.")]
 
 
+class RunLength(NamedTuple):
+    """How long to learn for."""
+
+    number: int
+    counts_episodes: bool  # If this is false, the number is of steps.
+
+
 def run(
-    given: Given,
-    look: Look,
+    setup_options: SetupOptions,
+    display: DisplayOptions,
     episodes: Episodes = None,
     steps: Steps = None,
     json: Json = False,
@@ -42,86 +69,119 @@ def run(
     ] = None,
 ) -> None:
     """Learn without a screen, and print the estimates beside the truth."""
-    from tdlab.cli import output, reports
-
     check_one_format(json, csv)
     if plot:
         check_plottable(plot)
-    (setup, reached), palette = given.opened(), look.palette()
-    reached = reached or (len(setup.recording) if setup.recording else 0)
-    if (episodes is None) == (steps is None) and (episodes or not reached):
-        raise InputError("Say how long to learn, with either --episodes N or --steps N.")
-    length = (
-        {"episodes": int(EPISODES.read(episodes))}
-        if episodes
-        else {"steps": int(STEPS.read(steps or reached))}
-    )
-    _check_run(setup, length, log)
+    setup, saved_step = setup_options.open()
+    printer = output.Printer(display.terminal_palette())
+    length = _read_run_length(setup, saved_step, episodes, steps)
+    _check_run_length(setup, length, is_logged=log is not None)
     check_outputs(log, plot)
-    with output.progress("learning") as show:
-        # A lab for each, since agents that act finish their episodes at their own pace.
-        labs = [Lab(setup.only(index)) for index in range(len(setup.specs))]
-        for lab in labs:
-            lab.patience = 0.05
-            lab.run(**length)
-        # They keep abreast, so that they can share a live environment's steps.
-        while busy := [lab for lab in labs if lab.busy]:
-            min(busy, key=lambda lab: lab.learners[0].steps).work(0.05)
-            show(sum(lab.progress if lab.busy else 1.0 for lab in labs) / len(labs))
+
+    labs = _learn_separately(setup, length)
     learners = [lab.learners[0] for lab in labs]
+    final_setup = labs[0].now
     if log:
-        with output.progress("writing") as show:
-            for share in write_log(learners, log):
-                show(share)
+        with output.progress("writing") as show_progress:
+            for fraction_done in write_log(learners, log):
+                show_progress(fraction_done)
+
     if json:
-        output.print_json(reports.run_data(setup, learners))
+        output.print_json(reports.run_as_json(setup, learners))
     elif csv:
         write_csv(sys.stdout, estimate_rows(learners))
     else:
-        reports.print_run(output.Printer(palette), labs[0].now, learners)
-    for caveat in dict.fromkeys(learner.caveat for learner in learners if learner.caveat):
-        if json or csv:
-            say(caveat)
-        else:
-            output.Printer(palette).line(caveat)
-    if plot:
-        from tdlab.experiments.estimates_picture import save_estimates
+        reports.print_run(printer, final_setup, learners)
+    print_caveat = say if json or csv else printer.print_line
+    for caveat in _distinct_caveats(learners):
+        print_caveat(caveat)
 
-        ((unit, count),) = length.items()
-        save_estimates(learners, f"{reports.heading(labs[0].now)}: after {plural(count, unit[:-1])}", plot)
+    if plot:
+        unit = "episode" if length.counts_episodes else "step"
+        title = f"{reports.describe_setup(final_setup)}: after {plural(length.number, unit)}"
+        save_estimates(learners, title, plot)
         say(f"Saved {plot}.")
 
 
-def _check_run(setup: Setup, length: dict[str, int], log: Path | None) -> None:
-    steps = float(length.get("steps", 0))
-    for spec in setup.specs if "episodes" in length else ():
-        check_episodes_end(setup, spec)
-        usual = min(setup.task(spec).episode_length, setup.max_steps or MAX_EPISODE_LENGTH)
-        steps = max(steps, length["episodes"] * usual)
-    most, what = (MAX_LOGGED_STEPS, "a log") if log else (LAST_STEP, "a run")
-    if min(steps, len(setup.recording) if setup.recording else steps) > most:
-        raise InputError(f"That is about {steps:.0e} steps, and the limit for {what} is {most:,}.")
+def _read_run_length(setup: Setup, saved_step: int, episodes: str | None, steps: str | None) -> RunLength:
+    """Return the length that --episodes or --steps gives. A saved lab or a recording needs neither."""
+    default_steps = saved_step
+    if not default_steps and setup.recording:
+        default_steps = len(setup.recording)
+    has_both = episodes is not None and steps is not None
+    has_neither = episodes is None and steps is None
+    if has_both or (has_neither and not default_steps):
+        raise InputError("Say how long to learn, with either --episodes N or --steps N.")
+    if episodes:
+        return RunLength(int(EPISODES.read(episodes)), counts_episodes=True)
+    return RunLength(int(STEPS.read(steps or default_steps)), counts_episodes=False)
 
 
-def solve(given: Given, look: Look, json: Json = False) -> None:
+def _check_run_length(setup: Setup, length: RunLength, is_logged: bool) -> None:
+    """Raise an InputError if the run might never end, or is likely to take more steps than are allowed."""
+    expected_steps = float(length.number)
+    if length.counts_episodes:
+        expected_steps = 0.0
+        for spec in setup.specs:
+            check_episodes_end(setup, spec)
+            episode_length = min(setup.task(spec).episode_length, setup.max_steps or MAX_EPISODE_LENGTH)
+            expected_steps = max(expected_steps, length.number * episode_length)
+
+    limit = MAX_LOGGED_STEPS if is_logged else LAST_STEP
+    if setup.recording and len(setup.recording) <= limit:
+        return  # The run stops when the recording does.
+    if expected_steps > limit:
+        limited = "a log" if is_logged else "a run"
+        raise InputError(
+            f"That is about {expected_steps:.0e} steps, and the limit for {limited} is {limit:,}."
+        )
+
+
+def _learn_separately(setup: Setup, length: RunLength) -> list[Lab]:
+    """Run each of the setup's methods in a lab of its own, and return the finished labs.
+
+    They need separate labs because methods that choose their actions finish episodes at different steps.
+    """
+    with output.progress("learning") as show_progress:
+        labs = [Lab(setup.only(index)) for index in range(len(setup.specs))]
+        for lab in labs:
+            lab.patience = SECONDS_PER_TURN
+            if length.counts_episodes:
+                lab.run(episodes=length.number)
+            else:
+                lab.run(steps=length.number)
+        # The labs are kept level with each other, so that they can share a live environment's steps.
+        while busy_labs := [lab for lab in labs if lab.busy]:
+            furthest_behind = min(busy_labs, key=lambda lab: lab.learners[0].steps)
+            furthest_behind.work(SECONDS_PER_TURN)
+            fractions_done = [lab.progress if lab.busy else 1.0 for lab in labs]
+            show_progress(sum(fractions_done) / len(labs))
+    return labs
+
+
+def _distinct_caveats(learners: list[Learner]) -> list[str]:
+    """Return the learners' warnings about their results, in order and without repeats."""
+    return list(dict.fromkeys(learner.caveat for learner in learners if learner.caveat))
+
+
+def solve(setup_options: SetupOptions, display: DisplayOptions, json: Json = False) -> None:
     """Print the exact values of a policy."""
-    from tdlab.cli import output, reports
-
-    setup = given.setup()
+    setup = setup_options.current_setup()
     if not setup.world.has_model:
         raise InputError(f"{setup.world.name} has no table to solve. tdlab run estimates its values.")
     if json:
-        output.print_json({"values": output.by_name(setup.world, setup.task().truth)})
-        if why := setup.task().no_value:
-            say(f"null means {why}.")
+        task = setup.task()
+        output.print_json({"values": output.values_by_state_name(setup.world, task.truth)})
+        if task.no_value:
+            say(f"null means {task.no_value}.")
     else:
-        reports.print_solution(output.Printer(look.palette()), setup)
+        reports.print_solution(output.Printer(display.terminal_palette()), setup)
 
 
 def compare(
-    given: Given,
-    look: Look,
-    results: Results,
+    setup_options: SetupOptions,
+    display: DisplayOptions,
+    result_options: ResultOptions,
     runs: Runs = None,
     episodes: Episodes = None,
     steps: Steps = None,
@@ -133,47 +193,40 @@ def compare(
     ] = None,
 ) -> None:
     """Run a setup many times: learning curves, bias and variance, sweeps."""
-    from tdlab.cli.studies import deliver
-
-    palette = look.palette()
-    setup = given.setup()
-    check_outputs(results.plot)
-    deliver(
-        lambda: Study(plan(setup, runs, episodes, steps, state, sweep)),
-        results,
-        palette,
-    )
+    palette = display.terminal_palette()
+    setup = setup_options.current_setup()
+    check_outputs(result_options.plot)
+    study = studies.run_study(lambda: Study(plan(setup, runs, episodes, steps, state, sweep)))
+    studies.report_study(study, result_options, palette)
 
 
 def figure(
-    look: Look,
-    results: Results,
+    display: DisplayOptions,
+    result_options: ResultOptions,
     name: Annotated[
         str | None,
         typer.Argument(
-            help="Leave it out for the list.", show_default=False, autocompletion=offering(FIGURES)
+            help="Leave it out for the list.", show_default=False, autocompletion=completer_for(FIGURES)
         ),
     ] = None,
     runs: Runs = None,
     seed: Annotated[str, text_option(help="Picks the experience (0).")] = "0",
 ) -> None:
     """Compute a textbook figure afresh."""
-    from tdlab.cli import output
-    from tdlab.cli.studies import deliver
-
-    palette = look.palette()
+    palette = display.terminal_palette()
     if name:
-        check_outputs(results.plot)
-        deliver(lambda: find_figure(name).start(runs, seed), results, palette)
-    elif results.json:
-        output.print_json({"figures": {name: known.title for name, known in FIGURES.items()}})
+        check_outputs(result_options.plot)
+        study = studies.run_study(lambda: find_figure(name).start(runs, seed))
+        studies.report_study(study, result_options, palette)
+    elif result_options.json:
+        output.print_json({"figures": {name: entry.title for name, entry in FIGURES.items()}})
     else:
-        rows = [(name, known.title, known.world) for name, known in FIGURES.items()]
-        output.Printer(palette).table(("figure", "shows", "world"), rows, numbers=False)
+        rows = [(name, entry.title, entry.world) for name, entry in FIGURES.items()]
+        output.Printer(palette).print_table(("figure", "shows", "world"), rows, is_numeric=False)
 
 
 def worksheet(
-    given: Given,
+    setup_options: SetupOptions,
     key: Annotated[bool, typer.Option("--key", help="Print the worked answers instead.")] = False,
     out: Annotated[
         Path | None, text_option(help="Write a sheet and a key for each seed here.", metavar="FOLDER")
@@ -185,35 +238,28 @@ def worksheet(
     csv: Csv = False,
 ) -> None:
     """Print an exercise to work by hand, in Markdown. Each --seed gives another; 1-30 gives a class's."""
-    from tdlab.cli import output
-    from tdlab.cli.worksheet import ANSWER, Worksheet, teachers_secret, write_all
-    from tdlab.lessons.worksheets import SMALLER, find_exercise, read_seeds
-
     check_one_format(json, csv)
-    smaller = [f"{option}={value}" for option, value in SMALLER.get((given.world or "").lower(), {}).items()]
-    seeds = None if given.seed is None else read_seeds(given.seed)
-    setup = replace(given, set=smaller + (given.set or []), seed=None).setup()
-    seeds = seeds or [setup.seed]
+    typed_seeds = None if setup_options.seed is None else read_seeds(setup_options.seed)
+    setup = _worksheet_setup(setup_options)
+    seeds = typed_seeds or [setup.seed]
     if len(seeds) > 1 and not (out or json or csv):
         raise InputError(
             "Several seeds need a folder: add --out FOLDER. Or ask for the keys as --json or --csv."
         )
     if len(seeds) > 1 and setup.recording:
         raise InputError("Recorded episodes make the same sheet for every seed, so give only one.")
-    if not given.method:
-        setup = replace(
-            setup,
-            specs=tuple(spec for spec in setup.specs if can_be_worked_by_hand(spec.method))[:2]
-            or setup.specs,
-        )
-    fixed = [name for name in ("alpha", "gamma", "init", "policy") if getattr(given, name) is not None]
+
+    # The search for a short exercise may change any of these settings that the user has not chosen.
+    adjustable_settings = ("alpha", "gamma", "init", "policy")
+    fixed_settings = [name for name in adjustable_settings if getattr(setup_options, name) is not None]
     secret = teachers_secret() if blind else None
     sheets = []
-    with output.progress("worksheets") as show:
+    with output.progress("worksheets") as show_progress:
         for seed in seeds:
-            exercise = find_exercise(replace(setup, seed=seed), fixed, secret)
+            exercise = find_exercise(replace(setup, seed=seed), fixed_settings, secret)
             sheets.append(Worksheet(exercise, seed, secret))
-            show(len(sheets) / len(seeds))
+            show_progress(len(sheets) / len(seeds))
+
     if out:
         write_all(sheets, out)
         say(f"Wrote {plural(len(sheets), 'sheet')} to {out / 'sheets'}, and the answers to {out / 'keys'}.")
@@ -226,11 +272,22 @@ def worksheet(
         sys.stdout.buffer.write(sheets[0].markdown(key).encode())
 
 
-def list_(look: Look, json: Json = False) -> None:
-    """List the worlds and methods, with their options."""
-    from tdlab.cli import output, reports
+def _worksheet_setup(setup_options: SetupOptions) -> Setup:
+    """Return the setup for a worksheet, whose defaults are a small world and methods to work by hand."""
+    world_name = (setup_options.world or "").lower()
+    small_world_options = [f"{name}={value}" for name, value in SMALLER.get(world_name, {}).items()]
+    world_options = small_world_options + (setup_options.set or [])
+    # The seed is left out because here it can be a range.
+    setup = replace(setup_options, set=world_options, seed=None).current_setup()
+    if setup_options.method:
+        return setup
+    simple_specs = tuple(spec for spec in setup.specs if can_be_worked_by_hand(spec.method))
+    return replace(setup, specs=simple_specs[:MAX_DEFAULT_WORKSHEET_METHODS] or setup.specs)
 
+
+def list_(display: DisplayOptions, json: Json = False) -> None:
+    """List the worlds and methods, with their options."""
     if json:
-        output.print_json(reports.list_data())
+        output.print_json(reports.catalogue_as_json())
     else:
-        reports.print_list(output.Printer(look.palette()))
+        reports.print_catalogue(output.Printer(display.terminal_palette()))

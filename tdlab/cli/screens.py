@@ -1,4 +1,4 @@
-"""The commands that open a screen. Each imports what it needs when it runs, to keep the others quick."""
+"""The commands that run the full-screen app: `open`, `host` and `lesson`."""
 
 import sys
 from contextlib import suppress
@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from tdlab.cli.shared import Given, Look, offering, text_option
+from tdlab.cli.shared import DisplayOptions, SetupOptions, completer_for, text_option
 from tdlab.engine.engine import Engine
 from tdlab.envs.readers.readings import AmbiguousError, Hints
 from tdlab.errors import InputError
@@ -25,68 +25,97 @@ from tdlab.tui.pages.simulator.page import Simulator
 from tdlab.tui.room import Room
 from tdlab.tui.session import Session
 
+# These are slow to import, and the commands that only print do not need them.
+lazy from tdlab.classroom import limits
+lazy from tdlab.classroom.host import HostedClass
+lazy from tdlab.classroom.teacher import TeacherApp
+lazy from tdlab.cli import output
+lazy from tdlab.tui.app import TdlabApp, run_app
 
-def _session(setup: Setup, in_background: bool = True) -> Session:
+PORT = Option("port", default=0, meaning="", low=0, high=65535, whole=True)
+
+
+def start_session(
+    setup_options: SetupOptions,
+    steps: str | None = None,
+    lesson: str | None = None,
+    in_background: bool = True,
+) -> Session:
+    """Return a session at the start of the lesson, or else at this step of the setup that the options give.
+
+    With no `steps`, a saved lab opens where it was saved. `in_background` is passed to the Engine.
+    """
+    if lesson:
+        has_setup_options = setup_options != SetupOptions(allow_import=setup_options.allow_import)
+        if steps or has_setup_options:
+            raise InputError("A lesson sets its own world and methods, so give none with --lesson.")
+        script = load_lesson(lesson, setup_options.allow_import)
+        first_setup = script.lab(0)[0]
+        session = _new_session(first_setup, in_background)
+        lessons.begin(session, script)
+        return session
+
+    setup, saved_step = setup_options.open()
+    session = _new_session(setup, in_background)
+    session.tell(setup.note)
+    session.lab.go_to(_starting_step(steps, saved_step))
+    return session
+
+
+def _new_session(setup: Setup, in_background: bool = True) -> Session:
     return Session(Lab(setup, engine=Engine(in_background)), Simulator)
 
 
-def session_for(
-    given: Given, steps: str | None = None, lesson: str | None = None, in_background: bool = True
-) -> Session:
-    if lesson:
-        if steps or given != Given(allow_import=given.allow_import):
-            raise InputError("A lesson sets its own world and methods, so give none with --lesson.")
-        script = load_lesson(lesson, given.allow_import)
-        session = _session(script.lab(0)[0], in_background)
-        lessons.begin(session, script)
-        return session
-    setup, reached = given.opened()
-    session = _session(setup, in_background)
-    session.tell(setup.note)
-    session.lab.go_to(reached if steps is None else int(STEPS.read(steps)))
-    return session
+def _starting_step(steps_option: str | None, saved_step: int) -> int:
+    """Return the step that --steps gives, or else the one at which the lab was saved."""
+    if steps_option is None:
+        return saved_step
+    return int(STEPS.read(steps_option))
 
 
 def _has_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def need_terminal(otherwise: str = "Without a screen, use tdlab run.") -> None:
+def _require_terminal(advice: str) -> None:
+    """Raise an InputError that ends with this advice, unless input and output are both a terminal."""
     if not _has_terminal():
-        raise InputError(f"The simulator needs a terminal; over SSH, use ssh -t. {otherwise}")
+        raise InputError(f"The simulator needs a terminal; over SSH, use ssh -t. {advice}")
 
 
 def open_(
-    given: Given,
-    look: Look,
+    setup_options: SetupOptions,
+    display: DisplayOptions,
     steps: Annotated[str | None, text_option(help="Start at this step.")] = None,
     no_motion: Annotated[
         bool, typer.Option("--no-motion", help="Draw each step at once, with no animation.")
     ] = False,
 ) -> None:
     """Open the simulator."""
-    from tdlab.tui.app import TdlabApp, run_app
 
-    def attempt(hints: Hints) -> None:
-        setup, reached = given.read(hints)
-        show(session, setup, reached if steps is None else int(STEPS.read(steps)))
+    def reopen_with_hints(hints: Hints) -> None:
+        """Show the setup in the session, now that the user has said how to read its file."""
+        setup, saved_step = setup_options.open_with_hints(hints)
+        show(session, setup, _starting_step(steps, saved_step))
 
-    palette, first = look.palette(), None
+    palette = display.terminal_palette()
+    first_action = None
     try:
-        session = session_for(given, steps)
+        session = start_session(setup_options, steps)
     except AmbiguousError:
         if not _has_terminal():
             raise
-        session = _session(make_setup())
-        first = partial(settle, session, attempt, Hints())
+        # The file can be read in several ways. Open the default lab, and ask in a dialog which is meant.
+        session = _new_session(make_setup())
+        first_action = partial(settle, session, reopen_with_hints, Hints())
     session.motion.enabled = not no_motion
-    need_terminal()
-    sys.exit(run_app(TdlabApp(session, palette, first)))
+    _require_terminal("Without a screen, use tdlab run.")
+    sys.exit(run_app(TdlabApp(session, palette, first_action)))
 
 
 def host(
-    given: Given,
-    look: Look,
+    setup_options: SetupOptions,
+    display: DisplayOptions,
     port: Annotated[str, text_option(help="The port to listen on (2222); 0 takes any free one.")] = "2222",
     listen: Annotated[
         str, text_option(help="0.0.0.0 opens it to the room (127.0.0.1).", metavar="ADDRESS")
@@ -107,56 +136,61 @@ def host(
     ] = None,
 ) -> None:
     """Teach a class over SSH. Students need only ssh."""
-    from tdlab.classroom import limits
-    from tdlab.classroom.host import HostedClass
-    from tdlab.classroom.teacher import TeacherApp
-    from tdlab.tui.app import run_app
-
-    session, palette = session_for(given, lesson=lesson), look.palette()
-    number = int(Option("port", 0, "", 0, 65535, whole=True).read(port))
-    most = int(
-        Option("copies", 0, "", int(self_paced), limits.MAX_SEATS, whole=True).read(
-            copies or limits.DEFAULT_COPIES
-        )
-    )
+    session = start_session(setup_options, lesson=lesson)
+    palette = display.terminal_palette()
+    port_number = int(PORT.read(port))
+    max_copies = _read_max_copies(copies, self_paced)
     if record:
         check_not_redirected_to(Path(record).expanduser())
-    hosted = HostedClass(session, palette, listen, number, code, most, self_paced, record)
+    hosted = HostedClass(session, palette, listen, port_number, code, max_copies, self_paced, record)
     try:
         with hosted:
-            if not self_paced:
-                need_terminal("Without one, use --self-paced.")
+            if self_paced:
+                _print_joining_instructions(hosted.room, hosted.record)
+                hosted.serve_unattended(_print_if_possible)
+            else:
+                _require_terminal("Without one, use --self-paced.")
                 sys.exit(run_app(TeacherApp(session, palette, hosted.room, hosted.link)))
-            _announce(hosted.room, hosted.record)
-            hosted.serve_unattended(_say)
     finally:
         if hosted.record.exists():
-            _say(f"The class's answers are in {hosted.record}")
+            _print_if_possible(f"The class's answers are in {hosted.record}")
 
 
-def _say(line: str) -> None:
-    with suppress(OSError):  # the terminal may be gone
+def _read_max_copies(copies_option: str | None, is_self_paced: bool) -> int:
+    """Return how many students may have their own copy of the lab. A self-paced class needs at least one."""
+    fewest = 1 if is_self_paced else 0
+    option = Option("copies", default=0, meaning="", low=fewest, high=limits.MAX_SEATS, whole=True)
+    return int(option.read(copies_option or limits.DEFAULT_COPIES))
+
+
+def _print_if_possible(line: str) -> None:
+    """Print a line, and ignore any failure, since a class can outlive the terminal that started it."""
+    with suppress(OSError):
         print(harmless(line), flush=True)
 
 
-def _announce(room: Room, record: Path) -> None:
-    _say(f"Students type:  {room.line}")
-    _say(f"Join code:      {room.code}")
-    _say(f"Host key:       {room.fingerprint}")
-    _say(f"Answers go to:  {record}")
-    _say(f"{CHANGED_KEY}  {room.other_line}")
-    _say(OPEN_UP + " --self-paced" if room.private else "")
-    _say("ctrl+c ends the class.")
+def _print_joining_instructions(room: Room, record: Path) -> None:
+    lines = [
+        f"Students type:  {room.line}",
+        f"Join code:      {room.code}",
+        f"Host key:       {room.fingerprint}",
+        f"Answers go to:  {record}",
+        f"{CHANGED_KEY}  {room.other_line}",
+        f"{OPEN_UP} --self-paced" if room.private else "",
+        "ctrl+c ends the class.",
+    ]
+    for line in lines:
+        _print_if_possible(line)
 
 
 def lesson(
-    look: Look,
+    display: DisplayOptions,
     name: Annotated[
         str | None,
         typer.Argument(
             help="A name or a file. Leave it out for the list.",
             show_default=False,
-            autocompletion=offering(BUILT_IN),
+            autocompletion=completer_for(BUILT_IN),
         ),
     ] = None,
     allow_import: Annotated[
@@ -164,13 +198,10 @@ def lesson(
     ] = False,
 ) -> None:
     """Take a guided lesson on the live simulator."""
-    from tdlab.cli import output
-    from tdlab.tui.app import TdlabApp, run_app
-
-    palette = look.palette()
+    palette = display.terminal_palette()
     if not name:
-        output.Printer(palette).table(("lesson", "shows"), titles().items(), numbers=False)
+        output.Printer(palette).print_table(("lesson", "shows"), titles().items(), is_numeric=False)
         return
-    session = session_for(Given(allow_import=allow_import), lesson=name)
-    need_terminal("")
+    session = start_session(SetupOptions(allow_import=allow_import), lesson=name)
+    _require_terminal(advice="")
     sys.exit(run_app(TdlabApp(session, palette)))
