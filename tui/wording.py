@@ -111,18 +111,18 @@ def sign_of(action: str) -> str:
     return ARROWS.get(action, action)
 
 
-def reached(world: World, told: Explanation) -> str:
+def reached(world: World, explanation: Explanation) -> str:
     """Where the step landed. On a map the ends have no names, and the sums call them all `end`."""
-    name = world.label(told.visits[-1].landed)
-    return "end" if told.ending == "ends" and (not world.layout.is_list or name == "(end)") else name
+    name = world.label(explanation.visits[-1].landed)
+    return "end" if explanation.ending == "ends" and (not world.layout.is_list or name == "(end)") else name
 
 
-def move_words(world: World, told: Explanation, width: int) -> list[Run]:
+def move_words(world: World, explanation: Explanation, width: int) -> list[Run]:
     """`s2 aimed up, but slipped to s1: exploring`, as fully as there is room for."""
-    visit, named = told.visits[-1], len(world.actions) > 1
+    visit, named = explanation.visits[-1], len(world.actions) > 1
     here, there = (
         (world.label(visit.state), s.CREDIT_TEXT | s.BOLD),
-        (reached(world, told), s.AGENT | s.BOLD),
+        (reached(world, explanation), s.AGENT | s.BOLD),
     )
     if visit.action in ARROWS:
         did = f"went {visit.action}"
@@ -141,13 +141,13 @@ def move_words(world: World, told: Explanation, width: int) -> list[Run]:
         ),
         "jumped": ("jumped to", "jumped to"),
     }[visit.mishap]
-    how = "driven by you" if visit.driven else told.choice if told.choice != "greedy" else ""
+    how = "driven by you" if visit.driven else explanation.choice if explanation.choice != "greedy" else ""
     short = "" if how.startswith("greedy") else how.split(" ")[0]
     endings = {
         "": ("", ""),
         "ends": ("", "") if there[0] == "end" else ("the episode ends", "the end"),
         "cut": ("the episode is cut short", "cut short"),
-    }[told.ending]
+    }[explanation.ending]
     there = ("the end", there[1]) if there[0] == "end" else there
     ways: list[list[Run]] = []
     for verb, manner, ending in (

@@ -96,15 +96,15 @@ def _is_too_small(question: Question, update: Equation) -> bool:
 
 
 def _question_for(learner: Learner, before: Learner, panel: int) -> Question | None:
-    told = learner.explain()
-    whose, visit = title(current_spec(learner), short=True), told.visits[-1]
-    if not told.workings or not told.workings[0].sums:  # it waits, or has diverged
+    explanation = learner.explain()
+    whose, visit = title(current_spec(learner), short=True), explanation.visits[-1]
+    if not explanation.workings or not explanation.workings[0].sums:  # it waits, or has diverged
         name, old = learner.name_of(visit.pair), before.q[visit.pair]
         given = f"R = {brief(visit.reward)}. Before this step, {name} = {with_figures(old, GIVEN_PLACES)}."
         return Question(f"What is {name} now, for {whose}?", float(learner.q[visit.pair]), given, panel)
 
     # The answer is one that the sums will show, and the question gives every number that they start from.
-    first, *more = told.workings
+    first, *more = explanation.workings
     corrected = (w for w in more if (w.name, w.origin) == (first.name, "correction"))
     sums = next(corrected, first).sums
     asked = next(one.result.symbol for one in sums if one.result.role is Role.UPDATED)

@@ -42,6 +42,12 @@ _COLOURS = {
     s.NEGATIVE: (210, 160, 9, 1),
     s.CHOSEN: (39, 26, 12, 4),
     s.WARNING: (208, 124, 9, 1),
+    s.WALL: (246, 242, 7, 8),
+    s.GOAL: (221, 220, 11, 11),
+    s.HAZARD: (124, 160, 1, 1),
+    s.DIM_WALL: (241, 247, 7, 8),
+    s.DIM_GOAL: (136, 222, 3, 11),
+    s.DIM_HAZARD: (52, 174, 1, 1),
     **dict(
         zip(
             s.SERIES,

@@ -18,6 +18,8 @@ NEGATIVE = 14  # salmon, as ink
 CHOSEN = 15  # blue: what the user has picked, or is asked for
 WARNING = 16
 SERIES = tuple(range(17, 27))  # one for each panel or curve
+WALL, GOAL, HAZARD = 27, 28, 29  # As paper: solid grey, gold, and the red of a hole or a cliff.
+DIM_WALL, DIM_GOAL, DIM_HAZARD = 30, 31, 32  # The same places, on a map whose numbers matter more.
 
 LEVELS = 12
 HEAT = 48  # a value of zero; add a level from -LEVELS to LEVELS

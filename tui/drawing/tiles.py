@@ -9,6 +9,7 @@ import numpy as np
 from tdlab.envs.world import Flags, Floats, Ints, Layout
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import SPACE, Canvas, Cells, Rect, Spot, glyphs_of
+from tdlab.tui.drawing.colour_scale import levels
 from tdlab.tui.drawing.glyphs import centred
 from tdlab.tui.drawing.numbers import NOTHING, brief, in_width
 
@@ -122,13 +123,6 @@ class Tiles:
                 text, window.tile_width
             )
             self.inks[cell] = self.inks[cell] if ink is None else ink
-
-
-def levels(values: Floats, scale: float) -> Ints:
-    """On a linear scale, so that near zero looks like zero."""
-    shares = np.minimum(np.maximum(np.where(values == values, values / scale, 0.0), -1.0), 1.0)
-    found: Ints = np.rint(shares * s.LEVELS).astype(np.int64)
-    return found
 
 
 def digits_needed(scale: float) -> int:

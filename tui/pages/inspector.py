@@ -254,15 +254,15 @@ class Inspector(AboutAState):
             return
         panel, chosen = listed[self.cursor]
         learner = scene.panels[panel].learner
-        told = self.session.find(
-            ("told", panel, chosen.step), partial(explained_at, learner, chosen.step, chosen.state)
+        explanation = self.session.find(
+            ("explanation", panel, chosen.step), partial(explained_at, learner, chosen.step, chosen.state)
         ).latest
         inside = canvas.rule(
             area, (f"Step {chosen.step:,} of {name_of(scene, scene.panels[panel])}, in full", s.BOLD)
         ).inset(1)
         same = [
             w
-            for w in (told.workings if told else ())
+            for w in (explanation.workings if explanation else ())
             if (w.name, w.time, w.origin, w.old) == (chosen.name, chosen.time, chosen.origin, chosen.old)
         ]
         x = inside.x

@@ -5,9 +5,10 @@ import numpy as np
 from tdlab.envs.world import DIRECTIONS, Floats, World
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect
+from tdlab.tui.drawing.colour_scale import levels
 from tdlab.tui.drawing.glyphs import centred, clip, width_of
 from tdlab.tui.drawing.numbers import in_width
-from tdlab.tui.drawing.tiles import Window, digits_needed, direction, frame, levels, tile_number
+from tdlab.tui.drawing.tiles import Window, digits_needed, direction, frame, tile_number
 from tdlab.tui.pages.simulator.maps import best_actions
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.wording import sign_of

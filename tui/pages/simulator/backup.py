@@ -46,11 +46,11 @@ def name_of(scene: Scene, panel: Panel) -> str:
     return names[panel.index] if len(set(names)) == len(names) else f"{panel.index + 1} {names[panel.index]}"
 
 
-def _tape(world: World, told: Explanation, width: int, paid: bool) -> Tape:
+def _tape(world: World, explanation: Explanation, width: int, paid: bool) -> Tape:
     """State, action, reward, state: as many of the latest as fit, and a count of the rest."""
 
     def item(visit: Visit) -> list[Run]:
-        latest = visit is told.visits[-1]
+        latest = visit is explanation.visits[-1]
         action = ARROWS.get(visit.action) or (
             clip(visit.action, 8) if visit.action and len(world.actions) > 1 else "▸"
         )
@@ -83,9 +83,9 @@ def _tape(world: World, told: Explanation, width: int, paid: bool) -> Tape:
             ),
         ]
 
-    landed = clip(reached(world, told), 12)
+    landed = clip(reached(world, explanation), 12)
     items: list[tuple[Visit, list[Run]]] = []
-    for visit in reversed(told.visits):
+    for visit in reversed(explanation.visits):
         used = sum(length_of(runs) for _, runs in items) + length_of(item(visit)) + width_of(landed)
         if items and used + (len(f"{visit.time:,} earlier  ") if visit.time else 0) > width:
             break
@@ -105,13 +105,13 @@ def draw_backups(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Pane
     width = min(area.right - left - max(29, area.width // 3) - 2, LONGEST_TAPE)
     words, y = area.right - left - width - 2, area.y
     for group in groups_of(panels):
-        told = group[0].told
-        tape = _tape(scene.world, told, width, scene.has_come(Beat.REWARD))
+        explanation = group[0].explanation
+        tape = _tape(scene.world, explanation, width, scene.has_come(Beat.REWARD))
         if all(panel.learner.method.schedule.uses_model for panel in group):
             canvas.write(left, y, "It works from the world's rules, not from experience.", s.DIM, area.right)
         else:
             canvas.spans(left, y, tape.runs, left + width)
-            canvas.spans(area.right - words, y, move_words(scene.world, told, words), area.right)
+            canvas.spans(area.right - words, y, move_words(scene.world, explanation, words), area.right)
         for y, panel in enumerate(group, y + 1):  # noqa: B020
             canvas.write(area.x, y, name_of(scene, panel), s.BOLD)
             canvas.spots.append(Spot(Rect(area.x, y, area.width, 1), str(panel.index + 1)))
@@ -123,19 +123,19 @@ def draw_backups(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Pane
 
 
 def _gists(scene: Scene, panel: Panel) -> list[str]:
-    told = panel.told
-    gist, why = told.who.gist, told.why_borrowed
-    if not why or len(told.workings) > 1 or len(told.credited) > 1:
+    explanation = panel.explanation
+    gist, why = explanation.who.gist, explanation.why_borrowed
+    if not why or len(explanation.workings) > 1 or len(explanation.credited) > 1:
         return [gist]
     return [f"{gist}; borrows {why}", f"borrows {why}", why, gist]
 
 
 def _draw_diagram(canvas: Canvas, x: int, y: int, tape: Tape, panel: Panel) -> None:
-    visits = panel.told.visits
+    visits = panel.explanation.visits
     waiting = [visit for visit in visits if visit.standing == "waiting"]
-    credited = panel.told.credited[: panel.reach + 1]
+    credited = panel.explanation.credited[: panel.reach + 1]
     if panel.learner.method.schedule.waits_for_episode:  # those that the return has yet to reach
-        waiting += panel.told.credited[panel.reach + 1 :]
+        waiting += panel.explanation.credited[panel.reach + 1 :]
 
     def column(visit: Visit) -> int:
         return x + tape.places.get(visit.time, 0)
@@ -166,8 +166,8 @@ def _draw_diagram(canvas: Canvas, x: int, y: int, tape: Tape, panel: Panel) -> N
 
 def legend(scene: Scene, with_diagram: bool, with_bars: bool) -> list[list[Run]]:
     """What the marks mean, the most needed first."""
-    standings = {visit.standing for panel in scene.panels for visit in panel.told.visits}
-    planned = any(panel.told.planned.any() for panel in scene.panels)
+    standings = {visit.standing for panel in scene.panels for visit in panel.explanation.visits}
+    planned = any(panel.explanation.planned.any() for panel in scene.panels)
     real = bool(standings & {"credited"}) or not planned
     items: list[tuple[object, list[Run]]] = [
         (real, [(s.UPDATED * 2, s.CREDIT), (" updated ", s.DIM), ("▲▼", s.CREDIT_TEXT)]),

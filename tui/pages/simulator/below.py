@@ -10,22 +10,22 @@ from tdlab.tui.drawing.tiles import draw_scale
 from tdlab.tui.motion import Beat, runs_back
 from tdlab.tui.pages.polls import choice_lines
 from tdlab.tui.pages.simulator import backup
-from tdlab.tui.pages.simulator.layout import Below
 from tdlab.tui.pages.simulator.scene import Panel, Scene
+from tdlab.tui.pages.simulator.view import Placement
 from tdlab.tui.pages.simulator.working import draw_workings
 from tdlab.tui.questions import answer_box
 from tdlab.tui.wording import move_words
 
 
-def draw_below(
-    canvas: Canvas, area: Rect, scene: Scene, below: Below, with_bars: bool, with_scale: bool
-) -> None:
+def draw_below(canvas: Canvas, area: Rect, scene: Scene, placement: Placement) -> None:
+    below, with_bars = placement.below, placement.has_bars
+    with_scale = placement.needs_colour_key and scene.look.truth  # The ends of the scale are true values.
     heading, rest = area.cut_top(1)
     rest, panels = rest.inset(1) if area.width > 90 else rest, scene.worked
     panels = [scene.lead] if scene.display.zoomed else panels
     if question := scene.session.guessing.question:
         panels = [scene.panels[question.panel]]
-    if not scene.lead.told.visits:
+    if not scene.lead.explanation.visits:
         _draw_heading(canvas, heading, scene, [("Before the first step", s.BOLD)], [], with_scale)
         _draw_opening(canvas, rest, scene, panels)
         return
@@ -34,7 +34,7 @@ def draw_below(
     title = (
         [("Who learns from this step", s.BOLD)]
         if has_diagram
-        else move_words(scene.world, panels[0].told, area.width - 38)
+        else move_words(scene.world, panels[0].explanation, area.width - 38)
     )
     _draw_heading(
         canvas,
@@ -102,7 +102,7 @@ def _draw_opening(canvas: Canvas, area: Rect, scene: Scene, panels: list[Panel])
         canvas.spans(
             area.x,
             y,
-            [(backup.name_of(scene, panel).ljust(width), s.BOLD), (panel.told.rule, s.DIM)],
+            [(backup.name_of(scene, panel).ljust(width), s.BOLD), (panel.explanation.rule, s.DIM)],
             area.right,
         )
 
@@ -142,34 +142,34 @@ def _sentences(scene: Scene) -> list[str]:
     """For the beat in hand, longest first."""
     assert scene.moment
     panel, beat = _narrated(scene), scene.moment.beat
-    told, name, visit = panel.told, backup.name_of(scene, panel), panel.told.visits[-1]
+    explanation, name, visit = panel.explanation, backup.name_of(scene, panel), panel.explanation.visits[-1]
     if beat == Beat.MOVE:
         return [
-            "The agent in " + "".join(text for text, _ in move_words(scene.world, told, room)) + "."
+            "The agent in " + "".join(text for text, _ in move_words(scene.world, explanation, room)) + "."
             for room in (99, 0)
         ]
     if beat == Beat.REWARD:
         return [f"The move pays a reward of R = {brief(visit.reward)}."]
-    working = told.workings[0] if told.workings and told.workings[0].sums else None
+    working = explanation.workings[0] if explanation.workings and explanation.workings[0].sums else None
     if beat == Beat.TARGET:
         parts = working.sums[0].parts if working else ()
         borrowed = next(
             (part for part in parts if isinstance(part, Term) and part.role is Role.BORROWED), None
         )
-        if borrowed and told.sources:
+        if borrowed and explanation.sources:
             looked = f"{name} looks up {borrowed.symbol} = {figure(borrowed.number)}"
             return [f"{looked}, and borrows it for its target.", f"{looked}."]
         return [
             f"Nothing follows the end, so {name} borrows no estimate."
-            if told.ending == "ends"
+            if explanation.ending == "ends"
             else f"{name} has no target yet."
         ]
     if beat == Beat.FLOW and working and runs_back(panel.learner) and panel.marks.flash is not None:
         value = figure(working.target)
         state = scene.world.label(panel.marks.flash)
-        return [f"{name}'s return runs back to {state}: {told.signal.symbol} = {value}."]
+        return [f"{name}'s return runs back to {state}: {explanation.signal.symbol} = {value}."]
     if beat == Beat.FLOW:
-        return [f"{name}: {told.who.sentence}", f"Who learns? For {name}, {told.who.gist}."]
+        return [f"{name}: {explanation.who.sentence}", f"Who learns? For {name}, {explanation.who.gist}."]
     if not working:
         return [f"No estimate of {name} changes."]
     places = places_to_show(working.old, working.new)

@@ -8,15 +8,18 @@ import numpy as np
 from tdlab.envs.world import Floats, Layout, World
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, flow
+from tdlab.tui.drawing.colour_scale import levels
 from tdlab.tui.drawing.glyphs import centred, clip, fitting, width_of
 from tdlab.tui.drawing.numbers import brief
 from tdlab.tui.drawing.plot import draw_signed_bars
-from tdlab.tui.drawing.tiles import Tiles, Window, direction, draw_marks, draw_tiles, levels, tile_number
+from tdlab.tui.drawing.tiles import Tiles, Window, direction, draw_marks, draw_tiles, tile_number
 from tdlab.tui.pages.simulator import maps
+from tdlab.tui.pages.simulator.corridor_layout import Rows, arrange_rows
 from tdlab.tui.pages.simulator.grid import draw_names, draw_title, draw_travel
-from tdlab.tui.pages.simulator.layout import Rows
+from tdlab.tui.pages.simulator.layout import Needs
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.pages.simulator.signal_map import signal_map
+from tdlab.tui.pages.simulator.view import Placement
 from tdlab.tui.pages.simulator.world_map import world_map
 from tdlab.tui.wording import current_spec, policies_at, settings_of, sign_of
 
@@ -263,7 +266,7 @@ def _draw_transitions(canvas: Canvas, area: Rect, x: int, window: Window, scene:
     def middle(state: int) -> int:
         return x + (window.cell_of(state) or 0) * window.pitch_x + window.tile_width // 2
 
-    last = lead.told.visits[-1] if lead.told.visits else None
+    last = lead.explanation.visits[-1] if lead.explanation.visits else None
     for y, state in enumerate(np.flatnonzero(world.nonterminal).tolist(), area.y):
         ways, here = _ways_out(world, lead, state), middle(state)
         columns = [here, *map(middle, ways)]
@@ -280,3 +283,13 @@ def _draw_transitions(canvas: Canvas, area: Rect, x: int, window: Window, scene:
                 text = f"▸{label}" if middle(target) > here else f"{label}◂"
             left = middle(target) - (0 if target == state else width_of(text) // 2)
             canvas.write(left, y, text, s.AGENT | s.BOLD if taken else s.DIM)
+
+
+def draw_corridor_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -> Placement:
+    world = scene.world
+    ways = max(int(world.nonterminal.sum()), 2) if world.layout.is_list and world.has_model else 0
+    names = max(map(width_of, world.labels[:100])) if world.layout.is_list else 0
+    rows, below = arrange_rows(world.layout.cells[0].size, names, ways, needs, area.width, area.height)
+    draw_corridor(canvas, area.cut_bottom(below.height)[0], scene, rows)
+    height = min(rows.height(needs.panels), area.height - below.height)
+    return Placement(height, below, has_bars=bool(rows.bars) and not rows.listed)

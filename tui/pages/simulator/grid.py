@@ -193,7 +193,7 @@ def draw_names(
         if tile := lacking(state, mark):
             canvas.write(tile.x, tile.bottom, clip(mark, tile.width), s.on(s.LINE) | s.BOLD)
     tags, spoken_of = [], {scene.subject(panel), *([agent] if with_agent else [])}
-    spoken_of |= {working.state for working in panel.told.workings[:2] if working.origin == "planned"}
+    spoken_of |= {working.state for working in panel.explanation.workings[:2] if working.origin == "planned"}
     for state in () if world.layout.is_list else spoken_of:
         if world.nonterminal[state] and (tile := lacking(state, world.label(state))):
             foot = canvas.text_at(tile._replace(y=tile.bottom))
@@ -212,9 +212,9 @@ def draw_names(
 
 def draw_travel(canvas: Canvas, x: int, y: int, window: Window, scene: Scene, panel: Panel) -> None:
     """The agent on its way, and the reward as it arrives. A slip, a bump and a fall each go their own way."""
-    if not (scene.moment and panel.told.visits):
+    if not (scene.moment and panel.explanation.visits):
         return
-    visit, (beat, part) = panel.told.visits[-1], scene.moment
+    visit, (beat, part) = panel.explanation.visits[-1], scene.moment
     cells = window.cell_of(visit.state), window.cell_of(panel.agent)
     if cells[0] is None or cells[1] is None:
         return

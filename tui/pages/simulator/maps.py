@@ -57,7 +57,7 @@ def put_walls(window: Window, tiles: Tiles) -> None:
 
 
 def put_fall(world: World, window: Window, tiles: Tiles, panel: Panel) -> None:
-    visits = panel.told.visits
+    visits = panel.explanation.visits
     fell = visits and visits[-1].mishap == "fell"
     if fell and (cliff := window.cell_of(cliff_beside(world, visits[-1].pair))) is not None:
         tiles.put(window, cliff, fitting(window.tile_width, "fell", "×"), s.BOLD)

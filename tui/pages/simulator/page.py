@@ -1,10 +1,11 @@
 """The simulator as a page: its keys, and the order in which its parts are laid out and drawn."""
 
 from functools import partial
-from typing import Literal, get_args
+from typing import get_args
 
 from tdlab.lab.on_policy import scoring_note
 from tdlab.tui.actions import moving, predicting
+from tdlab.tui.drawing import sizes
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect
 from tdlab.tui.drawing.glyphs import width_of, wrap
@@ -14,20 +15,25 @@ from tdlab.tui.pages.inspector import Inspector
 from tdlab.tui.pages.page import Page
 from tdlab.tui.pages.simulator import backup, working
 from tdlab.tui.pages.simulator.below import draw_below
-from tdlab.tui.pages.simulator.corridor import draw_corridor, is_line
+from tdlab.tui.pages.simulator.corridor import draw_corridor_view, is_line
 from tdlab.tui.pages.simulator.curves import draw_curves
-from tdlab.tui.pages.simulator.grid import draw_grid
-from tdlab.tui.pages.simulator.layout import CURVE_ROWS, Below, Needs, arrange, arrange_rows
-from tdlab.tui.pages.simulator.profiles import arrange_profiles, draw_profiles, has_profiles
+from tdlab.tui.pages.simulator.layout import CURVE_ROWS, Needs
+from tdlab.tui.pages.simulator.map_view import draw_map_view
+from tdlab.tui.pages.simulator.profiles import draw_profile_view, has_profiles
 from tdlab.tui.pages.simulator.scene import Display, Layer, Maps, Scene
 from tdlab.tui.pages.simulator.verdicts import draw_verdicts
-from tdlab.tui.pages.simulator.weights import draw_weights
-from tdlab.tui.pages.simulator.zoom import draw_zoom
+from tdlab.tui.pages.simulator.view import View
+from tdlab.tui.pages.simulator.zoom import draw_zoom_view
 from tdlab.tui.session import Session
 from tdlab.tui.wording import short_name
 
-Drawn = Literal["numbers", "colours", "bars", "curves"]
-AIRY_ROWS = 40
+# The page uses the first view that suits the scene.
+VIEWS = (
+    View(has_profiles, draw_profile_view),
+    View(lambda scene: scene.display.zoomed, draw_zoom_view),
+    View(lambda scene: is_line(scene.world), draw_corridor_view),
+    View(lambda scene: True, draw_map_view),
+)
 _looking = partial(Key, discreet=True, turn="at once")
 
 
@@ -120,15 +126,16 @@ class Simulator(Page):
             area, line = area.cut_bottom(len(wrap(note, area.width)))
             canvas.paragraph(line, note, s.DIM)
         asked = max(CURVE_ROWS, area.height * 2 // 5) if self.display.curves else 0
-        air = 1 if area.height >= AIRY_ROWS else 0  # above the maps, below them, and above a curve
+        air = 1 if area.height >= sizes.VERY_TALL else 0  # above the maps, below them, and above a curve
         area = area.cut_top(air)[1]
         maps = area.cut_bottom(2 * air)[0]
-        below, used, keyed = self._draw_maps(canvas, maps, scene, self._needs(scene, area.width, asked))
-        rest = area.cut_top(used + min(1, max(0, area.height - used - below.height)))[1]
+        view = next(view for view in VIEWS if view.suits(scene))
+        placement = view.draw(canvas, maps, scene, self._needs(scene, area.width, asked))
+        below = placement.below
+        gap = min(1, max(0, area.height - placement.height - below.height))
+        rest = area.cut_top(placement.height + gap)[1]
         rest, curve = rest.cut_bottom(below.curve)
-        # The ends of the scale are true values.
-        scaled = session.look.truth and (keyed == "colours" or area.width >= 130) and not has_profiles(scene)
-        draw_below(canvas, rest, scene, below, keyed in ("bars", "curves"), scaled)
+        draw_below(canvas, rest, scene, placement)
         if curve.height:
             draw_curves(canvas, curve, scene)
 
@@ -146,46 +153,6 @@ class Simulator(Page):
             curve=curve,
             has_note=bool(_scoring_note(scene)),
         )
-
-    def _draw_maps(self, canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -> tuple[Below, int, Drawn]:
-        """Returns the plan for what goes below, the rows used, and what the values are drawn as."""
-        world = scene.world
-        if has_profiles(scene):
-            panels = [scene.lead] if self.display.zoomed else scene.panels
-            plan, below = arrange_profiles(scene, panels, needs, area)
-            draw_profiles(canvas, area, scene, panels, plan)
-            return below, plan.height, "numbers" if plan.few else "curves"
-        if self.display.zoomed:
-            below = Below(2 if area.height >= 30 else 0, needs.sums, needs.curve)
-            draw_zoom(canvas, area.cut_bottom(below.height)[0], scene)
-            return below, area.height - below.height, "numbers"
-        if is_line(world):
-            ways = max(int(world.nonterminal.sum()), 2) if world.layout.is_list and world.has_model else 0
-            names = max(map(width_of, world.labels[:100]))
-            rows, below = arrange_rows(
-                world.layout.cells[0].size,
-                names if world.layout.is_list else 0,
-                ways,
-                needs,
-                area.width,
-                area.height,
-            )
-            draw_corridor(canvas, area.cut_bottom(below.height)[0], scene, rows)
-            return (
-                below,
-                min(rows.height(needs.panels), area.height - below.height),
-                "bars" if rows.bars and not rows.listed else "numbers",
-            )
-        strip = (3 if area.height < 30 else 5) if scene.has_features and needs.maps == "both" else 0
-        grid, below = arrange(world.layout, needs, area.width, area.height - strip)
-        draw_grid(canvas, area, scene, grid)
-        for slot, panel in enumerate(scene.panels if strip else ()):
-            place = grid.column(area, slot + len(grid.references))
-            if grid.down > 1:  # the columns are in rows, so the weights are simply in the panels' order
-                place = Rect(area.x + slot * area.width // needs.panels, 0, area.width // needs.panels - 1, 0)
-            draw_weights(canvas, place._replace(y=area.y + grid.height, height=strip), scene, panel)
-        numbered = grid.pitch_x > needs.digits + (2 if needs.acting and grid.pitch_y < 3 else 0)
-        return below, grid.height + strip, "numbers" if numbered else "colours"
 
 
 def simulator_of(session: Session) -> Simulator:

@@ -17,9 +17,11 @@ from tdlab.tui.drawing.plot import draw_dots
 from tdlab.tui.drawing.tiles import direction, tile_number
 from tdlab.tui.pages.simulator import maps
 from tdlab.tui.pages.simulator.corridor import draw_world, is_line
+from tdlab.tui.pages.simulator.corridor_layout import Rows
 from tdlab.tui.pages.simulator.grid import draw_title
-from tdlab.tui.pages.simulator.layout import Below, Needs, Rows
+from tdlab.tui.pages.simulator.layout import Below, Needs
 from tdlab.tui.pages.simulator.scene import Panel, Scene
+from tdlab.tui.pages.simulator.view import Placement
 from tdlab.tui.pages.simulator.weights import BEST, SETTLES, draw_weights, limits_drawn
 from tdlab.tui.pages.simulator.world_map import TRAIL
 from tdlab.tui.wording import kind_words, policies_at
@@ -162,8 +164,8 @@ def _draw_strip(canvas: Canvas, area: Rect, scene: Scene) -> None:
     def column(state: int) -> int:
         return x + place.get(state, 0) * width // len(cells)
 
-    for visit in lead.told.visits[-TRAIL:]:
-        latest = visit is lead.told.visits[-1]
+    for visit in lead.explanation.visits[-TRAIL:]:
+        latest = visit is lead.explanation.visits[-1]
         canvas.write(column(visit.state), area.y, "•", s.on(s.TILE) | (s.CREDIT_TEXT if latest else s.DIM))
     agent = "@ " + clip(world.label(lead.agent), 12) if world.nonterminal[lead.agent] else "@"
     left = min(column(lead.agent), x + width - width_of(agent))
@@ -312,3 +314,10 @@ def _draw_rows(
         length = math.ceil(room * min(abs(value) / largest, 1) - 0.05) if value == value else 0
         own = colour or s.HEAT + (8 if value > 0 else -8)
         canvas.write(x, y, "▆" * length, s.CREDIT if updated else own, area.right)
+
+
+def draw_profile_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -> Placement:
+    panels = [scene.lead] if scene.display.zoomed else scene.panels
+    plan, below = arrange_profiles(scene, panels, needs, area)
+    draw_profiles(canvas, area, scene, panels, plan)
+    return Placement(plan.height, below, has_bars=not plan.few)

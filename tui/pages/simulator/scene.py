@@ -11,6 +11,7 @@ from tdlab.exact.fixed_points import Fit
 from tdlab.explain.explanation import Explanation, Signal, Source, Visit, Wording
 from tdlab.lab.learner import Learner
 from tdlab.lab.twins import differing_pairs, twin_of
+from tdlab.tui.drawing.colour_scale import ColourScale
 from tdlab.tui.motion import ALL_THE_WAY, Beat, Moment, runs_back
 from tdlab.tui.session import Session
 from tdlab.words import plural
@@ -45,7 +46,7 @@ class Panel:
     index: int
     learner: Learner
     shown: Learner  # whose estimates are on view: itself, or as it was before the step
-    told: Explanation
+    explanation: Explanation
     signal: Signal
     marks: Marks
     reach: int  # how many credited visits back its diagram is drawn
@@ -59,17 +60,17 @@ class Panel:
 
 def _about_visit(learner: Learner, visit: Visit) -> Explanation:
     """With that visit's own sums and return, for a state may have been visited more than once."""
-    told = learner.explain(visit.state, every=True)
-    workings = tuple(working for working in told.workings if working.time == visit.time)
-    returns = told.signal.values.copy()
+    explanation = learner.explain(visit.state, every=True)
+    workings = tuple(working for working in explanation.workings if working.time == visit.time)
+    returns = explanation.signal.values.copy()
     returns[[visit.state] * len(workings)] = [working.target for working in workings]
-    return replace(told, workings=workings, signal=replace(told.signal, values=returns))
+    return replace(explanation, workings=workings, signal=replace(explanation.signal, values=returns))
 
 
-def _without_printed_text(told: Explanation) -> Explanation:
+def _without_printed_text(explanation: Explanation) -> Explanation:
     """Leave out what a user's method printed, since warnings and tracebacks quote source lines and paths."""
-    changed = plural(int(np.isfinite(told.change).sum()), "state")
-    return replace(told, who=Wording(f"changed {changed}", f"It changed {changed}."))
+    changed = plural(int(np.isfinite(explanation.change).sum()), "state")
+    return replace(explanation, who=Wording(f"changed {changed}", f"It changed {changed}."))
 
 
 class Scene:
@@ -103,10 +104,10 @@ class Scene:
         """In the order that their sums deserve the room."""
 
         def claim(panel: Panel) -> tuple[bool, ...]:
-            selected, told = self.look.selected, panel.told
-            passed_over = selected is not None and bool(np.isnan(told.change[selected]))
+            selected, explanation = self.look.selected, panel.explanation
+            passed_over = selected is not None and bool(np.isnan(explanation.change[selected]))
             is_own = not panel.learner.method.is_built_in  # its twin's sums are the ones that explain
-            return panel.index != self.look.focus, passed_over, not told.workings, is_own
+            return panel.index != self.look.focus, passed_over, not explanation.workings, is_own
 
         # One that learns at every step keeps first place. Then comes one that seldom has a sum to show.
         first = min(
@@ -119,34 +120,34 @@ class Scene:
         )
 
     def _panel(self, index: int, learner: Learner) -> Panel:
-        told, moment = learner.explain(self.look.selected), self.moment
+        explanation, moment = learner.explain(self.look.selected), self.moment
         was = (self.session.guessing.before or self.session.motion.before or self.session.lab.learners)[index]
-        credited = [visit.state for visit in told.credited]
+        credited = [visit.state for visit in explanation.credited]
         flowing = moment is not None and moment.beat == Beat.FLOW
         reach = ALL_THE_WAY if self.has_come(Beat.FLOW) else -1
         if moment and flowing and (not self.held or runs_back(learner)):
             reach = moment.part
 
-        change, flash = told.change, None
+        change, flash = explanation.change, None
         if not self.has_come(Beat.CHANGE):  # the updated are marked as the flow reaches them, and move later
             reached = np.isin(self.world.alias, self.world.alias[credited[: reach + 1]])
             change = np.where((reached | (reach == ALL_THE_WAY)) & np.isfinite(change), 0.0, np.nan)
         if flowing and reach < len(credited):
             flash = credited[reach]
             if self.held and runs_back(learner):
-                told = _about_visit(learner, told.credited[reach])
+                explanation = _about_visit(learner, explanation.credited[reach])
         if self.is_for_students and not learner.method.is_built_in and not learner.failure:
-            told = _without_printed_text(told)
-        sources = told.sources if self.has_come(Beat.TARGET) else ()
-        pair_change = told.pair_change if self.has_come(Beat.CHANGE) else None
-        weight_change = told.weight_change if self.has_come(Beat.CHANGE) else None
-        marks = Marks(change, told.planned, pair_change, sources, flash, weight_change)
+            explanation = _without_printed_text(explanation)
+        sources = explanation.sources if self.has_come(Beat.TARGET) else ()
+        pair_change = explanation.pair_change if self.has_come(Beat.CHANGE) else None
+        weight_change = explanation.weight_change if self.has_come(Beat.CHANGE) else None
+        marks = Marks(change, explanation.planned, pair_change, sources, flash, weight_change)
         shown = learner if self.has_come(Beat.CHANGE) else was
-        return Panel(index, learner, shown, told, self._signal(told, was, change), marks, reach)
+        return Panel(index, learner, shown, explanation, self._signal(explanation, was, change), marks, reach)
 
-    def _signal(self, told: Explanation, was: Learner, change: Floats) -> Signal:
+    def _signal(self, explanation: Explanation, was: Learner, change: Floats) -> Signal:
         if self.has_come(Beat.CHANGE):
-            return told.signal
+            return explanation.signal
         earlier = was.explain()
         old = (
             np.full(len(change), np.nan)
@@ -156,7 +157,7 @@ class Scene:
         if not self.has_come(Beat.FLOW):
             waiting = None if earlier.ending else earlier.signal.waiting
             return replace(earlier.signal, values=old, fresh=np.zeros(len(old), np.bool_), waiting=waiting)
-        now, pending = told.signal, np.isfinite(told.change) & np.isnan(change)
+        now, pending = explanation.signal, np.isfinite(explanation.change) & np.isnan(change)
         waiting = pending if now.waiting is None else pending | now.waiting
         return replace(now, values=np.where(pending, old, now.values), waiting=waiting)
 
@@ -175,6 +176,10 @@ class Scene:
         low, high = float(np.nanmin(known, initial=0.0)), float(np.nanmax(known, initial=0.0))
         high = max(high, float(self.world.noise.max()) / 2)  # where noise dwarfs the true values
         return (low, high) if low < high else (0.0, learners[0].task.scale)
+
+    @property
+    def colour_scale(self) -> ColourScale:
+        return ColourScale(*self.range)
 
     @property
     def scale(self) -> float:

@@ -4,9 +4,10 @@ import numpy as np
 
 from tdlab.envs.world import Floats, World
 from tdlab.tui.drawing import styles as s
+from tdlab.tui.drawing.colour_scale import levels
 from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.drawing.numbers import NOTHING
-from tdlab.tui.drawing.tiles import Tiles, Window, heat_tiles, levels
+from tdlab.tui.drawing.tiles import Tiles, Window, heat_tiles
 from tdlab.tui.pages.simulator.backup import WAITS
 from tdlab.tui.pages.simulator.maps import (
     Map,
@@ -64,8 +65,8 @@ def _put_chances(world: World, window: Window, tiles: Tiles, panel: Panel, chanc
     """In each state the likeliest action's; but where the agent has just acted, that of the action taken."""
     shown, change = panel.signal.values.copy(), panel.marks.pair_change
     chosen = (chances == shown[world.state_of]).astype(np.float64)
-    if change is not None and panel.told.visits:
-        visit = panel.told.visits[-1]
+    if change is not None and panel.explanation.visits:
+        visit = panel.explanation.visits[-1]
         chosen[world.pairs(visit.state)], shown[visit.state] = 0.0, chances[visit.pair]
         chosen[visit.pair] = 1.0
         tiles.change = np.where(window.states == visit.state, change[visit.pair], np.nan)

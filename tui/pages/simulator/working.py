@@ -19,12 +19,12 @@ MORE = "tab: more"
 
 def rows_needed(panels: Sequence[Panel], width: int) -> int:
     """Two sums stand side by side, or three on a wide screen."""
-    return 2 * max(-(-panel.told.essential // (3 if width >= 130 else 2)) for panel in panels)
+    return 2 * max(-(-panel.explanation.essential // (3 if width >= 130 else 2)) for panel in panels)
 
 
 def draw_workings(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Panel]) -> None:
     """`panels` come in the order of their claim to the room, and are drawn in their own."""
-    panels = [panels[0], *(panel for panel in panels[1:] if panel.told.workings or area.width >= 112)]
+    panels = [panels[0], *(panel for panel in panels[1:] if panel.explanation.workings or area.width >= 112)]
     rows, spare = {}, area.height
     for panel in panels:
         if spare >= 2:
@@ -34,7 +34,7 @@ def draw_workings(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Pan
     for index in sorted(rows):
         _draw_panel(canvas, rest.cut_top(rows[index])[0], scene, scene.panels[index])
         rest = rest.cut_top(rows[index] + gap)[1]
-    left_out = any(panel.told.workings and panel.index not in rows for panel in panels)
+    left_out = any(panel.explanation.workings and panel.index not in rows for panel in panels)
     corner = Rect(area.right - len(MORE) - 2, area.y, len(MORE) + 2, 1)
     if (
         left_out
@@ -49,19 +49,19 @@ def _distinct_sums(workings: Sequence[Working]) -> list[Equation]:
 
 
 def _draw_panel(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None:
-    told, name = panel.told, name_of(scene, panel)
+    explanation, name = panel.explanation, name_of(scene, panel)
     body = area.cut_left(name_width(scene))[1]
     # A first sum of several gives the target. One that stands alone gives the answer away.
-    due = Beat.TARGET if told.workings and len(told.workings[0].sums) > 1 else Beat.CHANGE
-    if not told.workings or not scene.has_come(due):
+    due = Beat.TARGET if explanation.workings and len(explanation.workings[0].sums) > 1 else Beat.CHANGE
+    if not explanation.workings or not scene.has_come(due):
         canvas.write(area.x, area.y + 1, name, s.BOLD)
-        canvas.write(body.x, body.y, told.rule, s.DIM, body.right)
+        canvas.write(body.x, body.y, explanation.rule, s.DIM, body.right)
         if scene.has_come(Beat.FLOW):
             canvas.lines(
-                body.cut_top(1)[1], [[(line, s.TEXT)] for line in wrap(told.who.sentence, body.width)]
+                body.cut_top(1)[1], [[(line, s.TEXT)] for line in wrap(explanation.who.sentence, body.width)]
             )
         return
-    first = told.workings[0]
+    first = explanation.workings[0]
     if not first.sums:
         canvas.spans(
             area.x,
@@ -69,15 +69,15 @@ def _draw_panel(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None:
             [(name, s.BOLD), (f"  {first.name} has {diverged_words(panel.learner)}.", s.WARNING)],
         )
         return
-    wanted = _distinct_sums(told.workings) if scene.has_come(Beat.CHANGE) else list(first.sums[:1])
-    lined = area.width >= 112 and told.essential <= 2 and scene.has_come(Beat.CHANGE)
+    wanted = _distinct_sums(explanation.workings) if scene.has_come(Beat.CHANGE) else list(first.sums[:1])
+    lined = area.width >= 112 and explanation.essential <= 2 and scene.has_come(Beat.CHANGE)
     room = body.width - (NUMBER_LINE + 2 if lined else 0)
     places = sums.places_to_show(first.old, first.new)
-    lines = sums.flowed(wanted[: max(told.essential, len(first.sums))], room, area.height // 2, places)
+    lines = sums.flowed(wanted[: max(explanation.essential, len(first.sums))], room, area.height // 2, places)
     # The numbers matter more than the name, or the line.
-    if sum(map(len, lines)) < min(told.essential, len(wanted), area.height):
+    if sum(map(len, lines)) < min(explanation.essential, len(wanted), area.height):
         lined, body = False, body if area.width >= 112 else area.cut_left(3)[1]
-        lines = sums.flowed(wanted[: told.essential], body.width, area.height // 2, places)
+        lines = sums.flowed(wanted[: explanation.essential], body.width, area.height // 2, places)
         name = name if area.width >= 112 else f"{panel.index + 1}:"
     canvas.write(area.x, area.y + 1, name, s.BOLD | (s.series(panel.index) if name.endswith(":") else s.TEXT))
     for row, line in enumerate(lines):
@@ -85,7 +85,11 @@ def _draw_panel(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None:
         gap = max(3, min(8, (room - sum(map(sums.width, line))) // len(line)))
         for columns in line:
             x = sums.draw_sum(canvas, x, y, columns) + gap
-        if row and any(working.origin == "planned" for working in told.workings[1:]) and body.x - area.x > 7:
+        if (
+            row
+            and any(working.origin == "planned" for working in explanation.workings[1:])
+            and body.x - area.x > 7
+        ):
             canvas.write(area.x, y + 1, "planned", s.CREDIT_TEXT)
     if lined:
         truth = (

@@ -28,7 +28,7 @@ def world_map(scene: Scene, window: Window, panel: Panel) -> Map:
     tiles = Tiles.plain(window)
     tiles.colours[(window.states >= 0) & ~world.nonterminal[window.states]] = s.END
     signs: dict[int, tuple[str, int]] = {}
-    visits = panel.told.visits[-TRAIL:]
+    visits = panel.explanation.visits[-TRAIL:]
     for age, visit in zip(range(len(visits), 0, -1), visits, strict=True):
         signs[visit.state] = (
             ARROWS.get(visit.action, "•"),

@@ -20,8 +20,10 @@ from tdlab.tui.pages.simulator.grid import (
     draw_title,
     draw_travel,
 )
+from tdlab.tui.pages.simulator.layout import Below, Needs
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.pages.simulator.signal_map import signal_map
+from tdlab.tui.pages.simulator.view import Placement
 
 
 def _window(scene: Scene, panel: Panel, area: Rect, with_actions: bool) -> Window:
@@ -35,6 +37,12 @@ def _window(scene: Scene, panel: Panel, area: Rect, with_actions: bool) -> Windo
     return Window.around(
         layout, followed, area.width, area.height, min(pitch_x, max(4 * pitch_y + 2, least_x)), pitch_y
     )
+
+
+def draw_zoom_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -> Placement:
+    below = Below(2 if area.height >= 30 else 0, needs.sums, needs.curve)
+    draw_zoom(canvas, area.cut_bottom(below.height)[0], scene)
+    return Placement(area.height - below.height, below)
 
 
 def draw_zoom(canvas: Canvas, area: Rect, scene: Scene) -> None:

@@ -1,0 +1,8 @@
+"""The sizes of terminal at which a page changes what it shows. All are in columns or rows."""
+
+TOO_SMALL_BELOW = (30, 8)  # In a smaller terminal, the app only asks for more room.
+
+WIDE = 100  # From this width, labels are spelled out and text has a margin.
+VERY_WIDE = 130  # From this width, a heading has room for every key to the colours.
+TALL = 28  # From this height, a page has room for more than its main picture and its explanation.
+VERY_TALL = 40  # From this height, blank rows separate the parts of a page.
