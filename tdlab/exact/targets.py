@@ -1,25 +1,37 @@
 """The distribution of each kind of target from one state, under a given V.
 
-Means and variances are exact, from the world's table. Only the histograms are sampled.
+Means and variances are exact, from the world's model. Only the histograms are sampled.
 
-With a behaviour policy b the targets are corrected, so their means are as under π. Their squares carry
-ρ², and so weigh each move by π²/b in place of π. That can grow without bound, and a variance be infinite.
+With a behaviour policy b, importance sampling corrects the targets, so their means are as under π. W is the
+product of the ratios ρ = π/b. The targets' squares carry ρ², and so weigh each move by π²/b in place of π.
+That can grow without bound, so a variance can be infinite.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from tdlab import exact
-from tdlab.envs.world import Floats, World
+from tdlab.envs.world import Floats, Ints, World
+from tdlab.exact.bellman import evaluate, next_values, solve_weighted_sums
+from tdlab.exact.chain import outcome_probabilities, outcome_states
 
 SAMPLES = 2000
-LONGEST = 20_000  # steps; an episode still going then is finished with its expected return
+MAX_SAMPLED_STEPS = 20_000  # An episode that is still going then is finished with its expected return.
+NEGLIGIBLE_DISCOUNT = 1e-5  # So is one whose γᵗ has fallen below this.
+STEPS_BETWEEN_PAUSES = 16
+SAMPLE_DECIMALS = 9  # Samples are rounded, so that targets which differ only by rounding are equal.
+
+# The rows of a sample.
+MONTE_CARLO, ONE_STEP, N_STEP, LAMBDA = KINDS = range(4)
+
+type MeanAndVariance = tuple[float, float]
 
 
 @dataclass(frozen=True)
 class Targets:
+    """The targets for the value of `state` under `policy`, which bootstrap from the estimates `values`."""
+
     world: World
     policy: Floats
     gamma: float
@@ -28,123 +40,211 @@ class Targets:
     behaviour: Floats | None = None
     samples: int = SAMPLES
 
-    @property
-    def _ratios(self) -> Floats:
-        """By outcome."""
-        b = self.policy if self.behaviour is None else self.behaviour
-        by_pair: Floats = self.policy / np.where(b > 0, b, np.inf)
-        return by_pair[self.world.pair_of]
-
-    def _over_squares(self, by_outcome: Floats) -> Floats:
-        """Σ b ρ² p × each, by state. What cannot happen counts for nothing, even if it is infinite."""
-        world, weights = self.world, self._ratios * exact.chances(self.world, self.policy)
-        terms = weights * np.where(weights > 0, by_outcome, 0.0)
-        return np.bincount(world.state_of[world.pair_of], terms, len(self.values)).astype(float)
-
-    def _accumulated(self, fade: float, paid: Floats) -> Floats:
-        growth = fade * self._ratios * exact.chances(self.world, self.policy)
-        return exact.accumulated(self.world, growth, self._over_squares(paid))
-
-    def _paid_times(self, amounts: Floats, onward: Floats) -> Floats:
-        products: Floats = amounts * np.where(amounts != 0, onward, 0.0)
-        return products
-
-    def return_moments(self) -> tuple[float, float]:
-        """The mean and variance of W G, as ordinary sampling has it, from E[W²], E[W²G] and E[W²G²]."""
-        mean, variance = replace(self, behaviour=None).lambda_moments(1.0)
+    def return_moments(self) -> MeanAndVariance:
+        """Return the mean and variance of the return G, or off-policy of W G (ordinary sampling)."""
+        mean, variance = self._on_policy_lambda_moments(1.0)
         if self.behaviour is None:
             return mean, variance
-        world, R = self.world, self.world.reward
-        with np.errstate(invalid="ignore"):
-            WW = np.where(
-                world.terminal,
-                1.0,
-                self._accumulated(1.0, world.terminal.astype(np.float64))[world.next_state],
-            )
-            WWG = self._after(self._accumulated(self.gamma, self._paid_times(R, WW)))
-            paid = self._paid_times(R**2 + world.noise**2, WW) + self._paid_times(2 * self.gamma * R, WWG)
-        return mean, max(float(self._accumulated(self.gamma**2, paid)[self.state]) - mean**2, 0.0)
+        return mean, max(self._mean_squared_weighted_return() - mean**2, 0.0)
 
-    def _after(self, values: Floats) -> Floats:
-        return np.where(self.world.terminal, 0.0, values[self.world.next_state])
-
-    def n_step_moments(self, n: int) -> tuple[float, float]:
-        """The mean and variance of G = R + γ G′, where G′ is the (n−1)-step target from S′."""
-        world, chance = self.world, exact.chances(self.world, self.policy)
-        origin, size = world.state_of[world.pair_of], len(self.values)
-        mean, variance = self.values, np.zeros(size)
+    def n_step_moments(self, n: int) -> MeanAndVariance:
+        """Return the mean and variance of G = R + γ G′, where G′ is the (n − 1)-step target from S′."""
+        world = self.world
+        origins = outcome_states(world)
+        means = self.values
+        variances = np.zeros(len(means))
         for _ in range(n):
-            expected = world.reward + self.gamma * self._after(mean)
-            mean = np.bincount(origin, chance * expected, size).astype(float)
-            scatter = (expected - mean[origin]) ** 2 + world.noise**2 + self.gamma**2 * self._after(variance)
-            variance = np.bincount(origin, chance * scatter, size).astype(float)
-        if self.behaviour is not None:
-            moved = mean[self.state] - self.values[self.state]
-            variance[self.state] = max(self._n_step_square(n) - moved**2, 0.0)
-        return float(mean[self.state]), float(variance[self.state])
+            outcome_means = world.reward + self.gamma * next_values(world, means)
+            means = self._expectation(outcome_means)
+            deviations = outcome_means - means[origins]
+            later_variances = self.gamma**2 * next_values(world, variances)
+            variances = self._expectation(deviations**2 + world.noise**2 + later_variances)
 
-    def _n_step_square(self, n: int) -> float:
-        """E[W² (G − V)²]: the target that an off-policy update aims at is V + W (G − V)."""
-        world, gamma, V = self.world, self.gamma, self.values[self.state]
-        R, WW, WWG, WWGG = world.reward, np.ones(len(self.values)), self.values, self.values**2
+        mean = float(means[self.state])
+        if self.behaviour is None:
+            return mean, float(variances[self.state])
+        mean_error = means[self.state] - self.values[self.state]
+        return mean, float(max(self._mean_squared_n_step_error(n) - mean_error**2, 0.0))
+
+    def lambda_moments(self, lam: float) -> MeanAndVariance:
+        """Return the mean and variance of the λ-return, G = R + γ [(1 − λ) V(S′) + λ G′]."""
+        if self.behaviour is None:
+            return self._on_policy_lambda_moments(lam)
+        return self._off_policy_lambda_moments(lam)
+
+    def sample(self, n: int, lam: float, true_values: Floats) -> Iterator[Floats | None]:
+        """Yield None while working, and then rows of sampled Monte Carlo, one-step, n-step and λ targets.
+
+        Each target is V(S) plus a weighted sum of the TD errors that follow. `true_values` stands in for the
+        rest of an episode that is too long to finish.
+        """
+        world = self.world
+        random = np.random.default_rng(0)
+        sampler = _OutcomeSampler(world, self._followed_policy)
+        ratios = self._ratios
+        error_sums = np.zeros((len(KINDS), self.samples))
+        W = np.ones((len(KINDS), self.samples))
+        unfinished = np.arange(self.samples)
+        states = np.full(self.samples, self.state)
+
+        for t in range(MAX_SAMPLED_STEPS):
+            outcomes = sampler.draw(states, random)
+            td_errors = self._draw_td_errors(states, outcomes, random)
+            for kind, horizon in ((MONTE_CARLO, MAX_SAMPLED_STEPS), (ONE_STEP, 1), (N_STEP, n)):
+                if t < horizon:
+                    W[kind, unfinished] *= ratios[outcomes]
+                    error_sums[kind, unfinished] += self.gamma**t * td_errors
+            # Traces correct each TD error separately, by the ratios up to its own step.
+            W[LAMBDA, unfinished] *= ratios[outcomes]
+            error_sums[LAMBDA, unfinished] += (self.gamma * lam) ** t * W[LAMBDA, unfinished] * td_errors
+
+            continues = ~world.terminal[outcomes]
+            unfinished = unfinished[continues]
+            states = world.next_state[outcomes][continues]
+            if len(unfinished) == 0 or self.gamma**t < NEGLIGIBLE_DISCOUNT:
+                break
+            if t % STEPS_BETWEEN_PAUSES == 0:
+                yield None
+
+        remaining_errors = true_values[states] - self.values[states]
+        error_sums[MONTE_CARLO, unfinished] += self.gamma ** (t + 1) * remaining_errors
+        V = self.values[self.state]
+        targets = [
+            W[MONTE_CARLO] * (V + error_sums[MONTE_CARLO]),
+            V + W[ONE_STEP] * error_sums[ONE_STEP],
+            V + W[N_STEP] * error_sums[N_STEP],
+            V + error_sums[LAMBDA],
+        ]
+        yield np.array(targets).round(SAMPLE_DECIMALS)
+
+    def _draw_td_errors(self, states: Ints, outcomes: Ints, random: np.random.Generator) -> Floats:
+        """Return δ = R + γ V(S′) − V(S) for each of these outcomes, with the reward's noise drawn."""
+        world = self.world
+        rewards = world.reward[outcomes] + world.noise[outcomes] * random.standard_normal(len(outcomes))
+        bootstrapped = np.where(world.terminal[outcomes], 0.0, self.values[world.next_state[outcomes]])
+        td_errors: Floats = rewards + self.gamma * bootstrapped - self.values[states]
+        return td_errors
+
+    def _lambda_rewards(self, lam: float) -> Floats:
+        """Return R + γ (1 − λ) V(S′) by outcome. The λ-return is the sum of these, discounted by γλ."""
+        return self.world.reward + self.gamma * (1 - lam) * next_values(self.world, self.values)
+
+    def _on_policy_lambda_moments(self, lam: float) -> MeanAndVariance:
+        """Return the mean and variance of the λ-return under π. Each solves a Bellman equation."""
+        world = self.world
+        decay = self.gamma * lam
+        rewards = self._lambda_rewards(lam)
+        means = evaluate(world, self.policy, decay, rewards)
+        mean = float(means[self.state])
+        if not np.isfinite(mean):
+            return mean, np.nan
+        outcome_means = rewards + decay * next_values(world, means)
+        deviations = np.nan_to_num(outcome_means - means[outcome_states(world)])
+        variances = evaluate(world, self.policy, decay**2, deviations**2 + world.noise**2)
+        return mean, float(variances[self.state])
+
+    def _off_policy_lambda_moments(self, lam: float) -> MeanAndVariance:
+        """Return the mean and variance of the corrected λ target V + D, where D = ρ (δ + γλ D′)."""
+        world = self.world
+        decay = self.gamma * lam
+        means = evaluate(world, self.policy, decay, self._lambda_rewards(lam))
+        mean_D = np.nan_to_num(means - self.values)
+
+        one_step_targets = world.reward + self.gamma * next_values(world, self.values)
+        td_errors = one_step_targets - self.values[outcome_states(world)]
+        cross_terms = 2 * decay * td_errors * next_values(world, mean_D)
+        mean_D_squared = self._sum_with_squared_ratios(decay**2, td_errors**2 + world.noise**2 + cross_terms)
+        variance = float(mean_D_squared[self.state] - mean_D[self.state] ** 2)
+        return float(means[self.state]), max(variance, 0.0)
+
+    def _mean_squared_weighted_return(self) -> float:
+        """Return E[W²G²]. Since G = R + γ G′, it follows from E[W²] and E[W²G] at the next state."""
+        world = self.world
+        gamma = self.gamma
+        R = world.reward
+        with np.errstate(invalid="ignore"):
+            W2 = self._sum_with_squared_ratios(1.0, world.terminal.astype(np.float64))
+            next_W2 = next_values(world, W2, at_end=1.0)
+            W2_G = self._sum_with_squared_ratios(gamma, _multiply_keeping_zeros(R, next_W2))
+            reward_terms = _multiply_keeping_zeros(R**2 + world.noise**2, next_W2)
+            cross_terms = _multiply_keeping_zeros(2 * gamma * R, next_values(world, W2_G))
+            terms = reward_terms + cross_terms
+        W2_G2 = self._sum_with_squared_ratios(gamma**2, terms)
+        return float(W2_G2[self.state])
+
+    def _mean_squared_n_step_error(self, n: int) -> float:
+        """Return E[W² (G − V)²] for the n-step return G. An off-policy update aims at V + W (G − V)."""
+        world = self.world
+        gamma = self.gamma
+        R = world.reward
+
+        # These are E[W²], E[W²G] and E[W²G²] by state. After no steps, W is 1 and G is V.
+        W2 = np.ones(len(self.values))
+        W2_G = self.values
+        W2_G2 = self.values**2
         with np.errstate(all="ignore"):
             for _ in range(n):
-                a, b, c = (
-                    np.where(world.terminal, 1.0, WW[world.next_state]),
-                    self._after(WWG),
-                    self._after(WWGG),
+                next_W2 = next_values(world, W2, at_end=1.0)
+                next_W2_G = next_values(world, W2_G)
+                next_W2_G2 = next_values(world, W2_G2)
+                W2 = self._expectation_with_squared_ratio(next_W2)
+                W2_G = self._expectation_with_squared_ratio(R * next_W2 + gamma * next_W2_G)
+                W2_G2 = self._expectation_with_squared_ratio(
+                    (R**2 + world.noise**2) * next_W2 + 2 * gamma * R * next_W2_G + gamma**2 * next_W2_G2
                 )
-                WW, WWG = self._over_squares(a), self._over_squares(R * a + gamma * b)
-                WWGG = self._over_squares((R**2 + world.noise**2) * a + 2 * gamma * R * b + gamma**2 * c)
-            square = float((WWGG - 2 * V * WWG + V**2 * WW)[self.state])
-        return square if np.isfinite(square) else np.inf
+            V = self.values[self.state]
+            mean_square = float((W2_G2 - 2 * V * W2_G + V**2 * W2)[self.state])
+        return mean_square if np.isfinite(mean_square) else np.inf
 
-    def lambda_moments(self, lam: float) -> tuple[float, float]:
-        """The mean and variance of G = R + γ [(1 − λ) V(S′) + λ G′]. Each is a Bellman equation."""
-        world, fade = self.world, self.gamma * lam
-        first = world.reward + self.gamma * (1 - lam) * self._after(self.values)
-        mean = exact.evaluate(world, self.policy, fade, first)
-        if self.behaviour is not None:  # the target is V + D, where D = ρ (δ + γλ D′)
-            delta = (
-                world.reward
-                + self.gamma * self._after(self.values)
-                - self.values[world.state_of[world.pair_of]]
-            )
-            moved = np.nan_to_num(mean - self.values)
-            square = self._accumulated(
-                fade**2, delta**2 + world.noise**2 + 2 * fade * delta * self._after(moved)
-            )
-            return float(mean[self.state]), max(float(square[self.state] - moved[self.state] ** 2), 0.0)
-        surprise = np.nan_to_num(first + fade * self._after(mean) - mean[world.state_of[world.pair_of]])
-        variance = exact.evaluate(world, self.policy, fade**2, surprise**2 + world.noise**2)
-        return float(mean[self.state]), float(variance[self.state] + 0 * mean[self.state])
+    @property
+    def _followed_policy(self) -> Floats:
+        return self.policy if self.behaviour is None else self.behaviour
 
-    def sample(self, n: int, lam: float, truth: Floats) -> Iterator[Floats | None]:
-        """Yields None while it works, and then rows of MC, one-step, n-step and λ targets."""
-        world, gamma, random = self.world, self.gamma, np.random.default_rng(0)
-        chance = exact.chances(world, self.policy if self.behaviour is None else self.behaviour)
-        possible = np.flatnonzero(chance > 0)
-        running = np.cumsum(chance[possible])
-        first = np.searchsorted(world.state_of[world.pair_of[possible]], np.arange(len(self.values) + 1))
-        below = np.append(0.0, running)[first]
+    @property
+    def _ratios(self) -> Floats:
+        """The ratio ρ = π/b of each outcome's action, which is 0 for an action that b never takes."""
+        b = self._followed_policy
+        pair_ratios: Floats = self.policy / np.where(b > 0, b, np.inf)
+        return pair_ratios[self.world.pair_of]
 
-        # Each target is V(S) plus a weighted sum of the TD errors that follow.
-        V, ratios = self.values[self.state], self._ratios
-        sums, W = np.zeros((4, self.samples)), np.ones((4, self.samples))
-        going, states = np.arange(self.samples), np.full(self.samples, self.state)
-        for t in range(LONGEST):
-            picks = np.searchsorted(running, below[states] + random.random(len(going)), side="right")
-            outcomes = possible[np.minimum(picks, first[states + 1] - 1)]
-            onward, ended = world.next_state[outcomes], world.terminal[outcomes]
-            rewards = world.reward[outcomes] + world.noise[outcomes] * random.standard_normal(len(going))
-            deltas = rewards + gamma * np.where(ended, 0.0, self.values[onward]) - self.values[states]
-            W[:, going] *= np.where([[True], [t < 1], [t < n], [True]], ratios[outcomes], 1.0)
-            sums[:3, going] += gamma**t * np.array([[1.0], [t < 1], [t < n]]) * deltas
-            sums[3, going] += (gamma * lam) ** t * W[3, going] * deltas  # traces correct each error apart
-            going, states = going[~ended], onward[~ended]
-            if not len(going) or gamma**t < 1e-5:
-                break
-            if t % 16 == 0:
-                yield None
-        sums[0, going] += gamma ** (t + 1) * (truth[states] - self.values[states])
-        yield np.array([W[0] * (V + sums[0]), V + W[1] * sums[1], V + W[2] * sums[2], V + sums[3]]).round(9)
+    def _expectation(self, by_outcome: Floats) -> Floats:
+        """Return each state's mean under π of a quantity that depends on the next outcome."""
+        terms = outcome_probabilities(self.world, self.policy) * by_outcome
+        return np.bincount(outcome_states(self.world), terms, len(self.values)).astype(float)
+
+    def _expectation_with_squared_ratio(self, by_outcome: Floats) -> Floats:
+        """Return each state's mean under b of ρ² times a quantity that depends on the next outcome."""
+        weights = self._ratios * outcome_probabilities(self.world, self.policy)  # ρ π is the same as ρ² b.
+        terms = _multiply_keeping_zeros(weights, by_outcome)
+        return np.bincount(outcome_states(self.world), terms, len(self.values)).astype(float)
+
+    def _sum_with_squared_ratios(self, discount: float, by_outcome: Floats) -> Floats:
+        """Return the y that solves y(s) = E[ρ² (x + discount × y(S′))] under b, where x is `by_outcome`."""
+        weights = discount * self._ratios * outcome_probabilities(self.world, self.policy)
+        return solve_weighted_sums(self.world, weights, self._expectation_with_squared_ratio(by_outcome))
+
+
+def _multiply_keeping_zeros(factors: Floats, others: Floats) -> Floats:
+    """Return the elementwise product, in which a factor of 0 gives 0 even if the other is infinite."""
+    products: Floats = factors * np.where(factors != 0, others, 0.0)
+    return products
+
+
+class _OutcomeSampler:
+    """Draws the next outcome under a policy for many states at once, from cumulative probabilities."""
+
+    def __init__(self, world: World, policy: Floats) -> None:
+        probabilities = outcome_probabilities(world, policy)
+        self._outcomes = np.flatnonzero(probabilities > 0)
+        self._cumulative = np.cumsum(probabilities[self._outcomes])  # It runs on from one state to the next.
+        origins = outcome_states(world)[self._outcomes]
+        self._state_bounds = np.searchsorted(origins, np.arange(len(world.states) + 1))
+        self._cumulative_before_state = np.append(0.0, self._cumulative)[self._state_bounds]
+
+    def draw(self, states: Ints, random: np.random.Generator) -> Ints:
+        """Return one random outcome for each of the states."""
+        points = self._cumulative_before_state[states] + random.random(len(states))
+        positions = np.searchsorted(self._cumulative, points, side="right")
+        last_positions = self._state_bounds[states + 1] - 1  # Rounding could carry a draw past these.
+        outcomes: Ints = self._outcomes[np.minimum(positions, last_positions)]
+        return outcomes

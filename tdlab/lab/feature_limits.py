@@ -1,117 +1,89 @@
-"""What linear features allow: the best that they could do, and where a method that bootstraps will settle."""
+"""A task's best linear fit and TD fixed point, cached. The mathematics is in exact/fixed_points.py."""
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
 from tdlab import exact
 from tdlab.envs.world import Floats
-from tdlab.exact.fixed_points import Backup, Fit
+from tdlab.exact import fixed_points
+from tdlab.exact.fixed_points import Backup, Fit, Solution
 from tdlab.learning.basis import Basis
 from tdlab.learning.task import Task
 
-MAX_WEIGHTS, MAX_CELLS = 400, 2_000_000  # beyond these, the dense algebra would hold up a key
-
-
-def starting_from(fit: Fit, first_weights: Floats, basis: Basis) -> Fit:
-    """Return the fit with the part of the first weights that no update ever changes."""
-    if fit.free_directions is None:
-        return fit
-    weights = fit.weights + fit.free_directions.T @ (fit.free_directions @ first_weights)
-    return fit._replace(weights=weights, values=basis.values(weights))
+# Beyond these sizes, the dense linear algebra would delay the response to a key.
+MAX_WEIGHTS = 400
+MAX_FEATURE_MATRIX_CELLS = 2_000_000
 
 
 def can_be_found(task: Task, basis: Basis, max_steps: int | None) -> bool:
-    """Cutting episodes short changes both the visits and the targets, and neither formula has that."""
-    small = basis.size <= MAX_WEIGHTS and basis.size * basis.states <= MAX_CELLS
-    return small and task.world.has_model and not task.no_value and not max_steps
+    """Return whether the best fit and the fixed point can be worked out for this task and these features."""
+    if max_steps:
+        return False  # A time limit changes both the visits and the targets, and neither formula has that.
+    is_small = basis.size <= MAX_WEIGHTS and basis.size * basis.states <= MAX_FEATURE_MATRIX_CELLS
+    return is_small and task.world.has_model and not task.no_value
+
+
+def starting_from(fit: Fit, first_weights: Floats, basis: Basis) -> Fit:
+    """Return the fit, plus the part of the first weights that no update ever changes."""
+    if fit.free_directions is None:
+        return fit
+    unchanging_part = fit.free_directions.T @ (fit.free_directions @ first_weights)
+    weights = fit.weights + unchanging_part
+    return fit._replace(weights=weights, values=basis.values(weights))
 
 
 @lru_cache(maxsize=16)
 def best_fit(task: Task, basis: Basis) -> Fit:
-    """The w that minimises Σ μ(s) [v(s) − x(s)·w]², where μ is the share of the visits   (9.1)"""
-    X = basis.dense()
-    weighted = X.T * task.visit_shares
-    return _fit(basis, weighted @ X, weighted @ task.truth)
+    """Return the weights with the least squared error, where each state counts by its share of the visits."""
+    return _to_fit(fixed_points.best_fit(basis.dense(), task.visit_shares, task.truth), basis)
 
 
-def fixed_point(task: Task, basis: Basis, backup: Backup, corrects: bool) -> Iterator[Fit | None]:
-    """The w at which the expected update is 0: Xᵀ μ (I − M) (X w − v) = 0   (9.12)
+def fixed_point(task: Task, basis: Basis, backup: Backup, learns_target_policy: bool) -> Iterator[Fit | None]:
+    """Yield None while working, and then the weights at which the method's expected update is zero.
 
-    M is what the target borrows: (γP)ⁿ, or for traces γ (1 − λ) P (I − γλP)⁻¹. Without the correction,
-    P and v are those of the policy that is followed. It yields None while it works.
+    A method that does not learn the target policy's values learns those of the behaviour policy.
+    If a caller abandons the work, the next caller goes on from where it stopped.
     """
-    steps, found = _search(task, basis, backup, corrects)
-    for fit in steps:
-        found += [fit] if fit else []
-        yield fit
-    yield from found
-
-
-@lru_cache(maxsize=16)
-def _search(
-    task: Task, basis: Basis, backup: Backup, corrects: bool
-) -> tuple[Iterator[Fit | None], list[Fit]]:
-    """The work and a place for its answer, so that whoever asks next goes on from where it stopped."""
-    return _find(task, basis, backup, corrects), []
-
-
-def _find(task: Task, basis: Basis, backup: Backup, corrects: bool) -> Iterator[Fit | None]:
-    world, policy = task.world, task.probabilities if corrects else task.behaviour_probabilities
-    truth = task.truth if corrects else np.nan_to_num(exact.evaluate(world, policy, task.gamma))
-    onward, columns = _discounted_moves(task, policy), np.column_stack((basis.dense(), truth))
-    borrowed = columns
-    for _ in range(backup.n):
-        borrowed = onward @ borrowed
+    search = _shared_search(task, basis, backup, learns_target_policy)
+    for _ in search.remaining_work:
         yield None
-    errors = columns - borrowed
-    if backup.lam:
-        errors = _traced(onward, min(backup.lam, 1 - 1e-9), errors)
-    shares = world.nonterminal / world.nonterminal.sum() if backup.sweeps else task.visit_shares
-    system = (columns[:, :-1].T * shares) @ errors
-    yield None
-    A = system[:, :-1]
-    stable = backup.always_settles or np.linalg.eigvals(A).real.min() > -1e-9 * np.abs(A).max()
-    yield _fit(basis, A, system[:, -1])._replace(stable=bool(stable))
+    if search.fit is not None:
+        yield search.fit
 
 
 def projected_error(task: Task, basis: Basis, weights: Floats) -> Floats:
-    """For each row of weights, the root of the mean square projected Bellman error   (11.22)"""
-    X, shares = basis.dense(), task.visit_shares
-    gaps = X @ weights.T - task.truth[:, None]
-    expected = (X.T * shares) @ (_discounted_moves(task, task.probabilities) @ gaps - gaps)
-    squares = (expected * (np.linalg.pinv((X.T * shares) @ X) @ expected)).sum(axis=0)
-    roots: Floats = np.sqrt(np.maximum(squares, 0))
-    return roots
+    """Return the root of the mean squared projected Bellman error for each row of `weights`."""
+    gamma_P = fixed_points.discounted_transitions(task.world, task.probabilities, task.gamma)
+    return fixed_points.projected_errors(basis.dense(), task.visit_shares, task.truth, gamma_P, weights)
 
 
-def _discounted_moves(task: Task, policy: Floats) -> Any:
-    """γP: dense if it is small, so that scipy need not load."""
-    world, size = task.world, len(task.world.states)
-    chances = task.gamma * exact.chances(world, policy) * ~world.terminal
-    origin = world.state_of[world.pair_of]
-    if exact.is_dense(size, len(chances)):
-        return np.bincount(origin * size + world.next_state, chances, size * size).reshape(size, size)
-    from scipy import sparse
+class _FixedPointSearch:
+    """The computation of one fixed point. Once `remaining_work` is exhausted, `fit` holds the answer."""
 
-    return sparse.csr_array((chances, (origin, world.next_state)), shape=(size, size))
+    def __init__(self, task: Task, basis: Basis, backup: Backup, learns_target_policy: bool) -> None:
+        self.fit: Fit | None = None
+        self.remaining_work = self._run(task, basis, backup, learns_target_policy)
+
+    def _run(self, task: Task, basis: Basis, backup: Backup, learns_target_policy: bool) -> Iterator[None]:
+        """Work out the fixed point and store it in `fit`, yielding between the slow steps."""
+        world = task.world
+        if learns_target_policy:
+            policy = task.probabilities
+            true_values = task.truth
+        else:
+            policy = task.behaviour_probabilities
+            true_values = np.nan_to_num(exact.evaluate(world, policy, task.gamma))
+        mu = world.nonterminal / world.nonterminal.sum() if backup.sweeps else task.visit_shares
+        gamma_P = fixed_points.discounted_transitions(world, policy, task.gamma)
+        solution = yield from fixed_points.fixed_point(basis.dense(), mu, true_values, gamma_P, backup)
+        self.fit = _to_fit(solution, basis)
 
 
-def _traced(onward: Any, lam: float, errors: Floats) -> Floats:
-    """(I − γλP)⁻¹ errors"""
-    if isinstance(onward, np.ndarray):
-        return np.asarray(np.linalg.solve(np.eye(len(errors)) - lam * onward, errors), np.float64)
-    from scipy import sparse
-    from scipy.sparse.linalg import splu
-
-    return np.asarray(splu((sparse.eye_array(len(errors)) - lam * onward).tocsc()).solve(errors), np.float64)
+_shared_search = lru_cache(maxsize=16)(_FixedPointSearch)
 
 
-def _fit(basis: Basis, A: Floats, b: Floats) -> Fit:
-    """Solve A w = b for the smallest w. Where A is singular, also note the directions that it leaves free."""
-    left, sizes, right = np.linalg.svd(A)
-    counts = sizes > 1e-11 * sizes[0]
-    weights = right[counts].T @ (left[:, counts].T @ b / sizes[counts]) + 0.0
-    return Fit(weights, basis.values(weights), free_directions=right[~counts])
+def _to_fit(solution: Solution, basis: Basis) -> Fit:
+    """Return the solution together with the value that its weights give each state."""
+    return Fit(solution.weights, basis.values(solution.weights), solution.stable, solution.free_directions)

@@ -7,10 +7,9 @@ A method that keeps exploring, and learns about the policy that it follows, sett
 from collections.abc import Iterable
 from functools import lru_cache
 
-import numpy as np
-
 from tdlab import exact
 from tdlab.envs.world import Floats
+from tdlab.exact import epsilon_greedy
 from tdlab.lab.learner import Learner
 from tdlab.lab.spec import Spec
 from tdlab.learning.task import Task
@@ -26,30 +25,21 @@ def learns_exploring_policy(spec: Spec) -> bool:
 
 def scoring_note(specs: Iterable[Spec], measure: str = "RMS") -> str:
     """Explain why `measure` is high for the on-policy methods among these. With none, return ""."""
-    titles = list(dict.fromkeys(spec.method.title for spec in specs if learns_exploring_policy(spec)))
+    on_policy_titles = [spec.method.title for spec in specs if learns_exploring_policy(spec)]
+    titles = list(dict.fromkeys(on_policy_titles))
     if not titles:
         return ""
     if len(titles) == 1:
-        learns = f"{titles[0]} learns its exploring policy's"
+        clause = f"{titles[0]} learns its exploring policy's"
     else:
-        learns = f"{', '.join(titles[:-1])} and {titles[-1]} learn their exploring policies'"
-    return f"{measure} is against optimal values, but {learns} values."
+        clause = f"{', '.join(titles[:-1])} and {titles[-1]} learn their exploring policies'"
+    return f"{measure} is against optimal values, but {clause} values."
 
 
 @lru_cache(maxsize=16)
 def best_epsilon_greedy_q(task: Task, epsilon: float) -> Floats:
-    """Return the action values of the best ε-greedy policy, by policy iteration from the optimal policy."""
-    world = task.world
-    greedy = task.probabilities
-    while True:
-        q = _action_values(task, exact.softened(world, greedy, epsilon))
-        best = exact.best_values(world, q)
-        chosen = np.bincount(world.state_of, greedy * q, len(best))
-        # A state changes its action only for a gain beyond rounding, so the iteration ends.
-        improves = best - chosen > exact.TIE * (task.scale + np.abs(best))
-        if not improves.any():
-            return q
-        greedy = np.where(improves[world.state_of], exact.greedy(world, q), greedy)
+    """Return the action values of the best ε-greedy policy. The search starts from the optimal policy."""
+    return epsilon_greedy.best_action_values(task.world, task.gamma, epsilon, task.probabilities, task.scale)
 
 
 def best_epsilon_greedy_values(task: Task, epsilon: float) -> Floats:
@@ -68,14 +58,9 @@ def on_policy_values(learner: Learner) -> Floats | None:
 
 
 def on_policy_rms(learner: Learner) -> float | None:
-    """Return the learner's RMS error against `on_policy_values`, weighted as its usual error is."""
-    aim = on_policy_values(learner)
-    if aim is None:
+    """Return the learner's RMS error against `on_policy_values`, weighted as its RMS error is."""
+    limit_values = on_policy_values(learner)
+    if limit_values is None:
         return None
-    # `error_of` subtracts the optimal values.
-    return learner.error_of(learner.values - aim + learner.task.truth)
-
-
-def _action_values(task: Task, policy: Floats) -> Floats:
-    values = exact.evaluate(task.world, policy, task.gamma)
-    return exact.action_values(task.world, values, task.gamma)
+    # `error_of` subtracts the optimal values, so they are added here to cancel.
+    return learner.error_of(learner.values - limit_values + learner.task.truth)

@@ -1,4 +1,4 @@
-"""What estimates start from: one number, the truth, or a number for each of some states and pairs."""
+"""The `init` setting: estimates start from one number, the true values, or numbers for named states."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -6,154 +6,248 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdlab.envs.world import Floats, World
+from tdlab.envs.world import Floats, Ints, World
 from tdlab.errors import InputError, quote, unknown
 from tdlab.learning.estimates import Estimates
 from tdlab.learning.observations import Observations
 from tdlab.learning.task import Task
 from tdlab.options import LARGEST_NUMBER, Option, Value, number, spell
 
-INIT = Option("init", 0.0, "first estimates; by state, as in A=1,B=4", -LARGEST_NUMBER, words=("true",))
-REST = "*"
-# A name may have commas in it only between brackets, as (0,1) does.
+TRUE_VALUES = "true"
+REST = "*"  # This key stands for every state that is not named.
+INIT = Option("init", 0.0, "first estimates; by state, as in A=1,B=4", -LARGEST_NUMBER, words=(TRUE_VALUES,))
+
+# Items are separated by commas or semicolons. A name may have commas only between brackets, as (0,1) does.
 _ITEM = re.compile(r"(?:\([^()]*\)|\[[^\[\]]*\]|[^,;])+")
+_VALUE_WITH_COMMA = re.compile(r"=\s*(?P<value>[-+]?(?P<whole>\d+),(?P<fraction>\d+))\s*(?=[,;]|$)")
+_FUNCTION_NOTATION = re.compile(r"(?P<function>[VvQq])[(\[](?P<arguments>.+)[)\]]")
+
+type StateAndAction = tuple[int, int | None]  # The action is None where a whole state is meant.
 
 
 @dataclass(frozen=True)
 class FirstEstimates:
-    rest: Value = 0.0  # a number, or "true"
-    named: tuple[tuple[str, float], ...] = ()  # by `A`, or by `A:left`
+    """The initial estimates of some named states and pairs, and one setting for all the rest."""
+
+    rest: Value = 0.0  # It is a number, or TRUE_VALUES.
+    named: tuple[tuple[str, float], ...] = ()  # A name is like `A` for a state, or `A:left` for a pair.
 
     def __str__(self) -> str:
-        """As --init takes it."""
-        named = [f"{name}={spell(value)}" for name, value in self.named]
-        text = ",".join([*named, spell(self.rest)])
-        return ",".join([spell(self.rest), *named]) if _decimal_comma(text) else text
+        """Return the text that --init takes for these estimates."""
+        items = [f"{name}={spell(value)}" for name, value in self.named]
+        rest_last = ",".join([*items, spell(self.rest)])
+        if _find_ambiguous_comma(rest_last):
+            return ",".join([spell(self.rest), *items])
+        return rest_last
 
     @property
     def data(self) -> Value | dict[str, Value]:
-        """As a file holds it."""
-        return {**dict(self.named), REST: self.rest} if self.named else self.rest
+        """The estimates as a file stores them: one value, or a table by name."""
+        if not self.named:
+            return self.rest
+        return {**dict(self.named), REST: self.rest}
 
     @property
     def numbers(self) -> list[float]:
-        return [float(value) for _, value in (*self.named, (REST, self.rest)) if value != "true"]
+        """All the numbers that estimates start from, apart from any true values."""
+        numbers = [float(value) for _, value in self.named]
+        if self.rest != TRUE_VALUES:
+            numbers.append(float(self.rest))
+        return numbers
 
     def within(self, world: World) -> FirstEstimates:
-        """Without the states that a changed world no longer has."""
-        live = {name for name, state in world.index.items() if world.nonterminal[state]}
-        kept = (item for item in self.named if item[0] in live or item[0].rpartition(":")[0] in live)
+        """Return a copy that names only the states that are nonterminal in this world, and their pairs."""
+        state_names = {name for name, state in world.index.items() if world.nonterminal[state]}
+        kept = []
+        for name, value in self.named:
+            name_without_action, _, _ = name.rpartition(":")
+            if name in state_names or name_without_action in state_names:
+                kept.append((name, value))
         return FirstEstimates(self.rest, tuple(kept))
 
     def of_entries(self, task: Task, estimates: Estimates, observations: Observations) -> Floats:
-        """`task` is the one whose truth "true" means. States that share an estimate start at their mean."""
+        """Return the initial value of each entry of V or Q. Any true values are those of `task`."""
         world = task.world
-        size = estimates.count(world)
         entry_of_pair = estimates.entry_of_pairs(observations)
-        if self.rest != "true":
-            first = np.full(size, float(self.rest))
-        elif world.has_true_values:
-            true = estimates.true_values(world, task.truth, task.gamma)
-            sums = np.bincount(entry_of_pair, np.nan_to_num(true, nan=0.0), size)
-            first = sums / np.maximum(np.bincount(entry_of_pair, minlength=size), 1)
+        if self.rest == TRUE_VALUES:
+            initial_values = _true_values_of_entries(task, estimates, entry_of_pair)
         else:
-            raise InputError(f"init cannot be true: the true values of {world.name} are not known.")
-        places = [(*place_of(world, name), value) for name, value in self.named]
-        for state, action, value in sorted(places, key=lambda place: place[1] is not None):
-            pairs = [pair for pair in world.pairs(state) if action in (None, world.action_of[pair])]
-            if estimates.are_per_action or action is None:
-                first[entry_of_pair[pairs]] = value
-        return first
+            initial_values = np.full(estimates.count(world), float(self.rest))
+
+        # Whole states are set first, so that a value for one action overrides its state's.
+        places = [(place_of(world, name), value) for name, value in self.named]
+        for (state, action), value in places:
+            if action is None:
+                initial_values[entry_of_pair[world.pairs(state)]] = value
+        for (state, action), value in places:
+            if action is not None and estimates.are_per_action:
+                initial_values[entry_of_pair[world.pair(state, action)]] = value
+        return initial_values
+
+
+def _true_values_of_entries(task: Task, estimates: Estimates, entry_of_pair: Ints) -> Floats:
+    """Return each entry's true value, or 0 if it has none. States that share an entry get their mean."""
+    world = task.world
+    if not world.has_true_values:
+        raise InputError(f"init cannot be true: the true values of {world.name} are not known.")
+    entry_count = estimates.count(world)
+    pair_values = np.nan_to_num(estimates.true_values(world, task.truth, task.gamma), nan=0.0)
+    sums = np.bincount(entry_of_pair, pair_values, entry_count)
+    pair_counts = np.bincount(entry_of_pair, minlength=entry_count)
+    means: Floats = sums / np.maximum(pair_counts, 1)
+    return means
 
 
 def read_init(world: World, given: object = None) -> FirstEstimates:
-    """The world's own first estimates, under those given. A number for the rest replaces all of its own."""
+    """Parse an `init` setting, which is a number, text or a mapping. None means the world's default.
+
+    States that it does not name keep the world's default, unless it gives a value for the rest.
+    """
+    if given is None:
+        named, rest = _parse(world, _default_init(world))
+        return FirstEstimates(0.0 if rest is None else rest, tuple(named.items()))
+
     if isinstance(given, FirstEstimates):
         given = given.data
-    named, rest = _read(world, _own(world) if given is None else given)
-    if rest is None and given is not None:
-        own = read_init(world)
-        named, rest = dict(own.named) | named, own.rest
-    return FirstEstimates(0.0 if rest is None else rest, tuple(named.items()))
+    named, rest = _parse(world, given)
+    if rest is None:
+        default = read_init(world)
+        named = dict(default.named) | named
+        rest = default.rest
+    return FirstEstimates(rest, tuple(named.items()))
 
 
-def _own(world: World) -> object:
-    """A table starts from the estimates that the world's first weights give."""
-    usual = world.description
-    if world.features is None or not usual.weights:
-        return usual.init
-    values = (world.features[world.alias] @ np.array(usual.weights)).tolist()
+def _default_init(world: World) -> object:
+    """Return the world's `init` setting, or if it has initial weights, the estimates that they give."""
+    description = world.description
+    if world.features is None or not description.weights:
+        return description.init
+    values = (world.features[world.alias] @ np.array(description.weights)).tolist()
     return {world.states[state]: values[state] for state in np.flatnonzero(world.nonterminal).tolist()}
 
 
-def _read(world: World, given: object) -> tuple[dict[str, float], Value | None]:
+def _parse(world: World, given: object) -> tuple[dict[str, float], Value | None]:
+    """Check an `init` setting, and return its values by canonical name, and any value for the rest."""
     named: dict[str, float] = {}
-    shared: dict[tuple[int, int | None], tuple[str, float]] = {}
     rest = None
-    for name, text in _items(given):
+    first_item_by_estimate: dict[StateAndAction, tuple[str, float]] = {}
+    for name, raw_value in _split_items(given):
         if name == REST:
             if rest is not None:
                 raise InputError(
-                    f"init has two numbers for the rest: {spell(rest)} and {text}. Write 0,5 as 0.5."
+                    f"init has two numbers for the rest: {spell(rest)} and {raw_value}. Write 0,5 as 0.5."
                 )
-            rest = INIT.read(text)
+            rest = INIT.read(raw_value)
             continue
+
         state, action = place_of(world, name)
-        value = float(Option(f"init for {quote(name)}", 0.0, "", -LARGEST_NUMBER).read(text))
+        value = float(Option(f"init for {quote(name)}", 0.0, "", -LARGEST_NUMBER).read(raw_value))
         if not world.nonterminal[state]:
-            if value:
+            if value != 0:
                 raise InputError(f"init: {quote(name)} is a wall or an end, and so is always worth 0.")
             continue
-        other, its = shared.setdefault((int(world.alias[state]), action), (name, value))
-        if its != value:
-            raise InputError(f"init gives one estimate two values: {other}={spell(its)} and {name}={text}.")
-        spelt = world.states[state] + ("" if action is None else f":{world.actions[action]}")
-        named[f"V({spelt})" if spelt == REST else spelt] = value
+
+        # States that look alike share an estimate, so their values must agree.
+        estimate = (int(world.alias[state]), action)
+        first_name, first_value = first_item_by_estimate.setdefault(estimate, (name, value))
+        if first_value != value:
+            raise InputError(
+                f"init gives one estimate two values: {first_name}={spell(first_value)} "
+                f"and {name}={raw_value}."
+            )
+        named[_canonical_name(world, state, action)] = value
     return named, rest
 
 
-def _items(given: object) -> Iterator[tuple[str, object]]:
+def _canonical_name(world: World, state: int, action: int | None) -> str:
+    """Return the name that a state or a pair is stored under, such as `A` or `A:left`."""
+    name = world.states[state]
+    if action is not None:
+        return f"{name}:{world.actions[action]}"
+    if name == REST:
+        return f"V({name})"  # A state that is called * must not be mistaken for the rest.
+    return name
+
+
+def _split_items(given: object) -> Iterator[tuple[str, object]]:
+    """Yield each name and unparsed value in an `init` setting. A value with no name is named REST."""
     if isinstance(given, Mapping):
-        for key, value in given.items():
-            name = f"({','.join(map(str, key))})" if isinstance(key, tuple) else str(key)
-            if isinstance(value, Mapping):
-                yield from ((f"{name}:{action}", each) for action, each in value.items())
-            else:
-                yield name, value
-    elif not isinstance(given, str) or "=" not in given:
+        yield from _split_mapping(given)
+    elif isinstance(given, str) and "=" in given:
+        yield from _split_text(given)
+    else:
         yield REST, given
-    elif doubtful := _decimal_comma(given):
+
+
+def _split_mapping(mapping: Mapping[object, object]) -> Iterator[tuple[str, object]]:
+    """Yield the names and values in a mapping by state, whose values may be mappings by action."""
+    for key, value in mapping.items():
+        name = f"({','.join(map(str, key))})" if isinstance(key, tuple) else str(key)
+        if isinstance(value, Mapping):
+            for action, action_value in value.items():
+                yield f"{name}:{action}", action_value
+        else:
+            yield name, value
+
+
+def _split_text(text: str) -> Iterator[tuple[str, str]]:
+    """Yield the names and values in text such as `A=1,B:left=4,0`, or raise InputError."""
+    ambiguous = _find_ambiguous_comma(text)
+    if ambiguous:
         raise InputError(
-            f"In init, {doubtful} may be one number or two. Write {doubtful.replace(',', '.')}, "
+            f"In init, {ambiguous} may be one number or two. Write {ambiguous.replace(',', '.')}, "
             "or put the number for the rest first, as in 5,A=0."
         )
-    else:
-        for item in filter(str.strip, _ITEM.findall(given)):
-            name, equals, value = item.rpartition("=")
-            if not equals and number(value) is None and value.strip().lower() != "true":
-                raise InputError(f"init is written as A=1,B=4 or A:left=2, unlike {quote(item.strip())}.")
-            yield name.strip() if equals else REST, value
+    for item in _ITEM.findall(text):
+        if not item.strip():
+            continue
+        name, equals_sign, value = item.rpartition("=")
+        if equals_sign:
+            yield name.strip(), value
+        elif number(value) is not None or value.strip().lower() == TRUE_VALUES:
+            yield REST, value
+        else:
+            raise InputError(f"init is written as A=1,B=4 or A:left=2, unlike {quote(item.strip())}.")
 
 
-def _decimal_comma(text: str) -> str | None:
-    """A value whose comma may be a decimal point: the 0,5 of A=0,5, or the 1,5 of A=1,5;B=2."""
-    for found in re.finditer(r"=\s*([-+]?(\d+),(\d+))\s*(?=[,;]|$)", text):
-        value, whole, fraction = found.groups()
-        if fraction.strip("0") and (not whole.strip("0") or ";" in text):
-            return value
+def _find_ambiguous_comma(text: str) -> str | None:
+    """Return the first value whose comma may be a decimal point, like the 0,5 of `A=0,5`, or else None.
+
+    That is likely if the part before the comma is zero, or if semicolons separate the items: `A=1,5;B=2`.
+    """
+    for match in _VALUE_WITH_COMMA.finditer(text):
+        whole_is_zero = not match["whole"].strip("0")
+        fraction_is_zero = not match["fraction"].strip("0")
+        if not fraction_is_zero and (whole_is_zero or ";" in text):
+            return match["value"]
     return None
 
 
-def place_of(world: World, name: str) -> tuple[int, int | None]:
-    """The state, and any action, that `A` or `A:left` names. `V(A)` and `Q(A,left)` do too."""
-    if (state := world.state_called(name)) is not None:
+def place_of(world: World, name: str) -> StateAndAction:
+    """Return the state and any action that `A`, `A:left`, `V(A)` or `Q(A,left)` names."""
+    state = world.state_called(name)
+    if state is not None:
         return state, None
-    if called := re.fullmatch(r"[VvQq][(\[](.+)[)\]]", name):
-        return place_of(world, called[1] if name[0] in "Vv" else ":".join(called[1].rsplit(",", 1)))
-    before, colon, after = name.rpartition(":")
-    state = world.find_state(before if colon else name)
-    open_here = {world.action_name(pair): int(world.action_of[pair]) for pair in world.pairs(state)}
-    spellings = {action.casefold(): index for action, index in open_here.items()} | open_here
-    if (action := spellings.get(after.strip(), spellings.get(after.strip().casefold()))) is None:
-        raise unknown(f"action in {world.label(state)}:", after, open_here)
-    return state, action
+
+    notation = _FUNCTION_NOTATION.fullmatch(name)
+    if notation:
+        arguments = notation["arguments"]
+        if notation["function"].upper() == "V":
+            return place_of(world, arguments)
+        state_and_action = arguments.rsplit(",", 1)
+        return place_of(world, ":".join(state_and_action))
+
+    state_name, colon, action_name = name.rpartition(":")
+    state = world.find_state(state_name if colon else name)
+    return state, _find_action(world, state, action_name)
+
+
+def _find_action(world: World, state: int, name: str) -> int:
+    """Return the index of the state's action with this name, in any case, or raise InputError."""
+    actions = {world.action_name(pair): int(world.action_of[pair]) for pair in world.pairs(state)}
+    caseless_actions = {action_name.casefold(): action for action_name, action in actions.items()}
+    spellings = caseless_actions | actions  # An exact match wins.
+    for spelling in (name.strip(), name.strip().casefold()):
+        if spelling in spellings:
+            return spellings[spelling]
+    raise unknown(f"action in {world.label(state)}:", name, actions)

@@ -67,5 +67,5 @@ def test_tied_actions_share_the_chance():
 
 def test_sparse_and_dense_solvers_agree(monkeypatch):
     task = Lab("frozenlake8x8").learners[0].task
-    monkeypatch.setattr(exact.bellman, "DENSE_STATES", 0)
+    monkeypatch.setattr(exact.linear_systems, "DENSE_STATES", 0)
     assert exact.evaluate(task.world, task.probabilities, 0.99) == approx(task.truth, abs=1e-14)
