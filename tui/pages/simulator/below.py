@@ -10,6 +10,7 @@ from tdlab.tui.drawing.tiles import draw_scale
 from tdlab.tui.motion import Beat, runs_back
 from tdlab.tui.pages.polls import choice_lines
 from tdlab.tui.pages.simulator import backup
+from tdlab.tui.pages.simulator.opening import draw_opening
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.pages.simulator.view import Placement
 from tdlab.tui.pages.simulator.working import draw_workings
@@ -26,8 +27,7 @@ def draw_below(canvas: Canvas, area: Rect, scene: Scene, placement: Placement) -
     if question := scene.session.guessing.question:
         panels = [scene.panels[question.panel]]
     if not scene.lead.explanation.visits:
-        _draw_heading(canvas, heading, scene, [("Before the first step", s.BOLD)], [], with_scale)
-        _draw_opening(canvas, rest, scene, panels)
+        draw_opening(canvas, area, scene)
         return
     diagram, workings = rest.cut_top(below.diagram)
     has_diagram = below.diagram >= 2 and not scene.hidden
@@ -76,35 +76,6 @@ def _draw_heading(
         if with_scale:
             canvas.fill(Rect(x, area.y, scale + 1, 1))
             draw_scale(canvas, x + 1, area.y, *scene.range, cells=8)
-
-
-def _draw_opening(canvas: Canvas, area: Rect, scene: Scene, panels: list[Panel]) -> None:
-    session = scene.session
-    if not session.course and not scene.audience:
-        start = scene.world.label(scene.lead.learner.state)
-        end = canvas.spans(
-            area.x,
-            area.y,
-            [
-                ("Press ", s.TEXT),
-                ("space", s.on(s.CHOSEN) | s.BOLD),
-                (f" to move the agent @ from {start}. ", s.TEXT),
-            ],
-            area.right,
-        )
-        offer = "New here? H has a one-minute tour."
-        canvas.write(end, area.y, fitting(area.right - end, offer, offer[10:], ""), s.DIM)
-        area = area.cut_top(2 if area.height > len(panels) + 1 else 1)[1]
-    width = backup.name_width(scene)
-    for y, panel in zip(
-        range(area.y, area.bottom), sorted(panels, key=lambda panel: panel.index), strict=False
-    ):
-        canvas.spans(
-            area.x,
-            y,
-            [(backup.name_of(scene, panel).ljust(width), s.BOLD), (panel.explanation.rule, s.DIM)],
-            area.right,
-        )
 
 
 def _draw_question(canvas: Canvas, area: Rect, scene: Scene) -> None:
