@@ -1,3 +1,5 @@
+"""The exact values of policies agree with published values, and with cases that are worked by hand."""
+
 import numpy as np
 import pytest
 from helpers import table_world
@@ -5,13 +7,13 @@ from pytest import approx
 
 from tdlab import Lab, exact
 
-OPTIMAL_GRID = {0: 0.812, 1: 0.868, 2: 0.918, 4: 0.762, 6: 0.660, 8: 0.705, 9: 0.655, 10: 0.611, 11: 0.388}
+GRID_VALUES = {0: 0.812, 1: 0.868, 2: 0.918, 4: 0.762, 6: 0.660, 8: 0.705, 9: 0.655, 10: 0.611, 11: 0.388}
 
 
 @pytest.mark.parametrize(
-    ("world", "settings", "expected", "within"),
+    ("world", "settings", "expected", "tolerance"),
     [
-        ("gridworld", {"policy": "optimal"}, OPTIMAL_GRID, 5e-4),
+        ("gridworld", {"policy": "optimal"}, GRID_VALUES, 5e-4),
         ("gridworld", {}, {8: 0.6060}, 5e-5),
         (
             "gridworld",
@@ -35,32 +37,35 @@ OPTIMAL_GRID = {0: 0.812, 1: 0.868, 2: 0.918, 4: 0.762, 6: 0.660, 8: 0.705, 9: 0
         ("room", {"policy": "optimal", "gamma": 1, "options": {"size": 30}}, {0: 1}, 1e-9),
     ],
 )
-def test_published_and_computed_values(world, settings, expected, within):
-    truth = Lab(world, **settings).true_values
-    assert {state: truth[state] for state in expected} == approx(expected, abs=within)
+def test_true_values_match_published_and_computed_ones(world, settings, expected, tolerance):
+    true_values = Lab(world, **settings).true_values
+    actual = {state: true_values[state] for state in expected}
+    assert actual == approx(expected, abs=tolerance)
 
 
-def test_a_loop_that_pays_has_no_value_without_discounting():
+def test_an_endless_loop_with_rewards_has_no_value_without_discounting():
     assert np.isnan(Lab("jumps", gamma=1).true_values).all()
     assert np.isnan(Lab("jumps", gamma=1, policy="optimal").true_values).all()
+
+    # Only the top row reaches a corner by going left. The other rows walk into the wall for ever.
     values = Lab("corners", policy="left").true_values
     assert values[:4] == approx([0, -1, -2, -3])
     assert np.isnan(values[4:15]).all()
 
 
-def test_a_loop_that_pays_nothing_is_worth_nothing():
+def test_an_endless_loop_with_no_rewards_is_worth_zero():
     assert not Lab("corridor", policy="left", gamma=1).true_values.any()
     world = table_world(("A", "go", "B", 0.5, 3), ("A", "go", "end", 0.5, 1), ("B", "go", "B", 1, 0))
     assert Lab(world).true_values[:2] == approx([2, 0])
 
 
-def test_an_end_too_far_to_solve_for_is_not_given_a_number():
+def test_episodes_too_long_to_solve_accurately_have_no_value():
     lab = Lab("corridor", policy="left:epsilon=0.1", gamma=1, options={"length": 40, "step": -1})
     assert np.isnan(lab.true_values[:-1]).all()
     assert "too long" in lab.learners[0].task.no_value
 
 
-def test_tied_actions_share_the_chance():
+def test_tied_optimal_actions_are_equally_likely():
     lab = Lab("room", policy="optimal:epsilon=0.1")
     assert lab.learners[0].task.probabilities[:4] == approx([0.025, 0.475, 0.475, 0.025])
 

@@ -37,6 +37,7 @@ B, go, end, 2
 
 
 def two_rooms(method, **settings):
+    """Return a lab that has learned off-policy from the two recorded episodes in the two-room world."""
     Path("rooms.toml").write_text(ROOMS)
     Path("rooms.txt").write_text(EPISODES)
     settings = {"policy": "go:epsilon=0.5", "behaviour": "uniform", "alpha": 0.2} | settings
@@ -44,7 +45,7 @@ def two_rooms(method, **settings):
 
 
 @pytest.mark.parametrize(
-    ("method", "table", "weights"),
+    ("method", "table_values", "weights"),
     [
         ("mc:", (1.080317, 0.956786), (1.770275, 0.630182)),
         ("mc:ratio=ordinary", (1.226160, 1.071600), (1.770275, 0.630182)),
@@ -54,17 +55,25 @@ def two_rooms(method, **settings):
         ("tdc:beta=.1", (0.268761, 1.057152), (0.980457, 0.742919)),
     ],
 )
-def test_the_worked_values(method, table, weights):
+def test_two_off_policy_episodes_match_a_hand_calculation(method, table_values, weights):
     tabular, linear = two_rooms([method + ",features=table", method]).learners
-    assert tabular.values[:2] == approx(table, abs=1e-6)
+    assert tabular.values[:2] == approx(table_values, abs=1e-6)
     assert tabular.weights is None
     assert linear.weights == approx(weights, abs=1e-6)
     assert linear.values[:2] == approx([weights[0], sum(weights)], abs=1e-5)
 
 
-PREDICTORS = ["mc", "mc:visit=every,alpha=1/n", "td0", "td0:alpha=1/n", "nstep:n=3", "tdlambda", "tdc"]
-PREDICTORS += ["tdlambda:trace=replacing,alpha=1/n"]
-labs = st.fixed_dictionaries(
+PREDICTORS = [
+    "mc",
+    "mc:visit=every,alpha=1/n",
+    "td0",
+    "td0:alpha=1/n",
+    "nstep:n=3",
+    "tdlambda",
+    "tdc",
+    "tdlambda:trace=replacing,alpha=1/n",
+]
+lab_settings = st.fixed_dictionaries(
     {
         "world": st.sampled_from(["walk", "gridworld", "maxbias"]),
         "seed": st.integers(0, 999),
@@ -75,98 +84,117 @@ labs = st.fixed_dictionaries(
 )
 
 
-def plus(method, setting):
-    return f"{method}{',' if ':' in method else ':'}{setting}"
+def with_options(method, options):
+    """Return a method's text, such as `td0` or `td0:alpha=1`, with more options added."""
+    separator = "," if ":" in method else ":"
+    return method + separator + options
 
 
-@given(labs, st.sampled_from(PREDICTORS))
-def test_with_b_equal_to_pi_or_no_ratio_each_method_is_the_plain_one(settings, method):
-    soft = "optimal:epsilon=0.5"
-    plain = Lab(methods=method, policy=soft, **settings).step(80).learners[0].values
-    same = Lab(methods=method, policy=soft, behaviour=soft, **settings)
-    ignored = Lab(methods=plus(method, "ratio=off"), policy="optimal", behaviour=soft, **settings)
-    for lab in (same, ignored):
-        assert lab.step(80).learners[0].values.tolist() == plain.tolist()
+@given(lab_settings, st.sampled_from(PREDICTORS))
+def test_with_b_equal_to_pi_or_no_ratio_each_method_is_its_on_policy_form(settings, method):
+    soft_policy = "optimal:epsilon=0.5"
+    on_policy = Lab(methods=method, policy=soft_policy, **settings)
+    expected = on_policy.step(80).learners[0].values.tolist()
+
+    b_is_pi = Lab(methods=method, policy=soft_policy, behaviour=soft_policy, **settings)
+    assert b_is_pi.step(80).learners[0].values.tolist() == expected
+
+    no_ratio = Lab(
+        methods=with_options(method, "ratio=off"), policy="optimal", behaviour=soft_policy, **settings
+    )
+    assert no_ratio.step(80).learners[0].values.tolist() == expected
 
 
-@given(labs, st.sampled_from([*PREDICTORS, "lambda-return"]), st.booleans())
-def test_with_one_hot_features_each_method_is_the_plain_one(settings, method, off_policy):
+@given(lab_settings, st.sampled_from([*PREDICTORS, "lambda-return"]), st.booleans())
+def test_with_one_hot_features_each_method_is_its_tabular_form(settings, method, off_policy):
     if off_policy and method != "lambda-return":
         settings |= {"policy": "optimal:epsilon=0.3", "behaviour": "uniform"}
-        method = plus(method, "ratio=ordinary") if method.startswith("mc") else method
-    table, one_hot = (
-        Lab(methods=[method, plus(method, "features=groups,count=99")], **settings).step(80).learners
-    )
+        if method.startswith("mc"):
+            method = with_options(method, "ratio=ordinary")  # Weighted sampling needs a table.
+    methods = [method, with_options(method, "features=groups,count=99")]
+    table, one_hot = Lab(methods=methods, **settings).step(80).learners
     assert one_hot.values == approx(table.values, rel=1e-12, abs=1e-12)
     assert one_hot.traces == approx(table.traces)
 
 
 @pytest.mark.parametrize("seed", [0, 1])
-def test_the_triad_diverges_and_any_two_of_its_causes_do_not(seed):
+def test_the_deadly_triad_diverges_and_any_two_of_its_parts_do_not(seed):
     lab = Lab("doubling", seed=seed).run(episodes=100)
     assert lab.learners[0].weights == approx([146.17], abs=0.005)
-    assert [learner.fixed_point and learner.fixed_point.stable for learner in lab.learners] == [
-        False,
-        None,
-        True,
-        None,
-    ]
-    deadly, *others = lab.run(episodes=2000).learners
-    assert deadly.diverged
+    fixed_points = [learner.fixed_point for learner in lab.learners]
+    stabilities = [None if fit is None else fit.stable for fit in fixed_points]
+    assert stabilities == [False, None, True, None]
+
+    whole_triad, *others = lab.run(episodes=2000).learners
+    assert whole_triad.diverged
     assert all(learner.rms < 1e-6 for learner in others)
 
 
-def test_bairds_counterexample():
-    swept = Lab("baird", "dp").step(1000).learners[0]
-    assert swept.weights[[0, 6, 7]] == approx([114.434, 6.850, 335.001], abs=1e-3)
+def test_bairds_counterexample_diverges_for_dp_and_td_but_not_for_tdc():
+    dp = Lab("baird", "dp").step(1000).learners[0]
+    assert dp.weights[[0, 6, 7]] == approx([114.434, 6.850, 335.001], abs=1e-3)
     td, tdc = compare("baird", runs=100, steps=1000).results
     assert 450 < td.rms[-1] < 750
     assert tdc.rms[-1] == approx(1.94, abs=0.03)
     assert Lab("baird", "td0:features=table").learners[0].values.tolist() == [3] * 6 + [12]
 
 
-def test_the_long_walk_and_what_ten_groups_can_do():
-    lab = Lab(
-        "walk1000",
-        ["td0:features=groups,alpha=.001", "tdlambda:features=groups,lambda=1"],
-        weighting="visits",
-    )
-    td, full = lab.learners
+def test_ten_groups_on_the_long_walk_have_the_known_best_fit_and_fixed_point():
+    methods = ["td0:features=groups,alpha=.001", "tdlambda:features=groups,lambda=1"]
+    lab = Lab("walk1000", methods, weighting="visits")
+    td0, td1 = lab.learners
     assert lab.true_values[1] == approx(-0.92196, abs=1e-5)
-    for fit, first, error in ((td.best_fit, -0.8301, 0.0544), (td.fixed_point, -0.6932, 0.1167)):
-        assert (fit.weights[0], td.task.error_of(fit.values, True)) == approx((first, error), abs=1e-4)
-    assert full.fixed_point.weights == approx(td.best_fit.weights, abs=1e-6)
+
+    assert td0.best_fit.weights[0] == approx(-0.8301, abs=1e-4)
+    assert td0.task.error_of(td0.best_fit.values, by_visits=True) == approx(0.0544, abs=1e-4)
+    assert td0.fixed_point.weights[0] == approx(-0.6932, abs=1e-4)
+    assert td0.task.error_of(td0.fixed_point.values, by_visits=True) == approx(0.1167, abs=1e-4)
+    assert td1.fixed_point.weights == approx(td0.best_fit.weights, abs=1e-6)
+
     lab.set_method(1, None).run(episodes=20_000)
-    assert td.weights == approx(td.fixed_point.weights, abs=0.04)
-    assert td.rms == approx(td.error_curve.y[-1], abs=0.01) == approx(0.1167, abs=0.02)
+    assert td0.weights == approx(td0.fixed_point.weights, abs=0.04)
+    last_plotted_error = td0.error_curve.y[-1]
+    assert td0.rms == approx(last_plotted_error, abs=0.01)
+    assert last_plotted_error == approx(0.1167, abs=0.02)
 
 
 @pytest.mark.parametrize("method", ["nstep:n=3", "tdlambda:lambda=.6", "td0:ratio=off", "tdc"])
-def test_each_method_settles_where_it_is_said_to(method):
-    method = plus(method, "features=groups,count=2,alpha=.0002")
-    learner = Lab("walk", method, policy="right:epsilon=.7", behaviour="uniform").step(3_000_000).learners[0]
+def test_each_linear_method_settles_at_its_computed_fixed_point(method):
+    method = with_options(method, "features=groups,count=2,alpha=.0002")
+    lab = Lab("walk", method, policy="right:epsilon=.7", behaviour="uniform")
+    learner = lab.step(3_000_000).learners[0]
     assert learner.weights == approx(learner.fixed_point.weights, abs=0.012)
 
 
-def test_blackjack_as_a_table():
-    lab, best = Lab("blackjack"), Lab("blackjack", policy="optimal")
+def test_the_blackjack_model_has_the_known_values_and_agrees_with_gymnasium():
+    lab = Lab("blackjack")
+    optimal = Lab("blackjack", policy="optimal")
     assert lab.true_values[lab.world.find_state("(13, 2, True)")] == approx(-0.277204, abs=1e-6)
     assert lab.true_values[lab.world.find_state("(20,10,0)")] == approx(0.434958, abs=1e-6)
-    assert best.true_values[lab.world.find_state("(16,10,0)")] == approx(-0.569307, abs=1e-6)
+    assert optimal.true_values[lab.world.find_state("(16,10,0)")] == approx(-0.569307, abs=1e-6)
     live = Lab("Blackjack-v1", "mc:alpha=1/n", seed=1).run(episodes=4000).learners[0]
     assert live.return_curve.y[-1] == approx(lab.true_values @ lab.world.start, abs=0.12)
 
 
 def test_weighted_sampling_is_exact_at_once_where_ordinary_has_infinite_variance():
     ordinary, weighted = Lab("oneloop").run(episodes=300).learners
-    assert weighted.values[0] == 1 != ordinary.values[0]
+    assert weighted.values[0] == 1
+    assert ordinary.values[0] != 1
+
     task = ordinary.task
-    targets = Targets(task.world, task.probabilities, 1.0, np.zeros(3), 0, task.behaviour_probabilities)
+    targets = Targets(
+        task.world,
+        task.probabilities,
+        gamma=1.0,
+        values=np.zeros(3),
+        state=0,
+        behaviour=task.behaviour_probabilities,
+    )
     assert targets.return_moments() == (approx(1), np.inf)
     assert targets.n_step_moments(1) == approx((0.1, 0.05 * 2**2 - 0.1**2))
 
 
-def test_the_exact_spread_of_corrected_targets_is_that_of_samples():
+def test_the_exact_moments_of_off_policy_targets_match_those_of_samples():
     world = table_world(
         ("A", "x", "B", 1, 1),
         ("A", "y", "A", 0.5, 0),
@@ -178,24 +206,25 @@ def test_the_exact_spread_of_corrected_targets_is_that_of_samples():
     targets = Targets(
         world,
         task.probabilities,
-        0.9,
-        np.array([1.0, -1, 0]),
-        0,
-        task.behaviour_probabilities,
+        gamma=0.9,
+        values=np.array([1.0, -1, 0]),
+        state=0,
+        behaviour=task.behaviour_probabilities,
         samples=200_000,
     )
-    *_, drawn = targets.sample(3, 0.5, task.truth)
-    exact = (
+    *_, sample_rows = targets.sample(n=3, lam=0.5, true_values=task.truth)
+    exact_moments = (
         targets.return_moments(),
         targets.n_step_moments(1),
         targets.n_step_moments(3),
         targets.lambda_moments(0.5),
     )
-    for row, (mean, variance) in zip(drawn, exact, strict=True):
-        assert (row.mean(), row.var()) == (approx(mean, abs=0.02), approx(variance, rel=0.03))
+    for samples, (mean, variance) in zip(sample_rows, exact_moments, strict=True):
+        assert samples.mean() == approx(mean, abs=0.02)
+        assert samples.var() == approx(variance, rel=0.03)
 
 
-def test_back_tuning_saving_and_the_log_all_work():
+def test_off_policy_linear_methods_can_be_tuned_rewound_saved_and_logged():
     methods = [
         "mc",
         "tdlambda:features=tiles,count=2",
@@ -203,23 +232,29 @@ def test_back_tuning_saving_and_the_log_all_work():
         "dp:features=groups",
     ]
     lab = Lab("gridworld", methods, behaviour="uniform", weighting="visits").step(60).drive("left")
-    lab.tune(behaviour="optimal:epsilon=0.6", from_now=True).step(40).tune(2, ratio="off").back(30).tune(
-        1, count=3
-    )
+    lab.tune(behaviour="optimal:epsilon=0.6", from_now=True).step(40)
+    lab.tune(2, ratio="off").back(30)
+    lab.tune(1, count=3)
     assert_same(lab, fresh(lab))
     lab.save("lab.toml")
     assert_same(open_lab("lab.toml"), lab)
     assert "--behaviour uniform --weighting visits" in command_line(lab.setup)
     list(write_log(lab.learners[2:3], Path("log.csv")))
-    for world in ("walk1000", "blackjack", "baird"):
-        (lab := Lab(world).step(30)).save("lab.toml")
-        assert_same(open_lab("lab.toml"), lab)
+
+
+@pytest.mark.parametrize("world", ["walk1000", "blackjack", "baird"])
+def test_a_world_with_default_features_or_behaviour_replays_after_saving(world):
+    lab = Lab(world).step(30)
+    lab.save("lab.toml")
+    assert_same(open_lab("lab.toml"), lab)
 
 
 def test_a_behaviour_from_now_on_keeps_what_was_learned():
     lab = Lab("gridworld").step(200)
     before = [learner.values.tolist() for learner in lab.learners]
-    assert [x.values.tolist() for x in lab.tune(behaviour="uniform", from_now=True).learners] == before
+    lab.tune(behaviour="uniform", from_now=True)
+    after = [learner.values.tolist() for learner in lab.learners]
+    assert after == before
 
 
 def test_a_live_environment_follows_the_behaviour():
@@ -244,7 +279,7 @@ def test_a_live_environment_follows_the_behaviour():
         ("room", "td0:features=fourier,count=99", {"options": {"size": 100}}, "over the limit"),
     ],
 )
-def test_what_cannot_be_done_is_refused_by_name(world, method, settings, message):
+def test_an_unsupported_combination_is_refused_with_its_cause(world, method, settings, message):
     with pytest.raises(InputError, match=message):
         Lab(world, method, **settings)
 
@@ -274,15 +309,16 @@ def test_a_step_is_explained_by_the_policies_that_were_in_force():
     assert lab.step().learners[0].explain().visits[-1].ratio in (0, 2)
 
 
-def test_no_limit_is_claimed_for_episodes_that_are_cut():
-    """Cut after one step, TD(λ) is TD(0) on A to B, and diverges. Uncut, it settles."""
+def test_no_fixed_point_is_claimed_for_episodes_with_a_time_limit():
+    """TD(λ) settles here, but with a limit of one step it is TD(0) on A to B, which diverges."""
     assert Lab("doubling", "tdlambda:lambda=0.9").learners[0].fixed_point.stable
     learner = Lab("doubling", "tdlambda:lambda=0.9", max_steps=1).learners[0]
-    assert (learner.fixed_point, learner.best_fit) == (None, None)
+    assert learner.fixed_point is None
+    assert learner.best_fit is None
 
 
 def test_a_replacing_trace_leaves_a_feature_that_is_zero_alone():
     lab = Lab("walk", "tdlambda:features=fourier,count=2,trace=replacing,lambda=1", init=0)
-    for action in ("right", "left", "left"):  # from C, D and C, where x = (1, 0), (1, -.707), (1, 0)
+    for action in ("right", "left", "left"):  # They are from C, D and C: x = (1, 0), (1, -.707), (1, 0).
         lab.drive(action)
     assert lab.learners[0].traces[lab.world.index["E"]] == approx(1 + 0.5**0.5)

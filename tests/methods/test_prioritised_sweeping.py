@@ -27,34 +27,35 @@ def test_the_queue_keeps_each_pair_once_at_its_highest_priority():
     queue = PriorityQueue()
     for pair, priority in [(1, 0.2), (2, 0.5), (1, 0.9), (2, 0.1), (3, 0.3), (3, 0.31), (3, 0.32), (3, 0.33)]:
         queue.push(pair, priority)
-    assert [queue.pop() for _ in range(len(queue))] == [1, 2, 3]
+    popped = [queue.pop() for _ in range(len(queue))]
+    assert popped == [1, 2, 3]
 
 
 def updates_until_a_short_route(method, seed):
-    """Example 8.4 counts updates until the greedy route is within a fifth of the shortest."""
+    """Count updates until the greedy route is within 20% of the maze's shortest, as Example 8.4 does."""
+    shortest_route = 14
     lab = Lab("maze", method, alpha=0.5, seed=seed)
     while True:
         (learner,) = lab.run(episodes=1).learners
         route = greedy_route(learner)
-        if route.ending == "ends" and len(route.pairs) <= 1.2 * 14:
+        if route.ending == "ends" and len(route.pairs) <= 1.2 * shortest_route:
             return learner.workspace.values.counts.sum()
 
 
-def test_it_needs_several_times_fewer_updates_than_dyna_q(never_compile):
-    sweeping, dyna = (
-        np.median([updates_until_a_short_route(method, seed) for seed in range(5)])
-        for method in ("prioritised-sweeping", "dyna-q")
-    )
-    assert sweeping * 3 < dyna
+def test_prioritised_sweeping_needs_several_times_fewer_updates_than_dyna_q(never_compile):
+    sweeping_updates = [updates_until_a_short_route("prioritised-sweeping", seed) for seed in range(5)]
+    dyna_updates = [updates_until_a_short_route("dyna-q", seed) for seed in range(5)]
+    assert 3 * np.median(sweeping_updates) < np.median(dyna_updates)
 
 
-def test_it_rewinds_saves_and_compares():
+def test_prioritised_sweeping_can_be_rewound_and_saved():
     lab = Lab("gridworld", "prioritized-sweeping").step(2000).back(777)
     assert_same(lab, fresh(lab))
     lab.save("lab.toml")
     assert_same(lab, open_lab("lab.toml"))
 
+
+def test_the_first_run_of_a_comparison_matches_a_lab():
     (result,) = compare("gridworld", ["prioritised-sweeping"], runs=3, episodes=5, state=8).results
-    assert (
-        result.estimates[0] == Lab("gridworld", "prioritised-sweeping").run(episodes=5).learners[0].values[8]
-    )
+    learner = Lab("gridworld", "prioritised-sweeping").run(episodes=5).learners[0]
+    assert result.estimates[0] == learner.values[8]
