@@ -13,10 +13,10 @@ from tdlab.options import Option
 from tdlab.tui.actions import lessons
 from tdlab.tui.actions.predicting import TOO_SMALL, advance
 from tdlab.tui.asking import Choice, Field
+from tdlab.tui.panel_names import panel_names
 from tdlab.tui.questions import Question
 from tdlab.tui.room import Poll
 from tdlab.tui.session import Session
-from tdlab.tui.wording import short_name, title
 from tdlab.words import plural
 
 PREPARING = "finding the answer"
@@ -119,9 +119,7 @@ def _look_ahead(session: Session) -> Iterator[float]:
         return
     errors = np.nan_to_num([learner.rms for learner in ahead.learners], nan=math.inf, posinf=math.inf)
     best = np.flatnonzero(np.isclose(errors, errors.min(), rtol=1e-9, atol=1e-12))
-    names = [short_name(spec) for spec in ahead.now.specs]
-    if len(set(names)) < len(names):
-        names = [f"panel {n}, {title(spec, short=True)}" for n, spec in enumerate(ahead.now.specs, 1)]
+    names = panel_names(ahead.now.specs)
     count, unit = (
         (ahead.steps - step, "step") if by_step else (ahead.learners[0].episodes - episodes, "episode")
     )

@@ -18,9 +18,9 @@ from tdlab.tui.drawing.tiles import Window, draw_tiles
 from tdlab.tui.jobs import Job
 from tdlab.tui.keys import Key
 from tdlab.tui.pages.selecting import CHOOSE_STATE, AboutAState
-from tdlab.tui.pages.simulator.backup import name_of
 from tdlab.tui.pages.simulator.scene import Display, Panel, Scene
 from tdlab.tui.pages.simulator.world_map import world_map
+from tdlab.tui.panel_names import panel_colours
 from tdlab.tui.session import Session
 from tdlab.tui.wording import current_spec, sign_of, title
 from tdlab.words import plural
@@ -132,9 +132,7 @@ class Inspector(AboutAState):
         session, state, lead = self.session, self.session.inspected, self.session.lead
         traced = [p for p in scene.panels if p.learner.method.rule.traces and p.index in self._panels]
         area, beside = area.cut_left(area.width * 4 // 7 if traced and area.width >= 50 else area.width)
-        lines = [
-            Line(*p.learner.history_of(state), s.series(p.index), name_of(scene, p)) for p in scene.panels
-        ]
+        lines = [Line(*p.learner.history_of(state), p.colour, p.name) for p in scene.panels]
         x, truth = time_span(lines), lead.task.truth[state]
         what = "Estimate" if area.width > 38 else "V"
         heading: list[Run] = [(f"{what} by {'step' if lead.by_step else 'episode'}", s.BOLD)]
@@ -157,8 +155,8 @@ class Inspector(AboutAState):
         for panel in traced:
             history = partial(trace_history, panel.learner, session.inspected, TRACE_STEPS)
             if curve := session.find(("trace", panel.index), history).latest:
-                name = name_of(scene, panel) if traced[1:] else ""
-                lines.append(Line(curve.x - origin, curve.y, s.series(panel.index), name))
+                name = panel.name if traced[1:] else ""
+                lines.append(Line(curve.x - origin, curve.y, panel.colour, name))
         steps = Span(start - origin, start - origin + TRACE_STEPS, whole=True, spell=spell)
         inside = canvas.rule(area, ("Trace z by step", s.BOLD))
         draw_plot(canvas, inside, lines, steps, Span(0, max(1.0, span_of(lines).high)))
@@ -171,7 +169,7 @@ class Inspector(AboutAState):
         if learner.method.schedule.learns_from_returns:
             facts += f", {plural(learner.updates_of(state), 'return')} used"
         heading = (
-            (f"{panel + 1} ", s.series(panel) | s.BOLD),
+            (f"{panel + 1} ", panel_colours(session.lab.now.specs)[panel] | s.BOLD),
             (title(current_spec(learner)), s.BOLD),
             (facts, s.DIM),
         )
@@ -258,7 +256,7 @@ class Inspector(AboutAState):
             ("explanation", panel, chosen.step), partial(explained_at, learner, chosen.step, chosen.state)
         ).latest
         inside = canvas.rule(
-            area, (f"Step {chosen.step:,} of {name_of(scene, scene.panels[panel])}, in full", s.BOLD)
+            area, (f"Step {chosen.step:,} of {scene.panels[panel].name}, in full", s.BOLD)
         ).inset(1)
         same = [
             w

@@ -19,6 +19,7 @@ from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.drawing.numbers import setting
 from tdlab.tui.jobs import aside
 from tdlab.tui.pages.selecting import CHOOSE_STATE, AboutAState
+from tdlab.tui.panel_names import panel_colours
 
 Moments = tuple[float, float]  # mean and variance
 
@@ -73,7 +74,7 @@ class Targets(AboutAState):
             ("Targets from ", s.BOLD),
             (name, s.on(s.CHOSEN) | s.BOLD),
             (" under the V of ", s.TEXT),
-            (whose, s.series(session.lead_index) | s.BOLD),
+            (whose, panel_colours(session.lab.now.specs)[session.lead_index] | s.BOLD),
         )
         if not session.lab.world.has_model:
             canvas.paragraph(

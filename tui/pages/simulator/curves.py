@@ -13,7 +13,6 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect
 from tdlab.tui.drawing.plot import Line, Span, draw_plot, span_of, time_span
 from tdlab.tui.jobs import aside
-from tdlab.tui.pages.simulator.backup import name_of
 from tdlab.tui.pages.simulator.scene import Scene
 from tdlab.tui.session import LARGE
 
@@ -34,7 +33,7 @@ def draw_curves(canvas: Canvas, area: Rect, scene: Scene) -> None:
     else:  # with nothing to judge by, one state's estimates still show the learning
         state = scene.subject(scene.lead)
         title = f"Estimates of {scene.world.label(state)}"
-        lines = [Line(*p.shown.history_of(state), s.series(p.index), name_of(scene, p)) for p in scene.panels]
+        lines = [Line(*p.shown.history_of(state), p.colour, p.name) for p in scene.panels]
         y = span_of(lines)
     dotted = (
         ": earned, and dotted, what the greedy policy is worth"
@@ -53,7 +52,7 @@ def draw_curves(canvas: Canvas, area: Rect, scene: Scene) -> None:
 
 
 def _errors(scene: Scene) -> tuple[list[Line], Span]:
-    lines = [Line(*p.shown.error_curve, s.series(p.index), name_of(scene, p)) for p in scene.panels]
+    lines = [Line(*p.shown.error_curve, p.colour, p.name) for p in scene.panels]
     y, most = span_of(lines), 4 * max(scene.scale, *np.nan_to_num([line.y[0] for line in lines]))
     return lines, Span(0, most) if y.high > most and any(p.shown.diverged for p in scene.panels) else y
 
@@ -70,7 +69,7 @@ def _greedy_curve(learner: Learner, is_large: bool) -> Iterator[tuple[Floats, Fl
 def _returns(scene: Scene) -> tuple[list[Line], Span]:
     """What each agent earns, beside what its greedy policy is worth, and the most that any could."""
     lead = scene.lead.shown
-    lines = [Line(*p.shown.return_curve, s.series(p.index), name_of(scene, p)) for p in scene.panels]
+    lines = [Line(*p.shown.return_curve, p.colour, p.name) for p in scene.panels]
     solid = [line.y for line in lines]
     if scene.look.truth and scene.world.has_model and not lead.by_step:
         best, end = from_start(lead.task, lead.task.truth), time_span(lines).high
@@ -80,6 +79,6 @@ def _returns(scene: Scene) -> tuple[list[Line], Span]:
             key, is_large = ("greedy", panel.index, panel.shown.steps), len(scene.world.pair_of) > LARGE
             start = partial(_greedy_curve, panel.shown, is_large)
             if worth := scene.session.find(key, start, hurry=not is_large).latest:
-                lines.append(Line(*worth, s.series(panel.index), dotted=True))
+                lines.append(Line(*worth, panel.colour, dotted=True))
     capped = return_range(solid)
     return lines, Span(*capped) if capped else span_of([Line(y, y, 0) for y in solid])

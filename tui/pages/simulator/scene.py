@@ -13,6 +13,7 @@ from tdlab.lab.learner import Learner
 from tdlab.lab.twins import differing_pairs, twin_of
 from tdlab.tui.drawing.colour_scale import ColourScale
 from tdlab.tui.motion import ALL_THE_WAY, Beat, Moment, runs_back
+from tdlab.tui.panel_names import panel_colours, panel_names
 from tdlab.tui.session import Session
 from tdlab.words import plural
 
@@ -50,6 +51,8 @@ class Panel:
     signal: Signal
     marks: Marks
     reach: int  # how many credited visits back its diagram is drawn
+    name: str  # such as "TD(0) α=.5", with only the settings that set it apart
+    colour: int  # of its name and its curves
 
     @property
     def agent(self) -> int:
@@ -143,7 +146,11 @@ class Scene:
         weight_change = explanation.weight_change if self.has_come(Beat.CHANGE) else None
         marks = Marks(change, explanation.planned, pair_change, sources, flash, weight_change)
         shown = learner if self.has_come(Beat.CHANGE) else was
-        return Panel(index, learner, shown, explanation, self._signal(explanation, was, change), marks, reach)
+        signal = self._signal(explanation, was, change)
+        specs = tuple(each.spec for each in self.session.lab.learners)
+        name = panel_names(specs)[index]
+        colour = panel_colours(specs)[index]
+        return Panel(index, learner, shown, explanation, signal, marks, reach, name, colour)
 
     def _signal(self, explanation: Explanation, was: Learner, change: Floats) -> Signal:
         if self.has_come(Beat.CHANGE):
