@@ -17,6 +17,7 @@ from tdlab.tui.panel_names import panel_names
 from tdlab.tui.questions import Question
 from tdlab.tui.room import Poll
 from tdlab.tui.session import Session
+from tdlab.tui.wording import title
 from tdlab.words import plural
 
 PREPARING = "finding the answer"
