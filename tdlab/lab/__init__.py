@@ -1,1 +1,1 @@
-"""A lab: learners on one setup, at one step. Everything follows from the recipe, bit for bit."""
+"""A lab is a set of learners at one step. Its setup determines every number in it, bit for bit."""

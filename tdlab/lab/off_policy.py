@@ -1,8 +1,9 @@
-"""What a behaviour policy needs of the world, the methods and any recording."""
+"""Checking that a behaviour policy can be used with a lab's world, methods and recorded episodes."""
 
 from collections.abc import Sequence
 
 from tdlab.envs.recording import Recording
+from tdlab.envs.world import World
 from tdlab.errors import InputError, quote
 from tdlab.lab.spec import Spec
 from tdlab.learning.policies import read_policy
@@ -11,39 +12,67 @@ from tdlab.methods import METHODS
 
 
 def check_behaviour(task: Task, specs: Sequence[Spec], recording: Recording | None) -> None:
-    world, usual = task.world, task.world.description.behaviour
-    assert task.policy and task.behaviour
-    is_usual = bool(usual) and task.behaviour == read_policy(world, usual)
-    for method in (spec.method for spec in specs if not spec.ratio):
-        if method.purpose.chooses_actions and not is_usual:
+    """Raise InputError unless these learners can evaluate the task's policy while following its behaviour."""
+    for spec in specs:
+        _check_method(spec, task)
+    if getattr(task.world.description, "masked", False):
+        raise InputError(
+            f"{task.world.name} masks its actions, so the ratios for a behaviour policy are not known."
+        )
+    _check_coverage(task)
+    if recording:
+        _check_recording(task, recording)
+
+
+def _check_method(spec: Spec, task: Task) -> None:
+    """Raise InputError if this method cannot be run beside the task's behaviour policy."""
+    method = spec.method
+    if spec.ratio:  # It corrects for the behaviour by importance sampling.
+        return
+
+    if method.purpose.chooses_actions:
+        # A control method ignores the world's default behaviour, since the user did not ask for it.
+        default_behaviour = task.world.description.behaviour
+        if not default_behaviour or task.behaviour != read_policy(task.world, default_behaviour):
             raise InputError(
                 f"{method.name} chooses its own actions, so it cannot follow a behaviour policy."
             )
-        if not (method.purpose.chooses_actions or method.schedule.uses_model):
-            able = ", ".join(name for name, other in METHODS.items() if other.takes("ratio"))
-            raise InputError(
-                f"{method.name} cannot correct for a behaviour policy. Use {able}, or the behaviour none."
-            )
-    if getattr(world.description, "masked", False):
+    elif not method.schedule.uses_model:
+        alternatives = ", ".join(name for name, other in METHODS.items() if other.takes("ratio"))
         raise InputError(
-            f"{world.name} masks its actions, so the ratios for a behaviour policy are not known."
+            f"{method.name} cannot correct for a behaviour policy. Use {alternatives}, or the behaviour none."
         )
-    name = quote(task.behaviour.name)
 
-    def move(pair: int) -> str:
-        return f"{quote(world.action_name(pair))} in {world.label(int(world.state_of[pair]))}"
 
-    if (pair := task.uncovered) is not None:
-        raise InputError(
-            f"The behaviour policy {name} never takes {move(pair)}, and the policy {quote(task.policy.name)} "
-            f"does, so its values cannot be learned. Give the behaviour some chance, as in "
-            f"{task.behaviour.name}:epsilon=0.1."
-        )
-    if recording and not recording.has_actions:
+def _check_coverage(task: Task) -> None:
+    """Raise InputError if the target policy takes an action that the behaviour policy never takes."""
+    assert task.policy and task.behaviour
+    if task.uncovered is None:
+        return
+    action = _describe_pair(task.world, task.uncovered)
+    raise InputError(
+        f"The behaviour policy {quote(task.behaviour.name)} never takes {action}, "
+        f"and the policy {quote(task.policy.name)} does, so its values cannot be learned. "
+        f"Give the behaviour some chance, as in {task.behaviour.name}:epsilon=0.1."
+    )
+
+
+def _check_recording(task: Task, recording: Recording) -> None:
+    """Raise InputError unless the behaviour policy could have taken every recorded action."""
+    assert task.behaviour
+    if not recording.has_actions:
         raise InputError("A behaviour policy needs the actions, and these episodes do not give them.")
-    if recording and (never := task.behaviour_probabilities[recording.pair] == 0).any():
-        step = int(never.argmax())
-        taken = move(int(recording.pair[step]))
+    is_impossible = task.behaviour_probabilities[recording.pair] == 0
+    if is_impossible.any():
+        first_impossible = int(is_impossible.argmax())
+        action = _describe_pair(task.world, int(recording.pair[first_impossible]))
         raise InputError(
-            f"Step {step + 1:,} of the episodes takes {taken}, which the behaviour policy {name} never does."
+            f"Step {first_impossible + 1:,} of the episodes takes {action}, "
+            f"which the behaviour policy {quote(task.behaviour.name)} never does."
         )
+
+
+def _describe_pair(world: World, pair: int) -> str:
+    """Return a phrase for a state-action pair, such as "'left' in s3"."""
+    state = int(world.state_of[pair])
+    return f"{quote(world.action_name(pair))} in {world.label(state)}"

@@ -1,11 +1,11 @@
-"""Opening what a user names: a world, recorded episodes, or a saved lab."""
+"""Making a setup from what a user names, which may be a world, recorded episodes or a saved lab."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from inspect import isbuiltin
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import structs
 
@@ -29,8 +29,16 @@ from tdlab.lab.saving import FORMAT_KEY, read_lab
 from tdlab.lab.setup import Setup, make_setup
 from tdlab.lab.spec import MethodArgument, Spec
 from tdlab.learning.first_estimates import read_init
+lazy from tdlab.envs.readers.forms import read_episodes
 
 SETTINGS = ("policy", "behaviour", "gamma", "alpha", "seed", "init", "max_steps", "weighting")
+DEFAULT_WORLD = "gridworld"
+HEADER_LENGTH = 500  # A saved lab gives its format within this many characters of its start.
+
+
+class _OpenedLab(NamedTuple):
+    setup: Setup
+    step: int
 
 
 def open_setup(
@@ -45,100 +53,173 @@ def open_setup(
     named_by_user: bool = True,
     **settings: Any,
 ) -> tuple[Setup, int]:
-    """The setup and its step. Settings that are not None take the place of a saved lab's own.
+    """Return a checked setup, and the step at which to open it, which is 0 unless a saved lab says otherwise.
 
-    A method's file is run only if it is `named_by_user` here, or if they `allow_import`.
+    `world` is anything that `load_world` takes, or a file that holds episodes or a saved lab. The `settings`
+    are those in SETTINGS, and any that is not None overrides a saved lab's. A method's Python file is run
+    only if the methods were `named_by_user`, and not by a file, or if the user chose to `allow_import`.
     """
-    methods = [methods] if isinstance(methods, str | Path | Spec) or callable(methods) else methods
-    expect("methods", methods, Sequence | None, "a name, a function or a list of them")
-    methods = [str(method) if isinstance(method, Path) else method for method in methods or ()]
-    for method in (method for method in methods if isbuiltin(method) or not callable(method)):
-        expect("Each of methods", method, str | Spec, "a method's name, or a function")
+    methods = _as_method_list(methods)
     may_run = allow_import or (named_by_user and bool(methods))
     check_options(options)
     expect("episodes_file", episodes_file, str | Path | None, "a file's name")
     expect("allow_import", allow_import, bool, "True or False")
-    given = {
-        key.replace("behavior", "behaviour"): value for key, value in settings.items() if value is not None
-    }
-    for key in ("policy", "behaviour"):
-        expect(key, given.get(key), str | None, "a policy's name")
-    for key in given.keys() - set(SETTINGS):
-        raise unknown("setting", key, SETTINGS, "A world's own go in options={...}.")
+    settings = _checked_settings(settings)
     hints = hints_of(options, legend, columns)
-    of_world = replace(hints, columns="") if episodes_file else hints  # --columns is for the episodes, if any
-    recording, step, saved = None, 0, None
 
-    if isinstance(world, Path) or (isinstance(world, str) and is_file_name(world)):
-        with reading(path := Path(world)):
-            text = read_text(path)
-            if FORMAT_KEY in text[:500]:
-                if of_world.words:
-                    raise InputError(
-                        f"A saved lab holds its world, so {of_world.words[0]} cannot change it. "
-                        "Open it, then press W."
-                    )
-                saved, step = read_lab(parse_toml(text), allow_import, not given.keys() & {"gamma", "policy"})
-            elif isinstance(world := read_file(text, path, of_world), Written):
-                if episodes_file:
-                    raise InputError("It holds episodes, and so does --from. Name only one of them.")
-                recording = _alone(world, path, hints, given.get("init"))
-    elif world is None and episodes_file and not hints.legend:
-        with reading(path := Path(episodes_file)):
-            recording = _alone(_episodes(path, hints.columns), path, hints, given.get("init"))
-    elif not isinstance(world, World):
-        name = "gridworld" if world is None or (isinstance(world, str) and not world) else world
-        world = load_world(name, options, legend=of_world.legend, columns=of_world.columns)
-
-    if saved:
-        setup = _overridden(saved, methods, given, may_run)
+    source = _open_source(world, options, hints, episodes_file, settings, allow_import)
+    step = 0
+    if isinstance(source, _OpenedLab):
+        setup = _override_saved_setup(source.setup, methods, settings, may_run)
+        step = source.step
+    elif isinstance(source, Recording):
+        setup = make_setup(source.world, methods, may_run=may_run, **settings)
+        setup = replace(setup, recording=source)
     else:
-        world = recording.world if recording else world
-        assert isinstance(world, World)
-        setup = replace(make_setup(world, methods, may_run=may_run, **given), recording=recording)
-    if episodes_file and not recording:
-        setup, step = with_recording(setup.at(step), Path(episodes_file), hints.columns), 0
-    if "init" in given:
+        setup = make_setup(source, methods, may_run=may_run, **settings)
+
+    if episodes_file and not isinstance(source, Recording):
+        setup = with_recording(setup.at(step), Path(episodes_file), hints.columns)
+        step = 0
+    if "init" in settings:
         setup.check_init_is_used()
     setup.check()
     return setup, step
 
 
 def with_recording(setup: Setup, path: Path, columns: str = "") -> Setup:
+    """Return the setup with its experience taken from the episodes in a file, which must fit its world."""
+    match_to_world = partial(record, world=setup.world)
     with reading(path):
-        recording = record(_episodes(path, columns, setup.world), setup.world)
+        episodes = read_episodes(read_text(path), columns, match_to_world)
+        recording = match_to_world(episodes)
     setup = replace(setup, recording=replace(recording, source=str(path), columns=columns))
     setup.check()
     return setup
 
 
-def _episodes(path: Path, columns: str, world: World | None = None) -> Written:
-    from tdlab.envs.readers.forms import read_episodes
+def _as_method_list(methods: MethodArgument | Sequence[MethodArgument] | None) -> list[MethodArgument]:
+    """Return no method, one method or several as a list, after checking the type of each."""
+    if isinstance(methods, str | Path | Spec) or callable(methods):
+        methods = [methods]
+    expect("methods", methods, Sequence | None, "a name, a function or a list of them")
 
-    return read_episodes(read_text(path), columns, partial(record, world=world) if world else None)
-
-
-def _alone(written: Written, path: Path, hints: Hints, init: object) -> Recording:
-    """Episodes in a world that is made of their own names."""
-    known = own_world(written, path.stem)
-    if init is not None:
-        with_every_name = build(structs.replace(known, states=tuple(written.names)))
-        known = with_estimated_states(known, written, dict(read_init(with_every_name, init).named))
-    world = build(with_options(known, hints.options))
-    world.options = dict(hints.options)
-    return replace(record(written, world), source=str(path), columns=hints.columns)
+    method_list = [str(method) if isinstance(method, Path) else method for method in methods or ()]
+    for method in method_list:
+        is_python_function = callable(method) and not isbuiltin(method)
+        if not is_python_function:
+            expect("Each of methods", method, str | Spec, "a method's name, or a function")
+    return method_list
 
 
-def _overridden(
-    saved: Setup, methods: Sequence[MethodArgument], given: dict[str, Any], may_run: bool
-) -> Setup:
-    own: dict[str, Any] = {
-        name: getattr(saved, name) for name in ("gamma", "seed", "init", "max_steps", "weighting")
+def _checked_settings(keywords: dict[str, Any]) -> dict[str, Any]:
+    """Return the settings that are not None, spelled as in SETTINGS. Raise InputError for any other name."""
+    settings = {
+        name.replace("behavior", "behaviour"): value for name, value in keywords.items() if value is not None
     }
-    alpha = {"alpha": given["alpha"]} if "alpha" in given else {}
-    names = [spec.with_settings(alpha) if "alpha" in spec.settings else spec for spec in saved.specs]
-    own["policy"], own["behaviour"] = str(saved.policy), str(saved.behaviour or "")
-    setup = make_setup(saved.world, methods or names, may_run=may_run, **own | given)
-    kept = [c for c in saved.changes if c.name not in given and not (methods and c.learner is not None)]
-    history = {name: getattr(saved, name) for name in ("moves", "recording", "init_policy")}
-    return replace(setup, changes=tuple(kept), **history)
+    for name in ("policy", "behaviour"):
+        expect(name, settings.get(name), str | None, "a policy's name")
+    for name in settings:
+        if name not in SETTINGS:
+            raise unknown("setting", name, SETTINGS, "A world's own go in options={...}.")
+    return settings
+
+
+def _open_source(
+    world: object,
+    options: Mapping[str, object] | None,
+    hints: Hints,
+    episodes_file: str | Path | None,
+    settings: dict[str, Any],
+    allow_import: bool,
+) -> World | Recording | _OpenedLab:
+    """Load whatever `world` names. With no world, load the episodes file alone, or else the default world."""
+    if isinstance(world, World):
+        return world
+
+    # If there is a file of episodes, the columns describe that file and not the world's.
+    world_hints = replace(hints, columns="") if episodes_file else hints
+
+    if isinstance(world, Path) or (isinstance(world, str) and is_file_name(world)):
+        path = Path(world)
+        with reading(path):
+            text = read_text(path)
+            if FORMAT_KEY in text[:HEADER_LENGTH]:
+                return _open_saved_lab(text, world_hints, settings, allow_import)
+            contents = read_file(text, path, world_hints)
+            if not isinstance(contents, Written):
+                return contents
+            if episodes_file:
+                raise InputError("It holds episodes, and so does --from. Name only one of them.")
+            return _record_without_world(contents, path, hints, settings.get("init"))
+
+    if world is None and episodes_file and not hints.legend:
+        path = Path(episodes_file)
+        with reading(path):
+            episodes = read_episodes(read_text(path), hints.columns, None)
+            return _record_without_world(episodes, path, hints, settings.get("init"))
+
+    if world is None or (isinstance(world, str) and not world):
+        world = DEFAULT_WORLD
+    return load_world(world, options, legend=world_hints.legend, columns=world_hints.columns)
+
+
+def _open_saved_lab(
+    text: str, world_hints: Hints, settings: dict[str, Any], allow_import: bool
+) -> _OpenedLab:
+    """Read the text of a saved lab. Options that say how to read or change a world are refused."""
+    if world_hints.words:
+        option = world_hints.words[0]
+        raise InputError(f"A saved lab holds its world, so {option} cannot change it. Open it, then press W.")
+    changes_task = "gamma" in settings or "policy" in settings
+    setup, step = read_lab(parse_toml(text), allow_import, as_saved=not changes_task)
+    return _OpenedLab(setup, step)
+
+
+def _record_without_world(episodes: Written, path: Path, hints: Hints, init: object) -> Recording:
+    """Return a recording of these episodes, in a world made of the states and actions that they name."""
+    description = own_world(episodes, path.stem)
+    if init is not None:
+        # A state that `init` gives a value needs an estimate, even if no episode leaves it.
+        world_with_every_state = build(structs.replace(description, states=tuple(episodes.names)))
+        first_estimates = dict(read_init(world_with_every_state, init).named)
+        description = with_estimated_states(description, episodes, first_estimates)
+    world = build(with_options(description, hints.options))
+    world.options = dict(hints.options)
+    return replace(record(episodes, world), source=str(path), columns=hints.columns)
+
+
+def _override_saved_setup(
+    saved: Setup, new_methods: Sequence[MethodArgument], overrides: dict[str, Any], may_run: bool
+) -> Setup:
+    """Return a saved setup with some of its settings overridden, and with new methods if any are given.
+
+    A change that the saved lab makes at a later step is dropped if its setting or its learner is replaced.
+    """
+    saved_settings: dict[str, Any] = {
+        "gamma": saved.gamma,
+        "seed": saved.seed,
+        "init": saved.init,
+        "max_steps": saved.max_steps,
+        "weighting": saved.weighting,
+        "policy": str(saved.policy),
+        "behaviour": str(saved.behaviour or ""),
+    }
+    shared_alpha = {"alpha": overrides["alpha"]} if "alpha" in overrides else {}
+    saved_methods = [
+        spec.with_settings(shared_alpha) if "alpha" in spec.settings else spec for spec in saved.specs
+    ]
+    setup = make_setup(
+        saved.world, new_methods or saved_methods, may_run=may_run, **(saved_settings | overrides)
+    )
+
+    changes = [change for change in saved.changes if change.name not in overrides]
+    if new_methods:
+        changes = [change for change in changes if change.learner is None]
+    return replace(
+        setup,
+        changes=tuple(changes),
+        moves=saved.moves,
+        recording=saved.recording,
+        init_policy=saved.init_policy,
+    )

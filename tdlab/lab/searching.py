@@ -1,4 +1,8 @@
-"""Looking back for updates or an episode, and ahead for the next event, a slice at a time."""
+"""Searching a learner's past for updates and episodes, and its future for events.
+
+Each search replays a copy of the learner, which may take a long time. So each is a generator that yields
+often, and the screen can stay responsive.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -13,117 +17,157 @@ from tdlab.explain.names import Names
 from tdlab.lab.held_episode import HeldEpisode
 from tdlab.lab.learner import Curve, Learner
 from tdlab.lab.timeline import ALL_ENTRIES, NO_ENTRIES
-from tdlab.learning.records import UPDATE, Move, Rows, UpdateKind, as_move, as_update
+from tdlab.learning.records import UPDATE, Move, Rows, Update, UpdateKind, as_move, as_update
 
-HELD_MOVES = 1024  # of a longer episode, the forward view shows the latest
-HORIZON = 20_000_000  # steps to look ahead
-
-
-def latest_updates(learner: Learner, state: int, most: int) -> Iterator[list[Working]]:
-    """Up to `most` updates of a state, newest first. Each list that it yields has all found so far."""
-    found: list[Working] = []
-    past, stop, span = learner.copy(), learner.steps, 4 * most
-    entries, world = learner.workspace.entries_of(state), learner.setup.world
-    while entries and stop > 0 and len(found) < most:
-        by_visits = not (learner.method.schedule.uses_model or learner.workspace.basis)
-        if by_visits and not past.visits[world.alias == world.alias[state]].any():
-            break  # nothing can have updated it before its first visit
-        start, rows = max(stop - span, 0), np.zeros(0, UPDATE)
-        while not past.seek_briefly(start):
-            yield found
-        for _, updates in past.replay(start, stop, entries):
-            rows = np.concatenate([rows, updates])[len(found) - most :]
-            yield found
-        found = found + [_worked(learner, row) for row in rows[::-1]]
-        stop, span = start, span * 4
-    yield found
+HELD_MOVES = 1024  # The forward view shows only this many of the latest moves of an episode.
+HORIZON = 20_000_000  # A search for an event looks this many steps ahead.
+WINDOW_GROWTH = 4  # A search for updates replays windows of steps, each this many times as long as the last.
 
 
-def _worked(learner: Learner, row: np.void) -> Working:
-    update = as_update(row)
+# Looking back.
+
+
+def latest_updates(learner: Learner, state: int, limit: int) -> Iterator[list[Working]]:
+    """Search for the latest `limit` updates of a state. Each yield lists those found so far, newest first."""
+    workings: list[Working] = []
+    past = learner.copy()
+    entries = learner.workspace.entries_of(state)
+    window_end = learner.steps
+    window_length = WINDOW_GROWTH * limit
+
+    while entries and window_end > 0 and len(workings) < limit and _may_have_updated(past, state):
+        window_start = max(window_end - window_length, 0)
+        while not past.seek_briefly(window_start):
+            yield workings
+
+        wanted_count = limit - len(workings)
+        latest_rows = np.zeros(0, UPDATE)
+        for _, updates in past.replay(window_start, window_end, entries):
+            latest_rows = np.concatenate([latest_rows, updates])[-wanted_count:]
+            yield workings
+        workings = workings + [_explain_update(learner, as_update(row)) for row in latest_rows[::-1]]
+
+        window_end = window_start
+        window_length *= WINDOW_GROWTH
+    yield workings
+
+
+def _may_have_updated(learner: Learner, state: int) -> bool:
+    """Return whether the learner can have changed this state's estimate yet.
+
+    Planning or features can change any state. Otherwise the state, or one that looks the same, needs a visit.
+    """
+    if learner.method.schedule.uses_model or learner.workspace.basis:
+        return True
+    alias = learner.setup.world.alias
+    return bool(learner.visits[alias == alias[state]].any())
+
+
+def _explain_update(learner: Learner, update: Update) -> Working:
+    """Return the equations of an earlier update, with the parameters that were in force at the time."""
     spec = next(phase.spec for phase in reversed(learner.phases) if phase.step < update.step)
-    return work_out_past_update(
-        explainer_for(spec.method),
-        learner.workspace,
-        update,
-        spec.tuning(1.0, learner.workspace.is_off_policy).settings,
-    )
+    settings = spec.tuning(1.0, learner.workspace.is_off_policy).settings
+    return work_out_past_update(explainer_for(spec.method), learner.workspace, update, settings)
 
 
 def explained_at(learner: Learner, step: int, state: int) -> Iterator[Explanation | None]:
-    """What an earlier step did to a state."""
+    """Yield None while replaying to an earlier step, and then the explanation of what it did to a state."""
     past = learner.copy()
     while not past.seek_briefly(step):
         yield None
     yield past.explain(state, every=True)
 
 
-def trace_history(learner: Learner, state: int, span: int) -> Iterator[Curve | None]:
-    """The state's trace at each of the latest steps: the largest, where it has one for each action."""
-    start = max(learner.steps - span, 0)
-    traces = np.zeros(learner.steps - start + 1)
-    for _, updates in learner.replay(max(start - 1, 0), learner.steps, learner.workspace.entries_of(state)):
-        lit = updates[updates["kind"] == UpdateKind.BY_TRACE]
-        np.maximum.at(traces, lit["step"] - start, lit["share"])
+def trace_history(learner: Learner, state: int, step_count: int) -> Iterator[Curve | None]:
+    """Yield None while replaying, and then a state's eligibility trace over the latest `step_count` steps.
+
+    If the state has a trace for each action, the curve shows the largest.
+    """
+    first_step = max(learner.steps - step_count, 0)
+    traces = np.zeros(learner.steps - first_step + 1)
+    entries = learner.workspace.entries_of(state)
+    for _, updates in learner.replay(max(first_step - 1, 0), learner.steps, entries):
+        trace_updates = updates[updates["kind"] == UpdateKind.BY_TRACE]
+        np.maximum.at(traces, trace_updates["step"] - first_step, trace_updates["share"])
         yield None
-    yield Curve(np.arange(start, learner.steps + 1, dtype=np.float64), traces)
+    steps = np.arange(first_step, learner.steps + 1, dtype=np.float64)
+    yield Curve(steps, traces)
 
 
 def held_episode(learner: Learner, lam: float) -> Iterator[HeldEpisode | None]:
-    """The episode on view, with the values that the learner had as it began."""
+    """Yield None while replaying, and then the current episode with the estimates from its start."""
     assert learner.report
-    workspace, move, past = learner.workspace, learner.report.move, learner.copy()
-    first, pairs, rewards = workspace.recent_moves(learner.episode_length, HELD_MOVES)
-    entries, names = workspace.entry_of_pair[pairs].astype(np.int64), Names(workspace)
+    workspace = learner.workspace
+    last_move = learner.report.move
+    first_time, pairs, rewards = workspace.recent_moves(learner.episode_length, HELD_MOVES)
+    entries = workspace.entry_of_pair[pairs].astype(np.int64)
+    names = Names(workspace)
+
+    past = learner.copy()
     while not past.seek_briefly(learner.steps - len(pairs)):
         yield None
-    ended = move.ending == TERMINAL
-    values = np.append(past.q[pairs], 0.0 if ended else past.values[move.landed])
-    labels = {entry: names.entry(entry)[2:-1] for entry in set(entries.tolist())}
-    yield HeldEpisode(entries, rewards, values, learner.task.gamma, lam, first, ended, labels)
+
+    has_ended = last_move.ending == TERMINAL
+    final_value = 0.0 if has_ended else past.values[last_move.landed]
+    values = np.append(past.q[pairs], final_value)
+    # An entry's name is "V(s)" or "Q(s, a)", and its label is what is between the brackets.
+    labels = {entry: names.entry(entry)[len("V(") : -len(")")] for entry in set(entries.tolist())}
+    yield HeldEpisode(entries, rewards, values, learner.task.gamma, lam, first_time, has_ended, labels)
 
 
 def first_moves(learner: Learner, count: int) -> list[Move]:
+    """Return the first `count` moves that the learner makes, counting from step 0."""
     return [as_move(row) for moves, _ in learner.replay(0, count) for row in moves]
 
 
-class Event(NamedTuple):
-    """Given moves and updates, `steps` picks out the steps at which it happens."""
+# Looking ahead.
 
-    steps: Callable[[Rows, Rows], Ints]
+
+class Event(NamedTuple):
+    """Something to search for. Given moves and updates, `find_steps` returns the steps where it occurs."""
+
+    find_steps: Callable[[Rows, Rows], Ints]
     needs_updates: bool = False
 
 
 def usual_reward(world: World) -> float:
-    """What most moves pay, if some pay otherwise; that is not worth stopping for."""
+    """Return the reward that is too common to stop for: the most frequent one, or 0 if all are the same."""
     rewards, counts = np.unique(world.reward, return_counts=True)
     return float(rewards[counts.argmax()]) if len(rewards) > 1 else 0.0
 
 
 def reward_event(world: World) -> Event:
-    usual = usual_reward(world)
-    return Event(lambda moves, _: moves["step"][moves["reward"] != usual])
+    """Return the event of receiving any reward but the world's usual one."""
+    ignored_reward = usual_reward(world)
+    return Event(lambda moves, _updates: moves["step"][moves["reward"] != ignored_reward])
 
 
 def visit_event(state: int) -> Event:
-    return Event(lambda moves, _: moves["step"][moves["landed"] == state])
+    """Return the event of arriving in this state."""
+    return Event(lambda moves, _updates: moves["step"][moves["landed"] == state])
 
 
-def error_event(size: float) -> Event:
-    def steps(_: Rows, updates: Rows) -> Ints:
-        found: Ints = updates["step"][
-            (np.abs(updates["error"]) >= size) & (updates["kind"] != UpdateKind.SKIPPED)
-        ]
-        return found
+def error_event(min_size: float) -> Event:
+    """Return the event of an update whose error is at least this large, in either direction."""
 
-    return Event(steps, needs_updates=True)
+    def steps_with_large_errors(_moves: Rows, updates: Rows) -> Ints:
+        is_large = np.abs(updates["error"]) >= min_size
+        was_applied = updates["kind"] != UpdateKind.SKIPPED
+        steps: Ints = updates["step"][is_large & was_applied]
+        return steps
+
+    return Event(steps_with_large_errors, needs_updates=True)
 
 
 def next_event(learner: Learner, event: Event) -> Iterator[tuple[int, bool]]:
-    """The step that the search has reached, and whether the event is there."""
-    here, nothing = learner.steps, NO_ENTRIES
-    for moves, updates in learner.replay(
-        here, here + HORIZON, ALL_ENTRIES if event.needs_updates else nothing
-    ):
-        hits = event.steps(moves, updates)
-        yield (int(hits[0]), True) if len(hits) else (int(moves["step"][-1]) if len(moves) else here, False)
+    """Search ahead for an event. Yield the step that has been reached, and whether the event is there."""
+    start = learner.steps
+    logged_entries = ALL_ENTRIES if event.needs_updates else NO_ENTRIES
+    for moves, updates in learner.replay(start, start + HORIZON, logged_entries):
+        event_steps = event.find_steps(moves, updates)
+        if len(event_steps):
+            yield int(event_steps[0]), True
+        elif len(moves):
+            yield int(moves["step"][-1]), False
+        else:
+            yield start, False

@@ -1,4 +1,7 @@
+"""Moving a lab forward and back, changing its settings, and checking the arguments of its methods."""
+
 import doctest
+import itertools
 
 import numpy as np
 import pytest
@@ -14,31 +17,34 @@ from tdlab.lab import checkpoints
 from tdlab.learning.alias_tables import AliasTable
 from tdlab.learning.records import as_update
 
-ALL = ["mc", "td0", "nstep", "lambda-return", "tdlambda", "true-online", "dp"]
+PREDICTION_METHODS = ["mc", "td0", "nstep", "lambda-return", "tdlambda", "true-online", "dp"]
 
 
-def test_the_docstring_is_true():
-    assert doctest.testmod(tdlab.api.lab) == (0, 2)
+def test_the_example_in_the_labs_docstring_runs():
+    failed, attempted = doctest.testmod(tdlab.api.lab)
+    assert (failed, attempted) == (0, 2)
 
 
 @given(st.lists(st.integers(0, 120), min_size=1, max_size=5))
 def test_any_route_to_a_step_gives_the_same_lab(route):
-    lab = Lab("gridworld", ALL)
+    lab = Lab("gridworld", PREDICTION_METHODS)
     for step in route:
         lab.go_to(step)
     assert_same(lab, fresh(lab))
 
 
 def test_learners_share_one_trajectory_whoever_else_is_there():
-    lab = Lab("frozenlake", ALL).step(300)
+    lab = Lab("frozenlake", PREDICTION_METHODS).step(300)
     alone = Lab("frozenlake", "tdlambda").step(300).learners[0]
     assert all(np.array_equal(learner.visits, alone.visits) for learner in lab.learners)
     assert np.array_equal(lab.learners[4].values, alone.values)
 
 
-def test_tuning_and_switching_replay_the_same_experience():
-    lab = Lab("walk", ["td0", "tdlambda"]).step(200).tune(alpha=0.3).tune(1, lambda_=0.5).set_method(2, "mc")
-    assert_same(lab, Lab("walk", ["td0:alpha=.3", "tdlambda:alpha=.3,lambda=.5", "mc"]).step(200))
+def test_tuning_and_adding_a_method_replay_the_same_experience():
+    changed_later = Lab("walk", ["td0", "tdlambda"]).step(200)
+    changed_later.tune(alpha=0.3).tune(1, lambda_=0.5).set_method(2, "mc")
+    set_from_start = Lab("walk", ["td0:alpha=.3", "tdlambda:alpha=.3,lambda=.5", "mc"]).step(200)
+    assert_same(changed_later, set_from_start)
 
 
 def test_a_change_from_now_on_keeps_the_past():
@@ -49,7 +55,7 @@ def test_a_change_from_now_on_keeps_the_past():
     assert_same(lab.step(30), fresh(lab))
 
 
-def test_the_truth_follows_gamma_and_the_policy():
+def test_the_true_values_follow_gamma_and_the_policy():
     lab = Lab("corridor").step(3)
     assert lab.tune(gamma=0.5).true_values[7] == 5
     assert lab.tune(policy="left", from_now=True).true_values[7] == 0
@@ -58,7 +64,8 @@ def test_the_truth_follows_gamma_and_the_policy():
 
 def test_shortening_n_in_mid_episode_loses_no_visit():
     lab = Lab("corridor", "nstep:n=8").step(6).tune(n=2, from_now=True).run(episodes=1)
-    assert lab.learners[0].workspace.values.counts[:9].tolist() == [1] * 9
+    updates_per_state = lab.learners[0].workspace.values.counts
+    assert updates_per_state[:9].tolist() == [1] * 9
 
 
 def test_a_refused_change_leaves_the_lab_alone():
@@ -68,7 +75,7 @@ def test_a_refused_change_leaves_the_lab_alone():
     assert_same(lab, Lab("walk", ["td0", "true-online"]).step(20))
 
 
-def test_a_report_has_the_pieces_of_each_update():
+def test_the_report_of_a_step_has_every_term_of_each_update():
     learner = Lab("corridor", "tdlambda:alpha=.5,lambda=.5", gamma=1).run(episodes=1).learners[0]
     update = as_update(learner.report.rows[7])
     assert (update.old, update.error, update.alpha, update.share, update.new) == (0, 10, 0.5, 0.5, 2.5)
@@ -76,7 +83,7 @@ def test_a_report_has_the_pieces_of_each_update():
     assert (learner.episode, learner.position, learner.state) == (1, 9, 0)
 
 
-def test_pending_returns_are_those_so_far():
+def test_monte_carlo_shows_the_partial_return_of_each_visit_before_the_episode_ends():
     learner = Lab("corridor", "mc", gamma=0.5, options={"step": -1}).step(3).learners[0]
     signal = learner.explain().signal
     assert signal.values[signal.waiting].tolist() == [-1.75, -1.5, -1]
@@ -104,18 +111,18 @@ def test_an_end_that_is_possible_but_absurdly_far_does_not_hang():
         Lab("corridor", "td0", policy="left:epsilon=0.1", options={"length": 40}).run(episodes=1)
 
 
-def test_divergence_is_not_a_number():
+def test_a_diverged_learner_has_an_error_of_nan_and_no_huge_values():
     learner = Lab("walk19", "tdlambda:alpha=1,lambda=1").run(episodes=40).learners[0]
     assert learner.diverged
     assert np.isnan(learner.rms)
     assert not (np.abs(learner.values) > 1e4).any()
 
 
-def test_checkpoints_stay_few_and_back_stays_exact_far_on():
+def test_after_a_long_run_checkpoints_are_few_and_going_back_is_exact():
     lab = Lab("jumps", ["mc", "td0"])
     for _ in range(150):
         lab.step(200_000)
-    assert all(len(learner.checkpoints.kept) <= checkpoints.MOST for learner in lab.learners)
+    assert all(len(learner.checkpoints.kept) <= checkpoints.MAX_CHECKPOINTS for learner in lab.learners)
     assert_same(lab.back(3), fresh(lab))
 
 
@@ -163,19 +170,23 @@ def test_an_argument_of_the_wrong_type_is_named(call, name):
 
 
 @pytest.mark.parametrize("name", ["values", "q", "true_values", "traces", "errors", "targets", "visits"])
-def test_what_is_read_off_a_learner_cannot_be_written_to(name):
+def test_a_learners_arrays_are_read_only(name):
     with pytest.raises(ValueError, match="read-only"):
         getattr(Lab("walk", "sarsa").learners[0], name)[1] = 1
 
 
-def test_a_lab_that_is_interrupted_within_a_step_is_still_its_recipe(monkeypatch):
-    lab, draws = Lab("walk", "td0", engine=Engine(loops=Loops())), iter(range(250, -999, -1))
-    real = AliasTable.draw_from
-    monkeypatch.setattr(AliasTable, "draw_from", lambda *given: real(*given) if next(draws) else interrupt())
+def test_a_lab_that_is_interrupted_within_a_step_still_gives_the_right_numbers(monkeypatch):
+    # With no compiled loops, the engine calls the patched method below.
+    lab = Lab("walk", "td0", engine=Engine(loops=Loops()))
+    draw_from = AliasTable.draw_from
+    draws_so_far = itertools.count()
 
-    def interrupt():
-        raise KeyboardInterrupt
+    def draw_or_interrupt(*arguments):
+        if next(draws_so_far) == 250:
+            raise KeyboardInterrupt
+        return draw_from(*arguments)
 
+    monkeypatch.setattr(AliasTable, "draw_from", draw_or_interrupt)
     with pytest.raises(KeyboardInterrupt):
         lab.go_to(400)
     monkeypatch.undo()

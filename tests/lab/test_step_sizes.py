@@ -10,8 +10,9 @@ from tdlab.envs.catalogue import WORLDS
 from tdlab.lab.saving import command_line
 
 
-def alpha_of(lab, panel=0):
-    return lab.now.specs[panel].settings["alpha"]
+def alpha_of(lab):
+    """Return the first learner's step size."""
+    return lab.now.specs[0].settings["alpha"]
 
 
 @pytest.mark.parametrize(
@@ -37,15 +38,15 @@ def test_the_default_step_size(world, method, alpha):
     assert alpha_of(Lab(world, method)) == alpha
 
 
-def test_a_shared_alpha_comes_before_the_worlds():
+def test_an_alpha_for_all_methods_overrides_the_worlds_default():
     assert alpha_of(Lab("windy", "sarsa", alpha=0.2)) == 0.2
 
 
-def test_sarsa_by_name_finishes_about_as_many_windy_episodes_as_the_book():
+def test_default_sarsa_finishes_about_as_many_windy_episodes_as_in_the_book():
     assert 140 <= Lab("windy", "sarsa").step(8000).learners[0].episodes <= 200
 
 
-def test_every_interface_scales_alike():
+def test_the_default_step_size_for_tiles_is_the_same_however_they_are_chosen():
     named = Lab("walk1000", "td0:features=tiles")
     tuned = Lab("walk1000", "td0").tune(features="tiles")
     picked = Student("walk1000").press("1 ~").choose("tiles,count=10").lab
@@ -75,7 +76,7 @@ def test_no_default_diverges_with_features(world, method, features):
     assert learner.rms < 0.6
 
 
-def test_tdc_by_name_is_stable_on_bairds_example():
+def test_default_tdc_is_stable_on_bairds_example():
     assert Lab("baird", "tdc").step(1000).learners[0].rms == pytest.approx(1.94, abs=0.3)
 
 
