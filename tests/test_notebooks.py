@@ -1,3 +1,5 @@
+"""Using tdlab from a notebook: displaying labs and comparisons, printing a step, and making data frames."""
+
 import csv
 import io
 import subprocess
@@ -15,9 +17,8 @@ from tdlab.lab.log import write_log
 def test_the_example_notebook_runs_and_its_objects_show_themselves():
     notebook = nbformat.read(Path(__file__).parent.parent / "examples/tour.ipynb", 4)
     nbclient.execute(notebook)
-    lab, explained, table, comparison = (
-        cell.outputs[-1] for cell in notebook.cells if cell.cell_type == "code"
-    )
+    outputs = [cell.outputs[-1] for cell in notebook.cells if cell.cell_type == "code"]
+    lab, explained, table, comparison = outputs
     assert "Who learns" in lab.data["image/svg+xml"]
     assert "<Lab on walk at step" in lab.data["text/plain"]
     assert "new V(" in explained.text
@@ -26,19 +27,31 @@ def test_the_example_notebook_runs_and_its_objects_show_themselves():
     assert "<Result of td0: final rms" in comparison.data["text/plain"]
 
 
-def test_updates_are_the_logs_columns():
+def parse_csv(text):
+    """Return the rows of CSV text with the numbers as floats, so that 1 and 1.0 are equal."""
+
+    def parse_cell(cell):
+        is_number = cell[-1:].isdigit() and cell != "td0"
+        return float(cell) if is_number else cell
+
+    return [[parse_cell(cell) for cell in row] for row in csv.reader(io.StringIO(text))]
+
+
+def test_a_data_frame_of_the_updates_matches_the_exported_log():
     lab = tdlab.Lab("gridworld", ["mc", "tdlambda", "sarsa"]).drive("up").step(40)
     list(write_log(lab.learners, Path("log.csv")))
-    written = pandas.DataFrame(lab.updates()).astype({"time": "Int64"}).to_csv(index=False)
+    frame = pandas.DataFrame(lab.updates()).astype({"time": "Int64"})
+    assert parse_csv(frame.to_csv(index=False)) == parse_csv(Path("log.csv").read_text("utf-8-sig"))
 
-    def cells(text):
-        return [
-            [float(c) if c[-1:].isdigit() and c != "td0" else c for c in row]
-            for row in csv.reader(io.StringIO(text))
-        ]
+    frame_at_step_zero = pandas.DataFrame(tdlab.Lab().updates())
+    assert list(frame_at_step_zero.columns) == list(frame.columns)
 
-    assert cells(written) == cells(Path("log.csv").read_text("utf-8-sig"))
-    assert list(pandas.DataFrame(tdlab.Lab().updates())) == list(lab.updates())
+
+def test_every_way_of_getting_a_lab_gives_one_that_a_notebook_can_display():
+    lab = tdlab.Lab("walk").run(episodes=1).back().drive("left").tune(alpha=0.5).set_method(0, "mc").restart()
+    assert type(lab) is tdlab.Lab
+    lab.save("lab.toml")
+    assert type(tdlab.open_lab("lab.toml")) is tdlab.Lab
 
 
 def test_a_step_is_explained_in_print(capsys):
@@ -52,10 +65,13 @@ def test_showing_a_lab_leaves_it_as_it_was():
     lab = tdlab.Lab("walk").step(3)
     assert "step" in lab._repr_svg_()
     assert not lab.step(30_000).busy
+
+
+def test_a_lab_with_too_many_learners_for_the_screen_has_no_picture():
     assert tdlab.Lab("walk", ["td0"] * 5)._repr_svg_() is None
 
 
-def test_importing_tdlab_stays_light():
+def test_using_a_lab_imports_no_heavy_library():
     code = "import sys, tdlab; repr(tdlab.Lab().step()); print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert not loaded & {"textual", "rich", "numba", "matplotlib", "pandas", "PIL", "scipy", "gymnasium"}

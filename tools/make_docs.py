@@ -81,7 +81,10 @@ def facts():
     def call(name):
         return code(f"{name}({', '.join(list(inspect.signature(getattr(Facts, name)).parameters)[1:])})")
 
-    return table(["Function", "Gives"], [(call(name), getattr(Facts, name).__doc__) for name in FUNCTIONS])
+    def result(name):
+        return getattr(Facts, name).__doc__.removeprefix("Return ")
+
+    return table(["Function", "Returns"], [(call(name), result(name)) for name in FUNCTIONS])
 
 
 PARTS = {part.__name__: part for part in (keys, methods, parameters, worlds, figures, lessons, facts)}

@@ -1,1 +1,1 @@
-"""Guided lessons, which are data files, and worksheets."""
+"""This package reads and plays guided lessons, which are TOML files, and makes exercises for worksheets."""

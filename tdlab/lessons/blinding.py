@@ -9,6 +9,7 @@ from tdlab.errors import InputError
 from tdlab.files import data_folder, reading
 
 SECRET_BYTES = 32
+OWNER_ONLY = 0o600
 
 
 def secret_path() -> Path:
@@ -18,7 +19,8 @@ def secret_path() -> Path:
 def create_secret() -> bool:
     """Create the secret, readable by its owner alone, unless it exists. Return whether it was created."""
     try:
-        with open(os.open(secret_path(), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
+        descriptor = os.open(secret_path(), os.O_WRONLY | os.O_CREAT | os.O_EXCL, OWNER_ONLY)
+        with open(descriptor, "w") as file:
             file.write(secrets.token_hex(SECRET_BYTES) + "\n")
     except FileExistsError:
         return False
@@ -30,6 +32,7 @@ def create_secret() -> bool:
 
 
 def read_secret() -> bytes:
+    """Return the secret as hexadecimal digits, or raise InputError if its file is missing or damaged."""
     with reading(secret_path()):
         secret = secret_path().read_bytes().strip()
         if len(secret) != 2 * SECRET_BYTES:

@@ -1,4 +1,4 @@
-"""A lesson file, read and checked. docs/lessons.md describes the form."""
+"""Reading and checking a lesson file. docs/lessons.md describes the format."""
 
 import os
 import re
@@ -30,13 +30,21 @@ TOPICS = {
     "Off-policy, and features": ("off-policy", "features", "triad"),
 }
 BUILT_IN = tuple(name for names in TOPICS.values() for name in names)
-MAX_PAGES, MAX_CHOICES = 200, 9
-_KEY = r"(?:ctrl\+\w|space|tab|[^\s,.](?![\w'’]))"
-SUGGESTION = re.compile(rf"\b[Pp]ress(?:ing)?\s+({_KEY}(?:(?:,?\s+(?:or|and|then|and then)|,)\s+{_KEY})*)")
+MAX_PAGES = 200
+MAX_CHOICES = 9
+
+# An item of a page's `do`, as a verb and the rest of its text.
 ACTION = re.compile(r"(step|episodes?|drive|tune|from now|restart)\b *(.*)")
+
+# A phrase such as "press A, or e and then space". A key is a named key, or one character that stands alone.
+_KEY = r"(?:ctrl\+\w|space|tab|[^\s,.](?![\w'’]))"
+_KEY_SEPARATOR = r"(?:,?\s+(?:or|and|then|and then)|,)\s+"
+_SUGGESTED_KEYS = re.compile(rf"\b[Pp]ress(?:ing)?\s+({_KEY}(?:{_KEY_SEPARATOR}{_KEY})*)")
 
 
 class NewLab(Record, frozen=True, kw_only=True):
+    """A page's `lab` table, which starts a new lab in place of the previous page's."""
+
     world: str | None = None
     methods: tuple[str, ...] = ()
     options: dict[str, float | int | str] = field(default_factory=dict)
@@ -53,6 +61,8 @@ class NewLab(Record, frozen=True, kw_only=True):
 
 
 class ManyRuns(Record, frozen=True, kw_only=True):
+    """A page's `compare` table, which runs the lab with many seeds and shows a chart."""
+
     runs: int | None = None
     episodes: int | None = None
     sweep: str | None = None
@@ -60,6 +70,8 @@ class ManyRuns(Record, frozen=True, kw_only=True):
 
 
 class Page(Record, frozen=True, kw_only=True):
+    """One page of a lesson file."""
+
     text: str
     lab: NewLab | None = None
     do: tuple[str, ...] = ()
@@ -71,117 +83,162 @@ class Page(Record, frozen=True, kw_only=True):
     focus: int | None = None
     truth: bool = True
     compare: ManyRuns | None = None
-    ask: str | int = ""  # worked out on the next page, once its steps are taken
-    choices: tuple[str, ...] = ()  # with these, `ask` gives the number of the right one
-    claims: tuple[str, ...] = ()
+    ask: str | int = ""  # an expression for the answer, which is evaluated after the next page's steps
+    choices: tuple[str, ...] = ()  # If there are any, `ask` gives the number of the right one.
+    claims: tuple[str, ...] = ()  # expressions that must be true for the text to be right
 
     def __post_init__(self) -> None:
-        force_setattr(self, "ask", str(self.ask))
+        force_setattr(self, "ask", str(self.ask))  # A file may give the number of a choice without quotes.
 
     @property
     def suggested_keys(self) -> set[str]:
-        """Those that its text says to press."""
-        words = " ".join(SUGGESTION.findall(self.text)).replace(",", " ").split()
+        """The keys that the page's text tells the student to press."""
+        phrases = _SUGGESTED_KEYS.findall(self.text)
+        words = " ".join(phrases).replace(",", " ").split()
         return set(words) - {"or", "and", "then"}
 
 
-class _File(Record, frozen=True, kw_only=True):
+class _LessonFile(Record, frozen=True, kw_only=True):
     title: str
     pages: tuple[Page, ...]
 
 
 @dataclass(frozen=True)
 class Lesson:
+    """A checked lesson. It holds its labs as saved data, so it no longer needs the files that it names."""
+
     title: str
     pages: tuple[Page, ...]
-    labs: dict[int, dict[str, Any]]  # by page, as saved: a lesson once read needs no files
+    labs: dict[int, dict[str, Any]]  # by the index of the page that starts each
     allow_import: bool = False
-    needs: tuple[str, ...] = ()  # the keys of its methods' loops, in order
-    name: str = ""  # if it is built in
+    algorithm_keys: tuple[str, ...] = ()  # in order of first use
+    name: str = ""  # Only a built-in lesson has one.
 
     def lab(self, page: int) -> tuple[Setup, int]:
+        """Return the setup and the step of the lab that this page starts."""
         return read_lab(self.labs[page], self.allow_import)
 
     @property
     def algorithms(self) -> list[Algorithm]:
-        return list(map(algorithm_for, self.needs))
-
-
-def _text_of(name: str) -> str:
-    return files("tdlab.lessons").joinpath("course", f"{name}.toml").read_text("utf-8")
+        """The algorithms that the lesson's labs use, so that they can be compiled in advance."""
+        return [algorithm_for(key) for key in self.algorithm_keys]
 
 
 def titles() -> dict[str, str]:
-    return {name: str(parse_toml(_text_of(name))["title"]) for name in BUILT_IN}
+    """Return the title of each built-in lesson, by its name."""
+    return {name: str(parse_toml(_built_in_text(name))["title"]) for name in BUILT_IN}
 
 
 def load_lesson(name: str, allow_import: bool = False) -> Lesson:
-    """A built-in lesson, or the file with this name."""
-    if name.strip().lower() in BUILT_IN:
-        return replace(_read(_text_of(name.strip().lower()), Path()), name=name.strip().lower())
+    """Load the built-in lesson or the file with this name. A file may run code only with `allow_import`."""
+    built_in_name = name.strip().lower()
+    if built_in_name in BUILT_IN:
+        lesson = _parse_lesson(_built_in_text(built_in_name), Path())
+        return replace(lesson, name=built_in_name)
+
     if not (os.path.exists(name) or name.endswith(".toml")):
         raise unknown("lesson", name, BUILT_IN, "A lesson file works too.")
-    with reading(Path(name)):
-        return _read(read_text(Path(name)), Path(name).parent, allow_import)
+    path = Path(name)
+    with reading(path):
+        return _parse_lesson(read_text(path), path.parent, allow_import)
 
 
-def _read(text: str, folder: Path, allow_import: bool = False) -> Lesson:
-    file, labs, needs = shaped(parse_toml(text), _File), {}, list[str]()
-    if not 0 < len(file.pages) <= MAX_PAGES or file.pages[0].lab is None or file.pages[-1].ask:
+def _built_in_text(name: str) -> str:
+    return files("tdlab.lessons").joinpath("course", f"{name}.toml").read_text("utf-8")
+
+
+def _parse_lesson(text: str, folder: Path, allow_import: bool = False) -> Lesson:
+    """Parse a lesson, open its labs and check its pages. The files that it names are relative to `folder`."""
+    file = shaped(parse_toml(text), _LessonFile)
+    pages = file.pages
+    if not 0 < len(pages) <= MAX_PAGES or pages[0].lab is None or pages[-1].ask:
         raise InputError(
             f"A lesson has 1 to {MAX_PAGES} pages. The first needs a lab, and the last cannot ask."
         )
-    for index, page in enumerate(file.pages):
+
+    labs = {}
+    algorithm_keys = []
+    previous_question = ""
+    for index, page in enumerate(pages):
         try:
             if page.lab:
-                setup, step = _lab(page.lab, folder, allow_import)
+                setup, step = _open_lab(page.lab, folder, allow_import)
                 labs[index] = lab_data(setup, step)
-                needs += [algorithm.key for algorithm in setup.algorithms]
-            _check_choices(page)
-            # The last page, which is before the first here, cannot ask.
-            asked = str(file.pages[index - 1].ask)
-            quoted = placeholders("\n".join([page.text, *page.choices]))
-            for expression in (*quoted, *page.claims, *filter(None, [asked])):
-                check_expression(expression, setup)
-            if strange := next((action for action in page.do if not ACTION.fullmatch(action)), None):
-                raise InputError(
-                    f"{quote(strange)} must begin with step, episodes, drive, tune, from now or restart."
-                )
-            if page.highlight is not None:
-                setup.world.find_state(page.highlight)
+                algorithm_keys += [algorithm.key for algorithm in setup.algorithms]
+            _check_page(page, setup, previous_question)
         except InputError as error:
             raise InputError(f"Page {index + 1}: {error}") from error
-    return Lesson(file.title, file.pages, labs, allow_import, tuple(dict.fromkeys(needs)))
+        previous_question = str(page.ask)
+    return Lesson(file.title, pages, labs, allow_import, tuple(dict.fromkeys(algorithm_keys)))
+
+
+def _check_page(page: Page, setup: Setup, previous_question: str) -> None:
+    """Raise InputError if a page has a fault that can be found without running its lab.
+
+    `previous_question` is the `ask` of the page before, which is evaluated in this page's lab.
+    """
+    _check_choices(page)
+
+    shown_text = "\n".join([page.text, *page.choices])
+    expressions = [*placeholders(shown_text), *page.claims]
+    if previous_question:
+        expressions.append(previous_question)
+    for expression in expressions:
+        check_expression(expression, setup)
+
+    for action in page.do:
+        if not ACTION.fullmatch(action):
+            raise InputError(
+                f"{quote(action)} must begin with step, episodes, drive, tune, from now or restart."
+            )
+    if page.highlight is not None:
+        setup.world.find_state(page.highlight)
 
 
 def _check_choices(page: Page) -> None:
+    """Raise InputError if a page has choices, but is not a valid multiple-choice question."""
     if not page.choices:
         return
-    if not 2 <= len(page.choices) <= MAX_CHOICES or not all(choice.strip() for choice in page.choices):
+    choice_count = len(page.choices)
+    if not 2 <= choice_count <= MAX_CHOICES or not all(choice.strip() for choice in page.choices):
         raise InputError(f"A question has 2 to {MAX_CHOICES} choices, and none is empty.")
-    ask, numbers = str(page.ask).strip(), [str(number + 1) for number in range(len(page.choices))]
-    if ask not in numbers and (ask in ("", *page.choices) or ask.isdigit()):
-        raise InputError(f"With choices, ask gives the number of the right one, from 1 to {numbers[-1]}.")
+
+    answer = str(page.ask).strip()
+    is_number_of_choice = answer in [str(number) for number in range(1, choice_count + 1)]
+    may_be_expression = bool(answer) and answer not in page.choices and not answer.isdigit()
+    if not (is_number_of_choice or may_be_expression):
+        raise InputError(f"With choices, ask gives the number of the right one, from 1 to {choice_count}.")
 
 
-def _lab(lab: NewLab, folder: Path, allow_import: bool) -> tuple[Setup, int]:
-    world: str | Path | None = lab.world
-    if lab.world and (
-        is_file_name(lab.world) or (is_file_name(str(folder / lab.world)) and (folder / lab.world).is_file())
-    ):
-        world = folder / lab.world
-    elif lab.world and ":" in lab.world:
-        raise InputError("A lesson is data, and may not import an environment's module.")
-    names = ("policy", "behaviour", "weighting", "gamma", "seed", "init", "max_steps", "columns", "legend")
-    settings = {name: getattr(lab, name) for name in names}
-    episodes = folder / lab.episodes_file if lab.episodes_file else None
+def _open_lab(lab: NewLab, folder: Path, allow_import: bool) -> tuple[Setup, int]:
+    """Return the setup and the step for a page's `lab` table, whose files are relative to `folder`."""
     methods = [os.path.join(folder, name) if METHOD_FILE.fullmatch(name) else name for name in lab.methods]
     return open_setup(
-        world,
+        _locate_world(lab.world, folder),
         methods,
         lab.options,
-        episodes_file=episodes,
+        episodes_file=folder / lab.episodes_file if lab.episodes_file else None,
+        columns=lab.columns,
+        legend=lab.legend,
         allow_import=allow_import,
         named_by_user=False,
-        **settings,
+        policy=lab.policy,
+        behaviour=lab.behaviour,
+        weighting=lab.weighting,
+        gamma=lab.gamma,
+        seed=lab.seed,
+        init=lab.init,
+        max_steps=lab.max_steps,
     )
+
+
+def _locate_world(name: str | None, folder: Path) -> str | Path | None:
+    """Return a path in `folder` if the world's name refers to a file, and otherwise the name itself."""
+    if not name:
+        return name
+    path = folder / name
+    if is_file_name(name) or (is_file_name(str(path)) and path.is_file()):
+        return path
+    if ":" in name:  # Gymnasium would import the module that is named before the colon.
+        raise InputError("A lesson is data, and may not import an environment's module.")
+    return name

@@ -1,4 +1,7 @@
-"""Bringing a lab to the moment that a page is about."""
+"""Running a lab to the moment that a lesson's page is about.
+
+The generators here yield the fraction done as they work, so that the screen can stay responsive.
+"""
 
 from collections.abc import Generator, Iterator
 
@@ -12,61 +15,86 @@ from tdlab.lessons.facts import Facts, evaluate
 from tdlab.lessons.script import ACTION, Lesson, Page
 from tdlab.options import assignments
 
+LAB_SLICE_SECONDS = 0.01
+COMPARISON_POLL_SECONDS = 0.002
+
 
 def perform(lab: Lab, page: Page) -> Iterator[float]:
-    """Take the page's steps, yielding progress while each takes time."""
+    """Carry out the actions in a page's `do` list on the lab, yielding progress."""
     for action in page.do:
-        found = ACTION.fullmatch(action)
-        assert found
-        verb, rest = found.groups()
-        for word in rest.split() if verb == "drive" else [rest]:
-            if verb == "step":
-                lab.step(int(STEPS.read(word or 1)))
-            elif verb.startswith("episode"):
-                lab.run(episodes=int(EPISODES.read(word or 1)))
-            elif verb == "drive":
-                lab.drive(word)
-            elif verb == "restart":
-                lab.restart()
-            else:
-                lab.adopt(lab.tuned(lab.setup, assignments(word.split()), None, verb == "from now"))
+        match = ACTION.fullmatch(action)
+        assert match  # It was checked when the lesson was loaded.
+        verb, argument = match.groups()
+        # "drive left up" is short for "drive left" and then "drive up".
+        arguments = argument.split() if verb == "drive" else [argument]
+        for argument in arguments:
+            _start_action(lab, verb, argument)
             yield from catch_up(lab)
 
 
+def _start_action(lab: Lab, verb: str, argument: str) -> None:
+    """Start one action of a lesson, such as "step 5". A long one leaves the lab busy."""
+    match verb:
+        case "step":
+            lab.step(int(STEPS.read(argument or 1)))
+        case "episode" | "episodes":
+            lab.run(episodes=int(EPISODES.read(argument or 1)))
+        case "drive":
+            lab.drive(argument)
+        case "restart":
+            lab.restart()
+        case "tune" | "from now":
+            settings = assignments(argument.split())
+            lab.adopt(lab.tuned(lab.setup, settings, learner=None, from_now=verb == "from now"))
+
+
 def catch_up(lab: Lab) -> Iterator[float]:
+    """Let the lab work until it is no longer busy, yielding progress."""
     while not lab.work(lab.patience):
         yield lab.progress
 
 
 def study_for(lab: Lab, page: Page) -> Study | None:
-    if not (many := page.compare):
+    """Start the many runs that a page's `compare` asks for, or return None if it has none."""
+    request = page.compare
+    if not request:
         return None
-    return Study(plan(lab.now, many.runs, many.episodes, state=page.highlight, sweep=many.sweep), lab.engine)
+    experiment = plan(lab.now, request.runs, request.episodes, state=page.highlight, sweep=request.sweep)
+    return Study(experiment, lab.engine)
 
 
 def answer_of(page: Page, facts: Facts) -> float:
-    """To this page's question, from the facts of the page after it."""
+    """Return the answer to a page's question. `facts` must come from the lab of the page after it."""
     answer = evaluate(facts, str(page.ask))
-    if page.choices and (isinstance(answer, bool) or answer not in range(1, len(page.choices) + 1)):
+    # True would pass for 1, but a comparison was surely not meant as the number of a choice.
+    is_number_of_choice = not isinstance(answer, bool) and answer in range(1, len(page.choices) + 1)
+    if page.choices and not is_number_of_choice:
         raise InputError(f"{quote(page.ask)} gives {answer}, which is not the number of a choice.")
     return float(answer)
 
 
 def answer_to(
-    lesson: Lesson, page: int, setup: Setup, step: int, engine: Engine
+    lesson: Lesson, page_index: int, setup: Setup, step: int, engine: Engine
 ) -> Generator[float, None, float]:
-    """Without turning the page: the next one is staged on a lab of its own, from this one's."""
-    if page + 1 in lesson.labs:
-        setup, step = lesson.lab(page + 1)
+    """Yield progress, and then return the answer to a page's question, without turning the page.
+
+    `setup` and `step` describe that page's lab. The next page is played on a separate copy of it.
+    """
+    next_index = page_index + 1
+    next_page = lesson.pages[next_index]
+    if next_index in lesson.labs:
+        setup, step = lesson.lab(next_index)
     lab = Lab(setup, engine=engine)
-    lab.patience = 0.01
+    lab.patience = LAB_SLICE_SECONDS
     yield from catch_up(lab.go_to(step))
-    yield from perform(lab, lesson.pages[page + 1])
-    study = study_for(lab, lesson.pages[page + 1])
+    yield from perform(lab, next_page)
+
+    study = study_for(lab, next_page)
+    comparison = study.comparison if study else None
     try:
-        while study and not study.comparison.wait(0.002):
-            yield study.comparison.progress
-        return answer_of(lesson.pages[page], Facts(lab, study.comparison if study else None))
+        while comparison and not comparison.wait(COMPARISON_POLL_SECONDS):
+            yield comparison.progress
+        return answer_of(lesson.pages[page_index], Facts(lab, comparison))
     finally:
-        if study:
-            study.comparison.stop()
+        if comparison:
+            comparison.stop()

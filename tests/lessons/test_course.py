@@ -6,8 +6,9 @@ from student import Student
 from tdlab.lessons.script import BUILT_IN, load_lesson
 
 
-def turned_to(name, phrase, size=(80, 24)):
-    student = Student(size=size).press("H").choose(name)
+def student_at_page(lesson_name, phrase):
+    """Return a student who has gone through a lesson as far as the first page that contains this phrase."""
+    student = Student(size=(80, 24)).press("H").choose(lesson_name)
     while phrase not in student.session.course.text:
         student.press("1 enter" if student.session.course.question else "enter")
     return student
@@ -18,14 +19,14 @@ def test_no_question_is_asked_beside_the_results_that_answer_it(name):
     assert not [page for page in load_lesson(name).pages if page.ask and page.compare]
 
 
-def test_the_question_about_the_best_n_shows_one_from_every_choice():
-    student = turned_to("n-step", "Which n will have the lowest?")
+def test_the_question_about_the_best_n_shows_a_learner_for_each_choice():
+    student = student_at_page("n-step", "Which n will have the lowest?")
     assert [learner.spec.settings["n"] for learner in student.lab.learners] == [1, 4, 64]
 
 
 def test_the_cliff_question_comes_before_any_return_is_plotted():
-    assert turned_to("cliff", "Which earns more").lab.steps == 0
+    assert student_at_page("cliff", "Which earns more").lab.steps == 0
 
 
 def test_the_cost_of_exploring_on_the_cliff_is_the_exact_value():
-    assert "the exact value is -14.7" in turned_to("cliff", "cost of exploring").session.course.text
+    assert "the exact value is -14.7" in student_at_page("cliff", "cost of exploring").session.course.text

@@ -1,3 +1,5 @@
+"""Playing the built-in lessons, and loading and playing a lesson that a teacher has written."""
+
 from pathlib import Path
 
 import pytest
@@ -8,7 +10,7 @@ from tdlab.classroom.work import handout_of
 from tdlab.lessons.script import BUILT_IN, Page, load_lesson
 from tdlab.tui.room import Guest
 
-OWN = """title = "Mine [/x]"
+LESSON_TEXT = """title = "Mine [/x]"
 [[pages]]
 lab = { world = "lake.txt", methods = ["td0"], options = { slip = 0 }, policy = "right", gamma = 0.5 }
 text = "It is worth {true(0)}."
@@ -20,8 +22,23 @@ claims = ["V(1, 1) == 0.1"]
 """
 
 
-def words(text):
+def collapse_spaces(text):
     return " ".join(text.split())
+
+
+def write_lesson(*replacements):
+    """Write mine.toml and its map. The lesson is LESSON_TEXT with each (old, new) replacement made."""
+    text = LESSON_TEXT
+    for old, new in replacements:
+        text = text.replace(old, new)
+    Path("lake.txt").write_text("SFG")
+    Path("mine.toml").write_text(text)
+
+
+def start_lesson(*replacements, size=(80, 24)):
+    """Write the lesson with these replacements, and return a student who is on its first page."""
+    write_lesson(*replacements)
+    return Student(size=size).press("H").choose("mine.toml")
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
@@ -30,12 +47,13 @@ def test_a_lesson_plays_to_its_end_and_its_claims_hold(name):
     pages = student.session.course.lesson.pages
     assert sum(len(page.claims) for page in pages) >= 3
     for index, page in enumerate(pages):
-        assert not student.notice, student.notice  # a claim that fails is a notice
+        assert not student.notice, student.notice  # A false claim would appear as a notice.
         course = student.session.course
         assert course.page == index
-        assert "none" not in course.text.replace("has none", "")
-        assert words(course.text) in words(student.screen), student.screen
-        assert bool(course.verdict) == bool(index and pages[index - 1].ask)
+        assert "none" not in course.text.replace("has none", "")  # That is how NaN would be shown.
+        assert collapse_spaces(course.text) in collapse_spaces(student.screen), student.screen
+        follows_question = index > 0 and bool(pages[index - 1].ask)
+        assert bool(course.verdict) == follows_question
         student.press("1 enter" if page.ask else "enter")
     assert student.session.course is None
     assert student.press("q").left
@@ -43,19 +61,19 @@ def test_a_lesson_plays_to_its_end_and_its_claims_hold(name):
 
 def test_a_student_can_guess_go_back_experiment_and_return():
     student = Student(size=(140, 40)).press("H").choose("td").press("enter enter . 5 5 enter")
-    third = student.screen
-    assert "Right: it is .55" in third
+    third_page = student.screen
+    assert "Right: it is .55" in third_page
     assert "off the script" in student.press("e A").screen
     assert student.press("enter").session.course.page == 3
     assert "What will" in student.press("backspace").screen
-    assert student.press(". 5 5 enter").screen == third
+    assert student.press(". 5 5 enter").screen == third_page
     assert student.press("H").choose(" close").session.course is None
 
 
 def test_a_teachers_own_lesson_needs_no_files_once_handed_out():
     Path("week").mkdir()
     Path("week/lake.txt").write_text("SFG")
-    Path("week/mine.toml").write_text(OWN)
+    Path("week/mine.toml").write_text(LESSON_TEXT)
     teacher = Student().press("H").choose("week/mine.toml")
     assert "It is worth .5." in teacher.screen
     Path("week/lake.txt").unlink()
@@ -74,6 +92,7 @@ def test_a_teachers_own_lesson_needs_no_files_once_handed_out():
         ("{true(0)}", "{" + "1+" * 2000 + "1}", "not an expression"),
         ("{true(0)}", "{" + "1+" * 10**5 + "1}", "not an expression"),
         ('"episode"', '"dance"', "Page 2: 'dance' must begin"),
+        ('"episode"', '""', "Page 2: '' must begin"),
         ("lake.txt", "os:Path-v0", "may not import"),
         ("{V(1, 1)}", "{V(3, 1)}", "Page 2: There is no panel 3"),
         ("{V(1, 1)}", "{V(1, 'Z')}", "Page 2: Unknown state"),
@@ -86,8 +105,7 @@ def test_a_teachers_own_lesson_needs_no_files_once_handed_out():
     ids=lambda text: text[:20],
 )
 def test_a_faulty_lesson_is_refused(old, new, message):
-    Path("lake.txt").write_text("SFG")
-    Path("mine.toml").write_text(OWN.replace(old, new))
+    write_lesson((old, new))
     with pytest.raises(InputError, match=message):
         load_lesson("mine.toml")
 
@@ -100,52 +118,54 @@ def test_a_faulty_lesson_is_refused(old, new, message):
     ],
 )
 def test_a_page_that_is_wrong_says_so(old, new, message):
-    Path("lake.txt").write_text("SFG")
-    Path("mine.toml").write_text(OWN.replace(old, new))
-    assert message in Student().press("H").choose("mine.toml").press("enter").notice
+    student = start_lesson((old, new))
+    assert message in student.press("enter").notice
 
 
 def test_the_first_screen_offers_the_tour():
     student = Student()
     assert "H has a one-minute tour" in student.screen
-    assert student.press("H").asked[1][0].value == "tour"
-
-
-def own_lesson(*changes, size=(80, 24)):
-    text = OWN
-    for old, new in changes:
-        text = text.replace(old, new)
-    Path("lake.txt").write_text("SFG")
-    Path("mine.toml").write_text(text)
-    return Student(size=size).press("H").choose("mine.toml")
+    offered_lessons = student.press("H").asked[1]
+    assert offered_lessons[0].value == "tour"
 
 
 def test_a_choice_is_one_digit_and_is_recorded_with_its_question():
-    student, answers = own_lesson(('ask = "V(1, 1)"', 'ask = 2\nchoices = ["{true(1)}", "less"]')), []
-    student.session.guest = Guest(1, *[lambda *said: answers.append(said)] * 2, None)
+    student = start_lesson(('ask = "V(1, 1)"', 'ask = 2\nchoices = ["{true(1)}", "less"]'))
+    reports = []  # Each starts with the page's name, and ends with a guess or with the right answer.
+
+    def record(*report):
+        reports.append(report)
+
+    student.session.guest = Guest(1, record, record, None)
     assert "1 1 [2] less" in student.press("1 7 2").words
     assert "You are right: less." in student.press("enter").screen
     assert "You chose 1; the answer is less." in student.press("backspace 1 enter").screen
     student.press("backspace enter")
-    assert {said[0] for said in answers} == {"Mine [/x], page 1"}
-    assert [said[-1] for said in answers] == ["2", 2.0, "1", 2.0, "", 2.0]
-    assert (answers[0][1].prompt, answers[0][1].choices) == ("It is worth .5.", ("1", "less"))
-    wrong = own_lesson(('ask = "V(1, 1)"', 'ask = "V(1, 1) > 0"\nchoices = ["yes", "no"]'))
-    assert "not the number of a choice" in wrong.press("1 enter").notice
+
+    assert {report[0] for report in reports} == {"Mine [/x], page 1"}
+    assert [report[-1] for report in reports] == ["2", 2.0, "1", 2.0, "", 2.0]
+    question = reports[0][1]
+    assert (question.prompt, question.choices) == ("It is worth .5.", ("1", "less"))
+
+
+def test_true_or_false_is_not_accepted_as_the_number_of_a_choice():
+    student = start_lesson(('ask = "V(1, 1)"', 'ask = "V(1, 1) > 0"\nchoices = ["yes", "no"]'))
+    assert "not the number of a choice" in student.press("1 enter").notice
 
 
 @pytest.mark.parametrize("size", [(80, 24), (140, 30)])
 def test_text_keeps_its_line_breaks_and_a_long_one_scrolls(size):
     lines = ["First:", "  a  1", "", *(f"line {n}." for n in range(40))]
-    student = own_lesson(('"It is worth {true(0)}."', '"""\n' + "\n".join(lines) + '"""'), size=size)
-    shown = [line[1:30].rstrip() for line in student.screen.splitlines()]
-    assert shown[shown.index("First:") :][:4] == lines[:4]
+    student = start_lesson(('"It is worth {true(0)}."', '"""\n' + "\n".join(lines) + '"""'), size=size)
+    shown_lines = [line[1:30].rstrip() for line in student.screen.splitlines()]
+    top = shown_lines.index("First:")
+    assert shown_lines[top : top + 4] == lines[:4]
     assert "PgDn for more" in student.screen
     assert "line 39." in student.press("pagedown " * 20).screen
 
 
-def test_a_key_that_the_page_suggests_is_on_the_script():
-    student = own_lesson(("It is worth {true(0)}.", "Press A, or press e and then space."))
+def test_only_keys_that_the_page_does_not_suggest_count_as_leaving_the_lesson():
+    student = start_lesson(("It is worth {true(0)}.", "Press A, or press e and then space."))
     assert not student.press("A A a space i escape").session.off_script
     assert student.press("G").session.off_script
     assert student.press("A").session.off_script
