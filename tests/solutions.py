@@ -1,4 +1,7 @@
-"""Right methods, as students write them. The first for each method is the one that tests then spoil."""
+"""Correct `update` functions for each method, as source text, in the varied styles that students write.
+
+Tests make wrong solutions by replacing pieces of this text, so a change here may need a change there.
+"""
 
 RIGHT = {
     "td0": [
@@ -20,36 +23,47 @@ if __name__ == "__main__":
 """,
         """def update(V, episode, next_state, terminated, truncated, alpha, gamma):
     if terminated or truncated:  # the same updates in the same order, but late
-        for (s, _, r), after in zip(episode, [s for s, _, _ in episode[1:]] + [next_state]):
-            V[s] += alpha * (r + gamma * V[after] - V[s])
+        next_states = [s for s, _, _ in episode[1:]] + [next_state]
+        for (s, _, r), s_next in zip(episode, next_states):
+            V[s] += alpha * (r + gamma * V[s_next] - V[s])
 """,
     ],
     "mc": [
         """def update(V, episode, terminated, truncated, alpha, gamma):
     if terminated:
-        G, states = 0, [s for s, _, _ in episode]
+        G = 0
+        states = [s for s, _, _ in episode]
         for t in reversed(range(len(episode))):
             G = episode[t][2] + gamma * G
             if states[t] not in states[:t]:
                 V[states[t]] += alpha * (G - V[states[t]])
 """,
         """def update(V, episode, terminated, memory, gamma):
-    for s in {s for s, _, _ in episode} if terminated else ():
-        t = [s for s, _, _ in episode].index(s)
-        memory.setdefault(s, []).append(sum(gamma**k * r for k, (_, _, r) in enumerate(episode[t:])))
+    if not terminated:
+        return
+    states = [s for s, _, _ in episode]
+    for s in set(states):
+        t = states.index(s)
+        G = sum(gamma**k * r for k, (_, _, r) in enumerate(episode[t:]))
+        memory.setdefault(s, []).append(G)
         V[s] = sum(memory[s]) / len(memory[s])
 """,
     ],
     "mc:visit=every": [
         """def update(V, episode, terminated, alpha, gamma):
+    if not terminated:
+        return
     G = 0
-    for s, _, r in reversed(episode) if terminated else ():
+    for s, _, r in reversed(episode):
         G = r + gamma * G
         V[s] += alpha * (G - V[s])
 """,
         """def update(V, episode, terminated, alpha, gamma):
-    for t, (s, _, _) in enumerate(episode if terminated else ()):
-        V[s] += alpha * (sum(gamma**k * r for k, (_, _, r) in enumerate(episode[t:])) - V[s])
+    if not terminated:
+        return
+    for t, (s, _, _) in enumerate(episode):
+        G = sum(gamma**k * r for k, (_, _, r) in enumerate(episode[t:]))
+        V[s] += alpha * (G - V[s])
 """,
     ],
     "nstep": [
@@ -65,17 +79,23 @@ if __name__ == "__main__":
     "lambda-return": [
         """def update(V, episode, next_state, terminated, truncated, alpha, gamma, lam):
     if terminated or truncated:
-        G, after, targets = V[next_state], next_state, []
+        G = V[next_state]
+        targets = []
         for s, _, r in reversed(episode):
-            G, after = r + gamma * ((1 - lam) * V[after] + lam * G), s
+            G = r + gamma * ((1 - lam) * V[next_state] + lam * G)
+            next_state = s
             targets.insert(0, (s, G))
         for s, G in targets:
             V[s] += alpha * (G - V[s])
 """,
         """def update(V, episode, next_state, terminated, truncated, alpha, gamma, lam):
-    old, G, after = V.copy(), V[next_state], next_state
-    for s, _, r in reversed(episode) if terminated or truncated else ():
-        G, after = r + gamma * ((1 - lam) * old[after] + lam * G), s
+    if not (terminated or truncated):
+        return
+    V_old = V.copy()
+    G = V[next_state]
+    for s, _, r in reversed(episode):
+        G = r + gamma * ((1 - lam) * V_old[next_state] + lam * G)
+        next_state = s
         V[s] += alpha * (G - V[s])
 """,
     ],
@@ -100,15 +120,18 @@ if __name__ == "__main__":
     ],
     "true-online": [
         """def update(V, z, memory, state, reward, next_state, terminated, truncated, alpha, gamma, lam):
-    v, ahead, old = V[state], V[next_state], memory.get("old", 0.0)
-    here = z[state]
+    v = V[state]
+    v_next = V[next_state]
+    v_old = memory.get("v_old", 0.0)
+    z_old = z[state]
     z *= gamma * lam
-    z[state] += 1 - alpha * gamma * lam * here
-    V += alpha * (reward + gamma * ahead - old) * z
-    V[state] -= alpha * (v - old)
-    memory["old"] = ahead
+    z[state] += 1 - alpha * gamma * lam * z_old
+    V += alpha * (reward + gamma * v_next - v_old) * z
+    V[state] -= alpha * (v - v_old)
+    memory["v_old"] = v_next
     if terminated or truncated:
-        z[:], memory["old"] = 0, 0.0
+        z[:] = 0
+        memory["v_old"] = 0.0
 """
     ],
     "q-learning": [
@@ -140,12 +163,14 @@ def update(Q, state, action, reward, next_state, terminated, alpha, gamma):
     ],
     "mc-control": [
         """def update(Q, episode, terminated, alpha, gamma):
-    seen = set()
-    for t, (s, a, _) in enumerate(episode if terminated else ()):
-        key = s, a
-        if key not in seen:
-            seen.add(key)
-            Q[s, a] += alpha * (sum(gamma**k * r for k, (_, _, r) in enumerate(episode[t:])) - Q[s, a])
+    if terminated:
+        seen = set()
+        for t, (s, a, _) in enumerate(episode):
+            key = s, a
+            if key not in seen:
+                seen.add(key)
+                G = sum(gamma**k * r for k, (_, _, r) in enumerate(episode[t:]))
+                Q[s, a] += alpha * (G - Q[s, a])
 """
     ],
     "nstep-sarsa": [

@@ -1,1 +1,1 @@
-"""Trying a method of one's own against a built-in one, and naming its mistake."""
+"""Checking a user's method against a built-in one, and naming its mistake. Start with `judge` in trial.py."""

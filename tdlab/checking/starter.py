@@ -1,10 +1,10 @@
-"""A file for a student to fill in."""
-
-import textwrap
+"""The text of a starter file, whose `update` function is left for a student to fill in."""
 
 from tdlab.lab.spec import Spec
+from tdlab.learning.method import Method
 
-MEANINGS = {
+# A starter lists its arguments in this order.
+ARGUMENT_MEANINGS = {
     "V": "a numpy array by state, which is 0 at an end. Change it in place.",
     "Q": "a numpy array, Q[state, action], which is 0 at an end. Change it in place.",
     "z": "the traces, shaped like the table. They are kept between calls, so clear them yourself.",
@@ -23,45 +23,51 @@ MEANINGS = {
     "n": "how many rewards to wait for",
     "epsilon": "ε, the chance of choosing among all the actions at random",
 }
-_MOVE, _HELD = "state action reward next_state terminated", "episode next_state terminated truncated"
-NEEDS = {
-    "mc": "episode terminated",
-    "mc-control": "episode terminated",
-    "td0": _MOVE,
-    "q-learning": _MOVE,
-    "sarsa": f"{_MOVE} next_action",
-    "expected-sarsa": f"{_MOVE} epsilon",
-    "nstep": f"{_HELD} n",
-    "nstep-sarsa": f"{_HELD} next_action n",
-    "lambda-return": f"{_HELD} lam",
-    "tdlambda": f"{_MOVE} truncated z lam",
-    "true-online": f"{_MOVE} truncated z memory lam",
-    "sarsa-lambda": f"{_MOVE} next_action truncated z lam",
-    "q-lambda": f"{_MOVE} next_action truncated z lam",
+
+_ONE_STEP = ("state", "reward", "next_state", "terminated")
+_SEVERAL_STEPS = ("episode", "next_state", "terminated", "truncated")
+_WITH_TRACES = (*_ONE_STEP, "truncated", "z", "lam")
+# The arguments that each method needs, apart from its table, `alpha` and `gamma`.
+ARGUMENTS_OF_METHOD = {
+    "mc": ("episode", "terminated"),
+    "mc-control": ("episode", "terminated"),
+    "td0": _ONE_STEP,
+    "q-learning": (*_ONE_STEP, "action"),
+    "sarsa": (*_ONE_STEP, "action", "next_action"),
+    "expected-sarsa": (*_ONE_STEP, "action", "epsilon"),
+    "nstep": (*_SEVERAL_STEPS, "n"),
+    "nstep-sarsa": (*_SEVERAL_STEPS, "next_action", "n"),
+    "lambda-return": (*_SEVERAL_STEPS, "lam"),
+    "tdlambda": _WITH_TRACES,
+    "true-online": (*_WITH_TRACES, "memory"),
+    "sarsa-lambda": (*_WITH_TRACES, "action", "next_action"),
+    "q-lambda": (*_WITH_TRACES, "action", "next_action"),
 }
 
 
-def starter(spec: Spec, file: str) -> str:
-    """`file` is its name, as the command line takes it."""
-    method, against = spec.method, str(spec)
-    wanted = {method.estimates.letter, "alpha", "gamma", *NEEDS[method.name].split()}
-    names = [
-        name for name in MEANINGS if name in wanted and (name != "action" or method.estimates.are_per_action)
-    ]
+def starter_text(spec: Spec, file: str) -> str:
+    """Return the source of a starter for this method. `file` is its name, quoted for the command line."""
+    method = spec.method
+    arguments = _arguments_for(method)
     world = "cliff" if method.estimates.are_per_action else "walk"
-    comments = [
-        f"Check it:  tdlab check {file} --against {against}",
-        f"Watch it:  tdlab open {world} -m {file} -m {against}",
+    lines = [
+        f"# Check it:  tdlab check {file} --against {spec}",
+        f"# Watch it:  tdlab open {world} -m {file} -m {spec}",
+        "#",
+        "# tdlab calls update once for each step, with the arguments that it names:",
+        *(f"#   {name:<12} {ARGUMENT_MEANINGS[name]}" for name in arguments),
         "",
-        "tdlab calls update once for each step, with the arguments that it names:",
-        *(f"  {name:<12} {MEANINGS[name]}" for name in names),
+        "",
+        f"def update({', '.join(arguments)}):",
+        f'    """{method.title}"""',
+        f"    # {method.rule.equation}",
+        *(f"    # {sentence}" for sentence in spec.small_print),
+        "    # Write that here. If you return δ, it is drawn too.",
     ]
-    head = textwrap.indent("\n".join(comments), "# ", lambda line: True).replace("# \n", "#\n")
-    return (
-        f"{head}\n\n\n"
-        f"def update({', '.join(names)}):\n"
-        f'    """{method.title}"""\n'
-        f"    # {method.rule.equation}\n"
-        + "".join(f"    # {line}\n" for line in spec.small_print)
-        + "    # Write that here. If you return δ, it is drawn too.\n"
-    )
+    return "\n".join(lines) + "\n"
+
+
+def _arguments_for(method: Method) -> list[str]:
+    """Return the names of the arguments that an `update` function needs for this method."""
+    needed = {method.estimates.letter, "alpha", "gamma", *ARGUMENTS_OF_METHOD[method.name]}
+    return [name for name in ARGUMENT_MEANINGS if name in needed]

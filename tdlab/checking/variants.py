@@ -3,9 +3,8 @@
 from dataclasses import dataclass, replace
 from enum import Enum
 
+from tdlab.checking import families
 from tdlab.lab.spec import Spec
-
-MONTE_CARLO = ("mc", "mc-control")
 
 
 class TimeLimit(Enum):
@@ -21,10 +20,10 @@ class Variant:
     """A correct form of a method. The defaults are the conventions of the built-in method."""
 
     spec: Spec
-    sample_average: bool = False
-    backward: bool = False
-    clears_other_actions: bool = False
-    cuts_when_taken: bool = False
+    sample_average: bool = False  # Its step size is 1/N, although the spec has a constant α.
+    backward: bool = False  # It updates an episode's visits from last to first.
+    clears_other_actions: bool = False  # A replacing trace also clears those of the state's other actions.
+    cuts_when_taken: bool = False  # Q(λ) judges whether an action is greedy when it is taken, not chosen.
     time_limit: TimeLimit = TimeLimit.DISCARD
 
     @property
@@ -34,6 +33,7 @@ class Variant:
 
     @property
     def is_built_in(self) -> bool:
+        """Whether `built_in` gives exactly this variant's numbers."""
         return self == Variant(self.spec, self.sample_average)
 
     @property
@@ -53,13 +53,14 @@ class Variant:
 def variants_of(spec: Spec, alpha_is_fixed: bool, with_time_limits: bool) -> list[Variant]:
     """Return the correct forms of a method, starting with the built-in one.
 
+    A step size of 1/N is left out if `alpha_is_fixed`, which means that the user named a value for α.
     The forms that differ only at a time limit are included if `with_time_limits` is set.
     """
     method = spec.method
     variants = [Variant(spec)]
-    if method.name in (*MONTE_CARLO, "lambda-return"):
+    if method.name in families.MONTE_CARLO | families.LAMBDA_RETURN:
         variants += [replace(variant, backward=True) for variant in variants]
-    if method.name == "q-lambda":
+    if method.name in families.WATKINS:
         variants += [replace(variant, cuts_when_taken=True) for variant in variants]
     if method.estimates.are_per_action and spec.settings.get("trace") == "replacing":
         variants += [replace(variant, clears_other_actions=True) for variant in variants]
@@ -67,6 +68,6 @@ def variants_of(spec: Spec, alpha_is_fixed: bool, with_time_limits: bool) -> lis
     if can_average and not alpha_is_fixed and spec.settings["alpha"] != "1/n":
         # An average does not depend on the order of its terms, so it needs no backward form.
         variants.append(Variant(spec, sample_average=True))
-    if with_time_limits and method.name in MONTE_CARLO:
+    if with_time_limits and method.name in families.MONTE_CARLO:
         variants = [replace(variant, time_limit=rule) for rule in TimeLimit for variant in variants]
     return variants

@@ -1,9 +1,9 @@
-"""The commands for a method of one's own: start one, and check it."""
+"""The `starter` and `check` commands, for a method that a user writes."""
 
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -14,15 +14,32 @@ from tdlab.files import write_csv, write_text
 from tdlab.options import spell
 from tdlab.tui.drawing.glyphs import harmless
 from tdlab.tui.drawing.sums import in_line
+lazy from tdlab.checking.cases import SETTING_SYMBOLS
+lazy from tdlab.checking.random_cases import CASE_COUNT
+lazy from tdlab.checking.reference import read_reference
+lazy from tdlab.checking.starter import starter_text
+lazy from tdlab.checking.submissions import Submission, find_submissions
+lazy from tdlab.checking.verdict import Verdict
+lazy from tdlab.checking.workers import judge_all
+lazy from tdlab.cli import output
 
-if TYPE_CHECKING:
-    from tdlab.checking.finding import Submission
-    from tdlab.checking.verdict import Verdict
-
-FIELDS = (
-    *("file", "agrees", "method", "mistake", "error"),
-    *("episodes", "step", "state", "action", "got", "expected", "command", "convention"),
+# Each of these is an attribute of a Verdict.
+CSV_COLUMNS = (
+    "file",
+    "agrees",
+    "method",
+    "mistake",
+    "error",
+    "episodes",
+    "step",
+    "state",
+    "action",
+    "got",
+    "expected",
+    "command",
+    "convention",
 )
+DECIMALS = 4  # in an equation
 
 
 def starter(
@@ -30,18 +47,16 @@ def starter(
     out: Annotated[Path | None, text_option(help="The file to write (my_METHOD.py).", metavar="FILE")] = None,
 ) -> None:
     """Write a file for a method of your own, with the update left to fill in."""
-    from tdlab.checking.starter import starter
-    from tdlab.checking.verdict import read_against
-
-    spec = read_against(method).spec
+    spec = read_reference(method).spec
     path = out or Path(f"my_{spec.method.name.replace('-', '_')}.py")
     if path.suffix != ".py":
         raise InputError(f"A method's file must end in .py, and {quote(str(path))} does not.")
     if path.exists():
         raise InputError(f"{quote(str(path))} already exists. Name another with --out.")
-    file = harmless(shell.command([path]))
-    write_text(path, starter(spec, file))
-    print(f"Wrote {file}. Fill in update, and then run:\n\n    tdlab check {file} --against {spec}")
+    quoted_path = harmless(shell.command([path]))
+    write_text(path, starter_text(spec, quoted_path))
+    print(f"Wrote {quoted_path}. Fill in update, and then run:\n")
+    print(f"    tdlab check {quoted_path} --against {spec}")
 
 
 def check(
@@ -53,103 +68,155 @@ def check(
     csv: Csv = False,
 ) -> None:
     """Find where a method of your own first goes wrong. This RUNS the files, with all your rights."""
-    from tdlab.checking.finding import submissions_in
-    from tdlab.checking.running import judge_all
-    from tdlab.checking.verdict import read_against
-    from tdlab.cli import output
-
     check_one_format(json, csv)
     if against:
-        read_against(against)
-    submissions = submissions_in(files)
-    paths = [one.file for one in submissions if not one.why_not_checked]
-    unchecked = [one for one in submissions if one.why_not_checked]
+        read_reference(against)  # This refuses a bad method before any file is run.
+    submissions = find_submissions(files)
+    files_to_check = [submission.file for submission in submissions if not submission.why_not_checked]
+    unchecked = [submission for submission in submissions if submission.why_not_checked]
+
     verdicts = []
-    with output.progress("checking") as show:
-        for verdict in judge_all(paths, against):
+    with output.progress("checking") as show_progress:
+        for verdict in judge_all(files_to_check, against):
             verdicts.append(verdict)
-            show(len(verdicts) / len(paths))
-    rows = [*map(_row, verdicts), *map(_unchecked_row, unchecked)]
+            show_progress(len(verdicts) / len(files_to_check))
+
+    rows = [*map(_verdict_row, verdicts), *map(_unchecked_row, unchecked)]
     if json:
         output.print_json({"files": rows})
     elif csv:
-        flat = (row | {"episodes": "; ".join(row["episodes"] or ())} for row in rows)
-        write_csv(sys.stdout, [FIELDS, *([row[name] for name in FIELDS] for row in flat)])
+        write_csv(sys.stdout, [CSV_COLUMNS, *map(_csv_cells, rows)])
     else:
-        print(*map(harmless, _report(verdicts, unchecked, bool(against))), sep="\n")
-    all_checked = bool(verdicts) and all(one.is_hidden for one in unchecked)
-    raise typer.Exit(0 if all_checked and all(verdict.agrees for verdict in verdicts) else 1)
+        for line in _report_lines(verdicts, unchecked, has_reference=bool(against)):
+            print(harmless(line))
+
+    all_were_checked = bool(verdicts) and all(submission.is_hidden for submission in unchecked)
+    all_agree = all(verdict.agrees for verdict in verdicts)
+    raise typer.Exit(0 if all_were_checked and all_agree else 1)
 
 
-def _row(verdict: Verdict) -> dict[str, Any]:
-    return {name: getattr(verdict, name) for name in (*FIELDS, "settings", "first")}
+# The verdicts as data.
+
+
+def _verdict_row(verdict: Verdict) -> dict[str, Any]:
+    """Return the verdict's fields under their names in the JSON."""
+    row = {name: getattr(verdict, name) for name in CSV_COLUMNS}
+    return row | {"settings": verdict.settings, "first": verdict.first_estimates}
 
 
 def _unchecked_row(submission: Submission) -> dict[str, Any]:
     """Return a row in which `agrees` is None, since the file is not known to be right or wrong."""
-    from tdlab.checking.verdict import Verdict
-
     verdict = Verdict(submission.file, error=f"Not checked. {submission.why_not_checked}")
-    return _row(verdict) | {"agrees": None}
+    return _verdict_row(verdict) | {"agrees": None}
 
 
-def _report(verdicts: list[Verdict], unchecked: list[Submission], named: bool) -> Iterator[str]:
+def _csv_cells(row: dict[str, Any]) -> list[Any]:
+    """Return a row's values in the order of the columns, with all its episodes in one cell."""
+    flat_row = row | {"episodes": "; ".join(row["episodes"] or ())}
+    return [flat_row[name] for name in CSV_COLUMNS]
+
+
+# The verdicts as text. `has_reference` says whether --against named a method.
+
+
+def _report_lines(verdicts: list[Verdict], unchecked: list[Submission], has_reference: bool) -> Iterator[str]:
+    """Yield the details of a single file or a summary of several, and then list what was not checked."""
     if len(verdicts) == 1:
-        yield from _in_full(verdicts[0], named)
+        yield from _detail_lines(verdicts[0], has_reference)
     elif verdicts:
-        yield from _listed(verdicts, named)
+        yield from _summary_lines(verdicts, has_reference)
     else:
         yield "There are no .py files to check."
+
     if unchecked:
-        width = max(len(one.file) for one in unchecked)
-        yield from ("", f"{len(unchecked)} not checked:")
-        yield from (f"{one.file:<{width}}  {one.why_not_checked}" for one in unchecked)
+        yield ""
+        yield f"{len(unchecked)} not checked:"
+        width = max(len(submission.file) for submission in unchecked)
+        for submission in unchecked:
+            yield f"{submission.file:<{width}}  {submission.why_not_checked}"
 
 
-def _outcome(verdict: Verdict, named: bool) -> str:
+def _describe_outcome(verdict: Verdict, has_reference: bool) -> str:
+    """Return the phrase that follows a file's name, such as "differs from td0: wrong sign"."""
     if verdict.error:
         return f"fails: {verdict.error.removeprefix(verdict.file + ': ')}"
+
+    method = verdict.method
     if verdict.agrees:
-        agreement = f"agrees with {verdict.method}" if named else f"is {verdict.method}"
-        return agreement + (f" (by another convention: {verdict.convention})" if verdict.convention else "")
-    likeness = f"differs from {verdict.method}" if named else f"is nearest to {verdict.method}, but differs"
-    return likeness + (f": {verdict.mistake}" if verdict.mistake else "")
+        outcome = f"agrees with {method}" if has_reference else f"is {method}"
+        if verdict.convention:
+            outcome += f" (by another convention: {verdict.convention})"
+    else:
+        outcome = f"differs from {method}" if has_reference else f"is nearest to {method}, but differs"
+        if verdict.mistake:
+            outcome += f": {verdict.mistake}"
+    return outcome
 
 
-def _listed(verdicts: list[Verdict], named: bool) -> Iterator[str]:
+def _summary_lines(verdicts: list[Verdict], has_reference: bool) -> Iterator[str]:
+    """Yield a line for each file, and then say how many are right."""
     width = max(len(verdict.file) for verdict in verdicts)
-    yield from (f"{verdict.file:<{width}}  {_outcome(verdict, named)}" for verdict in verdicts)
-    right = sum(verdict.agrees for verdict in verdicts)
-    hint = " Check a file alone to see where it goes wrong." if right < len(verdicts) else ""
-    yield from ("", f"{right} of {len(verdicts)} {'agree' if named else 'are a known method'}.{hint}")
+    for verdict in verdicts:
+        yield f"{verdict.file:<{width}}  {_describe_outcome(verdict, has_reference)}"
+
+    agreeing = sum(verdict.agrees for verdict in verdicts)
+    predicate = "agree" if has_reference else "are a known method"
+    total = f"{agreeing} of {len(verdicts)} {predicate}."
+    if agreeing < len(verdicts):
+        total += " Check a file alone to see where it goes wrong."
+    yield ""
+    yield total
 
 
-def _in_full(verdict: Verdict, named: bool) -> Iterator[str]:
-    from tdlab.checking.cases import COUNT
-    from tdlab.checking.verdict import SYMBOLS
-
-    outcome = f"{verdict.file} {_outcome(verdict, named)}".removesuffix(".")
-    yield outcome + (f". All {COUNT} cases give the right numbers." if verdict.agrees else ".")
+def _detail_lines(verdict: Verdict, has_reference: bool) -> Iterator[str]:
+    """Yield the full report on one file: the outcome, and any case in which it goes wrong."""
+    outcome = _describe_outcome(verdict, has_reference).removesuffix(".")
+    headline = f"{verdict.file} {outcome}."
+    if verdict.agrees:
+        headline += f" All {CASE_COUNT} cases give the right numbers."
+    yield headline
     if verdict.advice:
         yield verdict.advice
     if not verdict.episodes:
         return
-    settings = ", ".join(f"{SYMBOLS[name]}={spell(value)}" for name, value in verdict.settings.items())
-    first = ", ".join(f"{name}={spell(value)}" for name, value in verdict.first.items())
-    start = f"At first {first}, and the rest are 0." if first else "Every estimate starts at 0."
-    yield from ("", f"The smallest case found has {settings}. {start}")
-    for number, episode in enumerate(verdict.episodes, 1):
-        yield f"    episode {number}:  {episode}, {'cut short' if episode[-1].isalpha() else 'end'}"
-    parts = "a state, an action and a reward" if "epsilon" in verdict.settings else "a state and a reward"
-    yield f"    (each step is {parts})"
+
+    yield ""
+    yield from _case_lines(verdict, verdict.episodes)
     if verdict.entry:
-        right, wrong = f"{verdict.expected:.8g}", f"{verdict.got:.8g}"
-        yield from (
-            "",
-            f"After step {verdict.step}, {verdict.entry} should be {right}, but yours is {wrong}.",
-        )
-        for one in verdict.sums:
-            yield from (f"    {line}".rstrip() for line in in_line(one, 4))
-        if not verdict.sums:
-            yield f"    {verdict.method} leaves it alone at that step."
-    yield from ("", "To see that step:", f"    {verdict.command}")
+        yield ""
+        yield from _difference_lines(verdict)
+    yield ""
+    yield "To see that step:"
+    yield f"    {verdict.command}"
+
+
+def _case_lines(verdict: Verdict, episodes: list[str]) -> Iterator[str]:
+    """Yield the settings, the first estimates and the episodes of the verdict's smallest case."""
+    settings = [f"{SETTING_SYMBOLS[name]}={spell(value)}" for name, value in verdict.settings.items()]
+    estimates = [f"{name}={spell(value)}" for name, value in verdict.first_estimates.items()]
+    if estimates:
+        start = f"At first {', '.join(estimates)}, and the rest are 0."
+    else:
+        start = "Every estimate starts at 0."
+    yield f"The smallest case found has {', '.join(settings)}. {start}"
+
+    for number, episode in enumerate(episodes, 1):
+        stops_at_state = episode[-1].isalpha()  # One that reaches the terminal state stops at a reward.
+        ending = "cut short" if stops_at_state else "end"
+        yield f"    episode {number}:  {episode}, {ending}"
+    has_actions = "epsilon" in verdict.settings  # Only a method that learns Q has ε.
+    parts = "a state, an action and a reward" if has_actions else "a state and a reward"
+    yield f"    (each step is {parts})"
+
+
+def _difference_lines(verdict: Verdict) -> Iterator[str]:
+    """Yield both values of the estimate that goes wrong, and the arithmetic that gives the right one."""
+    yield (
+        f"After step {verdict.step}, {verdict.entry} should be {verdict.expected:.8g}, "
+        f"but yours is {verdict.got:.8g}."
+    )
+    for equation in verdict.equations:
+        for line in in_line(equation, DECIMALS):
+            yield f"    {line}".rstrip()
+    if not verdict.equations:
+        yield f"    {verdict.method} leaves it alone at that step."

@@ -1,19 +1,20 @@
-"""An exercise and its answer key, in Markdown."""
+"""Writing an exercise and its answer key in Markdown."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
+from typing import NamedTuple
 
 from tdlab.cli.shared import say
-from tdlab.envs.world import WALL, World
+from tdlab.envs.world import VOID, WALL, Floats, World
 from tdlab.errors import InputError, quote
 from tdlab.explain.explanation import Equation, Explanation
 from tdlab.files import write_text
 from tdlab.lab.lab import Lab
 from tdlab.lab.saving import command_line
+from tdlab.lab.setup import Setup
+from tdlab.lab.spec import Spec
 from tdlab.lessons.blinding import create_secret, read_secret, secret_number, secret_path
 from tdlab.lessons.worksheets import Exercise
 from tdlab.options import spell
@@ -24,110 +25,103 @@ from tdlab.tui.drawing.sums import in_line
 from tdlab.tui.wording import title
 
 DECIMALS = 4
-LETTERS = "BCDFGHJKLMNPQRSTVWXZ"  # of a code: no word, and no number to a spreadsheet
-ANSWER = ("seed", "sheet", "method", "episode", "entry", "value")
+MAX_MAP_CELLS = 400
+TIME_COLUMN_WIDTH = 6
+GAP_BETWEEN_EQUATIONS = 4
+CODE_LETTERS = "BCDFGHJKLMNPQRSTVWXZ"  # With no vowels or digits, a code is never a word or a number.
+CODE_LENGTH = 6
+DIGEST_BYTES = 32
+MARKDOWN_PUNCTUATION = re.compile(r"([\\`*_\[\]<>|&~$])")
 
 
-def _text(words: str) -> str:
-    """Names stay text."""
-    return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", harmless(words))
+class Answer(NamedTuple):
+    """The value for one of the cells that a sheet leaves empty."""
+
+    seed: int
+    sheet: str
+    method: str
+    episode: int
+    entry: str
+    value: float
 
 
-def _table(rows: Sequence[Iterable[str]]) -> list[str]:
-    lines = ["| " + " | ".join(map(_text, row)) + " |" for row in rows]
-    return [lines[0], "|" + " --- |" * len(list(rows[0])), *lines[1:], ""]
+ANSWER = Answer._fields  # the columns of the CSV, and the keys of the JSON
 
 
 @dataclass
-class Worked:
-    """One method, taken through the exercise."""
+class Solution:
+    """One method, worked through the episodes of an exercise."""
 
-    title: str
-    rule: str
-    episodes: list[list[str]]  # each a list of moves
-    working: list[list[str]]  # each a list of lines
-    entries: list[str]
-    values: list[list[float]]  # of those entries, after each episode
-
-
-def _move_words(world: World, told: Explanation, looks_ahead: bool) -> str:
-    visit = told.visits[-1]
-    action = [visit.action] if visit.action and len(world.actions) > 1 else []
-    said = ", ".join([world.label(visit.state), *action, f"reward {brief(visit.reward, sign=True)}"])
-    if told.ending == "ends":
-        return f"{said}; ends in {world.label(visit.landed)}"
-    if told.ending != "cut":
-        return said
-    ahead = told.sources[0].pair if told.sources and looks_ahead else None
-    about_to = "" if ahead is None else f", about to go {world.action_name(ahead)}"
-    return f"{said}; cut short in {world.label(visit.landed)}{about_to}"
+    spec: Spec
+    moves: list[list[str]]  # by episode: a description of each move
+    arithmetic: list[list[str]]  # by episode: the lines of the answer key
+    entries: list[str]  # the names of the estimates that are asked for, such as V(A)
+    values: list[list[float]]  # by episode and entry: the estimate after that episode
 
 
-def _key_lines(told: Explanation) -> Iterator[str]:
-    """Each rule over its numbers, as the screen has them."""
-    if told.ending == "cut" and not told.workings:
-        yield from (told.who.sentence, "")
-    shown: set[Equation] = set()
-    for working in told.workings:
-        fresh = [one for one in working.sums if one not in shown or working.origin != "by trace"]
-        pairs = [in_line(one, DECIMALS) for one in fresh]
-        shown.update(fresh)
-        if working.origin == "skipped":
-            pairs.append(("", f"not the first visit, so {working.name} stays"))
-        widths = [max(map(len, pair)) + 4 for pair in pairs]
-        for row, label in enumerate(("", f"t={working.time}")):
-            yield (
-                label.ljust(6)
-                + "".join(pair[row].ljust(width) for pair, width in zip(pairs, widths, strict=True))
-            ).rstrip()
-        yield ""
+class Worksheet:
+    """An exercise with its solutions.
 
+    With a `secret`, the sheet is blind: it shows a code in place of its seed, and has no command.
+    """
 
-def _work(exercise: Exercise, index: int) -> Worked:
-    lab = Lab(exercise.setup.only(index))
-    learner, world = lab.learners[0], lab.world
-    episodes: list[list[str]] = [[]]
-    working: list[list[str]] = [[]]
-    tables, names = [], {}
-    while learner.episodes < exercise.episodes:
-        told = lab.step().learners[0].explain(every=True)
-        episodes[-1].append(_move_words(world, told, told.uses_next_action))
-        working[-1] += _key_lines(told)
-        names[learner.name_of(told.visits[-1].pair)] = told.visits[-1].pair
-        if told.ending:
-            tables.append(learner.q)
-            episodes.append([])
-            working.append([])
-    entries = sorted(names, key=names.__getitem__)
-    values = np.array(tables)[:, [names[name] for name in entries]].tolist()
-    return Worked(
-        title(learner.spec), learner.method.rule.equation, episodes[:-1], working[:-1], entries, values
-    )
+    def __init__(self, exercise: Exercise, seed: int, secret: bytes | None = None) -> None:
+        self.setup = exercise.setup
+        self.seed = seed
+        self.is_blind = secret is not None
+        self.solutions = [_solve(exercise, index) for index in range(len(self.setup.specs))]
+        self.name = str(seed) if secret is None else self._make_code(secret)
 
+    def markdown(self, key: bool) -> str:
+        """Return the text of the answer key if `key` is set, or else of the sheet for the student."""
+        heading = f"Answer key {self.name}" if key else f"Worksheet {self.name}"
+        if key and self.is_blind:
+            heading += f" (seed {self.seed})"
+        lines = [f"# {heading}: {_escape(self.setup.world.name)}", ""]
+        lines += self._key_lines() if key else self._question_lines()
 
-def _map(exercise: Exercise) -> list[str]:
-    world = exercise.setup.world
-    layout = world.layout
-    if layout.is_list or len(layout.cells) > 1 or layout.cells.size > 400:
-        return []
+        command = command_line(self.setup, for_anyone=True)
+        may_show_command = key or not self.is_blind
+        if command and may_show_command:
+            lines += ["To step through it, run this and press space:", "", f"    {harmless(command)}", ""]
+        return "\n".join(lines)
 
-    def named(state: int) -> str:
-        if state == WALL:
-            return "wall"
-        return f"{world.label(state)} {layout.marks.get(state, '')}".strip() if state >= 0 else ""
+    def answers(self) -> Iterator[Answer]:
+        """Yield the answer for each cell that the sheet leaves empty."""
+        for solution in self.solutions:
+            for episode, values in enumerate(solution.values, 1):
+                for entry, value in zip(solution.entries, values, strict=True):
+                    yield Answer(self.seed, self.name, str(solution.spec), episode, entry, value)
 
-    cells = [list(map(named, row)) for row in layout.cells[0].tolist()]
-    return ["## The world", "", *_table([layout.column_labels or [""] * len(cells[0]), *cells])]
+    def _make_code(self, secret: bytes) -> str:
+        """Return a blind sheet's name. It depends on the seed too, so identical sheets get separate files."""
+        digest = secret_number(secret, self.seed, *self._question_lines()).to_bytes(DIGEST_BYTES)
+        return "".join(CODE_LETTERS[byte % len(CODE_LETTERS)] for byte in digest[:CODE_LENGTH])
 
+    def _question_lines(self) -> list[str]:
+        """Return the body of the student's sheet. Episodes that all the methods share are listed once."""
+        first_moves = self.solutions[0].moves
+        share_episodes = all(solution.moves == first_moves for solution in self.solutions)
+        lines = [_describe_start(self.setup), "", *_map_lines(self.setup.world)]
+        if share_episodes:
+            lines += ["## The episodes", "", *_episode_lines(first_moves)]
+        for solution in self.solutions:
+            lines += _method_lines(solution.spec)
+            if not share_episodes:
+                lines += _episode_lines(solution.moves)
+            lines += _estimates_table(solution, with_answers=False)
+        return lines
 
-def _episodes(worked: Worked) -> Iterator[str]:
-    for number, moves in enumerate(worked.episodes, 1):
-        yield from (
-            f"**Episode {number}**",
-            "",
-            *(f"- t={t}: {_text(move)}" for t, move in enumerate(moves)),
-            "",
-        )
+    def _key_lines(self) -> list[str]:
+        """Return the body of the answer key: each method's arithmetic, and its table filled in."""
+        lines = []
+        for solution in self.solutions:
+            lines += _method_lines(solution.spec)
+            for number, arithmetic in enumerate(solution.arithmetic, 1):
+                lines += [f"**Episode {number}**", ""]
+                lines += [f"    {harmless(line)}".rstrip() for line in arithmetic]
+            lines += _estimates_table(solution, with_answers=True)
+        return lines
 
 
 def teachers_secret() -> bytes:
@@ -137,86 +131,191 @@ def teachers_secret() -> bytes:
     return read_secret()
 
 
-class Worksheet:
-    """An exercise, worked through. With a `secret` it is blind: it has a code for a seed, and no command."""
-
-    def __init__(self, exercise: Exercise, seed: int, secret: bytes | None = None) -> None:
-        self.exercise, self.seed, self.blind = exercise, seed, secret is not None
-        self.methods = [_work(exercise, index) for index in range(len(exercise.setup.specs))]
-        self.name = str(seed) if secret is None else self._code(secret)
-
-    def _code(self, secret: bytes) -> str:
-        """Return six letters. They depend on the seed too, so that identical sheets get separate files."""
-        questions = _body(self.exercise, self.methods, key=False)
-        digest = secret_number(secret, self.seed, *questions).to_bytes(32)
-        return "".join(LETTERS[byte % len(LETTERS)] for byte in digest[:6])
-
-    def markdown(self, key: bool) -> str:
-        setup = self.exercise.setup
-        seed = f" (seed {self.seed})" if key and self.blind else ""
-        lines = [f"# {'Answer key' if key else 'Worksheet'} {self.name}{seed}: {_text(setup.world.name)}", ""]
-        lines += _body(self.exercise, self.methods, key)
-        if (command := command_line(setup, for_anyone=True)) and (key or not self.blind):
-            lines += ["To step through it, run this and press space:", "", f"    {harmless(command)}", ""]
-        return "\n".join(lines)
-
-    def answers(self) -> Iterator[tuple[int, str, str, int, str, float]]:
-        """A row of ANSWER for each cell that the sheet leaves empty."""
-        for spec, worked in zip(self.exercise.setup.specs, self.methods, strict=True):
-            for episode, values in enumerate(worked.values, 1):
-                for entry, value in zip(worked.entries, values, strict=True):
-                    yield self.seed, self.name, str(spec), episode, entry, value
-
-
-def _body(exercise: Exercise, methods: list[Worked], key: bool) -> list[str]:
-    setup, lines = exercise.setup, list[str]()
-    shared = all(worked.episodes == methods[0].episodes for worked in methods)
-    if not key:
-        start = "its true value" if setup.init.rest == "true" else spell(setup.init.rest)
-        named = ", ".join(f"{_text(name)} = {spell(value)}" for name, value in setup.init.named)
-        every = f"The first estimates are {named}. Any other" if named else "Every estimate"
-        lines += [
-            f"γ = {spell(setup.gamma)}. {every} starts at {start}, "
-            "and an end is worth 0. Keep four or five figures.",
-            "",
-        ]
-        lines += [*_map(exercise), *(["## The episodes", "", *_episodes(methods[0])] if shared else [])]
-    for spec, worked in zip(setup.specs, methods, strict=True):
-        lines += [f"## {_text(worked.title)}", "", f"`{worked.rule}`", ""]
-        lines += [line for words in spec.small_print for line in (words, "")]
-        if key:
-            for number, working in enumerate(worked.working, 1):
-                lines += [
-                    f"**Episode {number}**",
-                    "",
-                    *(f"    {harmless(line)}".rstrip() for line in working),
-                ]
-        elif not shared:
-            lines += _episodes(worked)
-        rows = [
-            [str(number), *(figure(v, DECIMALS) if key else "" for v in values)]
-            for number, values in enumerate(worked.values, 1)
-        ]
-        lines += _table([["after episode", *worked.entries], *rows])
-    return lines
-
-
 def write_all(sheets: Sequence[Worksheet], folder: Path) -> None:
-    """Sheets and keys go in folders of their own, so that one can be handed out whole."""
-    texts, width = {}, len(str(max(sheet.seed for sheet in sheets)))
+    """Write the sheets and their keys in separate subfolders, so that one can be handed out whole.
+
+    Nothing is written if any of the files already exists with other contents.
+    """
+    seed_digits = len(str(max(sheet.seed for sheet in sheets)))
+    texts: dict[Path, str] = {}
     for sheet in sheets:
-        name = sheet.name if sheet.blind else sheet.name.zfill(width)
+        name = sheet.name if sheet.is_blind else sheet.name.zfill(seed_digits)
         texts[folder / "sheets" / f"sheet-{name}.md"] = sheet.markdown(key=False)
         texts[folder / "keys" / f"key-{name}.md"] = sheet.markdown(key=True)
+
     check_outputs(*texts)
     for path, text in texts.items():
         if path.exists() and path.read_bytes() != text.encode():
             raise InputError(
                 f"{quote(path)} exists and is different, so nothing was written. Use another folder."
             )
+
     for path, text in texts.items():
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise InputError(f"Cannot make the folder {quote(path.parent)}: {error.strerror}.") from error
         write_text(path, text)
+
+
+# Working through an exercise.
+
+
+def _solve(exercise: Exercise, index: int) -> Solution:
+    """Run the exercise's method at this index, and record its moves, its arithmetic and its estimates."""
+    lab = Lab(exercise.setup.only(index))
+    learner = lab.learners[0]
+    moves: list[list[str]] = []
+    arithmetic: list[list[str]] = []
+    tables: list[Floats] = []
+    pair_of_entry: dict[str, int] = {}
+    while learner.episodes < exercise.episodes:
+        explanations = _run_episode(lab)
+        moves.append([_describe_move(lab.world, explanation) for explanation in explanations])
+        arithmetic.append([line for explanation in explanations for line in _arithmetic_lines(explanation)])
+        tables.append(learner.q)
+        for explanation in explanations:
+            pair = explanation.visits[-1].pair
+            pair_of_entry[learner.name_of(pair)] = pair
+
+    entries = sorted(pair_of_entry, key=lambda entry: pair_of_entry[entry])
+    values = [[float(table[pair_of_entry[entry]]) for entry in entries] for table in tables]
+    return Solution(exercise.setup.specs[index], moves, arithmetic, entries, values)
+
+
+def _run_episode(lab: Lab) -> list[Explanation]:
+    """Step a lab that has one learner to the end of an episode, and return each step's explanation."""
+    explanations = []
+    while True:
+        explanation = lab.step().learners[0].explain(every=True)
+        explanations.append(explanation)
+        if explanation.ending:
+            return explanations
+
+
+def _describe_move(world: World, explanation: Explanation) -> str:
+    """Return the move that was just made, such as "E, right, reward +1; ends in G"."""
+    visit = explanation.visits[-1]
+    parts = [world.label(visit.state)]
+    if visit.action and len(world.actions) > 1:
+        parts.append(visit.action)
+    parts.append(f"reward {brief(visit.reward, sign=True)}")
+    description = ", ".join(parts)
+
+    if explanation.ending == "ends":
+        description += f"; ends in {world.label(visit.landed)}"
+    elif explanation.ending == "cut":
+        description += f"; cut short in {world.label(visit.landed)}"
+        # SARSA bootstraps from the next action, which no later move will show.
+        if explanation.uses_next_action and explanation.sources:
+            next_pair = explanation.sources[0].pair
+            if next_pair is not None:
+                description += f", about to go {world.action_name(next_pair)}"
+    return description
+
+
+def _arithmetic_lines(explanation: Explanation) -> Iterator[str]:
+    """Yield the key's lines for one step. Each update has a line of symbols above a line of numbers."""
+    if explanation.ending == "cut" and not explanation.workings:
+        yield explanation.who.sentence
+        yield ""
+
+    already_shown: set[Equation] = set()
+    for working in explanation.workings:
+        equations = list(working.sums)
+        if working.origin == "by trace":  # These updates share one δ, which is worked out only once.
+            equations = [equation for equation in equations if equation not in already_shown]
+        already_shown.update(equations)
+
+        columns = [in_line(equation, DECIMALS) for equation in equations]
+        if working.origin == "skipped":
+            columns.append(("", f"not the first visit, so {working.name} stays"))
+        yield from _side_by_side(columns, working.time)
+        yield ""
+
+
+def _side_by_side(columns: list[tuple[str, str]], time: int) -> tuple[str, str]:
+    """Join equations, each given as its symbols and its numbers, into two lines labelled with the time."""
+    upper_line = " " * TIME_COLUMN_WIDTH
+    lower_line = f"t={time}".ljust(TIME_COLUMN_WIDTH)
+    for symbols, numbers in columns:
+        width = max(len(symbols), len(numbers)) + GAP_BETWEEN_EQUATIONS
+        upper_line += symbols.ljust(width)
+        lower_line += numbers.ljust(width)
+    return upper_line.rstrip(), lower_line.rstrip()
+
+
+# The parts of a sheet.
+
+
+def _describe_start(setup: Setup) -> str:
+    """Return the opening paragraph, which gives γ and the first estimates."""
+    subject = "Every estimate"
+    if setup.init.named:
+        named = ", ".join(f"{_escape(name)} = {spell(value)}" for name, value in setup.init.named)
+        subject = f"The first estimates are {named}. Any other"
+    start = "its true value" if setup.init.rest == "true" else spell(setup.init.rest)
+    return (
+        f"γ = {spell(setup.gamma)}. {subject} starts at {start}, "
+        "and an end is worth 0. Keep four or five figures."
+    )
+
+
+def _map_lines(world: World) -> list[str]:
+    """Return a section that shows the world's map as a table, or nothing unless it has one small map."""
+    layout = world.layout
+    has_one_map = not layout.is_list and len(layout.cells) == 1
+    if not has_one_map or layout.cells.size > MAX_MAP_CELLS:
+        return []
+    rows = [[_label_cell(world, cell) for cell in row] for row in layout.cells[0].tolist()]
+    headings = layout.column_labels or [""] * len(rows[0])
+    return ["## The world", "", *_markdown_table(headings, rows)]
+
+
+def _label_cell(world: World, cell: int) -> str:
+    """Return the text for one cell of a map: its state's name, followed by any mark that is drawn there."""
+    if cell == WALL:
+        return "wall"
+    if cell == VOID:
+        return ""
+    mark = world.layout.marks.get(cell, "")
+    return f"{world.label(cell)} {mark}".strip()
+
+
+def _method_lines(spec: Spec) -> list[str]:
+    """Return a method's heading and equation, and the sentences that settle what the equation leaves open."""
+    lines = [f"## {_escape(title(spec))}", "", f"`{spec.method.rule.equation}`", ""]
+    for sentence in spec.small_print:
+        lines += [sentence, ""]
+    return lines
+
+
+def _episode_lines(moves_by_episode: list[list[str]]) -> list[str]:
+    """Return a heading and a list of moves for each episode."""
+    lines = []
+    for number, moves in enumerate(moves_by_episode, 1):
+        lines += [f"**Episode {number}**", ""]
+        lines += [f"- t={time}: {_escape(move)}" for time, move in enumerate(moves)]
+        lines.append("")
+    return lines
+
+
+def _estimates_table(solution: Solution, with_answers: bool) -> list[str]:
+    """Return the table of estimates after each episode, either filled in or left empty for the student."""
+    rows = []
+    for number, values in enumerate(solution.values, 1):
+        cells = [figure(value, DECIMALS) if with_answers else "" for value in values]
+        rows.append([str(number), *cells])
+    return _markdown_table(["after episode", *solution.entries], rows)
+
+
+def _markdown_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
+    """Return the lines of a table, followed by a blank line."""
+    separator = ["---"] * len(headings)
+    lines = ["| " + " | ".join(map(_escape, row)) + " |" for row in (headings, separator, *rows)]
+    return [*lines, ""]
+
+
+def _escape(text: str) -> str:
+    """Return text, such as a state's name, in a form that neither Markdown nor a terminal will interpret."""
+    return MARKDOWN_PUNCTUATION.sub(r"\\\1", harmless(text))

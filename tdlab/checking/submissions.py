@@ -17,24 +17,25 @@ class Submission(NamedTuple):
     is_hidden: bool = False
 
 
-def submissions_in(names: Sequence[str]) -> list[Submission]:
+def find_submissions(names: Sequence[str]) -> list[Submission]:
     """Return the named files and all that the named folders contain, so that no student goes missing."""
-    found: dict[str, Submission] = {}
+    submissions: dict[str, Submission] = {}
     for path in map(Path, names):
         if path.is_dir():
-            contents = list(_in_folder(path))
-            # A file that is also named by itself is checked, even if it is hidden.
-            found |= {one.file: one for one in contents if one.file not in found}
+            for submission in _walk_folder(path):
+                # A file that is also named by itself is checked, even if it is hidden.
+                submissions.setdefault(submission.file, submission)
         elif not path.exists():
             raise InputError(f"There is no file {quote(str(path))}.")
         elif path.suffix.lower() != ".py":
             raise InputError(f"{quote(str(path))} is not a .py file. To name a method, use --against.")
         else:
-            found[str(path)] = Submission(str(path))
-    return list(found.values())
+            submissions[str(path)] = Submission(str(path))
+    return list(submissions.values())
 
 
-def _in_folder(folder: Path) -> Iterator[Submission]:
+def _walk_folder(folder: Path) -> Iterator[Submission]:
+    """Yield everything in the folder and its subfolders, in order of name."""
     try:
         paths = sorted(folder.iterdir())
         if not paths:
@@ -43,7 +44,7 @@ def _in_folder(folder: Path) -> Iterator[Submission]:
             if path.name.startswith(HIDDEN_PREFIXES):
                 yield Submission(str(path), "Its name starts with . or __.", is_hidden=True)
             elif path.is_dir() and not path.is_symlink():
-                yield from _in_folder(path)
+                yield from _walk_folder(path)
             else:
                 yield Submission(str(path), _why_not_checked(path))
     except OSError as error:
@@ -51,6 +52,7 @@ def _in_folder(folder: Path) -> Iterator[Submission]:
 
 
 def _why_not_checked(path: Path) -> str | None:
+    """Return the reason why this path cannot be checked, or None if it is a Python file."""
     if path.is_dir():
         return "It is a link to a folder. Name it on the command line to check it."
     if not path.is_file():
