@@ -35,7 +35,7 @@ from tdlab.words import plural
 
 # Each of these is needed by only some commands, and importing them all would slow the others.
 lazy from tdlab.cli import output, reports, studies
-lazy from tdlab.cli.worksheet import ANSWER, Worksheet, teachers_secret, write_all
+lazy from tdlab.cli.worksheet import ANSWER_COLUMNS, Worksheet, read_or_create_secret, write_worksheets
 lazy from tdlab.experiments.estimates_picture import save_estimates
 lazy from tdlab.lessons.worksheets import SMALLER, find_exercise, read_seeds
 
@@ -252,7 +252,7 @@ def worksheet(
     # The search for a short exercise may change any of these settings that the user has not chosen.
     adjustable_settings = ("alpha", "gamma", "init", "policy")
     fixed_settings = [name for name in adjustable_settings if getattr(setup_options, name) is not None]
-    secret = teachers_secret() if blind else None
+    secret = read_or_create_secret() if blind else None
     sheets = []
     with output.progress("worksheets") as show_progress:
         for seed in seeds:
@@ -261,13 +261,13 @@ def worksheet(
             show_progress(len(sheets) / len(seeds))
 
     if out:
-        write_all(sheets, out)
+        write_worksheets(sheets, out)
         say(f"Wrote {plural(len(sheets), 'sheet')} to {out / 'sheets'}, and the answers to {out / 'keys'}.")
     answers = [row for sheet in sheets for row in sheet.answers()]
     if json:
-        output.print_json({"answers": [dict(zip(ANSWER, row, strict=True)) for row in answers]})
+        output.print_json({"answers": [dict(zip(ANSWER_COLUMNS, row, strict=True)) for row in answers]})
     elif csv:
-        write_csv(sys.stdout, [ANSWER, *answers])
+        write_csv(sys.stdout, [ANSWER_COLUMNS, *answers])
     elif not out:
         sys.stdout.buffer.write(sheets[0].markdown(key).encode())
 

@@ -45,7 +45,7 @@ class Answer(NamedTuple):
     value: float
 
 
-ANSWER = Answer._fields  # the columns of the CSV, and the keys of the JSON
+ANSWER_COLUMNS = Answer._fields
 
 
 @dataclass
@@ -124,14 +124,14 @@ class Worksheet:
         return lines
 
 
-def teachers_secret() -> bytes:
+def read_or_create_secret() -> bytes:
     """Return the secret for blind sheets. A new one is announced, since it gives different sheets."""
     if create_secret():
         say(f"Made a secret in {secret_path()}. Keep it: the keys of blind sheets depend on it.")
     return read_secret()
 
 
-def write_all(sheets: Sequence[Worksheet], folder: Path) -> None:
+def write_worksheets(sheets: Sequence[Worksheet], folder: Path) -> None:
     """Write the sheets and their keys in separate subfolders, so that one can be handed out whole.
 
     Nothing is written if any of the files already exists with other contents.

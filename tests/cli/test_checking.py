@@ -21,7 +21,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 @pytest.fixture
 def failing_check(capfd):
-    """Return a function that runs a command line, asserts that its exit status is 1, and returns its output."""
+    """Return a function that runs a command line, expects exit status 1, and returns what it printed."""
 
     def run(line):
         with pytest.raises(SystemExit) as exit_info:
