@@ -22,6 +22,7 @@ from tdlab.envs.world import WALL, Floats, World
 from tdlab.tui.drawing import styles
 from tdlab.tui.drawing.ansi import runs_of
 from tdlab.tui.drawing.canvas import Canvas
+from tdlab.tui.drawing.colour_scale import ColourScale
 from tdlab.tui.drawing.glyphs import harmless
 from tdlab.tui.drawing.palette import RICH_DEPTHS, Palette, rich_style
 from tdlab.tui.drawing.tiles import Window, draw_tiles, heat_tiles
@@ -155,7 +156,9 @@ def _draw_map(
 ) -> None:
     """Draw a title and a heat map of the values, with walls and terminal states labelled."""
     canvas.write(x, MAP_TITLE_HEIGHT - 1, column.title, styles.BOLD)
-    tiles = heat_tiles(window, column.values, world.nonterminal, scale, column.nan_text, finer=2)
+    tiles = heat_tiles(
+        window, column.values, world.nonterminal, ColourScale.up_to(scale), column.nan_text, finer=2
+    )
     for state, symbol in world.layout.marks.items():
         if not world.nonterminal[state]:
             tiles.put(window, window.cell_of(state), f"[{symbol}]", styles.DIM)

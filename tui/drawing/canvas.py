@@ -126,6 +126,13 @@ class Canvas:
         cells = text_of(self.glyphs[area.y, area.x : area.right]) if 0 <= area.y < self.height else ""
         return cells.translate(_COLOUR_ONLY).ljust(area.width)
 
+    def paper_at(self, x: int, y: int) -> int:
+        """Return the colour behind the character at this position, or the background's if it is outside."""
+        return (int(self.styles[y, x]) & s.PAPER_BITS) >> 8 if self.area.holds(x, y) else s.BACK
+
+    def holds_glyph(self, x: int, y: int, glyph: str) -> bool:
+        return self.area.holds(x, y) and self.glyphs[y, x] == ord(glyph)
+
     def restyle(self, x: int, y: int, text: str, ink: int) -> None:
         """Write on whatever paper is there."""
         if 0 <= x < self.width and 0 <= y < self.height:

@@ -8,6 +8,8 @@ from tdlab.envs.world import Floats, Ints
 from tdlab.tui.drawing import styles as s
 
 FAINTEST_LEVEL = 2  # The lowest level that can be told from an empty tile.
+OUTLIER_RATIO = 3  # A value is an outlier if it is this many times the size of nine values in ten.
+FEWEST_TO_HAVE_OUTLIERS = 10
 
 
 def levels(values: Floats, scale: float) -> Ints:
@@ -23,22 +25,43 @@ class ColourScale(NamedTuple):
 
     low: float
     high: float
+    largest: float  # The size of the largest value, outliers included. It decides how numbers are rounded.
 
-    @property
-    def magnitude(self) -> float:
-        return max(-self.low, self.high)
+    @classmethod
+    def up_to(cls, size: float) -> ColourScale:
+        """Return the scale from `-size` to `size`."""
+        return cls(-size, size, size)
+
+    @classmethod
+    def spanning(cls, values: Floats, fallback: float = 1.0) -> ColourScale:
+        """Return the scale that covers zero and `values`, except for outliers, which would flatten the rest.
+
+        If every value is zero or unknown, the scale runs from 0 to `fallback`.
+        """
+        values = values[np.isfinite(values) & (values != 0)]
+        if len(values) == 0:
+            return cls(0.0, fallback, fallback)
+        low = min(float(values.min()), 0.0)
+        high = max(float(values.max()), 0.0)
+        largest = max(-low, high)
+        if len(values) < FEWEST_TO_HAVE_OUTLIERS:
+            return cls(low, high, largest)
+        rank = (len(values) - 1) * 9 // 10
+        limit = OUTLIER_RATIO * float(np.partition(np.abs(values), rank)[rank])
+        return cls(max(low, -limit), min(high, limit), largest)
 
     def levels(self, values: Floats) -> Ints:
         """Return the level of each value's colour, to be added to `styles.HEAT`.
 
-        Positive values are teal and negative ones are salmon. If no value is positive, all are teal instead,
-        so that the better value still has the lighter colour. An estimate of exactly 0 has learned nothing
-        yet, and keeps the grey of an empty tile.
+        Positive values are teal and negative ones are salmon. On a scale with no positive values, all are
+        teal instead, so that the better value still has the lighter colour. There, salmon is kept for values
+        far below the scale, and an estimate of exactly 0, which has learned nothing yet, stays grey.
         """
         if self.high > 0:
-            return levels(values, self.magnitude)
+            return levels(values, max(-self.low, self.high))
         shares = np.minimum(np.maximum(1 - values / self.low, 0.0), 1.0)
-        teal = FAINTEST_LEVEL + shares * (s.LEVELS - FAINTEST_LEVEL)
-        is_grey = np.isnan(values) | (values == 0)
-        result: Ints = np.rint(np.where(is_grey, 0.0, teal)).astype(np.int64)
+        exact = FAINTEST_LEVEL + shares * (s.LEVELS - FAINTEST_LEVEL)
+        exact[values < 2 * self.low] = -s.LEVELS / 2
+        exact[np.isnan(values) | (values == 0)] = 0
+        result: Ints = np.rint(exact).astype(np.int64)
         return result

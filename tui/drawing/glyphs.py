@@ -10,24 +10,24 @@ from rich.cells import cell_len, get_character_cell_size
 from tdlab.tui.drawing import styles as s
 
 COVERED = 0  # the second cell of a wide character
-NARROW = re.compile(r"[ -~¡-¬®-˿Α-ω…•′−←-↕─-▟▲▼▸◂◆○●⠀-⣿\ue000-\ue105]*")
+NARROW = re.compile(r"[ -~¡-¬®-˿Α-ω…•′−←-↕─-▟▲▼▸◂◆○●⠀-⣿\ue000-\ue107]*")
 _LEVELS = range(-s.LEVELS, s.LEVELS + 1)
 _SHADES = "====------- " + " " + " ..::++**###"  # from most negative to most positive
 
 
 def _table(marks: str, shades: dict[int, str]) -> dict[int, str]:
-    cues = s.FOOT, s.UPDATED, s.PLANNED, s.BORROWED, s.STIPPLE, s.TRUTH_BAR
+    cues = s.FOOT, s.UPDATED, s.PLANNED, s.BORROWED, s.STIPPLE, s.TRUTH_BAR, s.UPDATED_INSIDE, s.SOLID
     return {ord(cue): mark for cue, mark in zip(cues, marks, strict=True)} | shades
 
 
 _BLANK = {s.SHADE + level: " " for level in _LEVELS} | {COVERED: ""}
 _SHADED = {first + level: _SHADES[level + s.LEVELS] for first in (s.SHADE, s.BLOCK) for level in _LEVELS}
-IN_COLOUR = _table("▀▀┄▀ █", _BLANK | {s.BLOCK + level: "▇" for level in _LEVELS})
+IN_COLOUR = _table("▀▀┄▀ █▃ ", _BLANK | {s.BLOCK + level: "▆" for level in _LEVELS})
 IN_FEW_COLOURS = IN_COLOUR | _table(
-    "─▀┄▀·█", {s.SHADE + level: _SHADED[s.SHADE + level] for level in _LEVELS}
+    "─▀┄▀·█▃ ", {s.SHADE + level: _SHADED[s.SHADE + level] for level in _LEVELS}
 )
-IN_ASCII = _table("-=:~.|", {s.BLOCK + level: "#" for level in _LEVELS})
-WITHOUT_COLOUR = _table("─━┄~·│", _BLANK | _SHADED | {s.BLOCK + level: "·" for level in (-1, 0, 1)})
+IN_ASCII = _table("-=:~.|=#", {s.BLOCK + level: "#" for level in _LEVELS})
+WITHOUT_COLOUR = _table("─━┄~·│▃█", _BLANK | _SHADED | {s.BLOCK + level: "·" for level in (-1, 0, 1)})
 
 # A letter with marks that have no composed form, such as x̄, stands in its cell as one private character.
 FIRST_CLUSTER, MAX_CLUSTERS, MAX_MARKS = 0xF0000, 60_000, 4

@@ -30,7 +30,7 @@ BOLD, UNDERLINE, REVERSE = 1 << 16, 1 << 17, 1 << 18
 KEY = BOLD  # the name of a key
 
 # Characters that a palette replaces, so that each cue survives as a mark where there is no colour.
-FOOT, UPDATED, PLANNED, BORROWED, STIPPLE, TRUTH_BAR = map(chr, range(0xE100, 0xE106))
+FOOT, UPDATED, PLANNED, BORROWED, STIPPLE, TRUTH_BAR, UPDATED_INSIDE, SOLID = map(chr, range(0xE100, 0xE108))
 SHADE = 0xE000 + LEVELS  # add a level: inside a tile that has no number
 BLOCK = 0xE040 + LEVELS  # add a level: a whole tile of one row
 

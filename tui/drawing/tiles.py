@@ -1,4 +1,9 @@
-"""A map as tiles: one for each state, with gutters both ways, and a foot that marks what a step did to it."""
+"""Drawing a map as tiles, one for each state.
+
+Tiles that hold numbers are separated by gaps: a column to the right, and half a row below. The upper half
+of that row is the tile's *foot*, which turns violet when its estimate is updated. Tiles that are too small
+for numbers touch instead, and form a heat map.
+"""
 
 import math
 from dataclasses import dataclass, field
@@ -9,69 +14,90 @@ import numpy as np
 from tdlab.envs.world import Flags, Floats, Ints, Layout
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import SPACE, Canvas, Cells, Rect, Spot, glyphs_of
-from tdlab.tui.drawing.colour_scale import levels
+from tdlab.tui.drawing.colour_scale import ColourScale, levels  # noqa: F401
 from tdlab.tui.drawing.glyphs import centred
 from tdlab.tui.drawing.numbers import NOTHING, brief, in_width
 
-UP, DOWN = "▲", "▼"
+UP = "▲"
+DOWN = "▼"
+_ROOM_FOR_AMOUNT = (7, 3)  # A tile of this width and height also says by how much its estimate moved.
 
 
 @dataclass(frozen=True)
 class Window:
-    """The part of a layout that is on view, and the columns and rows from one tile to the next."""
+    """The part of a layout that is on view, and the size of its tiles.
+
+    A *cell* is a place in the window, numbered in reading order.
+    """
 
     layout: Layout
-    pitch_x: int
-    pitch_y: int
+    pitch_x: int  # The columns from one tile to the next.
+    pitch_y: int  # The rows from one tile to the next.
     page: int
     rows: range
     columns: range
+    touching: bool = False  # There are no gaps between the tiles.
 
     @classmethod
     @lru_cache(maxsize=16)
     def around(
-        cls, layout: Layout, state: int, width: int, height: int, pitch_x: int, pitch_y: int
+        cls,
+        layout: Layout,
+        state: int,
+        width: int,
+        height: int,
+        pitch_x: int,
+        pitch_y: int,
+        touching: bool = False,
     ) -> Window:
-        """As much as fits, holding `state`. It pans half a window at a time, so it is mostly still."""
-
-        def span(place: int, total: int, fits: int) -> range:
-            fits = max(1, min(fits, total))
-            stride = max(1, fits // 2)
-            first = max(0, min(place // stride * stride - (fits - stride) // 2, total - fits))
-            return range(first, first + fits)
-
+        """Return the largest window that fits in `width` columns and `height` rows, and shows `state`."""
         page, row, column = layout.places.get(state, (0, 0, 0))
-        _, rows, columns = layout.cells.shape
-        shown = span(row, rows, height // pitch_y), span(column, columns, (width + 1) // pitch_x)
-        return cls(layout, pitch_x, pitch_y, page, *shown)
+        _, row_count, column_count = layout.cells.shape
+        if not touching:
+            width += 1  # The last tile needs no gap after it.
+        rows = _range_around(row, row_count, height // pitch_y)
+        columns = _range_around(column, column_count, width // pitch_x)
+        return cls(layout, pitch_x, pitch_y, page, rows, columns, touching)
 
     @cached_property
     def grid(self) -> Ints:
-        return self.layout.cells[
-            self.page, self.rows.start : self.rows.stop, self.columns.start : self.columns.stop
-        ]
+        """The states on view, by row and column."""
+        rows = slice(self.rows.start, self.rows.stop)
+        columns = slice(self.columns.start, self.columns.stop)
+        return self.layout.cells[self.page, rows, columns]
 
     @cached_property
     def states(self) -> Ints:
-        """The state in each cell on view, in reading order; negative where there is none."""
+        """The state in each cell. It is negative for a wall or an empty cell."""
         return self.grid.ravel()
 
     @cached_property
+    def odd_cells(self) -> Flags:
+        """Every second cell, as on a chessboard."""
+        odd: Flags = (np.add.outer(self.rows, self.columns) % 2 == 1).ravel()
+        return odd
+
+    @cached_property
     def tile_width(self) -> int:
-        return max(1, self.pitch_x - 1)
+        return self.pitch_x if self.touching else max(1, self.pitch_x - 1)
 
     @cached_property
     def tile_height(self) -> int:
-        """Its rows of text. The foot, in the upper half of one more, leaves the gutter."""
-        return max(1, self.pitch_y - 1)
+        """The rows of text in a tile, which do not include its foot."""
+        return self.pitch_y if self.touching else max(1, self.pitch_y - 1)
+
+    @property
+    def has_feet(self) -> bool:
+        return self.tile_height < self.pitch_y
 
     @cached_property
     def middle(self) -> int:
-        return self.tile_height // 2
+        """The row of a tile that holds its main text."""
+        return (self.tile_height - 1) // 2 if self.touching else self.tile_height // 2
 
     @property
     def width(self) -> int:
-        return len(self.columns) * self.pitch_x - 1
+        return len(self.columns) * self.pitch_x - (0 if self.touching else 1)
 
     @property
     def height(self) -> int:
@@ -79,239 +105,314 @@ class Window:
 
     @property
     def is_whole(self) -> bool:
+        """Whether all of the page is on view."""
         return self.grid.shape == self.layout.cells.shape[1:]
 
-    def cell_of(self, state: int) -> int | None:
-        page, row, column = self.layout.places.get(state, (-1, 0, 0))
-        if page != self.page or row not in self.rows or column not in self.columns:
+    def cell_at(self, row: int, column: int) -> int | None:
+        """Return the cell at this row and column of the layout, or None if it is out of view."""
+        if row not in self.rows or column not in self.columns:
             return None
         return (row - self.rows.start) * len(self.columns) + column - self.columns.start
 
+    def cell_of(self, state: int) -> int | None:
+        """Return the cell that shows a state, or None if it is out of view."""
+        page, row, column = self.layout.places.get(state, (-1, 0, 0))
+        return self.cell_at(row, column) if page == self.page else None
+
     def tile(self, x: int, y: int, cell: int) -> Rect:
-        """Its rows of text, on a map drawn at x, y."""
+        """Return the area of a cell's text, for a map that is drawn at column `x` and row `y`."""
         row, column = divmod(cell, len(self.columns))
         return Rect(x + column * self.pitch_x, y + row * self.pitch_y, self.tile_width, self.tile_height)
 
 
+def _range_around(position: int, total: int, length: int) -> range:
+    """Return `length` of `total` positions, including `position`.
+
+    The range moves half its length at a time, so that a map which follows the agent is mostly still.
+    """
+    length = max(1, min(length, total))
+    stride = max(1, length // 2)
+    first = position // stride * stride - (length - stride) // 2
+    first = max(0, min(first, total - length))
+    return range(first, first + length)
+
+
 @dataclass
 class Tiles:
-    """What each cell on view shows."""
+    """What each cell of a window shows. Every array is indexed by cell."""
 
     colours: Ints
-    inks: Ints  # with attributes
-    lines: dict[int, list[str]] = field(
-        default_factory=dict
-    )  # by row of the tile: as many cells as it is wide
-    shades: Ints | None = None  # levels, for tiles with no text
-    change: Floats | None = None  # NaN where there was no update
-    planned: Flags | None = None
-    aside: Flags | None = None  # what moved is not the number on the tile
-    borrowed: Flags | None = None
-    chosen: int | None = None
+    inks: Ints  # The style of the text, without its paper.
+    lines: dict[int, list[str]] = field(default_factory=dict)  # For a row of the tile, each cell's text.
+    shades: Ints | None = None  # The colour levels, if the tiles have no numbers.
+    change: Floats | None = None  # How far each estimate moved. It is NaN where no update is to be marked.
+    borrowed: Flags | None = None  # Whether the target of this step's update used the cell's estimate.
+    chosen: int | None = None  # The cell that the user has selected.
+    foot_labels: dict[int, str] = field(default_factory=dict)  # Text that takes the place of a cell's foot.
+    banners: list[tuple[range, str]] = field(default_factory=list)  # Text across neighbouring cells.
 
     @classmethod
     def plain(cls, window: Window, colour: int = s.TILE) -> Tiles:
+        """Return blank tiles of one colour, for the cells that hold a state."""
         return cls(np.where(window.states >= 0, colour, s.BACK), np.zeros(len(window.states), np.int64))
 
     def put(
         self, window: Window, cell: int | None, text: str, ink: int | None = None, row: int | None = None
     ) -> None:
-        """Centred text for one cell, if it is on view."""
-        if cell is not None:
-            blank = [" " * window.tile_width] * len(self.colours)
-            self.lines.setdefault(window.middle if row is None else row, blank)[cell] = centred(
-                text, window.tile_width
-            )
-            self.inks[cell] = self.inks[cell] if ink is None else ink
+        """Centre text in a row of a cell, by default the middle one. A cell of None is ignored."""
+        if cell is None:
+            return
+        if row is None:
+            row = window.middle
+        if row not in self.lines:
+            self.lines[row] = [" " * window.tile_width] * len(self.colours)
+        self.lines[row][cell] = centred(text, window.tile_width)
+        if ink is not None:
+            self.inks[cell] = ink
+
+    def text(self, window: Window, cell: int) -> str:
+        """Return the text in the middle row of a cell."""
+        line = self.lines.get(window.middle)
+        return line[cell].strip() if line else ""
 
 
 def digits_needed(scale: float) -> int:
-    """The narrowest tile in which numbers of this size say enough."""
+    """Return the width of the narrowest tile that can usefully show numbers up to this size."""
     return 3 if 0.3 <= scale < 100 else 4
 
 
 @lru_cache(maxsize=4096)
 def tile_number(value: float, width: int, decimals: int, missing: str = "?") -> str:
-    """Only zero reads as 0."""
-    places = max(decimals, 1) if abs(value) < 0.95 else decimals
-    return missing if value != value else in_width(value, width, places) if value else "0"
+    """Return a number in at most `width` characters. Only zero is written as 0, and NaN is `missing`."""
+    if math.isnan(value):
+        return missing
+    if value == 0:
+        return "0"
+    if abs(value) < 0.95:
+        decimals = max(decimals, 1)
+    return in_width(value, width, decimals)
 
 
 def number_texts(values: Floats, width: int, scale: float, missing: str = "", finer: int = 0) -> list[str]:
-    """One for each value, lined up on their points, with `finer` more places than a screen needs."""
-    whole = len(str(int(scale * 0.99))) if scale > 1 else 0
-    wanted = max(0, 3 - whole) if whole else 2 + max(0, min(2, -math.floor(math.log10(scale * 3))))
-    wanted += finer or (1 if width >= wanted + 6 and not whole else 0)
-    decimals = max(0, min(wanted, width - whole - 1 - (1 if whole and width > 3 else 0)))
-    room = width - (width - min(width, whole + decimals + 2)) // 2
-    missing = missing if len(missing) <= width else "?"
+    """Return each value in exactly `width` characters, with the decimal points aligned.
+
+    `scale` is the size of the largest values, and `finer` asks for more decimals than a screen needs.
+    """
+    if scale > 1:
+        whole_digits = len(str(int(scale * 0.99)))
+        decimals = max(0, 3 - whole_digits) + finer
+        room_for_decimals = width - whole_digits - (2 if width > 3 else 1)
+    else:
+        whole_digits = 0
+        leading_zeros = max(0, min(2, -math.floor(math.log10(scale * 3))))
+        decimals = 2 + leading_zeros + finer
+        if not finer and width >= decimals + 6:
+            decimals += 1
+        room_for_decimals = width - 1
+    decimals = max(0, min(decimals, room_for_decimals))
+
+    longest = min(width, whole_digits + decimals + 2)  # This allows for a sign and a point.
+    right_edge = width - (width - longest) // 2
+    if len(missing) > width:
+        missing = "?"
     texts = (tile_number(value, width, decimals, missing) for value in values.tolist())
-    return [text.rjust(room).ljust(width) for text in texts]
+    return [text.rjust(right_edge).ljust(width) for text in texts]
 
 
 def heat_tiles(
     window: Window,
     values: Floats,
     live: Flags,
-    scale: float,
+    scale: ColourScale,
     missing: str = "",
     zero: int = s.HEAT,
     finer: int = 0,
 ) -> Tiles:
-    """Values by state as colour, with numbers where they fit. NaN is written as `missing`."""
-    states = window.states
-    shown = (states >= 0) & live[states]
-    here = np.where(shown, values[states], np.nan)
-    heat = levels(here, scale)
+    """Return tiles that show each state's value as a colour, and as a number if that fits.
+
+    Only the states that are `live` have a value. `zero` is the colour of 0, and so picks the ramp of colours.
+    NaN is written as `missing`.
+    """
+    has_value = (window.states >= 0) & live[window.states]
+    cell_values = np.where(has_value, values[window.states], np.nan)
+    heat = scale.levels(cell_values)
     tiles = Tiles.plain(window, s.END)
-    tiles.colours[shown], tiles.inks[here == 0] = zero + heat[shown], s.FAINT
-    if window.tile_width >= digits_needed(scale):
-        texts, blank = number_texts(here, window.tile_width, scale, missing, finer), " " * window.tile_width
-        tiles.lines[window.middle] = [
-            text if wanted else blank for text, wanted in zip(texts, shown.tolist(), strict=True)
-        ]
-    else:
-        tiles.shades = heat
-        for cell in np.flatnonzero(shown & np.isnan(here)).tolist() if missing else ():
+    tiles.colours[has_value] = zero + heat[has_value]
+    tiles.inks[cell_values == 0] = s.FAINT
+    if not window.touching and window.tile_width >= digits_needed(scale.largest):
+        texts = number_texts(cell_values, window.tile_width, scale.largest, missing, finer)
+        for cell in np.flatnonzero(~has_value).tolist():
+            texts[cell] = " " * window.tile_width
+        tiles.lines[window.middle] = texts
+        return tiles
+    tiles.shades = heat
+    if missing:
+        for cell in np.flatnonzero(has_value & np.isnan(cell_values)).tolist():
             tiles.put(window, cell, "?")
     return tiles
 
 
 def draw_tiles(canvas: Canvas, x: int, y: int, window: Window, tiles: Tiles) -> None:
-    width, height, there = window.tile_width, window.tile_height, tiles.colours != s.BACK
+    """Draw a map with its top left corner at column `x` and row `y`, and let a click select its states."""
+    glyphs, styles = _render(window, tiles)
+    canvas.paste(x, y, _join(window, glyphs), _join(window, styles))
+    _draw_fences(canvas, x, y, window)
+    for cells, text in tiles.banners:
+        first = window.tile(x, y, cells[0])
+        width = window.tile(x, y, cells[-1]).right - first.x
+        style = s.on(int(tiles.colours[cells[0]])) | s.BOLD
+        canvas.paste_text(first.x, first.y + window.middle, centred(text, width), style)
+    for cell, text in tiles.foot_labels.items():
+        tile = window.tile(x, y, cell)
+        style = s.on(int(tiles.colours[cell])) | s.BOLD
+        canvas.paste_text(tile.x, tile.bottom, centred(text, tile.width), style)
+    draw_marks(canvas, x, y, window, tiles)
+    area = Rect(x, y, len(window.columns) * window.pitch_x, window.height)
+    canvas.spots.append(Spot(area, states=window.grid))
 
-    # Indexed by cell, then row and column within it.
-    glyphs = np.full((len(there), window.pitch_y, window.pitch_x), SPACE, np.uint32)
+
+def _render(window: Window, tiles: Tiles) -> tuple[Cells, Cells]:
+    """Return the tiles' characters and styles, indexed by cell and then by row and column within it."""
+    width = window.tile_width
+    height = window.tile_height
+    colours = tiles.colours
+    is_drawn = colours != s.BACK
+    if window.touching:  # Two greys alternate, so that empty tiles can still be counted.
+        colours = np.where(window.odd_cells & _is_empty_grey(colours), s.BAND, colours)
+
+    glyphs = np.full((len(colours), window.pitch_y, window.pitch_x), SPACE, np.uint32)
     styles = np.zeros(glyphs.shape, np.uint32)
-    styles[:, :height, :width] = (s.on(tiles.colours) | tiles.inks)[:, None, None]
+    styles[:, :height, :width] = (s.on(colours) | tiles.inks)[:, None, None]
     for row, texts in tiles.lines.items():
         if 0 <= row < height:
             glyphs[:, row, :width] = glyphs_of("".join(texts)).reshape(-1, width)
-    bare = there & (glyphs[:, :height, :width] == SPACE).all(axis=(1, 2))
-    shades = np.zeros(len(there), np.int64) if tiles.shades is None else tiles.shades
-    if window.pitch_y > 1:
-        glyphs[bare, :height, :width] = (s.SHADE + shades[bare])[:, None, None]
-        glyphs[there, height, :width], styles[:, height, :width] = ord(s.FOOT), tiles.colours[:, None]
+
+    # A tile with no text holds a character that stands for its colour, on terminals that have none.
+    is_blank = is_drawn & (glyphs[:, :height, :width] == SPACE).all(axis=(1, 2))
+    shades = np.zeros(len(colours), np.int64) if tiles.shades is None else tiles.shades
+    if window.touching or window.has_feet:
+        glyphs[is_blank, :height, :width] = (s.SHADE + shades[is_blank])[:, None, None]
     else:
-        _flatten(window, tiles, glyphs[:, 0], styles[:, 0], bare, shades)
-
-    rows, columns = window.grid.shape
-    shape, size = (rows, columns, *glyphs.shape[1:]), (window.height, columns * window.pitch_x)
-    canvas.paste(
-        x,
-        y,
-        *(
-            cells.reshape(shape).swapaxes(1, 2).reshape(size)[:, : size[1] - (1 if window.pitch_x > 2 else 0)]
-            for cells in (glyphs, styles)
-        ),
-    )
-    for row, column in window.layout.fences:
-        if row in window.rows and column in window.columns[:-1]:
-            tile = window.tile(x, y, (row - window.rows.start) * columns + column - window.columns.start)
-            canvas.fill(Rect(tile.right, tile.y, 1, window.pitch_y), "┃", s.DIM)
-    draw_marks(canvas, x, y, window, tiles)
-    canvas.spots.append(Spot(Rect(x, y, window.width + 1, window.height), states=window.grid))
+        _separate_single_rows(window, tiles, glyphs[:, 0], styles[:, 0], is_blank, shades)
+    is_wall = (colours == s.WALL) | (colours == s.DIM_WALL)
+    glyphs[is_wall & is_blank, :height, :width] = ord(s.SOLID)
+    styles[is_wall, :height, :width] = s.on(colours[is_wall, None, None])
+    if window.has_feet:
+        glyphs[is_drawn, height, :width] = ord(s.FOOT)
+        styles[:, height, :width] = colours[:, None]
+    return glyphs, styles
 
 
-def _flatten(window: Window, tiles: Tiles, glyphs: Cells, styles: Cells, bare: Flags, shades: Ints) -> None:
-    """One row has no foot. Low blocks leave the gutter, and text has no grey, which would form bars."""
-    width, grey = window.tile_width, np.isin(tiles.colours, (s.TILE, s.END, s.HEAT, s.GLOW))
-    if width == 1:  # the smallest square is two cells wide, and leaves no gutter
-        glyphs[bare], styles[:, 1] = (s.SHADE + shades[bare])[:, None], styles[:, 0]
-    else:
-        glyphs[bare, :width], styles[bare, :width] = (
-            (s.BLOCK + shades[bare])[:, None],
-            tiles.colours[bare, None],
-        )
-    if tiles.shades is None or width == 1:
-        glyphs[grey & bare, :width] = glyphs_of(centred("·", width))
-        styles[grey & bare] = (
-            s.LINE if tiles.shades is None else s.on(tiles.colours[grey & bare, None]) | s.LINE
-        )
+def _is_empty_grey(colours: Ints) -> Flags:
+    """Return which of the colours are that of a tile with nothing to show."""
+    is_grey: Flags = (colours == s.TILE) | (colours == s.HEAT) | (colours == s.GLOW)
+    return is_grey
+
+
+def _separate_single_rows(
+    window: Window, tiles: Tiles, glyphs: Cells, styles: Cells, is_blank: Flags, shades: Ints
+) -> None:
+    """Keep tiles apart that are one row high, and so have no gap below them.
+
+    Blank tiles become blocks that are a little lower than a row. Grey ones lose their paper, which would
+    join them into bars.
+    """
+    width = window.tile_width
+    is_grey = _is_empty_grey(tiles.colours) | (tiles.colours == s.END)
+    if width == 1:  # The smallest square is two columns wide, so it takes the gap as well.
+        glyphs[is_blank] = (s.SHADE + shades[is_blank])[:, None]
+        styles[:, 1] = styles[:, 0]
+        return
+    glyphs[is_blank, :width] = (s.BLOCK + shades[is_blank])[:, None]
+    styles[is_blank, :width] = tiles.colours[is_blank, None]
     if tiles.shades is None:
-        styles[grey & ~bare] = tiles.inks[grey & ~bare, None]
+        glyphs[is_grey & is_blank, :width] = glyphs_of(centred("·", width))
+        styles[is_grey & is_blank] = s.LINE
+        styles[is_grey & ~is_blank] = tiles.inks[is_grey & ~is_blank, None]
+
+
+def _join(window: Window, cells: Cells) -> Cells:
+    """Lay out an array that is indexed by cell, row and column as one picture."""
+    rows, columns = window.grid.shape
+    by_row = cells.reshape(rows, columns, window.pitch_y, window.pitch_x).swapaxes(1, 2)
+    picture = by_row.reshape(window.height, columns * window.pitch_x)
+    return picture if window.pitch_x <= 2 else picture[:, : window.width]
+
+
+def _draw_fences(canvas: Canvas, x: int, y: int, window: Window) -> None:
+    """Draw the thin walls that stand between two tiles."""
+    for row, column in window.layout.fences:
+        cell = window.cell_at(row, column)
+        if cell is None or column == window.columns[-1]:
+            continue
+        tile = window.tile(x, y, cell)
+        for line in range(tile.y, tile.y + window.pitch_y):
+            canvas.restyle(tile.x + window.pitch_x - 1, line, "█", s.WALL)
 
 
 def draw_marks(canvas: Canvas, x: int, y: int, window: Window, tiles: Tiles) -> None:
+    """Mark the selected tile, the tiles that were updated, and those whose estimates the update used."""
     if tiles.chosen is not None:
         frame(canvas, window.tile(x, y, tiles.chosen))
+    if tiles.borrowed is not None and window.has_feet:
+        for cell in np.flatnonzero(tiles.borrowed).tolist():
+            tile = window.tile(x, y, cell)
+            if cell not in tiles.foot_labels:
+                canvas.fill(Rect(tile.x, tile.bottom, tile.width, 1), s.BORROWED, s.AGENT)
     if tiles.change is None:
         return
-    nowhere = np.zeros(len(tiles.colours), np.bool_)
-    change = tiles.change
-    planned, borrowed, aside = (
-        nowhere if flags is None else flags for flags in (tiles.planned, tiles.borrowed, tiles.aside)
-    )
-    updated = np.isfinite(change) & ~(planned & (change == 0))
-    if window.pitch_y == 1 and updated.sum() > len(updated) / 2:  # marks on all would only hide the map
-        updated = nowhere
-    for cell in np.flatnonzero(updated | borrowed).tolist():
-        moved = float(change[cell]) if updated[cell] else None
-        if window.pitch_y > 1:
-            _mark_foot(canvas, window.tile(x, y, cell), moved, planned[cell], borrowed[cell], aside[cell])
+    for cell in np.flatnonzero(np.isfinite(tiles.change)).tolist():
+        tile = window.tile(x, y, cell)
+        if window.touching:
+            _mark_inside(canvas, tile)
+        elif window.has_feet:
+            _mark_foot(canvas, tile, float(tiles.change[cell]))
         else:
-            _mark_whole(canvas, window.tile(x, y, cell), moved)
+            text = canvas.text_at(tile).strip(" ·")
+            canvas.paste_text(tile.x, tile.y, centred(text, tile.width), s.on(s.CREDIT) | s.BOLD)
+
+
+def _mark_inside(canvas: Canvas, tile: Rect) -> None:
+    """Draw a violet bar along the bottom of a tile that has no foot, leaving any text in place."""
+    row = tile.bottom - 1
+    left_margin = 1 if tile.width >= 4 else 0
+    text = canvas.text_at(tile._replace(y=row))
+    for offset in range(left_margin, tile.width - 1):  # The last column keeps neighbours' bars apart.
+        if text[offset] == " ":
+            canvas.restyle(tile.x + offset, row, s.UPDATED_INSIDE, s.CREDIT)
+
+
+def _mark_foot(canvas: Canvas, tile: Rect, change: float) -> None:
+    """Turn a tile's foot violet. A large tile also says how far its estimate moved."""
+    foot = Rect(tile.x, tile.bottom, tile.width, 1)
+    label = canvas.text_at(foot)
+    if label.isspace():
+        canvas.fill(foot, s.UPDATED, s.CREDIT | s.BOLD)
+    else:
+        canvas.paste_text(foot.x, foot.y, label, s.on(s.CREDIT) | s.BOLD)
+
+    least_width, least_height = _ROOM_FOR_AMOUNT
+    if direction(change) and tile.width >= least_width and tile.height >= least_height:
+        amount = in_width(abs(change), 5, 3) if abs(change) >= 0.001 else "<.001"
+        text = centred(f"{direction(change)} {amount}", tile.width)
+        canvas.paste_text(tile.x, tile.bottom - 1, text, s.on(s.CREDIT) | s.BOLD)
 
 
 def direction(change: float) -> str:
-    return UP if change > NOTHING else DOWN if change < -NOTHING else ""
-
-
-def _mark_whole(canvas: Canvas, tile: Rect, change: float | None) -> None:
-    """A tile with no foot turns violet if it was updated, and else white."""
-    colour = s.AGENT if change is None else s.CREDIT
-    text = canvas.text_at(tile).strip(" ·") or direction(change or 0)
-    canvas.paste_text(tile.x, tile.y, centred(text, tile.width), s.on(colour) | s.BOLD)
-    if tile.width == 1:
-        canvas.write(tile.right, tile.y, " ", s.on(colour))
-
-
-def _mark_foot(
-    canvas: Canvas, tile: Rect, change: float | None, planned: bool, borrowed: bool, aside: bool
-) -> None:
-    """Violet under what was updated, with the way that it went, and white under what was borrowed from."""
-    way = direction(change or 0)
-    foot = Rect(tile.x, tile.bottom, tile.width, 1)
-    if borrowed:
-        canvas.fill(foot, s.BORROWED, s.AGENT)
-    if change is None:
-        return
-    own = foot._replace(width=(foot.width + 1) // 2) if borrowed else foot
-    canvas.fill(own, s.PLANNED if planned else s.UPDATED, s.CREDIT | s.BOLD)
-    if way and aside:
-        canvas.fill(own.inset((own.width - 1) // 2) if planned else own, way, s.CREDIT | s.BOLD)
-    elif tile.height >= 3 and tile.width >= 7 and not planned:
-        size = abs(change)
-        amount = f"{way} {in_width(size, 5, 3) if size >= 5e-4 else brief(float(f'{size:.0e}'))}"
-        canvas.paste_text(
-            tile.x, tile.bottom - 1, centred(amount if way else "same", tile.width), s.on(s.CREDIT) | s.BOLD
-        )
-    elif way and not _write_beside(canvas, tile, way):
-        canvas.fill(own, way, s.CREDIT | s.BOLD)
-
-
-def _write_beside(canvas: Canvas, tile: Rect, way: str) -> bool:
-    """Beside the tile's number, if there is room. Beside an arrow it would read as another."""
-    row = tile.y + tile.height // 2
-    text = canvas.text_at(tile._replace(y=row))
-    if not any(map(str.isdigit, text)):
-        return False
-    if text[0] == " ":
-        canvas.restyle(tile.right - len(text.lstrip()) - 1, row, way, s.BOLD)
-    elif text[-1] == " ":
-        canvas.restyle(tile.x + len(text.rstrip()), row, way, s.BOLD)
-    return " " in text
+    """Return a triangle that points the way that a number moved, or nothing if it did not move."""
+    if change > NOTHING:
+        return UP
+    if change < -NOTHING:
+        return DOWN
+    return ""
 
 
 def frame(canvas: Canvas, tile: Rect) -> None:
-    """Beside the tile, so that its colour still shows."""
-    canvas.fill(Rect(tile.x - 1, tile.y, 1, tile.height), "▐", s.CHOSEN)
-    canvas.fill(Rect(tile.right, tile.y, 1, tile.height), "▌", s.CHOSEN)
+    """Show that a tile is selected, with a line on each side, so that its own colour stays visible."""
+    for row in range(tile.y, tile.bottom):
+        canvas.restyle(tile.x - 1, row, "▐", s.CHOSEN)
+        canvas.restyle(tile.right, row, "▌", s.CHOSEN)
 
 
 def draw_scale(canvas: Canvas, x: int, y: int, low: float, high: float, cells: int) -> int:
-    """The colours from `low` to `high`. Returns the column after them."""
-    x = canvas.write(x, y, f"{brief(float(f'{low:.2g}'))} ", s.DIM)
-    heat = levels(np.linspace(low, high, cells), max(-low, high))[None, :]
-    canvas.paste(x, y, (s.BLOCK + heat).astype(np.uint32), (s.HEAT + heat).astype(np.uint32))
-    return canvas.write(x + cells, y, f" {brief(float(f'{high:.2g}'))}", s.DIM)
+    return canvas.write(x, y, f"{brief(float(f'{low:.2g}'))} ", s.DIM)

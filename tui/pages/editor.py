@@ -26,13 +26,14 @@ from tdlab.tui.asking import Choice, Field
 from tdlab.tui.draft import BLANK, BRUSHES, LARGEST_SIDE, Draft, grid_of, setup_of
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Spot, flow
+from tdlab.tui.drawing.colour_scale import ColourScale
 from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.drawing.numbers import brief, figure
 from tdlab.tui.drawing.tiles import Tiles, Window, draw_tiles, heat_tiles
 from tdlab.tui.jobs import aside
 from tdlab.tui.keys import Key, arrows
 from tdlab.tui.pages.page import Page
-from tdlab.tui.pages.simulator.maps import WORDS, end_ink
+from tdlab.tui.pages.simulator.terrain import place_marked
 from tdlab.tui.session import Session
 
 REWARD = Option("reward", 1.0, "paid here, as the episode ends", -LARGEST_NUMBER)
@@ -193,8 +194,9 @@ class Editor(Page):
             fitting(width, f"true value, policy {policy}{reading}", f"true value{reading}"),
             s.DIM,
         )
-        tiles = heat_tiles(window, task.truth, task.world.nonterminal, task.scale, missing="none")
-        tiles.colours[np.array(grid.map.split())[window.states] == "#"] = s.BACK
+        scale = ColourScale.spanning(task.truth)
+        tiles = heat_tiles(window, task.truth, task.world.nonterminal, scale, missing="none")
+        tiles.colours[np.array(grid.map.split())[window.states] == "#"] = s.DIM_WALL
         tiles.chosen = window.cell_of(cursor)
         draw_tiles(canvas, right.x, right.y + 1, window, tiles)
 
@@ -270,13 +272,16 @@ def _painted(draft: Draft, window: Window, cursor: int) -> Tiles:
     for index, state in enumerate(window.states.tolist()):
         cell = cells[state]
         if cell == "#":
-            tiles.colours[index] = s.BACK
-            tiles.put(window, index, "wall" if window.tile_width >= 4 else "#" * window.tile_width, s.FAINT)
+            tiles.colours[index] = s.WALL
+            tiles.put(window, index, fitting(window.tile_width, "wall", "#"))
         elif cell == "C" or end_reward(cell) is not None:
-            tiles.colours[index] = s.END
-            tiles.put(window, index, fitting(window.tile_width, WORDS.get(cell, cell), cell), end_ink(cell))
+            place = place_marked(cell, step_reward=draft.grid.step)
+            tiles.colours[index] = place.colour
+            tiles.put(window, index, fitting(window.tile_width, *place.labels), s.BOLD)
         elif text := cell.strip(".") + (ways[state].strip(".#").translate(_DRAWN) if ways else ""):
-            tiles.put(window, index, fitting(window.tile_width, WORDS.get(text, text), text), s.BOLD)
+            tiles.put(
+                window, index, fitting(window.tile_width, "start" if text == "S" else text, text), s.BOLD
+            )
         if state == cursor:
             tiles.colours[index], tiles.inks[index] = s.CHOSEN, s.BOLD
     return tiles

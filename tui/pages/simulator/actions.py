@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tdlab.envs.world import DIRECTIONS, Floats, World
+from tdlab.envs.world import DIRECTIONS, World
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect
 from tdlab.tui.drawing.colour_scale import levels
@@ -13,119 +13,152 @@ from tdlab.tui.pages.simulator.maps import best_actions
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.wording import sign_of
 
+ROOMY_TILE = 14  # In a tile of this width, each move has a patch of colour and not just a line.
+LONGEST_NAME = 9
+LONGEST_NUMBER = 6
+
 
 def _is_compass(world: World) -> bool:
-    """Whether its actions can stand round the middle of a tile, with any others in the lower corners."""
+    """Return whether the moves can stand around a tile's middle, with any other actions in its corners."""
     others = set(world.actions) - set(DIRECTIONS)
     return len(others) <= 2 and len(others) < len(world.actions)
 
 
 def least_pitch(scene: Scene) -> tuple[int, int]:
-    """For a tile that holds every action."""
-    world, digits = scene.world, digits_needed(scene.scale) + 1
-    if _is_compass(world):
-        return (2 * digits + 2 if set(world.actions) <= {*DIRECTIONS, "exit"} else 3 * digits + 3), 4
-    return min(max(map(width_of, world.actions)), 9) + digits + 4, int(world.action_counts.max()) + 2
+    """Return the fewest columns and rows from one tile to the next, for tiles that hold every action."""
+    world = scene.world
+    number_width = digits_needed(scene.scale) + 1
+    if not _is_compass(world):
+        name_width = min(max(map(width_of, world.actions)), LONGEST_NAME)
+        return name_width + number_width + 4, int(world.action_counts.max()) + 2
+    uses_corners = not set(world.actions) <= {*DIRECTIONS, "exit"}
+    numbers_across = 3 if uses_corners else 2
+    return numbers_across * (number_width + 1), 4
 
 
 def fits_actions(scene: Scene, window: Window) -> bool:
+    """Return whether the window's tiles can hold every action, with room to spare."""
     pitch_x, pitch_y = least_pitch(scene)
-    return window.pitch_x >= pitch_x + 2 and window.pitch_y >= pitch_y
+    return not window.touching and window.pitch_x >= pitch_x + 2 and window.pitch_y >= pitch_y
+
+
+def _patch_width(tile: Rect) -> int:
+    return (tile.width - 2) // 3 if tile.width >= ROOMY_TILE else (tile.width - 1) // 2
 
 
 def _places(world: World, tile: Rect, pairs: list[int]) -> list[tuple[Rect, str]]:
-    """Where each action goes, and the name that it needs there."""
+    """Return where in the tile each pair's number goes, and the label that it needs there."""
     names = [world.action_name(pair) for pair in pairs]
     if not _is_compass(world):
-        return [
-            (Rect(tile.x, tile.y + 1 + row, tile.width, 1), sign_of(name)) for row, name in enumerate(names)
-        ]
-    side = (tile.width - 1) // 2 if tile.width < 14 else (tile.width - 2) // 3
-    middle, centre = tile.y + tile.height // 2, tile.x + (tile.width - side) // 2
-    deep = (tile.height - 1) // 2 if tile.width >= 14 else 1  # with the room, each is a patch and not a line
-    reach = 1 if tile.height >= 5 and tile.width >= 14 else 0
+        return [(Rect(tile.x, y, tile.width, 1), sign_of(name)) for y, name in enumerate(names, tile.y + 1)]
+
+    width = _patch_width(tile)
+    is_roomy = tile.width >= ROOMY_TILE
+    end_height = (tile.height - 1) // 2 if is_roomy else 1
+    side_height = 3 if is_roomy and tile.height >= 5 else 1
+    side_y = tile.y + tile.height // 2 - side_height // 2
+    centre_x = tile.x + (tile.width - width) // 2
     compass = {
-        "left": Rect(tile.x, middle - reach, side, 1 + 2 * reach),
-        "right": Rect(tile.right - side, middle - reach, side, 1 + 2 * reach),
-        "up": Rect(centre, tile.y, side, deep),
-        "down": Rect(centre, tile.bottom - deep, side, deep),
+        "left": Rect(tile.x, side_y, width, side_height),
+        "right": Rect(tile.right - width, side_y, width, side_height),
+        "up": Rect(centre_x, tile.y, width, end_height),
+        "down": Rect(centre_x, tile.bottom - end_height, width, end_height),
     }
-    corners = iter(Rect(left, tile.bottom - 1, side, 1) for left in (tile.x, tile.right - side))
+    corners = (Rect(x, tile.bottom - 1, width, 1) for x in (tile.x, tile.right - width))
     return [(compass[name], "") if name in compass else (next(corners), name[0].upper()) for name in names]
 
 
 def draw_actions(canvas: Canvas, x: int, y: int, window: Window, scene: Scene, panel: Panel) -> None:
-    """Over a map that is drawn already: Q, or an actor's chances."""
-    world, learner, marks = scene.world, panel.shown, panel.marks
-    on_pairs, greedy, values = learner.method.estimates.are_per_action, learner.greedy, learner.values
-    numbers: Floats = learner.q if on_pairs else learner.behaviour
-    colours = s.HEAT + levels(numbers, scene.scale) if on_pairs else s.GREY + levels(numbers, 1.0)
-    change = np.full(len(numbers), np.nan) if marks.pair_change is None else marks.pair_change
-    borrowed = {source.pair for source in marks.sources}
+    """Draw each action's value, or an actor's probability of it, over a map that is already drawn."""
+    painter = _ActionPainter(canvas, scene, panel)
     for cell, state in enumerate(window.states.tolist()):
-        if state < 0 or not world.nonterminal[state]:
-            continue
-        tile, pairs = window.tile(x, y, cell), learner.open_pairs(state)
+        if state >= 0 and scene.world.nonterminal[state]:
+            painter.draw_tile(window.tile(x, y, cell), state)
+
+
+class _ActionPainter:
+    """Draws the tiles of one panel, from arrays that it works out once."""
+
+    def __init__(self, canvas: Canvas, scene: Scene, panel: Panel) -> None:
+        self.canvas = canvas
+        self.scene = scene
+        self.panel = panel
+        learner = panel.shown
+        self.shows_values = learner.method.estimates.are_per_action
+        if self.shows_values:
+            self.numbers = learner.q
+            self.colours = s.HEAT + scene.colour_scale.levels(self.numbers)
+        else:
+            self.numbers = learner.behaviour
+            self.colours = s.GREY + levels(self.numbers, 1.0)
+        self.decimals = 1 if self.shows_values and scene.scale >= 10 else 2
+        self.greedy = learner.greedy
+        self.state_values = learner.values
+        change = panel.marks.pair_change
+        self.change = np.zeros(len(self.numbers)) if change is None else np.nan_to_num(change)
+        self.used_pairs = {source.pair for source in panel.marks.sources}
+
+    def draw_tile(self, tile: Rect, state: int) -> None:
+        canvas = self.canvas
         canvas.fill(tile, " ", s.on(s.TILE))
-        if canvas.text_at(tile._replace(y=tile.bottom)).isspace() and not np.isfinite(marks.change[state]):
-            unmarked = all(source.state != state for source in marks.sources)
-            canvas.fill(
-                Rect(tile.x, tile.bottom, tile.width, 1),
-                *((s.FOOT, s.TILE) if unmarked else (s.BORROWED, s.AGENT)),
-            )
-        for pair, (place, name) in zip(pairs, _places(world, tile, pairs), strict=True):
-            way = direction(change[pair])
-            gap = " " if len(name) > 1 or name.isdigit() else ""  # a digit would read as part of the number
-            room = place.width - len(way) - min(width_of(name + gap), place.width // 2)
-            number = tile_number(numbers[pair], min(room, 6), 2 if scene.scale < 10 or not on_pairs else 1)
-            text = (
-                f"{clip(name, place.width - len(way + number) - 1)} {way}{number}"
-                if gap
-                else name + way + number
-            )
-            updated = np.isfinite(change[pair]) and not (marks.planned[state] and not change[pair])
-            paper, ink = int(colours[pair]), s.TEXT
-            if updated and not marks.planned[state]:
-                paper = s.CREDIT
-            elif pair in borrowed:
-                paper = s.AGENT
-            if greedy[pair] and numbers[pair]:
-                ink = s.BOLD
-            elif not numbers[pair] and paper == s.HEAT:
-                ink = s.FAINT
-            if place.y < tile.bottom:
-                canvas.fill(place, " ", s.on(paper))
-                row = place.y + (place.height - (0 if place.y > tile.y else 1)) // 2
-                canvas.paste_text(place.x, row, centred(text, place.width), s.on(paper) | ink)
-        _draw_middle(
-            canvas,
-            tile,
-            scene,
-            panel,
-            state,
-            best_actions(learner, greedy, state, 2),
-            "" if on_pairs else f"V {in_width(np.nan_to_num(values[state]), 4, 2)}",
-        )
-        if state == scene.look.selected:
+        foot = Rect(tile.x, tile.bottom, tile.width, 1)
+        if canvas.holds_glyph(foot.x, foot.y, s.FOOT):
+            canvas.fill(foot, s.FOOT, s.TILE)
+        pairs = self.panel.shown.open_pairs(state)
+        for pair, (place, label) in zip(pairs, _places(self.scene.world, tile, pairs), strict=True):
+            if place.y >= tile.bottom:
+                continue
+            style = self._style(state, pair)
+            canvas.fill(place, " ", style)
+            # In a patch of even height, the text keeps to the edge of the tile.
+            row = place.y + (place.height - 1 if place.y == tile.y else place.height) // 2
+            canvas.paste_text(place.x, row, centred(self._text(pair, label, place.width), place.width), style)
+        self._draw_middle(tile, state)
+        if state == self.scene.look.selected:
             frame(canvas, tile)
 
+    def _text(self, pair: int, label: str, width: int) -> str:
+        """Return an action's label, the way that its number has just moved, and the number."""
+        arrow = direction(self.change[pair])
+        gap = " " if len(label) > 1 or label.isdigit() else ""  # A digit would read as part of the number.
+        room = width - len(arrow) - min(width_of(label + gap), width // 2)
+        number = arrow + tile_number(self.numbers[pair], min(room, LONGEST_NUMBER), self.decimals)
+        if gap:
+            label = clip(label, width - len(number) - 1)
+        return label + gap + number
 
-def _draw_middle(
-    canvas: Canvas, tile: Rect, scene: Scene, panel: Panel, state: int, best: str, value: str
-) -> None:
-    """The state's name, the agent, and the best action."""
-    name, here = scene.world.label(state), state == panel.agent
-    side = (tile.width - 1) // 2 if tile.width < 14 else (tile.width - 2) // 3
-    corner = (tile.width - side) // 2 if _is_compass(scene.world) else tile.width - 2
-    style = s.on(s.AGENT) | s.BOLD if here else s.on(s.TILE) | s.DIM
-    if width_of(name) < corner or not _is_compass(scene.world):
-        canvas.write(tile.x, tile.y, clip(name, tile.width - 2), style)
-    if here:
-        canvas.write(tile.right - min(corner, 3), tile.y, centred("@", min(corner, 3)), style)
-    if _is_compass(scene.world):
-        room = tile.width - 2 * side
-        canvas.paste_text(
-            tile.x + side, tile.y + tile.height // 2, centred(best[:room], room), s.on(s.TILE) | s.BOLD
-        )
-        if value and width_of(value) <= corner:
-            canvas.write(tile.x, tile.bottom - 1, value, s.on(s.TILE))
+    def _style(self, state: int, pair: int) -> int:
+        paper = int(self.colours[pair])
+        if direction(self.change[pair]) and not self.panel.marks.planned[state]:
+            paper = s.CREDIT
+        elif pair in self.used_pairs:
+            paper = s.AGENT
+        if self.numbers[pair] == 0:
+            return s.on(paper) | (s.FAINT if paper == s.HEAT else s.TEXT)
+        return s.on(paper) | (s.BOLD if self.greedy[pair] else s.TEXT)
+
+    def _draw_middle(self, tile: Rect, state: int) -> None:
+        """Draw the state's name, the agent, the best action, and a critic's value."""
+        canvas = self.canvas
+        name = self.scene.world.label(state)
+        is_compass = _is_compass(self.scene.world)
+        has_agent = state == self.panel.agent
+        patch_width = _patch_width(tile)
+        corner_width = (tile.width - patch_width) // 2 if is_compass else tile.width - 2
+        style = s.on(s.AGENT) | s.BOLD if has_agent else s.on(s.TILE) | s.DIM
+        if width_of(name) < corner_width or not is_compass:
+            canvas.write(tile.x, tile.y, clip(name, tile.width - 2), style)
+        if has_agent:
+            width = min(corner_width, 3)
+            canvas.write(tile.right - width, tile.y, centred("@", width), style)
+        if not is_compass:
+            return
+
+        room = tile.width - 2 * patch_width
+        best = best_actions(self.panel.shown, self.greedy, state, 2)[:room]
+        middle = tile.y + tile.height // 2
+        canvas.paste_text(tile.x + patch_width, middle, centred(best, room), s.on(s.TILE) | s.BOLD)
+        if not self.shows_values:
+            value = f"V {in_width(np.nan_to_num(self.state_values[state]), 4, 2)}"
+            if width_of(value) <= corner_width:
+                canvas.write(tile.x, tile.bottom - 1, value, s.on(s.TILE))

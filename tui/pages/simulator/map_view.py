@@ -1,24 +1,38 @@
 """The view of a world that has a map."""
 
+from tdlab.tui.drawing import sizes
 from tdlab.tui.drawing.canvas import Canvas, Rect
 from tdlab.tui.pages.simulator.grid import draw_grid
-from tdlab.tui.pages.simulator.layout import Needs, arrange
+from tdlab.tui.pages.simulator.layout import Needs
+from tdlab.tui.pages.simulator.map_key import draw_key
+from tdlab.tui.pages.simulator.map_layout import arrange
 from tdlab.tui.pages.simulator.scene import Scene
 from tdlab.tui.pages.simulator.view import Placement
 from tdlab.tui.pages.simulator.weights import draw_weights
 
+WEIGHT_ROWS = 3
+TALL_WEIGHT_ROWS = 5
+
 
 def draw_map_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -> Placement:
-    strip = (3 if area.height < 30 else 5) if scene.has_features and needs.maps == "both" else 0
-    grid, below = arrange(scene.world.layout, needs, area.width, area.height - strip)
+    """Draw a column of maps for each panel, then a key, then the weights of any panel that has features."""
+    weight_rows = 0
+    if scene.has_features and needs.maps == "both":
+        weight_rows = TALL_WEIGHT_ROWS if area.height >= sizes.TALL else WEIGHT_ROWS
+    grid, below, key_rows = arrange(scene.world.layout, needs, area.width, area.height - weight_rows)
     draw_grid(canvas, area, scene, grid)
-    for slot, panel in enumerate(scene.panels if strip else ()):
-        place = grid.column(area, slot + len(grid.references))
-        if grid.down > 1:  # the columns are in rows, so the weights are simply in the panels' order
-            place = Rect(area.x + slot * area.width // needs.panels, 0, area.width // needs.panels - 1, 0)
-        draw_weights(canvas, place._replace(y=area.y + grid.height, height=strip), scene, panel)
-    numbered = grid.pitch_x > needs.digits + (2 if needs.acting and grid.pitch_y < 3 else 0)
-    columns = tuple(grid.column(area, slot + len(grid.references)) for slot in range(needs.panels))
-    if grid.down > 1:
-        columns = ()
-    return Placement(grid.height + strip, below, needs_colour_key=not numbered, columns=columns)
+    rest = area.cut_top(grid.height)[1]
+    key, rest = rest.cut_top(key_rows)
+    if key.height:
+        draw_key(canvas, key, scene, grid.touching, "world" in grid.plan.references)
+
+    columns: tuple[Rect, ...] = ()
+    if grid.down == 1:
+        first = len(grid.plan.references)
+        columns = tuple(grid.column(area, first + index) for index in range(needs.panels))
+    if weight_rows:
+        width = area.width // needs.panels
+        for index, panel in enumerate(scene.panels):
+            column = columns[index] if columns else Rect(area.x + index * width, 0, width - 1, 0)
+            draw_weights(canvas, column._replace(y=rest.y, height=weight_rows), scene, panel)
+    return Placement(grid.height + key_rows + weight_rows, below, columns=columns)

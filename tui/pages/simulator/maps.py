@@ -1,4 +1,4 @@
-"""What the tiles of a map of values say: the truth, or a method's estimates and actions."""
+"""What the tiles of a map of values say: the true values, or a method's estimates and best actions."""
 
 import math
 from collections.abc import Callable
@@ -6,30 +6,327 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdlab.envs.world import WALL, Floats, World
+from tdlab.envs.world import Floats, Ints
 from tdlab.exact import best_values
-from tdlab.lab.greedy import greedy_route
+from tdlab.lab.greedy import Route, greedy_route
 from tdlab.lab.learner import Learner
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.glyphs import fitting, width_of
-from tdlab.tui.drawing.numbers import figure, in_width, statistic
+from tdlab.tui.drawing.colour_scale import ColourScale
+from tdlab.tui.drawing.glyphs import centred, fitting, width_of
+from tdlab.tui.drawing.numbers import NOTHING, figure, in_width, statistic
 from tdlab.tui.drawing.tiles import Tiles, Window, digits_needed, heat_tiles, tile_number
+from tdlab.tui.pages.simulator.policy_arrows import describe_actions, likeliest_actions
+from tdlab.tui.pages.simulator.route import has_routes, route_captions
 from tdlab.tui.pages.simulator.scene import Panel, Scene
-from tdlab.tui.wording import diverged_words, route_words, sign_of
+from tdlab.tui.pages.simulator.terrain import cliff_beside, paint_terrain, put_landmarks
+from tdlab.tui.wording import diverged_words
 
 DIFFERS = "✗"
-WORDS = {"S": "start", "G": "goal", "H": "hole", "C": "cliff"}
+VISIBLE_CHANGE = 0.001  # An update is marked if it moves an estimate by this share of the colour scale.
+BRIGHTEST_UNDER_ROUTE = 8  # The highest level of colour against which a route and the agent stand out.
 
 
 @dataclass
 class Map:
-    captions: tuple[str, ...]  # longest first
+    """A map's tiles, with the words above them. Each choice of wordings has the longest first."""
+
+    captions: tuple[str, ...]
     tiles: Tiles
-    figures: tuple[str, ...] = ("",)  # to stand at the caption's right
+    figures: tuple[str, ...] = ("",)  # These stand at the right of the caption.
     alarming: bool = False
+    keeps_caption: bool = False  # The figure is left out before the caption is shortened.
+    route: Route | None = None
 
 
-Maker = Callable[[Scene, Window, Panel], Map]
+type MapMaker = Callable[[Scene, Window, Panel], Map]
+
+
+def finish(scene: Scene, window: Window, tiles: Tiles, labelled: bool = False) -> Tiles:
+    """Add the terrain and the user's selection to the tiles, and return them."""
+    paint_terrain(scene.world, window, tiles, labelled)
+    if scene.look.selected is not None:
+        tiles.chosen = window.cell_of(scene.look.selected)
+    return tiles
+
+
+def put_fall(scene: Scene, window: Window, tiles: Tiles, panel: Panel) -> None:
+    """If the agent has just fallen from a cliff, mark the place."""
+    visits = panel.explanation.visits
+    if not visits or visits[-1].mishap != "fell":
+        return
+    cell = window.cell_of(cliff_beside(scene.world, visits[-1].pair))
+    if cell is None:
+        return
+    tiles.colours[cell] = s.WARNING
+    tiles.put(window, cell, fitting(window.tile_width, "fell", "×"), s.BOLD)
+    # The cliff's label makes way for the mark, and takes the longer part of what is left.
+    for index, (cells, text) in enumerate(tiles.banners):
+        if cell in cells:
+            rest = max(range(cells.start, cell), range(cell + 1, cells.stop), key=len)
+            if len(rest) * window.pitch_x > width_of(text):
+                tiles.banners[index] = (rest, text)
+            else:
+                del tiles.banners[index]
+            break
+
+
+def _empty_tiles(scene: Scene, window: Window, missing: str = "") -> Tiles:
+    nothing = np.full(len(scene.world.states), np.nan)
+    return heat_tiles(window, nothing, scene.world.nonterminal, ColourScale.up_to(1.0), missing)
+
+
+def truth_map(scene: Scene, window: Window, panel: Panel) -> Map:
+    """Return the map of the values that a panel is trying to learn, or of its visits if none are known."""
+    world = scene.world
+    if not world.has_model:
+        return visits_map(scene, window, panel, ("visits (no truth is known)", "visits (no truth)", "visits"))
+    if not scene.look.truth:
+        tiles = finish(scene, window, _empty_tiles(scene, window, missing="?"))
+        return Map(("truth hidden: t shows it", "hidden: t"), tiles)
+
+    task = panel.learner.task
+    purpose = panel.learner.method.purpose
+    tiles = heat_tiles(window, task.truth, world.nonterminal, scene.colour_scale, missing="none")
+    if purpose.chooses_actions and not task.no_value and len(window.grid) > 1:
+        put_policy(scene, window, tiles, task.probabilities, task.truth, scene.scale)
+    finish(scene, window, tiles, labelled=window.tile_width > 1)
+    captions = (purpose.truth_name, purpose.truth_name.split()[0])
+    return Map(captions, tiles, (*reading_for(scene, panel, tiles, task.truth), ""))
+
+
+def visits_map(scene: Scene, window: Window, panel: Panel, captions: tuple[str, ...] = ("visits",)) -> Map:
+    """Return the map of how often each state has been visited."""
+    visits = panel.shown.visits.astype(np.float64)
+    scale = ColourScale.up_to(max(visits.max(), 9))
+    tiles = heat_tiles(window, visits, scene.world.nonterminal, scale, zero=s.GREY)
+    if tiles.shades is None:
+        for cell in np.flatnonzero(tiles.colours >= s.GREY).tolist():
+            tiles.put(window, cell, in_width(visits[window.states[cell]], window.tile_width, 0))
+    return Map(captions, finish(scene, window, tiles))
+
+
+def error_figures(scene: Scene, panel: Panel) -> tuple[str, ...]:
+    """Return ways to say how far a panel's estimates are from the truth, longest first."""
+    if panel.shown.diverged:
+        return diverged_words(panel.shown), "diverged"
+    error = panel.shown.rms
+    if not scene.look.truth or math.isnan(error):
+        return ("",)
+    if error < NOTHING:
+        text = "0"
+    elif error < 0.001:
+        text = "<.001"
+    else:
+        decimals_for_two_figures = max(0, 1 - math.floor(math.log10(error)))
+        text = in_width(error, 6, decimals_for_two_figures)
+    weighting = " by visits" if panel.learner.setup.weighting == "visits" else ""
+    return f"RMS error{weighting} {text}", f"error {text}", f"RMS {text}", ""
+
+
+def estimate_map(scene: Scene, window: Window, panel: Panel, alone: bool = False) -> Map:
+    """Return the map of a panel's estimates, or of the layer that the user has chosen in their place.
+
+    A map that is `alone` has no world map beside it, so it labels the world's places itself.
+    """
+    world = scene.world
+    layer = scene.display.layer
+    learner = panel.shown
+    if layer == "visits":
+        return visits_map(scene, window, panel)
+    if layer == "error" and not (scene.look.truth and world.has_model):
+        return truth_map(scene, window, panel)
+    if layer in ("best fit", "fixed point"):
+        return _limit_map(scene, window, panel)
+
+    symbol = learner.method.estimates.state_value_name
+    if layer == "error":
+        values = learner.values - learner.task.truth
+        scale = ColourScale.up_to(scene.scale)
+        captions = (f"error: {symbol} - true", "error")
+    else:
+        values = learner.values
+        scale = scene.colour_scale
+        captions = (f"estimate {symbol}", symbol)
+    tiles = heat_tiles(window, values, world.nonterminal, scale, "diverged" if learner.diverged else "none")
+    result = Map(captions, tiles, error_figures(scene, panel), learner.diverged)
+
+    chooses_actions = learner.method.purpose.chooses_actions
+    if len(window.grid) > 1:
+        if chooses_actions and layer != "error":
+            _add_actions(scene, window, panel, result)
+        elif reading := reading_for(scene, panel, tiles, values):
+            result.figures = (*(f"{reading[0]}  {error}" for error in result.figures[:2]), *reading, "")
+    add_marks(window, tiles, panel, scene.scale)
+    _mark_differences(scene, window, panel, tiles)
+    finish(scene, window, tiles, labelled=alone or chooses_actions)
+    if alone or chooses_actions:
+        put_fall(scene, window, tiles, panel)
+        if window.touching or window.has_feet:
+            put_landmarks(world, window, tiles)
+        if page := world.layout.titles[window.page]:  # Each agent may be on a different page.
+            result.captions = (page, page.removeprefix("passenger "))
+            result.keeps_caption = True
+    return result
+
+
+def _mark_differences(scene: Scene, window: Window, panel: Panel, tiles: Tiles) -> None:
+    """Mark the states in which a user's own method differs from the built-in one beside it."""
+    if panel.learner.method.is_built_in:
+        return
+    differs = (window.states >= 0) & scene.differing(panel)[window.states]
+    for cell in np.flatnonzero(differs).tolist():
+        text = tiles.text(window, cell) if tiles.shades is None else ""
+        if width_of(text) < window.tile_width:
+            text = DIFFERS + text
+        tiles.put(window, cell, text, s.BOLD | s.UNDERLINE)
+        tiles.colours[cell] = s.WARNING
+
+
+def _limit_map(scene: Scene, window: Window, panel: Panel) -> Map:
+    """Return the map of the best values that a panel's features allow, or of those where it settles."""
+    best_fit, fixed_point = scene.limits(panel)
+    captions: tuple[str, ...]
+    if scene.display.layer == "best fit":
+        fit = best_fit
+        captions = ("the best fit, by visits", "the best fit", "best fit")
+    else:
+        fit = fixed_point
+        captions = ("the fixed point", "fixed point")
+
+    if fit and fit.stable:
+        error = statistic(round(panel.shown.error_of(fit.values), 6))
+        tiles = heat_tiles(window, fit.values, scene.world.nonterminal, scene.colour_scale)
+        return Map(captions, finish(scene, window, tiles), (f"RMS error {error}", f"RMS {error}", ""))
+    if fit:
+        reason = "it diverges"
+    elif panel.shown.weights is None:
+        reason = "a table has none"
+    else:
+        reason = "none is known"
+    return Map(
+        (f"{scene.display.layer}: {reason}", reason), finish(scene, window, _empty_tiles(scene, window))
+    )
+
+
+def add_marks(window: Window, tiles: Tiles, panel: Panel, scale: float = 0.0) -> None:
+    """Mark the tiles whose estimates visibly changed, and those whose estimates the update used.
+
+    `scale` is the size of the largest values. The state just left is marked however little it changed.
+    """
+    marks = panel.marks
+    learner = panel.learner
+    world = learner.setup.world
+    is_state = window.states >= 0
+
+    moved = np.abs(panel.explanation.change[window.states])
+    least = np.where(window.states == learner.departed, NOTHING, max(VISIBLE_CHANGE * scale, NOTHING))
+    is_marked = is_state & (moved > least)
+    change = marks.change
+    if learner.method.estimates.are_per_action and marks.pair_change is not None:
+        # A tile shows the best action's value, which may not be the one that moved.
+        now = np.nan_to_num(panel.shown.q, nan=-np.inf)
+        before = now - np.nan_to_num(marks.pair_change)
+        with np.errstate(invalid="ignore"):
+            best_change = np.nan_to_num(best_values(world, now) - best_values(world, before))
+        change = np.where(np.isfinite(change), best_change, np.nan)
+    tiles.change = np.where(is_marked, change[window.states], np.nan)
+    tiles.inks[np.isfinite(tiles.change)] = s.BOLD
+
+    is_source = np.zeros(len(world.states), np.bool_)
+    is_source[[source.state for source in marks.sources]] = True
+    if not learner.method.schedule.uses_model:
+        is_source = is_source[world.alias]
+    tiles.borrowed = is_state & is_source[window.states]
+    if marks.flash is not None and (cell := window.cell_of(marks.flash)) is not None:
+        tiles.colours[cell] = s.CREDIT
+        tiles.inks[cell] = s.BOLD
+
+
+def _add_actions(scene: Scene, window: Window, panel: Panel, result: Map) -> None:
+    """Add a control method's best actions to the map of its estimates, with the route that they make."""
+    world = scene.world
+    learner = panel.shown
+    tiles = result.tiles
+    symbol = result.captions[-1]
+    has_numbers = put_policy(scene, window, tiles, learner.greedy, learner.values, scene.scale)
+    if has_numbers and window.tile_height > 1 and not learner.method.estimates.are_per_action:
+        symbol = "V"
+        _put_probabilities(scene, window, panel, tiles)
+    if has_numbers:
+        result.captions = (f"best action, and {symbol}", f"best, {symbol}")
+    else:
+        result.captions = (f"best action; colour is {symbol}", "best action")
+    if not has_routes(world):
+        return
+
+    route = greedy_route(learner)
+    if route.ending == "ends" or scene.display.layer == "route":  # Part of a route would only be a puzzle.
+        result.route = route
+    if window.touching:
+        result.captions = route_captions(route)
+        has_value = tiles.colours > s.END
+        tiles.colours[has_value] = s.HEAT + levels_under_route(tiles.colours[has_value] - s.HEAT)
+    if scene.display.layer == "route":
+        result.captions = route_captions(route)
+        result.figures = ("",)
+        is_off_route = ~np.isin(window.states, world.state_of[route.pairs]) & (tiles.colours > s.END)
+        tiles.colours[is_off_route] = s.TILE
+        tiles.inks[is_off_route] = s.FAINT
+
+
+def levels_under_route(levels: Ints) -> Ints:
+    """Return darker levels of colour, in the same order, for a map that has a route drawn over it."""
+    darker: Ints = np.sign(levels) * np.ceil(np.abs(levels) * BRIGHTEST_UNDER_ROUTE / s.LEVELS).astype(
+        np.int64
+    )
+    return darker
+
+
+def _put_probabilities(scene: Scene, window: Window, panel: Panel, tiles: Tiles) -> None:
+    """Write an actor's likeliest action and its probability above each of its critic's values."""
+    policy = panel.shown.behaviour
+    actions = likeliest_actions(scene.world, window, panel.shown.greedy, room=1)
+    highest = best_values(scene.world, policy)
+    for cell in np.flatnonzero(tiles.colours > s.END).tolist():
+        percentage = f"{highest[window.states[cell]]:.0%}"
+        choices = (f"{actions[cell]} {percentage}", actions[cell] + percentage, actions[cell])
+        tiles.put(window, cell, fitting(window.tile_width, *choices), row=window.middle - 1)
+
+
+def put_policy(
+    scene: Scene, window: Window, tiles: Tiles, policy: Floats, values: Floats, scale: float
+) -> bool:
+    """Write each state's likeliest actions on its tile, and return whether its value fitted as well."""
+    world = scene.world
+    width = window.tile_width
+    digits = digits_needed(scale)
+    if not window.touching and window.tile_height > 1 and width >= digits:
+        actions = likeliest_actions(world, window, policy, width)
+        tiles.lines[window.middle - 1] = [centred(text, width) for text in actions]
+        return True
+
+    if window.touching or width < digits + 2:
+        actions = likeliest_actions(world, window, policy, max(1, width - 1))
+        tiles.lines[window.middle] = [centred(text, width) for text in actions]
+        return False
+
+    decimals = 2 if scale <= 1 else 1
+    if scale >= 10 and width <= 6:
+        decimals = 0
+    actions = likeliest_actions(world, window, policy, min(2, width - digits - 1))
+    for cell in np.flatnonzero(tiles.colours > s.END).tolist():
+        number = tile_number(values[window.states[cell]], max(width - 3, digits), decimals)
+        tiles.put(window, cell, actions[cell] + number.rjust(min(width, 7) - len(actions[cell])))
+    return True
+
+
+def reading_for(scene: Scene, panel: Panel, tiles: Tiles, values: Floats) -> tuple[str, ...]:
+    """Return the value of the selected state, for the caption of a map that has no room for numbers."""
+    state = scene.look.selected
+    if state is None or tiles.shades is None or not np.isfinite(values[state]):
+        return ()
+    text = figure(values[state], 2) if values[state] else "0"
+    return (f"{scene.world.label(state)}: {text}",)
 
 
 def end_ink(mark: str) -> int:
@@ -38,229 +335,11 @@ def end_ink(mark: str) -> int:
     return s.DIM if mark in ("", "0") else s.REWARD | s.BOLD
 
 
-def finished(scene: Scene, window: Window, tiles: Tiles, ends: bool = False) -> Tiles:
-    """With `ends`, goals and cliffs say what they are, as they must on a map that stands for the world."""
-    world = scene.world
-    for state, mark in world.layout.marks.items() if ends and len(world.layout.titles) == 1 else ():
-        if not world.nonterminal[state] and (cell := window.cell_of(state)) is not None:
-            mark = mark.lstrip("~")
-            tiles.put(
-                window, cell, fitting(window.tile_width, WORDS.get(mark, mark), mark, mark[:1]), end_ink(mark)
-            )
-    tiles.chosen = None if scene.look.selected is None else window.cell_of(scene.look.selected)
-    return tiles
-
-
-def put_walls(window: Window, tiles: Tiles) -> None:
-    for cell in np.flatnonzero(window.states == WALL).tolist() if window.tile_width > 1 else ():
-        tiles.put(window, cell, "wall" if window.tile_width >= 4 else "#" * window.tile_width, s.LINE)
-
-
-def put_fall(world: World, window: Window, tiles: Tiles, panel: Panel) -> None:
-    visits = panel.explanation.visits
-    fell = visits and visits[-1].mishap == "fell"
-    if fell and (cliff := window.cell_of(cliff_beside(world, visits[-1].pair))) is not None:
-        tiles.put(window, cliff, fitting(window.tile_width, "fell", "×"), s.BOLD)
-        tiles.colours[cliff] = s.HEAT - s.LEVELS
-
-
-def cliff_beside(world: World, pair: int) -> int:
-    """The one that this move fell from."""
-    pairs = [pair, *world.pairs(int(world.state_of[pair]))]
-    aims = (world.aimed_at(each) for each in pairs)
-    return next((aim for aim in aims if aim is not None and world.layout.marks.get(aim) == "C"), WALL)
-
-
-def truth_map(scene: Scene, window: Window, panel: Panel) -> Map:
-    world, learner = scene.world, panel.learner
-    if not world.has_model:
-        return visits_map(scene, window, panel, ("visits (no truth is known)", "visits (no truth)", "visits"))
-    if not scene.look.truth:
-        tiles = heat_tiles(window, np.full(len(world.states), np.nan), world.nonterminal, 1.0, missing="?")
-        return Map(("truth hidden: t shows it", "hidden: t"), finished(scene, window, tiles))
-    task, name = learner.task, learner.method.purpose.truth_name
-    tiles = heat_tiles(window, task.truth, world.nonterminal, scene.scale, missing="none")
-    if learner.method.purpose.chooses_actions and not task.no_value and len(window.grid) > 1:
-        put_policy(panel.shown, window, tiles, task.probabilities, task.truth, scene.scale)
-    tiles = finished(scene, window, tiles, ends=learner.method.purpose.chooses_actions)
-    return Map((name, name.split()[0]), tiles, (*reading_for(scene, panel, tiles, task.truth), ""))
-
-
-def visits_map(scene: Scene, window: Window, panel: Panel, captions: tuple[str, ...] = ("visits",)) -> Map:
-    visits = panel.shown.visits.astype(np.float64)
-    tiles = heat_tiles(window, visits, scene.world.nonterminal, max(visits.max(), 9), zero=s.GREY)
-    for cell in np.flatnonzero(tiles.colours >= s.GREY).tolist() if tiles.shades is None else ():
-        tiles.put(window, cell, in_width(visits[window.states[cell]], window.tile_width, 0))
-    return Map(captions, finished(scene, window, tiles))
-
-
-def error_figures(scene: Scene, panel: Panel) -> tuple[str, ...]:
-    if panel.shown.diverged:
-        return (diverged_words(panel.shown), "diverged")
-    error = panel.shown.rms
-    if not scene.look.truth or error != error:
-        return ("",)
-    if error < 1e-3:
-        text = "0" if error < 1e-9 else "<.001"
-    else:
-        text = in_width(error, 6, max(0, 1 - math.floor(math.log10(error))))
-    by = " by visits" if panel.learner.setup.weighting == "visits" else ""
-    return f"RMS error{by} {text}", f"RMS {text}", ""
-
-
-def estimate_map(scene: Scene, window: Window, panel: Panel, alone: bool = False) -> Map:
-    """`alone`, with no World map beside it, it has to stand for the world too."""
-    world, layer, learner = scene.world, scene.display.layer, panel.shown
-    if layer == "visits":
-        return visits_map(scene, window, panel)
-    if layer == "error" and not (scene.look.truth and world.has_model):
-        return truth_map(scene, window, panel)
-    if layer in ("best fit", "fixed point"):
-        return _limit_map(scene, window, panel)
-    values, symbol = learner.values, learner.method.estimates.state_value_name
-    captions: tuple[str, ...] = (f"estimate {symbol}", symbol)
-    if layer == "error":
-        values, captions = values - learner.task.truth, (f"error: {symbol} - true", "error")
-    tiles = heat_tiles(
-        window, values, world.nonterminal, scene.scale, missing="diverged" if learner.diverged else "none"
-    )
-    found = Map(captions, tiles, error_figures(scene, panel), learner.diverged)
-    if learner.method.purpose.chooses_actions and layer != "error" and len(window.grid) > 1:
-        _add_actions(scene, window, panel, found)
-    elif len(window.grid) > 1 and (reading := reading_for(scene, panel, tiles, values)):
-        found.figures = (*(f"{reading[0]}  {error}" for error in found.figures if error), *reading, "")
-    add_marks(window, tiles, panel)
-    _mark_differences(scene, window, panel, tiles)
-    is_world = alone or learner.method.purpose.chooses_actions
-    finished(scene, window, tiles, ends=is_world)
-    if is_world:
-        put_fall(world, window, tiles, panel)
-        if window.tile_width >= 4:  # any smaller, and a gap says it better
-            put_walls(window, tiles)
-        if page := world.layout.titles[window.page]:  # each agent may be on a page of its own
-            found.captions = page, page.removeprefix("passenger ")
-    return found
-
-
-def _mark_differences(scene: Scene, window: Window, panel: Panel, tiles: Tiles) -> None:
-    if panel.learner.method.is_built_in:
-        return
-    for cell in np.flatnonzero((window.states >= 0) & scene.differing(panel)[window.states]).tolist():
-        shown = tiles.lines[window.middle][cell].strip() if tiles.shades is None else ""
-        fits = width_of(shown) + 2 <= window.tile_width or not shown  # with room for the way that it moved
-        tiles.put(window, cell, DIFFERS + shown if fits else shown, s.BOLD | s.UNDERLINE)
-        tiles.colours[cell] = s.WARNING
-
-
-def _limit_map(scene: Scene, window: Window, panel: Panel) -> Map:
-    """The values at the best that its features could do, or where it will settle."""
-    world, learner, best = scene.world, panel.shown, scene.display.layer == "best fit"
-    fit = scene.limits(panel)[0 if best else 1]
-    if not (fit and fit.stable):
-        why = "it diverges" if fit else "a table has none" if learner.weights is None else "none is known"
-        tiles = heat_tiles(window, np.full(len(world.states), np.nan), world.nonterminal, 1.0)
-        return Map((f"{scene.display.layer}: {why}", why), finished(scene, window, tiles))
-    error = statistic(round(learner.error_of(fit.values), 6))
-    tiles = finished(scene, window, heat_tiles(window, fit.values, world.nonterminal, scene.scale))
-    captions = (
-        ("the best fit, by visits", "the best fit", "best fit")
-        if best
-        else ("the fixed point", "fixed point")
-    )
-    return Map(captions, tiles, (f"RMS error {error}", f"RMS {error}", ""))
-
-
-def add_marks(window: Window, tiles: Tiles, panel: Panel) -> None:
-    marks, there = panel.marks, window.states >= 0
-    borrowed = np.zeros(len(marks.change), np.bool_)
-    borrowed[[source.state for source in marks.sources]] = True
-    alias = panel.learner.setup.world.alias
-    borrowed = borrowed if panel.learner.method.schedule.uses_model else borrowed[alias]
-    tiles.change = np.where(there, marks.change[window.states], np.nan)
-    tiles.planned, tiles.borrowed = marks.planned[window.states], there & borrowed[window.states]
-    if panel.learner.method.estimates.are_per_action and marks.pair_change is not None:
-        world, q = panel.learner.setup.world, np.nan_to_num(panel.shown.q, nan=-np.inf)
-        was = best_values(world, q - np.nan_to_num(marks.pair_change))
-        tiles.aside = (was == best_values(world, q))[window.states]
-    marked = np.isfinite(tiles.change) | tiles.borrowed
-    tiles.inks[marked & ~tiles.planned] = s.BOLD
-    if marks.flash is not None and (cell := window.cell_of(marks.flash)) is not None:
-        tiles.colours[cell] = s.CREDIT
-
-
-def _add_actions(scene: Scene, window: Window, panel: Panel, found: Map) -> None:
-    world, learner, tiles = scene.world, panel.shown, found.tiles
-    symbol = found.captions[-1]
-    numbered = put_policy(learner, window, tiles, learner.greedy, learner.values, scene.scale)
-    if (
-        not learner.method.estimates.are_per_action and numbered and window.tile_height > 1
-    ):  # an actor's chances, over its critic's values
-        chances, symbol = learner.behaviour, "V"
-        for cell in np.flatnonzero(tiles.colours > s.END).tolist():
-            state = int(window.states[cell])
-            best = max(world.pairs(state), key=chances.__getitem__)
-            words = f"{best_actions(learner, learner.greedy, state, 1)} {chances[best]:.0%}"
-            tiles.put(
-                window,
-                cell,
-                fitting(window.tile_width, words, words.replace(" ", ""), words[0]),
-                row=window.middle - 1,
-            )
-    found.captions = (
-        (f"best action, and {symbol}", f"best, {symbol}")
-        if numbered
-        else (f"best action; colour is {symbol}", "best action")
-    )
-    if scene.display.layer == "route" and world.has_model:
-        route = greedy_route(learner)
-        off_route = ~np.isin(window.states, [*world.state_of[route.pairs], route.last]) & (
-            tiles.colours > s.END
-        )
-        tiles.colours[off_route], tiles.inks[off_route] = s.TILE, s.FAINT
-        on_route = np.isin(window.states, world.state_of[route.pairs])
-        tiles.colours[on_route], tiles.inks[on_route] = s.CHOSEN, s.BOLD
-        found.captions, found.alarming = route_words(world, route), route.ending == "loops"
-        found.figures = ("",)
-
-
 def best_actions(learner: Learner, policy: Floats, state: int, room: int) -> str:
-    """Nothing where all actions tie, or more of them than there is room for."""
+    """Return a state's best actions in `room` characters, or nothing if they all tie or do not fit."""
     world = learner.setup.world
     pairs = learner.open_pairs(state)
-    best = [sign_of(world.action_name(pair)) for pair in pairs if policy[pair]]
+    best = [world.action_of[pair] for pair in pairs if policy[pair]]
     if len(best) == len(pairs) > 1:
         return ""
-    if len(best) == 1:
-        return fitting(room, best[0], best[0][:4], best[0][0].upper())
-    text = "".join(best) if all(len(sign) == 1 for sign in best) else "/".join(best)
-    return text if width_of(text) <= room else ""
-
-
-def put_policy(
-    learner: Learner, window: Window, tiles: Tiles, policy: Floats, values: Floats, scale: float
-) -> bool:
-    """Arrows come before numbers. Returns whether there was room for both."""
-    width, tall = window.tile_width, window.tile_height > 1
-    numbered = width >= digits_needed(scale) + (0 if tall else 2)
-    decimals = 2 if scale <= 1 else 1 if scale < 10 or width > 6 else 0
-    for cell in np.flatnonzero(tiles.colours > s.END).tolist():
-        state = int(window.states[cell])
-        if numbered and tall:
-            tiles.put(window, cell, best_actions(learner, policy, state, width), row=window.middle - 1)
-        elif numbered:
-            number = tile_number(values[state], max(width - 3, digits_needed(scale)), decimals)
-            best = best_actions(learner, policy, state, min(2, width - len(number) - 1))
-            tiles.put(window, cell, best + number.rjust(min(width, 7) - len(best)))
-        else:
-            best = best_actions(learner, policy, state, min(width, 2))
-            tied = s.DIM if abs(tiles.colours[cell] - s.HEAT) < 2 else s.TEXT
-            tiles.put(window, cell, best, s.BOLD if len(best) == 1 else tied)
-    return numbered
-
-
-def reading_for(scene: Scene, panel: Panel, tiles: Tiles, values: Floats) -> tuple[str, ...]:
-    """Where tiles have no room for numbers, the one for the state in question."""
-    state = scene.subject(panel)
-    if tiles.shades is None or not np.isfinite(values[state]):
-        return ()
-    return (f"{scene.world.label(state)}: {figure(values[state], 2) if values[state] else 0}",)
+    return describe_actions(world.actions, sum(1 << int(action) for action in best), room)

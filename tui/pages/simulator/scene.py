@@ -19,6 +19,8 @@ from tdlab.words import plural
 
 Layer = Literal["values", "route", "error", "visits", "best fit", "fixed point"]
 Maps = Literal["both", "estimates", "signals"]
+REWARDS_SAMPLED = 1000
+ROOM_FOR_EXPLORING = 1.5
 
 
 @dataclass
@@ -169,28 +171,35 @@ class Scene:
         return replace(now, values=np.where(pending, old, now.values), waiting=waiting)
 
     @cached_property
-    def range(self) -> tuple[float, float]:
-        """The ends of the colour scale: those of the truth, or without one, of the estimates."""
+    def colour_scale(self) -> ColourScale:
+        """The scale of every map of values. It spans the true values or, without those, the estimates."""
         learners = [panel.shown for panel in self.panels]
-        known = np.concatenate([learner.task.truth for learner in learners])
-        if np.isnan(known).any():
-            known = np.concatenate([known, *(learner.values for learner in learners)])
-        if (recording := self.session.lab.setup.recording) and not self.world.has_model:
-            known = np.append(known, recording.reward[:1000])
-        if not np.isnan(known).any():
-            first = self.session.lab.setup.init.numbers
-            known = np.append(known, np.clip(first, 2 * known.min(), 2 * known.max()))
-        low, high = float(np.nanmin(known, initial=0.0)), float(np.nanmax(known, initial=0.0))
-        high = max(high, float(self.world.noise.max()) / 2)  # where noise dwarfs the true values
-        return (low, high) if low < high else (0.0, learners[0].task.scale)
+        setup = self.session.lab.setup
+        values = np.concatenate([learner.task.truth for learner in learners])
+        if np.isnan(values).any():
+            values = np.concatenate([values, *(learner.values for learner in learners)])
+            if setup.recording and not self.world.has_model:
+                values = np.append(values, setup.recording.reward[:REWARDS_SAMPLED])
+        else:  # First estimates that are far from the truth may stretch the scale to twice its size.
+            values = np.append(values, np.clip(setup.init.numbers, 2 * values.min(), 2 * values.max()))
+        scale = ColourScale.spanning(values, fallback=learners[0].task.scale)
+
+        noise = float(self.world.noise.max()) / 2
+        if noise and noise > scale.high:  # Noisy rewards take the estimates well beyond the true values.
+            return ColourScale(scale.low, noise, max(scale.largest, noise))
+        if scale.high == 0 and setup.any_control:  # An agent that explores does worse than the optimal one.
+            return scale._replace(low=scale.low * ROOM_FOR_EXPLORING)
+        return scale
 
     @property
-    def colour_scale(self) -> ColourScale:
-        return ColourScale(*self.range)
+    def range(self) -> tuple[float, float]:
+        """The ends of the colour scale."""
+        return self.colour_scale.low, self.colour_scale.high
 
     @property
     def scale(self) -> float:
-        return max(-self.range[0], self.range[1])
+        """The size of the largest values, which decides how numbers are rounded."""
+        return self.colour_scale.largest
 
     @property
     def has_features(self) -> bool:

@@ -1,107 +1,132 @@
-"""What the tiles of the World map say: names, the agent and its trail."""
+"""What the tiles of the world map say: the states' names, the policy, the agent and its trail."""
 
-from functools import lru_cache
+import numpy as np
 
 from tdlab.envs.world import World
-from tdlab.explain.explanation import ARROWS
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.glyphs import fitting, width_of
-from tdlab.tui.drawing.numbers import brief
+from tdlab.tui.drawing.glyphs import centred, fitting, width_of
 from tdlab.tui.drawing.tiles import Tiles, Window
-from tdlab.tui.pages.simulator.maps import (
-    WORDS,
-    Map,
-    end_ink,
-    finished,
-    put_fall,
-    put_walls,
-)
+from tdlab.tui.pages.simulator.maps import Map, finish, put_fall
+from tdlab.tui.pages.simulator.policy_arrows import likeliest_actions
 from tdlab.tui.pages.simulator.scene import Panel, Scene
+from tdlab.tui.pages.simulator.terrain import put_landmarks
 
-TRAIL = 24  # moves
-GROUP_MARKS = "abcdefghijklmnopqrstuvwxyz"
+TRAIL = 24  # The number of recent moves that are drawn.
+TRAIL_COLOUR = s.GREY + 4
+TRAIL_MARK = "•"
+MOST_NAMED_CELLS = 1000
 
 
 def world_map(scene: Scene, window: Window, panel: Panel) -> Map:
-    """Names, the agent and its trail."""
-    world, width, tall = scene.world, window.tile_width, window.tile_height > 1
+    """Return the map of the world itself, as `panel`'s agent has travelled through it."""
+    world = scene.world
     tiles = Tiles.plain(window)
-    tiles.colours[(window.states >= 0) & ~world.nonterminal[window.states]] = s.END
-    signs: dict[int, tuple[str, int]] = {}
+    is_state = window.states >= 0
+    tiles.colours[is_state & ~world.nonterminal[window.states]] = s.END
+    tiles.inks[:] = s.DIM
+    has_names = _names_fit(world, window)
+
+    signs = _policy_signs(scene, window, panel, has_names)
+    shows_policy = any(signs)
     visits = panel.explanation.visits[-TRAIL:]
-    for age, visit in zip(range(len(visits), 0, -1), visits, strict=True):
-        signs[visit.state] = (
-            ARROWS.get(visit.action, "•"),
-            s.CREDIT_TEXT | s.BOLD if age == 1 else s.TEXT | s.BOLD,
-        )
-    if not scene.travelling:
-        signs[panel.agent] = "@", s.BOLD
+    for visit in visits:
+        cell = window.cell_of(visit.state)
+        if cell is not None:
+            tiles.colours[cell] = TRAIL_COLOUR
+            tiles.inks[cell] = s.BOLD
+            if not has_names and not signs[cell]:
+                signs[cell] = TRAIL_MARK
+    if visits and (cell := window.cell_of(visits[-1].state)) is not None:
+        tiles.colours[cell] = s.CREDIT
 
-    named, special = _names_fit(world, window), landmarks(world)
-    cells = (
-        range(len(window.states))
-        if named
-        else map(window.cell_of, {*signs, *world.layout.marks, *world.groups})
-    )
-    for cell in (cell for cell in cells if cell is not None and window.states[cell] >= 0):
-        state = int(window.states[cell])
-        sign, ink = signs.get(state, ("", s.DIM))
-        name = world.label(state) if named and world.nonterminal[state] else ""
-        mark = "" if world.layout.is_list and name else world.layout.marks.get(state, "").lstrip("~")
-        mark = special.get(state, "" if mark == name else mark)
-        if not world.nonterminal[state] and not sign:
-            ink = end_ink(mark)
-        if tall and name:
-            tiles.put(window, cell, name, row=window.middle - 1)
-            tiles.put(window, cell, sign or fitting(width, WORDS.get(mark, mark), mark), ink)
-        else:
-            rest = (
-                [f"{name} {sign or mark}".strip(), name + sign]
-                if name
-                else [f"{mark} {sign}".strip(), mark + sign]
-            )
-            ways = [WORDS.get(mark, mark)] if not name and not sign and width > 1 else []
-            tiles.put(
-                window,
-                cell,
-                fitting(width, *ways, *rest, name if name and sign != "@" else sign or mark[:1]),
-                ink,
-            )
-        if sign == "@":
-            tiles.colours[cell] = s.AGENT
-    put_walls(window, tiles)
-    put_fall(world, window, tiles, panel)
-    captions: tuple[str, ...] = ("agent @ and its trail", "agent @ and trail", "agent @")
-    if cost := getattr(world.description, "step", 0):  # or an end marked +1 seems to pay the wrong amount
-        each = brief(cost, sign=True)
-        captions = f"agent @; each move pays {each}", f"agent @, move {each}", "agent @"
-    if window.pitch_y == 1 and not named:  # there is nowhere else to name them
-        here, there = world.label(panel.agent), world.label(panel.learner.departed)
-        captions = (f"agent @ in {here}, from {there}", f"@ {here}, from {there}", f"@ {here}")[
-            0 if visits else 2 :
-        ]
+    if has_names:
+        for cell in np.flatnonzero(is_state).tolist():
+            _put_name(world, window, tiles, cell, signs[cell])
+    else:
+        tiles.lines[window.middle] = [centred(sign, window.tile_width) for sign in signs]
+    finish(scene, window, tiles, labelled=True)
+    put_fall(scene, window, tiles, panel)
+    agent_cell = None if scene.travelling else window.cell_of(panel.agent)
+    if agent_cell is not None:
+        _put_agent(world, window, tiles, agent_cell, has_names, signs[agent_cell].strip(TRAIL_MARK))
+    put_landmarks(world, window, tiles)
+    return Map(_captions(scene, window, panel, has_names, shows_policy), tiles)
+
+
+def _policy_signs(scene: Scene, window: Window, panel: Panel, has_names: bool) -> list[str]:
+    """Return, for each cell, the likeliest actions of the policy that is being evaluated, if there is one."""
+    world = scene.world
+    learner = panel.learner
+    if learner.method.purpose.chooses_actions or not world.has_model or world.layout.is_list:
+        return [""] * len(window.states)
+    room = window.tile_width
+    if has_names and window.tile_height == 1:
+        room = 1
+    elif room <= 4:
+        room = max(1, min(room - 1, 2))
+    return likeliest_actions(world, window, learner.task.probabilities, room)
+
+
+def _put_name(world: World, window: Window, tiles: Tiles, cell: int, sign: str) -> None:
+    """Write a state's name on its tile, and a short sign beside or under it if there is room."""
+    state = int(window.states[cell])
+    if not world.nonterminal[state]:
+        return
+    name = world.label(state)
+    if window.tile_height > 1:
+        tiles.put(window, cell, name, row=window.middle - 1)
+        tiles.put(window, cell, sign)
+    else:
+        tiles.put(window, cell, fitting(window.tile_width, f"{name} {sign}".strip(), name + sign, name))
+
+
+def _put_agent(world: World, window: Window, tiles: Tiles, cell: int, has_names: bool, sign: str) -> None:
+    """Draw the agent on a white tile, keeping as much of the tile's text as fits."""
+    state = int(window.states[cell])
+    if not world.nonterminal[state]:
+        label = tiles.text(window, cell)
+        choices = [f"@ {label}", f"@{label}"]
+    elif has_names and window.tile_height == 1:
+        name = world.label(state)
+        choices = [f"{name} @{sign}", f"{name}@{sign}", f"{name}@"]
+    else:
+        choices = [f"@ {sign}".strip(), f"@{sign}"]
+    tiles.colours[cell] = s.AGENT
+    tiles.put(window, cell, fitting(window.tile_width, *choices, "@"), s.BOLD)
+
+
+def _captions(
+    scene: Scene, window: Window, panel: Panel, has_names: bool, shows_policy: bool
+) -> tuple[str, ...]:
+    """Return what the map's caption may say, longest first."""
+    world = scene.world
     if page := world.layout.titles[window.page]:
-        captions = page, page.removeprefix("passenger "), page.rpartition(", ")[2]
-    return Map(captions, finished(scene, window, tiles))
+        return page, page.removeprefix("passenger "), page.rpartition(", ")[2]
+    if not has_names and panel.explanation.visits:  # The tiles cannot name the states that the sums mention.
+        here = world.label(panel.agent)
+        there = world.label(panel.learner.departed)
+        return f"agent @ in {here}, from {there}", f"@ in {here}, from {there}", f"@ {here} from {there}", "@"
+    if shows_policy:
+        return "agent @; arrows are its policy", "agent @, policy →", "agent @"
+    if _moves_at_random(world, panel):
+        return "agent @ moves at random", "@ moves at random", "agent @"
+    return "agent @ and its trail", "agent @ and trail", "agent @"
 
 
-@lru_cache(maxsize=2)
-def landmarks(world: World) -> dict[int, str]:
-    """Marks on states that have estimates, such as where a jump begins, or which states look alike."""
-    marks = {} if world.layout.is_list else world.layout.marks
-    own = {
-        state: mark
-        for state, mark in marks.items()
-        if world.nonterminal[state] and mark not in ("S", world.label(state))
-    }
-    return own | {state: f"={GROUP_MARKS[group % 26]}" for state, group in world.groups.items()}
+def _moves_at_random(world: World, panel: Panel) -> bool:
+    """Return whether the agent has a choice of actions, and always picks evenly among them."""
+    learner = panel.learner
+    if learner.method.purpose.chooses_actions or not world.has_model or learner.task.behaviour:
+        return False
+    counts = world.action_counts[world.state_of]
+    return bool(counts.max() > 1 and np.abs(learner.task.probabilities * counts - 1).max() < 1e-9)
 
 
 def _names_fit(world: World, window: Window) -> bool:
-    if len(window.states) > 1000:
+    """Return whether every state on view has room for its name."""
+    if window.touching or len(window.states) > MOST_NAMED_CELLS:
         return False
-    return world.layout.is_list or all(
-        width_of(world.label(state)) <= window.tile_width
-        for state in window.states.tolist()
-        if state >= 0 and world.nonterminal[state]
-    )
+    if world.layout.is_list:
+        return True
+    states = [state for state in window.states.tolist() if state >= 0 and world.nonterminal[state]]
+    return all(width_of(world.label(state)) <= window.tile_width for state in states)

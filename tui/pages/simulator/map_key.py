@@ -1,0 +1,87 @@
+"""The key under the maps, which says what their colours and marks mean."""
+
+import numpy as np
+
+from tdlab.envs.description import Grid
+from tdlab.tui.drawing import styles as s
+from tdlab.tui.drawing.canvas import Canvas, Rect, Run, length_of
+from tdlab.tui.drawing.colour_scale import ColourScale
+from tdlab.tui.drawing.numbers import brief
+from tdlab.tui.pages.simulator.maps import levels_under_route
+from tdlab.tui.pages.simulator.route import has_routes
+from tdlab.tui.pages.simulator.scene import Scene
+from tdlab.tui.pages.simulator.terrain import START, terrain_of
+from tdlab.tui.pages.simulator.world_map import TRAIL_COLOUR
+
+SWATCH = "▆▆"  # It is lower than a row, so that it does not join the map above it.
+SWATCHES = 7
+GAP = "   "
+
+
+def draw_key(canvas: Canvas, area: Rect, scene: Scene, touching: bool, has_world_map: bool) -> None:
+    """Draw as many items of the key as fit on one row. The most useful come first."""
+    items = _jumps(scene)
+    if (
+        touching and scene.look.truth
+    ):  # The ends of the scale are true values, which the user may have hidden.
+        under_route = scene.session.lab.setup.all_control and has_routes(scene.world)
+        items.append(_colour_ramp(scene.colour_scale, under_route))
+    items += _places(scene, touching)
+    if has_world_map:
+        items.append([(SWATCH, TRAIL_COLOUR), (" visited lately", s.DIM)])
+    elif scene.session.lab.setup.all_control and has_routes(scene.world):
+        items.append([("→", s.TEXT), (" best move", s.DIM)])
+
+    runs: list[Run] = []
+    for item in items:
+        if length_of(runs) + length_of(item) <= area.width - 1:
+            runs += [*item, (GAP, s.TEXT)]
+    canvas.spans(area.x + 1, area.y, runs[:-1], area.right)
+
+
+def _colour_ramp(scale: ColourScale, under_route: bool) -> list[Run]:
+    """Return the colours of the values, from the lowest to the highest."""
+    values = np.linspace(scale.low, scale.high or scale.low / 100, SWATCHES)  # Exactly 0 would be grey.
+    levels = scale.levels(values)
+    if under_route:
+        levels = levels_under_route(levels)
+    swatches = [(chr(s.BLOCK + level), s.HEAT + level) for level in levels.tolist()]
+    low = brief(float(f"{scale.low:.2g}"))
+    high = brief(float(f"{scale.high:.2g}"))
+    if scale.high and scale.largest > max(scale.high, -scale.low):
+        high += " or more"
+    return [(f"value {low} ", s.DIM), *swatches, (f" {high}", s.DIM)]
+
+
+def _jumps(scene: Scene) -> list[list[Run]]:
+    """Return an item for each jump, which says where it leads and what it pays."""
+    world = scene.world
+    if not isinstance(world.description, Grid):
+        return []
+    marks = world.layout.marks
+    return [
+        [
+            (marks[jump.origin], s.BOLD),
+            (" jumps to ", s.DIM),
+            (marks[jump.to], s.BOLD),
+            (" for ", s.DIM),
+            (brief(jump.reward, sign=True), s.REWARD | s.BOLD),
+        ]
+        for jump in world.description.jumps
+        if jump.origin in marks and jump.to in marks
+    ]
+
+
+def _places(scene: Scene, touching: bool) -> list[list[Run]]:
+    """Return an item for each kind of place whose tiles may be too small to name it."""
+    terrain = terrain_of(scene.world)
+    items: list[list[Run]] = []
+    if scene.world.groups:
+        items.append([("=a", s.BOLD), (" these look alike to the agent", s.DIM)])
+    if terrain.has_walls and touching:
+        items.append([(SWATCH, s.WALL), (" wall", s.DIM)])
+    if "H" in terrain.marks and terrain.places and touching:
+        items.append([("H", s.NEGATIVE | s.BOLD), (" hole", s.DIM)])
+    if START in terrain.landmarks.values() and touching:
+        items.append([(START, s.BOLD), (" start", s.DIM)])
+    return items
