@@ -99,7 +99,7 @@ async def in_class(teacher):
         await student.expect("Your answer")
         student.type(choice, "enter")
     await after([], "12 of 12")
-    await after(["space"], "(?s)paused.*of 12 right")
+    await after(["space"], r"(?s)step [\d,]+( +paused)? *\n.*of 12 right")
     await save("poll.png")
 
 

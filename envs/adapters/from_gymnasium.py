@@ -15,9 +15,16 @@ from tdlab.envs.adapters import toy_text
 from tdlab.envs.adapters.environment import WorldEnv
 from tdlab.envs.adapters.live import MASK_OPTION, Live
 from tdlab.envs.adapters.making import parse_argument
-from tdlab.envs.adapters.observations import count_states, draw_states, find_axes, name_all_states
+from tdlab.envs.adapters.observations import (
+    count_states,
+    declared_shape,
+    draw_states,
+    find_axes,
+    name_all_states,
+)
 from tdlab.envs.adapters.trials import Samples, explore, find_disagreement
 from tdlab.envs.description import Outcome, Table, Unmodelled
+from tdlab.envs.shape import with_shape
 from tdlab.envs.world import check_size
 from tdlab.errors import InputError, quote
 
@@ -66,8 +73,18 @@ def describe_environment(name: str, arguments: Mapping[str, str]) -> ImportedEnv
             table = _read_reliable_table(live, arguments)
         except UnreliableTableError as reason:
             note = f"{name} {reason}, so it is stepped live and shows no truth."
-            return ImportedEnvironment(_describe_without_model(live, arguments, axes), note)
-    return ImportedEnvironment(table, max_steps=_requested_time_limit(live, arguments))
+            description = _describe_without_model(live, arguments, axes)
+            return ImportedEnvironment(_with_declared_shape(description, live), note)
+    time_limit = _requested_time_limit(live, arguments)
+    return ImportedEnvironment(_with_declared_shape(table, live), max_steps=time_limit)
+
+
+def _with_declared_shape(description: Table | Unmodelled, live: Live) -> Table | Unmodelled:
+    """Give a description that has no picture a map, if the environment says that its states form a grid."""
+    if description.picture:
+        return description
+    shape = declared_shape(live.env, len(description.states))
+    return with_shape(description, *shape) if shape else description
 
 
 def _requested_time_limit(live: Live, arguments: Mapping[str, str]) -> int | None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from itertools import product
+from numbers import Integral
 from typing import Any
 
 import gymnasium as gym
@@ -115,6 +116,39 @@ def draw_states(space: gym.Space[Any], axes: list[range], states: tuple[str, ...
         rows = text_of(cells[:, :, index].tolist())
         pages.append(Page(rows=rows, title=title, row_labels=tuple(map(str, row_axis))))
     return Picture(pages=tuple(pages), column_labels=tuple(map(str, column_axis)))
+
+
+def declared_shape(env: gym.Env[Any, Any], state_count: int) -> tuple[int, int] | None:
+    """Return the rows and columns of the grid that an environment says its numbered states form, or None.
+
+    It may say so with `shape`, with `nrow` and `ncol`, or with a map in `desc`. A shape counts only if it has
+    one square for each state, since these attributes may mean something else.
+    """
+    unwrapped = env.unwrapped
+    is_numbered = isinstance(env.observation_space, spaces.Discrete)
+    if not is_numbered or env.observation_space != unwrapped.observation_space:
+        return None
+    candidates = (
+        getattr(unwrapped, "shape", None),
+        (getattr(unwrapped, "nrow", None), getattr(unwrapped, "ncol", None)),
+        _size_of_map(getattr(unwrapped, "desc", None)),
+    )
+    for candidate in candidates:
+        match candidate.tolist() if isinstance(candidate, np.ndarray) else candidate:
+            case [Integral() as rows, Integral() as columns] if int(rows) > 0:
+                if int(rows) * int(columns) == state_count:
+                    return int(rows), int(columns)
+    return None
+
+
+def _size_of_map(rows: object) -> tuple[int, ...] | None:
+    """Return the height and width of a map that is an array, or a list of rows. Return None for any other."""
+    if isinstance(rows, np.ndarray):
+        rows = rows.tolist()
+    match rows:
+        case [str() | bytes() | list() | tuple() as first_row, *other_rows]:
+            return 1 + len(other_rows), len(first_row)
+    return None
 
 
 def _name_page_axes(space: gym.Space[Any]) -> str:

@@ -1,13 +1,14 @@
 """Blackjack as an exact table of transitions (Sutton and Barto, example 5.1)."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from tdlab.envs.description import Outcome, Page, Picture, Table
 from tdlab.envs.grid import text_of
-from tdlab.envs.world import loosely
+from tdlab.envs.world import World, loosely
 from tdlab.errors import InputError, quote
 
 ACE = 1
@@ -19,10 +20,12 @@ DEALER_STICKS_ON = 17
 PLAYER_STICKS_ON = 20
 # The ten and the three face cards all count as 10.
 CARD_PROBABILITIES = {card: (4 if card == 10 else 1) / 13 for card in range(1, 11)}
+DEALER_CARD_LABELS = tuple("A23456789T")
 WIN = 1
 DRAW = 0
 LOSS = -1
 TERMINAL_STATES = {WIN: "(win)", DRAW: "(draw)", LOSS: "(lose)"}  # The keys are the final rewards.
+STATE_NAME = re.compile(r"\(([0-9]{1,2}),([1-9]|10),([01])\)")
 
 
 class Hand(NamedTuple):
@@ -60,10 +63,35 @@ def blackjack(start: str) -> Table:
         policy="stick-on-20",
         picture=Picture(
             pages=(_draw_page(usable_ace=False), _draw_page(usable_ace=True)),
-            column_labels=tuple("A23456789T"),
+            column_labels=DEALER_CARD_LABELS,
         ),
         methods=("mc:alpha=1/n", "td0:alpha=0.05"),
     )
+
+
+@lru_cache(maxsize=2)
+def is_blackjack(world: World) -> bool:
+    """Return whether a world has blackjack's actions and map, as this one and Gymnasium's do."""
+    if set(world.actions) != {"hit", "stick"} or world.layout.column_labels != DEALER_CARD_LABELS:
+        return False
+    names = zip(world.states, world.nonterminal.tolist(), strict=True)
+    return all(STATE_NAME.fullmatch(name) for name, is_nonterminal in names if is_nonterminal)
+
+
+def parse_state(name: str) -> tuple[Hand, int]:
+    """Return the player's hand and the dealer's visible card in a nonterminal state, given its name."""
+    total, dealer_card, usable_ace = map(int, name.strip("()").split(","))
+    return Hand(total, bool(usable_ace)), dealer_card
+
+
+def card_drawn(hand: Hand, next_hand: Hand | None) -> int | None:
+    """Return the card that turned one hand into the next, or None if several cards could have.
+
+    `next_hand` is None if the player went bust.
+    """
+    outcome = next_hand or Hand(BUST, usable_ace=False)
+    cards = [card for card in CARD_PROBABILITIES if _add_card(hand, card) == outcome]
+    return cards[0] if len(cards) == 1 else None
 
 
 def _state_name(hand: Hand, dealer_card: int) -> str:

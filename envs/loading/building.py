@@ -6,9 +6,10 @@ from dataclasses import replace
 from msgspec import structs
 
 from tdlab.envs.catalogue import ALIAS, PAY, SLIP, STEP
-from tdlab.envs.description import Description, Grid, LongWalk, Table
+from tdlab.envs.description import Description, Grid, LongWalk, Table, Unmodelled
 from tdlab.envs.grid import build_grid
 from tdlab.envs.long_walk import build_long_walk
+from tdlab.envs.shape import SHAPE, parse_shape, with_shape
 from tdlab.envs.table import build_table
 from tdlab.envs.unmodelled import build_unmodelled
 from tdlab.envs.world import World
@@ -43,9 +44,16 @@ def check_options(options: Mapping[str, object] | None) -> None:
 def with_options(description: Description, options: Mapping[str, object]) -> Description:
     """Return a copy of the description in which each option replaces the field of the same name.
 
-    Every world accepts `alias`, and a grid also accepts MAP_OPTIONS. Any other option raises InputError.
+    Every world accepts `alias`, and a grid also accepts MAP_OPTIONS. A world of named states accepts `shape`,
+    which replaces its picture. Any other option raises InputError.
     """
-    accepted = [*MAP_OPTIONS, ALIAS] if isinstance(description, Grid) else [ALIAS]
+    accepted = [ALIAS]
+    if isinstance(description, Grid):
+        accepted = [*MAP_OPTIONS, ALIAS]
+    elif isinstance(description, Table | Unmodelled):
+        accepted = [ALIAS, SHAPE]
     values = read_options(description.name, accepted, options)
     changes = {key.lower(): values[key.lower()] for key in options}
+    if SHAPE.name in changes and isinstance(description, Table | Unmodelled):
+        description = with_shape(description, *parse_shape(str(changes.pop(SHAPE.name))))
     return structs.replace(description, **changes)

@@ -13,6 +13,7 @@ from tdlab.envs.grid import cells_of, text_of
 from tdlab.envs.loading.building import build, check_options, with_options
 from tdlab.envs.loading.from_file import hints_of, read_file
 from tdlab.envs.readers.readings import Hints
+from tdlab.envs.shape import SHAPE, SHAPE_PATTERN
 from tdlab.envs.world import World
 from tdlab.errors import InputError, unknown
 from tdlab.files import read_text, reading
@@ -66,23 +67,32 @@ def _load_file(path: Path, hints: Hints) -> World:
 
 def _load_by_name(name: str, options: Mapping[str, object]) -> World:
     """Build the built-in world or the Gymnasium environment that has this name."""
-    # `alias` applies to the finished description. The other options go to whatever makes the description.
     texts = {key: str(value) if isinstance(value, str) else repr(value) for key, value in options.items()}
-    alias_option = {key: text for key, text in texts.items() if key.lower() == ALIAS.name}
-    other_options = {key: text for key, text in texts.items() if key not in alias_option}
+    final_options = {key: text for key, text in texts.items() if _applies_to_description(key, text)}
+    other_options = {key: text for key, text in texts.items() if key not in final_options}
 
     built_in = WORLDS.get(name.strip().lower())
     if built_in:
-        world = build(with_options(_describe_built_in(built_in, options), alias_option))
+        world = build(with_options(_describe_built_in(built_in, options), final_options))
     elif GYMNASIUM_ID.search(name):
         imported = describe_environment(name, other_options)
-        world = build(with_options(imported.description, alias_option))
+        world = build(with_options(imported.description, final_options))
         world.note = imported.note
         world.max_steps = imported.max_steps
     else:
         raise unknown("world", name, WORLDS, "A file, or a Gymnasium id such as FrozenLake-v1, works too.")
     world.options = dict(options)
     return world
+
+
+def _applies_to_description(key: str, text: str) -> bool:
+    """Return whether an option applies to a finished description, and not to whatever makes it.
+
+    An environment may have a `shape` argument of its own, so only ROWSxCOLUMNS is withheld from it.
+    """
+    if key.lower() == SHAPE.name:
+        return bool(SHAPE_PATTERN.fullmatch(text))
+    return key.lower() == ALIAS.name
 
 
 def _describe_built_in(built_in: BuiltIn, options: Mapping[str, object]) -> Description:

@@ -113,7 +113,7 @@ async def test_followers_see_every_view_at_their_own_size_and_change_nothing(tea
     teacher.type("space", "i")
     await latecomer.expect(r"(?s)step 10 .*V by episode.*Trace z by step")
     latecomer.resize(100, 30)
-    await latecomer.expect(r"^.{85,}paused")
+    await latecomer.expect(r"^.{85,}(paused|step 10)")
     teacher.type("escape")
     await expect_on_screen(teacher, r"true +6\.63")
     teacher.type("C")
@@ -137,7 +137,7 @@ async def test_a_copy_starts_at_the_teachers_step_and_goes_its_own_way(teacher):
     assert "step 2 " in other.text
 
     student.resize(110, 30)
-    await student.expect(r"^.{95,}paused")
+    await student.expect(r"^.{95,}(paused|step 3)")
     student.type("y")
     await student.expect(r"(?s)step 2 .*Following")
     await eventually(lambda: not copy_processes(teacher))
@@ -320,7 +320,7 @@ async def test_a_follower_that_stops_reading_skips_frames_and_catches_up(teacher
             self.received += data
 
     stalled = await ByteCollector.join(teacher.port, (200, 60), env={"COLORTERM": "truecolor"})
-    await eventually(lambda: b"Before the first step" in stalled.received)
+    await eventually(lambda: b"What is each" in stalled.received)
     stalled_socket = stalled.connection._transport.get_extra_info("socket")
     stalled_socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
     stalled.connection._transport.pause_reading()
@@ -336,7 +336,7 @@ async def test_a_follower_that_stops_reading_skips_frames_and_catches_up(teacher
 
     bytes_before_resuming = len(stalled.received)
     stalled.connection._transport.resume_reading()
-    await eventually(lambda: b"Before the first step" in stalled.received[bytes_before_resuming:])
+    await eventually(lambda: b"What is each" in stalled.received[bytes_before_resuming:])
     assert len(stalled.received) < len(reading.received) * 0.4
 
 

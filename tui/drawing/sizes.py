@@ -6,3 +6,6 @@ WIDE = 100  # From this width, labels are spelled out and text has a margin.
 VERY_WIDE = 130  # From this width, a heading has room for every key to the colours.
 TALL = 28  # From this height, a page has room for more than its main picture and its explanation.
 VERY_TALL = 40  # From this height, blank rows separate the parts of a page.
+
+MIN_ROWS_FOR_CARDS = 16  # A page of this height shows blackjack's hand above the maps.
+MIN_ROWS_FOR_TALL_CARDS = 26  # From this height, those cards are three rows tall.

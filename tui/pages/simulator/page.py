@@ -3,6 +3,7 @@
 from functools import partial
 from typing import get_args
 
+from tdlab.envs.catalogue.blackjack import is_blackjack
 from tdlab.lab.on_policy import scoring_note
 from tdlab.tui.actions import moving, predicting
 from tdlab.tui.drawing import sizes
@@ -15,6 +16,7 @@ from tdlab.tui.pages.inspector import Inspector
 from tdlab.tui.pages.page import Page
 from tdlab.tui.pages.simulator import backup, working
 from tdlab.tui.pages.simulator.below import draw_below
+from tdlab.tui.pages.simulator.cards import draw_cards_view
 from tdlab.tui.pages.simulator.corridor import draw_corridor_view, is_line
 from tdlab.tui.pages.simulator.curves import draw_curves
 from tdlab.tui.pages.simulator.layout import CURVE_ROWS, Needs
@@ -31,6 +33,7 @@ from tdlab.tui.wording import short_name
 VIEWS = (
     View(has_profiles, draw_profile_view),
     View(lambda scene: scene.display.zoomed, draw_zoom_view),
+    View(lambda scene: is_blackjack(scene.world), draw_cards_view),
     View(lambda scene: is_line(scene.world), draw_corridor_view),
     View(lambda scene: True, draw_map_view),
 )

@@ -1,0 +1,38 @@
+"""Blackjack shows the hand, and only the cards that a step determines."""
+
+import pytest
+from student import Student
+
+from tdlab.envs.catalogue.blackjack import Hand, card_drawn
+
+
+@pytest.mark.parametrize(
+    ("hand", "next_hand", "card"),
+    [
+        (Hand(14, False), Hand(19, False), 5),
+        (Hand(15, True), Hand(15, False), 10),
+        (Hand(13, True), Hand(14, True), 1),
+        (Hand(12, False), None, 10),
+        (Hand(13, False), None, None),
+    ],
+)
+def test_a_card_is_named_only_if_no_other_could_have_been_drawn(hand, next_hand, card):
+    assert card_drawn(hand, next_hand) == card
+
+
+def test_the_hand_and_the_axes_are_shown():
+    student = Student("blackjack", options={"start": "13,2,1"})
+    assert "Dealer shows [2] [?] You have 13 with [A]" in student.words
+    assert "row is your sum" in student.words
+    assert "You had 13 with [A], hit [" in student.press("space").words
+
+
+@pytest.mark.parametrize("world", ["blackjack", "Blackjack-v1"])
+def test_the_result_is_that_of_the_reward(world):
+    student = Student(world)
+    results = {1: "you win +1", 0: "a draw, 0", -1: "you lose -1"}
+    for _ in range(20):
+        hand_line = student.press("space").screen.splitlines()[1]
+        explanation = student.lab.learners[0].explain()
+        shown = [words for words in results.values() if words in hand_line]
+        assert shown == ([results[explanation.visits[-1].reward]] if explanation.ending else [])
