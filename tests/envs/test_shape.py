@@ -91,4 +91,4 @@ def test_a_shape_goes_to_tdlab_or_to_the_environment_by_its_form(six_states_id, 
 def test_a_recording_may_leave_squares_unvisited(tmp_path):
     path = tmp_path / "episodes.csv"
     path.write_text("state,reward,next_state,done\n0,0,1,0\n1,0,4,0\n4,1,5,1\n")
-    assert map_of(tdlab.open_lab(path, options={"shape": "2x3"}).world) == ["01-", "-4-"]
+    assert map_of(tdlab.Lab(path, options={"shape": "2x3"}).world) == ["01-", "-4-"]

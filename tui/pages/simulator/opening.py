@@ -14,6 +14,8 @@ from tdlab.tui.pages.simulator.scene import Scene
 from tdlab.tui.wording import short_name
 
 MAX_TEXT_WIDTH = 116  # Longer lines are hard to read.
+MIN_ROWS_FOR_INVITATION = 4  # With fewer rows under the heading, the keys are named in the heading.
+HEADING_MARGINS = 8  # The columns of line and space around the question and the invitation.
 KEY_STYLE = s.CHOSEN | s.BOLD
 AGENT_OR_REWARD = re.compile(r"((?<!\S)@(?!\S)|(?<!\S)[+-][\d.]*\d(?:e[+-]\d+)?|(?<=costs )[\d.]*\d)")
 SIGNAL_MEANINGS = {
@@ -55,7 +57,12 @@ def draw_opening(canvas: Canvas, area: Rect, scene: Scene) -> None:
     body = canvas.rule(area, (question, s.BOLD)).inset(1)
     width = min(body.width, MAX_TEXT_WIDTH)
 
-    invitation = _invitation(scene, width)
+    invitation: Lines = []
+    is_led = scene.session.course or scene.audience  # A lesson or a teacher says what to do next.
+    if not is_led and body.height >= MIN_ROWS_FOR_INVITATION:
+        invitation = [_invitation(width)]
+    elif not is_led:
+        _draw_invitation_in_heading(canvas, area, question)
     rules_rows = max(1, body.height - len(invitation))
     parts = [
         Part(Priority.RULES, _rules_lines(rules, width, rules_rows)),
@@ -166,12 +173,20 @@ def _equation_lines(scene: Scene) -> Lines:
     return lines
 
 
-def _invitation(scene: Scene, width: int) -> Lines:
-    """Say which keys begin, unless a lesson or a teacher is leading."""
-    if scene.session.course or scene.audience:
-        return []
+def _invitation(width: int) -> list[Run]:
+    """Say which keys begin, in the most words that fit. Return nothing if even the fewest do not."""
     step: list[Run] = [("Press ", s.TEXT), ("space", KEY_STYLE), (" to take a step", s.TEXT)]
-    tour: list[Run] = [(", or ", s.TEXT), ("H", KEY_STYLE), (" for a one-minute tour.", s.TEXT)]
-    if length_of([*step, *tour]) > width:
-        return [[*step, (".", s.TEXT)]]
-    return [[*step, *tour]]
+    tour_key: list[Run] = [(", or ", s.TEXT), ("H", KEY_STYLE)]
+    versions = (
+        [*step, *tour_key, (" for a one-minute tour.", s.TEXT)],
+        [*step, *tour_key, (" for a tour.", s.TEXT)],
+        [*step, (".", s.TEXT)],
+    )
+    return next((runs for runs in versions if length_of(runs) <= width), [])
+
+
+def _draw_invitation_in_heading(canvas: Canvas, area: Rect, question: str) -> None:
+    invitation = _invitation(area.width - width_of(question) - HEADING_MARGINS)
+    if invitation and area.height > 0:
+        runs = [(" ", s.TEXT), *invitation, (" ", s.TEXT)]
+        canvas.spans(area.right - length_of(runs) - 1, area.y, runs)
