@@ -4,8 +4,8 @@ import io
 from collections.abc import Iterator
 from copy import copy
 
-from tdlab.experiments.charts import usual_charts
 from tdlab.experiments.comparison import Comparison
+from tdlab.experiments.comparison_charts import default_charts
 from tdlab.experiments.pictures import figure_of
 from tdlab.lab.lab import Lab
 from tdlab.lab.learner import Learner
@@ -46,7 +46,7 @@ def lab_as_svg(lab: Lab) -> str | None:
 
 def comparison_as_png(comparison: Comparison) -> bytes:
     """Return a PNG image of the comparison's default charts."""
-    charts = [make_chart(comparison) for make_chart in usual_charts(comparison)]
+    charts = [make_chart(comparison) for make_chart in default_charts(comparison)]
     image = io.BytesIO()
     with figure_of(charts, comparison.heading, comparison.caveat) as figure:
         figure.savefig(image, format="png", dpi=DOTS_PER_INCH)

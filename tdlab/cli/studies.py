@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from tdlab.cli import output
 from tdlab.cli.reports import describe_setup
 from tdlab.cli.shared import ResultOptions, say
-from tdlab.experiments.charts import MAX_TIES_LISTED, Chart, Curves, Spread, Surfaces, labels_of
+from tdlab.experiments.charts import Chart, Curves, Spread, Surfaces, method_labels
 from tdlab.experiments.comparison import Comparison
+from tdlab.experiments.comparison_charts import MAX_TIES_LISTED, swept_value_text
 from tdlab.experiments.figures import Study
-from tdlab.experiments.pictures import figure_of, save
+from tdlab.experiments.pictures import figure_of, save_figure
 from tdlab.experiments.result import ESTIMATE, RMS, Result
 from tdlab.experiments.uncertainty import standard_error, with_error
 from tdlab.files import write_csv
-from tdlab.options import spell
 from tdlab.tui.drawing.canvas import Canvas
 from tdlab.tui.drawing.charts import draw_chart
 from tdlab.tui.drawing.numbers import statistic
@@ -71,7 +71,7 @@ def report_study(study: Study, options: ResultOptions, palette: Palette) -> None
 
     if options.plot:
         with figure_of(study.charts, title, caveat, options.log_scale) as figure:
-            save(figure, options.plot)
+            save_figure(figure, options.plot)
         say(f"Saved {options.plot}.")
 
 
@@ -81,7 +81,7 @@ def _study_as_json(study: Study) -> dict[str, object]:
     data: dict[str, object] = {
         "state": experiment.setup.world.states[experiment.state],
         "runs": experiment.runs,
-        f"{experiment.unit}s": experiment.marks[1:].tolist(),
+        f"{experiment.unit}s": experiment.measurement_points[1:].tolist(),
         "learners": [_result_as_json(result) for result in study.comparison.results],
     }
     if study.title:
@@ -138,11 +138,11 @@ def _csv_rows(study: Study) -> Iterator[Sequence[object]]:
 def _statistics_by_measurement(result: Result) -> Iterator[tuple[object, ...]]:
     """Return a row for each measurement after the start: its episode or step, and then CSV_STATISTICS."""
     experiment = result.experiment
-    points = experiment.marks[1:].tolist()
+    points = experiment.measurement_points[1:].tolist()
     state_name = experiment.setup.world.states[experiment.state]
     means = result.means[1:, ESTIMATE]
     biases = means - result.truth
-    variances = result.squares[1:, ESTIMATE] / result.runs
+    variances = result.sums_of_squares[1:, ESTIMATE] / result.runs
     return zip(
         points,
         result.rms.tolist(),
@@ -197,10 +197,15 @@ def _print_best_settings(printer: output.Printer, study: Study) -> None:
     comparison = study.comparison
     sweep = study.experiment.sweep
     assert sweep
-    labels = labels_of(study.experiment.setup.specs, without=sweep.option.name)
+    labels = method_labels(study.experiment.setup.specs, without=sweep.option.name)
     rows = [[label, *_best_setting_cells(comparison, learner)] for learner, label in enumerate(labels)]
-    score_heading = "mean return" if comparison.by_return else "mean RMS error"
-    headings = ("method", f"best {sweep.option.symbol}", "within noise", score_heading, "diverged runs")
+    headings = (
+        "method",
+        f"best {sweep.option.symbol}",
+        "within noise",
+        comparison.score_name,
+        "diverged runs",
+    )
     printer.print_line()
     printer.print_table(headings, rows)
 
@@ -209,8 +214,8 @@ def _best_setting_cells(comparison: Comparison, learner: int) -> list[str]:
     """Return a method's best swept value, the values tied with it, its score, and how many runs diverged."""
     leader = comparison.leaders[learner]
     has_best_value = leader is comparison.best(learner)
-    best_value = spell(leader.setting.value or 0) if has_best_value else "-"
-    tied_values = [spell(result.setting.value or 0) for result in comparison.tied_with_best(learner)]
+    best_value = swept_value_text(leader) if has_best_value else "-"
+    tied_values = [swept_value_text(result) for result in comparison.tied_with_best(learner)]
     if len(tied_values) > MAX_TIES_LISTED:
         ties = f"{len(tied_values)} others"
     else:

@@ -4,9 +4,9 @@ import numpy as np
 
 from tdlab.envs.world import Floats
 from tdlab.experiments.result import Result
-from tdlab.experiments.uncertainty import Measurement, differs_from, means_differ, ratio_of_means
+from tdlab.experiments.uncertainty import Statistic, differs_from, means_differ, ratio_of_means
 
-Ratio = Measurement | str  # the text stands in for a ratio that would mislead
+Ratio = Statistic | str  # Text stands in for a ratio that would mislead.
 WITHIN_NOISE = "within noise"
 
 
@@ -28,6 +28,7 @@ def _errors_toward_bias(result: Result) -> Floats:
 
 
 def _ratio(first: Floats, second: Floats) -> Ratio:
+    """Return mean(first) / mean(second), or words if the runs leave it too uncertain."""
     if not np.isfinite(first.mean() + second.mean()):
         return "-"
     if np.array_equal(first, second):

@@ -1,4 +1,4 @@
-"""What to run, and whether it is within reason."""
+"""The plan of an experiment: which settings to run, how many times, and when to measure each run."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdlab.envs.world import Ints
+from tdlab.envs.world import Ints, World
 from tdlab.errors import InputError, quote, unknown
 from tdlab.lab.setup import EPISODES, GAMMA, STEPS, Setup, check_episodes_end
 from tdlab.lab.spec import Spec
@@ -19,112 +19,141 @@ from tdlab.words import plural
 RUNS = Option("runs", 100, "independent runs", 1, 1_000_000, whole=True)
 RUN_EPISODES = replace(EPISODES, default=100, low=1, high=1_000_000, meaning="in each run")
 RUN_STEPS = replace(STEPS, default=1000, low=1, meaning="in each run")
-SWEPT = {o.name: o for method in METHODS.values() for o in (*method.options, GAMMA) if o.symbol}
-MAX_VALUES = 500
-MAX_POINTS = 4_000_000  # settings × episodes, and settings × runs
-MAX_WORK = 1e11  # steps in all: some twenty minutes on two cores
-STEP_MARKS, MARKS_A_DECADE = 1000, 40
-LIVE_COST, OWN_COST = 2000, 50  # a step of a live environment, and of a user's function, in usual steps
+# A sweep can vary γ, and any option of a method that the textbook has a symbol for.
+SWEEPABLE_OPTIONS = {
+    option.name: option for method in METHODS.values() for option in (*method.options, GAMMA) if option.symbol
+}
+SWEEP_LENGTH = Option("A sweep's length", default=2, meaning="", low=1, high=500, whole=True)
+MAX_STORED_POINTS = 4_000_000  # This limits both settings × measurements and settings × runs.
+MAX_TOTAL_STEPS = 1e11  # This many take about twenty minutes on two cores.
+MAX_MEASUREMENTS_BY_STEP = 1000
+MEASUREMENTS_PER_DECADE = 40
+
+# Costs are estimated in units of one step of a built-in method in a world that has a model.
+LIVE_STEP_COST = 2000  # a step of a live environment
+USER_STEP_COST = 50  # a step of a user's update function
+STATES_MEASURED_PER_STEP = 8  # Measuring the error of this many states costs as much as one step.
 
 
 class Sweep(NamedTuple):
+    """A parameter, and the values to try for it."""
+
     option: Option
-    values: tuple[Value, ...]
-    text: str
+    values: tuple[Value, ...]  # in increasing order
+    text: str  # as the user typed it
 
 
 def read_sweep(text: str) -> Sweep:
-    """From `alpha=0:1:21` (first, last, how many) or `n=1,2,4,8`."""
-    name, equals, values = (part.strip() for part in text.partition("="))
-    if name.lower() not in SWEPT:
-        raise unknown("parameter to sweep", name, SWEPT)
-    option, parts = replace(SWEPT[name.lower()], words=()), values.split(":")
-    if not equals or len(parts) not in (1, 3):
+    """Parse a sweep that is written as `alpha=0:1:21` (first, last, how many) or as `n=1,2,4,8`."""
+    name, equals_sign, values_text = (part.strip() for part in text.partition("="))
+    if name.lower() not in SWEEPABLE_OPTIONS:
+        raise unknown("parameter to sweep", name, SWEEPABLE_OPTIONS)
+    option = replace(SWEEPABLE_OPTIONS[name.lower()], words=())  # A word such as 1/n has no place on an axis.
+
+    range_parts = values_text.split(":")
+    if not equals_sign or len(range_parts) not in (1, 3):
         raise InputError(
             f"Write a sweep as alpha=0:1:21 (first, last, how many) or n=1,2,4, not {quote(text)}."
         )
-    many = Option("A sweep's length", 2, "", 1, MAX_VALUES, whole=True)
-    if len(parts) == 1:
-        many.read(values.count(",") + 1)
-        found = [option.read(value) for value in values.split(",")]
+    if len(range_parts) == 3:
+        values = _evenly_spaced_values(option, *range_parts)
     else:
-        spaced = np.linspace(
-            float(option.read(parts[0])), float(option.read(parts[1])), int(many.read(parts[2]))
-        )
-        found = [option.read(number(f"{value:.0f}" if option.whole else f"{value:.12g}")) for value in spaced]
-    return Sweep(option, tuple(sorted(set(found), key=float)), text)
+        SWEEP_LENGTH.read(values_text.count(",") + 1)  # This raises an error if there are too many.
+        values = [option.read(value) for value in values_text.split(",")]
+    return Sweep(option, tuple(sorted(set(values), key=float)), text)
+
+
+def _evenly_spaced_values(option: Option, first: str, last: str, count: str) -> list[Value]:
+    """Return `count` values of the option from `first` to `last`, rounded so that they print neatly."""
+    points = np.linspace(float(option.read(first)), float(option.read(last)), int(SWEEP_LENGTH.read(count)))
+    rounding = ".0f" if option.whole else ".12g"
+    return [option.read(number(format(point, rounding))) for point in points]
 
 
 class Setting(NamedTuple):
     """One method at one value of the swept parameter."""
 
-    learner: int
+    learner: int  # the method's index in the setup
     spec: Spec
     task: Task
-    value: Value | None = None  # None where nothing is swept, or the method lacks the parameter
+    value: Value | None = None  # This is None if nothing is swept, or if the method lacks the parameter.
 
 
 @dataclass(frozen=True)
 class Experiment:
+    """A description of many independent runs of a setup. `plan` makes one, and a Comparison runs it."""
+
     setup: Setup
     runs: int
-    length: int  # of each run
-    by_step: bool
-    state: int  # whose final estimates are kept
+    length: int  # of each run, in episodes or steps
+    by_step: bool  # whether the length counts steps
+    state: int  # the state whose bias and variance are measured
     sweep: Sweep | None = None
-    spaced: bool = False  # it is measured ever less often, as a log scale wants
-    detailed: bool = False  # the first run's weights or estimates are kept, and the first few runs' curves
+    log_spaced: bool = False  # whether to measure at points that are evenly spaced on a log scale
+    keeps_first_runs: bool = False  # whether to keep a Result's `snapshots` and `estimate_curves`
 
     @property
     def unit(self) -> str:
+        """What the length of a run is counted in."""
         return "step" if self.by_step else "episode"
 
     @property
     def extent(self) -> str:
+        """The size of the experiment in words, such as "100 runs of 50 episodes"."""
         return f"{plural(self.runs, 'run')} of {plural(self.length, self.unit)}"
 
     @cached_property
-    def marks(self) -> Ints:
-        """When each run is measured, starting before it has learned anything."""
-        if self.spaced:
-            powers = np.arange(0, np.log10(self.length), 1 / MARKS_A_DECADE)
-            return np.unique(np.r_[0, np.rint(10**powers), self.length]).astype(np.int64)
-        count = min(self.length, STEP_MARKS) if self.by_step else self.length
-        return np.arange(count + 1) * self.length // count
+    def measurement_points(self) -> Ints:
+        """The episodes or steps after which each run is measured. The first is 0, before any learning."""
+        if self.log_spaced:
+            exponents = np.arange(0, np.log10(self.length), 1 / MEASUREMENTS_PER_DECADE)
+            points = np.concatenate([[0], np.rint(10**exponents), [self.length]])
+            return np.unique(points).astype(np.int64)
+        intervals = min(self.length, MAX_MEASUREMENTS_BY_STEP) if self.by_step else self.length
+        return np.arange(intervals + 1) * self.length // intervals
 
     @cached_property
     def settings(self) -> Sequence[Setting]:
-        setup, found = self.setup, []
-        for index, spec in enumerate(setup.specs):
-            name, values = (self.sweep.option.name, self.sweep.values) if self.sweep else ("", ())
-            if name == "gamma":
-                tasks = (replace(setup, gamma=float(value)).task(spec) for value in values)
-                found += [Setting(index, spec, task, task.gamma) for task in tasks]
-            elif name in spec.settings:
-                found += [
-                    Setting(index, spec.with_settings({name: value}), setup.task(spec), value)
-                    for value in values
-                ]
-            else:
-                found.append(Setting(index, spec, setup.task(spec)))
-        return found
+        """Every combination of a method and a swept value, ordered by method and then by value."""
+        settings = []
+        for learner, spec in enumerate(self.setup.specs):
+            settings += self._settings_of_method(learner, spec)
+        return settings
 
-    def work(self, setting: Setting) -> float:
-        """Roughly what one run costs, in steps. Measuring the error counts too."""
-        task, states = self.setup.task(setting.spec), len(self.setup.world.states)
-        steps = (
-            self.length
-            if self.by_step
-            else self.length * min(task.episode_length, self.setup.max_steps or np.inf)
-        )
-        cost = (
-            LIVE_COST
-            if not self.setup.world.has_model
-            else 1
-            if setting.spec.method.is_built_in
-            else OWN_COST
-        )
-        return float(steps * cost + len(self.marks) * states / 8)
+    def _settings_of_method(self, learner: int, spec: Spec) -> list[Setting]:
+        """Return a setting for each swept value, or a single one if the sweep does not affect this method."""
+        sweep = self.sweep
+        if sweep and sweep.option.name == "gamma":
+            tasks = [replace(self.setup, gamma=float(gamma)).task(spec) for gamma in sweep.values]
+            return [Setting(learner, spec, task, task.gamma) for task in tasks]
+        task = self.setup.task(spec)
+        if sweep and sweep.option.name in spec.settings:
+            name = sweep.option.name
+            return [
+                Setting(learner, spec.with_settings({name: value}), task, value) for value in sweep.values
+            ]
+        return [Setting(learner, spec, task)]
+
+    @property
+    def total_cost(self) -> float:
+        """Roughly how many steps' worth of work all the runs of all the settings take."""
+        return self.runs * sum(self.cost_of_run(setting) for setting in self.settings)
+
+    def cost_of_run(self, setting: Setting) -> float:
+        """Return roughly how many steps' worth of work one run takes, including its measurements."""
+        setup = self.setup
+        steps: float = self.length
+        if not self.by_step:
+            steps *= min(setup.task(setting.spec).episode_length, setup.max_steps or np.inf)
+
+        if not setup.world.has_model:
+            step_cost = LIVE_STEP_COST
+        elif setting.spec.method.is_built_in:
+            step_cost = 1
+        else:
+            step_cost = USER_STEP_COST
+        states_measured = len(self.measurement_points) * len(setup.world.states)
+        return float(steps * step_cost + states_measured / STATES_MEASURED_PER_STEP)
 
 
 def plan(
@@ -134,55 +163,81 @@ def plan(
     steps: int | str | None = None,
     state: int | str | None = None,
     sweep: str | None = None,
-    spaced: bool = False,
-    detailed: bool = False,
+    log_spaced: bool = False,
+    keeps_first_runs: bool = False,
 ) -> Experiment:
-    """A checked experiment. With no length given, a world that never ends is counted in steps."""
+    """Return the experiment that a user's options describe, or raise an InputError if it cannot be run.
+
+    If no length is given, a world whose episodes may never end is counted in steps.
+    """
     if setup.recording:
         raise InputError(
             "Recorded episodes are one run, and a comparison needs many. Use a world that can be sampled."
         )
     if episodes is not None and steps is not None:
         raise InputError("Give either episodes or steps, not both.")
-    world, by_step = setup.world, steps is not None or (episodes is None and setup.endless)
-    option, length = (RUN_STEPS, steps) if by_step else (RUN_EPISODES, episodes)
-    chosen = int(np.argmax(world.start)) if state is None else world.find_state(str(state))
-    if not world.nonterminal[chosen]:
-        raise InputError(
-            f"{world.label(chosen)} is a wall or an end, so it has no estimate. Choose another state."
-        )
+    measured_state = _choose_state(setup.world, state)
+    by_step = steps is not None or (episodes is None and setup.endless)
     experiment = Experiment(
         setup,
-        runs=int(RUNS.read(RUNS.default if runs is None else runs)),
-        length=int(option.read(option.default if length is None else length)),
+        runs=_read_count(RUNS, runs),
+        length=_read_count(RUN_STEPS, steps) if by_step else _read_count(RUN_EPISODES, episodes),
         by_step=by_step,
-        state=chosen,
+        state=measured_state,
         sweep=read_sweep(sweep) if sweep else None,
-        spaced=spaced,
-        detailed=detailed,
+        log_spaced=log_spaced,
+        keeps_first_runs=keeps_first_runs,
     )
-    _check(experiment)
+    _check_sweep(experiment)
+    if not by_step:
+        for spec in setup.specs:
+            check_episodes_end(setup, spec)
+    _check_size(experiment)
     return experiment
 
 
-def _check(experiment: Experiment) -> None:
-    setup, settings = experiment.setup, experiment.settings
-    if experiment.sweep and all(setting.value is None for setting in settings):
+def _read_count(option: Option, value: int | str | None) -> int:
+    """Return the value as a checked integer, or the option's default if it is None."""
+    return int(option.read(option.default if value is None else value))
+
+
+def _choose_state(world: World, name: int | str | None) -> int:
+    """Return the index of the named state, or of the likeliest start state. It must have an estimate."""
+    state = int(np.argmax(world.start)) if name is None else world.find_state(str(name))
+    if not world.nonterminal[state]:
+        raise InputError(
+            f"{world.label(state)} is a wall or a terminal state, so it has no estimate. "
+            "Choose another state."
+        )
+    return state
+
+
+def _check_sweep(experiment: Experiment) -> None:
+    """Raise an InputError if the experiment has a sweep that affects no method, or that cannot be scored."""
+    setup = experiment.setup
+    if not experiment.sweep:
+        return
+    if all(setting.value is None for setting in experiment.settings):
         raise InputError(f"None of these methods has {experiment.sweep.option.name} to sweep.")
-    if experiment.sweep and not setup.world.has_model and not setup.all_control:
+    if not setup.world.has_model and not setup.all_control:
         raise InputError(
             f"A sweep ranks settings by their error, and {setup.world.name} has no truth to judge by."
         )
-    for spec in () if experiment.by_step else setup.specs:
-        check_episodes_end(setup, spec)
-    for count, things in ((len(experiment.marks) - 1, "episodes"), (experiment.runs, "runs")):
-        if len(settings) * count > MAX_POINTS:
+
+
+def _check_size(experiment: Experiment) -> None:
+    """Raise an InputError if the experiment would take too much memory or too much time."""
+    setting_count = len(experiment.settings)
+    counts = {"episodes": len(experiment.measurement_points) - 1, "runs": experiment.runs}
+    for noun, count in counts.items():
+        if setting_count * count > MAX_STORED_POINTS:
             raise InputError(
-                f"{len(settings):,} settings × {count:,} {things} is over the limit of {MAX_POINTS:,}."
+                f"{setting_count:,} settings × {count:,} {noun} is over the limit of {MAX_STORED_POINTS:,}."
             )
-    work = experiment.runs * sum(map(experiment.work, settings))
-    if not work <= MAX_WORK:
-        about = f"about {work:.0e}" if np.isfinite(work) else "too many"
+    steps = experiment.total_cost
+    if not np.isfinite(steps) or steps > MAX_TOTAL_STEPS:
+        amount = f"about {steps:.0e}" if np.isfinite(steps) else "too many"
         raise InputError(
-            f"This would take {about} steps; the limit is {MAX_WORK:.0e}. Ask for fewer runs or episodes."
+            f"This would take {amount} steps; the limit is {MAX_TOTAL_STEPS:.0e}. "
+            "Ask for fewer runs or episodes."
         )

@@ -1,4 +1,4 @@
-"""Charts as PNG, SVG or PDF, through matplotlib."""
+"""Drawing charts with matplotlib, and saving them as PNG, SVG or PDF."""
 
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -7,18 +7,29 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy from matplotlib import rc_context
+lazy from matplotlib.figure import Figure
+lazy from matplotlib.rcsetup import cycler
+lazy from matplotlib.ticker import FormatStrFormatter, NullFormatter
 
 from tdlab.errors import InputError, quote
-from tdlab.experiments.charts import BAND_NOTE, Chart, Curves, Spread, Surfaces, bin_edges
+from tdlab.experiments.charts import BAND_NOTE, Chart, Curves, Series, Spread, Surfaces, bin_edges
+from tdlab.experiments.result import Result
 from tdlab.experiments.uncertainty import with_error
 from tdlab.files import check_folder, replacing
 
 FORMATS = (".png", ".svg", ".pdf")
-LABEL_WIDTH = 75  # the characters that fit under one chart
-# As on screen.
-SERIES = ("orange", "blue", "green", "pink", "olive", "cyan", "brown", "purple", "red", "gray")
+CAPTION_WIDTH = 75  # how many characters fit under one chart
+HISTOGRAM_BINS = 60
+# These sizes are in inches.
+DEFAULT_SIZE = (8, 4.6)
+CHART_WIDTH = 6.4
+SURFACE_WIDTH = 4.2
+SURFACE_HEIGHT = 3.6
+# These are in the same order as on the screen.
+SERIES_COLOURS = ("orange", "blue", "green", "pink", "olive", "cyan", "brown", "purple", "red", "gray")
 STYLE = {
-    "text.parse_math": False,
+    "text.parse_math": False,  # A $ in a user's name for a state is just a character.
     "axes.spines.top": False,
     "axes.spines.right": False,
     "svg.fonttype": "none",
@@ -26,7 +37,7 @@ STYLE = {
 
 
 def check_plottable(path: Path) -> None:
-    """Before the work, so that none of it is wasted."""
+    """Raise an InputError if a plot cannot be saved here. Call it first, so that no work is wasted."""
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"A plot's name must end in .png, .svg or .pdf, unlike {quote(path)}.")
     check_folder(path)
@@ -34,36 +45,39 @@ def check_plottable(path: Path) -> None:
 
 @contextmanager
 def new_figure(heading: str, caveat: str) -> Iterator[Any]:
-    """Draw and save it within the block, where names are never read as mathematics."""
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-    from matplotlib.rcsetup import cycler
+    """Yield an empty matplotlib figure with a heading, and with any caveat at its foot.
 
-    with rc_context(STYLE | {"axes.prop_cycle": cycler(color=[f"tab:{name}" for name in SERIES])}):  # type: ignore[arg-type]
-        figure = Figure((8, 4.6), layout="constrained")
+    Draw and save the figure inside the block, because the style applies only there.
+    """
+    colour_cycle = cycler(color=[f"tab:{name}" for name in SERIES_COLOURS])
+    with rc_context(STYLE | {"axes.prop_cycle": colour_cycle}):  # type: ignore[arg-type]
+        figure = Figure(DEFAULT_SIZE, layout="constrained")
         figure.suptitle(heading)
         if caveat:
             figure.supxlabel(caveat, fontsize="small", color="firebrick", wrap=True)
         yield figure
 
 
-def save(figure: Any, path: Path) -> None:
-    with replacing(path) as draft:
-        figure.savefig(draft, format=path.suffix[1:].lower(), dpi=100)
+def save_figure(figure: Any, path: Path) -> None:
+    """Save a matplotlib figure in the format that the path's suffix names."""
+    with replacing(path) as temporary_file:
+        figure.savefig(temporary_file, format=path.suffix[1:].lower(), dpi=100)
 
 
 @contextmanager
-def figure_of(charts: Sequence[Chart], heading: str, caveat: str, log: bool = False) -> Iterator[Any]:
+def figure_of(charts: Sequence[Chart], heading: str, caveat: str, log_scale: bool = False) -> Iterator[Any]:
+    """Yield a matplotlib figure with the charts side by side. Save it inside the block."""
     with new_figure(heading, caveat) as figure:
-        figure.set_figwidth((4.2 if isinstance(charts[0], Surfaces) else 6.4) * len(charts))
-        for slot, chart in enumerate(charts, 1):
+        chart_width = SURFACE_WIDTH if isinstance(charts[0], Surfaces) else CHART_WIDTH
+        figure.set_figwidth(chart_width * len(charts))
+        for column, chart in enumerate(charts, 1):
             if isinstance(chart, Surfaces):
-                figure.set_figheight(3.6 * len(chart.pages))
-                _draw_surfaces(figure, chart, slot, len(charts))
+                figure.set_figheight(SURFACE_HEIGHT * len(chart.pages))
+                _draw_surfaces(figure, chart, column, len(charts))
                 continue
-            axes = figure.add_subplot(1, len(charts), slot)
+            axes = figure.add_subplot(1, len(charts), column)
             if isinstance(chart, Curves):
-                _draw_curves(axes, chart, log)
+                _draw_curves(axes, chart, log_scale)
             else:
                 _draw_spread(axes, chart)
             axes.set_title(chart.title, fontsize="medium")
@@ -71,82 +85,98 @@ def figure_of(charts: Sequence[Chart], heading: str, caveat: str, log: bool = Fa
         yield figure
 
 
-def _label(*paragraphs: str) -> str:
-    return "\n".join(textwrap.fill(text, LABEL_WIDTH) for text in paragraphs if text)
+def _caption(*paragraphs: str) -> str:
+    """Return the paragraphs that are not empty, wrapped to fit under a chart."""
+    return "\n".join(textwrap.fill(paragraph, CAPTION_WIDTH) for paragraph in paragraphs if paragraph)
 
 
-def _draw_curves(axes: Any, chart: Curves, log: bool) -> None:
-    from matplotlib.ticker import FormatStrFormatter, NullFormatter
-
+def _draw_curves(axes: Any, chart: Curves, log_scale: bool) -> None:
+    """Draw a line chart, and label and scale its axes. `log_scale` is for the y axis."""
     for series in chart.series:
-        label = series.label + (f" ({series.diverged})" if series.diverged else "")
-        style = "k:" if series.reference else "-" if series.group is None else f"C{series.group}-"
-        (line,) = axes.plot(series.x, series.y, style, label=label)
-        if series.band is not None:
-            axes.fill_between(
-                series.x,
-                series.y - series.band,
-                series.y + series.band,
-                color=line.get_color(),
-                alpha=0.2,
-                lw=0,
-            )
-        if series.best is not None:
-            axes.plot(
-                series.x[series.best], series.y[series.best], "*", color=line.get_color(), markersize=10
-            )
-    band = BAND_NOTE if any(series.band is not None for series in chart.series) else ""
-    axes.set(
-        xlabel=_label(chart.x_label, chart.note or band, chart.warning),
-        ylabel=chart.y_label,
-    )
-    for scale, axis, wanted in (
-        (axes.set_xscale, axes.xaxis, chart.x_log),
-        (axes.set_yscale, axes.yaxis, log),
-    ):
-        if wanted:
-            scale("log")
-            axis.set_major_formatter(FormatStrFormatter("%g"))
-            axis.set_minor_formatter(NullFormatter())
-    if chart.y_range and not log:
+        _draw_series(axes, series)
+
+    note = chart.note
+    if not note and any(series.band is not None for series in chart.series):
+        note = BAND_NOTE
+    axes.set(xlabel=_caption(chart.x_label, note, chart.warning), ylabel=chart.y_label)
+
+    if chart.x_log:
+        axes.set_xscale("log")
+        _use_plain_tick_labels(axes.xaxis)
+    if log_scale:
+        axes.set_yscale("log")
+        _use_plain_tick_labels(axes.yaxis)
+    elif chart.y_range:
         low, high = chart.y_range
-        axes.set_ylim(low - 0.05 * (high - low) if low else 0, high)
+        margin = 0.05 * (high - low) if low else 0
+        axes.set_ylim(low - margin, high)
     if chart.x_names:
         axes.set_xticks(range(len(chart.x_names)), chart.x_names)
 
 
-def _draw_surfaces(figure: Any, chart: Surfaces, slot: int, across: int) -> None:
-    """A wire frame for each page, one above another."""
+def _draw_series(axes: Any, series: Series) -> None:
+    """Draw one line, with its band of standard errors and a star at its best point if it has them."""
+    label = series.label
+    if series.divergence_note:
+        label += f" ({series.divergence_note})"
+    if series.reference:
+        line_format = "k:"  # This is black and dotted.
+    elif series.group is not None:
+        line_format = f"C{series.group}-"  # This is solid, in the colour with the group's number.
+    else:
+        line_format = "-"
+    (line,) = axes.plot(series.x, series.y, line_format, label=label)
+
+    colour = line.get_color()
+    if series.band is not None:
+        lower = series.y - series.band
+        upper = series.y + series.band
+        axes.fill_between(series.x, lower, upper, color=colour, alpha=0.2, linewidth=0)
+    if series.best is not None:
+        axes.plot(series.x[series.best], series.y[series.best], "*", color=colour, markersize=10)
+
+
+def _use_plain_tick_labels(axis: Any) -> None:
+    """Label a logarithmic axis with ordinary numbers, since the style turns off typeset powers."""
+    axis.set_major_formatter(FormatStrFormatter("%g"))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def _draw_surfaces(figure: Any, chart: Surfaces, column: int, column_count: int) -> None:
+    """Draw a wire frame for each page of the chart, down one column of the figure. Columns count from 1."""
+    low, high = chart.value_range
     for row, page in enumerate(chart.pages):
-        axes = figure.add_subplot(len(chart.pages), across, row * across + slot, projection="3d")
-        down, along = np.indices(page.values.shape)
-        axes.plot_wireframe(along, down, page.values[::-1], linewidth=0.7)
-        axes.set(
-            xlabel=chart.x_label,
-            ylabel=chart.y_label,
-            zlim=chart.range,
-            zticks=[chart.range[0], 0, chart.range[1]],
-        )
-        axes.set_xticks([0, along.max()], [chart.column_labels[0], chart.column_labels[-1]])
-        axes.set_yticks([0, down.max()], [page.row_labels[-1], page.row_labels[0]])
+        position = row * column_count + column
+        axes = figure.add_subplot(len(chart.pages), column_count, position, projection="3d")
+        y, x = np.indices(page.values.shape)
+        axes.plot_wireframe(x, y, page.values[::-1], linewidth=0.7)  # The bottom row goes at y = 0.
+        axes.set(xlabel=chart.x_label, ylabel=chart.y_label, zlim=(low, high), zticks=[low, 0, high])
+        axes.set_xticks([0, x.max()], [chart.column_labels[0], chart.column_labels[-1]])
+        axes.set_yticks([0, y.max()], [page.row_labels[-1], page.row_labels[0]])
         axes.set_box_aspect((1, 1, 0.45))
         axes.set_title(f"{chart.title}: {page.title}", fontsize="medium")
 
 
 def _draw_spread(axes: Any, chart: Spread) -> None:
-    edges = bin_edges([np.append(result.estimates, result.truth) for result in chart.results], 60)
+    """Draw a histogram of each method's final estimates, and a dotted line at the true value."""
+    values_to_cover = [np.append(result.estimates, result.truth) for result in chart.results]
+    edges = bin_edges(values_to_cover, HISTOGRAM_BINS)
     for label, result in zip(chart.labels, chart.results, strict=True):
-        bias = with_error(result.bias, result.bias_standard_error)
-        if result.bias_is_within_noise:
-            bias += " (within noise of 0)"
-        variance = with_error(result.variance, result.variance_standard_error)
-        mse = with_error(result.mse, result.mse_standard_error)
-        figures = f"bias {bias},\nvariance {variance}, MSE {mse}"
-        figures = f"{result.diverged} of {result.runs} runs diverged" if result.diverged else figures
-        axes.hist(
-            result.estimates[np.isfinite(result.estimates)], edges, alpha=0.6, label=f"{label}: {figures}"
-        )
+        finite_estimates = result.estimates[np.isfinite(result.estimates)]
+        axes.hist(finite_estimates, edges, alpha=0.6, label=f"{label}: {_describe_errors(result)}")
     for truth in {result.truth for result in chart.results if np.isfinite(result.truth)}:
         axes.axvline(truth, color="black", linestyle=":", label=f"true value {truth:.4g}")
-    axes.margins(y=0.2 * len(chart.results))  # room for the legend
-    axes.set(xlabel=_label("final estimate", "± is one standard error.", chart.warning), ylabel="runs")
+    axes.margins(y=0.2 * len(chart.results))  # This leaves room for the legend.
+    axes.set(xlabel=_caption("final estimate", "± is one standard error.", chart.warning), ylabel="runs")
+
+
+def _describe_errors(result: Result) -> str:
+    """Return a result's bias, variance and MSE for a legend, or else how many of its runs diverged."""
+    if result.diverged:
+        return f"{result.diverged} of {result.runs} runs diverged"
+    bias = with_error(result.bias, result.bias_standard_error)
+    if result.bias_is_within_noise:
+        bias += " (within noise of 0)"
+    variance = with_error(result.variance, result.variance_standard_error)
+    mse = with_error(result.mse, result.mse_standard_error)
+    return f"bias {bias},\nvariance {variance}, MSE {mse}"

@@ -9,16 +9,19 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.special import stdtrit
 
 from tdlab.envs.world import Floats
 
 # The chance that a normal variable lies three standard deviations from its mean. It is stricter than the
 # usual 5%, because one table or sweep makes many comparisons.
 SIGNIFICANCE_LEVEL = 0.0027
-ROUNDING = 1e-12  # a difference this small, relative to the numbers compared, is no difference
+ROUNDING = 1e-12  # A relative difference this small is put down to floating-point rounding.
 
 
-class Measurement(NamedTuple):
+class Statistic(NamedTuple):
+    """A number that is computed from the runs, with its uncertainty."""
+
     value: float
     standard_error: float  # NaN with fewer than two runs
 
@@ -30,17 +33,16 @@ def standard_error(samples: Floats) -> float:
     return float(samples.std(ddof=1)) / math.sqrt(len(samples))
 
 
-def with_error(value: float, error: float, spell: Callable[[float], str] = "{:.3g}".format) -> str:
-    """Write a value with its standard error, where it has one."""
-    if not error > ROUNDING * abs(value) or spell(error) == spell(0.0):
-        return spell(value)
-    return f"{spell(value)} ±{spell(error)}"
+def with_error(value: float, error: float, format_number: Callable[[float], str] = "{:.3g}".format) -> str:
+    """Return "value ±error", or the value alone if its standard error is NaN or too small to show."""
+    is_above_rounding = error > ROUNDING * abs(value)  # This is false for NaN.
+    if is_above_rounding and format_number(error) != format_number(0.0):
+        return f"{format_number(value)} ±{format_number(error)}"
+    return format_number(value)
 
 
 def means_differ(first: Floats, second: Floats) -> bool:
     """Return whether the means differ significantly, by a paired t-test over the runs that both have."""
-    from scipy.special import stdtrit
-
     first, second = _paired(first, second)
     if len(first) < 2:
         return False
@@ -56,11 +58,11 @@ def differs_from(samples: Floats, value: float) -> bool:
     return means_differ(samples, np.full(len(samples), value))
 
 
-def ratio_of_means(first: Floats, second: Floats) -> Measurement:
+def ratio_of_means(first: Floats, second: Floats) -> Statistic:
     """Return mean(first) / mean(second), with its standard error by the delta method."""
     first, second = _paired(first, second)
     ratio = float(first.mean() / second.mean())
-    return Measurement(ratio, standard_error(first - ratio * second) / abs(float(second.mean())))
+    return Statistic(ratio, standard_error(first - ratio * second) / abs(float(second.mean())))
 
 
 def _paired(first: Floats, second: Floats) -> tuple[Floats, Floats]:

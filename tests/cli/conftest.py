@@ -1,3 +1,5 @@
+"""A fixture that runs tdlab commands in the test's own process."""
+
 import json
 
 import pytest
@@ -7,16 +9,20 @@ from tdlab.cli.main import main
 
 @pytest.fixture
 def tdlab(capsys):
-    """Runs a command line, checks its exit status, and gives its JSON, its text or its complaint."""
+    """Return a function that runs a tdlab command line, given as text or as a list of arguments."""
 
-    def run(line, status=0):
-        with pytest.raises(SystemExit) as ended:
-            main(line.split() if isinstance(line, str) else line)
-        out, error = capsys.readouterr()
-        assert ended.value.code == status, error
-        if status:
-            assert out == ""
-            return error
-        return json.loads(out, parse_constant=pytest.fail) if "--json" in line else out
+    def run_command(line, status=0):
+        """Check the exit status, and return the error message, the parsed JSON or the printed text."""
+        arguments = line.split() if isinstance(line, str) else line
+        with pytest.raises(SystemExit) as exit_info:
+            main(arguments)
+        stdout, stderr = capsys.readouterr()
+        assert exit_info.value.code == status, stderr
+        if status != 0:
+            assert stdout == ""
+            return stderr
+        if "--json" in line:
+            return json.loads(stdout, parse_constant=pytest.fail)  # Strict JSON has no NaN or Infinity.
+        return stdout
 
-    return run
+    return run_command

@@ -1,4 +1,4 @@
-"""An on-policy control method is scored against the optimal values, and is explained wherever it is."""
+"""On-policy control is scored against the optimal values, and every display of the score says so."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,7 @@ from pytest import approx
 from student import Student
 
 from tdlab import Lab, compare, exact
-from tdlab.experiments.charts import error_curves, spread
+from tdlab.experiments.comparison_charts import error_curves, spread
 from tdlab.lab.on_policy import best_epsilon_greedy_q, learns_exploring_policy
 from tdlab.methods import METHODS
 
@@ -20,10 +20,10 @@ AIM_AT_OPTIMAL = [
     "value-iteration",
     "policy-iteration",
 ]
-NOTE = "is against optimal values, but"
+SCORING_NOTE = "is against optimal values, but"
 
 
-def test_every_control_method_is_known_to_be_one_kind_or_the_other():
+def test_every_control_method_is_classified_as_on_policy_or_as_aiming_at_optimal():
     control = [name for name, method in METHODS.items() if method.purpose.chooses_actions]
     assert sorted(control) == sorted(ON_POLICY + AIM_AT_OPTIMAL)
     specs = {name: Lab("gridworld", name).learners[0].spec for name in control}
@@ -45,29 +45,31 @@ def test_a_converged_method_is_near_what_it_aims_at_and_far_from_optimal(tdlab):
     line = "run corridor -m expected-sarsa:epsilon=0.5 -m q-learning:epsilon=0.5 --alpha 1 --episodes 500"
     on_policy, off_policy = tdlab(line + " --json")["learners"]
     assert on_policy["rms"] > 1
-    assert (on_policy["on_policy_rms"], off_policy["rms"]) == approx((0, 0), abs=1e-6)
+    assert on_policy["on_policy_rms"] == approx(0, abs=1e-6)
+    assert off_policy["rms"] == approx(0, abs=1e-6)
     assert on_policy["on_policy_values"] == approx(on_policy["values"])
     assert "on_policy_rms" not in off_policy
 
 
 @pytest.mark.parametrize("method", ON_POLICY)
 def test_the_score_is_explained_wherever_it_is_shown(tdlab, method):
-    assert NOTE in tdlab(f"run gridworld -m {method} --episodes 2")
-    assert NOTE in Student("gridworld", method).words
+    assert SCORING_NOTE in tdlab(f"run gridworld -m {method} --episodes 2")
+    assert SCORING_NOTE in Student("gridworld", method).words
     comparison = compare("gridworld", method, runs=2, episodes=2)
-    assert NOTE in error_curves(comparison).warning
-    assert NOTE in spread(comparison).warning
-    assert NOTE in repr(comparison)
+    assert SCORING_NOTE in error_curves(comparison).warning
+    assert SCORING_NOTE in spread(comparison).warning
+    assert SCORING_NOTE in repr(comparison)
 
 
 def test_compare_gives_the_value_that_sarsa_aims_at(tdlab):
     line = "compare cliff -m sarsa -m q-learning --runs 2 --episodes 2 --state 28"
-    aims = [learner["on_policy_value"] for learner in tdlab(line + " --json")["learners"]]
-    assert aims == [approx(-11.974, abs=1e-3), None]
+    sarsa, q_learning = tdlab(line + " --json")["learners"]
+    assert sarsa["on_policy_value"] == approx(-11.974, abs=1e-3)
+    assert q_learning["on_policy_value"] is None
     assert "Against the best ε-greedy value, -12.0, the bias of 1" in tdlab(line)
 
 
 @pytest.mark.parametrize("method", ["q-learning", "sarsa:epsilon=0", "td0"])
 def test_a_method_that_aims_at_the_truth_needs_no_note(tdlab, method):
-    assert NOTE not in tdlab(f"run gridworld -m {method} --steps 20")
-    assert NOTE not in Student("gridworld", method).words
+    assert SCORING_NOTE not in tdlab(f"run gridworld -m {method} --steps 20")
+    assert SCORING_NOTE not in Student("gridworld", method).words

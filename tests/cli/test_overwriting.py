@@ -15,7 +15,8 @@ from tdlab.files import data_folder, replacing
 
 
 @pytest.fixture(autouse=True)
-def files():
+def protected_files():
+    """Create one of each kind of file that must not be overwritten."""
     Path("m.py").write_text(RIGHT["td0"][0])
     Path("helper.py").write_text("SCALE = 1")
     Path("map.txt").write_text("S..G\n")
@@ -29,8 +30,9 @@ def files():
 def test_a_log_replaces_no_input_or_record(tdlab, name, spelling):
     before = Path(name).read_bytes()
     Path("link.csv").symlink_to(name)
-    log = {"plain": name, "roundabout": f"data/../{name}", "symbolic link": "link.csv"}[spelling]
-    assert "would write over" in tdlab(f"run map.txt -m m.py --steps 5 --log {log}", 2)
+    spellings = {"plain": name, "roundabout": f"data/../{name}", "symbolic link": "link.csv"}
+    log = spellings[spelling]
+    assert "would write over" in tdlab(f"run map.txt -m m.py --steps 5 --log {log}", status=2)
     assert Path(name).read_bytes() == before
 
 
@@ -43,14 +45,14 @@ def test_a_log_replaces_no_input_or_record(tdlab, name, spelling):
 def test_a_picture_replaces_no_input_or_record(tdlab, name, link, command):
     before = Path(name).read_bytes()
     link(Path("link.svg"), name)
-    assert "would write over" in tdlab(f"{command} link.svg", 2)
+    assert "would write over" in tdlab(f"{command} link.svg", status=2)
     assert Path("link.svg").read_bytes() == before
 
 
 def test_two_outputs_cannot_share_a_file(tdlab):
     Path("link.csv").symlink_to("out.svg")
     for log in ("out.svg", "link.csv"):
-        assert "another output" in tdlab(f"run walk --steps 5 --log {log} --plot out.svg", 2)
+        assert "another output" in tdlab(f"run walk --steps 5 --log {log} --plot out.svg", status=2)
     assert not Path("out.svg").exists()
 
 
@@ -58,9 +60,11 @@ def test_two_outputs_cannot_share_a_file(tdlab):
 def test_an_output_cannot_be_where_printing_is_redirected(line):
     with open("out.csv", "w") as out:
         command = [sys.executable, "-m", "tdlab", *line.split(), "out.csv"]
-        done = subprocess.run(command, stdout=out, stderr=subprocess.PIPE, text=True, timeout=30, check=False)
-    assert done.returncode == 2
-    assert "what this command prints" in done.stderr
+        process = subprocess.run(
+            command, stdout=out, stderr=subprocess.PIPE, text=True, timeout=30, check=False
+        )
+    assert process.returncode == 2
+    assert "what this command prints" in process.stderr
 
 
 def test_an_earlier_commands_output_or_input_is_replaced(tdlab):
@@ -70,13 +74,14 @@ def test_an_earlier_commands_output_or_input_is_replaced(tdlab):
     assert len(Path("log.csv").read_text().splitlines()) == 1 + 5
 
 
-def test_a_record_is_known_after_a_spreadsheet_has_saved_it():
+def test_a_record_is_still_protected_after_a_spreadsheet_has_saved_it():
     Path("record.csv").write_text(Path("record.csv").read_text().replace(",", ";"))
     with pytest.raises(InputError, match="class's record"):
         Lab().save("record.csv")
 
 
-ACTIONS = {
+# Each of these opens one of the app's dialogs that ask for a file to write.
+SAVE_DIALOGS = {
     "save": lambda student: student.press("ctrl+s"),
     "estimates": lambda student: student.press("ctrl+e").choose("estimates"),
     "updates": lambda student: student.press("ctrl+e").choose("updates"),
@@ -85,11 +90,12 @@ ACTIONS = {
 }
 
 
-@pytest.mark.parametrize("action", ACTIONS)
+@pytest.mark.parametrize("action", SAVE_DIALOGS)
 @pytest.mark.parametrize("name", ["m.py", "map.txt", "record.csv"])
 def test_the_app_does_not_offer_to_replace_an_input_or_record(action, name):
     Path("link.svg").symlink_to(name)
-    student = ACTIONS[action](Student("map.txt", ["m.py"], steps=3))
+    open_dialog = SAVE_DIALOGS[action]
+    student = open_dialog(Student("map.txt", ["m.py"], steps=3))
     with pytest.raises(InputError, match="would write over"):
         student.fill({"file": "link.svg"})
 
@@ -99,7 +105,7 @@ def test_a_lab_or_a_world_is_saved_back_to_its_own_file_only():
     student = Student("lab.toml", steps=3)
     for action, name in (("save", "world.toml"), ("editor", "lab.toml")):
         with pytest.raises(InputError, match="an input"):
-            ACTIONS[action](student).fill({"file": name})
+            SAVE_DIALOGS[action](student).fill({"file": name})
     student.press("ctrl+s").fill({"file": "world.toml"}).choose("yes")
     assert "gamma" in Path("world.toml").read_text()
     Student("lab.toml", steps=3).press("ctrl+s").fill({"file": "lab.toml"}).choose("yes")

@@ -17,21 +17,22 @@ def test_control_has_no_true_values_without_a_table(tdlab):
         assert {row["true_value"] for row in rows} == {""}
 
 
-def test_one_trip_is_not_the_truth(tdlab):
-    found = tdlab("run driving --episodes 1 --json")
-    assert set(found["true_values"].values()) == {None}
-    assert [learner["rms"] for learner in found["learners"]] == [None, None]
-    assert found["learners"][0]["values"]["office"] == 43
+def test_driving_home_is_a_single_trip_and_has_no_true_values(tdlab):
+    result = tdlab("run driving --episodes 1 --json")
+    assert set(result["true_values"].values()) == {None}
+    assert [learner["rms"] for learner in result["learners"]] == [None, None]
+    assert result["learners"][0]["values"]["office"] == 43
     assert "this is one trip" in Student("driving").press("e").words
     assert "not known" in tdlab("run driving --init true --steps 1", status=2)
 
 
-def test_smaller_steps_are_advised_only_where_they_help():
+def test_a_smaller_alpha_is_advised_only_where_it_would_stop_divergence():
     for method in ("dp:alpha=1", "td0:alpha=0.1"):
-        words = Student("baird", method, steps=3000, size=(120, 36)).words
-        assert "diverged" in words
-        assert "lower α" not in words
-    assert "lower α" in Student("walk19", "td0:features=fourier,alpha=1", steps=3000, size=(120, 36)).words
+        screen_text = Student("baird", method, steps=3000, size=(120, 36)).words
+        assert "diverged" in screen_text
+        assert "lower α" not in screen_text
+    screen_text = Student("walk19", "td0:features=fourier,alpha=1", steps=3000, size=(120, 36)).words
+    assert "lower α" in screen_text
 
 
 def test_a_fixed_point_keeps_the_part_of_the_first_weights_that_never_changes():

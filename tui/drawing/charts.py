@@ -65,7 +65,7 @@ def _draw_curves(canvas: Canvas, area: Rect, chart: Curves, log: bool) -> None:
     axes = f"{chart.y_label}{' (log scale)' if log else ''}, by {chart.x_label}"
     heading = fitting(area.width - len(chart.title) - 6, axes, chart.y_label)
     inside = canvas.rule(area, (chart.title, s.BOLD), (f"  {heading}", s.DIM))
-    troubles = [f"{one.label}: {one.diverged}." for one in chart.series if one.diverged]
+    troubles = [f"{one.label}: {one.divergence_note}." for one in chart.series if one.divergence_note]
     if warning := " ".join(filter(None, (chart.warning, *troubles))):
         inside = canvas.paragraph(inside.inset(1), clip(warning, 2 * inside.width - 20), s.WARNING).inset(-1)
     plot, under = inside.cut_bottom(1)
@@ -92,7 +92,7 @@ def _draw_curves(canvas: Canvas, area: Rect, chart: Curves, log: bool) -> None:
 def _draw_surfaces(canvas: Canvas, area: Rect, chart: Surfaces) -> None:
     """The pages side by side, as tiles in the colours of their values."""
     inside = canvas.rule(area, (chart.title, s.BOLD), (f"  {chart.y_label} by {chart.x_label}", s.DIM))
-    each, scale = inside.width // len(chart.pages), max(map(abs, chart.range))
+    each, scale = inside.width // len(chart.pages), max(map(abs, chart.value_range))
     for slot, page in enumerate(chart.pages):
         rows, columns = page.values.shape
         x, pitch_x = inside.x + slot * each + 4, max(1, min((each - 5) // columns, 7))

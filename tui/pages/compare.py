@@ -6,7 +6,7 @@ from typing import Any
 
 from tdlab.errors import EndlessError, InputError, PrivateError
 from tdlab.experiments.charts import Spread
-from tdlab.experiments.experiment import RUN_EPISODES, RUN_STEPS, RUNS, SWEPT, Experiment, plan
+from tdlab.experiments.experiment import RUN_EPISODES, RUN_STEPS, RUNS, SWEEPABLE_OPTIONS, Experiment, plan
 from tdlab.experiments.figures import FIGURES, Study, find_figure, topic_of
 from tdlab.lab.setup import Setup
 from tdlab.tui.actions import tuning
@@ -46,7 +46,7 @@ def _typed(experiment: Experiment) -> dict[str, str]:
 
 def _changed(old: Experiment, setup: Setup | None = None, **changes: str) -> Experiment:
     typed: dict[str, Any] = {key: text or None for key, text in (_typed(old) | changes).items()}
-    return plan(setup or old.setup, **typed, spaced=old.spaced, detailed=old.detailed)
+    return plan(setup or old.setup, **typed, log_spaced=old.log_spaced, keeps_first_runs=old.keeps_first_runs)
 
 
 class Compare(Page):
@@ -89,7 +89,7 @@ class Compare(Page):
         same_sweep = experiment.sweep == old.experiment.sweep
         self.close()
         self.study = (
-            Study(experiment, engine, old.title, old.makers)
+            Study(experiment, engine, old.title, old.chart_makers)
             if old.title and same_sweep
             else Study(experiment, engine)
         )
@@ -166,7 +166,7 @@ class Compare(Page):
 
     def draw(self, canvas: Canvas, area: Rect, audience: bool) -> None:
         study = self.study
-        comparison, count = study.comparison, len(study.makers)
+        comparison, count = study.comparison, len(study.chart_makers)
         across = min(count, 2 if area.width >= 150 else 1)
         down = 2 if area.height >= 44 and count > across else 1
         shown, done = min(count, across * down), min(result.runs for result in comparison.results)
@@ -234,7 +234,7 @@ def pick_sweep(session: Session) -> None:
             name,
             f"{option.symbol}: {option.meaning}",
         )
-        for name, option in SWEPT.items()
+        for name, option in SWEEPABLE_OPTIONS.items()
         if name == "gamma" or any(name in spec.settings for spec in experiment.setup.specs)
     ]
     choices.append(Choice("", "none", "only the present settings"))
