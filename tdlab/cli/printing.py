@@ -21,7 +21,6 @@ from tdlab.cli.shared import (
 from tdlab.errors import InputError
 from tdlab.experiments.experiment import plan
 from tdlab.experiments.figures import FIGURES, Study, find_figure
-from tdlab.experiments.pictures import check_plottable
 from tdlab.files import write_csv
 from tdlab.lab.by_hand import can_be_worked_by_hand
 from tdlab.lab.export import estimate_rows
@@ -37,6 +36,7 @@ from tdlab.words import plural
 lazy from tdlab.cli import output, reports, studies
 lazy from tdlab.cli.worksheet import ANSWER_COLUMNS, Worksheet, read_or_create_secret, write_worksheets
 lazy from tdlab.experiments.estimates_picture import save_estimates
+lazy from tdlab.experiments.pictures import check_plottable
 lazy from tdlab.lessons.worksheets import SMALLER, find_exercise, read_seeds
 
 SECONDS_PER_TURN = 0.05  # how long one lab learns before another has a turn
