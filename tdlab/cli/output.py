@@ -107,7 +107,8 @@ class Printer:
         pages, rows, columns = world.layout.cells.shape
         if pages > 1 or rows == 1 or world.layout.is_list:
             return False
-        return self.console.width // columns >= MIN_CELL_WIDTH
+        cell_width: int = self.console.width // columns
+        return cell_width >= MIN_CELL_WIDTH
 
     def print_maps(self, world: World, columns: Sequence[ValueColumn], scale: float) -> None:
         """Print a titled map of each column's values, with as many side by side as fit.
