@@ -1,66 +1,96 @@
-"""How the rows are shared out when the states stand in a line."""
+"""How the rows and columns are shared out when the states stand in a line."""
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from tdlab.tui.pages.simulator.layout import Below, Needs, belows, with_spare
+from tdlab.tui.drawing import sizes
+from tdlab.tui.pages.simulator.columns import BOX_ROWS
+from tdlab.tui.pages.simulator.layout import Below, Needs, brief_explanation, full_explanation, with_spare
 
-FEW_STATES = 6
+type Backup = Literal["every panel", "one panel", "none"]  # Whose backup diagram is drawn.
+
+ONE_BACKUP_ROWS = 2
+LABEL_WIDTH = 11
+WIDE_LABEL_WIDTH = 14
+WIDEST_LABEL = 18
+NARROWEST_PITCH = 2
+WIDEST_PITCH = 16
+NAMED_PITCHES = range(6, 11)  # Named states get at least a pitch from this range, even if only some then fit.
 
 
-class Rows(NamedTuple):
-    """A corridor: the states in a line, and a band of rows for each panel."""
+class CorridorLayout(NamedTuple):
+    name: str
+    bars: int  # The rows for each panel's bars.
+    backup: Backup
+    has_captions: bool = True
 
-    label: int  # columns, at the left
-    pitch_x: int
-    world: int  # the rows of its tiles
-    transitions: int
+
+# The first layout that fits is used.
+LAYOUTS = (
+    CorridorLayout("tall bars", 5, "every panel"),
+    CorridorLayout("medium bars", 3, "every panel"),
+    CorridorLayout("short bars", 2, "every panel"),
+    CorridorLayout("one backup", 2, "one panel"),
+    CorridorLayout("no backup", 2, "none"),
+    CorridorLayout("flat bars", 1, "none"),
+    CorridorLayout("no bars", 0, "none"),
+    CorridorLayout("no captions", 0, "none", has_captions=False),
+)
+
+
+class Corridor(NamedTuple):
+    """The measurements of a corridor: the states in a line, and a band of rows for each panel."""
+
+    label_width: int
+    pitch: int  # The columns from one state to the next.
+    has_truth_row: bool
+    captions: int
     bars: int
-    numbers: bool
-    gap: int  # before the first band
     band: int
-    listed: bool  # the rows for bars list each action's value
+    world_gap: int = 0  # Blank rows under the world.
+    band_gap: int = 0  # Blank rows between bands.
 
     def height(self, panels: int) -> int:
-        return self.world + self.transitions + int(self.numbers) + self.gap + panels * self.band
+        world_rows = BOX_ROWS + self.has_truth_row + self.captions + self.world_gap
+        return world_rows + panels * self.band + (panels - 1) * self.band_gap
+
+
+def below_for(needs: Needs, backup: Backup) -> Below:
+    """Return the fewest rows that explain a step with this much of the backup diagram."""
+    if backup == "none":
+        return brief_explanation(needs)
+    below = full_explanation(needs)
+    if backup == "one panel":
+        return below._replace(diagram=min(below.diagram, ONE_BACKUP_ROWS))
+    return below
 
 
 @lru_cache(maxsize=64)
-def arrange_rows(
-    states: int, names: int, ways: int, needs: Needs, width: int, height: int
-) -> tuple[Rows, Below]:
-    """For named states, `names` is the widest, and `ways` the rows of a diagram of the transitions."""
-    label = max(10 if width < 100 else 14, min(needs.name + 3, 16))
-    pitch_x = max(min(max(names + 2, 6), 10) if names else 2, min((width - label + 1) // states, 16))
-    numbers, whole = pitch_x > needs.digits, pitch_x * states <= width - label + 1
-    fixed = int(numbers and needs.maps != "signals") + 1 + int(needs.maps != "estimates") + int(needs.acting)
-    found = []
-    # Bars tell a corridor's story. Named states, or actions, are better served by tiles and a diagram.
-    tiled = numbers and (names or needs.acting)
-    worths = (-2.5, -0.2, 1.3, 2.0, 2.3, 2.45, 2.55, 2.6)  # by the rows for bars
-    listed = needs.acting and states <= FEW_STATES and pitch_x > 10
-    if listed:  # a few bars show no shape, and there the choice between actions is the story
-        worths = (0.0, -0.5, 0.9, 1.1, 1.2, 1.25, 1.3, 1.35)
-    elif tiled:
-        worths = (0.0, -0.5, -0.3, 0.2, 0.4, 0.5, 0.55, 0.6)
-    for below, merit in belows(needs, worth=0.4):
-        for transitions in {min(ways, 1), ways if whole else min(ways, 1)}:
-            room = height - below.height - 2 - transitions - int(numbers)
-            most = max(0, min(room // needs.panels - fixed, 7))
-            bars = max(range(most + 1), key=worths.__getitem__)
-            spare = room - needs.panels * (fixed + bars)
-            rows = Rows(
-                label,
-                pitch_x,
-                3 if spare > 1 else 2,
-                transitions,
-                bars,
-                numbers,
-                int(spare > 0),
-                fixed + bars,
-                listed and bars > 1,
-            )
-            worth = merit + worths[bars] + (1.2 if transitions > 1 else 0)
-            found.append(((spare >= 0, worth if spare >= 0 else spare), rows, below))
-    _, rows, below = max(found, key=lambda option: option[0])
-    return rows, with_spare(below, needs, max(0, height - rows.height(needs.panels) - below.height))
+def arrange_corridor(
+    states: int, name_width: int, captions: int, needs: Needs, width: int, height: int
+) -> tuple[Corridor, Below]:
+    """Return the measurements of the first layout that fits, or else of the last.
+
+    `name_width` is that of the longest name in a list of states, and 0 for a row of a map.
+    """
+    label_width = WIDE_LABEL_WIDTH if width >= sizes.WIDE else LABEL_WIDTH
+    label_width = min(max(label_width, needs.name + 4), WIDEST_LABEL)
+    least_pitch = NARROWEST_PITCH
+    if name_width:
+        least_pitch = min(max(name_width + 2, NAMED_PITCHES[0]), NAMED_PITCHES[-1])
+    pitch = max(least_pitch, min((width - label_width + 1) // states, WIDEST_PITCH))
+    has_truth_row = needs.has_truth and pitch > needs.digits
+    signal_rows = 0 if needs.maps == "estimates" else 1
+    best_action_rows = 1 if needs.acting else 0
+
+    for layout in LAYOUTS:
+        band = signal_rows + best_action_rows + layout.bars + 1
+        caption_rows = captions if layout.has_captions else 0
+        corridor = Corridor(label_width, pitch, has_truth_row, caption_rows, layout.bars, band)
+        below = below_for(needs, layout.backup)
+        spare = height - corridor.height(needs.panels) - below.height
+        if spare >= 0:
+            break
+    corridor = corridor._replace(world_gap=int(spare >= 1), band_gap=int(spare >= needs.panels))
+    spare = max(0, height - corridor.height(needs.panels) - below.height)
+    return corridor, with_spare(below, needs, spare)

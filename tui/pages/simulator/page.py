@@ -19,6 +19,7 @@ from tdlab.tui.pages.simulator.below import draw_below
 from tdlab.tui.pages.simulator.cards import draw_cards_view
 from tdlab.tui.pages.simulator.corridor import draw_corridor_view, is_line
 from tdlab.tui.pages.simulator.curves import draw_curves
+from tdlab.tui.pages.simulator.diagram_view import draw_diagram_view, has_diagram
 from tdlab.tui.pages.simulator.layout import CURVE_ROWS, Needs
 from tdlab.tui.pages.simulator.map_view import draw_map_view
 from tdlab.tui.pages.simulator.profiles import draw_profile_view, has_profiles
@@ -31,6 +32,7 @@ from tdlab.tui.wording import short_name
 
 # The page uses the first view that suits the scene.
 VIEWS = (
+    View(has_diagram, draw_diagram_view),
     View(has_profiles, draw_profile_view),
     View(lambda scene: scene.display.zoomed, draw_zoom_view),
     View(lambda scene: is_blackjack(scene.world), draw_cards_view),

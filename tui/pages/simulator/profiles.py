@@ -1,6 +1,6 @@
-"""States in a line that are too many for tiles, or that share features: a column for each panel.
+"""The view of a line of states that are too many for boxes, or that share features.
 
-Many states are a curve against the truth. A few are bars with their numbers, beside the weights.
+Each panel has a column. Many states are a curve against the truth, and a few are a list of bars.
 """
 
 import math
@@ -8,204 +8,217 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdlab.envs.world import Floats, Ints, World
+from tdlab.envs.world import Flags, Floats, Ints, World
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot, length_of
+from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot
 from tdlab.tui.drawing.glyphs import clip, fitting, width_of
 from tdlab.tui.drawing.numbers import brief, statistic
 from tdlab.tui.drawing.plot import draw_dots
-from tdlab.tui.drawing.tiles import direction, tile_number
-from tdlab.tui.pages.simulator import maps
-from tdlab.tui.pages.simulator.corridor import draw_world, is_line
-from tdlab.tui.pages.simulator.corridor_layout import Rows
+from tdlab.tui.drawing.tiles import tile_number
+from tdlab.tui.pages.simulator import columns, maps
+from tdlab.tui.pages.simulator.columns import BOX_ROWS
+from tdlab.tui.pages.simulator.corridor import draw_states, is_line
+from tdlab.tui.pages.simulator.corridor_layout import LABEL_WIDTH, Backup, below_for
 from tdlab.tui.pages.simulator.grid import draw_title
-from tdlab.tui.pages.simulator.layout import Below, Needs
+from tdlab.tui.pages.simulator.layout import Below, Needs, with_spare
+from tdlab.tui.pages.simulator.policy_captions import first_fitting, policy_lines
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.pages.simulator.view import Placement
-from tdlab.tui.pages.simulator.weights import BEST, SETTLES, draw_weights, limits_drawn
+from tdlab.tui.pages.simulator.weights import (
+    BEST_FIT_INK,
+    FIXED_POINT_INK,
+    changed_weights,
+    draw_weights,
+    limits_drawn,
+)
 from tdlab.tui.pages.simulator.world_map import TRAIL
-from tdlab.tui.wording import kind_words, policies_at
+from tdlab.tui.wording import kind_words
 
-MANY_STATES, FEW = 60, 8
-WORLD_ROWS, SHORT_CURVE = 4, 7
-SIDE_BY_SIDE = 30  # columns, for the bars of the estimates and of the weights
+MOST_BOXES = 60  # A longer corridor is drawn as a curve.
+MOST_LISTED = 8  # Up to this many states and weights are listed, each with its number.
+STRIP_ROWS = 2
+TEXT_ROWS = 3  # A panel's title, its features and its errors take a row each.
+COLUMN_GAP = 2
+BOX_PITCHES = range(6, 13)
+SIDE_BY_SIDE_WIDTH = 30  # From this width, a panel lists its weights beside its estimates.
+TWO_LIMITS_WIDTH = 36  # From this width, a curve shows both the fixed point and the best fit.
+LIST_NAME_WIDTH = 6
+LIST_NUMBER_WIDTH = 6
+STRIP_NAME_WIDTH = 12
+BAR_HEADROOM = 1.2
 
 
-class Profiles(NamedTuple):
-    few: bool
-    across: int
-    down: int
-    world: int  # rows
-    column: int
+class ProfileLayout(NamedTuple):
+    name: str
+    backup: Backup
+    curve: int  # The fewest rows for each panel's curve.
+    weights: int  # The rows for each panel's weights, where there are features.
+    has_captions: bool = True
+    sums: int = 1  # The number of panels whose sums are written out.
 
-    @property
-    def height(self) -> int:
-        return self.world + self.down * self.column
+
+# The first layout that fits is used.
+LAYOUTS = (
+    ProfileLayout("spacious", "every panel", curve=12, weights=7, sums=2),
+    ProfileLayout("tall", "every panel", curve=8, weights=5),
+    ProfileLayout("short weights", "every panel", curve=8, weights=3),
+    ProfileLayout("one backup", "one panel", curve=7, weights=3),
+    ProfileLayout("no captions", "one panel", curve=6, weights=3, has_captions=False),
+    ProfileLayout("no backup", "none", curve=4, weights=3, has_captions=False),
+    ProfileLayout("curves alone", "none", curve=0, weights=0, has_captions=False),
+)
 
 
 def has_profiles(scene: Scene) -> bool:
     world = scene.world
-    if not is_line(world):
-        return False
-    if world.layout.is_list:
-        return scene.has_features or bool(
-            scene.lead.learner.task.behaviour and world.nonterminal.sum() <= FEW
-        )
-    return scene.has_features or len(world.states) > MANY_STATES
+    is_long_corridor = not world.layout.is_list and len(world.states) > MOST_BOXES
+    return is_line(world) and (scene.has_features or is_long_corridor)
 
 
-def _states(world: World) -> Ints:
-    order = world.layout.cells[0].ravel()
-    states: Ints = order[(order >= 0) & world.nonterminal[order]]
+def draw_profile_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -> Placement:
+    panels = [scene.lead] if scene.display.zoomed else scene.panels
+    captions = policy_lines(scene, area.width)
+    if placement := _draw_lists(canvas, area, scene, panels, needs, captions):
+        return placement
+
+    for layout in LAYOUTS:
+        below = below_for(needs, layout.backup)._replace(sums=min(len(panels), layout.sums) * needs.sums)
+        caption_rows = len(captions) if layout.has_captions else 0
+        weight_rows = layout.weights if scene.has_features else 0
+        if STRIP_ROWS + caption_rows + TEXT_ROWS + layout.curve + weight_rows + below.height <= area.height:
+            break
+    area = area.cut_bottom(below.height)[0]
+    strip, rest = area.cut_top(STRIP_ROWS)
+    _draw_strip(canvas, strip, scene)
+    caption_area, rest = rest.cut_top(caption_rows)
+    canvas.lines(caption_area, captions)
+    for slot, panel in enumerate(panels):
+        body = _draw_panel_text(canvas, _panel_column(rest, slot, len(panels)), scene, panel)
+        curve, weights = body.cut_bottom(weight_rows)
+        _draw_curve(canvas, curve, scene, panel)
+        if weights.height:
+            draw_weights(canvas, weights, scene, panel)
+    return Placement(area.height, below, has_bars=True)
+
+
+def _nonterminal_states(world: World) -> Ints:
+    """Return the states that have estimates, from left to right."""
+    cells = world.layout.cells[0].ravel()
+    states: Ints = cells[(cells >= 0) & world.nonterminal[cells]]
     return states
 
 
-def arrange_profiles(scene: Scene, panels: list[Panel], needs: Needs, area: Rect) -> tuple[Profiles, Below]:
-    states = len(_states(scene.world))
-    weights = max((len(p.shown.weights) for p in panels if p.shown.weights is not None), default=0)
-    whole, short = (
-        Below(diagram, needs.sums, needs.curve) for diagram in (needs.diagram, min(needs.diagram, 2))
-    )
-    if max(states, weights) <= FEW:
-        beside = area.width // len(panels) >= SIDE_BY_SIDE and states + weights > 4
-        plan = Profiles(
-            True, len(panels), 1, WORLD_ROWS, 3 + (max(states, weights) if beside else states + weights)
-        )
-        # What grows or settles over time is the story here, so a curve comes before the rest of the diagram.
-        for below in (whole._replace(sums=min(len(panels), 2) * needs.sums), whole, short):
-            spare = area.height - plan.height - below.height + below.curve
-            if spare >= SHORT_CURVE + (0 if below is short else 2):
-                gap = min(2, spare - SHORT_CURVE) // 2
-                return plan._replace(world=plan.world + gap), below._replace(curve=spare - 2 * gap)
-        if (
-            below := whole if area.height >= plan.height + whole.height else short
-        ).height + plan.height <= area.height:
-            return plan, below
-    below = whole if area.height - whole.height >= (17 if scene.has_features else 12) else short
-    if area.height >= 34:
-        below = whole._replace(diagram=needs.diagram + 1, sums=min(len(panels), 2) * needs.sums)
-    world = 1 if area.height < 26 else 2
-    return Profiles(False, len(panels), 1, world, area.height - below.height - world), below
+def _panel_column(area: Rect, slot: int, count: int) -> Rect:
+    start = (area.width + COLUMN_GAP) * slot // count
+    stop = (area.width + COLUMN_GAP) * (slot + 1) // count - COLUMN_GAP
+    return area._replace(x=area.x + start, width=max(stop - start, 1))
 
 
-def draw_profiles(canvas: Canvas, area: Rect, scene: Scene, panels: list[Panel], plan: Profiles) -> None:
-    top, rest = area.cut_top(plan.world)
-    if plan.few:
-        cells = scene.world.layout.cells[0].size
-        pitch = max(6, min((area.width - 11) // cells, 12))
-        y = draw_world(canvas, top, scene, Rows(11, pitch, 1, 0, 0, True, 0, 0, False))
-        if scene.lead.learner.task.behaviour:
-            canvas.spans(top.x, y, policies_at(scene.lead.learner, scene.subject(scene.lead), top.width))
-    else:
-        _draw_strip(canvas, top, scene)
-    for slot, panel in enumerate(panels):
-        start, stop = ((area.width + 2) * edge // plan.across for edge in (slot, slot + 1))
-        column = Rect(area.x + start, rest.y, stop - start - (2 if stop - start > 24 else 1), plan.column)
-        column = column._replace(width=min(column.width, area.right - column.x))
-        end = draw_title(canvas, column, scene, panel, kinds=False)
-        kinds, body = kind_words(panel.learner), column.cut_top(1)[1]
-        if plan.few or area.width // plan.across < 45:
-            canvas.write(body.x, body.y, fitting(body.width, *kinds), s.TEXT)
-            body = body.cut_top(1)[1]
+def _draw_panel_text(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> Rect:
+    """Write a panel's title and features at the top and its errors at the bottom. Return the rows between."""
+    draw_title(canvas, area, scene, panel, kinds=False)
+    features, body = area.cut_top(1)[1].cut_top(1)
+    canvas.lines(features, [[(fitting(area.width, *kind_words(panel.learner)), s.TEXT)]])
+    body, errors = body.cut_bottom(1)
+    canvas.lines(errors, [_error_line(scene, panel, area.width)])
+    return body
+
+
+def _error_line(scene: Scene, panel: Panel, width: int) -> list[Run]:
+    """Return a panel's error, and then the errors at its limits, in the colours that those are drawn in."""
+    learner = panel.shown
+    best_fit, fixed_point = scene.limits(panel)
+    long_limits: list[Run] = []
+    short_limits: list[Run] = []
+    if fixed_point and not learner.diverged:
+        if fixed_point.stable:
+            error = statistic(round(learner.error_of(fixed_point.values), 6))
+            long_limits.append((f"  fixed point {error}", FIXED_POINT_INK))
+            short_limits.append((f"  fixed pt {error}", FIXED_POINT_INK))
         else:
-            canvas.write(end + 2, column.y, fitting(column.right - end - 2, *kinds), s.TEXT)
-        body, foot = body.cut_bottom(1)
-        _draw_errors(canvas, foot, scene, panel)
-        if plan.few:
-            _draw_few(canvas, body, scene, panel, _largest(panels))
-        else:
-            rows = (3 if body.height < 13 else max(5, body.height * 3 // 10)) if scene.has_features else 0
-            plot, weights = body.cut_bottom(rows)
-            _draw_curve(canvas, plot, scene, panel)
-            if rows:
-                draw_weights(canvas, weights, scene, panel)
+            long_limits.append(("  will diverge", s.WARNING))
+            short_limits.append(("  diverges", s.WARNING))
+    if best_fit:
+        error = statistic(round(learner.error_of(best_fit.values), 6))
+        long_limits.append((f"  best fit {error}", BEST_FIT_INK))
+        short_limits.append((f"  best {error}", BEST_FIT_INK))
 
-
-def _draw_errors(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None:
-    """Its own, and then the errors at its limits, in the colours that those are drawn in."""
-    learner, (best, settled) = panel.shown, scene.limits(panel)
     ink = s.WARNING | s.BOLD if learner.diverged else s.DIM
-    limits: list[tuple[tuple[str, str], int]] = []
-    if settled and not settled.stable:
-        limits += [] if learner.diverged else [(("will diverge", "diverges"), s.WARNING)]
-    elif settled and not learner.diverged:
-        error = statistic(round(learner.error_of(settled.values), 6))
-        limits.append(((f"fixed point {error}", f"fixed pt {error}"), SETTLES))
-    if best:
-        error = statistic(round(learner.error_of(best.values), 6))
-        limits.append(((f"best fit {error}", f"best {error}"), BEST))
-    own = maps.error_figures(scene, panel)
-    ways: list[list[Run]] = [
-        [
-            (own[min(first, len(own) - 1)], ink),
-            *((f"  {words[short]}", colour) for words, colour in limits[:count]),
-        ]
-        for count in range(len(limits), -1, -1)
-        for first, short in ((0, 0), (1, 0), (1, 1))
-    ]
-    canvas.lines(area, [next((way for way in ways if length_of(way) <= area.width), ways[-1])])
+    wordings = maps.error_figures(scene, panel)[:2]
+    long_error = wordings[0], ink
+    short_error = wordings[-1], ink
+    choices = []
+    for count in range(len(long_limits), -1, -1):
+        choices.append([long_error, *long_limits[:count]])
+        choices.append([short_error, *long_limits[:count]])
+        choices.append([short_error, *short_limits[:count]])
+    return first_fitting(width, *choices)
+
+
+# Many states.
 
 
 def _draw_strip(canvas: Canvas, area: Rect, scene: Scene) -> None:
-    """The whole line, with the agent and its trail."""
-    world, lead = scene.world, scene.lead
-    states, cells = _states(world), world.layout.cells[0].ravel()
-    ends = [
-        world.layout.marks.get(int(cell), "") if not world.nonterminal[cell] else ""
-        for cell in cells[[0, -1]]
-    ]
-    x = canvas.spans(area.x, area.y, [("World ", s.BOLD), (f"{ends[0]} ", maps.end_ink(ends[0]))])
-    width = area.right - x - width_of(ends[1]) - 1
-    canvas.fill(Rect(x, area.y, width, 1), " ", s.on(s.TILE))
-    canvas.write(x + width + 1, area.y, ends[1], maps.end_ink(ends[1]))
-    canvas.spots.append(Spot(Rect(x, area.y, width, 1), states=states[None, :]))
-    place = {state: index for index, state in enumerate(cells.tolist())}
+    """Draw the whole line as one strip with the agent and its trail, and under it name the main states."""
+    world = scene.world
+    lead = scene.lead
+    cells = world.layout.cells[0].ravel()
+    left_end = _end_label(world, int(cells[0]))
+    right_end = _end_label(world, int(cells[-1]))
+    x = canvas.spans(area.x, area.y, [("World ", s.BOLD), left_end])
+    strip = Rect(x, area.y, max(1, area.right - x - width_of(right_end[0])), 1)
+    canvas.fill(strip, " ", s.on(s.TILE))
+    canvas.spans(strip.right, area.y, [right_end])
+    canvas.spots.append(Spot(strip, states=_nonterminal_states(world)[None, :]))
 
-    def column(state: int) -> int:
-        return x + place.get(state, 0) * width // len(cells)
+    def column_of(state: int) -> int:
+        _, row, column = world.layout.places.get(state, (0, 0, 0))
+        return strip.x + max(row, column) * strip.width // len(cells)
 
     for visit in lead.explanation.visits[-TRAIL:]:
-        latest = visit is lead.explanation.visits[-1]
-        canvas.write(column(visit.state), area.y, "•", s.on(s.TILE) | (s.CREDIT_TEXT if latest else s.DIM))
-    agent = "@ " + clip(world.label(lead.agent), 12) if world.nonterminal[lead.agent] else "@"
-    left = min(column(lead.agent), x + width - width_of(agent))
-    right = canvas.write(left, area.y, agent, s.on(s.AGENT) | s.BOLD)
-    if (subject := scene.subject(lead)) != lead.agent:  # its name keeps clear of the agent's
-        name, at = clip(world.label(subject), 12), column(subject)
-        before = (at <= left and left - width_of(name) >= x) or right + width_of(name) > x + width
-        at = (
-            max(x, min(at, left - width_of(name)))
-            if before
-            else min(max(at, right), x + width - width_of(name))
-        )
-        canvas.write(at, area.y, name, s.on(s.CREDIT if scene.look.selected is None else s.CHOSEN) | s.BOLD)
+        canvas.write(column_of(visit.state), area.y, "•", s.on(s.TILE) | s.DIM)
+    names = []
+    if np.count_nonzero(world.start) == 1:
+        start = int(world.start.argmax())
+        canvas.write(column_of(start), area.y, "S", s.on(s.TILE) | s.BOLD)
+        names.append((start, "start", s.DIM))
+    subject = scene.subject(lead)
+    if subject != lead.agent:
+        ink = s.BOLD | (s.CREDIT_TEXT if scene.look.selected is None else s.CHOSEN)
+        canvas.write(column_of(subject), area.y, "•", s.on(s.TILE) | ink)
+        names.append((subject, clip(world.label(subject), STRIP_NAME_WIDTH), ink))
+    canvas.write(column_of(lead.agent), area.y, "@", s.on(s.AGENT) | s.BOLD)
+    if world.nonterminal[lead.agent]:
+        names.append((lead.agent, clip(world.label(lead.agent), STRIP_NAME_WIDTH), s.BOLD))
+
+    first_free = area.x
+    for state, name, ink in sorted(names, key=lambda item: column_of(item[0])):
+        x = max(first_free, column_of(state) - width_of(name) // 2)
+        first_free = canvas.write(x, area.y + 1, name, ink, area.right) + 1
 
 
-def _shown(scene: Scene, panel: Panel) -> tuple[Floats, Floats | None, tuple[float, float], str]:
-    """What the curve is of, what it is held against, its range, and its name."""
-    learner, layer, (low, high) = panel.shown, scene.display.layer, scene.range
-    has_truth = scene.look.truth and scene.world.has_model
-    if scene.display.maps == "signals":
-        return panel.signal.values, None, (min(low, 0), max(high, 1)), panel.signal.name
-    if layer == "visits":
-        return learner.visits.astype(np.float64), None, (0, max(1, int(learner.visits.max()))), "visits"
-    if layer == "error" and has_truth:
-        return (
-            learner.values - learner.task.truth,
-            0 * learner.task.truth,
-            (-scene.scale, scene.scale),
-            "error",
-        )
-    return learner.values, learner.task.truth if has_truth else None, (low, high), ""
+def _end_label(world: World, state: int) -> Run:
+    """Return an end's reward on its colour, or nothing if the line does not end in a terminal state."""
+    if state < 0 or world.nonterminal[state]:
+        return "", s.TEXT
+    mark = clip(world.layout.marks.get(state, "end"), STRIP_NAME_WIDTH)
+    return f" {mark} ", s.on(columns.end_paper(world, state)) | s.BOLD
+
+
+def _round_range(values: Floats, low: float, high: float) -> tuple[float, float]:
+    """Widen a range to hold all the values, and then to round numbers."""
+    unit = 10.0 ** math.floor(math.log10((high - low) / 2))
+    tolerance = 1e-9
+    low = math.floor(np.nanmin(values, initial=low) / unit + tolerance) * unit
+    high = math.ceil(np.nanmax(values, initial=high) / unit - tolerance) * unit
+    return low, high
 
 
 def _draw_curve(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None:
-    """The states that have just moved are violet, and are marked along the foot."""
-    world, states = scene.world, _states(scene.world)
-    values, truth, (low, high), name = _shown(scene, panel)
-    power = 10.0 ** math.floor(math.log10(high - low) - 0.3)
-    low = math.floor(min(low, np.nanmin(values[states], initial=low)) / power + 1e-9) * power
-    high = math.ceil(max(high, np.nanmax(values[states], initial=high)) / power - 1e-9) * power
+    """Plot a panel's estimates against the truth and its limits. Those that just moved are violet."""
+    states = _nonterminal_states(scene.world)
+    quantity = columns.plotted_quantity(scene, panel)
+    low, high = _round_range(quantity.values[states], quantity.scale.low, quantity.scale.high)
     labels = [brief(float(f"{edge:.2g}")) for edge in (high, low)]
     margin = max(2, *map(len, labels)) + 1
     plot = Rect(area.x + margin, area.y, area.width - margin, area.height - 1)
@@ -215,109 +228,155 @@ def _draw_curve(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None:
     for y, label in zip((plot.y, plot.bottom - 1), labels, strict=True):
         canvas.spans(area.x, y, [(label.rjust(margin - 1), s.DIM), ("┤", s.LINE)])
 
-    def shares(by_state: Floats) -> Floats:
-        return (by_state[states] - low) / (high - low)
+    def heights(values: Floats) -> Floats:
+        return (values[states] - low) / (high - low)
 
-    if truth is not None:
-        draw_dots(canvas, plot, shares(truth), s.TRUTH, dotted=True)
-    for fit, ink in [] if name else limits_drawn(scene, panel)[: 1 if plot.width < 36 else 2][::-1]:
-        draw_dots(canvas, plot, shares(fit.values), ink, dotted=True, stepped=True)
-    column_of = np.arange(len(states)) * plot.width // len(states)
-    wide = max(1, plot.width // len(states))
-    moved = np.zeros(plot.width, np.bool_)
-    for offset in range(wide):
-        moved[column_of[np.isfinite(panel.marks.change[states])] + offset] = True
-    inks = np.where(moved, s.CREDIT, s.series(panel.index))
-    inks[column_of[scene.differing(panel)[states]]] = s.WARNING
-    draw_dots(canvas, plot, shares(values), inks | s.BOLD, stepped=True)
+    if quantity.truth is not None:
+        draw_dots(canvas, plot, heights(quantity.truth), s.TRUTH, dotted=True)
+    if quantity.is_estimate:
+        limits = limits_drawn(scene, panel)[: 1 if plot.width < TWO_LIMITS_WIDTH else 2]
+        for limit in reversed(limits):
+            draw_dots(canvas, plot, heights(limit.fit.values), limit.ink, dotted=True, stepped=True)
+    has_moved = _by_column(columns.changed_states(scene, panel)[states], plot.width)
+    inks = np.where(has_moved, s.CREDIT, panel.colour)
+    inks[_by_column(scene.differing(panel)[states], plot.width)] = s.WARNING
+    draw_dots(canvas, plot, heights(quantity.values), inks | s.BOLD, stepped=True)
     canvas.spots.append(Spot(plot, states=states[None, :]))
-    canvas.write(plot.x + 1, plot.y, name, s.DIM)
-
-    first, last = world.label(int(states[0])), world.label(int(states[-1]))
-    canvas.write(plot.x, plot.bottom, "─" * plot.width, s.LINE)
-    marked = moved.copy()
-    marked[column_of[np.isin(states, [source.state for source in panel.marks.sources[:1]])]] = True
-    for x, label in ((0, first), (max(plot.width - width_of(last), 0), last)):
-        if not marked[x : x + width_of(label)].any():
-            canvas.write(plot.x + x, plot.bottom, label, s.FAINT)
-    for x in np.flatnonzero(moved).tolist():
-        canvas.write(plot.x + x, plot.bottom, s.UPDATED, s.CREDIT)
-    for source in panel.marks.sources[:1]:
-        for x in column_of[states == source.state].tolist():
-            canvas.write(
-                plot.x + x + (wide - 1) // 2,
-                plot.bottom,
-                "" if moved.sum() == 1 and moved[x] else s.BORROWED,
-                s.AGENT,
-            )
+    canvas.write(plot.x + 1, plot.y, fitting(plot.width // 2, *quantity.names), s.DIM)
+    _draw_state_axis(canvas, Rect(plot.x, plot.bottom, plot.width, 1), scene, panel, has_moved)
 
 
-def _largest(panels: list[Panel]) -> float:
-    """One scale for all the bars. It doubles when one outgrows it, so that growth can be seen."""
-    learners = [panel.shown for panel in panels]
-    numbers = [x.values for x in learners] + [x.weights for x in learners if x.weights is not None]
-    largest = np.nanmax(np.abs(np.concatenate(numbers)), initial=learners[0].task.scale)
-    return float(2.0 ** math.ceil(math.log2(largest * 1.2)))
+def _by_column(flags: Flags, width: int) -> Flags:
+    """Spread a flag for each state over `width` columns. A column is flagged if any of its states is."""
+    first_state = np.arange(width) * len(flags) // width
+    by_column: Flags = np.logical_or.reduceat(flags, first_state)
+    return by_column
 
 
-def _draw_few(canvas: Canvas, area: Rect, scene: Scene, panel: Panel, largest: float) -> None:
-    world, states, learner = scene.world, _states(scene.world), panel.shown
-    values, _, _, name = _shown(scene, panel)
-    letter, borrowed = (
-        panel.signal.symbol if scene.display.maps == "signals" else name[:1] or "V",
-        panel.marks.sources,
+def _draw_state_axis(canvas: Canvas, axis: Rect, scene: Scene, panel: Panel, has_moved: Flags) -> None:
+    """Name the first and last states, and mark those that moved and the one that the target used."""
+    states = _nonterminal_states(scene.world)
+    is_source = np.isin(states, [source.state for source in panel.marks.sources[:1]])
+    is_borrowed = _by_column(is_source, axis.width)
+    if has_moved.sum() == 1:
+        is_borrowed &= ~has_moved  # The only mark of the update must not be covered.
+    canvas.fill(axis, "─", s.LINE)
+    first_name = scene.world.label(int(states[0]))
+    last_name = scene.world.label(int(states[-1]))
+    for x, name in ((0, first_name), (max(axis.width - width_of(last_name), 0), last_name)):
+        if not (has_moved | is_borrowed)[x : x + width_of(name)].any():
+            canvas.write(axis.x + x, axis.y, name, s.FAINT)
+    for x in np.flatnonzero(has_moved).tolist():
+        canvas.write(axis.x + x, axis.y, s.UPDATED, s.CREDIT)
+    for x in np.flatnonzero(is_borrowed).tolist():
+        canvas.write(axis.x + x, axis.y, s.BORROWED, s.AGENT)
+
+
+# A few states.
+
+
+class _Entry(NamedTuple):
+    """One row of a list of bars."""
+
+    name: Run
+    value: float
+    has_moved: bool
+    ink: int
+
+
+def _draw_lists(
+    canvas: Canvas, area: Rect, scene: Scene, panels: list[Panel], needs: Needs, captions: list[list[Run]]
+) -> Placement | None:
+    """List each panel's estimates and weights as bars. Draw nothing and return None if they do not fit."""
+    states = int(scene.world.nonterminal.sum())
+    weights = max(
+        (len(panel.shown.weights) for panel in panels if panel.shown.weights is not None), default=0
     )
-    names = [f"{letter}({clip(world.label(state), 6)})" for state in states.tolist()]
-    inks = [s.AGENT if any(source.state == state for source in borrowed) else s.DIM for state in states]
-    weights = learner.weights
-    beside = weights is not None and len(states) + len(weights) > area.height
-    left, right = area.cut_left(area.width // 2 + 1) if beside else area.cut_top(len(states))
-    left = left._replace(width=left.width - (1 if beside else 0))
-    _draw_rows(canvas, left, names, inks, values[states], panel.marks.change[states], largest)
-    canvas.spots.append(Spot(left._replace(height=len(states)), states=states[:, None]))
-    if weights is not None:
-        change = np.zeros(len(weights)) if panel.marks.weight_change is None else panel.marks.weight_change
-        labels = [f"w{index + 1}" for index in range(len(weights))] if len(weights) > 1 else ["w"]
-        labels = labels if beside else [label.ljust(max(map(width_of, names))) for label in labels]
-        moved = np.where(change != 0, change, np.nan)
-        _draw_rows(
-            canvas, right, labels, [s.DIM] * len(labels), weights, moved, largest, s.series(panel.index)
-        )
+    if max(states, weights) > MOST_LISTED:
+        return None
+    is_side_by_side = area.width // len(panels) >= SIDE_BY_SIDE_WIDTH
+    list_rows = max(states, weights) if is_side_by_side else states + weights
+    world_rows = BOX_ROWS + 1 + len(captions) + 1
+    height = world_rows + TEXT_ROWS + list_rows
+    choices: list[Below] = [below_for(needs, "every panel"), below_for(needs, "one panel")]
+    below = next((below for below in choices if height + below.height <= area.height), None)
+    if below is None:
+        return None
+
+    pitch = (area.width - LABEL_WIDTH) // scene.world.layout.cells[0].size
+    pitch = min(max(pitch, BOX_PITCHES[0]), BOX_PITCHES[-1])
+    state_columns = draw_states(canvas, area, scene, LABEL_WIDTH, pitch)
+    canvas.write(area.x, area.y + BOX_ROWS, fitting(LABEL_WIDTH - 1, *columns.truth_names(scene)), s.DIM)
+    columns.draw_truth_row(canvas, area.y + BOX_ROWS, scene, state_columns)
+    canvas.lines(area.cut_top(BOX_ROWS + 1)[1], captions)
+    rest = area.cut_top(height)[0].cut_top(world_rows)[1]
+    span = _bar_span(panels)
+    for slot, panel in enumerate(panels):
+        body = _draw_panel_text(canvas, _panel_column(rest, slot, len(panels)), scene, panel)
+        if is_side_by_side and panel.shown.weights is not None:
+            estimates_area, weights_area = body.cut_left(body.width // 2 + 1)
+            estimates_area = estimates_area._replace(width=estimates_area.width - 1, height=states)
+        else:
+            estimates_area, weights_area = body.cut_top(states)
+        _draw_entries(canvas, estimates_area, _estimate_entries(scene, panel), span)
+        _draw_entries(canvas, weights_area, _weight_entries(panel), span)
+        canvas.spots.append(Spot(estimates_area, states=_nonterminal_states(scene.world)[:, None]))
+    return Placement(height, with_spare(below, needs, area.height - height - below.height))
 
 
-def _draw_rows(
-    canvas: Canvas,
-    area: Rect,
-    names: list[str],
-    inks: list[int],
-    values: Floats,
-    change: Floats,
-    largest: float,
-    colour: int | None = None,
-) -> None:
-    """A name, a number and a bar for each. `change` is NaN for those that have not just been updated."""
-    label = max(map(width_of, names))
-    room = area.width - label - 8
-    for y, name, ink, value, moved in zip(
-        range(area.y, area.bottom), names, inks, values, change, strict=False
-    ):
-        updated = math.isfinite(moved)
-        number = tile_number(value, 5, 2) if value == value else "-"
-        runs: list[Run] = [
-            (name.ljust(label), s.on(s.AGENT) if ink == s.AGENT else ink),
-            (
-                f"{(direction(moved) if updated else '') + number:>7} ",
-                (s.CREDIT_TEXT if updated else s.TEXT) | s.BOLD,
-            ),
-        ]
-        x = canvas.spans(area.x, y, runs, area.right)
-        length = math.ceil(room * min(abs(value) / largest, 1) - 0.05) if value == value else 0
-        own = colour or s.HEAT + (8 if value > 0 else -8)
-        canvas.write(x, y, "▆" * length, s.CREDIT if updated else own, area.right)
+def _bar_span(panels: list[Panel]) -> tuple[float, float]:
+    """Return one range for all the bars. It doubles when a bar outgrows it, so that growth can be seen."""
+    arrays = [panel.shown.values for panel in panels]
+    arrays += [panel.shown.weights for panel in panels if panel.shown.weights is not None]
+    numbers = np.concatenate(arrays)
+    largest = np.nanmax(np.abs(numbers), initial=panels[0].shown.task.scale)
+    high = float(2.0 ** math.ceil(math.log2(largest * BAR_HEADROOM)))
+    return (-high if (numbers < 0).any() else 0.0), high
 
 
-def draw_profile_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -> Placement:
-    panels = [scene.lead] if scene.display.zoomed else scene.panels
-    plan, below = arrange_profiles(scene, panels, needs, area)
-    draw_profiles(canvas, area, scene, panels, plan)
-    return Placement(plan.height, below, has_bars=not plan.few)
+def _estimate_entries(scene: Scene, panel: Panel) -> list[_Entry]:
+    quantity = columns.plotted_quantity(scene, panel)
+    has_moved = columns.changed_states(scene, panel)
+    borrowed = {source.state for source in panel.marks.sources}
+    entries = []
+    for state in _nonterminal_states(scene.world).tolist():
+        name = f"{quantity.names[-1]}({clip(scene.world.label(state), LIST_NAME_WIDTH)})"
+        style = s.on(s.AGENT) if state in borrowed else s.DIM
+        value = float(quantity.values[state])
+        ink = s.HEAT + (s.LEVELS if value > 0 else -s.LEVELS) * 2 // 3
+        entries.append(_Entry((name, style), value, bool(has_moved[state]), ink))
+    return entries
+
+
+def _weight_entries(panel: Panel) -> list[_Entry]:
+    weights = panel.shown.weights
+    if weights is None:
+        return []
+    has_moved = changed_weights(panel, len(weights))
+    return [
+        _Entry((f"w{index + 1}", s.DIM), weight, bool(has_moved[index]), panel.colour)
+        for index, weight in enumerate(weights.tolist())
+    ]
+
+
+def _draw_entries(canvas: Canvas, area: Rect, entries: list[_Entry], span: tuple[float, float]) -> None:
+    """Draw a name, a number and a bar for each entry. A negative number's bar points left."""
+    low, high = span
+    name_width = max((width_of(entry.name[0]) for entry in entries), default=0)
+    bars = area.cut_left(name_width + LIST_NUMBER_WIDTH + 2)[1]
+    cells_per_unit = (bars.width - 1) / (high - low)
+    zero = bars.x + int(-low * cells_per_unit)
+    for y, entry in zip(range(area.y, area.bottom), entries, strict=False):
+        canvas.spans(area.x, y, [entry.name], area.right)
+        number = tile_number(entry.value, LIST_NUMBER_WIDTH - 1, 2, missing="-").rjust(LIST_NUMBER_WIDTH)
+        canvas.write(area.x + name_width, y, number, s.CREDIT_TEXT | s.BOLD if entry.has_moved else s.TEXT)
+        if bars.width < 1 or math.isnan(entry.value):
+            continue
+        canvas.write(zero, y, "│", s.LINE)
+        length = math.ceil(round(min(abs(entry.value), high) * cells_per_unit, 1))
+        ink = s.CREDIT if entry.has_moved else entry.ink
+        if entry.value < 0:
+            length = min(length, zero - bars.x)
+            canvas.write(zero - length, y, "▆" * length, ink)
+        else:
+            canvas.write(zero + 1, y, "▆" * length, ink, area.right)

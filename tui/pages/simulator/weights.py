@@ -1,74 +1,138 @@
-"""A panel's weights as bars, beside the best that they could be and where they will settle."""
+"""A panel's weights, as numbers or as bars beside their best fit and their fixed point."""
+
+from typing import NamedTuple
 
 import numpy as np
 
+from tdlab.envs.world import Flags, Floats, Ints
 from tdlab.exact.fixed_points import Fit
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, length_of
 from tdlab.tui.drawing.glyphs import fitting
-from tdlab.tui.drawing.numbers import brief, figure
+from tdlab.tui.drawing.numbers import NOTHING, brief, figure
 from tdlab.tui.drawing.plot import draw_signed_bars
+from tdlab.tui.drawing.tiles import tile_number
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.words import plural
 
-BEST, SETTLES = s.DIM, s.TEXT  # plain, as the truth is
+BEST_FIT_INK = s.DIM
+FIXED_POINT_INK = s.TEXT
+AXIS_WIDTH = 5
+ALWAYS_AXIS_WIDTH = 31  # From this width, the bars have an axis even if some weights must share a column.
+WIDEST_PITCH = 8
+PITCH_PER_LIMIT = 2  # Each limit's thin bar is drawn only if a weight has this many more columns.
+MOST_WEIGHTS_LISTED = 12
 
 
-def limits_drawn(scene: Scene, panel: Panel) -> list[tuple[Fit, int]]:
-    """The one that the panel is heading for comes first."""
-    best, settled = scene.limits(panel)
-    return [*([(settled, SETTLES)] if settled and settled.stable else []), *([(best, BEST)] if best else [])]
+class Limit(NamedTuple):
+    """Weights that a panel's own are compared with."""
+
+    name: str
+    fit: Fit
+    ink: int
+
+
+def limits_drawn(scene: Scene, panel: Panel) -> list[Limit]:
+    """Return a panel's fixed point and best fit, where they exist. The one it is heading for is first."""
+    best_fit, fixed_point = scene.limits(panel)
+    limits = []
+    if fixed_point and fixed_point.stable:
+        limits.append(Limit("fixed pt", fixed_point, FIXED_POINT_INK))
+    if best_fit:
+        limits.append(Limit("best", best_fit, BEST_FIT_INK))
+    return limits
+
+
+def changed_weights(panel: Panel, count: int) -> Flags:
+    """Return whether each of a panel's weights has just moved."""
+    change = panel.marks.weight_change
+    return np.zeros(count, np.bool_) if change is None else np.abs(change) > NOTHING
+
+
+def weights_in_words(panel: Panel) -> list[list[Run]]:
+    """Return ways to write a panel's weights, longest first. The last is empty."""
+    weights = panel.shown.weights
+    if weights is None or len(weights) > MOST_WEIGHTS_LISTED:
+        return [[]]
+    is_changed = changed_weights(panel, len(weights))
+    name = "w =" if len(weights) == 1 else f"w1…w{len(weights)} ="
+    choices = []
+    for width, decimals in ((6, 2), (4, 1)):
+        runs: list[Run] = [(name, s.DIM)]
+        for weight, has_moved in zip(weights.tolist(), is_changed, strict=True):
+            style = s.CREDIT_TEXT | s.BOLD if has_moved else s.TEXT
+            runs.append((f" {tile_number(weight, width, decimals)}", style))
+        choices.append([*runs, ("  ", s.TEXT)])
+    return [*choices, []]
 
 
 def draw_weights(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None:
-    """A caption, and bars in the rows under it."""
-    weights, change = panel.shown.weights, panel.marks.weight_change
+    """Draw a caption, and in the rows under it a bar for each weight, which points down if it is negative."""
+    weights = panel.shown.weights
     if weights is None:
-        count = int(scene.world.nonterminal.sum())
-        words = f"a table: {plural(count, 'estimate')}", "a table"
-        canvas.write(area.x, area.y, fitting(area.width, *words), s.FAINT)
+        estimates = plural(int(scene.world.nonterminal.sum()), "estimate")
+        canvas.write(area.x, area.y, fitting(area.width, f"a table: {estimates}", "a table"), s.FAINT)
         return
-    moved = np.zeros(len(weights), np.bool_) if change is None else np.abs(change) > 0
-    name = plural(len(weights), "weight")
-    captions = [name, "weights"]
-    if change is not None and moved.any():
-        most = int(np.nanargmax(np.abs(change)))
-        news = f"w{most + 1} {'▲' if change[most] > 0 else '▼'} {figure(weights[most], 2)}"
-        captions = [f"{name}: {news}", news, *captions]
-    end = canvas.write(area.x, area.y, fitting(area.width, *captions), s.DIM)
-
-    bars, limits = area.cut_top(1)[1], limits_drawn(scene, panel)
-    known = np.concatenate([weights, *(fit.weights for fit, _ in limits), [0.0]])
-    low, high = float(np.nanmin(known)), float(np.nanmax(known))
+    caption, bars = area.cut_top(1)
+    limits = limits_drawn(scene, panel)
+    numbers = np.concatenate([weights, *(limit.fit.weights for limit in limits), [0.0]])
+    low = float(np.nanmin(numbers))
+    high = float(np.nanmax(numbers))
     if low == high:
+        _draw_caption(canvas, caption, panel, weights, [])
         canvas.write(bars.x, bars.y, "diverged" if np.isnan(weights).any() else "all 0 so far", s.FAINT)
         return
-    labels = [brief(float(f"{edge:.2g}")) for edge in (high, low)]
-    margin = max(4, *map(len, labels)) + 1 if area.width - 5 >= len(weights) or area.width > 30 else 0
-    if margin and bars.height > 1:
-        canvas.write(bars.x, bars.y, labels[0].rjust(margin - 1), s.FAINT)
-        canvas.write(bars.x, bars.bottom - 1, labels[1].rjust(margin - 1), s.FAINT)
-    bars = bars.cut_left(margin)[1]
-    pitch = min(bars.width // len(weights), 8)
+    if area.width >= min(len(weights) + AXIS_WIDTH, ALWAYS_AXIS_WIDTH):
+        bars = _draw_axis(canvas, bars, low, high)
+    pitch = min(bars.width // len(weights), WIDEST_PITCH)
+    limits = limits[: max(0, pitch - 1) // PITCH_PER_LIMIT]
+    _draw_caption(canvas, caption, panel, weights, limits)
+
+    is_changed = changed_weights(panel, len(weights))
     if pitch:
-        limits = limits[: 0 if pitch < 3 else 1 if pitch < 5 else 2]
-        which, within = np.divmod(np.arange(pitch * len(weights)), pitch)
-        thick = max(1, pitch - len(limits) - (1 if pitch > 2 else 0))
-    else:  # more weights than columns: each column shows the largest of its own, or one that has just moved
-        parts = np.array_split(np.arange(len(weights)), max(bars.width, 1))
-        rank = np.nan_to_num(np.abs(weights)) + moved * 1e18
-        which, limits, thick = np.array([part[rank[part].argmax()] for part in parts]), [], 1
-        within = 0 * which
-    key: list[Run] = [(f"  {s.TRUTH_BAR}{'best' if ink == BEST else 'fixed pt'}", ink) for _, ink in limits]
-    if key and end + length_of(key) > area.right:  # the bars must be named, before the news
-        canvas.fill(area.cut_top(1)[0])
-        end = canvas.write(area.x, area.y, fitting(area.width - length_of(key), *captions, "w"), s.DIM)
-    canvas.spans(end, area.y, key, area.right)
-    heights = np.where(within < thick, weights[which], np.nan)
-    inks = np.where(moved[which], s.CREDIT, s.series(panel.index))
-    for place, (fit, ink) in enumerate(limits, thick):
-        heights, inks = (
-            np.where(within == place, fit.weights[which], heights),
-            np.where(within == place, ink, inks),
-        )
-    draw_signed_bars(canvas, bars, heights, inks, low, high, thin=(within >= thick))
+        weight_of_column, offset = np.divmod(np.arange(pitch * len(weights)), pitch)
+    else:
+        weight_of_column = _representatives(weights, is_changed, max(bars.width, 1))
+        offset = np.zeros_like(weight_of_column)
+    gutter = 1 if pitch > 2 else 0
+    thickness = max(1, pitch - len(limits) - gutter)
+    heights = np.where(offset < thickness, weights[weight_of_column], np.nan)
+    inks = np.where(is_changed[weight_of_column], s.CREDIT, panel.colour)
+    for limit_offset, limit in enumerate(limits, thickness):
+        heights[offset == limit_offset] = limit.fit.weights
+        inks[offset == limit_offset] = limit.ink
+    draw_signed_bars(canvas, bars, heights, inks, low, high, thin=offset >= thickness)
+
+
+def _draw_caption(canvas: Canvas, area: Rect, panel: Panel, weights: Floats, limits: list[Limit]) -> None:
+    """Count the weights, say which moved most if there is room, and name the limits' thin bars."""
+    name = plural(len(weights), "weight")
+    captions = [name, "weights", "w"]
+    change = panel.marks.weight_change
+    if change is not None and changed_weights(panel, len(weights)).any():
+        index = int(np.nanargmax(np.abs(change)))
+        news = f"w{index + 1} {'rose' if change[index] > 0 else 'fell'} to {figure(weights[index], 2)}"
+        captions = [f"{name}: {news}", news, *captions]
+    key: list[Run] = [(f"  {s.TRUTH_BAR}{limit.name}", limit.ink) for limit in limits]
+    canvas.lines(area, [[(fitting(area.width - length_of(key), *captions), s.DIM), *key]])
+
+
+def _draw_axis(canvas: Canvas, area: Rect, low: float, high: float) -> Rect:
+    """Label the top and the bottom of the bars, and return the area that is left for them."""
+    top_label = brief(float(f"{high:.2g}"))
+    bottom_label = brief(float(f"{low:.2g}"))
+    width = max(AXIS_WIDTH - 1, len(top_label), len(bottom_label))
+    if area.height > 1:
+        canvas.write(area.x, area.y, top_label.rjust(width), s.FAINT)
+        canvas.write(area.x, area.bottom - 1, bottom_label.rjust(width), s.FAINT)
+    return area.cut_left(width + 1)[1]
+
+
+def _representatives(weights: Floats, is_changed: Flags, columns: int) -> Ints:
+    """Choose a weight for each column to show: the largest of its share, preferring one that just moved."""
+    sizes = np.nan_to_num(np.abs(weights))
+    chosen = []
+    for share in np.array_split(np.arange(len(weights)), columns):
+        candidates = share[is_changed[share]] if is_changed[share].any() else share
+        chosen.append(candidates[sizes[candidates].argmax()])
+    return np.array(chosen)

@@ -1,0 +1,318 @@
+"""The view of a small world of named states: its diagram, and under that a band of numbers for each panel."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tdlab.envs.world import DIRECTIONS
+from tdlab.tui.drawing import styles as s
+from tdlab.tui.drawing.canvas import Canvas, Rect, Run, flow
+from tdlab.tui.drawing.glyphs import fitting
+from tdlab.tui.drawing.numbers import statistic
+from tdlab.tui.pages.simulator import columns, maps, triad
+from tdlab.tui.pages.simulator.columns import Column
+from tdlab.tui.pages.simulator.corridor import draw_corridor_view, is_line
+from tdlab.tui.pages.simulator.corridor_layout import Backup, below_for
+from tdlab.tui.pages.simulator.diagram import diagram_height, draw_diagram
+from tdlab.tui.pages.simulator.diagram_layout import Diagram, Spacing, box_name, place_diagram
+from tdlab.tui.pages.simulator.grid import draw_title
+from tdlab.tui.pages.simulator.layout import Below, Needs, with_spare
+from tdlab.tui.pages.simulator.policy_captions import first_fitting, policy_lines
+from tdlab.tui.pages.simulator.profiles import draw_profile_view
+from tdlab.tui.pages.simulator.scene import Panel, Scene
+from tdlab.tui.pages.simulator.view import Placement
+from tdlab.tui.pages.simulator.weights import draw_weights, weights_in_words
+from tdlab.tui.wording import current_spec, settings_of
+
+MOST_STATES = 10
+MOST_OUTCOMES = 400
+NAME_WIDTHS = range(9, 19)  # A panel's number and name get this many columns.
+LABEL_WIDTHS = (11, 9, 3)  # These hold a row's label: "estimate V", "estimate", or only "V".
+NUMBER_WIDTH = 7
+ACTION_WIDTH = 20  # This holds an action's name and its value.
+ERROR_WIDTH = 10
+NAME_ROWS = 2  # A panel's name and its settings take a row each.
+SHORTEST_CURVE = 7  # rows
+SPACINGS = (
+    Spacing(8, False),
+    Spacing(4, False),
+    Spacing(2, False),
+    Spacing(2, True),
+    Spacing(1, True),
+    Spacing(0, True),
+)
+
+
+class DiagramLayout(NamedTuple):
+    """One way to share out the rows."""
+
+    name: str
+    backup: Backup
+    bars: int = 0  # The rows for each panel's bars.
+    actions: int = 3  # The most rows for each panel's list of actions.
+    has_curve: bool = False  # It is used only off-policy, where what happens over time is the point.
+    every_arrow: bool = True
+    has_captions: bool = True
+    has_signals: bool = True
+
+
+# The first layout that fits is used.
+LAYOUTS = (
+    DiagramLayout("everything", "every panel", bars=4, actions=10, has_curve=True),
+    DiagramLayout("curve", "every panel", has_curve=True),
+    DiagramLayout("curve and one backup", "one panel", has_curve=True),
+    DiagramLayout("tall bars", "every panel", bars=4, actions=10),
+    DiagramLayout("short bars", "every panel", bars=2, actions=4),
+    DiagramLayout("numbers", "every panel"),
+    DiagramLayout("one backup", "one panel"),
+    DiagramLayout("no backup", "none"),
+    DiagramLayout("one state's arrows", "one panel", every_arrow=False),
+    DiagramLayout("one state's arrows and no backup", "none", every_arrow=False),
+    DiagramLayout("no captions", "none", every_arrow=False, has_captions=False),
+    DiagramLayout("estimates alone", "none", every_arrow=False, has_captions=False, has_signals=False),
+)
+
+
+class Placed(NamedTuple):
+    """A diagram that fits the width, with the columns of the bands under it."""
+
+    diagram: Diagram
+    name_width: int
+    label_width: int
+    notes_x: int | None  # Where each panel's notes start, if there is room for them beside its numbers.
+
+
+class Band(NamedTuple):
+    """The rows that each panel has, from top to bottom."""
+
+    signal: int
+    bars: int
+    estimates: int
+    weight_bars: int
+    notes: int
+
+
+def has_diagram(scene: Scene) -> bool:
+    """Return whether the world is small, has no map, and is not simply a corridor to walk along."""
+    world = scene.world
+    is_small = len(world.states) <= MOST_STATES and len(world.pair_of) <= MOST_OUTCOMES
+    is_corridor = not world.layout.is_list and set(world.actions) <= DIRECTIONS.keys()
+    return is_small and world.has_model and is_line(world) and not is_corridor
+
+
+def draw_diagram_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -> Placement:
+    """Draw the diagram in the first layout that fits, or if none does, draw the states without arrows."""
+    panels = [scene.lead] if scene.display.zoomed else scene.panels
+    if placed := _place(scene, panels, needs, area.width):
+        captions = _captions(scene, area.width)
+        for layout in LAYOUTS:
+            if layout.has_curve and not scene.lead.learner.task.behaviour:
+                continue
+            view = _View(canvas, area, scene, panels, placed, layout, captions)
+            below = below_for(needs, layout.backup)
+            if layout.has_curve:
+                below = below._replace(curve=max(below.curve, SHORTEST_CURVE))
+            if view.height + below.height <= area.height:
+                return view.draw(needs, below)
+    draw_instead = draw_profile_view if scene.has_features else draw_corridor_view
+    return draw_instead(canvas, area, scene, needs)
+
+
+def _place(scene: Scene, panels: list[Panel], needs: Needs, width: int) -> Placed | None:
+    """Return the roomiest diagram that fits, preferring one that leaves room for notes beside the numbers."""
+    name_width = min(max(needs.name + 4, NAME_WIDTHS[0]), NAME_WIDTHS[-1])
+    has_actions = any(panel.learner.method.estimates.are_per_action for panel in panels)
+    column_width = ACTION_WIDTH if has_actions else NUMBER_WIDTH
+    notes_width = len(triad.HEADING) + 2 if scene.has_features else ERROR_WIDTH
+    for label_width in LABEL_WIDTHS:
+        margin = name_width + label_width
+        attempts = (place_diagram(scene.world, width, margin, column_width, spacing) for spacing in SPACINGS)
+        diagrams = [diagram for diagram in attempts if diagram is not None]
+        for diagram in diagrams:
+            notes_x = diagram.columns[-1].x + column_width + 2
+            if notes_x + notes_width <= width and diagram.is_brief == diagrams[0].is_brief:
+                return Placed(diagram, name_width, label_width, notes_x)
+        if diagrams:
+            return Placed(diagrams[0], name_width, label_width, None)
+    return None
+
+
+def _captions(scene: Scene, width: int) -> list[list[Run]]:
+    """Return the sentences under the diagram, which introduce the policies, the weights and the triad."""
+    lines = policy_lines(scene, width)
+    if scene.has_features:
+        short = "Each estimate V is made of shared weights w."
+        long = "Each estimate V is made from weights w that the states share."
+        choices = [long, short]
+        if triad.shows_triad(scene):
+            triad_words = "All three causes below, the deadly triad, can make it diverge."
+            choices = [
+                f"Each V is made of shared weights w. {triad_words}",
+                "V is made of shared weights w. The deadly triad is all three causes below.",
+                *choices,
+            ]
+        lines.append([(fitting(width, *choices), s.DIM)])
+    return lines
+
+
+def _error_ink(panel: Panel) -> int:
+    return s.WARNING | s.BOLD if panel.shown.diverged else s.DIM
+
+
+class _View:
+    """The whole view in one layout, which knows its height before it is drawn."""
+
+    def __init__(
+        self,
+        canvas: Canvas,
+        area: Rect,
+        scene: Scene,
+        panels: list[Panel],
+        placed: Placed,
+        layout: DiagramLayout,
+        captions: list[list[Run]],
+    ) -> None:
+        self.canvas = canvas
+        self.area = area
+        self.scene = scene
+        self.panels = panels
+        self.placed = placed
+        self.layout = layout
+        self.captions = captions if layout.has_captions else []
+        self.columns = [Column(state, area.x + x, width) for state, x, width in placed.diagram.columns]
+        self.has_truth_row = scene.world.has_true_values
+        self.band = self._plan_band()
+
+    def _plan_band(self) -> Band:
+        scene = self.scene
+        shown_maps = scene.display.maps
+        has_signal = shown_maps == "signals" or (shown_maps == "both" and self.layout.has_signals)
+        estimates = 0 if shown_maps == "signals" else 1
+        bars = self.layout.bars
+        if any(columns.lists_actions(scene, panel) for panel in self.panels):
+            estimates = min(int(scene.world.action_counts.max()), self.layout.actions)
+            bars = 0
+        weight_bars = 0
+        if (
+            scene.has_features
+        ):  # Estimates that may grow without limit have no scale, so the weights get bars.
+            weight_bars = bars + 1 if bars else 0
+            bars = 0
+        notes = int(scene.has_features or self.has_truth_row) + int(triad.shows_triad(scene))
+        rows = int(has_signal) + bars + estimates
+        if self.placed.notes_x is not None:
+            notes = max(0, notes - rows)
+        elif rows > NAME_ROWS and not scene.has_features:
+            notes = 0  # The error goes under the panel's name.
+        return Band(int(has_signal), bars, estimates, weight_bars, notes)
+
+    @property
+    def height(self) -> int:
+        """The rows that it needs, without any blank ones."""
+        diagram_rows = diagram_height(self.placed.diagram, self.layout.every_arrow)
+        return diagram_rows + len(self.captions) + self.has_truth_row + len(self.panels) * sum(self.band)
+
+    def draw(self, needs: Needs, below: Below) -> Placement:
+        """Draw everything, with blank rows between the parts where there are some to spare."""
+        spare = self.area.height - self.height - below.height
+        diagram_gap = min(spare, 1)
+        band_gap = 1 if spare - diagram_gap >= len(self.panels) else 0
+        draw_diagram(self.canvas, self.area, self.scene, self.placed.diagram, self.layout.every_arrow)
+        y = self.area.y + diagram_height(self.placed.diagram, self.layout.every_arrow) + diagram_gap
+        self.canvas.lines(self.area._replace(y=y, height=len(self.captions)), self.captions)
+        y += len(self.captions) + band_gap
+        if self.has_truth_row:
+            self._draw_truth(y)
+            y += 1
+        for panel in self.panels:
+            self._draw_band(y, panel)
+            y += sum(self.band) + band_gap
+        height = y - band_gap - self.area.y
+        below = with_spare(below, needs, self.area.height - height - below.height)
+        return Placement(height, below, has_bars=self.band.bars > 0)
+
+    def _draw_truth(self, y: int) -> None:
+        room = self.placed.name_width + self.placed.label_width - 1
+        label = fitting(room, *columns.truth_names(self.scene))
+        indent = min(self.placed.name_width, room - len(label))
+        self.canvas.write(self.area.x + indent, y, label, s.DIM)
+        columns.draw_truth_row(self.canvas, y, self.scene, self.columns)
+        if triad.shows_triad(self.scene) and self.placed.notes_x is not None:
+            self.canvas.write(self.area.x + self.placed.notes_x + 1, y, triad.HEADING, s.BOLD)
+
+    def _label_row(self, y: int, *choices: str) -> None:
+        label = fitting(self.placed.label_width - 1, *choices)
+        self.canvas.write(self.area.x + self.placed.name_width, y, label, s.DIM)
+
+    def _draw_band(self, top: int, panel: Panel) -> None:
+        canvas = self.canvas
+        scene = self.scene
+        band = self.band
+        self._draw_name(top, panel)
+        if band.signal:
+            self._label_row(top, *columns.signal_names(panel))
+            columns.draw_signal_row(canvas, top, scene, panel, self.columns)
+        y = top + band.signal
+        columns.draw_bar_rows(canvas, y, band.bars, scene, panel, self.columns)
+        y += band.bars
+        if columns.lists_actions(scene, panel):
+            self._label_row(y, "estimate Q", "Q")
+            columns.draw_action_rows(canvas, y, band.estimates, scene, panel, self.columns)
+        elif band.estimates:
+            is_coloured = not (band.bars or scene.has_features)
+            self._label_row(y, *columns.layer_quantity(scene, panel).names)
+            columns.draw_estimate_row(canvas, y, scene, panel, self.columns, is_coloured)
+        y += band.estimates
+        for column in self.columns:
+            columns.make_clickable(canvas, column.rect(top, y - top), column.state)
+
+        x = self.area.x + self.placed.name_width
+        if self.placed.notes_x is None:
+            notes = Rect(x, y, self.area.right - x, band.notes)
+        else:
+            notes_x = self.area.x + self.placed.notes_x
+            notes = Rect(notes_x, top, self.area.right - notes_x, y - top + band.notes)
+        canvas.lines(notes, self._notes(panel, notes.width))
+        if band.weight_bars:
+            draw_weights(canvas, Rect(x, y + band.notes, self.area.right - x, band.weight_bars), scene, panel)
+
+    def _draw_name(self, top: int, panel: Panel) -> None:
+        """Write a panel's name, and under it its settings and where its own agent is."""
+        area = Rect(self.area.x, top, self.placed.name_width - 1, sum(self.band))
+        draw_title(self.canvas, area, self.scene, panel, settings=False)
+        self.canvas.fill(Rect(area.right, top, 1, area.height), "│", panel.colour)
+        spec = current_spec(panel.learner)
+        words = settings_of(spec, every=False, kinds=False)
+        words = [kind for kind in spec.kinds if spec.features != "own" or kind != spec.kinds[0]] + words
+        lines = flow([[(word, s.DIM)] for word in words], area.width, gap=1)
+        if self.placed.notes_x is None and not self.band.notes:
+            lines.append([(fitting(area.width, *self._error_words(panel)), _error_ink(panel))])
+        if panel.learner.method.purpose.chooses_actions:
+            lines.append([(f"@ in {box_name(self.scene.world, panel.agent)}", s.DIM)])
+        self.canvas.lines(area.cut_top(1)[1], lines)
+
+    def _notes(self, panel: Panel, width: int) -> list[list[Run]]:
+        """Return a panel's causes of the deadly triad, and a line with its weights and its error."""
+        lines = []
+        outlook: list[Run] = []
+        if triad.shows_triad(self.scene):
+            outlook = triad.outlook(self.scene, panel)
+            if self.placed.notes_x is None:
+                lines.append([*triad.causes_in_words(panel), *outlook])
+                outlook = []
+            else:
+                lines.append(triad.causes_under_heading(panel))
+        choices = [
+            [*outlook, *weights, (error, _error_ink(panel))]
+            for weights in weights_in_words(panel)
+            for error in self._error_words(panel)
+        ]
+        return [*lines, first_fitting(width, *choices)]
+
+    def _error_words(self, panel: Panel) -> list[str]:
+        """Return ways to give a panel's error. In the triad, its first error shows which way it is going."""
+        words = [text for text in maps.error_figures(self.scene, panel) if text]
+        errors = panel.shown.error_curve.y
+        if words and triad.shows_triad(self.scene) and len(errors) > 1 and np.isfinite(errors[0]):
+            words.insert(0, f"{words[0]}, from {statistic(float(errors[0]))}")
+        return words or [""]

@@ -1,0 +1,83 @@
+"""The policy that is being evaluated, and any behaviour policy, in words."""
+
+import numpy as np
+
+from tdlab.envs.world import Floats, World
+from tdlab.tui.drawing import styles as s
+from tdlab.tui.drawing.canvas import Run, length_of
+from tdlab.tui.pages.simulator.arrows import percent
+from tdlab.tui.pages.simulator.scene import Scene
+
+
+def first_fitting(width: int, *choices: list[Run]) -> list[Run]:
+    """Return the first line that fits in `width`, or else the last."""
+    return next((line for line in choices if length_of(line) <= width), choices[-1])
+
+
+def policy_lines(scene: Scene, width: int) -> list[list[Run]]:
+    """Return a line for the target policy and one for any behaviour policy, or none if there is no choice."""
+    world = scene.world
+    learner = scene.lead.learner
+    if world.action_counts.max() < 2:
+        return []
+    if learner.method.purpose.chooses_actions:
+        return [_control_line(scene, width)]
+
+    task = learner.task
+    target = _describe(scene, task.probabilities)
+    if not task.behaviour:
+        openings = ("The agent follows the policy π being evaluated: ", "Policy π: ")
+        return [first_fitting(width, *([(opening, s.DIM), target] for opening in openings))]
+    behaviour = _describe(scene, task.behaviour_probabilities)
+    openings = ("The policy to evaluate, π: ", "Policy π: ")
+    target_line = first_fitting(width, *([(opening, s.DIM), target] for opening in openings))
+    behaviour_line = first_fitting(
+        width,
+        [
+            ("The agent follows b instead: ", s.DIM),
+            behaviour,
+            (" The ratio ρ = π/b corrects for that.", s.DIM),
+        ],
+        [("The agent follows b: ", s.DIM), behaviour, (" Ratio ρ = π/b corrects for it.", s.DIM)],
+        [("The agent follows b: ", s.DIM), behaviour, (" ρ = π/b corrects.", s.DIM)],
+        [("Behaviour b: ", s.DIM), behaviour],
+    )
+    return [target_line, behaviour_line]
+
+
+def _control_line(scene: Scene, width: int) -> list[Run]:
+    aim = "Each method's own agent seeks the best actions."
+    whose = f"Above is that of panel {scene.lead.index + 1}."
+    if len(scene.panels) == 1:
+        return [("The agent looks for the actions that pay most.", s.DIM)]
+    return first_fitting(width, [(f"{aim} {whose}", s.DIM)], [(aim, s.DIM)])
+
+
+def _describe(scene: Scene, policy: Floats) -> Run:
+    """Say what a policy does everywhere, or if that varies, in the state that the agent has just left."""
+    world = scene.world
+    has_choice = world.action_counts > 1
+    state = scene.subject(scene.lead)
+    if not has_choice[state]:
+        state = int(has_choice.argmax())
+    chances = _chances_in(world, policy, state)
+    if world.nonterminal.sum() == 1 or (has_choice.sum() > 1 and _is_same_everywhere(world, policy)):
+        return f"{chances}.", s.TEXT
+    return f"in {world.label(state)}, {chances}.", s.TEXT
+
+
+def _is_same_everywhere(world: World, policy: Floats) -> bool:
+    """Return whether every state with a choice takes each action with the same probability."""
+    table = np.zeros((len(world.states), len(world.actions)))
+    table[world.state_of, world.action_of] = policy
+    rows = table[world.action_counts > 1]
+    return bool((rows == rows[0]).all())
+
+
+def _chances_in(world: World, policy: Floats, state: int) -> str:
+    pairs = [pair for pair in world.pairs(state) if policy[pair] > 0]
+    if len(pairs) == 1:
+        return f"always {world.action_name(pairs[0])}"
+    if len(pairs) > 2 and np.ptp(policy[pairs]) == 0 and len(pairs) == world.action_counts[state]:
+        return f"any of {len(pairs)} actions at random"
+    return ", ".join(f"{world.action_name(pair)} {percent(policy[pair])}" for pair in pairs)

@@ -1,0 +1,69 @@
+"""Which of the deadly triad's three causes a panel has (Sutton and Barto, section 11.3)."""
+
+from typing import NamedTuple
+
+from tdlab.lab.learner import Learner
+from tdlab.tui.drawing import styles as s
+from tdlab.tui.drawing.canvas import Run
+from tdlab.tui.pages.simulator.scene import Panel, Scene
+
+HEADINGS = ("shares w", "bootstraps", "off-policy")
+HEADING = "  ".join(HEADINGS)
+
+
+class Causes(NamedTuple):
+    function_approximation: bool
+    bootstrapping: bool | None  # It is None for a user's method, which does not say.
+    off_policy: bool
+
+
+def shows_triad(scene: Scene) -> bool:
+    """Return whether the lab has features and a behaviour policy, so that all three causes could meet."""
+    return scene.has_features and scene.lead.learner.task.behaviour is not None
+
+
+def causes_of(learner: Learner) -> Causes:
+    """Return which causes a learner has.
+
+    Without the ratio ρ, a learner evaluates the policy that it follows, which is on-policy learning.
+    """
+    method = learner.method
+    bootstraps = not method.schedule.learns_from_returns and learner.spec.settings.get("lambda") != 1
+    return Causes(
+        function_approximation=learner.weights is not None,
+        bootstrapping=bootstraps if method.is_built_in else None,
+        off_policy=learner.corrects or method.schedule.uses_model,
+    )
+
+
+def _answer(is_present: bool | None, width: int = 0) -> Run:
+    if is_present is None:
+        return "?".center(width), s.DIM
+    if is_present:
+        return "yes".center(width), s.BOLD
+    return "no".center(width), s.DIM
+
+
+def causes_under_heading(panel: Panel) -> list[Run]:
+    """Return a yes or a no for each cause, spaced to stand under HEADING."""
+    causes = zip(HEADINGS, causes_of(panel.learner), strict=True)
+    return [_answer(is_present, len(heading) + 2) for heading, is_present in causes]
+
+
+def causes_in_words(panel: Panel) -> list[Run]:
+    """Return each cause by name, with a yes or a no."""
+    runs: list[Run] = []
+    for heading, is_present in zip(HEADINGS, causes_of(panel.learner), strict=True):
+        runs += [(f"{heading}: ", s.DIM), _answer(is_present), ("  ", s.TEXT)]
+    return runs
+
+
+def outlook(scene: Scene, panel: Panel) -> list[Run]:
+    """Say whether a panel will diverge, if that is known and the truth is not hidden."""
+    if panel.shown.diverged or not scene.look.truth:
+        return []
+    _, fixed_point = scene.limits(panel)
+    if fixed_point and not fixed_point.stable:
+        return [("will diverge  ", s.WARNING | s.BOLD)]
+    lacks_a_cause = panel.learner.method.is_built_in and not all(causes_of(panel.learner))
+    return [("stable  ", s.TEXT)] if fixed_point or lacks_a_cause else []
