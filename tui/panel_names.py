@@ -6,59 +6,25 @@ Both depend on which other methods are in the scene, so each function takes all 
 from collections import Counter
 from functools import lru_cache
 
+from tdlab.lab.colours import METHOD_COLOURS, distinct_colours
 from tdlab.lab.spec import Spec
 from tdlab.learning.parameters import FEATURES, RATIO
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.numbers import setting
 from tdlab.tui.wording import short_name
 
-ORANGE, BLUE, GREEN, PINK, CREAM, CYAN, BROWN, PURPLE, DARK_GREEN, GREY = s.SERIES
-
-# Methods that are often compared with each other have different colours.
-METHOD_COLOURS = {
-    "mc": ORANGE,
-    "td0": BLUE,
-    "tdlambda": GREEN,
-    "nstep": PINK,
-    "lambda-return": CREAM,
-    "true-online": CYAN,
-    "batch-td": PINK,
-    "tdc": GREEN,
-    "dp": CREAM,
-    "sarsa": ORANGE,
-    "q-learning": BLUE,
-    "expected-sarsa": GREEN,
-    "double-q": PINK,
-    "sarsa-lambda": GREEN,
-    "q-lambda": CYAN,
-    "nstep-sarsa": PINK,
-    "mc-control": CREAM,
-    "dyna-q": GREEN,
-    "prioritised-sweeping": PINK,
-    "actor-critic": CYAN,
-    "policy-iteration": ORANGE,
-    "value-iteration": CREAM,
-}
-# A panel whose method has no colour, or whose colour is taken, gets the first of these that is free.
-SPARE_COLOURS = (PINK, CREAM, GREEN, ORANGE, BLUE, CYAN, BROWN, PURPLE, DARK_GREEN, GREY)
-
 CACHED_SCENES = 32
+
+
+def method_colour(method_name: str) -> int:
+    """Return the usual colour of a built-in method."""
+    return s.series(METHOD_COLOURS[method_name])
 
 
 @lru_cache(maxsize=CACHED_SCENES)
 def panel_colours(specs: tuple[Spec, ...]) -> tuple[int, ...]:
     """Return a different colour for each panel: its method's usual one, unless an earlier panel has that."""
-    colours: dict[int, int] = {}
-    for index, spec in enumerate(specs):
-        colour = METHOD_COLOURS.get(spec.method.name)
-        if colour is not None and colour not in colours.values():
-            colours[index] = colour
-    for index in range(len(specs)):
-        if index not in colours:
-            # The least used colour is a free one, unless there are more panels than colours.
-            uses = Counter(colours.values())
-            colours[index] = min(SPARE_COLOURS, key=uses.__getitem__)
-    return tuple(colours[index] for index in range(len(specs)))
+    return tuple(s.series(colour) for colour in distinct_colours(specs))
 
 
 @lru_cache(maxsize=CACHED_SCENES)

@@ -10,12 +10,13 @@ from tdlab.experiments.comparison import Comparison
 from tdlab.experiments.comparison_charts import mean_curves
 from tdlab.experiments.result import ESTIMATE, LENGTH, RMS, Result
 from tdlab.lab import feature_limits
+from tdlab.lab.colours import Colour, curve_colours
 from tdlab.lab.lab import Lab
 
 FINAL = -1  # the index of the last measurement
 LATE_MEASUREMENTS = 50  # how many measurements count as the end of a run
 BAIRD_SIMILAR_WEIGHTS = 6  # Baird's counterexample has eight weights, and the first six stay close together.
-BAIRD_ERROR_GROUP = 3  # The weights take the first three colours.
+BAIRD_ERROR_COLOUR = 3  # The weights take the first three colours.
 
 
 def _first_run_snapshots(result: Result, size: int) -> Floats:
@@ -110,16 +111,22 @@ def trip_predictions(learner: int) -> ChartMaker:
         to_go_after = np.where(world.nonterminal, _first_run_estimates(result, FINAL), 0.0)
         places = np.arange(len(world.states), dtype=np.float64)
         method_title = result.setting.spec.method.title
+        before = minutes_elapsed + to_go_before
+        after = minutes_elapsed + to_go_after
+        colour = curve_colours(comparison.experiment.setup.specs)[learner]
+        learns_from_returns = result.setting.spec.method.schedule.learns_from_returns
+        target = "the actual outcome" if learns_from_returns else "the next prediction"
         return Curves(
             title=f"What {method_title} changes",
             x_label="place",
             y_label="predicted minutes in all",
             series=[
-                Series("first predictions", places, minutes_elapsed + to_go_before),
-                Series(f"after {method_title}", places, minutes_elapsed + to_go_after),
+                Series("first predictions", places, before, colour=Colour.YELLOW),
+                Series(f"after {method_title}", places, after, colour=colour, arrows_from=before),
                 Series("the outcome", places, np.full(len(places), minutes_elapsed[-1]), reference=True),
             ],
             y_range=(28, 45),
+            note=f"Each arrow moves a prediction to its target: {target}.",
             x_names=[name.strip("()") for name in world.states],
         )
 
@@ -146,9 +153,11 @@ def values_after(*episode_counts: int) -> ChartMaker:
         series = []
         for count in episode_counts:
             lab.go_to_episode(count)
-            for method_label, learner in zip(labels, lab.learners, strict=True):
-                label = method_label if compares_methods else f"after {count}"
-                series.append(Series(label, x, learner.values[states]))
+            if compares_methods:
+                for label, colour, learner in zip(labels, curve_colours(specs), lab.learners, strict=True):
+                    series.append(Series(label, x, learner.values[states], colour=colour))
+            else:
+                series.append(Series(f"after {count}", x, lab.learners[0].values[states]))
         series.append(Series("true value", x, lab.true_values[states], reference=True))
 
         if compares_methods:
@@ -253,7 +262,7 @@ def baird_weight_curves(learner: int, with_errors: bool = False) -> ChartMaker:
         series = _baird_weight_series(x, weights)
         if with_errors:
             projected_errors = feature_limits.projected_error(result.setting.task, basis, weights)
-            series.append(Series("RMS error", x, result.means[:, RMS], group=BAIRD_ERROR_GROUP))
+            series.append(Series("RMS error", x, result.means[:, RMS], colour=BAIRD_ERROR_COLOUR))
             series.append(Series("projected Bellman error", x, projected_errors, reference=True))
         x_label = "sweep" if method.schedule.uses_model else experiment.unit
         return Curves(f"The weights of {method.title}", x_label, "weight", series)
@@ -267,7 +276,7 @@ def _baird_weight_series(x: Floats, weights: Floats) -> list[Series]:
     for number, curve in enumerate(weights.T, 1):
         if number <= BAIRD_SIMILAR_WEIGHTS:
             label = f"w1 to w{BAIRD_SIMILAR_WEIGHTS}" if number == 1 else ""
-            series.append(Series(label, x, curve, group=0))
+            series.append(Series(label, x, curve, colour=0))
         else:
-            series.append(Series(f"w{number}", x, curve, group=number - BAIRD_SIMILAR_WEIGHTS))
+            series.append(Series(f"w{number}", x, curve, colour=number - BAIRD_SIMILAR_WEIGHTS))
     return series

@@ -9,6 +9,7 @@ import numpy as np
 from tdlab.envs.world import Floats
 from tdlab.experiments.comparison import Comparison
 from tdlab.experiments.result import Result
+from tdlab.lab.colours import curve_colours
 from tdlab.lab.spec import Spec
 from tdlab.options import Option, Value, spell
 
@@ -27,7 +28,8 @@ class Series:
     best: int | None = None  # the index of the point to mark as the best
     reference: bool = False  # A reference line, such as the true value, is dotted and has no colour.
     divergence_note: str = ""  # how many runs diverged, in words
-    group: int | None = None  # Lines in the same group have the same colour.
+    colour: int | None = None  # See tdlab.lab.colours. By default, each line takes the next colour.
+    arrows_from: Floats | None = None  # If given, it is drawn as arrows from these heights to its points.
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Curves:
     x_names: Sequence[str] = ()  # the labels of the ticks at x = 0, 1, 2...
     note: str = ""
     warning: str = ""  # This must always be shown, because the chart would mislead without it.
+    is_noisy: bool = False  # If so, it is smoothed when it is drawn.
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,11 @@ class Spread:
     labels: Sequence[str]
     results: Sequence[Result]
     warning: str = ""  # This must always be shown, because the chart would mislead without it.
+
+    @property
+    def colours(self) -> list[int]:
+        """The colour of each result, which is the same as that of its learning curve."""
+        return curve_colours([result.setting.spec for result in self.results])
 
 
 class Surface(NamedTuple):

@@ -10,6 +10,7 @@ from tdlab.experiments.comparison import Comparison
 from tdlab.experiments.experiment import Sweep
 from tdlab.experiments.result import ESTIMATE, RETURN, RMS, Result
 from tdlab.experiments.uncertainty import standard_error, with_error
+from tdlab.lab.colours import curve_colours
 from tdlab.options import spell
 
 MAX_TIES_LISTED = 4
@@ -44,12 +45,14 @@ def mean_curves(comparison: Comparison, quantity: int, title: str, y_label: str)
     first = 0 if quantity == RMS else 1  # Only the error is plotted from before the first episode.
     x = experiment.measurement_points[first:].astype(np.float64)
     results = comparison.leaders
+    labels = _result_labels(comparison, results)
+    colours = curve_colours([result.setting.spec for result in results])
     series = []
-    for label, result in zip(_result_labels(comparison, results), results, strict=True):
+    for label, colour, result in zip(labels, colours, results, strict=True):
         y = result.means[first:, quantity]
         band = result.standard_error(quantity)[first:]
         note = f"{result.diverged:,} of {result.runs:,} diverged" if result.diverged else ""
-        series.append(Series(label, x, y, band, divergence_note=note))
+        series.append(Series(label, x, y, band, divergence_note=note, colour=colour))
     if experiment.sweep:
         title += ", at each method's best"
     return Curves(title, experiment.unit, y_label, series)
@@ -90,7 +93,7 @@ def return_curves(comparison: Comparison) -> Curves:
     if experiment.by_step:
         y_label = f"reward in each {experiment.measurement_points[1]:,} steps"
     chart = mean_curves(comparison, RETURN, "Earned while learning", y_label)
-    return replace(chart, y_range=return_range([series.y for series in chart.series]))
+    return replace(chart, y_range=return_range([series.y for series in chart.series]), is_noisy=True)
 
 
 def _capped_error_range(
@@ -188,7 +191,8 @@ def _sweep_series(comparison: Comparison, sweep: Sweep, learner: int, label: str
     x = np.array(sweep.values, np.float64)
     scores = np.resize([comparison.score(result) for result in results], len(x))
     band = np.resize([standard_error(result.scores) for result in results], len(x))
-    return Series(label, x, scores, band, best=best_index, divergence_note=note)
+    colour = curve_colours(comparison.experiment.setup.specs)[learner]
+    return Series(label, x, scores, band, best=best_index, divergence_note=note, colour=colour)
 
 
 def _describe_ties(comparison: Comparison, labels: Sequence[str], symbol: str) -> str:

@@ -15,6 +15,7 @@ lazy from matplotlib.ticker import FormatStrFormatter, NullFormatter
 from tdlab.errors import InputError, quote
 from tdlab.experiments.charts import BAND_NOTE, Chart, Curves, Series, Spread, Surfaces, bin_edges
 from tdlab.experiments.result import Result
+from tdlab.experiments.smoothing import smoothed
 from tdlab.experiments.uncertainty import with_error
 from tdlab.files import check_folder, replacing
 
@@ -77,7 +78,7 @@ def figure_of(charts: Sequence[Chart], heading: str, caveat: str, log_scale: boo
                 continue
             axes = figure.add_subplot(1, len(charts), column)
             if isinstance(chart, Curves):
-                _draw_curves(axes, chart, log_scale)
+                _draw_curves(axes, smoothed(chart), log_scale)
             else:
                 _draw_spread(axes, chart)
             axes.set_title(chart.title, fontsize="medium")
@@ -96,8 +97,8 @@ def _draw_curves(axes: Any, chart: Curves, log_scale: bool) -> None:
         _draw_series(axes, series)
 
     note = chart.note
-    if not note and any(series.band is not None for series in chart.series):
-        note = BAND_NOTE
+    if any(series.band is not None for series in chart.series):
+        note = f"{note} {BAND_NOTE}".strip()
     axes.set(xlabel=_caption(chart.x_label, note, chart.warning), ylabel=chart.y_label)
 
     if chart.x_log:
@@ -115,19 +116,25 @@ def _draw_curves(axes: Any, chart: Curves, log_scale: bool) -> None:
 
 
 def _draw_series(axes: Any, series: Series) -> None:
-    """Draw one line, with its band of standard errors and a star at its best point if it has them."""
+    """Draw one line, with any arrows, band of standard errors, and star at its best point."""
     label = series.label
     if series.divergence_note:
         label += f" ({series.divergence_note})"
     if series.reference:
         line_format = "k:"  # This is black and dotted.
-    elif series.group is not None:
-        line_format = f"C{series.group}-"  # This is solid, in the colour with the group's number.
+    elif series.colour is not None:
+        line_format = f"C{series.colour}-"  # This is solid, in the colour with that number.
     else:
         line_format = "-"
     (line,) = axes.plot(series.x, series.y, line_format, label=label)
 
     colour = line.get_color()
+    if series.arrows_from is not None:
+        line.set(linestyle="none", marker="_", markersize=14)  # Only a tick marks each arrow's tip.
+        arrow_style = {"arrowstyle": "-|>", "color": colour, "linewidth": 1.5, "shrinkA": 0, "shrinkB": 0}
+        for x, tail, tip in zip(series.x, series.arrows_from, series.y, strict=True):
+            if not np.isclose(tail, tip):
+                axes.annotate("", xy=(x, tip), xytext=(x, tail), arrowprops=arrow_style)
     if series.band is not None:
         lower = series.y - series.band
         upper = series.y + series.band
@@ -161,9 +168,10 @@ def _draw_spread(axes: Any, chart: Spread) -> None:
     """Draw a histogram of each method's final estimates, and a dotted line at the true value."""
     values_to_cover = [np.append(result.estimates, result.truth) for result in chart.results]
     edges = bin_edges(values_to_cover, HISTOGRAM_BINS)
-    for label, result in zip(chart.labels, chart.results, strict=True):
+    for label, colour, result in zip(chart.labels, chart.colours, chart.results, strict=True):
         finite_estimates = result.estimates[np.isfinite(result.estimates)]
-        axes.hist(finite_estimates, edges, alpha=0.6, label=f"{label}: {_describe_errors(result)}")
+        legend = f"{label}: {_describe_errors(result)}"
+        axes.hist(finite_estimates, edges, color=f"C{colour}", alpha=0.6, label=legend)
     for truth in {result.truth for result in chart.results if np.isfinite(result.truth)}:
         axes.axvline(truth, color="black", linestyle=":", label=f"true value {truth:.4g}")
     axes.margins(y=0.2 * len(chart.results))  # This leaves room for the legend.

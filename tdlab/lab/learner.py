@@ -374,10 +374,10 @@ class Learner(Timeline):
 
     @property
     def return_curve(self) -> Curve:
-        """The mean return over the latest tenth of the episodes, or at least the latest ten."""
+        """The mean return over the latest quarter of the episodes, or at least the latest ten."""
         x = self.measured_at
         total_earned = self.measurements["earned"]
-        window_starts = np.searchsorted(x, np.minimum(0.9 * x, x - 10))
+        window_starts = np.searchsorted(x, np.minimum(0.75 * x, x - 10))
         previous = np.arange(len(x)) - 1
         since = np.minimum(window_starts, previous)[1:]
         return Curve(x[1:], (total_earned[1:] - total_earned[since]) / (x[1:] - x[since]))

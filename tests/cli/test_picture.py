@@ -14,7 +14,7 @@ from tdlab.tui.drawing import styles
 from tdlab.tui.drawing.canvas import Canvas
 from tdlab.tui.drawing.palette import Palette
 from tdlab.tui.drawing.raster import write_png
-from tdlab.tui.drawing.shapes import TALL, WIDE, shapes_of
+from tdlab.tui.drawing.shapes import CELL_HEIGHT, CELL_WIDTH, shapes_of
 
 
 def svg_text_elements(path):
@@ -29,8 +29,8 @@ def svg_as_lines(path, width, height):
     """Return the lines of a screen of this size, rebuilt from the positions of an SVG's text."""
     rows = [[" "] * width for _ in range(height)]
     for element in svg_text_elements(path):
-        column = int(element.get("x")) // WIDE
-        row = int(float(element.get("y"))) // TALL
+        column = int(element.get("x")) // CELL_WIDTH
+        row = int(float(element.get("y"))) // CELL_HEIGHT
         rows[row][column : column + len(element.text)] = element.text
     return ["".join(row).rstrip() for row in rows]
 

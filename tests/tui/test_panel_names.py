@@ -2,9 +2,13 @@
 
 import pytest
 
+from tdlab.lab.colours import METHOD_COLOURS
 from tdlab.lab.spec import read_spec
 from tdlab.methods import METHODS
-from tdlab.tui.panel_names import BLUE, GREEN, METHOD_COLOURS, ORANGE, panel_colours, panel_names
+from tdlab.tui.drawing.styles import SERIES
+from tdlab.tui.panel_names import panel_colours, panel_names
+
+ORANGE, BLUE, GREEN = SERIES[:3]
 
 
 def specs(methods):

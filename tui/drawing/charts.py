@@ -1,211 +1,181 @@
-"""Charts in the terminal: curves with their legend, and histograms with bias beside variance."""
+"""Drawing a comparison's charts in the terminal: curves, surfaces, and the spread of final estimates."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
-from tdlab.envs.world import Floats
-from tdlab.experiments.charts import BAND_NOTE, Chart, Curves, Spread, Surfaces
+from tdlab.experiments.charts import BAND_NOTE, Chart, Curves, Series, Spread, Surface, Surfaces
+from tdlab.experiments.smoothing import smoothed
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import Canvas, Rect, Run
+from tdlab.tui.drawing.axes import Span
+from tdlab.tui.drawing.canvas import Canvas, Rect
+from tdlab.tui.drawing.colour_scale import levels
 from tdlab.tui.drawing.glyphs import clip, fitting, width_of
-from tdlab.tui.drawing.numbers import brief, count, in_width, statistic
-from tdlab.tui.drawing.plot import BEST, Axis, Line, Span, draw_bars, draw_plot, draw_x_axis, span_of
+from tdlab.tui.drawing.histograms import Sample, draw_histograms
+from tdlab.tui.drawing.numbers import count, in_width
+from tdlab.tui.drawing.plot import BEST_MARK, Line, draw_plot, span_of
 from tdlab.tui.drawing.spread_table import spread_table
-from tdlab.tui.drawing.tiles import levels
 
-
-class Sample(NamedTuple):
-    """Values whose spread is to be shown."""
-
-    label: str
-    style: int
-    values: Floats
-    truth: float
-    mean: float
-    variance: float
-    trouble: str = ""
-    on_policy: float | None = None  # the variance that it would have with no behaviour policy
+# The dimensions of the charts' parts, in cells.
+HEADING_MARGINS = 6
+MOST_WARNING_ROWS = 2
+WRAPPING_ALLOWANCE = 10  # About this much of each row may be lost when text is wrapped.
+ROW_LABEL_WIDTH = 4
+SURFACE_HEADING_ROWS = 2
+MAX_TILE_WIDTH = 7
 
 
 def draw_chart(canvas: Canvas, area: Rect, chart: Chart, log: bool = False) -> None:
-    if isinstance(chart, Curves):
-        _draw_curves(canvas, area, chart, log)
-    elif isinstance(chart, Surfaces):
-        _draw_surfaces(canvas, area, chart)
-    else:
-        _draw_spread(canvas, area, chart)
-
-
-@cache
-def _namer(names: tuple[str, ...]) -> Callable[[float], str]:
-    return lambda x: names[int(x)] if x == int(x) and x < len(names) else ""
+    """Draw a chart of any kind. With `log`, a chart of curves has a logarithmic y axis."""
+    match chart:
+        case Curves():
+            _draw_curves(canvas, area, smoothed(chart), log)
+        case Surfaces():
+            _draw_surfaces(canvas, area, chart)
+        case Spread():
+            _draw_spread(canvas, area, chart)
 
 
 def _draw_curves(canvas: Canvas, area: Rect, chart: Curves, log: bool) -> None:
-    lines = [
-        Line(
-            one.x,
-            one.y,
-            s.TRUTH if one.reference else s.series(index if one.group is None else one.group),
-            one.label,
-            one.band,
-            one.reference,
-            one.best,
-        )
-        for index, one in enumerate(chart.series)
-    ]
-    log, marked = (
-        log and any((line.y > 0).any() for line in lines),
-        any(line.best is not None for line in lines),
-    )
-    axes = f"{chart.y_label}{' (log scale)' if log else ''}, by {chart.x_label}"
-    heading = fitting(area.width - len(chart.title) - 6, axes, chart.y_label)
-    inside = canvas.rule(area, (chart.title, s.BOLD), (f"  {heading}", s.DIM))
-    troubles = [f"{one.label}: {one.divergence_note}." for one in chart.series if one.divergence_note]
-    if warning := " ".join(filter(None, (chart.warning, *troubles))):
-        inside = canvas.paragraph(inside.inset(1), clip(warning, 2 * inside.width - 20), s.WARNING).inset(-1)
-    plot, under = inside.cut_bottom(1)
+    """Draw a line chart, with its heading and any warning above it, and its notes below."""
+    lines = [_line_for(series, index) for index, series in enumerate(chart.series)]
+    has_positive_values = any((line.y > 0).any() for line in lines)
+    log = log and has_positive_values
+    marks_best = any(line.best is not None for line in lines)
 
-    xs = np.concatenate([line.x for line in lines])
-    low, high = (float(xs.min()), float(xs.max())) if len(xs) else (0.0, 1.0)
-    spell = _namer(tuple(chart.x_names)) if chart.x_names else count
-    whole = bool(np.all(xs % 1 == 0)) and high > 1
-    x = Span(
-        low if chart.x_log or not whole else min(low, 0),
-        max(high, low + 1e-9),
-        chart.x_log and high > low,
-        whole,
-        spell,
+    y_label = f"{chart.y_label} (log scale)" if log else chart.y_label
+    room = area.width - width_of(chart.title) - HEADING_MARGINS
+    subtitle = fitting(room, f"{y_label}, by {chart.x_label}", y_label)
+    inside = canvas.rule(area, (chart.title, s.BOLD), (f"  {subtitle}", s.DIM))
+    if warning := _warning_for(chart, room=MOST_WARNING_ROWS * (inside.width - WRAPPING_ALLOWANCE)):
+        inside = canvas.paragraph(inside.inset(1), warning, s.WARNING).inset(-1)
+
+    plot, footer = inside.cut_bottom(1)
+    y_span = Span(*chart.y_range) if chart.y_range and not log else span_of(lines, log, zero=not marks_best)
+    shows_band = draw_plot(canvas, plot, lines, _x_span(chart), y_span)
+
+    notes = [chart.note] if chart.note else []
+    if marks_best:
+        notes.append(f"{BEST_MARK} marks each curve's best.")
+    if shows_band:
+        notes.append(BAND_NOTE)
+    _draw_footer(canvas, footer, notes, chart.x_label)
+
+
+def _line_for(series: Series, index: int) -> Line:
+    """Return the line that draws a series. Unless it has a colour of its own, its index chooses one."""
+    colour = s.series(index if series.colour is None else series.colour)
+    return Line(
+        series.x,
+        series.y,
+        style=s.TRUTH if series.reference else colour,
+        name=series.label,
+        band=series.band,
+        dotted=series.reference,
+        best=series.best,
+        arrows_from=series.arrows_from,
     )
-    y = Span(*chart.y_range) if chart.y_range and not log else span_of(lines, log, zero=not marked)
-    banded = draw_plot(canvas, plot, lines, x, y)
-    notes = [chart.note, f"{BEST} marks each curve's best." if marked else "", BAND_NOTE if banded else ""]
-    room = under.width - len(chart.x_label) - 4
-    canvas.write(under.x + 1, under.y, fitting(room, "  ".join(filter(None, notes)), chart.note), s.DIM)
-    canvas.write(under.right - len(chart.x_label) - 1, under.y, chart.x_label, s.DIM)
+
+
+def _warning_for(chart: Curves, room: int) -> str:
+    """Return a chart's warning, and then how many runs of each curve diverged, in at most `room` characters.
+
+    If the counts do not fit, those curves are only named.
+    """
+    diverged = [series for series in chart.series if series.divergence_note]
+    if not diverged:
+        return clip(chart.warning, room)
+    counts = " ".join(f"{series.label}: {series.divergence_note}." for series in diverged)
+    names = f"Some runs diverged for {', '.join(series.label for series in diverged)}."
+    return fitting(room, f"{chart.warning} {counts}".strip(), f"{chart.warning} {names}".strip())
+
+
+def _x_span(chart: Curves) -> Span:
+    """Return the span of a chart's x values. One that counts episodes or steps starts from 0."""
+    xs = np.concatenate([series.x for series in chart.series])
+    low, high = (float(xs.min()), float(xs.max())) if len(xs) else (0.0, 1.0)
+    is_count = bool(np.all(xs % 1 == 0)) and high > 1
+    return Span(
+        low=min(low, 0) if is_count and not chart.x_log else low,
+        high=max(high, low + 1e-9),
+        log=chart.x_log and high > low,
+        whole=is_count,
+        spell=_tick_namer(tuple(chart.x_names)) if chart.x_names else count,
+    )
+
+
+@cache
+def _tick_namer(names: tuple[str, ...]) -> Callable[[float], str]:
+    """Return a function that labels the ticks 0, 1, 2... with these names.
+
+    It is cached so that the same names give the same function, which is part of a cached plot's key.
+    """
+
+    def name_of_tick(x: float) -> str:
+        return names[int(x)] if x == int(x) and x < len(names) else ""
+
+    return name_of_tick
+
+
+def _draw_footer(canvas: Canvas, area: Rect, notes: list[str], x_label: str) -> None:
+    """Write the x axis's label on the right, and as many of the notes as fit on the left."""
+    label_column = area.right - width_of(x_label) - 1
+    canvas.write(label_column, area.y, x_label, s.DIM)
+    if notes:
+        wordings = [" ".join(notes[:kept]) for kept in range(len(notes), 0, -1)]
+        canvas.write(area.x + 1, area.y, fitting(label_column - area.x - 3, *wordings), s.DIM)
 
 
 def _draw_surfaces(canvas: Canvas, area: Rect, chart: Surfaces) -> None:
-    """The pages side by side, as tiles in the colours of their values."""
+    """Draw a chart's pages side by side."""
     inside = canvas.rule(area, (chart.title, s.BOLD), (f"  {chart.y_label} by {chart.x_label}", s.DIM))
-    each, scale = inside.width // len(chart.pages), max(map(abs, chart.value_range))
-    for slot, page in enumerate(chart.pages):
-        rows, columns = page.values.shape
-        x, pitch_x = inside.x + slot * each + 4, max(1, min((each - 5) // columns, 7))
-        pitch_y = max(1, min((inside.height - 4) // rows, (pitch_x + 1) // 2))
-        canvas.write(x, inside.y, page.title, s.TEXT)
-        for column, label in enumerate(chart.column_labels):
-            canvas.write(x + column * pitch_x + (pitch_x - 1) // 2, inside.y + 1, label, s.DIM)
-        for row, values in enumerate(page.values[: max(0, inside.height - 2) // pitch_y]):
-            y = inside.y + 2 + row * pitch_y
-            canvas.write(x - 3, y + (pitch_y - 1) // 2, page.row_labels[row].rjust(2), s.DIM)
-            for column, (value, level) in enumerate(zip(values, levels(values, scale).tolist(), strict=True)):
-                tile, paper = Rect(x + column * pitch_x, y, pitch_x, pitch_y), s.on(s.HEAT + level)
-                canvas.fill(tile, " ", paper)
-                text = (
-                    in_width(value, pitch_x - 1 if pitch_x > 3 else pitch_x, 2 if pitch_x > 4 else 1)
-                    if value == value
-                    else ""
-                )
-                canvas.write(tile.right - len(text), y + (pitch_y - 1) // 2, text, paper)
+    page_width = inside.width // len(chart.pages)
+    for page in chart.pages:
+        page_area, inside = inside.cut_left(page_width)
+        _draw_surface(canvas, page_area, page, chart)
+
+
+def _draw_surface(canvas: Canvas, area: Rect, page: Surface, chart: Surfaces) -> None:
+    """Draw one page as a labelled grid of tiles, each in the colour of its value."""
+    rows, columns = page.values.shape
+    left = area.x + ROW_LABEL_WIDTH
+    rows_for_tiles = max(0, area.height - SURFACE_HEADING_ROWS)
+    tile_width = max(1, min((area.right - left - 1) // columns, MAX_TILE_WIDTH))
+    tile_height = max(1, min(rows_for_tiles // rows, (tile_width + 1) // 2))
+    largest_size = max(map(abs, chart.value_range))
+
+    canvas.write(left, area.y, page.title, s.TEXT)
+    for column, label in enumerate(chart.column_labels):
+        canvas.write(left + column * tile_width + (tile_width - 1) // 2, area.y + 1, label, s.DIM)
+    for row, values in enumerate(page.values[: rows_for_tiles // tile_height]):
+        top = area.y + SURFACE_HEADING_ROWS + row * tile_height
+        middle = top + (tile_height - 1) // 2
+        canvas.write(area.x, middle, page.row_labels[row].rjust(ROW_LABEL_WIDTH - 1), s.DIM)
+        for column, level in enumerate(levels(values, largest_size).tolist()):
+            tile = Rect(left + column * tile_width, top, tile_width, tile_height)
+            paper = s.on(s.HEAT + level)
+            text = _tile_text(values[column], tile_width)
+            canvas.fill(tile, " ", paper)
+            canvas.write(tile.right - len(text), middle, text, paper)
+
+
+def _tile_text(value: float, tile_width: int) -> str:
+    """Return a value with the digits that fit in a tile, leaving a gap if there is room for one."""
+    if math.isnan(value):
+        return ""
+    if tile_width >= len(" -.25"):
+        return in_width(value, tile_width - 1, decimals=2)
+    return in_width(value, min(tile_width, len("-.2")), decimals=1)
 
 
 def _draw_spread(canvas: Canvas, area: Rect, chart: Spread) -> None:
-    samples = [
-        Sample(
-            f"{index + 1} {label}",
-            s.series(index),
-            result.estimates,
-            result.truth,
-            result.mean,
-            result.variance,
-        )
-        for index, (label, result) in enumerate(zip(chart.labels, chart.results, strict=True))
-    ]
+    """Draw a histogram of each method's final estimates, above a table of their bias and variance."""
+    samples = []
+    for index, result in enumerate(chart.results):
+        label = f"{index + 1} {chart.labels[index]}"
+        colour = s.series(chart.colours[index])
+        samples.append(Sample(label, colour, result.estimates, result.truth, result.mean, result.variance))
     inside = canvas.rule(area, (chart.title, s.BOLD), ("  where the runs ended up", s.DIM))
-    _draw_histograms(canvas, inside, samples, spread_table(chart, inside.width - 2), truth=True)
-
-
-def draw_samples(canvas: Canvas, area: Rect, samples: Sequence[Sample], truth: bool = True) -> None:
-    """Draw samples whose means and variances are known exactly."""
-    _draw_histograms(canvas, area, samples, _table(samples, area.width - 2, truth), truth)
-
-
-def _draw_histograms(
-    canvas: Canvas, area: Rect, samples: Sequence[Sample], table: list[list[Run]], truth: bool
-) -> None:
-    """Draw a histogram for each sample on one axis, against the truth, with the table below them."""
-    table = table[: max(area.height - 2, 0)]
-    plots, below = area.cut_top(area.height - len(table))
-    canvas.lines(below.inset(1), table)
-    each = (plots.height - 3) // len(samples)
-    if each < 1 or plots.width < 30:
-        return
-    margin = min(max(width_of(sample.label) for sample in samples) + 2, area.width // 4)
-    truths = [sample.truth for sample in samples if truth and math.isfinite(sample.truth)]
-    known = np.concatenate([*(sample.values for sample in samples), truths])
-    known = known[np.isfinite(known)] if np.isfinite(known).any() else np.array([0.0, 1.0])
-    margin += len(f"{max(len(sample.values) for sample in samples):,}") + 2  # for the counts
-    axis = Axis.fitted(Span(float(known.min()), float(known.max())), area.width - margin - 3, 7)
-    inside = Rect(area.x + margin, plots.y + 1, axis.cells, each * len(samples))
-    draw_x_axis(canvas, inside.x, inside.bottom, axis, brief, area)
-    canvas.write(inside.x - 6, plots.y, "count", s.FAINT)
-    for index, sample in enumerate(samples):
-        band = Rect(inside.x, inside.y + index * each, inside.width, each)
-        place = band.cut_top(1)[1] if each > 2 else band
-        canvas.write(area.x + 1, place.bottom - 1, sample.label, sample.style | s.BOLD, inside.x - 3)
-        counts = np.bincount(axis.place(sample.values[np.isfinite(sample.values)]).astype(np.int64))
-        if counts.any():  # a bin with anything in it shows
-            least, most = 1 / (8 * place.height), f"{counts.max():,}"
-            draw_bars(
-                canvas, place, np.where(counts, np.maximum(counts / counts.max(), least), 0), sample.style
-            )
-            canvas.fill(Rect(place.x - 1, place.y, 1, place.height), "│", s.LINE)
-            canvas.write(place.x - 1 - len(most), place.y, most, s.FAINT)
-        if truth and math.isfinite(sample.truth):
-            column, label = (
-                place.x + int(axis.place(np.array([sample.truth]))[0]),
-                f"true {statistic(sample.truth)}",
-            )
-            for y in range(band.y, band.bottom):
-                under = canvas.text_at(Rect(column, y, 1, 1))
-                if under in " █":
-                    canvas.write(column, y, "│", s.BOLD | (s.on(sample.style) if under == "█" else 0))
-            if index == 0:
-                canvas.write(max(inside.x, min(column - 2, area.right - len(label))), plots.y, label, s.BOLD)
-
-
-def _statistic(value: float) -> str:
-    return "infinite" if value == math.inf else statistic(value)
-
-
-def _table(samples: Sequence[Sample], width: int, truth: bool) -> list[list[Run]]:
-    """Variance never stands without bias: a method can be steady and still far from the truth."""
-    corrected = samples[0].on_policy is not None
-    names = max(
-        6, min(max(len(sample.label) for sample in samples) + 1, width - 61 if corrected else width - 40)
-    )
-    figures = [(x.mean, x.mean - x.truth, x.variance, (x.mean - x.truth) ** 2 + x.variance) for x in samples]
-
-    def row(name: str, style: int, cells: Sequence[str], ink: int = s.TEXT) -> list[Run]:
-        return [(clip(name, names - 1).ljust(names), style), ("".join(cell.rjust(10) for cell in cells), ink)]
-
-    if not truth:
-        return [[("Bias and variance are hidden with the truth: t shows them.", s.DIM)]]
-    lines = [
-        row(
-            "",
-            s.DIM,
-            ("mean", "bias", "variance", "MSE", "   variance on-policy" if corrected else ""),
-            s.DIM,
-        )
-    ]
-    for sample, numbers in zip(samples, figures, strict=True):
-        cells = ["  " + sample.trouble] if sample.trouble else [_statistic(number) for number in numbers]
-        cells += [] if sample.trouble or sample.on_policy is None else [statistic(sample.on_policy).rjust(21)]
-        lines.append(row(sample.label, sample.style, cells, s.WARNING if sample.trouble else s.TEXT))
-    return lines
+    draw_histograms(canvas, inside, samples, spread_table(chart, inside.width - 2))

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from typing import Literal
 
 import numpy as np
-from rich.color import Color
+from rich.color import Color, blend_rgb
 from rich.style import Style
 
 from tdlab.options import Option
@@ -75,7 +75,8 @@ _RAMPS = {
     "grey": ((238, 240, 242, 244, 247, 250), (253, 251, 249, 247, 244, 241), (7,), (7,)),
 }
 _GREYS = {s.TILE, s.END, s.BAND, s.LINE, s.HEAT - 1, s.HEAT, s.HEAT + 1}
-_GREYS |= {s.GLOW, s.GLOW + 1, s.GREY, s.GREY + 1}
+_GREYS |= {s.GLOW, s.GLOW + 1, s.GREY, s.GREY + 1, *s.TINTS}
+TINT_STRENGTH = 0.22  # An error band is this much its curve's colour, and otherwise the background's.
 _DARK_OF_16 = (0, 1, 4, 5, 8, 12)
 _SMOOTH = {
     "teal": (
@@ -166,6 +167,8 @@ class Palette:
     def colour(self, colour: int) -> Color:
         if colour in _COLOURS:
             return Color.from_ansi(_COLOURS[colour][self._column])
+        if colour in s.TINTS:
+            return self._tint(s.SERIES[s.TINTS.index(colour)])
         if colour >= s.GREY:
             ramp, level = "grey", colour - s.GREY
         elif colour >= s.GLOW:
@@ -179,6 +182,13 @@ class Palette:
             return self.colour(s.TILE)
         steps = _RAMPS[ramp][self._column]
         return Color.from_ansi(steps[(level - 2) * len(steps) // (s.LEVELS - 1)])
+
+    def _tint(self, colour: int) -> Color:
+        """Return a faint version of a colour, or grey on a terminal that has no faint colours."""
+        if self.depth != "full":
+            return self.colour(s.BAND)
+        background = self.colour(s.BACK).get_truecolor()
+        return Color.from_triplet(blend_rgb(background, self.colour(colour).get_truecolor(), TINT_STRENGTH))
 
     def colours(self, style: int) -> tuple[Color, Color]:
         """Ink and paper. Plain text on coloured paper is black or white, whichever reads better."""

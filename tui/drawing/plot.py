@@ -1,341 +1,306 @@
-"""Curves in braille dots, and bars in blocks, on axes whose ticks are evenly spaced.
+"""Line charts: named curves on two axes, with error bands and arrows.
 
-The plotting widgets for Textual take 7 to 14 ms for one small plot, more than a whole frame may.
+The plotting widgets for Textual take 7 to 14 ms for one small plot, which is more than a whole frame may.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from tdlab.envs.world import Flags, Floats, Ints
+from tdlab.envs.world import Floats
 from tdlab.tui.drawing import styles as s
+from tdlab.tui.drawing.axes import Axis, Span, draw_x_axis, draw_y_axis
+from tdlab.tui.drawing.bars import draw_bars, draw_signed_bars  # noqa: F401
+from tdlab.tui.drawing.braille import DOTS_ACROSS, DOTS_DOWN, draw_dots, overlay_line, trace_line  # noqa: F401
 from tdlab.tui.drawing.canvas import SPACE, Canvas, Rect
 from tdlab.tui.drawing.glyphs import clip, width_of
-from tdlab.tui.drawing.numbers import brief, count
+from tdlab.tui.drawing.numbers import count
 
-BRAILLE = 0x2800
-BEST = "◆"
-_DOTS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]], np.uint32)
-_EIGHTHS = np.array([ord(block) for block in " ▁▂▃▄▅▆▇█"], np.uint32)
-_DRAWN: dict[object, tuple[Canvas, bool]] = {}
+BEST_MARK = "◆"
+
+# The dimensions of a plot, in cells.
+MIN_WIDTH = 16
+MIN_HEIGHT = 4
+X_AXIS_ROWS = 2
+X_TICK_SPACING = 6
+SPACED_TICKS_HEIGHT = 11  # From this height, a blank row separates the labels of the y axis.
+THINNEST_BAND = 0.75  # A band that is usually thinner than this would come out ragged, so it is left out.
+NAME_SHIFT_TO_CLEAR_DOTS = 1.5  # A name moves up to this many rows so as not to cover a curve.
+
+MOST_ALTERNATING_COLOURS = 3  # Curves that share cells take turns at colouring them.
+LOG_RANGE = 1e6  # A log scale shows values down to this many times smaller than the largest.
+SHORTEST_TIME_AXIS = 5.0
+ROUND_TIME_FACTORS = (1, 1.5, 2, 3, 4, 5, 6, 8, 10)
+MAX_CACHED_PLOTS = 12
 
 
 @dataclass(frozen=True)
 class Line:
+    """One curve of a plot."""
+
     x: Floats
-    y: Floats  # a point that is not finite breaks the line
+    y: Floats  # A point that is not finite breaks the line.
     style: int
-    name: str = ""  # written at its end, so that colour is not the only cue
-    band: Floats | None = None  # half the height of a band around it
+    name: str = ""  # It is written at the line's end, so that colour is not the only cue.
+    band: Floats | None = None  # Half the height of an error band around the line.
     dotted: bool = False
-    best: int | None = None  # a point to mark
+    best: int | None = None  # The index of a point to mark.
+    arrows_from: Floats | None = None  # If given, each point is the tip of an arrow from this height instead.
 
     @property
-    def key(self) -> object:
-        arrays = (a if a is None else a.tobytes() for a in (self.x, self.y, self.band))
-        return self.style, self.name, self.dotted, self.best, *arrays
+    def cache_key(self) -> object:
+        arrays = (self.x, self.y, self.band, self.arrows_from)
+        contents = [None if array is None else array.tobytes() for array in arrays]
+        return self.style, self.name, self.dotted, self.best, *contents
 
 
-@dataclass(frozen=True)
-class Span:
-    """What an axis must cover."""
+class _Frame(NamedTuple):
+    """The area between a plot's axes, which turns values into positions in cells."""
 
-    low: float
-    high: float
-    log: bool = False
-    whole: bool = False  # its ticks are whole numbers
-    spell: Callable[[float], str] = brief
+    area: Rect
+    x_axis: Axis
+    y_axis: Axis
+
+    def across(self, x: Floats) -> Floats:
+        """Return each x value's distance from the area's left edge."""
+        return self.x_axis.place(x)
+
+    def down(self, y: Floats) -> Floats:
+        """Return each y value's distance from the area's top edge."""
+        return self.area.height - self.y_axis.place(y)
 
 
-@dataclass(frozen=True)
-class Axis:
-    """Ticks a whole number of cells apart, each in the middle of its cell."""
+class _DrawnPlot(NamedTuple):
+    canvas: Canvas
+    shows_band: bool
 
-    ticks: tuple[float, ...]
-    apart: int
-    log: bool = False
 
-    @classmethod
-    def fitted(cls, span: Span, cells: int, least_apart: int) -> Axis:
-        """The one that gives the data the most of these cells."""
-        low, high = (math.log10(span.low), math.log10(span.high)) if span.log else (span.low, span.high)
-        if high - low <= 1e-12 * abs(high):
-            high = low + (1.0 if span.log else abs(low) or 1.0)
-        power = 10.0 ** math.floor(math.log10(high - low) - 1)
-        steps = [power * factor for factor in (1, 2, 2.5, 5, 10, 20, 25, 50, 100)]
-        if span.log:
-            steps = [1, 2, 3, 6, 12] + ([math.log10(2), math.log10(4), math.log10(8)] if span.whole else [])
-        elif span.whole:
-            steps = [step for step in steps if step >= 1 and step % 1 == 0] or [1.0]
-        found = []
-        for step in steps:
-            first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
-            apart = max(cells - 1, 1) // max(last - first, 1)
-            used = apart * (high - low) / step / max(cells - 1, 1)
-            merit = (
-                apart >= least_apart,
-                round(used + 0.04 * min(last - first, 4) - 0.1 * (step / power in (2.5, 25)), 6),
-            )
-            found.append((merit if merit[0] else (False, apart), step, first, max(last, first + 1), apart))
-        _, step, first, last, apart = max(found, key=lambda option: option[0])
-        ticks = (index * step for index in range(first, last + 1))
-        return cls(tuple(10**tick if span.log else tick for tick in ticks), max(apart, 1), span.log)
+class _Label(NamedTuple):
+    """A line's name, at the place where it is to be written."""
 
-    @property
-    def cells(self) -> int:
-        return self.apart * (len(self.ticks) - 1) + 1
+    column: int
+    row: int
+    text: str
+    style: int
 
-    def place(self, values: Floats) -> Floats:
-        """In cells from the near edge of the first tick's."""
-        low, high = self.ticks[0], self.ticks[-1]
-        share = (
-            np.log(np.maximum(values, low * 1e-3) / low) / math.log(high / low)
-            if self.log
-            else (values - low) / (high - low)
-        )
-        return share * (self.cells - 1) + 0.5
+
+_cached_plots: dict[object, _DrawnPlot] = {}
 
 
 def span_of(lines: Sequence[Line], log: bool = False, zero: bool = True) -> Span:
+    """Return the span that covers the lines' heights. A linear one also covers 0, if `zero` is set."""
     values = np.concatenate([np.zeros(0), *(line.y for line in lines)])
-    values = values[np.isfinite(values) & ((values > 0) | (not log))]
-    if not len(values):
-        return Span(0.1, 1.0, log) if log else Span(0.0, 1.0)
-    low, high = float(values.min()), float(values.max())
+    values = values[np.isfinite(values)]
     if log:
-        return Span(max(low, high * 1e-6), high, log)
-    return Span(min(low, 0.0), max(high, 0.0)) if zero else Span(low, high)
+        values = values[values > 0]
+    if not len(values):
+        return Span(0.1, 1.0, log=True) if log else Span(0.0, 1.0)
+    low = float(values.min())
+    high = float(values.max())
+    if log:
+        return Span(max(low, high / LOG_RANGE), high, log=True)
+    if zero:
+        return Span(min(low, 0.0), max(high, 0.0))
+    return Span(low, high)
 
 
 def time_span(lines: Sequence[Line]) -> Span:
-    """Episodes or steps, with room to grow into."""
-    latest = max([5.0, *(float(line.x[-1]) for line in lines if len(line.x))])
-    power = 10 ** math.floor(math.log10(latest))
-    return Span(
-        0,
-        next(power * times for times in (1, 1.5, 2, 3, 4, 5, 6, 8, 10) if power * times >= latest),
-        whole=True,
-        spell=count,
-    )
-
-
-def draw_x_axis(
-    canvas: Canvas, x: int, y: int, axis: Axis, spell: Callable[[float], str], limits: Rect
-) -> None:
-    """A line at row y from column x, with its labels on the next."""
-    canvas.write(x, y, "─" * axis.cells, s.LINE)
-    free = limits.x
-    for index, tick in enumerate(axis.ticks):
-        column, label = x + index * axis.apart, spell(float(f"{tick:.12g}"))
-        left = min(column - width_of(label) // 2, limits.right - width_of(label))
-        canvas.write(column, y, "┬", s.LINE)
-        if left >= free:
-            free = canvas.write(left, y + 1, label, s.DIM) + 1
+    """Return a span of episodes or steps that ends on a round number, so that it seldom has to grow."""
+    last_times = [float(line.x[-1]) for line in lines if len(line.x)]
+    latest = max([SHORTEST_TIME_AXIS, *last_times])
+    power_of_ten = 10 ** math.floor(math.log10(latest))
+    round_times = [power_of_ten * factor for factor in ROUND_TIME_FACTORS]
+    end = min(time for time in round_times if time >= latest)
+    return Span(0, end, whole=True, spell=count)
 
 
 def draw_plot(canvas: Canvas, area: Rect, lines: Sequence[Line], x: Span, y: Span) -> bool:
-    """Returns whether a band is wide enough to be seen. Most steps change no curve, so plots are kept."""
-    if min(area.width, area.height) < 1:
+    """Draw lines with their axes and names, and return whether any error band is thick enough to show.
+
+    Most steps change no curve, so recent plots are cached.
+    """
+    if area.width < MIN_WIDTH or area.height < MIN_HEIGHT:
         return False
-    key = (area.width, area.height, x, y, *(line.key for line in lines))
-    if key not in _DRAWN:
-        if len(_DRAWN) >= 12:
-            del _DRAWN[next(iter(_DRAWN))]
-        plot = Canvas(area.width, area.height)
-        _DRAWN[key] = plot, _draw_lines(plot, _merged(lines), x, y)
-    plot, banded = _DRAWN[key]
-    canvas.paste(area.x, area.y, plot.glyphs, plot.styles)
-    return banded
+    key = (area.width, area.height, x, y, *(line.cache_key for line in lines))
+    if key not in _cached_plots:
+        if len(_cached_plots) >= MAX_CACHED_PLOTS:
+            oldest_key = next(iter(_cached_plots))
+            del _cached_plots[oldest_key]
+        _cached_plots[key] = _render(Canvas(area.width, area.height), _merge_coinciding(lines), x, y)
+    plot = _cached_plots[key]
+    canvas.paste(area.x, area.y, plot.canvas.glyphs, plot.canvas.styles)
+    return plot.shows_band
 
 
-def _merged(lines: Sequence[Line]) -> list[Line]:
-    """Curves that coincide become one, which says so."""
-    kept: list[Line] = []
+def _merge_coinciding(lines: Sequence[Line]) -> list[Line]:
+    """Replace lines that would hide each other with one line, named as in "MC = TD(λ)"."""
+    merged: list[Line] = []
     for line in lines:
-        for index, other in enumerate(kept):
-            alike = (
-                line.name and other.name and line.dotted == other.dotted and np.array_equal(line.x, other.x)
-            )
-            if (
-                alike
-                and np.isfinite(line.y).any()
-                and np.allclose(line.y, other.y, rtol=1e-6, atol=0, equal_nan=True)
-            ):
-                kept[index] = replace(other, name=f"{other.name} = {line.name}")
+        for index, earlier in enumerate(merged):
+            if _coincide(line, earlier):
+                merged[index] = replace(earlier, name=f"{earlier.name} = {line.name}")
                 break
         else:
-            kept.append(line)
-    return kept
+            merged.append(line)
+    return merged
 
 
-def _draw_lines(canvas: Canvas, lines: Sequence[Line], x_span: Span, y_span: Span) -> bool:
-    if canvas.height < 4 or canvas.width < 16:
+def _coincide(first: Line, second: Line) -> bool:
+    """Return whether two named lines of the same kind pass through the same points."""
+    if not (first.name and second.name) or first.dotted != second.dotted:
         return False
-    y = Axis.fitted(y_span, canvas.height - 2, 2 if canvas.height > 10 else 1)
-    labels = [brief(float(f"{tick:.12g}")) for tick in y.ticks]
-    margin = max(map(len, labels)) + 2
-    names = min(max([0, *(width_of(line.name) for line in lines)]) + 1, canvas.width // 4)
-    x = Axis.fitted(x_span, canvas.width - margin - max(names, 2), 6)
-    inside = Rect(margin, canvas.height - 2 - y.cells, x.cells, y.cells)
-    if inside.y < 0 or inside.right > canvas.width:
+    if first.arrows_from is not None or second.arrows_from is not None:
         return False
-    canvas.fill(Rect(margin - 1, inside.y, 1, inside.height), "│", s.LINE)
-    canvas.write(margin - 1, inside.bottom, "└", s.LINE)
-    for index, label in enumerate(labels):
-        canvas.spans(
-            0, inside.bottom - 1 - index * y.apart, [(label.rjust(margin - 1), s.DIM), ("┤", s.LINE)]
-        )
-    draw_x_axis(canvas, inside.x, inside.bottom, x, x_span.spell, canvas.area)
+    if not np.array_equal(first.x, second.x) or not np.isfinite(first.y).any():
+        return False
+    return np.allclose(first.y, second.y, rtol=1e-6, atol=0, equal_nan=True)
 
-    placed = [
-        (x.place(line.x), inside.height - y.place(line.y)) for line in lines
-    ]  # in cells, from the top left
-    banded = [_draw_band(canvas, inside, line, x, y) for line in lines if line.band is not None]
-    solid = 0
-    for line, (across, down) in sorted(zip(lines, placed, strict=True), key=lambda pair: not pair[0].dotted):
-        dots = _trace(across * 2 - 0.5, down * 4 - 0.5, inside.width * 2, inside.height * 4)
+
+def _render(canvas: Canvas, lines: Sequence[Line], x_span: Span, y_span: Span) -> _DrawnPlot:
+    """Draw a whole plot on a blank canvas, from the back to the front."""
+    frame = _fit_frame(canvas, lines, x_span, y_span)
+    if frame.area.y < 0 or frame.area.right > canvas.width:
+        return _DrawnPlot(canvas, shows_band=False)
+    draw_y_axis(canvas, frame.area, frame.y_axis)
+    draw_x_axis(canvas, frame.area.x, frame.area.bottom, frame.x_axis, x_span.spell, canvas.area)
+    bands_drawn = [_draw_band(canvas, frame, line) for line in lines]
+    _draw_curves(canvas, frame, [line for line in lines if line.arrows_from is None])
+    for line in lines:
+        _draw_arrows(canvas, frame, line)
+        _mark_best_point(canvas, frame, line)
+    _write_names(canvas, frame, lines)
+    return _DrawnPlot(canvas, shows_band=any(bands_drawn))
+
+
+def _fit_frame(canvas: Canvas, lines: Sequence[Line], x_span: Span, y_span: Span) -> _Frame:
+    """Choose axes that leave room for the ticks' labels on the left, and the lines' names on the right."""
+    rows = canvas.height - X_AXIS_ROWS
+    y_axis = Axis.fitted(y_span, rows, least_apart=2 if canvas.height >= SPACED_TICKS_HEIGHT else 1)
+    left_margin = max(map(len, y_axis.labels())) + 2
+    longest_name = max((width_of(line.name) for line in lines), default=0)
+    right_margin = min(longest_name + 2, canvas.width // 3)
+    x_axis = Axis.fitted(x_span, canvas.width - left_margin - right_margin, X_TICK_SPACING)
+    return _Frame(Rect(left_margin, rows - y_axis.cells, x_axis.cells, y_axis.cells), x_axis, y_axis)
+
+
+def _draw_curves(canvas: Canvas, frame: _Frame, lines: Sequence[Line]) -> None:
+    """Draw the dotted lines, and then the solid ones over them."""
+
+    def draw(line: Line, colour_every: int) -> None:
+        xs = frame.across(line.x) * DOTS_ACROSS - 0.5
+        ys = frame.down(line.y) * DOTS_DOWN - 0.5
+        bits = trace_line(xs, ys, frame.area, line.dotted)
+        overlay_line(canvas, frame.area, bits, line.style, colour_every)
+
+    for line in lines:
         if line.dotted:
-            dots[:, 1::2] = False
-        _paint(canvas, inside, dots, line.style, turn=0 if line.dotted else min(solid, 2))
-        solid += 0 if line.dotted else 1
-    for line, (across, down) in zip(lines, placed, strict=True):
-        if line.best is not None and 0 <= down[line.best] < inside.height:
-            canvas.write(
-                inside.x + int(across[line.best]), inside.y + int(down[line.best]), BEST, line.style | s.BOLD
-            )
-    _name_lines(canvas, inside, lines, placed)
-    return any(banded)
+            draw(line, colour_every=1)
+    solid_lines = [line for line in lines if not line.dotted]
+    for number, line in enumerate(solid_lines, 1):
+        draw(line, colour_every=min(number, MOST_ALTERNATING_COLOURS))
 
 
-def _draw_band(canvas: Canvas, inside: Rect, line: Line, x: Axis, y: Axis) -> bool:
-    assert line.band is not None
-    known = np.isfinite(line.y) & np.isfinite(line.band)
-    if known.sum() < 2:
+def _draw_band(canvas: Canvas, frame: _Frame, line: Line) -> bool:
+    """Shade a line's error band as one unbroken strip, and return whether it was thick enough to draw."""
+    if line.band is None:
         return False
-    columns, rows = np.arange(inside.width) + 0.5, np.arange(inside.height)[:, None] + 0.5
-    top, bottom = (
-        np.interp(columns, x.place(line.x[known]), inside.height - y.place(edge[known]), np.nan, np.nan)
-        for edge in (line.y + line.band, line.y - line.band)
-    )
-    if (
-        not np.nanmedian(np.append(bottom - top, 0.0)) >= 0.75
-    ):  # of a row; a thinner one would come out ragged
+    is_finite = np.isfinite(line.y) & np.isfinite(line.band)
+    if is_finite.sum() < 2:
         return False
-    where, within = np.s_[inside.y : inside.bottom, inside.x : inside.right], (rows >= top) & (rows <= bottom)
-    canvas.glyphs[where][within], canvas.styles[where][within] = ord(s.STIPPLE), s.on(s.BAND)
+    area = frame.area
+    positions = frame.across(line.x[is_finite])
+
+    def in_each_column(heights: Floats) -> Floats:
+        centres = np.arange(area.width) + 0.5
+        return np.interp(centres, positions, frame.down(heights[is_finite]), left=np.nan, right=np.nan)
+
+    top = in_each_column(line.y + line.band)
+    bottom = in_each_column(line.y - line.band)
+    usual_thickness = np.nanmedian(np.append(bottom - top, 0.0))
+    if usual_thickness < THINNEST_BAND:
+        return False
+
+    # The cell that the line itself passes through is always shaded, so that the band has no gaps.
+    rows = np.arange(area.height)[:, None]
+    is_shaded = (top <= rows + 0.5) & (rows + 0.5 <= bottom)
+    is_shaded |= rows == np.floor(in_each_column(line.y))
+    region = np.s_[area.y : area.bottom, area.x : area.right]
+    styles = canvas.styles[region]
+    tint = s.on(s.tint(line.style))
+    # Where bands of different colours overlap, the cell is grey, so that neither hides the other.
+    has_other_band = (canvas.glyphs[region] == ord(s.STIPPLE)) & (styles != tint)
+    styles[is_shaded] = np.where(has_other_band, s.on(s.BAND), tint)[is_shaded]
+    canvas.glyphs[region][is_shaded] = ord(s.STIPPLE)
     return True
 
 
-def _name_lines(
-    canvas: Canvas, inside: Rect, lines: Sequence[Line], placed: Sequence[tuple[Floats, Floats]]
-) -> None:
-    """Each at the last point that is in sight, or as near to it as is free."""
-    ends = []
-    for line, (across, down) in zip(lines, placed, strict=True):
-        if line.name and len(seen := np.flatnonzero((down >= 0) & (down < inside.height))):
-            ends.append((float(down[seen[-1]]), inside.x + int(across[seen[-1]]) + 1, line))
-    taken = np.zeros(canvas.glyphs.shape, np.bool_)
-    named: list[tuple[int, int, str, int]] = []
-    for height, column, line in sorted(ends, key=lambda end: end[0]):
-        name, own = clip(line.name, canvas.width - column), inside.y + int(height)
-        cells = np.s_[column : column + width_of(name) + 1]
-        rows = inside.bottom + 1 if column >= inside.right else inside.bottom  # the axis ends there
-        free = [row for row in range(rows) if not taken[row, cells].any()]
-        if free:
-            row = min(
-                free,
-                key=lambda row: (abs(row - own) + (canvas.glyphs[row, cells] != SPACE).any() * 1.5, -row),
-            )
-            taken[row, cells] = True
-            named.append((column, row, name, line.style))
-    # Names that crowd one column swap rows, so that they stand in the order of their lines.
-    by_column = sorted(named, key=lambda one: one[0])
-    for (column, row, *_), (_, _, name, style) in zip(sorted(named), by_column, strict=True):
-        canvas.write(column, row, name, style | s.BOLD)
-
-
-def _trace(across: Floats, down: Floats, wide: int, high: int) -> Flags:
-    """The dots along a line through these points."""
-    dots = np.zeros((high, wide), np.bool_)
-    if len(across) > 4 * wide:  # thin first: the mean of each dot's column
-        column = np.rint(across).astype(np.int64).clip(0)
-        counts = np.bincount(column)
-        across, down = (
-            np.flatnonzero(counts).astype(float),
-            np.bincount(column, down)[counts > 0] / counts[counts > 0],
-        )
-    if len(across):
-        down = np.where(np.isfinite(down), np.clip(down, -4 * high, 5 * high), np.nan)
-        lengths = np.fmax(np.maximum(np.abs(np.diff(across)), np.abs(np.diff(down))), 1e-9)
-        along = np.concatenate([[0.0], np.cumsum(lengths)])
-        samples = np.concatenate([np.arange(0, along[-1], 0.9), along])
-        xs, ys = np.rint(np.interp(samples, along, across)), np.rint(np.interp(samples, along, down))
-        seen = (xs >= 0) & (xs < wide) & (ys >= 0) & (ys < high)
-        dots[ys[seen].astype(np.int64), xs[seen].astype(np.int64)] = True
-    return dots
-
-
-def _bits(dots: Flags, area: Rect) -> Any:
-    return np.einsum("aibj,ij->ab", dots.reshape(area.height, 4, area.width, 2).astype(np.uint32), _DOTS)
-
-
-def _paint(canvas: Canvas, area: Rect, dots: Flags, ink: int, turn: int) -> None:
-    """Two dots across and four down to a cell. Curves that share cells take turns at their one colour."""
-    where = np.s_[area.y : area.bottom, area.x : area.right]
-    glyphs, styles = canvas.glyphs[where], canvas.styles[where]
-    bits = _bits(dots, area)
-    shared = (glyphs >> 8 == BRAILLE >> 8) & (styles & s.INK_BITS != s.TRUTH)
-    inked = (bits > 0) & ~(shared & (np.arange(area.width) % (turn + 1) != 0))
-    glyphs[bits > 0] = (np.where(shared, glyphs, BRAILLE) | bits)[bits > 0]
-    styles[inked] = styles[inked] & s.PAPER_BITS | ink
-
-
-def draw_bars(canvas: Canvas, area: Rect, shares: Floats, colours: Ints | int, down: bool = False) -> None:
-    """A bar in each column, this share of the height: up from the bottom, or `down` from the top."""
-    if min(area.width, area.height) < 1:
+def _draw_arrows(canvas: Canvas, frame: _Frame, line: Line) -> None:
+    """Draw a vertical arrow to each of a line's points, if it has `arrows_from`."""
+    if line.arrows_from is None:
         return
-    eighths = np.rint(np.nan_to_num(shares[: area.width]).clip(0, 1) * area.height * 8).astype(np.int64)
-    filled = (eighths - 8 * np.arange(area.height)[:, None]).clip(0, 8)
-    inks = np.broadcast_to(colours, shares.shape)[: area.width]
-    if down:  # blocks grow only upward, so these are what is left of the cell, reversed
-        glyphs, styles = (
-            np.where(filled == 8, ord("█"), _EIGHTHS[8 - filled]),
-            np.where(filled == 8, inks, inks | s.REVERSE),
-        )
-    else:
-        filled = filled[::-1]
-        glyphs, styles = _EIGHTHS[filled], np.broadcast_to(inks, filled.shape)
-    canvas.paste(area.x, area.y, glyphs.astype(np.uint32), styles.astype(np.uint32), where=filled > 0)
+    area = frame.area
+    style = line.style | s.BOLD
+    arrows = zip(frame.across(line.x), frame.down(line.arrows_from), frame.down(line.y), strict=True)
+    for across, tail, tip in arrows:
+        is_in_sight = 0 <= tail < area.height and 0 <= tip < area.height
+        if not is_in_sight or math.isclose(tail, tip):
+            continue
+        column = area.x + int(across)
+        top, bottom = sorted((int(tail), int(tip)))
+        canvas.fill(Rect(column, area.y + top, 1, bottom - top + 1), "│", style)
+        canvas.write(column, area.y + int(tail), "●", style)
+        canvas.write(column, area.y + int(tip), "▲" if tip < tail else "▼", style)
 
 
-def draw_signed_bars(
-    canvas: Canvas, area: Rect, heights: Floats, inks: Ints, low: float, high: float, thin: Flags
-) -> None:
-    """Up and down from a zero that lies between two rows. `thin` ones can be told apart without colour."""
-    below = round(area.height * -low / (high - low))
-    below = min(max(below, 1), area.height - 1) if low < -0.05 * high and high > -0.05 * low else below
-    upper, lower = area.cut_bottom(below)
-    per_row = max(high / upper.height if upper.height else 0, -low / lower.height if lower.height else 0) or 1
-    draw_bars(canvas, upper, heights / (per_row * max(upper.height, 1)), inks)
-    draw_bars(canvas, lower, -heights / (per_row * max(lower.height, 1)), inks, down=True)
-    glyphs = canvas.glyphs[area.y : area.bottom, area.x : area.x + min(len(thin), area.width)]
-    glyphs[(glyphs == ord("█")) & thin[: glyphs.shape[1]]] = ord(s.TRUTH_BAR)
+def _mark_best_point(canvas: Canvas, frame: _Frame, line: Line) -> None:
+    if line.best is None:
+        return
+    area = frame.area
+    across = frame.across(line.x)[line.best]
+    down = frame.down(line.y)[line.best]
+    if 0 <= down < area.height:
+        canvas.restyle(area.x + int(across), area.y + int(down), BEST_MARK, line.style | s.BOLD)
 
 
-def draw_dots(
-    canvas: Canvas, area: Rect, shares: Floats, inks: Ints | int, dotted: bool = False, stepped: bool = False
-) -> None:
-    """A curve across the whole area, at these shares of its height. It covers whatever was in its cells."""
-    wide, high = 2 * area.width, 4 * area.height
-    if stepped and len(shares) < wide:
-        shares = shares[np.arange(wide) * len(shares) // wide]
-    across = (np.arange(len(shares)) + 0.5) * wide / len(shares) - 0.5
-    dots = _trace(across, (1 - shares) * (high - 1), wide, high)
-    if dotted:
-        dots[:, 1::2] = False
-    bits = _bits(dots, area)
-    styles = np.broadcast_to(inks, bits.shape).astype(np.uint32)
-    canvas.paste(area.x, area.y, (BRAILLE | bits).astype(np.uint32), styles, where=bits > 0)
+def _write_names(canvas: Canvas, frame: _Frame, lines: Sequence[Line]) -> None:
+    """Write each line's name beside its last visible point, or on the nearest free row."""
+    is_taken = np.zeros(canvas.glyphs.shape, np.bool_)
+    labels = []
+    for label in _labels_at_line_ends(canvas, frame, lines):
+        columns = slice(label.column, label.column + width_of(label.text) + 1)
+        # Beyond the end of the x axis, the axis's own row is free too.
+        rows = frame.area.bottom + 1 if label.column >= frame.area.right else frame.area.bottom
+        free_rows = np.flatnonzero(~is_taken[:rows, columns].any(axis=1))[::-1]  # A lower row wins a tie.
+        if not len(free_rows):
+            continue
+        covers_dots = (canvas.glyphs[free_rows, columns] != SPACE).any(axis=1)
+        shifts = np.abs(free_rows - label.row) + np.where(covers_dots, NAME_SHIFT_TO_CLEAR_DOTS, 0)
+        row = int(free_rows[shifts.argmin()])
+        is_taken[row, columns] = True
+        labels.append(label._replace(row=row))
+
+    # Names that crowd one column swap rows, so that they stand in the same order as their lines.
+    places = sorted((label.column, label.row) for label in labels)
+    labels.sort(key=lambda label: label.column)
+    for (column, row), label in zip(places, labels, strict=True):
+        canvas.write(column, row, label.text, label.style | s.BOLD)
+
+
+def _labels_at_line_ends(canvas: Canvas, frame: _Frame, lines: Sequence[Line]) -> list[_Label]:
+    """Return each line's name, placed just after its last visible point, from the highest line down."""
+    area = frame.area
+    labels_by_depth = []
+    for line in lines:
+        down = frame.down(line.y)
+        visible_points = np.flatnonzero((down >= 0) & (down < area.height))
+        if not line.name or not len(visible_points):
+            continue
+        last = visible_points[-1]
+        column = area.x + int(frame.across(line.x)[last]) + 2
+        text = clip(line.name, canvas.width - column)
+        labels_by_depth.append((down[last], _Label(column, area.y + int(down[last]), text, line.style)))
+    labels_by_depth.sort(key=lambda pair: pair[0])
+    return [label for _, label in labels_by_depth]

@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas
 from tdlab.tui.drawing.palette import Palette
-from tdlab.tui.drawing.shapes import BASELINE, FONT_SIZE, TALL, UNDERLINE, WIDE, shapes_of
+from tdlab.tui.drawing.shapes import BASELINE, CELL_HEIGHT, CELL_WIDTH, FONT_SIZE, UNDERLINE, shapes_of
 
 PNG_SCALE = 2  # pixels to a unit: sharp on a projector
 Pixels = NDArray[np.uint8]
@@ -30,7 +30,7 @@ def _font(scale: int, bold: bool) -> ImageFont.FreeTypeFont:
 
 def _tile(text: str, style: int, palette: Palette, scale: int) -> Pixels:
     ink, paper = palette.hex_colours(style)
-    tile = Image.new("RGB", (WIDE * scale, TALL * scale), paper)
+    tile = Image.new("RGB", (CELL_WIDTH * scale, CELL_HEIGHT * scale), paper)
     pen, shapes = ImageDraw.Draw(tile), shapes_of(text)
     if shapes is None:
         pen.text((0, BASELINE * scale), text, ink, _font(scale, bool(style & s.BOLD)), anchor="ls")
@@ -65,7 +65,7 @@ def write_gif(
 ) -> None:
     """The frames share one set of colours, so that each stores only what has changed."""
     tiles, which = _tiled(canvases, palette, 1)
-    atlas = Image.fromarray(tiles.reshape(-1, WIDE, 3)).quantize(255, dither=Image.Dither.NONE)
+    atlas = Image.fromarray(tiles.reshape(-1, CELL_WIDTH, 3)).quantize(255, dither=Image.Dither.NONE)
     indexed = np.asarray(atlas).reshape(tiles.shape[:3])
 
     def frame(cells: NDArray[np.intp]) -> Image.Image:

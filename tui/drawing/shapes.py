@@ -1,13 +1,28 @@
-"""What a cell looks like in a picture. Blocks, lines and dots are shapes, since a font's own leave seams."""
+"""The shapes that stand for blocks, lines and braille dots in a saved picture of the screen.
+
+They are drawn as rectangles and circles, because a font's own versions leave seams between cells.
+"""
 
 from functools import cache
 from typing import NamedTuple
 
-WIDE, TALL = 10, 20  # a cell, in a picture's units
-FONT_SIZE, BASELINE = 16.6, 15.5  # at that size, the usual fonts are one cell wide
+import numpy as np
+
+from tdlab.tui.drawing.braille import BLANK_PATTERN, DOT_BITS
+
+# These are in the picture's units. At this size of font, the usual monospaced fonts are one cell wide.
+CELL_WIDTH = 10
+CELL_HEIGHT = 20
+FONT_SIZE = 16.6
+BASELINE = 15.5
+DOT_DIAMETER = 4
+DOT_SPACING = 5
+BRAILLE_PATTERNS = 256
 
 
 class Shape(NamedTuple):
+    """A rectangle within a cell, or with `is_dot`, the circle that fills that rectangle."""
+
     x: float
     y: float
     width: float
@@ -15,32 +30,55 @@ class Shape(NamedTuple):
     is_dot: bool = False
 
 
-UNDERLINE = Shape(0, TALL - 2, WIDE, 1)
-_ARMS = {"l": Shape(0, 9, 5, 1), "r": Shape(4, 9, 6, 1), "u": Shape(4, 0, 1, 10), "d": Shape(4, 9, 1, 11)}
-_CORNERS = dict(zip("┌┐└┘╭╮╰╯├┤┬┴┼", "dr dl ur ul dr dl ur ul udr udl lrd lru lrud".split(), strict=True))  # noqa: SIM905
-_WHOLE = {
-    "─": Shape(0, 9, WIDE, 1),
-    "━": Shape(0, 8, WIDE, 3),
-    "│": Shape(4, 0, 1, TALL),
-    "┃": Shape(3, 0, 3, TALL),
-    "▀": Shape(0, 0, WIDE, TALL / 2),
-    "▌": Shape(0, 0, WIDE / 2, TALL),
-    "▐": Shape(WIDE / 2, 0, WIDE / 2, TALL),
-    **{block: Shape(0, TALL * (8 - n) / 8, WIDE, TALL * n / 8) for n, block in enumerate("▁▂▃▄▅▆▇█", 1)},
+UNDERLINE = Shape(0, CELL_HEIGHT - 2, CELL_WIDTH, 1)
+
+# Corners and junctions are made of thin arms that reach from the middle of the cell to its edges.
+_LEFT = Shape(0, 9, 5, 1)
+_RIGHT = Shape(4, 9, 6, 1)
+_UP = Shape(4, 0, 1, 10)
+_DOWN = Shape(4, 9, 1, 11)
+
+_SHAPES: dict[str, tuple[Shape, ...]] = {
+    **dict.fromkeys("┌╭", (_DOWN, _RIGHT)),
+    **dict.fromkeys("┐╮", (_DOWN, _LEFT)),
+    **dict.fromkeys("└╰", (_UP, _RIGHT)),
+    **dict.fromkeys("┘╯", (_UP, _LEFT)),
+    "├": (_UP, _DOWN, _RIGHT),
+    "┤": (_UP, _DOWN, _LEFT),
+    "┬": (_LEFT, _RIGHT, _DOWN),
+    "┴": (_LEFT, _RIGHT, _UP),
+    "┼": (_LEFT, _RIGHT, _UP, _DOWN),
+    "─": (Shape(0, 9, CELL_WIDTH, 1),),
+    "━": (Shape(0, 8, CELL_WIDTH, 3),),
+    "┄": (Shape(1, 9, 3, 1), Shape(6, 9, 3, 1)),
+    "│": (Shape(4, 0, 1, CELL_HEIGHT),),
+    "┃": (Shape(3, 0, 3, CELL_HEIGHT),),
+    "▀": (Shape(0, 0, CELL_WIDTH, CELL_HEIGHT / 2),),
+    "▌": (Shape(0, 0, CELL_WIDTH / 2, CELL_HEIGHT),),
+    "▐": (Shape(CELL_WIDTH / 2, 0, CELL_WIDTH / 2, CELL_HEIGHT),),
+    **{
+        block: (Shape(0, CELL_HEIGHT * (8 - eighths) / 8, CELL_WIDTH, CELL_HEIGHT * eighths / 8),)
+        for eighths, block in enumerate("▁▂▃▄▅▆▇█", 1)
+    },
 }
-_BRAILLE, _DOT_BITS = 0x2800, (0, 3, 1, 4, 2, 5, 6, 7)  # left and right, from the top
 
 
 @cache
 def shapes_of(text: str) -> tuple[Shape, ...] | None:
-    """None if the cell is text."""
-    if text in _WHOLE:
-        return (_WHOLE[text],)
-    if text in _CORNERS:
-        return tuple(_ARMS[arm] for arm in _CORNERS[text])
-    if text == "┄":
-        return Shape(1, 9, 3, 1), Shape(6, 9, 3, 1)
-    if len(text) == 1 and 0 <= (dots := ord(text) - _BRAILLE) < 256:
-        places = (divmod(place, 2) for place, bit in enumerate(_DOT_BITS) if dots >> bit & 1)
-        return tuple(Shape(0.5 + 5 * column, 0.5 + 5 * row, 4, 4, is_dot=True) for row, column in places)
+    """Return the shapes that make up a cell's character, or None if it should be drawn with the font."""
+    if text in _SHAPES:
+        return _SHAPES[text]
+    if len(text) == 1 and 0 <= ord(text) - BLANK_PATTERN < BRAILLE_PATTERNS:
+        return _braille_dots(ord(text) - BLANK_PATTERN)
     return None
+
+
+def _braille_dots(bits: int) -> tuple[Shape, ...]:
+    """Return a circle for each dot that is set in a braille pattern."""
+    margin = (DOT_SPACING - DOT_DIAMETER) / 2
+    dots = []
+    for row, column in np.argwhere(DOT_BITS & bits).tolist():
+        x = margin + DOT_SPACING * column
+        y = margin + DOT_SPACING * row
+        dots.append(Shape(x, y, DOT_DIAMETER, DOT_DIAMETER, is_dot=True))
+    return tuple(dots)

@@ -9,3 +9,7 @@ VERY_TALL = 40  # From this height, blank rows separate the parts of a page.
 
 MIN_ROWS_FOR_CARDS = 16  # A page of this height shows blackjack's hand above the maps.
 MIN_ROWS_FOR_TALL_CARDS = 26  # From this height, those cards are three rows tall.
+
+MIN_COLUMNS_FOR_TWO_CHARTS = 150  # A comparison of this width shows two charts side by side.
+MIN_ROWS_FOR_TWO_CHARTS = 44  # A comparison of this height shows two rows of charts.
+MIN_ROWS_FOR_TARGETS_NOTE = 13  # With fewer rows, the histograms of targets and their table need them all.

@@ -18,11 +18,13 @@ NARROWEST_NAME = 6
 
 
 class Row(NamedTuple):
+    """A row of the table, before its columns are aligned."""
+
     name: str
     name_style: int
     cells: list[str]
     cell_style: int
-    warning: str = ""  # shown in place of the cells
+    warning: str = ""  # It is shown in place of the cells.
 
 
 def spread_table(chart: Spread, width: int) -> list[list[Run]]:
@@ -30,7 +32,8 @@ def spread_table(chart: Spread, width: int) -> list[list[Run]]:
     rows = [Row("", s.DIM, HEADINGS, s.DIM)]
     for index, (label, result) in enumerate(zip(chart.labels, chart.results, strict=True)):
         warning = f"{result.diverged:,} of {result.runs:,} runs diverged" if result.diverged else ""
-        rows.append(Row(f"{index + 1} {label}", s.series(index), _figures(result), s.TEXT, warning))
+        colour = s.series(chart.colours[index])
+        rows.append(Row(f"{index + 1} {label}", colour, _figures(result), s.TEXT, warning))
     if len(chart.results) <= MAX_METHODS_WITH_RATIOS:
         for number, other in enumerate(chart.results[1:], 2):
             ratios = [_ratio_text(ratio) for ratio in error_ratios(chart.results[0], other)]
@@ -43,6 +46,7 @@ def spread_table(chart: Spread, width: int) -> list[list[Run]]:
 
 
 def _figures(result: Result) -> list[str]:
+    """Return a result's cells, in the order of HEADINGS."""
     return [
         statistic(result.mean),
         with_error(result.bias, result.bias_standard_error, statistic),
@@ -52,12 +56,14 @@ def _figures(result: Result) -> list[str]:
 
 
 def _ratio_text(ratio: Ratio) -> str:
+    """Return a ratio with its standard error, or the words that stand in for one that cannot be measured."""
     if isinstance(ratio, str):
         return ratio
     return with_error(ratio.value, ratio.standard_error, lambda value: f"{statistic(value)}×")
 
 
 def _note(chart: Spread) -> str:
+    """Return the note that explains ±, and says which methods show no significant bias."""
     if min(result.runs for result in chart.results) < 2:
         return "One run cannot tell bias from noise."
     note = "± is one standard error."
@@ -68,6 +74,7 @@ def _note(chart: Spread) -> str:
 
 
 def _aligned(rows: list[Row], width: int) -> list[list[Run]]:
+    """Return the rows as lines with right-aligned columns. Names are shortened if `width` requires it."""
     columns = zip(*(row.cells for row in rows), strict=True)
     widths = [max(map(len, column)) + COLUMN_GAP for column in columns]
     longest_name = max(len(row.name) for row in rows)

@@ -25,6 +25,7 @@ LEVELS = 12
 HEAT = 48  # a value of zero; add a level from -LEVELS to LEVELS
 GLOW = 64  # no credit; add a level from 0 to LEVELS
 GREY = 80  # a count or a chance of nothing; likewise
+TINTS = tuple(range(96, 96 + len(SERIES)))  # As paper: a faint version of each of SERIES, for error bands.
 
 BOLD, UNDERLINE, REVERSE = 1 << 16, 1 << 17, 1 << 18
 KEY = BOLD  # the name of a key
@@ -37,6 +38,11 @@ BLOCK = 0xE040 + LEVELS  # add a level: a whole tile of one row
 
 def on[Colour: (int, NDArray[np.int64])](colour: Colour) -> Colour:
     return colour << 8
+
+
+def tint(colour: int) -> int:
+    """Return the colour of the error band around a curve of this colour."""
+    return TINTS[SERIES.index(colour)] if colour in SERIES else BAND
 
 
 def series(index: int) -> int:

@@ -8,14 +8,18 @@ from itertools import groupby
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, text_of
 from tdlab.tui.drawing.palette import Palette
-from tdlab.tui.drawing.shapes import BASELINE, FONT_SIZE, TALL, UNDERLINE, WIDE, Shape, shapes_of
+from tdlab.tui.drawing.shapes import BASELINE, CELL_HEIGHT, CELL_WIDTH, FONT_SIZE, UNDERLINE, Shape, shapes_of
 
 FONTS = "DejaVu Sans Mono, Menlo, Cascadia Mono, Consolas, monospace"
 _WORDS = re.compile(r"[^ ]+(?: [^ ]+)*")  # a wider gap starts a new text, so that no font drifts far
 
 
 def svg_of(canvas: Canvas, palette: Palette) -> str:
-    width, height, back = canvas.width * WIDE, canvas.height * TALL, palette.hex_colours(s.TEXT)[1]
+    width, height, back = (
+        canvas.width * CELL_WIDTH,
+        canvas.height * CELL_HEIGHT,
+        palette.hex_colours(s.TEXT)[1],
+    )
     layers: dict[str, list[str]] = {"paper": [], "shape": [], "text": []}
     for y in range(canvas.height):
         x, glyphs = 0, text_of(canvas.glyphs[y])
@@ -23,7 +27,7 @@ def svg_of(canvas: Canvas, palette: Palette) -> str:
             cells = [palette.spell(glyph) for glyph in glyphs[x : x + len(list(run))]]
             ink, paper = palette.hex_colours(style)
             if paper != back:
-                layers["paper"].append(_drawn(Shape(0, 0, WIDE, TALL), x, y, paper, len(cells)))
+                layers["paper"].append(_drawn(Shape(0, 0, CELL_WIDTH, CELL_HEIGHT), x, y, paper, len(cells)))
             if style & s.UNDERLINE:
                 layers["shape"].append(_drawn(UNDERLINE, x, y, ink, len(cells)))
             layers["shape"] += _shapes(cells, x, y, ink)
@@ -46,7 +50,7 @@ def svg_of(canvas: Canvas, palette: Palette) -> str:
 
 def _drawn(shape: Shape, x: int, y: int, colour: str, cells: int = 1) -> str:
     rounded = ' rx="2" shape-rendering="auto"' if shape.is_dot else ""
-    place = f'x="{x * WIDE + shape.x:g}" y="{y * TALL + shape.y:g}"'
+    place = f'x="{x * CELL_WIDTH + shape.x:g}" y="{y * CELL_HEIGHT + shape.y:g}"'
     return (
         f'<rect {place} width="{shape.width * cells:g}" height="{shape.height:g}" fill="{colour}"{rounded}/>'
     )
@@ -56,7 +60,7 @@ def _shapes(cells: list[str], x: int, y: int, ink: str) -> Iterator[str]:
     for cell, run in groupby(cells):
         count = len(list(run))
         for shape in shapes_of(cell) or ():
-            if shape.width == WIDE:
+            if shape.width == CELL_WIDTH:
                 yield _drawn(shape, x, y, ink, count)
             else:
                 yield from (_drawn(shape, x + offset, y, ink) for offset in range(count))
@@ -68,5 +72,6 @@ def _texts(cells: list[str], x: int, y: int, ink: str, bold: bool) -> Iterator[s
     weight = ' font-weight="bold"' if bold else ""
     for start, stop in (words.span() for words in _WORDS.finditer(outline)):
         text = escape("".join(cell if shapes_of(cell) is None else " " for cell in cells[start:stop]), False)
-        place = f'x="{(x + start) * WIDE}" y="{y * TALL + BASELINE:g}" textLength="{(stop - start) * WIDE}"'
+        place = f'x="{(x + start) * CELL_WIDTH}" y="{y * CELL_HEIGHT + BASELINE:g}"'
+        place += f' textLength="{(stop - start) * CELL_WIDTH}"'
         yield f'<text {place} fill="{ink}"{weight}>{text}</text>'

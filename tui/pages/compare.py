@@ -9,8 +9,10 @@ from tdlab.experiments.charts import Spread
 from tdlab.experiments.experiment import RUN_EPISODES, RUN_STEPS, RUNS, SWEEPABLE_OPTIONS, Experiment, plan
 from tdlab.experiments.figures import FIGURES, Study, find_figure, topic_of
 from tdlab.lab.setup import Setup
+from tdlab.options import Option
 from tdlab.tui.actions import tuning
 from tdlab.tui.asking import Choice, Field
+from tdlab.tui.drawing import sizes
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Spot
 from tdlab.tui.drawing.charts import draw_chart
@@ -24,18 +26,21 @@ from tdlab.tui.session import Session
 from tdlab.tui.wording import title
 from tdlab.words import plural
 
-STEP_SIZES, DOUBLINGS = (
-    "0.002,0.005,0.01,0.02,0.05,0.1,0.15,0.2,0.3,0.4,0.5,0.6,0.7,0.8,0.9,1",
-    "1,2,4,8,16,32,64",
-)
-USUAL_SWEEPS = {
+# The values that a sweep tries, unless the user types others.
+SWEEP_VALUES = {
     "lambda": "0,0.1,0.2,0.3,0.4,0.5,0.6,0.7,0.8,0.9,0.95,0.99,1",
     "gamma": "0.5,0.6,0.7,0.8,0.9,0.95,0.99",
     "epsilon": "0,0.01,0.02,0.05,0.1,0.2,0.3,0.5",
 }
+WHOLE_NUMBER_SWEEP_VALUES = "1,2,4,8,16,32,64"
+STEP_SIZE_SWEEP_VALUES = "0.002,0.005,0.01,0.02,0.05,0.1,0.15,0.2,0.3,0.4,0.5,0.6,0.7,0.8,0.9,1"
+
+POLL_INTERVAL = 2 * FRAME  # The seconds between looks at the runs' progress.
+CHART_GAP = 2
 
 
-def _typed(experiment: Experiment) -> dict[str, str]:
+def _settings_as_text(experiment: Experiment) -> dict[str, str]:
+    """Return an experiment's settings as they would be typed into the form that edits them."""
     return {
         "runs": str(experiment.runs),
         f"{experiment.unit}s": str(experiment.length),
@@ -44,18 +49,67 @@ def _typed(experiment: Experiment) -> dict[str, str]:
     }
 
 
-def _changed(old: Experiment, setup: Setup | None = None, **changes: str) -> Experiment:
-    typed: dict[str, Any] = {key: text or None for key, text in (_typed(old) | changes).items()}
-    return plan(setup or old.setup, **typed, log_spaced=old.log_spaced, keeps_first_runs=old.keeps_first_runs)
+def _replan(experiment: Experiment, setup: Setup | None = None, **changes: str) -> Experiment:
+    """Return an experiment like this one, but for another setup, or with some settings typed differently."""
+    texts = _settings_as_text(experiment) | changes
+    settings: dict[str, Any] = {name: text or None for name, text in texts.items()}
+    return plan(
+        setup or experiment.setup,
+        **settings,
+        log_spaced=experiment.log_spaced,
+        keeps_first_runs=experiment.keeps_first_runs,
+    )
+
+
+def _best_setup(study: Study) -> Setup:
+    """Return a study's setup with each method at its best swept value.
+
+    If the simulator has too few panels for them all, only the best method is kept.
+    """
+    setup = study.experiment.setup
+    best_overall = study.comparison.best()
+    if not best_overall:
+        raise InputError("There is no best setting yet. Press S to sweep a parameter.")
+    sweep = study.experiment.sweep
+    if sweep and sweep.option.name == "gamma":
+        setup = replace(setup, gamma=best_overall.setting.task.gamma)
+    else:
+        specs = []
+        for index, spec in enumerate(setup.specs):
+            best_result = study.comparison.best(index)
+            specs.append(best_result.setting.spec if best_result else spec)
+        setup = replace(setup, specs=tuple(specs))
+    if len(setup.specs) > MAX_PANELS:
+        return replace(setup, specs=(best_overall.setting.spec,))
+    return setup
+
+
+def _chart_areas(area: Rect, rows: int, columns: int, count: int) -> list[Rect]:
+    """Divide an area into a grid of `count` charts. If the last row is short, its charts are wider."""
+    height = area.height // rows
+    areas = []
+    for row in range(rows):
+        charts_in_row = min(columns, count - row * columns)
+        for column in range(charts_in_row):
+            width = area.width // charts_in_row
+            gap = CHART_GAP if column + 1 < charts_in_row else 0
+            areas.append(Rect(area.x + column * width, area.y + row * height, width - gap, height))
+    return areas
 
 
 class Compare(Page):
-    TITLE, SCOPE = "Many runs", "settings"
+    """The charts of a study, which fill in while its runs go on in the background."""
+
+    TITLE = "Many runs"
+    SCOPE = "settings"
     FOOTER = "escape v S u z s B"
 
     def __init__(self, session: Session, study: Study, chart: int = 0) -> None:
         super().__init__(session)
-        self.study, self.chart, self.log, self.due = study, chart, False, 0.0
+        self.study = study
+        self.chart = chart  # The index of the first chart on view. It wraps around.
+        self.log_scale = False
+        self.due = 0.0
         session.playback.pause()
 
     @property
@@ -63,6 +117,7 @@ class Compare(Page):
         return self.study.experiment.setup
 
     def tick(self) -> None:
+        """Collect the runs that have finished, and ask to be called again if more are to come."""
         self.due = None
         try:
             has_ended = self.study.comparison.wait(0)
@@ -71,12 +126,13 @@ class Compare(Page):
         except InputError as error:  # It comes from the user's own method or environment.
             raise PrivateError(str(error), "One of the runs has failed.") from error
         if not has_ended:
-            self.due = perf_counter() + 2 * FRAME
+            self.due = perf_counter() + POLL_INTERVAL
 
     def close(self) -> None:
         self.study.comparison.stop()
 
     def escape(self) -> None:
+        """Stop the runs if they are still going, or else leave the page."""
         comparison = self.study.comparison
         if comparison.running and not comparison.stopped:
             comparison.stop()
@@ -84,166 +140,177 @@ class Compare(Page):
             self.session.pop()
 
     def rerun(self, setup: Setup | None = None, **changes: str) -> None:
-        old, engine = self.study, self.session.lab.engine
-        experiment = _changed(old.experiment, setup, **changes)
-        same_sweep = experiment.sweep == old.experiment.sweep
+        """Start again with another setup or other settings. A figure keeps its charts if its sweep stays."""
+        old_study = self.study
+        engine = self.session.lab.engine
+        experiment = _replan(old_study.experiment, setup, **changes)
+        has_same_sweep = experiment.sweep == old_study.experiment.sweep
         self.close()
-        self.study = (
-            Study(experiment, engine, old.title, old.chart_makers)
-            if old.title and same_sweep
-            else Study(experiment, engine)
-        )
-        self.chart, self.due = self.chart if same_sweep else 0, 0.0
+        if old_study.title and has_same_sweep:
+            self.study = Study(experiment, engine, old_study.title, old_study.chart_makers)
+        else:
+            self.study = Study(experiment, engine)
+        if not has_same_sweep:
+            self.chart = 0
+        self.due = 0.0
 
     def tune(self, name: str, up: bool) -> bool:
-        """A comparison of the lab's own setup runs again."""
+        """Change one of the lab's parameters, and then run the comparison again."""
         if self.study.title:
             raise InputError("A figure keeps the book's settings. Press esc to tune the simulator.")
-        tuning.nudge(self.session, name, up, then=self._follow_lab)
+        tuning.nudge(self.session, name, up, then=self._rerun_if_lab_changed)
         return True
 
-    def _follow_lab(self) -> None:
-        if self in self.session.pages and self.setup != self.session.lab.now:
+    def _rerun_if_lab_changed(self) -> None:
+        is_still_open = self in self.session.pages
+        if is_still_open and self.setup != self.session.lab.now:
             self.rerun(self.session.lab.now)
 
     def edit_settings(self) -> None:
-        hints = {o.name: f"{o.meaning}: {o.allowed}" for o in (RUNS, RUN_EPISODES, RUN_STEPS)}
+        """Open a form of the experiment's settings, and run again with what is typed into it."""
+        hints = {
+            option.name: f"{option.meaning}: {option.allowed}" for option in (RUNS, RUN_EPISODES, RUN_STEPS)
+        }
         hints["state"] = "whose bias and variance to show"
         hints["sweep"] = "alpha=0:1:21 (first, last, how many), n=1,2,4,8, or nothing"
-        fields = [
-            Field(name, name, text, hints[name]) for name, text in _typed(self.study.experiment).items()
-        ]
+        settings = _settings_as_text(self.study.experiment)
+        fields = [Field(name, name, text, hints[name]) for name, text in settings.items()]
         self.session.dialogs.form("Experiment", fields, lambda typed: self.rerun(None, **typed))
 
     def move_state(self, direction: str) -> None:
-        """Choose the state whose spread is shown."""
-        world, old = self.setup.world, self.study.experiment.state
-        if (state := neighbour(world, old, direction)) != old:
+        """Choose the neighbouring state, and turn to the chart of its bias and variance."""
+        world = self.setup.world
+        state = neighbour(world, self.study.experiment.state, direction)
+        if state != self.study.experiment.state:
             self.rerun(state=world.states[state])
-        self.chart = next(
-            (i for i, chart in enumerate(self.study.charts) if isinstance(chart, Spread)), self.chart
-        )
+        for index, chart in enumerate(self.study.charts):
+            if isinstance(chart, Spread):
+                self.chart = index
+                break
 
     def next_chart(self) -> None:
         self.chart += 1
 
-    def toggle_log(self) -> None:
-        self.log = not self.log
+    def toggle_log_scale(self) -> None:
+        self.log_scale = not self.log_scale
 
     def use_best(self) -> None:
-        """Back to the simulator, with each method at its best value."""
-        session, comparison, setup = self.session, self.study.comparison, self.setup
-        if not (overall := comparison.best()):
-            raise InputError("There is no best setting yet. Press S to sweep a parameter.")
-        if (sweep := self.study.experiment.sweep) and sweep.option.name == "gamma":
-            best = replace(setup, gamma=overall.setting.task.gamma)
-        else:
-            found = (comparison.best(index) for index in range(len(setup.specs)))
-            specs = (
-                result.setting.spec if result else spec
-                for result, spec in zip(found, setup.specs, strict=True)
-            )
-            best = replace(setup, specs=tuple(specs))
-        if len(best.specs) > MAX_PANELS:
-            best = replace(best, specs=(overall.setting.spec,))
+        """Go back to the simulator, with each method at its best value."""
+        session = self.session
         lab = session.lab
-        if setup.world is lab.world and len(best.specs) == len(lab.learners):
+        best = _best_setup(self.study)
+        can_keep_lab = best.world is lab.world and len(best.specs) == len(lab.learners)
+        if can_keep_lab:
             lab.adopt(replace(best, moves=lab.setup.moves))
         else:
             session.open(best)
         session.pop(down_to=1)
-        session.tell(
-            f"Now using {', '.join(title(spec, short=True) for spec in best.specs)}, with γ={best.gamma:g}."
-        )
+        methods = ", ".join(title(spec, short=True) for spec in best.specs)
+        session.tell(f"Now using {methods}, with γ={best.gamma:g}.")
 
     KEYS = [  # noqa: RUF012
         Key({"v": next_chart}, "Next chart", "next chart", turn="at once"),
         Key({"s": edit_settings}, "Settings: runs, episodes, state, sweep", "settings"),
         arrows(move_state, "Choose the state whose bias and variance show"),
-        Key({"z": toggle_log}, "Log scale on or off", "log", turn="at once"),
+        Key({"z": toggle_log_scale}, "Log scale on or off", "log", turn="at once"),
         Key({"u": use_best}, "Use the best setting in the simulator", "use best"),
     ]
 
     def draw(self, canvas: Canvas, area: Rect, audience: bool) -> None:
-        study = self.study
-        comparison, count = study.comparison, len(study.chart_makers)
-        across = min(count, 2 if area.width >= 150 else 1)
-        down = 2 if area.height >= 44 and count > across else 1
-        shown, done = min(count, across * down), min(result.runs for result in comparison.results)
-        if comparison.running:
-            state = f"{comparison.progress:.0%} done, esc stops"
-        elif not comparison.complete:
-            state = f"stopped after {plural(done, 'run')}"
-        else:
-            state = f"chart {self.chart % count + 1} of {count}" if shown < count else ""
-        top, body = area.cut_top(1)
-        extent = study.experiment.extent
-        titles = f"{study.title or 'Compare'}: {extent}", study.title or extent, extent
-        canvas.write(top.x + 1, top.y, fitting(top.width - len(state) - 4, *titles), s.BOLD)
-        canvas.write(top.right - len(state) - 1, top.y, state, s.DIM)
-        canvas.spots.append(Spot(top, "v"))
+        comparison = self.study.comparison
+        chart_count = len(self.study.chart_makers)
+        columns = min(chart_count, 2 if area.width >= sizes.MIN_COLUMNS_FOR_TWO_CHARTS else 1)
+        rows = 2 if area.height >= sizes.MIN_ROWS_FOR_TWO_CHARTS and chart_count > columns else 1
+        charts_on_view = min(chart_count, rows * columns)
+
+        heading, body = area.cut_top(1)
+        self._draw_heading(canvas, heading, self._status(charts_on_view))
         if comparison.caveat:
             body = canvas.paragraph(body.inset(1), comparison.caveat, s.WARNING).inset(-1)
-        if not done and comparison.running:
-            canvas.paragraph(canvas.rule(body).inset(2).cut_top(1)[1], "Running the first runs...")
+        if comparison.running and not self._finished_runs:
+            _, below_blank_row = canvas.rule(body).inset(2).cut_top(1)
+            canvas.paragraph(below_blank_row, "Running the first runs...")
             return
-        for slot in range(shown):
-            row, column = divmod(slot, across)
-            columns = min(across, shown - row * across)
-            width, height = body.width // columns, body.height // down
-            place = Rect(
-                body.x + column * width,
-                body.y + row * height,
-                width - (2 if column + 1 < columns else 0),
-                height,
-            )
-            draw_chart(canvas, place, study.chart((self.chart + slot) % count), self.log)
+        for index, chart_area in enumerate(_chart_areas(body, rows, columns, charts_on_view), self.chart):
+            draw_chart(canvas, chart_area, self.study.chart(index % chart_count), self.log_scale)
+
+    @property
+    def _finished_runs(self) -> int:
+        """The number of runs that every setting has finished."""
+        return min(result.runs for result in self.study.comparison.results)
+
+    def _status(self, charts_on_view: int) -> str:
+        """Return how far the runs have got, or once they are complete, which chart is on view."""
+        comparison = self.study.comparison
+        chart_count = len(self.study.chart_makers)
+        if comparison.running:
+            return f"{comparison.progress:.0%} done, esc stops"
+        if not comparison.complete:
+            return f"stopped after {plural(self._finished_runs, 'run')}"
+        if charts_on_view < chart_count:
+            return f"chart {self.chart % chart_count + 1} of {chart_count}"
+        return ""
+
+    def _draw_heading(self, canvas: Canvas, area: Rect, status: str) -> None:
+        """Write the study's title and size on the left, and `status` on the right. A click acts as v."""
+        study = self.study
+        extent = study.experiment.extent
+        wordings = f"{study.title or 'Compare'}: {extent}", study.title or extent, extent
+        canvas.write(area.x + 1, area.y, fitting(area.width - len(status) - 4, *wordings), s.BOLD)
+        canvas.write(area.right - len(status) - 1, area.y, status, s.DIM)
+        canvas.spots.append(Spot(area, "v"))
 
 
 def show_study(session: Session, study: Study, chart: int = 0) -> None:
+    """Open a study at one of its charts, in place of any study that is already open."""
     if isinstance(session.page, Compare):
         session.pop()
     session.push(Compare(session, study, chart))
 
 
 def toggle_compare(session: Session) -> None:
-    """The present setup, over many seeds."""
+    """Compare the lab's methods over many runs, or close the comparison if it is open."""
     if isinstance(session.page, Compare):
         session.pop()
         return
-    setup, selected = session.lab.now, session.look.selected
-    state = (
-        setup.world.states[selected] if selected is not None and setup.world.nonterminal[selected] else None
-    )
-    show_study(session, Study(plan(setup, state=state), session.lab.engine))
+    setup = session.lab.now
+    selected = session.look.selected
+    state_name = None
+    if selected is not None and setup.world.nonterminal[selected]:
+        state_name = setup.world.states[selected]
+    show_study(session, Study(plan(setup, state=state_name), session.lab.engine))
+
+
+def _default_sweep(option: Option) -> str:
+    """Return the sweep that is offered for a parameter, as in "n=1,2,4"."""
+    fallback = WHOLE_NUMBER_SWEEP_VALUES if option.whole else STEP_SIZE_SWEEP_VALUES
+    return f"{option.name}={SWEEP_VALUES.get(option.name, fallback)}"
 
 
 def pick_sweep(session: Session) -> None:
+    """Ask which parameter to sweep, and then run that sweep."""
     page = session.page
     experiment = page.study.experiment if isinstance(page, Compare) else plan(session.lab.now)
 
-    def chosen(text: str) -> None:
+    def start_sweep(text: str) -> None:
         if isinstance(page, Compare):
             page.rerun(sweep=text)
         else:
-            show_study(session, Study(_changed(experiment, sweep=text), session.lab.engine))
+            show_study(session, Study(_replan(experiment, sweep=text), session.lab.engine))
 
-    choices = [
-        Choice(
-            f"{name}={USUAL_SWEEPS.get(name, DOUBLINGS if option.whole else STEP_SIZES)}",
-            name,
-            f"{option.symbol}: {option.meaning}",
-        )
-        for name, option in SWEEPABLE_OPTIONS.items()
-        if name == "gamma" or any(name in spec.settings for spec in experiment.setup.specs)
-    ]
+    choices = []
+    for name, option in SWEEPABLE_OPTIONS.items():
+        if name == "gamma" or any(name in spec.settings for spec in experiment.setup.specs):
+            choices.append(Choice(_default_sweep(option), name, f"{option.symbol}: {option.meaning}"))
     choices.append(Choice("", "none", "only the present settings"))
-    session.dialogs.pick("Parameter to sweep", choices, chosen, "?", "or alpha=0:0.5:11")
+    session.dialogs.pick("Parameter to sweep", choices, start_sweep, "?", "or alpha=0:0.5:11")
 
 
 def pick_figure(session: Session) -> None:
-    def chosen(name: str) -> None:
+    """Ask which of the textbook's figures to reproduce, and then run it."""
+
+    def start_figure(name: str) -> None:
         show_study(session, find_figure(name).start(engine=session.lab.engine))
 
     choices = [Choice(name, name, figure.title, topic=topic_of(name)) for name, figure in FIGURES.items()]
-    session.dialogs.pick("Textbook figure", choices, chosen)
+    session.dialogs.pick("Textbook figure", choices, start_figure)

@@ -1,92 +1,136 @@
-"""One state: its estimate and its trace over time, and the updates that made it."""
+"""The page about one state: its estimate and its trace over time, and the updates that it has had."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from tdlab.errors import InputError
 from tdlab.explain.explanation import Working
-from tdlab.lab.learner import Learner
 from tdlab.lab.searching import explained_at, latest_updates, trace_history
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing import sums
-from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot, length_of
-from tdlab.tui.drawing.glyphs import width_of
-from tdlab.tui.drawing.numbers import brief, count, figure, rounded
-from tdlab.tui.drawing.plot import Line, Span, draw_plot, span_of, time_span
+from tdlab.tui.drawing.axes import Span
+from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot
+from tdlab.tui.drawing.glyphs import fitting, width_of
+from tdlab.tui.drawing.numbers import brief, count, figure
+from tdlab.tui.drawing.plot import Line, draw_plot, span_of, time_span
 from tdlab.tui.drawing.tiles import Window, draw_tiles
 from tdlab.tui.jobs import Job
 from tdlab.tui.keys import Key
 from tdlab.tui.pages.selecting import CHOOSE_STATE, AboutAState
 from tdlab.tui.pages.simulator.scene import Display, Panel, Scene
 from tdlab.tui.pages.simulator.world_map import world_map
-from tdlab.tui.panel_names import panel_colours
+from tdlab.tui.pages.update_table import action_values_line, draw_update_table, is_skipped, returns_line
 from tdlab.tui.session import Session
-from tdlab.tui.wording import current_spec, sign_of, title
+from tdlab.tui.wording import current_spec, title
 from tdlab.words import plural
 
-FEW, MANY = 12, 400  # updates to look back for: of each panel, and of one in focus
-TRACE_STEPS = 40
-REMARKS = {"planned": "planned", "correction": "correction", "shared": "from another state"}
+# How many updates to look back for.
+UPDATES_OF_EACH_PANEL = 12
+UPDATES_WITH_SKIPPED_RETURNS = 96  # First-visit Monte Carlo may have skipped most of those that are found.
+UPDATES_OF_A_SINGLE_PANEL = 400
+
+TRACE_STEPS = 40  # The trace's chart covers this many of the latest steps.
+
+# The dimensions of the page's parts, in cells.
+MIN_CHART_ROWS = 6
+ROWS_PER_TABLE = 3  # A heading, the rule, and one update.
+FULL_UPDATE_ROWS = 3
+LIST_TILE_WIDTH = 16
+MIN_TILE_WIDTH = 2
+MAX_TILE_WIDTH = 6
+TWO_CHARTS_WIDTH = 40
+SPELLED_OUT_CHART_WIDTH = 40  # A narrower chart says V for "estimate", and gives its curves only numbers.
+TRACE_NOTE_HEIGHT = 9
+
+
+class ListedUpdate(NamedTuple):
+    panel: int
+    update: Working
 
 
 class Inspector(AboutAState):
+    """A map for choosing a state, charts of that state's history, and a table of each panel's updates."""
+
     TITLE = "The inspector"
     FOOTER = "escape left [ enter tab T space"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._cursor, self._about = 0, self._subject
+        self._cursor = 0
+        self._selection_at_cursor = self._selection
 
     @property
-    def _subject(self) -> object:
+    def _selection(self) -> tuple[int | None, int | None]:
+        """The state and the panel that the user has chosen."""
         return self.session.look.selected, self.session.look.focus
 
     @property
     def cursor(self) -> int:
-        """The chosen update. It goes back to the top for another state or panel."""
-        return self._cursor if self._about == self._subject else 0
+        """The index of the chosen update. It goes back to the top for another state or panel."""
+        return self._cursor if self._selection_at_cursor == self._selection else 0
 
     @property
-    def _panels(self) -> list[int]:
+    def _listed_panels(self) -> list[int]:
+        """The panel in focus, or all of them if none is."""
         focus = self.session.look.focus
-        return list(range(len(self.session.lab.learners))) if focus is None else [focus]
+        if focus is None:
+            return list(range(len(self.session.lab.learners)))
+        return [focus]
 
-    def _search(self, panel: int) -> Job[list[Working]]:
-        learner, state = self.session.lab.learners[panel], self.session.inspected
-        most = (
-            MANY if len(self._panels) == 1 else 8 * FEW if learner.method.schedule.waits_for_episode else FEW
-        )  # many may be skipped
-        return self.session.find((panel, state, most), partial(latest_updates, learner, state, most))
+    def _search_for_updates(self, panel: int) -> Job[list[Working]]:
+        """Return the job that replays a panel's past to find its latest updates to the inspected state."""
+        learner = self.session.lab.learners[panel]
+        state = self.session.inspected
+        if len(self._listed_panels) == 1:
+            limit = UPDATES_OF_A_SINGLE_PANEL
+        elif learner.method.schedule.waits_for_episode:
+            limit = UPDATES_WITH_SKIPPED_RETURNS
+        else:
+            limit = UPDATES_OF_EACH_PANEL
+        return self.session.find((panel, state, limit), partial(latest_updates, learner, state, limit))
 
-    def _rows(self, panel: int) -> list[Working]:
-        """Skipped returns get lines of their own only where a panel has the page to itself."""
-        found = self._search(panel).latest or []
-        return found if len(self._panels) == 1 else [one for one in found if one.origin != "skipped"][:FEW]
+    def _updates_of(self, panel: int) -> list[Working]:
+        """Return the updates in a panel's table. It lists skipped returns only if it is the only table."""
+        updates = self._search_for_updates(panel).latest or []
+        if len(self._listed_panels) == 1:
+            return updates
+        return [update for update in updates if not is_skipped(update)][:UPDATES_OF_EACH_PANEL]
 
     @property
-    def _listed(self) -> list[tuple[int, Working]]:
-        return [(panel, working) for panel in self._panels for working in self._rows(panel)]
+    def _listed_updates(self) -> list[ListedUpdate]:
+        """The rows of all the tables, from the top."""
+        return [
+            ListedUpdate(panel, update) for panel in self._listed_panels for update in self._updates_of(panel)
+        ]
 
     def move_cursor(self, by: int) -> None:
-        self._cursor, self._about = max(0, min(self.cursor + by, len(self._listed) - 1)), self._subject
+        """Choose the update that is this many rows further down."""
+        last_row = len(self._listed_updates) - 1
+        self._cursor = max(0, min(self.cursor + by, last_row))
+        self._selection_at_cursor = self._selection
 
     def scroll(self, by: int) -> None:
         self.move_cursor(by)
 
     def go_to_update(self, row: int | None = None) -> None:
-        """To the step that made it, with its state still selected."""
-        session, listed, row = self.session, self._listed, self.cursor if row is None else row
-        if row >= len(listed):
+        """Show the simulator at the step that made an update, which by default is the chosen one."""
+        if row is None:
+            row = self.cursor
+        listed_updates = self._listed_updates
+        if row >= len(listed_updates):
             raise InputError("This state has had no update yet.")
-        was, state = session.lab.steps, session.inspected
+        session = self.session
+        step_before = session.lab.steps
+        state = session.inspected
         session.pop(down_to=1)
         session.playback.pause()
         session.look.selected = state
-        session.lab.go_to(listed[row][1].step)
-        if was != session.lab.steps:
-            session.remember(session.lab.setup, was)
-            session.tell(f"This is the step that made it. ctrl+z returns to step {was:,}.")
+        session.lab.go_to(listed_updates[row].update.step)
+        if session.lab.steps != step_before:
+            session.remember(session.lab.setup, step_before)
+            session.tell(f"This is the step that made it. ctrl+z returns to step {step_before:,}.")
 
     KEYS = [  # noqa: RUF012
         CHOOSE_STATE,
@@ -100,216 +144,183 @@ class Inspector(AboutAState):
     ]
 
     def draw(self, canvas: Canvas, area: Rect, audience: bool) -> None:
-        scene, panels = Scene(self.session, Display()), self._panels
-        top, rest = area.cut_top(max(area.height * 3 // 8, 6))
-        self._draw_plots(canvas, self._draw_map(canvas, top, scene), scene)
-        lists, chosen = rest.cut_bottom(3 if rest.height >= 3 * len(panels) + 3 else 0)
-        first = 0
-        for order, panel in enumerate(panels):
-            place, lists = lists.cut_top(lists.height // (len(panels) - order))
-            self._draw_updates(canvas, place, panel, first)
-            first += len(self._rows(panel))
-        self._draw_chosen(canvas, chosen, scene)
+        scene = Scene(self.session, Display())
+        panels = [scene.panels[index] for index in self._listed_panels]
+        # The charts take up to half of the page, as long as that leaves each table its rows and one to spare.
+        rows_below = ROWS_PER_TABLE * len(panels) + FULL_UPDATE_ROWS
+        chart_rows = min(area.height // 2, area.height - rows_below - 1)
+        top, tables = area.cut_top(max(chart_rows, area.height // 3, MIN_CHART_ROWS))
+        beside_map = self._draw_map(canvas, top, scene)
+        self._draw_charts(canvas, beside_map, scene, panels)
+
+        if tables.height >= rows_below:
+            tables, bottom = tables.cut_bottom(FULL_UPDATE_ROWS)
+            self._draw_update_in_full(canvas, bottom, scene)
+        first_row = 0
+        for position, panel in enumerate(panels):
+            table, tables = tables.cut_top(tables.height // (len(panels) - position))
+            self._draw_panel(canvas, table, panel, first_row)
+            first_row += len(self._updates_of(panel.index))
 
     def _draw_map(self, canvas: Canvas, area: Rect, scene: Scene) -> Rect:
-        """For choosing the state. Returns the rest of `area`."""
-        world, state = scene.world, self.session.inspected
-        _, rows, columns = world.layout.cells.shape
-        room, height = area.width // 3, max(area.height - 1, 1)
-        pitch_x = min(room, 16) if world.layout.is_list else max(2, min(room // columns, 8))
-        pitch_y = 1 if world.layout.is_list else max(1, min(height // rows, (pitch_x + 1) // 2))
-        window = Window.around(world.layout, state, room, height, pitch_x, pitch_y)
-        left, rest = area.cut_left(max(window.width, width_of(world.label(state)) + 9) + 3)
-        inside = canvas.rule(
-            left._replace(width=left.width - 1),
-            ("State ", s.BOLD),
-            (world.label(state), s.on(s.CHOSEN) | s.BOLD),
-        )
+        """Draw the world around the inspected state in the left third of `area`, and return the rest."""
+        layout = scene.world.layout
+        state = self.session.inspected
+        _, rows, columns = layout.cells.shape
+        width = area.width // 3
+        height = max(area.height - 1, 1)
+        if layout.is_list:
+            tile_width = min(width, LIST_TILE_WIDTH)
+            tile_height = 1
+        else:
+            tile_width = max(MIN_TILE_WIDTH, min(width // columns, MAX_TILE_WIDTH))
+            tile_height = max(1, min(height // rows, (tile_width + 1) // 2))
+        window = Window.around(layout, state, width, height, tile_width, tile_height)
+
+        name = scene.world.label(state)
+        map_area, rest = area.cut_left(max(window.width, width_of(f"─ State {name} ")) + 2)
+        inside = canvas.rule(map_area, ("State ", s.BOLD), (name, s.on(s.CHOSEN) | s.BOLD))
         draw_tiles(canvas, inside.x + 1, inside.y, window, world_map(scene, window, scene.lead).tiles)
-        return rest
+        return rest.cut_left(1)[1]
 
-    def _draw_plots(self, canvas: Canvas, area: Rect, scene: Scene) -> None:
-        session, state, lead = self.session, self.session.inspected, self.session.lead
-        traced = [p for p in scene.panels if p.learner.method.rule.traces and p.index in self._panels]
-        area, beside = area.cut_left(area.width * 4 // 7 if traced and area.width >= 50 else area.width)
-        lines = [Line(*p.learner.history_of(state), p.colour, p.name) for p in scene.panels]
-        x, truth = time_span(lines), lead.task.truth[state]
-        what = "Estimate" if area.width > 38 else "V"
-        heading: list[Run] = [(f"{what} by {'step' if lead.by_step else 'episode'}", s.BOLD)]
-        if session.look.truth and scene.world.has_model:
+    def _draw_charts(self, canvas: Canvas, area: Rect, scene: Scene, panels: list[Panel]) -> None:
+        """Draw the chart of the state's estimates, beside that of its traces if any of `panels` has them."""
+        panels_with_traces = [panel for panel in panels if panel.learner.method.rule.traces]
+        if panels_with_traces and area.width >= TWO_CHARTS_WIDTH:
+            area, right = area.cut_left(area.width // 2)
+            self._draw_trace_chart(canvas, right.cut_left(1)[1], panels_with_traces)
+        self._draw_estimate_chart(canvas, area, scene)
+
+    def _draw_estimate_chart(self, canvas: Canvas, area: Rect, scene: Scene) -> None:
+        """Draw every panel's estimate of the state over time, against its true value."""
+        state = self.session.inspected
+        lead = self.session.lead
+        lines = [
+            Line(*panel.learner.history_of(state), panel.colour, _curve_name(panel, area))
+            for panel in scene.panels
+        ]
+        times = time_span(lines)
+        quantity = "Estimate" if area.width >= SPELLED_OUT_CHART_WIDTH else "V"
+        unit = "step" if lead.by_step else "episode"
+        heading: list[Run] = [(f"{quantity} by {unit}", s.BOLD)]
+        if self.session.look.truth and scene.world.has_model:
+            truth = lead.task.truth[state]
             lines.append(
-                Line(np.array([x.low, x.high]), np.array([truth, truth]), s.TRUTH, "true", dotted=True)
+                Line(np.array([times.low, times.high]), np.full(2, truth), s.TRUTH, "true", dotted=True)
             )
-            heading.append((f"  true {figure(truth, missing='none')}", s.DIM))
-        draw_plot(
-            canvas, canvas.rule(area._replace(width=area.width - 1), *heading), lines, x, span_of(lines)
-        )
-        if beside.width:
-            self._draw_traces(canvas, beside, scene, traced)
+            heading.append((f" true {figure(truth, missing='none')}", s.DIM))
+        draw_plot(canvas, canvas.rule(area, *heading), lines, times, span_of(lines))
 
-    def _draw_traces(self, canvas: Canvas, area: Rect, scene: Scene, traced: list[Panel]) -> None:
-        session, lines = self.session, []
-        start = max(session.lab.steps - TRACE_STEPS, 0)
-        # Late in a run, ticks would all look alike, so they count back from now.
-        origin, spell = (0, count) if start < 10_000 else (session.lab.steps, _steps_ago)
-        for panel in traced:
-            history = partial(trace_history, panel.learner, session.inspected, TRACE_STEPS)
-            if curve := session.find(("trace", panel.index), history).latest:
-                name = panel.name if traced[1:] else ""
+    def _draw_trace_chart(self, canvas: Canvas, area: Rect, panels: list[Panel]) -> None:
+        """Draw these panels' eligibility traces for the state, over the latest steps."""
+        session = self.session
+        if session.lab.steps <= TRACE_STEPS:
+            origin = 0
+            steps = Span(0, TRACE_STEPS, whole=True, spell=count)
+        else:  # The steps are counted back from now, so that the axis holds still and the curve fills it.
+            origin = session.lab.steps
+            steps = Span(-TRACE_STEPS, 0, whole=True, spell=_steps_from_now)
+
+        lines = []
+        for panel in panels:
+            start_job = partial(trace_history, panel.learner, session.inspected, TRACE_STEPS)
+            if curve := session.find(("trace", panel.index), start_job).latest:
+                name = _curve_name(panel, area) if len(panels) > 1 else ""
                 lines.append(Line(curve.x - origin, curve.y, panel.colour, name))
-        steps = Span(start - origin, start - origin + TRACE_STEPS, whole=True, spell=spell)
+
         inside = canvas.rule(area, ("Trace z by step", s.BOLD))
+        if area.height >= TRACE_NOTE_HEIGHT:
+            note_row, inside = inside.cut_top(1)
+            note = fitting(
+                note_row.width - 1,
+                "A visit raises z, and each step shrinks it by γλ.",
+                "A visit raises z; it then fades.",
+                "up at a visit, then fades",
+                "",
+            )
+            canvas.write(note_row.x + 1, note_row.y, note, s.DIM)
         draw_plot(canvas, inside, lines, steps, Span(0, max(1.0, span_of(lines).high)))
 
-    def _draw_updates(self, canvas: Canvas, area: Rect, panel: int, first: int) -> None:
-        session = self.session
-        learner, state, rows = session.lab.learners[panel], session.inspected, self._rows(panel)
-        value = f"{learner.method.estimates.state_value_name} = {figure(learner.values[state])}"
-        facts = f"  {value}  after {plural(int(learner.visits[state]), 'visit')}"
-        if learner.method.schedule.learns_from_returns:
-            facts += f", {plural(learner.updates_of(state), 'return')} used"
-        heading = (
-            (f"{panel + 1} ", panel_colours(session.lab.now.specs)[panel] | s.BOLD),
-            (title(current_spec(learner)), s.BOLD),
-            (facts, s.DIM),
-        )
-        body = canvas.rule(area, *heading).inset(1)
-        canvas.spots.append(
-            Spot(area._replace(height=1), "0" if session.look.focus is not None else str(panel + 1))
-        )
+    def _draw_panel(self, canvas: Canvas, area: Rect, panel: Panel, first_row: int) -> None:
+        """Draw what one panel has done to the state. Its first update is `first_row` of the page."""
+        learner = panel.learner
+        search = self._search_for_updates(panel.index)
+        body = self._draw_panel_heading(canvas, area, panel).inset(1)
         if learner.caveat:
             body = canvas.paragraph(body, learner.caveat, s.WARNING)
-        for extra in (
-            _action_values(learner, state),
-            _returns(learner, self._search(panel).latest or [], body.width),
-        ):
-            if extra and body.height > 2:
-                canvas.lines(body, [extra])
-                body = body.cut_top(1)[1]
-        if not rows:
-            canvas.paragraph(
-                body, "No update yet." if self._search(panel).done else "Looking back...", s.FAINT
-            )
-            return
-        cursor, room = self.cursor - first, max(body.height - 1, 1)
-        skip = max(0, cursor - room + 1) if cursor < len(rows) else 0
-        self._draw_table(canvas, body, rows[skip : skip + room], first + skip)
-
-    def _draw_table(self, canvas: Canvas, area: Rect, rows: list[Working], first: int) -> None:
-        """The rule once, over the numbers of each update that follows it."""
-        tables = [
-            sums.columns_of(row.sums[0]) if row.sums and row.origin != "skipped" else [] for row in rows
-        ]
-        head = next(filter(None, tables), [])
-        alike = [[c.symbol for c in columns[1:]] == [c.symbol for c in head[1:]] for columns in tables]
-        widths = [
-            max(c.width for c in column)
-            for column in zip(*(t for t, same in zip(tables, alike, strict=True) if same), strict=True)
-        ]
-        several = len({row.name for row in rows}) > 1
-        x = (
-            area.x
-            + len(f"{rows[0].step:,}")
-            + 9
-            + (max(width_of(row.name) for row in rows) + 2 if several else 0)
+        summaries = (
+            action_values_line(learner, self.session.inspected),
+            returns_line(learner, search.latest or [], body.width),
         )
-        if several and head:
-            head = [head[0]._replace(symbol="new"), *head[1:]]
-        if area.height > 1:
-            sums.draw_row(canvas, x, area.y, head, widths, numbers=False)
-            area = area.cut_top(1)[1]
-        for y, index, row, columns, same in zip(
-            range(area.y, area.bottom), range(first, first + len(rows)), rows, tables, alike, strict=False
-        ):
-            chosen = index == self.cursor
-            canvas.write(
-                area.x,
-                y,
-                f"{'▸' if chosen else ' '}step {row.step:,}",
-                s.on(s.CHOSEN) | s.BOLD if chosen else s.DIM,
-            )
-            if several:
-                canvas.write(x - 2 - width_of(row.name), y, row.name, s.CREDIT_TEXT)
-            if row.origin == "skipped":
-                canvas.write(
-                    x, y, f"return {figure(row.target)} at t={row.time} skipped: not the first visit", s.FAINT
-                )
-            elif not columns:
-                canvas.write(x, y, "diverged", s.WARNING)
-            else:
-                end = sums.draw_row(
-                    canvas, x, y, columns, widths if same else [c.width for c in columns], numbers=True
-                )
-                canvas.write(end + 3, y, REMARKS.get(row.origin, ""), s.FAINT)
-            canvas.spots.append(
-                Spot(Rect(area.x, y, area.width, 1), action=partial(self.go_to_update, index))
-            )
+        for summary in summaries:
+            if summary and body.height >= ROWS_PER_TABLE:
+                summary_row, body = body.cut_top(1)
+                canvas.lines(summary_row, [summary])
 
-    def _draw_chosen(self, canvas: Canvas, area: Rect, scene: Scene) -> None:
-        """Where the chosen update's target or error came from."""
-        listed = self._listed
-        if not area.height or self.cursor >= len(listed):
+        updates = self._updates_of(panel.index)
+        if not updates:
+            canvas.paragraph(body, "No update yet." if search.done else "Looking back...", s.FAINT)
             return
-        panel, chosen = listed[self.cursor]
-        learner = scene.panels[panel].learner
-        explanation = self.session.find(
-            ("explanation", panel, chosen.step), partial(explained_at, learner, chosen.step, chosen.state)
-        ).latest
-        inside = canvas.rule(
-            area, (f"Step {chosen.step:,} of {scene.panels[panel].name}, in full", s.BOLD)
-        ).inset(1)
-        same = [
-            w
-            for w in (explanation.workings if explanation else ())
-            if (w.name, w.time, w.origin, w.old) == (chosen.name, chosen.time, chosen.origin, chosen.old)
-        ]
-        x = inside.x
-        for columns in next(iter(sums.flowed(same[0].sums if same else (), inside.width, 1)), []):
-            x = sums.draw_sum(canvas, x, inside.y, columns) + 3
+        # The table scrolls only as far as it must to show the chosen update.
+        chosen = self.cursor - first_row
+        room = max(body.height - 1, 1)
+        scrolled = max(0, chosen - room + 1) if chosen < len(updates) else 0
+        rows = draw_update_table(canvas, body, updates[scrolled : scrolled + room], chosen - scrolled)
+        for index, row in enumerate(rows, first_row + scrolled):
+            canvas.spots.append(Spot(row, action=partial(self.go_to_update, index)))
+
+    def _draw_panel_heading(self, canvas: Canvas, area: Rect, panel: Panel) -> Rect:
+        """Name a panel and give its estimate of the state, and return the area below.
+
+        A click on the heading gives the panel the whole page, or brings the others back.
+        """
+        learner = panel.learner
+        state = self.session.inspected
+        estimate = f"{learner.method.estimates.state_value_name} = {figure(learner.values[state])}"
+        summary = f"  {estimate}  after {plural(int(learner.visits[state]), 'visit')}"
+        if learner.method.schedule.learns_from_returns:
+            summary += f", {plural(learner.updates_of(state), 'return')} used"
+        number = str(panel.index + 1)
+        canvas.spots.append(Spot(area._replace(height=1), number if self.session.look.focus is None else "0"))
+        name = f"{number} {title(current_spec(learner))}"
+        return canvas.rule(area, (name, panel.colour | s.BOLD), (summary, s.DIM))
+
+    def _draw_update_in_full(self, canvas: Canvas, area: Rect, scene: Scene) -> None:
+        """Draw all the equations of the chosen update, which show where its target or error came from."""
+        listed_updates = self._listed_updates
+        if self.cursor >= len(listed_updates):
+            return
+        panel_index, chosen = listed_updates[self.cursor]
+        panel = scene.panels[panel_index]
+        inside = canvas.rule(area, (f"Step {chosen.step:,} of {panel.name}, in full", s.BOLD)).inset(1)
+
+        start_job = partial(explained_at, panel.learner, chosen.step, chosen.state)
+        explanation = self.session.find(("explanation", panel_index, chosen.step), start_job).latest
+        if not explanation:
+            return
+        update = next((update for update in explanation.workings if _is_same_update(update, chosen)), None)
+        if update is None:
+            return
+        for line in sums.flowed(update.sums, inside.width, 1):
+            x = inside.x
+            for equation in line:
+                x = sums.draw_sum(canvas, x, inside.y, equation) + 3
 
 
-def _steps_ago(step: float) -> str:
-    return brief(step) if step else "now"
+def _curve_name(panel: Panel, chart: Rect) -> str:
+    """Return a panel's name, or in a narrow chart, the number that heads its table."""
+    return panel.name if chart.width >= SPELLED_OUT_CHART_WIDTH else str(panel.index + 1)
 
 
-def _action_values(learner: Learner, state: int) -> list[Run]:
-    if not learner.method.purpose.chooses_actions:
-        return []
-    world, numbers = (
-        learner.setup.world,
-        learner.q if learner.method.estimates.are_per_action else learner.behaviour,
+def _steps_from_now(steps: float) -> str:
+    return brief(steps) if steps else "now"
+
+
+def _is_same_update(first: Working, second: Working) -> bool:
+    """Return whether two accounts of the same step are about the same update within it."""
+    return (
+        first.name == second.name
+        and first.time == second.time
+        and first.origin == second.origin
+        and first.old == second.old
     )
-    pairs, runs = (
-        learner.open_pairs(state),
-        [("Q: " if learner.method.estimates.are_per_action else "π: ", s.DIM)],
-    )
-    best = max(numbers[pairs])
-    return runs + [
-        (
-            f"{sign_of(world.action_name(pair))} {figure(numbers[pair])}   ",
-            s.BOLD if numbers[pair] == best else s.DIM,
-        )
-        for pair in pairs
-    ]
-
-
-def _returns(learner: Learner, updates: list[Working], width: int) -> list[Run]:
-    """MC's list of returns, newest first, as far as it fits."""
-    updates = [
-        update for update in updates if not np.isnan(update.target)
-    ]  # the rest came by a shared weight
-    if not learner.method.schedule.learns_from_returns or not updates:
-        return []
-
-    def run(update: Working) -> Run:
-        text = brief(rounded(update.target, 3))
-        return (f"({text}) ", s.FAINT) if update.origin == "skipped" else (f"{text} ", s.BOLD)
-
-    used = [update for update in updates if update.origin != "skipped"]
-    runs: list[Run] = [("returns, newest first (skipped): ", s.DIM), *map(run, updates)]
-    if len(used) == len(updates) or length_of(runs) > width - 3:
-        runs = [("returns used, newest first: ", s.DIM), *map(run, used)]
-    more = len(used) < learner.updates_of(updates[0].state)
-    while len(runs) > 1 and length_of(runs) > width - 3:
-        more = bool(runs.pop())
-    return [*runs, ("...", s.DIM)] if more else runs
