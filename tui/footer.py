@@ -1,5 +1,7 @@
 """The bottom line: the keys that are worth offering just now."""
 
+from typing import NamedTuple
+
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Spot
 from tdlab.tui.keymap import sections_on
@@ -8,14 +10,77 @@ from tdlab.tui.pages.simulator.page import Simulator
 from tdlab.tui.session import Session
 
 BAR = s.on(s.BAR)
-FIRST_KEYS = "space b ! p H q"  # with ?, all that a newcomer needs
+FIRST_KEYS = "space b ! p H q"  # With the help key, these are all that a newcomer needs.
+TEACHING_KEYS = ("Q", "#", "U", "I", "Y")
+FOLLOW_KEY = "y"
+SPEED_KEY = "-"
+HELP_KEY = "?"
+KEYS_BEFORE_TEACHING_KEYS = 2
+GAP = 2  # The columns between two hints.
 
 
-def _wanted(session: Session) -> dict[str, str]:
-    """In order of need, with any word that differs from the key's own. A lesson or a question urges one."""
-    page, usual = session.page, dict.fromkeys(session.page.FOOTER.split(), "")
+class Hint(NamedTuple):
+    """One entry of the footer, such as `-/+ 4/s`."""
+
+    label: str  # The key or keys, as they are shown.
+    word: str  # What they do.
+    key_name: str  # The key that a click presses.
+
+    @property
+    def width(self) -> int:
+        return len(self.label) + 1 + len(self.word)
+
+
+def draw_footer(canvas: Canvas, area: Rect, session: Session) -> None:
+    """Draw as many hints as fit. The last one, which is for the help, is always drawn, at the right."""
+    canvas.fill(area, style=BAR)
+    *hints, last_hint = _hints(session)
+    while hints and sum(hint.width + GAP for hint in (*hints, last_hint)) > area.width:
+        hints.pop()
+    x = area.x + 1
+    for hint in hints:
+        x = _draw_hint(canvas, x, area.y, hint) + GAP
+    _draw_hint(canvas, area.right - last_hint.width - 1, area.y, last_hint)
+
+
+def _draw_hint(canvas: Canvas, x: int, y: int, hint: Hint) -> int:
+    """Draw a hint that can be clicked, and return the column after it."""
+    end = canvas.spans(x, y, [(hint.label, s.KEY | BAR), (f" {hint.word}", s.DIM | BAR)])
+    canvas.spots.append(Spot(Rect(x, y, end - x, 1), hint.key_name))
+    return end
+
+
+def _hints(session: Session) -> list[Hint]:
+    """Return a hint for each offered key that is of use now, with the most needed first."""
+    words = _offered_keys(session)
+    page_keys = list(words)
+    key_names = [
+        FOLLOW_KEY,
+        *page_keys[:KEYS_BEFORE_TEACHING_KEYS],
+        *_teaching_keys(session),
+        *page_keys[KEYS_BEFORE_TEACHING_KEYS:],
+        HELP_KEY,
+    ]
+    words[SPEED_KEY] = f"{session.playback.speed:,}/s"
+
+    active_keys = _active_keys(session)
+    hints = []
+    for name in key_names:
+        key = active_keys.get(name)
+        if key and key.useful(session):
+            hints.append(Hint(_label(key), words.get(name) or key.hint, name))
+    return hints
+
+
+def _offered_keys(session: Session) -> dict[str, str]:
+    """Return the names of the keys to offer, in order of need, each with its word or "" for its usual one.
+
+    A poll, a question or a lesson replaces the page's keys with the few that carry it on.
+    """
+    page = session.page
+    page_keys = dict.fromkeys(page.FOOTER.split(), "")
     if page.SCOPE == "general":
-        return usual
+        return page_keys
     if session.open_poll:
         return {"enter" if session.course else "space": "reveal"}
     if session.guessing.question:
@@ -25,50 +90,38 @@ def _wanted(session: Session) -> dict[str, str]:
     if session.course:
         return {"enter": "back to the page" if session.off_script else "go on"}
     if isinstance(page, Simulator) and page.display.zoomed:
-        return {"z": "", "tab": ""} | usual | {"z": "all panels"}
+        zoom_keys = {"z": "", "tab": ""} | page_keys
+        zoom_keys["z"] = "all panels"
+        return zoom_keys
     if isinstance(page, Simulator) and not session.lab.steps:
         return dict.fromkeys(FIRST_KEYS.split(), "")
-    return usual
+    return page_keys
 
 
-def _for_a_class(session: Session) -> list[str]:
+def _teaching_keys(session: Session) -> tuple[str, ...]:
+    """Return the names of the keys for running a class that suit this page. They are active only in one."""
     if session.open_poll:
-        return []
+        return ()
     if isinstance(session.page, Simulator):
-        return ["Q", "#", "U", "I", "Y"]
-    return ["Q"] if session.question else []
+        return TEACHING_KEYS
+    return ("Q",) if session.question else ()
+
+
+def _active_keys(session: Session) -> dict[str, Key]:
+    """Return each key that works now, by name. Earlier sections of the key table take precedence."""
+    keys: dict[str, Key] = {}
+    for _, section, _ in sections_on(session):
+        section_keys = {name: key for key in section for name in key.actions}
+        keys = section_keys | keys
+    return keys
 
 
 def _label(key: Key) -> str:
+    """Return how a key is shown. Its first two names are shown as a pair, as in `a/A`, if equally long."""
+    if key.label:
+        return key.label
     first, *others = key.actions
-    pair = [first, *(name for name in others[:1] if len(name) == len(first))]
-    return key.label or (" " if first == "[" else "/").join(pair)
-
-
-def _hints(session: Session) -> list[tuple[str, str, str]]:
-    """Label, word and key. The speed stands as the word for the keys that set it."""
-    words = _wanted(session)
-    names, hints = list(words), []
-    words["-"] = f"{session.playback.speed:,}/s"
-    keys: dict[str, Key] = {}
-    for _, section, _ in sections_on(session):
-        keys = {name: key for key in section for name in key.actions} | keys
-    for name in ("y", *names[:2], *_for_a_class(session), *names[2:], "?"):
-        if (key := keys.get(name)) and key.useful(session):
-            hints.append((_label(key), words.get(name) or key.hint, name))
-    return hints
-
-
-def draw_footer(canvas: Canvas, area: Rect, session: Session) -> None:
-    """As many as fit, and always the last."""
-    canvas.fill(area, style=BAR)
-    *hints, last = _hints(session)
-    while hints and sum(len(label) + len(word) + 3 for label, word, _ in (*hints, last)) > area.width:
-        hints.pop()
-    x = area.x + 1
-    for hint in (*hints, last):
-        label, word, name = hint
-        x = area.right - len(label) - len(word) - 2 if hint is last else x
-        end = canvas.spans(x, area.y, [(label, s.KEY | BAR), (f" {word}", s.DIM | BAR)])
-        canvas.spots.append(Spot(Rect(x, area.y, end - x, 1), name))
-        x = end + 2
+    if not others or len(others[0]) != len(first):
+        return first
+    separator = " " if first == "[" else "/"
+    return f"{first}{separator}{others[0]}"

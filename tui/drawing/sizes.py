@@ -13,3 +13,5 @@ MIN_ROWS_FOR_TALL_CARDS = 26  # From this height, those cards are three rows tal
 MIN_COLUMNS_FOR_TWO_CHARTS = 150  # A comparison of this width shows two charts side by side.
 MIN_ROWS_FOR_TWO_CHARTS = 44  # A comparison of this height shows two rows of charts.
 MIN_ROWS_FOR_TARGETS_NOTE = 13  # With fewer rows, the histograms of targets and their table need them all.
+
+MIN_COLUMNS_FOR_SIDEBAR = 120  # From this width, a lesson stands beside the lab, and not above it.

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import zip_longest
 
 from tdlab.methods import METHODS
 from tdlab.tui.drawing import styles as s
@@ -11,7 +12,17 @@ from tdlab.tui.keys import Key
 from tdlab.tui.pages.page import Page
 from tdlab.tui.session import Session
 
-Section = tuple[str, Sequence[tuple[str, str]]]
+Section = tuple[str, Sequence[tuple[str, str]]]  # A heading, and rows of a name with its meaning.
+type Lines = list[list[Run]]
+
+HEADING = s.BOLD | s.UNDERLINE
+MAX_TEXT_WIDTH = 110
+NAME_WIDTH = 9  # The columns for a sample of the picture, and the fewest for a name in a section.
+KEY_NAME_WIDTH = 7
+MIN_LEGEND_WIDTH = 38
+MAX_LEGEND_WIDTH = 46
+KEY_COLUMN_WIDTH = 34
+MIN_ROWS_FOR_REFERENCE = 12  # With fewer rows left under the introduction, the rest begins off the screen.
 
 PICTURE: tuple[tuple[list[Run], str], ...] = (
     ([(" @ ", s.on(s.AGENT) | s.BOLD), (" →↑", s.BOLD)], "The agent, and its trail"),
@@ -79,46 +90,66 @@ MARKS = (
         "Click a tile to inspect it, a panel's title to focus it, or a word in the top or bottom line.",
     ),
 )
-_SCROLLS = {"up": -1, "down": 1, "pageup": -20, "pagedown": 20, "space": 20, "home": -999, "end": 999}
+LINES_SCROLLED_BY_KEY = {
+    "up": -1,
+    "down": 1,
+    "pageup": -20,
+    "pagedown": 20,
+    "space": 20,
+    "home": -999,
+    "end": 999,
+}
 
 
 class Help(Page):
-    TITLE, SCOPE, OVERLAY = "The help", "general", True
+    """A scrolling page, with a one-screen introduction and then a reference."""
+
+    TITLE = "The help"
+    SCOPE = "general"
+    OVERLAY = True
     FOOTER = "down escape"
 
     def __init__(self, session: Session, keys: Sequence[Section]) -> None:
         super().__init__(session)
-        self.keys, self.top = keys, 0
+        self.key_sections = keys
+        self.first_line = 0
 
     def scroll(self, by: int) -> None:
-        self.top = max(0, self.top + by)
+        self.first_line = max(0, self.first_line + by)
 
     def draw(self, canvas: Canvas, area: Rect, audience: bool) -> None:
-        width, height = min(area.width - 2, 110), max(1, area.height - 1)
-        lines = _first_screen(width)
-        lines += [[]] * (height - len(lines) if height < len(lines) + 12 else 1) + self._the_rest(width)
-        last = max(0, len(lines) - height)
-        top = min(self.top, last)
-        self.top = self.top if audience else top
-        place = f"  lines {top + 1}-{min(top + height, len(lines))} of {len(lines)}" if last else ""
-        canvas.lines(canvas.rule(area, ("Help", s.BOLD), (place, s.DIM)).inset(1), lines[top:])
+        width = min(area.width - 2, MAX_TEXT_WIDTH)
+        height = max(1, area.height - 1)
+        lines = _introduction(width)
+        spare_rows = height - len(lines)
+        blank_rows = 1 if spare_rows >= MIN_ROWS_FOR_REFERENCE else spare_rows
+        lines += [[] for _ in range(blank_rows)]
+        lines += self._reference(width)
 
-    def _the_rest(self, width: int) -> list[list[Run]]:
-        methods = [(m.name, f"{m.summary}. {m.rule.equation}") for m in METHODS.values()]
-        lines: list[list[Run]] = []
-        for heading, rows in (*self.keys, ("Symbols", SYMBOLS), ("More marks", MARKS), ("Methods", methods)):
-            lines.append([(heading, s.BOLD | s.UNDERLINE)])
-            margin = max(9, *(len(name) for name, _ in rows)) + 2
-            for name, meaning in rows:
-                for index, part in enumerate(wrap(meaning, width - margin)):
-                    lines.append([(("" if index else name).ljust(margin), s.KEY), (part, s.DIM)])
-            lines.append([])
-        return lines[:-1]
+        hidden_rows = max(0, len(lines) - height)
+        first_line = min(self.first_line, hidden_rows)
+        if not audience:  # A student's terminal, which may be taller, must not limit the teacher's scrolling.
+            self.first_line = first_line
+        last_line = min(first_line + height, len(lines))
+        position = f"  lines {first_line + 1}-{last_line} of {len(lines)}" if hidden_rows else ""
+        body = canvas.rule(area, ("Help", s.BOLD), (position, s.DIM))
+        canvas.lines(body.inset(1), lines[first_line:])
+
+    def _reference(self, width: int) -> Lines:
+        """Return the sections that list every key, symbol, mark and method."""
+        methods = [(method.name, f"{method.summary}. {method.rule.equation}") for method in METHODS.values()]
+        sections = (*self.key_sections, ("Symbols", SYMBOLS), ("More marks", MARKS), ("Methods", methods))
+        lines: Lines = []
+        for section in sections:
+            if lines:
+                lines.append([])
+            lines += _section_lines(section, width)
+        return lines
 
 
 Help.KEYS = [
     Key(
-        {key: partial(Help.scroll, by=by) for key, by in _SCROLLS.items()},
+        {key: partial(Help.scroll, by=lines) for key, lines in LINES_SCROLLED_BY_KEY.items()},
         "Scroll the help",
         "more",
         "↑ ↓",
@@ -127,27 +158,46 @@ Help.KEYS = [
 ]
 
 
-def _first_screen(width: int) -> list[list[Run]]:
-    half = max(38, min(width // 2, 46))
-    picture: list[list[Run]] = [[("The picture", s.BOLD | s.UNDERLINE)]]
-    picture += [[*sample, (" " * (9 - length_of(sample)) + meaning, s.TEXT)] for sample, meaning in PICTURE]
-    keys: list[list[Run]] = [[("Six keys to start", s.BOLD | s.UNDERLINE)]]
-    keys += [[(name.ljust(7), s.KEY), (meaning, s.TEXT)] for name, meaning in FIRST_KEYS]
-    keys += [[], [("And then", s.BOLD | s.UNDERLINE)]]
-    keys += [[(name.ljust(7), s.KEY), (meaning, s.TEXT)] for name, meaning in NEXT_KEYS]
-    if width < half + 34:
-        both = [*picture, [], *keys]
+def _section_lines(section: Section, width: int) -> Lines:
+    """Return a section's heading, and then each name with its meaning wrapped beside it."""
+    heading, rows = section
+    margin = max(NAME_WIDTH, *(len(name) for name, _ in rows)) + 2
+    lines: Lines = [[(heading, HEADING)]]
+    for name, meaning in rows:
+        for index, text in enumerate(wrap(meaning, width - margin)):
+            label = name if index == 0 else ""
+            lines.append([(label.ljust(margin), s.KEY), (text, s.DIM)])
+    return lines
+
+
+def _introduction(width: int) -> Lines:
+    """Return a paragraph about the screen, then its legend and the first keys, side by side if they fit."""
+    legend = _legend_lines()
+    keys = [*_key_lines("Six keys to start", FIRST_KEYS), [], *_key_lines("And then", NEXT_KEYS)]
+    legend_width = max(MIN_LEGEND_WIDTH, min(width // 2, MAX_LEGEND_WIDTH))
+    if width < legend_width + KEY_COLUMN_WIDTH:
+        legend_and_keys = [*legend, [], *keys]
     else:
-        both = [
-            [*left, (" " * (half - length_of(left)), s.TEXT), *right]
-            for left, right in zip(picture, keys, strict=True)
+        legend_and_keys = [
+            [*left, (" " * (legend_width - length_of(left)), s.TEXT), *right]
+            for left, right in zip_longest(legend, keys, fillvalue=list[Run]())
         ]
     about = [[(line, s.TEXT)] for line in wrap(ABOUT, width)]
-    return [
-        [],
-        *about,
-        [],
-        *both,
-        [],
-        [("Scroll down for every key, symbol and method. ctrl+p finds any by name.", s.DIM)],
-    ]
+    pointer = [("Scroll down for every key, symbol and method. ctrl+p finds any by name.", s.DIM)]
+    return [[], *about, [], *legend_and_keys, [], pointer]
+
+
+def _legend_lines() -> Lines:
+    """Return a heading, and a sample of each mark on the screen with its meaning."""
+    lines: Lines = [[("The picture", HEADING)]]
+    for sample, meaning in PICTURE:
+        padding = " " * (NAME_WIDTH - length_of(sample))
+        lines.append([*sample, (padding + meaning, s.TEXT)])
+    return lines
+
+
+def _key_lines(heading: str, keys: Sequence[tuple[str, str]]) -> Lines:
+    lines: Lines = [[(heading, HEADING)]]
+    for name, meaning in keys:
+        lines.append([(name.ljust(KEY_NAME_WIDTH), s.KEY), (meaning, s.TEXT)])
+    return lines

@@ -1,11 +1,11 @@
-"""A lesson's page, which leads: to the left of the lab on a wide terminal, and above it on a narrow one."""
+"""The text of a lesson: to the left of the lab on a wide terminal, and above it on a narrow one."""
 
 import re
 from functools import lru_cache
 from inspect import cleandoc
 
-from tdlab.lessons.script import Page
 from tdlab.tui.course import Course
+from tdlab.tui.drawing import sizes
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot
 from tdlab.tui.drawing.glyphs import clip, wrap
@@ -13,93 +13,157 @@ from tdlab.tui.pages.polls import choice_lines
 from tdlab.tui.questions import Question, answer_box
 from tdlab.tui.session import Session
 
-BESIDE = 120  # columns
-PAPER, NEWS = s.on(s.BAR), s.CHOSEN | s.BOLD
-Lines = list[list[Run]]
+PAPER = s.on(s.BAR)
+PROMPT_STYLE = s.CHOSEN | s.BOLD
+LAB_WIDTH = 80  # The columns that the lab keeps when the lesson is beside it.
+MIN_SIDEBAR_WIDTH = 38
+PLACEHOLDER = re.compile(r"\{[^{}]*\}")  # The place in a lesson's text where a number will be filled in.
+TYPICAL_NUMBER = "00000"
 
-
-def _wrapped(text: str, width: int, style: int = s.TEXT) -> Lines:
-    return [[(line, style)] for typed in text.splitlines() for line in wrap(typed, width) or [""]]
-
-
-@lru_cache(maxsize=8)
-def _rows_needed(pages: tuple[tuple[str, tuple[str, ...]], ...], width: int) -> int:
-    """For the longest page, so that the lab stays where it is from one to the next."""
-
-    def rows(text: str, choices: tuple[str, ...]) -> int:
-        text, *listed = (cleandoc(re.sub(r"\{[^{}]*\}", "00000", part)).strip() for part in (text, *choices))
-        question = Question("", 0, choices=tuple(listed))
-        return len(_wrapped(text, width)) + (len(choice_lines(question, width)) if choices else 0)
-
-    return max(rows(*page) for page in pages)
-
-
-def _said(page: Page) -> tuple[str, tuple[str, ...]]:
-    return page.text, page.choices
+type Lines = list[list[Run]]
+type PageText = tuple[str, tuple[str, ...]]  # A page's text, and the choices of its question.
 
 
 def draw_lesson(canvas: Canvas, area: Rect, session: Session, audience: bool) -> Rect:
-    """Returns what is left for the lab."""
+    """Draw the current page of the session's lesson, and return the area that is left for the lab."""
     course = session.course
     assert course
-    beside, pages = area.width >= BESIDE, course.lesson.pages
-    width = (min(area.width - 81, max(38, area.width // 4)) if beside else area.width) - 2
-    body = _wrapped(course.text or _while_preparing(session), width)
-    poll = session.open_poll
-    if course.question and course.question.choices and (not poll or poll.in_lesson):
-        typed = "" if audience else session.guessing.typed
-        body += [*([[]] if beside else []), *choice_lines(course.question, width, typed, stacked=beside)]
-    place, prompt = f"{course.page + 1}/{len(pages)}", _prompt(session, audience)
-    if beside:
-        box, rest = area.cut_left(width + 2)
-        rest = rest.cut_left(1)[1]
-        verdict = [*_wrapped(course.verdict, width, NEWS), []] if course.verdict else []
-        head = [[], *_wrapped(f"{course.lesson.title}  {place}", width, s.BOLD), [], *verdict]
-        body += (
-            [[], *([prompt] if len(prompt) > 1 else _wrapped(prompt[0][0], width, NEWS))] if prompt else []
-        )
-    else:  # one line serves for the title, and for whatever is more pressing
-        rows = max(_rows_needed(tuple(map(_said, pages)), width), len(body))
-        box, rest = area.cut_top(min(rows + 1, area.height // 2))
-        head = [[(clip(course.lesson.title, width - len(place) - 2), s.BOLD), (f"  {place}", s.DIM)]]
-        if course.verdict or prompt:
-            head = [[(f"{place}  ", s.DIM), (course.verdict and f"{course.verdict}  ", NEWS), *prompt]]
-    lines = [*head, *_scrolled(body, box.height - len(head), course, audience)]
+    if area.width >= sizes.MIN_COLUMNS_FOR_SIDEBAR:
+        return _draw_beside(canvas, area, session, course, audience)
+    return _draw_above(canvas, area, session, course, audience)
+
+
+def _draw_beside(canvas: Canvas, area: Rect, session: Session, course: Course, audience: bool) -> Rect:
+    """Draw the lesson as a column on the left, and return the area to its right."""
+    box_width = min(area.width - LAB_WIDTH - 1, max(MIN_SIDEBAR_WIDTH, area.width // 4))
+    box, rest = area.cut_left(box_width)
+    _, lab_area = rest.cut_left(1)
+    width = box.inset(1).width
+
+    heading = [[], *_wrapped(f"{course.lesson.title}  {_page_number(course)}", width, s.BOLD), []]
+    if course.verdict:
+        heading += [*_wrapped(course.verdict, width, PROMPT_STYLE), []]
+
+    body = _wrapped(course.text or _waiting_message(session), width)
+    if choices := _choices(session, course, width, audience, stacked=True):
+        body += [[], *choices]
+    match _prompt(session, course, audience):
+        case []:
+            pass
+        case [(text, style)]:
+            body += [[], *_wrapped(text, width, style)]
+        case prompt_with_answer_box:
+            body += [[], prompt_with_answer_box]
+
+    _draw_box(canvas, box, [*heading, *_visible_lines(body, box.height - len(heading), course, audience)])
+    return lab_area
+
+
+def _draw_above(canvas: Canvas, area: Rect, session: Session, course: Course, audience: bool) -> Rect:
+    """Draw the lesson across the top, and return the area under it."""
+    width = area.inset(1).width
+    body = _wrapped(course.text or _waiting_message(session), width)
+    body += _choices(session, course, width, audience, stacked=False)
+    page_texts = tuple((page.text, page.choices) for page in course.lesson.pages)
+    body_rows = max(_rows_for_longest_page(page_texts, width), len(body))
+    box, lab_area = area.cut_top(min(1 + body_rows, area.height // 2))
+
+    # The one line of heading has the title, unless a verdict or a prompt is more pressing.
+    page_number = _page_number(course)
+    prompt = _prompt(session, course, audience)
+    if course.verdict or prompt:
+        verdict = f"{course.verdict}  " if course.verdict else ""
+        heading = [(f"{page_number}  ", s.DIM), (verdict, PROMPT_STYLE), *prompt]
+    else:
+        title = clip(course.lesson.title, width - len(page_number) - 2)
+        heading = [(title, s.BOLD), (f"  {page_number}", s.DIM)]
+
+    _draw_box(canvas, box, [heading, *_visible_lines(body, box.height - 1, course, audience)])
+    return lab_area
+
+
+def _draw_box(canvas: Canvas, box: Rect, lines: Lines) -> None:
+    """Write lines on the lesson's background. A click anywhere on it goes on to the next page."""
     canvas.fill(box, style=PAPER)
-    canvas.lines(
-        box.inset(1),
-        [
-            [(words, style if style & s.PAPER_BITS else style | PAPER) for words, style in line]
-            for line in lines
-        ],
-    )
+    lines_on_paper = [[(text, _on_paper(style)) for text, style in line] for line in lines]
+    canvas.lines(box.inset(1), lines_on_paper)
     canvas.spots.append(Spot(box, "enter"))
-    return rest
 
 
-def _while_preparing(session: Session) -> str:
+def _on_paper(style: int) -> int:
+    """Give a style the lesson's background, unless it has one of its own."""
+    return style if style & s.PAPER_BITS else style | PAPER
+
+
+def _page_number(course: Course) -> str:
+    return f"{course.page + 1}/{len(course.lesson.pages)}"
+
+
+def _wrapped(text: str, width: int, style: int = s.TEXT) -> Lines:
+    """Wrap text to a width, keeping its own line breaks and blank lines."""
+    lines: Lines = []
+    for paragraph in text.splitlines():
+        for line in wrap(paragraph, width) or [""]:
+            lines.append([(line, style)])
+    return lines
+
+
+@lru_cache(maxsize=8)
+def _rows_for_longest_page(pages: tuple[PageText, ...], width: int) -> int:
+    """Estimate the rows of a lesson's longest page, so that the lab stays put from one page to the next."""
+    most_rows = 0
+    for text, choices in pages:
+        rows = len(_wrapped(_with_typical_numbers(text), width))
+        if choices:
+            question = Question("", 0, choices=tuple(map(_with_typical_numbers, choices)))
+            rows += len(choice_lines(question, width))
+        most_rows = max(most_rows, rows)
+    return most_rows
+
+
+def _with_typical_numbers(template: str) -> str:
+    return cleandoc(PLACEHOLDER.sub(TYPICAL_NUMBER, template)).strip()
+
+
+def _choices(session: Session, course: Course, width: int, audience: bool, stacked: bool) -> Lines:
+    """Return the choices of the page's question, if it has any and no separate poll is open."""
+    poll = session.open_poll
+    if not (course.question and course.question.choices) or (poll and not poll.in_lesson):
+        return []
+    typed = "" if audience else session.guessing.typed
+    return choice_lines(course.question, width, typed, stacked=stacked)
+
+
+def _waiting_message(session: Session) -> str:
+    """Return what stands in for a page's text while the lab runs to the point that the page describes."""
     lab = session.lab
-    is_slow = any(lab.engine.can_be_compiled(learner.algorithm) for learner in lab.learners)
-    return "Running the lab..." + (" That takes longest the first time." if is_slow else "")
+    if any(lab.engine.can_be_compiled(learner.algorithm) for learner in lab.learners):
+        return "Running the lab... That takes longest the first time."
+    return "Running the lab..."
 
 
-def _prompt(session: Session, audience: bool) -> list[Run]:
-    question = session.course.question if session.course else None
+def _prompt(session: Session, course: Course, audience: bool) -> list[Run]:
+    """Say how to answer the page's question, or warn that its text no longer describes the lab."""
+    question = course.question
     if session.off_script:
-        return [("You are off the script.", NEWS)]
+        return [("You are off the script.", PROMPT_STYLE)]
     if not (question or session.turning_page or session.is_as_staged):
-        return [("These words are from before your change.", NEWS)]
+        return [("These words are from before your change.", PROMPT_STYLE)]
     if not question or audience or session.open_poll:
         return []
     if question.choices:
-        return [(f"Type {question.wanted}, then enter.", NEWS)]
+        return [(f"Type {question.wanted}, then enter.", PROMPT_STYLE)]
     return [("Your guess: ", s.BOLD), answer_box(session.guessing.typed)]
 
 
-def _scrolled(body: Lines, rows: int, course: Course, audience: bool) -> Lines:
+def _visible_lines(body: Lines, rows: int, course: Course, audience: bool) -> Lines:
+    """Return the part of a page that is scrolled into view, and a line that says how to see the rest."""
     if len(body) <= rows or rows < 2:
         return body
-    last = len(body) - (rows - 1)
-    top = min(course.scrolled, last)
-    course.scrolled = course.scrolled if audience else top
-    return [*body[top : top + rows - 1], [("PgDn for more" if top < last else "PgUp goes back up", NEWS)]]
+    text_rows = rows - 1
+    hidden_rows = len(body) - text_rows
+    first_line = min(course.scrolled, hidden_rows)
+    if not audience:  # A student's terminal, which may be taller, must not limit the teacher's scrolling.
+        course.scrolled = first_line
+    hint = "PgDn for more" if first_line < hidden_rows else "PgUp goes back up"
+    return [*body[first_line : first_line + text_rows], [(hint, PROMPT_STYLE)]]

@@ -1,4 +1,4 @@
-"""What every page has: its own state, its own keys, and its drawing."""
+"""The base class of pages. Each page has its own state, its own keys, and its drawing."""
 
 from typing import ClassVar, Literal
 
@@ -12,44 +12,47 @@ Scope = Literal["lab", "settings", "general"]
 
 
 class Page:
+    """One view on the session's stack. A subclass must draw itself, and may handle any of the events."""
+
     TITLE: ClassVar[str]
     SCOPE: ClassVar[Scope] = "lab"
     KEYS: ClassVar[list[Key]] = []
-    FOOTER: ClassVar[str]  # the keys that the bottom line offers. Those at the end give way.
-    OVERLAY: ClassVar[bool] = False  # it only covers the page beneath, and changes nothing there
+    FOOTER: ClassVar[str]  # The keys that the footer offers. The last are dropped if room is short.
+    OVERLAY: ClassVar[bool] = False  # An overlay only covers the page beneath, and changes nothing there.
 
     def __init__(self, session: Session) -> None:
         self.session = session
-        self.due: float | None = None  # when `tick` is wanted
+        self.due: float | None = None  # The time at which `tick` should next be called, if any.
 
     @property
     def setup(self) -> Setup:
-        """The settings that the status line shows."""
+        """The settings that the header shows."""
         return self.session.lab.now
 
     def draw(self, canvas: Canvas, area: Rect, audience: bool) -> None:
+        """Draw the page in the area. With `audience`, the frame is for a class or for a saved picture."""
         raise NotImplementedError
 
     def tick(self) -> None:
-        """Look at work that goes on elsewhere."""
+        """Check on any work that the page has running in the background."""
 
     def click(self, state: int) -> None:
-        """On a tile."""
+        """Handle a click on a state's tile."""
 
     def drag(self, state: int) -> None:
-        """Over a tile, with a button down."""
+        """Handle the mouse moving over a state's tile with a button held down."""
 
     def scroll(self, by: int) -> None:
-        """By the mouse's wheel."""
+        """Handle the mouse wheel. `by` is a number of lines, and is negative for scrolling up."""
 
     def tune(self, name: str, up: bool) -> bool:
-        """A tuning key. True if the page has dealt with it."""
+        """Handle a key that raises or lowers the named parameter. Return False to leave it to the lab."""
         return False
 
     def escape(self) -> None:
-        """Stop what is running, or else go back."""
+        """Stop any work that is running, or else go back to the page beneath."""
         if self.OVERLAY or not self.session.stop_work():
             self.session.pop()
 
     def close(self) -> None:
-        """It is leaving the stack."""
+        """Clean up, as the page leaves the stack."""

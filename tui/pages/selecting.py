@@ -7,23 +7,35 @@ from tdlab.tui.session import Session
 
 
 def neighbour(world: World, state: int, direction: str) -> int:
-    """The next state with an estimate in that direction, or this one if there is none."""
-    cells, (down, right) = world.layout.cells, DIRECTIONS[direction]
+    """Return the nearest nonterminal state in a direction on the map, or `state` itself if there is none.
+
+    Going off the top or the bottom of a map with several pages continues on the page before or after it.
+    """
+    cells = world.layout.cells
+    page_count, height, width = cells.shape
     page, row, column = world.layout.places[state]
-    if 1 in cells.shape[1:]:  # in a row or a list, both pairs of arrows work
-        down, right = (0, down + right) if cells.shape[1] == 1 else (down + right, 0)
-    for distance in range(1, max(cells.shape[1:]) * len(cells)):
-        # Going off the top or the bottom turns the page.
-        turned, y = divmod(row + down * distance, cells.shape[1])
-        x = column + right * distance
-        if not (0 <= page + turned < len(cells) and 0 <= x < cells.shape[2]):
+    down, right = DIRECTIONS[direction]
+    # In a single row or column, both pairs of arrow keys move along it.
+    if height == 1:
+        down, right = 0, down + right
+    elif width == 1:
+        down, right = down + right, 0
+
+    for distance in range(1, max(height, width) * page_count):
+        pages_turned, next_row = divmod(row + down * distance, height)
+        next_page = page + pages_turned
+        next_column = column + right * distance
+        if not (0 <= next_page < page_count and 0 <= next_column < width):
             break
-        if (found := int(cells[page + turned, y, x])) >= 0 and world.nonterminal[found]:
-            return found
+        cell = int(cells[next_page, next_row, next_column])
+        if cell >= 0 and world.nonterminal[cell]:
+            return cell
     return state
 
 
 class AboutAState(Page):
+    """A page that keeps one state selected for as long as it, or another such page, is open."""
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         session.look.selected = session.inspected
