@@ -28,11 +28,13 @@ def picture_layout(picture: Picture, states: Mapping[str, int], required_states:
     if not _are_rectangles_of_one_size(pages) or len(names) > MAX_PICTURE_CELLS:
         raise InputError("A picture needs pages of one size, each a rectangle of state names.")
 
-    indices = {"#": WALL, "-": VOID, **states}
+    unspaced_states = {without_spaces(name): state for name, state in states.items()}
+    indices = {**unspaced_states, "#": WALL, "-": VOID, **states}
     for name in (*names, *picture.marks):
         if name not in indices:
             raise unknown("state in the picture:", name, states)
-    missing = set(required_states) - set(names)
+    drawn_states = {indices[name] for name in names}
+    missing = [name for name in required_states if states[name] not in drawn_states]
     if missing:
         raise InputError(f"The picture leaves out the state {quote(min(missing))}.")
 
@@ -53,6 +55,11 @@ def picture_layout(picture: Picture, states: Mapping[str, int], required_states:
         row_labels=row_labels,
         column_labels=picture.column_labels,
     )
+
+
+def without_spaces(name: str) -> str:
+    """Return a state's name as a picture spells it, since spaces separate a picture's cells."""
+    return "".join(name.split())
 
 
 def _are_rectangles_of_one_size(pages: list[list[list[str]]]) -> bool:

@@ -8,6 +8,7 @@ from msgspec import structs
 
 from tdlab.envs.description import Page, Picture, Table, Unmodelled
 from tdlab.envs.grid import MAX_MARKED_STARTS, text_of
+from tdlab.envs.layouts import without_spaces
 from tdlab.envs.world import check_size
 from tdlab.errors import InputError, quote
 from tdlab.options import Option
@@ -46,11 +47,10 @@ def with_shape[Named: Table | Unmodelled](description: Named, rows: int, columns
             f"shape={rows}x{columns} has {plural(square_count, 'square')}, but {description.name} has "
             f"{plural(len(cells), 'state')}. Rows times columns must equal the number of states."
         )
-    for state in states:
-        if state.split() != [state]:
-            raise InputError(f"A map cannot hold the state {quote(state)}: rename it without spaces.")
 
-    page = Page(rows=text_of([list(row) for row in batched(cells, columns, strict=True)]))
+    page = Page(
+        rows=text_of([list(row) for row in batched(map(without_spaces, cells), columns, strict=True)])
+    )
     marks = _marks(description) if isinstance(description, Table) else {}
     if description.picture:
         marks |= description.picture.marks

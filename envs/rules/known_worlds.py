@@ -53,7 +53,7 @@ def _slip_clause(world: World) -> str:
     """Say how often a move on a map misses the square that it aims at, or return "" if it never does."""
     for pair in range(len(world.state_of)):
         target = world.aimed_at(pair)
-        if target is None or target == WALL or not world.nonterminal[target]:
+        if target is None or target == WALL or world.layout.marks.get(target) == "C":
             continue
         outcomes = world.outcomes(pair)
         misses = world.next_state[outcomes] != target

@@ -90,7 +90,8 @@ def _ending_sentence(world: World) -> str:
         return "It never ends."
     if world.nonterminal[ends].any():
         return "Some steps end the episode."
-    names = [world.label(state) for state in ends.tolist()]
+    marks = {} if world.layout.is_list else world.layout.marks
+    names = list(dict.fromkeys(marks.get(state, world.label(state)) for state in ends.tolist()))
     if _are_easy_to_list(names):
         return f"An episode ends at {listed(names, 'or')}."
-    return f"An episode ends at {plural(len(names), 'terminal state')}."
+    return f"An episode ends at {plural(len(ends), 'terminal state')}."

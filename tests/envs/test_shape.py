@@ -57,6 +57,13 @@ def test_a_table_fills_the_shape_in_the_order_of_its_numbers(table):
     assert world.layout.marks[world.index["5"]] == "+5"
 
 
+def test_states_may_be_named_by_row_and_column(tmp_path):
+    path = tmp_path / "pairs.csv"
+    moves = ['"(1, 0)",go,"(1, 1)",1,1', '"(0, 1)",go,"(1, 0)",1,0', '"(0, 0)",go,"(0, 1)",1,0']
+    path.write_text("\n".join(["state,action,next_state,probability,reward", *moves]))
+    assert map_of(load_world(path, {"shape": "2x2"})) == ["(0, 0)(0, 1)", "(1, 0)(1, 1)"]
+
+
 def test_the_shape_is_saved_with_a_lab(table, tmp_path):
     tdlab.Lab(table, options={"shape": "3x2"}).save(tmp_path / "lab.toml")
     table.unlink()

@@ -20,8 +20,8 @@ FACE_DOWN = s.on(s.WALL)
 UNKNOWN_CARD: Run = ("[?]", FACE_DOWN)
 CARD_ROWS = 3  # The height of a card where there is room. Otherwise it has one row.
 AXES = (
-    "On the maps, each row is your sum, and each column is the card that the dealer shows (T is 10).",
-    "Each row is your sum, and each column the card that the dealer shows.",
+    "Each row is your sum, and each column the card that the dealer shows. H is hit, and S is stick.",
+    "Each row is your sum, each column what the dealer shows. H is hit, S stick.",
     "↓ your sum   → dealer shows",
 )
 
