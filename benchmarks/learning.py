@@ -11,6 +11,7 @@ from tdlab import Lab
 from tdlab.methods import METHODS
 
 STEPS = 20_000_000
+PLAIN_STEPS = 20_000
 
 
 def rate(world, method, steps=STEPS, **settings):
@@ -70,40 +71,20 @@ def jax_rate(control):
     return max(rates)
 
 
-def bare_rate():
-    """The ceiling: TD(0) in numba with tdlab's draws, but no episode, visits, targets or returns kept."""
-    import numba
-
-    from tdlab.learning.chance import OUTCOME, draw, draw_other, random_bits, stream_of
-
-    task = Lab("frozenlake", "td0").learners[0].task
-
-    @numba.njit
-    def learn(V, outcomes, arrivals, rewards):
-        state, stream = 0, stream_of(0, 0)
-        for step in range(STEPS):
-            bits = random_bits(stream, step, OUTCOME)
-            reward = rewards[np.uint64(draw(outcomes, state, bits))]
-            onward = draw_other(outcomes, arrivals, state, bits)
-            here, there = np.uint64(state), np.uint64(onward >> 1)
-            V[here] += 0.1 * (reward + 0.99 * V[there] - V[here])
-            state = 0 if onward & 1 else onward >> 1
-
-    return STEPS / seconds(lambda: learn(np.zeros(16), task.outcomes, task.arrivals, task.world.reward))
-
-
 def main():
     gym = gymnasium_rate()
     show("Gymnasium step loop on FrozenLake", f"{gym / 1e6:.3f}M steps a second")
     for name, method in METHODS.items():
-        if not method.schedule.uses_model:
+        if not Lab("frozenlake", name).learners[0].algorithm.is_compilable:
+            plain = PLAIN_STEPS / seconds(lambda name=name: Lab("frozenlake", name).step(PLAIN_STEPS))
+            show(f"`{name}`, which is not compiled", f"{plain / 1e6:.3f}M")
+        elif not method.schedule.uses_model:
             ours = rate("frozenlake", name)
             result = f"{ours / 1e6:.0f}M, {ours / gym:.0f}× that loop"
             if name in ("td0", "q-learning"):
                 scan = jax_rate(method.purpose.chooses_actions)
                 result += f"; JAX {scan / 1e6:.0f}M ({ours / scan:.1f}×)"
             show(f"`{name}` on `frozenlake`", result)
-    show("`td0` as a bare numba loop that records nothing", f"{bare_rate() / 1e6:.0f}M")
     show("`td0` on `walk19`, where episodes seldom end", f"{rate('walk19', 'td0') / 1e6:.0f}M")
     for name in (name for name, method in METHODS.items() if method.takes("ratio")):
         plain = rate("frozenlake", name)

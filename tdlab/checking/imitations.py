@@ -14,7 +14,7 @@ from tdlab.envs.world import Floats
 from tdlab.lab.spec import Spec
 from tdlab.learning.agents import EpsilonGreedyAhead
 from tdlab.learning.episodes import Transition
-from tdlab.learning.parameters import ALPHA, GammaAndAlpha
+from tdlab.learning.parameters import GammaAndAlpha
 from tdlab.learning.purposes import Control
 from tdlab.learning.table import Table
 from tdlab.learning.traces import Traces
@@ -29,9 +29,6 @@ def imitate(variant: Variant, mistake: Mistake | None = None) -> Spec:
     if variant.is_built_in and mistake is None:
         return spec
 
-    if spec.method.name in families.LAMBDA_RETURN | families.TRACES:
-        # These are imitated only with a constant α. Each case then sets its value.
-        spec = spec.with_settings({ALPHA.name: ALPHA.default})
     rule = replace(spec.method.rule, function=Imitation(variant, mistake).rule_function())
     method = replace(spec.method, rule=rule, variants=())
     if method.estimates.are_per_action:
@@ -187,7 +184,7 @@ class Imitation:
         target = step.reward + p.gamma * self._next_value(V, step)
         delta = target - V.at(entry)
         if self.mistake is Mistake.NO_SHARED_ERROR:
-            V.weights[:] += p.alpha.constant * (target - V.weights) * z.z
+            V.weights[:] += p.alpha.after(V.visits(entry) + 1) * (target - V.weights) * z.z
         elif self.mistake is Mistake.TRACES_DECAYED_EARLY:
             V.move_along(z, p.alpha, decay * delta)
         else:

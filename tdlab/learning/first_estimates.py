@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdlab.envs.world import Floats, Ints, World
+from tdlab.envs.world import Floats, World
 from tdlab.errors import InputError, quote, unknown
+from tdlab.learning.alias_tables import Indices
 from tdlab.learning.estimates import Estimates
 from tdlab.learning.observations import Observations
 from tdlab.learning.task import Task
@@ -85,7 +86,7 @@ class FirstEstimates:
         return initial_values
 
 
-def _true_values_of_entries(task: Task, estimates: Estimates, entry_of_pair: Ints) -> Floats:
+def _true_values_of_entries(task: Task, estimates: Estimates, entry_of_pair: Indices) -> Floats:
     """Return each entry's true value, or 0 if it has none. States that share an entry get their mean."""
     world = task.world
     if not world.has_true_values:

@@ -278,3 +278,9 @@ def test_code_that_fits_only_some_worlds_does_not_pass(method, right, wrong):
 def test_a_file_may_import_one_beside_it():
     Path("rules_beside.py").write_text(RIGHT["td0"][0])
     assert judge_source("from rules_beside import update", "td0").agrees
+
+
+@pytest.mark.parametrize("solution", RIGHT["lambda-return"])
+def test_a_constant_step_size_does_not_agree_with_one_over_n(solution):
+    assert judge_source(solution, against="lambda-return").agrees
+    assert not judge_source(solution, against="lambda-return:alpha=1/n").agrees

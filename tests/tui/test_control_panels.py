@@ -18,9 +18,12 @@ def test_exploring_and_watkinss_cut_are_seen():
 
 def test_the_route_says_how_it_ends():
     student = Student("cliff", "value-iteration").press("v")
-    assert "route undecided" in student.screen
+    assert "no best route yet" in student.screen
     assert "route: 13 steps" in student.press("space " * 20).screen
-    assert "route loops" in Student("jumps", "value-iteration").press("v " + "space " * 9).screen
+    assert (
+        "no route yet: it goes in circles"
+        in Student("jumps", "value-iteration").press("v " + "space " * 9).screen
+    )
 
 
 def test_policy_iteration_shows_its_turns():

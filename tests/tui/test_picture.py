@@ -10,22 +10,41 @@ from tdlab.envs.catalogue import WORLDS
 from tdlab.methods import METHODS
 from tdlab.tui import dispatch
 from tdlab.tui.drawing import styles as s
+from tdlab.tui.drawing.colour_scale import ColourScale
 from tdlab.tui.drawing.palette import Palette, luminance
 from tdlab.tui.motion import Beat
 
 
-def feet(student, index):
-    """For the nth map on the screen, the marks under and in each state's tile."""
+def tiles_of(student, index):
+    """Yield each state of the nth map on the screen, with the characters and colours of its tile."""
     canvas = student.canvas
-    area, states = [(spot.area, spot.states) for spot in canvas.spots if spot.states is not None][index]
-    high, wide = area.height // states.shape[0], area.width // states.shape[1]
-    names = {ord(s.UPDATED): "updated", ord(s.BORROWED): "borrowed", ord("▲"): "up", ord("▼"): "down"}
-    found = {}
-    for (row, column), state in np.ndenumerate(states):
-        y, x = area.y + row * high, area.x + column * wide
-        if marks := {names[g] for g in canvas.glyphs[y : y + high, x : x + wide].ravel() if g in names}:
-            found[int(state)] = marks
-    return found
+    spot = [spot for spot in canvas.spots if spot.states is not None][index]
+    height = spot.area.height // spot.states.shape[0]
+    width = spot.area.width // spot.states.shape[1]
+    for (row, column), state in np.ndenumerate(spot.states):
+        y = spot.area.y + row * height
+        x = spot.area.x + column * width
+        place = np.s_[y : y + height, x : x + width]
+        text = "".join(map(chr, canvas.glyphs[place].ravel()))
+        papers = set(((canvas.styles[place] & s.PAPER_BITS) >> 8).ravel().tolist())
+        yield int(state), text, papers
+
+
+def marks_on(student, index):
+    """Return the marks on each marked state of the nth map on the screen."""
+    names = {s.UPDATED: "updated", s.UPDATED_INSIDE: "updated", s.BORROWED: "borrowed"}
+    marks = {}
+    for state, text, papers in tiles_of(student, index):
+        found = {names[character] for character in text if character in names}
+        if s.CREDIT in papers:  # The mark has a label written on it.
+            found.add("updated")
+        if found:
+            marks[state] = found
+    return marks
+
+
+def states_coloured(student, index, colour):
+    return [state for state, _, papers in tiles_of(student, index) if colour in papers]
 
 
 def frames_of_a_step(student, key="space"):
@@ -36,14 +55,74 @@ def frames_of_a_step(student, key="space"):
         yield motion.moment, student.canvas
 
 
-def test_marks_say_what_was_updated_which_way_and_what_was_borrowed_from():
+def test_marks_say_what_was_updated_and_what_was_borrowed_from():
     student = Student(steps=95)
-    assert feet(student, 3) == {}  # MC waits
-    assert feet(student, 5) == {1: {"updated", "up"}, 2: {"borrowed"}}
-    assert feet(student, 7) == {state: {"updated", "up"} for state in (0, 1, 4, 8, 9)} | {2: {"borrowed"}}
-    first_step = Student(steps=1)
-    assert "│-.00 " in first_step.screen  # it fills the tile, so the arrows go in the foot
-    assert feet(first_step, 5) == {8: {"down"}, 4: {"borrowed"}}
+    assert marks_on(student, 3) == {}  # MC waits
+    assert marks_on(student, 5) == {1: {"updated"}, 2: {"borrowed"}}
+    assert marks_on(student, 7) == {state: {"updated"} for state in (0, 1, 4, 8, 9)} | {2: {"borrowed"}}
+    assert marks_on(Student(steps=1), 5) == {8: {"updated"}, 4: {"borrowed"}}
+
+
+def test_an_update_from_zero_to_zero_is_not_marked():
+    student = Student("maze", ["q-lambda", "dyna-q"], steps=50)
+    for index, learner in enumerate(student.lab.learners):
+        assert np.isfinite(learner.explain().change).any()
+        assert not learner.q.any()
+        assert marks_on(student, index) == {}
+
+
+def test_walls_goals_and_hazards_have_their_own_colours_and_the_start_stays_marked():
+    maze = Student("maze", steps=50)
+    assert len(states_coloured(maze, 0, s.WALL)) == 7
+    assert states_coloured(maze, 0, s.GOAL) == [8]
+    cliff = Student("cliff", steps=300)
+    assert states_coloured(cliff, 0, s.HAZARD) == list(range(37, 47))
+    assert "the cliff: -100" in cliff.screen
+    assert [state for state, text, _ in tiles_of(cliff, 0) if "S" in text] == [36]
+
+
+def test_the_world_map_draws_the_policy_being_evaluated():
+    student = Student("gridworld", policy="optimal")
+    arrows = {state: set(text) & set("←↓→↑") for state, text, _ in tiles_of(student, 0)}
+    assert [arrows[state] for state in (0, 4, 8, 9)] == [{"→"}, {"↑"}, {"↑"}, {"←"}]
+
+
+def test_a_control_panel_draws_its_greedy_route_as_a_line():
+    student = Student("cliff", "value-iteration", steps=20)
+    on_route = {state for state, text, _ in tiles_of(student, -1) if set(text) & set("━┃┏┓╻╹")}
+    assert on_route == {36, *range(24, 36)}
+    assert "13 steps" in student.screen
+
+
+@pytest.mark.parametrize("size", [(80, 24), (100, 30)])
+@pytest.mark.parametrize("world", ["frozenlake", "frozenlake8x8", "room", "jumps", "corners"])
+def test_the_signals_keep_their_place_above_the_estimates(world, size):
+    student = Student(world, steps=30, size=size)
+    maps = [spot for spot in student.canvas.spots if spot.states is not None]
+    assert len(maps) == 8
+    assert all(spot.states.shape == student.lab.world.layout.cells.shape[1:] for spot in maps)
+
+
+def test_lighter_is_better_and_a_fall_is_told_from_a_long_walk():
+    scale = Student("cliff").session.lab.learners[0].task.truth
+    levels = ColourScale.spanning(scale).levels(np.array([-115.0, -15.0, -8.0, -1.0]))
+    assert levels[0] < 0 < levels[1] < levels[2] < levels[3]
+
+
+def test_an_outlier_does_not_flatten_the_colour_scale():
+    values = np.append(np.linspace(0.1, 1, 30), 1000)
+    scale = ColourScale.spanning(values)
+    assert len(set(scale.levels(values).tolist())) > 4
+    assert scale.largest == 1000
+
+
+@pytest.mark.parametrize("depth", ["full", "256"])
+def test_each_ramp_rises_steadily_in_lightness(depth):
+    palette = Palette(depth)
+    for zero, step in ((s.HEAT, 1), (s.HEAT, -1), (s.GLOW, 1), (s.GREY, 1)):
+        ramp = [luminance(palette.colour(zero + step * level)) for level in range(s.LEVELS + 1)]
+        assert ramp == sorted(ramp)
+        assert len(set(ramp)) >= 5
 
 
 def test_each_method_reaches_back_as_far_as_its_rule():
@@ -113,7 +192,7 @@ def test_a_map_with_no_room_for_numbers_gives_one_in_its_caption():
 def test_motion_has_the_new_numbers_from_its_first_frame_and_any_key_cuts_it():
     student, rest = Student(steps=94), Student(steps=95).canvas
     frames = list(frames_of_a_step(student))
-    assert all(".306" in str(canvas) and "▲.31" in str(canvas) for _, canvas in frames)
+    assert all(".306" in str(canvas) and " .31 " in str(canvas) for _, canvas in frames)
     assert len({(canvas.glyphs.tobytes(), canvas.styles.tobytes()) for _, canvas in frames}) > 5
     dispatch.press(student.session, "0")
     assert (student.session.wait, student.screen) == (None, str(rest))
@@ -161,7 +240,8 @@ def test_numbers_never_touch_and_the_sums_states_are_named(world):
         assert not re.search(r"\d-[\d.]|\.\d*\.\d", maps), maps
         assert "…" not in below
         for name in set(re.findall(r"[VQ]\((s\d+)", below)):
-            assert name in maps, maps
+            # A control map has no room for names. It shows the agent, and the text says where that is.
+            assert name in maps or student.lab.setup.all_control, maps
 
 
 @pytest.mark.parametrize("world", WORLDS)
@@ -178,8 +258,8 @@ def test_no_letter_is_lost_in_the_colour_under_it(world):
 
 def test_each_cue_survives_without_colour_and_in_ascii():
     canvas = Student(steps=95).canvas
-    for palette, marks in (Palette("none"), "▲━~○●"), (Palette("none", ascii=True), "^=~o*"):
+    for palette, marks in (Palette("none"), "━~○●"), (Palette("none", ascii=True), "=~o*"):
         rows = [palette.spell("".join(map(chr, row))) for row in canvas.glyphs]
-        assert re.search(rf"{re.escape(marks[0])}\.31", rows[10])
-        assert f"{marks[1] * 4} {marks[2] * 4}" in rows[11]
-        assert rows[18].count(marks[3]) >= 5 and marks[4] in rows[19]
+        assert " .31 " in rows[10]
+        assert f"{marks[0] * 4} {marks[1] * 4}" in rows[11]
+        assert rows[18].count(marks[2]) >= 5 and marks[3] in rows[19]
