@@ -1,10 +1,13 @@
-"""Moves, methods and routes in words."""
+"""Puts moves, methods, policies and routes into words."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from string import Formatter
+from typing import NamedTuple
 
 from tdlab.envs.world import Floats, World
 from tdlab.exact.fixed_points import Fit
-from tdlab.explain.explanation import ARROWS, Explanation
+from tdlab.explain.explanation import ARROWS, Explanation, Visit
 from tdlab.lab.greedy import Route
 from tdlab.lab.learner import Learner
 from tdlab.lab.spec import Spec
@@ -15,16 +18,51 @@ from tdlab.tui.drawing.numbers import brief, rounded, setting, statistic
 from tdlab.words import plural
 
 
+class _Phrase(NamedTuple):
+    """The same words in two lengths."""
+
+    long: str
+    short: str
+
+
+# How a control method chose its action. A plainly greedy choice needs no remark.
+CHOICE_REMARKS = {
+    "exploring": _Phrase("exploring", "exploring"),
+    "exploring when picked": _Phrase("exploring when picked", "exploring"),
+    "greedy when picked": _Phrase("greedy when picked", ""),
+}
+
+
+def first_that_fits(width: int, wordings: Sequence[list[Run]]) -> list[Run]:
+    """Return the first of these styled wordings that fits, or else the last."""
+    return next((wording for wording in wordings if length_of(wording) <= width), wordings[-1])
+
+
+def join_what_fits(items: Sequence[list[Run]], width: int) -> list[Run]:
+    """Put items side by side, leaving out each that no longer fits."""
+    runs: list[Run] = []
+    for item in items:
+        longer = [*runs, ("  ", s.TEXT), *item] if runs else list(item)
+        if length_of(longer) <= width:
+            runs = longer
+    return runs
+
+
 def settings_of(spec: Spec, every: bool = True, kinds: bool = True) -> list[str]:
-    """Such as `α=.1`. Unless `every`, an ε that is the usual one is left out."""
-    words = []
+    """Return a method's settings in short forms such as `α=.1`.
+
+    Options that have no symbol are listed only if they were changed. So is ε, unless `every` is set.
+    With `kinds`, the list begins with the method's variant, such as its features.
+    """
+    words = list(spec.kinds) if kinds else []
     for option, value in spec.chosen:
-        usual = value == option.default
-        if option.symbol and (every or not usual or option.name != "epsilon"):
-            words.append(f"{option.symbol}={setting(value)}")
-        elif not usual and not option.symbol and option in spec.method.options:
-            words.append(f"{option.name}={setting(value)}" if not option.words else str(value))
-    return [*spec.kinds, *words] if kinds else words
+        is_default = value == option.default
+        if option.symbol:
+            if every or not is_default or option.name != "epsilon":
+                words.append(f"{option.symbol}={setting(value)}")
+        elif not is_default and option in spec.method.options:
+            words.append(str(value) if option.words else f"{option.name}={setting(value)}")
+    return words
 
 
 def current_spec(learner: Learner) -> Spec:
@@ -37,40 +75,43 @@ def current_spec(learner: Learner) -> Spec:
 
 
 def kind_words(learner: Learner) -> tuple[str, ...]:
-    """What its estimates are made of, and what it does about a behaviour policy. Longest first."""
+    """Say whether a learner uses features, and whether it corrects for a behaviour policy, longest first."""
     spec = learner.spec
-    made_of = spec.kinds[0] if "features" in spec.settings else "table"
+    representation = spec.kinds[0] if "features" in spec.settings else "table"
     if not (learner.task.behaviour and spec.ratio):
-        return (made_of,)
+        return (representation,)
     if not learner.corrects:
-        return f"{made_of}, not corrected", f"{made_of}, no ρ"
-    kind = "" if spec.ratio == "on" else f" ({spec.ratio})"
-    return (
-        f"{made_of}, corrected by ρ{kind}",
-        f"{made_of}, ρ{kind}" if kind else f"{made_of}, with ρ",
-        f"{made_of}, with ρ",
-    )
+        return f"{representation}, not corrected", f"{representation}, no ρ"
+    shortest = f"{representation}, with ρ"
+    if spec.ratio == "on":
+        return f"{representation}, corrected by ρ", shortest, shortest
+    return f"{representation}, corrected by ρ ({spec.ratio})", f"{representation}, ρ ({spec.ratio})", shortest
 
 
 def policies_at(learner: Learner, state: int, width: int) -> list[Run]:
-    """Both policies in one state. Where it has no choice, they are for the first state that has."""
-    world, task = learner.setup.world, learner.task
-    state = state if world.action_counts[state] > 1 else int((world.action_counts > 1).argmax())
+    """Compare the target and behaviour policies in a state, or in the first that has a choice of actions."""
+    world = learner.setup.world
+    if world.action_counts[state] <= 1:
+        state = int((world.action_counts > 1).argmax())
 
-    def chances(policy: Floats) -> str:
-        taken = (pair for pair in world.pairs(state) if policy[pair])
-        return ", ".join(f"{sign_of(world.action_name(p))} {brief(rounded(policy[p], 2))}" for p in taken)
+    def list_probabilities(policy: Floats) -> str:
+        return ", ".join(
+            f"{sign_of(world.action_name(pair))} {brief(rounded(policy[pair], 2))}"
+            for pair in world.pairs(state)
+            if policy[pair]
+        )
 
-    ways: list[list[Run]] = [
-        [
-            (f"in {world.label(state)}{pi}", s.DIM),
-            (chances(task.probabilities), s.TEXT),
-            (b, s.DIM),
-            (chances(task.behaviour_probabilities), s.TEXT),
+    def compare(target_label: str, behaviour_label: str) -> list[Run]:
+        return [
+            (f"in {world.label(state)}, {target_label}: ", s.DIM),
+            (list_probabilities(learner.task.probabilities), s.TEXT),
+            (f"   {behaviour_label}: ", s.DIM),
+            (list_probabilities(learner.task.behaviour_probabilities), s.TEXT),
         ]
-        for pi, b in ((", the policy π: ", "   the agent's behaviour b: "), (", π: ", "   behaviour b: "))
-    ]
-    return next((way for way in ways if length_of(way) <= width), ways[-1])
+
+    return first_that_fits(
+        width, [compare("the policy π", "the agent's behaviour b"), compare("π", "behaviour b")]
+    )
 
 
 def diverged_words(learner: Learner) -> str:
@@ -81,7 +122,7 @@ def diverged_words(learner: Learner) -> str:
 
 
 def limit_words(learner: Learner, best: Fit | None, settled: Fit | None) -> list[str]:
-    """The errors that a learner's features allow."""
+    """Describe the least error that a learner's features allow, and the error at its fixed point."""
 
     def error(fit: Fit) -> str:
         return statistic(round(learner.error_of(fit.values), 9))
@@ -95,8 +136,9 @@ def limit_words(learner: Learner, best: Fit | None, settled: Fit | None) -> list
 
 
 def title(spec: Spec, short: bool = False) -> str:
-    """A method with its parameters: `TD(λ) α=.1 λ=.8`."""
-    return " ".join([short_name(spec) if short else spec.method.title, *settings_of(spec, not short)])
+    """Return a method's name with its parameters, such as `TD(λ) α=.1 λ=.8`."""
+    name = short_name(spec) if short else spec.method.title
+    return " ".join([name, *settings_of(spec, every=not short)])
 
 
 def short_name(spec: Spec) -> str:
@@ -108,61 +150,111 @@ def policy_words(policy: Policy) -> str:
 
 
 def sign_of(action: str) -> str:
+    """Return the arrow for an action that is a direction, and otherwise its name."""
     return ARROWS.get(action, action)
 
 
 def reached(world: World, explanation: Explanation) -> str:
-    """Where the step landed. On a map the ends have no names, and the sums call them all `end`."""
+    """Return the name of the state that the step reached. A map's terminal states are all called `end`."""
     name = world.label(explanation.visits[-1].landed)
-    return "end" if explanation.ending == "ends" and (not world.layout.is_list or name == "(end)") else name
+    is_unnamed = not world.layout.is_list or name == "(end)"
+    return "end" if explanation.ending == "ends" and is_unnamed else name
 
 
-def move_words(world: World, explanation: Explanation, width: int) -> list[Run]:
-    """`s2 aimed up, but slipped to s1: exploring`, as fully as there is room for."""
-    visit, named = explanation.visits[-1], len(world.actions) > 1
-    here, there = (
-        (world.label(visit.state), s.CREDIT_TEXT | s.BOLD),
-        (reached(world, explanation), s.AGENT | s.BOLD),
-    )
+def move_words(world: World, explanation: Explanation, width: int, with_reward: bool = True) -> list[Run]:
+    """Say where the agent went and what it was paid, as fully as there is room for.
+
+    The state that it left is violet and the state that it reached is white, as on the maps.
+    """
+    visit = explanation.visits[-1]
+    destination = reached(world, explanation)
+    is_unnamed_end = explanation.ending == "ends" and destination == "end"
+    fields = {
+        "origin": (world.label(visit.state), s.CREDIT_TEXT | s.BOLD),
+        "destination": ("the end" if is_unnamed_end else destination, s.on(s.AGENT) | s.BOLD),
+        "action": (visit.action, s.TEXT),
+        "reward": (brief(visit.reward, sign=True), s.REWARD | s.BOLD),
+    }
+    move = _move_templates(world, visit)
+    remarks = _remarks_on_move(explanation, mention_end=not is_unnamed_end)
+    and_got = " and got {reward}" if with_reward else ""
+    got = ", got {reward}" if with_reward else ""
+    templates = [
+        f"The agent {move.long}{and_got}{remarks.long}",
+        f"The agent {move.long}{got}{remarks.short}",
+        f"It {move.long}{got}{remarks.short}",
+        f"{move.short}{got}{remarks.short}",
+        f"{{origin}} to {{destination}}{got}{remarks.short}",
+        f"{{origin}} to {{destination}}{got}",
+    ]
+    for template in templates:
+        runs = _fill_in(template, fields)
+        if length_of(runs) <= width:
+            break
+    return runs
+
+
+def _fill_in(template: str, fields: Mapping[str, Run]) -> list[Run]:
+    """Turn a format string into styled text, with each field in its own style."""
+    runs = []
+    for text, field, _, _ in Formatter().parse(template):
+        runs.append((text, s.TEXT))
+        if field:
+            runs.append(fields[field])
+    return runs
+
+
+def _move_templates(world: World, visit: Visit) -> _Phrase:
+    """Return format strings that describe a move. The long one follows "The agent"."""
+    path = "from {origin} to {destination}"
+    has_stayed = visit.landed == visit.state
+    match visit.mishap:
+        case "bumped":
+            return _Phrase(
+                "went {action}, bumped and stayed in {destination}", "It bumped, stayed in {destination}"
+            )
+        case "slipped" if has_stayed:
+            return _Phrase(
+                "aimed {action}, slipped and stayed in {destination}", "It slipped in {destination}"
+            )
+        case "slipped":
+            return _Phrase(f"aimed {{action}} but slipped {path}", f"It slipped {path}")
+        case "fell":
+            return _Phrase("fell off the cliff from {origin}, back to {destination}", "It fell off the cliff")
+        case "blown" if has_stayed:
+            return _Phrase(
+                "aimed {action} but the wind held it in {destination}", "Wind held it in {destination}"
+            )
+        case "blown":
+            return _Phrase(f"aimed {{action}} and was blown {path}", f"Blown {path}")
+        case "jumped":
+            return _Phrase(f"jumped {path}", f"Jumped {path}")
     if visit.action in ARROWS:
-        did = f"went {visit.action}"
-    else:
-        did = f"chose {visit.action}, and went" if named and visit.action else "went"
-    verbs = {
-        "": (f"{did} to", "to"),
-        "bumped": (f"went {visit.action}, bumped, and stayed in", "bumped, still"),
-        "slipped": (f"aimed {visit.action}, but slipped to", "slipped to")
-        if visit.landed != visit.state
-        else (f"aimed {visit.action}, slipped, and stayed in", "slipped, still"),
-        "fell": (f"{did} and fell off the cliff, back to", "fell, back to"),
-        "blown": (
-            f"{did}, and was blown to",
-            "blown to" if visit.landed != visit.state else "held by wind in",
-        ),
-        "jumped": ("jumped to", "jumped to"),
-    }[visit.mishap]
-    how = "driven by you" if visit.driven else explanation.choice if explanation.choice != "greedy" else ""
-    short = "" if how.startswith("greedy") else how.split(" ")[0]
-    endings = {
-        "": ("", ""),
-        "ends": ("", "") if there[0] == "end" else ("the episode ends", "the end"),
-        "cut": ("the episode is cut short", "cut short"),
-    }[explanation.ending]
-    there = ("the end", there[1]) if there[0] == "end" else there
-    ways: list[list[Run]] = []
-    for verb, manner, ending in (
-        (verbs[0], how, endings[0]),
-        (verbs[0], short, endings[1]),
-        (verbs[1], short, endings[1]),
-        ("to", short, endings[1]),
-    ):
-        remarks = ", ".join(filter(None, (manner, ending)))
-        ways.append([here, (f" {verb} ", s.TEXT), there, (f": {remarks}" if remarks else "", s.BOLD)])
-    return next((way for way in ways if length_of(way) <= width), ways[-1])
+        return _Phrase(f"went {{action}} {path}", f"{visit.action.capitalize()} {path}")
+    if visit.action and len(world.actions) > 1:
+        return _Phrase(f"chose {{action}}, went {path}", "{action}: {origin} to {destination}")
+    return _Phrase(f"went {path}", f"Went {path}")
+
+
+def _remarks_on_move(explanation: Explanation, mention_end: bool) -> _Phrase:
+    """Return what is unusual about a move, in brackets: who chose it and how, and whether it was the last."""
+    remarks = []
+    if explanation.visits[-1].driven:
+        remarks.append(_Phrase("driven by you", "driven by you"))
+    elif explanation.choice in CHOICE_REMARKS:
+        remarks.append(CHOICE_REMARKS[explanation.choice])
+    if explanation.ending == "cut":
+        remarks.append(_Phrase("the episode is cut short", "cut short"))
+    elif explanation.ending == "ends" and mention_end:
+        remarks.append(_Phrase("the episode ends", "the end"))
+
+    long = ", ".join(remark.long for remark in remarks)
+    short = ", ".join(remark.short for remark in remarks if remark.short)
+    return _Phrase(f" ({long})" if long else "", f" ({short})" if short else "")
 
 
 def route_words(world: World, route: Route) -> tuple[str, ...]:
-    """Longest first."""
+    """Say how long a greedy route is, or why it reaches no end, longest first."""
     where = world.label(route.last)
     if route.ending == "ends":
         steps = plural(len(route.pairs), "step")

@@ -72,7 +72,9 @@ def explain(
             ending=_ending(step),
             choice=_describe_choice(step),
             sources=explainer.sources(step, main_update) if main_update else (),
-            why_borrowed=explainer.why_those_sources(step) if has_bootstrapped else "",
+            approach=explainer.describe_approach(step) if has_bootstrapped else "",
+            planning=explainer.describe_planning(step),
+            changed_count=step.changed_count,
             workings=tuple(_work_out(explainer, step, update) for update in updates),
             essential=explainer.essential_equations,
             figures=explainer.figures(step),
@@ -90,7 +92,7 @@ def work_out_past_update(
 
 
 def _who_learns(explainer: Explainer, step: Step, visits: tuple[Visit, ...]) -> Wording:
-    """Say who learns in the method's own words, unless a ratio of 0 or shared features matter more."""
+    """Say what changed in the method's own words, unless ρ = 0, features or an error of 0 matter more."""
     cut_off = sum(visit.standing == "cut" for visit in visits)
     is_news = visits[-1].ratio == 0 or (step.updates["ratio"] == 0).any()
     if cut_off and is_news:
@@ -98,19 +100,26 @@ def _who_learns(explainer: Explainer, step: Step, visits: tuple[Visit, ...]) -> 
             step, plural(cut_off, "visit") if cut_off < MAX_VISITS else "every visit"
         )
     workspace = step.workspace
-    if workspace.basis and step.was_updated.any() and not workspace.method.schedule.uses_model:
+    if workspace.method.schedule.uses_model or not step.was_updated.any():
+        return explainer.who_learns(step)
+    if workspace.basis:
         return _who_learns_through_features(step, visits)
+    if not step.changed_count:
+        return explainer.why_nothing_changed(step)
     return explainer.who_learns(step)
 
 
 def _who_learns_through_features(step: Step, visits: tuple[Visit, ...]) -> Wording:
     changed_weights = int((step.workspace.weights != step.weights_before).sum())
     if not changed_weights:
-        return Wording("no error, so no weight moves", "The error is 0, so no weight moves.")
-    moved = f"{plural(changed_weights, 'weight')}, and so {plural(step.updated_count, 'state')}"
+        return Wording("changes nothing: no error", "The error is 0, so no weight changes.")
+    weights = plural(changed_weights, "weight")
+    if not step.changed_count:
+        return Wording(f"changes {weights} very slightly", f"It changes {weights}, by too little to matter.")
+    states = step.describe_changed_states()
     credited = [visit for visit in visits if visit.standing == "credited"]
-    cause = f"The update for {step.names.state(step.state)}" if credited == [visits[-1]] else "The updates"
-    return Wording(moved, f"{cause} moved {moved}: all that share a feature.")
+    cause = f"Updating {step.names.state(step.state)}" if credited == [visits[-1]] else "This step"
+    return Wording(f"changes {states} via {weights}", f"{cause} changes {weights}, which affects {states}.")
 
 
 def _main_update(step: Step, about: int | None) -> Update | None:

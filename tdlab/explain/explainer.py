@@ -11,7 +11,6 @@ from tdlab.explain.explanation import Equation, Role, Signal, Source, Term, Word
 from tdlab.explain.step import Step
 from tdlab.learning.method import Settings
 from tdlab.learning.records import NO_ENTRY, Update, UpdateKind
-from tdlab.words import plural
 
 
 class Explainer:
@@ -24,15 +23,37 @@ class Explainer:
     essential_equations = 2  # how many it takes to see what the method does
 
     def who_learns(self, step: Step) -> Wording:
-        updated = plural(step.updated_count, step.names.noun)
-        return Wording(updated, f"This step updated {updated}.")
+        """Say which estimates this step changed, or what the method is waiting for."""
+        if not step.changed_count:
+            return Wording("changes nothing", "Nothing changes in this step.")
+        changed = step.describe_changed_states()
+        return Wording(f"changes {changed}", f"This step changes {changed}.")
+
+    def why_nothing_changed(self, step: Step) -> Wording:
+        """Explain a step whose updates all left their estimates where they were."""
+        if step.after[step.was_updated].any():
+            return Wording(
+                "changes nothing: no error", "Nothing changes, because there is no error to correct."
+            )
+        if step.updated_count == 1:
+            name = step.names.entry(int(step.was_updated.argmax()))
+            return Wording(
+                "changes nothing: 0 stays 0", f"Nothing changes: {name} and its target are both 0."
+            )
+        return Wording(
+            "changes nothing: 0 stays 0", "Nothing changes: every estimate that it updates is still 0."
+        )
 
     def who_is_cut_off(self, step: Step, visits: str) -> Wording:
-        """Say who learns when a move with ρ = 0 has come after these visits, such as "2 visits"."""
+        """Say what becomes of some visits, such as "2 visits", when a move with ρ = 0 follows them."""
         return Wording(
-            f"ρ=0 cuts off {visits}",
-            f"π would never make a move with ρ=0, so it cuts off the credit for {visits}.",
+            f"drops {visits}, as ρ=0",
+            f"The policy π would never make that move (ρ=0), so it drops {visits}.",
         )
+
+    def describe_planning(self, step: Step) -> str:
+        """Return a sentence on what planning changed, if the method plans as well as learning from steps."""
+        return ""
 
     def signal(self, step: Step) -> Signal:
         """Return the quantity that is drawn above the estimates. By default it is how far they moved."""
@@ -89,7 +110,8 @@ class Explainer:
             return ()
         return (Source(step.names.state_of(entry), step.names.pair_of(entry)),)
 
-    def why_those_sources(self, step: Step) -> str:
+    def describe_approach(self, step: Step) -> str:
+        """Return what sets this method's update apart, in words that follow its name."""
         return ""
 
     def uses_next_action(self, step: Step) -> bool:
@@ -112,8 +134,10 @@ class Explainer:
 class BootstrapsFromNextAction(Explainer):
     """A mixin for the SARSA family."""
 
-    def why_those_sources(self, step: Step) -> str:
-        return "its next move" if step.workspace.progress["next_is_greedy"] else "its next move, exploring"
+    def describe_approach(self, step: Step) -> str:
+        if step.workspace.progress["next_is_greedy"]:
+            return "uses the move it will make next"
+        return "uses its next move, a random one"
 
     def uses_next_action(self, step: Step) -> bool:
         return True

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from tdlab.envs.world import Flags, Floats
 
 ARROWS = {"left": "←", "down": "↓", "right": "→", "up": "↑"}
+SMALLEST_CHANGE = 1e-12  # Anything smaller is left over from rounding.
 
 # How a move on a map went otherwise than it was aimed.
 Mishap = Literal["", "slipped", "bumped", "fell", "blown", "jumped"]
@@ -87,7 +88,9 @@ class Source(NamedTuple):
 
 
 class Wording(NamedTuple):
-    gist: str  # a few words, to stand after the method's name
+    """What a method did, in two lengths."""
+
+    gist: str  # a few words that follow the method's name, such as "waits for the episode to end"
     sentence: str
 
 
@@ -107,7 +110,7 @@ class Signal:
 @dataclass(frozen=True)
 class Explanation:
     rule: str  # the method's equation
-    who: Wording  # who learns from this step
+    who: Wording  # which estimates this step changed, or why it changed none
     signal: Signal
     change: Floats  # by state: how far its estimates moved, or NaN if they were not updated
     planned: Flags  # by state: whether it was updated from a model, and not from experience
@@ -117,7 +120,9 @@ class Explanation:
     ending: Literal["", "ends", "cut"] = ""
     choice: str = ""  # how a control method chose its action: greedy, or exploring
     sources: tuple[Source, ...] = ()
-    why_borrowed: str = ""  # why the target used those sources, such as "the best action there"
+    approach: str = ""  # what sets the method apart, to follow its name: "uses the best move there"
+    planning: str = ""  # a sentence on what planning changed, for a method that also learns from real steps
+    changed_count: int = 0  # how many estimates really moved, leaving out those that were updated by 0
     workings: tuple[Working, ...] = ()  # The first is about the state that was asked about.
     essential: int = 2  # how many of their equations it takes to see what this method does
     figures: Mapping[str, float] = field(default_factory=dict)  # anything else that the method counts

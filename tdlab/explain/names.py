@@ -2,9 +2,15 @@
 
 import numpy as np
 
+from tdlab.envs.world import World
 from tdlab.explain.explanation import ARROWS
 from tdlab.learning.records import NO_ENTRY
 from tdlab.learning.workspace import Workspace
+
+
+def state_noun(world: World) -> str:
+    """Return what a newcomer would call a state: a square if the world has a map."""
+    return "state" if world.layout.is_list else "square"
 
 
 class Names:
@@ -14,6 +20,7 @@ class Names:
         self._state_of_entry = self._estimates.state_of_entries(self._world)
         self._sees_real_states = workspace.method.schedule.uses_model
         self.noun = self._estimates.noun
+        self.state_noun = state_noun(self._world)
 
     def state_of(self, entry: int) -> int:
         return int(self._state_of_entry[entry])
@@ -47,7 +54,3 @@ class Names:
         if self._estimates.are_per_action:
             return self.pair(entry, letter)
         return f"{letter}({self.state(entry)})"
-
-    def briefly(self, entry: int) -> str:
-        """Return the shortest name that tells an entry apart: `s2` for V, and `Q(s2,→)` for Q."""
-        return self.entry(entry) if self._estimates.are_per_action else self.state(entry)

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from tdlab.envs.world import CUT, GOES_ON, TERMINAL, Flags, Floats, Ints
-from tdlab.explain.explanation import Role, Term
+from tdlab.explain.explanation import SMALLEST_CHANGE, Role, Term
 from tdlab.explain.names import Names
 from tdlab.learning.method import Settings
 from tdlab.learning.records import MAIN_TABLE, NO_ENTRY, Move, Rows, Update, UpdateKind, as_update
 from tdlab.learning.task import Task
 from tdlab.learning.workspace import RecentMoves, Workspace
+from tdlab.words import plural
 
 MAX_MOVES = 1 << 14  # No picture of an episode looks further back than this.
 
@@ -73,6 +74,21 @@ class Step:
         was_cancelled = (updates["ratio"] == 0) & (updates["old"] == updates["new"])
         was_updated[updates["entry"][~was_cancelled]] = True
         return was_updated
+
+    @cached_property
+    def was_changed(self) -> Flags:
+        """Whether each entry really moved, which one that was updated from 0 to 0 did not."""
+        has_stayed = np.abs(self.after - self.before) < SMALLEST_CHANGE
+        was_changed: Flags = self.was_updated & ~has_stayed
+        return was_changed
+
+    @property
+    def changed_count(self) -> int:
+        return int(self.was_changed.sum())
+
+    def describe_changed_states(self) -> str:
+        """Return how many states have an estimate that really moved, such as "3 squares"."""
+        return plural(int(self.any_by_state(self.was_changed).sum()), self.names.state_noun)
 
     @property
     def updated_count(self) -> int:

@@ -1,27 +1,32 @@
-"""Numbers as the screen writes them: no leading zero, and never wider than their place."""
+"""Writes numbers as the screen shows them: with no zero before the point, and no wider than their place."""
 
 import math
 from functools import lru_cache
 
 from tdlab.options import Value, number, spell
 
-NOTHING = 1e-12  # a difference this small is only rounding
+NOTHING = 1e-12  # A difference this small is only left over from rounding.
+LARGEST_PLAIN = 1e7  # A number this large is written with a power of ten.
+DIVERGED = 1e15  # An estimate this large is not worth writing.
+ROUNDS_TO_A_THOUSAND = 950
+ROUNDS_TO_A_HUNDRED = 99.95  # at three significant figures
 
 
-def _lean(text: str) -> str:
-    """Drop the zero before the point."""
-    sign, digits = (text[0], text[1:]) if text[0] in "+-" else ("", text)
-    return sign + (digits[1:] if digits.startswith("0.") else digits)
+def _without_leading_zero(text: str) -> str:
+    if text.lstrip("+-").startswith("0."):
+        return text.replace("0.", ".", 1)
+    return text
 
 
-def _power(value: float, decimals: int) -> str:
+def _scientific(value: float, decimals: int) -> str:
+    """Write a number with a power of ten, as in `2.5e-4`."""
     digits, exponent = f"{value:.{decimals}e}".split("e")
     return f"{digits}e{int(exponent)}"
 
 
 def fixed(value: float, places: int) -> str:
     """Write a number to this many places. It keeps its sign even if all its digits are zero."""
-    return _lean(f"{value if abs(value) >= NOTHING else 0:.{places}f}")
+    return _without_leading_zero(f"{value if abs(value) >= NOTHING else 0:.{places}f}")
 
 
 def rounded(value: float, places: int) -> float:
@@ -33,7 +38,8 @@ def rounded(value: float, places: int) -> float:
 
 def places_for(size: float, decimals: int) -> int:
     """Give a large number fewer than `decimals` places, so that it takes about as much room."""
-    return max(0, decimals - sum(size >= power for power in (10, 100, 10_000)))
+    places_dropped = sum(size >= threshold for threshold in (10, 100, 10_000))
+    return max(0, decimals - places_dropped)
 
 
 def last_place(text: str) -> float:
@@ -47,72 +53,105 @@ def last_place(text: str) -> float:
 
 @lru_cache(maxsize=1 << 14)
 def in_width(value: float, width: int, decimals: int) -> str:
-    """With as many of `decimals` as fit, or else in thousands, or else as an arrow."""
+    """Write a number in at most `width` characters, with as many of `decimals` places as fit.
+
+    One that is too large is written in thousands, or with a power of ten, or at worst as `>>` or `<<`.
+    """
     for places in range(decimals, -1, -1):
-        if len(text := fixed(value, places)) <= width:
+        text = fixed(value, places)
+        if len(text) <= width:
             return text
-    shorter = (f"{value / 1e3:.0f}k", _power(value, 0)) if abs(value) >= 950 else ()
-    return next((text for text in shorter if len(text) <= width), ("<<" if value < 0 else ">>")[:width])
+    if abs(value) >= ROUNDS_TO_A_THOUSAND:
+        for text in (f"{value / 1e3:.0f}k", _scientific(value, 0)):
+            if len(text) <= width:
+                return text
+    overflow_mark = "<<" if value < 0 else ">>"
+    return overflow_mark[:width]
 
 
 def figure(value: float, decimals: int = 3, missing: str = "diverged") -> str:
-    """For a line of arithmetic: about three places, and a tiny number is not rounded to nothing."""
+    """Write an estimate to about `decimals` places, with a power of ten if it would round to nothing.
+
+    Return `missing` for NaN, or for an estimate that has diverged.
+    """
     size = abs(value)
-    if not size < 1e15:
+    if math.isnan(size) or size >= DIVERGED:
         return missing
-    if size >= 1e7 or 0 < size < 10.0**-decimals:
-        return _power(value, 1)
+    if size >= LARGEST_PLAIN or 0 < size < 10.0**-decimals:
+        return _scientific(value, 1)
     return fixed(value, places_for(size, decimals))
 
 
 def significant(value: float, figures: int) -> str:
     """Write a number to this many significant figures, with a power of ten if it is very large or small."""
     text = f"{value:#.{figures}g}"
-    return _power(value, figures - 1) if "e" in text else _lean(text.removesuffix("."))
+    if "e" in text:
+        return _scientific(value, figures - 1)
+    return _without_leading_zero(text.removesuffix("."))
 
 
 def with_figures(value: float, places: int) -> str:
     """Write a number to about this many places, or to `places - 1` significant figures if that says more."""
-    if NOTHING <= abs(value) < 0.01 or 1e7 <= abs(value) < math.inf:
+    size = abs(value)
+    if size < NOTHING:
+        return figure(0.0, places)
+    if size < 0.01 or LARGEST_PLAIN <= size < math.inf:
         return significant(value, places - 1)
-    return figure(value if not abs(value) < NOTHING else 0.0, places)
+    return figure(value, places)
 
 
 @lru_cache(maxsize=1024)
 def brief(value: float, sign: bool = False) -> str:
-    """A reward, a weight or a tick, without trailing zeros."""
+    """Write a reward, a weight or an axis label with no trailing zeros. `sign` puts + before a gain."""
     if not math.isfinite(value):
         return "?"
-    text = f"{value:.0f}" if 1000 <= abs(value) < 1e7 else f"{value:z.4g}"
-    text = _lean(text) if "e" not in text else _power(value, 1).replace(".0e", "e")
-    return "+" + text if sign and value > 0 else text
+    text = f"{value:.0f}" if 1000 <= abs(value) < LARGEST_PLAIN else f"{value:z.4g}"
+    if "e" in text:
+        text = _scientific(value, 1).replace(".0e", "e")
+    prefix = "+" if sign and value > 0 else ""
+    return prefix + _without_leading_zero(text)
 
 
 def statistic(value: float) -> str:
-    """Three significant figures."""
+    """Write a mean, a variance or an error to three significant figures."""
     if not math.isfinite(value):
         return "none"
-    if value and not 1e-3 <= abs(value) < 1e6:
-        return _power(value, 1) if abs(value) > 1e-14 else "0"
-    return _lean(f"{value:z.0f}" if abs(value) >= 99.95 or not value else f"{value:#.3g}")
+    size = abs(value)
+    if size <= 1e-14:
+        return "0"
+    if not 1e-3 <= size < 1e6:
+        return _scientific(value, 1)
+    if size >= ROUNDS_TO_A_HUNDRED:
+        return f"{value:.0f}"
+    return _without_leading_zero(f"{value:#.3g}")
 
 
 def in_prose(value: float) -> str:
-    """For a sentence: whole numbers as they are, and others to three figures."""
+    """Write a number for a sentence: an integer in full, and any other to at most three figures."""
     if isinstance(value, int):
         return f"{value:,}"
     text = statistic(value)
-    return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
+    if "." in text and "e" not in text:
+        return text.rstrip("0").rstrip(".")
+    return text
 
 
 @lru_cache(maxsize=256, typed=True)
 def setting(value: Value) -> str:
-    return _lean(spell(round(value, 6) or value or 0.0)) if isinstance(value, float) else str(value)
+    """Write an option's value, without the rounding error that tuning it may have left."""
+    if not isinstance(value, float):
+        return str(value)
+    if value == 0:
+        return _without_leading_zero(spell(0.0))  # It may be -0.0.
+    return _without_leading_zero(spell(round(value, 6) or value))
 
 
 def count(value: float) -> str:
-    """A tick on an axis of episodes or steps."""
-    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if abs(value) >= size * (10 if suffix == "k" else 1):
-            return brief(value / size) + suffix
+    """Write a number of episodes or steps for an axis, as in `5000`, `20k` or `1.5M`."""
+    if abs(value) >= 1e9:
+        return brief(value / 1e9) + "G"
+    if abs(value) >= 1e6:
+        return brief(value / 1e6) + "M"
+    if abs(value) >= 10_000:
+        return brief(value / 1e3) + "k"
     return brief(value)

@@ -1,15 +1,14 @@
-"""The precision that all the estimates, errors and returns of one sum share."""
+"""Chooses the precision that all the estimates, errors and returns of one equation share."""
 
 import math
 from typing import NamedTuple
 
 from tdlab.explain.explanation import Equation, Role, Term
-from tdlab.tui.drawing.numbers import NOTHING, fixed, places_for
+from tdlab.tui.drawing.numbers import LARGEST_PLAIN, NOTHING, fixed, places_for
 
-MULTIPLIERS = (Role.PARAMETER, Role.CREDIT, Role.FACTOR)  # these are not measured in units of reward
+MULTIPLIERS = (Role.PARAMETER, Role.CREDIT, Role.FACTOR)  # These are not in units of reward.
 MAX_PLACES = 5
-SMALLEST_PLAIN = 1e-3  # a sum whose values are all smaller is written with a power of ten
-LARGEST_PLAIN = 1e7  # and so is a sum with a value this large
+SMALLEST_PLAIN = 1e-3  # An equation whose values are all smaller is written with a power of ten.
 
 
 class Precision(NamedTuple):
@@ -23,22 +22,32 @@ class Precision(NamedTuple):
         return f"{digits}e{self.exponent}" if self.exponent else digits
 
 
+def values_in(equation: Equation) -> list[float]:
+    """Return an equation's estimates, rewards, errors and returns, without its multipliers."""
+    terms = [part for part in (equation.result, *equation.parts) if isinstance(part, Term)]
+    return [term.number for term in terms if term.role not in MULTIPLIERS]
+
+
 def precision_of(equation: Equation, decimals: int) -> Precision:
     """Start from `decimals` places, or fewer for large values, and add those that the result needs."""
-    terms = [part for part in (equation.result, *equation.parts) if isinstance(part, Term)]
-    largest = max(abs(term.number) for term in terms if term.role not in MULTIPLIERS)
+    largest = max(map(abs, values_in(equation)))
     if largest < NOTHING or SMALLEST_PLAIN <= largest < LARGEST_PLAIN:
         exponent = 0
-        fewest = places_for(largest, decimals)
+        fewest_places = places_for(largest, decimals)
     else:
         exponent = math.floor(math.log10(largest))
-        fewest = max(decimals - 2, 1)
-    candidates = [Precision(places, exponent) for places in range(fewest, MAX_PLACES + 1)]
-    return next((precision for precision in candidates if _shows_result(equation, precision)), candidates[0])
+        fewest_places = max(decimals - 2, 1)
+    for places in range(fewest_places, MAX_PLACES + 1):
+        if _shows_result(equation, Precision(places, exponent)):
+            return Precision(places, exponent)
+    return Precision(fewest_places, exponent)
 
 
 def _shows_result(equation: Equation, precision: Precision) -> bool:
-    """Whether an error is told from zero, or a new estimate has two figures and is told from the old one."""
+    """Return whether this precision is enough to read the equation's result.
+
+    An error must not look like zero. A new estimate must have two figures, and differ from the old one.
+    """
     result = equation.result
     if abs(result.number) < NOTHING:
         return True

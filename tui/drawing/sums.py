@@ -1,4 +1,4 @@
-"""A rule over its numbers, term under term."""
+"""Writes an equation in two rows, with each symbol over the number that it stands for."""
 
 import math
 from collections.abc import Sequence
@@ -9,10 +9,12 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas
 from tdlab.tui.drawing.glyphs import width_of
 from tdlab.tui.drawing.numbers import NOTHING, brief, figure, with_figures
-from tdlab.tui.drawing.precision import MULTIPLIERS, Precision, precision_of
+from tdlab.tui.drawing.precision import MAX_PLACES, MULTIPLIERS, Precision, precision_of
 
-MULTIPLIER_PLACES = 3  # at least, however few the values that it multiplies have
-INKS = {
+ROWS_PER_EQUATION = 2
+NARROWEST_GAP = 3  # between equations that stand side by side
+MULTIPLIER_PLACES = 3  # A multiplier has at least this many, even beside values that have fewer.
+STYLES = {
     Role.PARAMETER: s.TEXT,
     Role.REWARD: s.REWARD,
     Role.BORROWED: s.on(s.AGENT),
@@ -24,18 +26,30 @@ INKS = {
 
 
 class Column(NamedTuple):
+    """A symbol over its number, or an operator that is the same in both rows."""
+
     symbol: str
     number: str
-    role: Role | None  # None for a sign
-    gap: int = 1  # before it
+    role: Role | None  # An operator or a bracket has none.
+    gap: int = 1  # the spaces before it
 
     @property
     def width(self) -> int:
         return max(width_of(self.symbol), len(self.number))
 
 
-def written(term: Term, precision: Precision) -> str:
-    """Write a term of a sum. A setting or a reward that is exact as it stands is not padded with zeros."""
+type EquationLine = list[list[Column]]  # equations that stand side by side
+
+
+class _Cost(NamedTuple):
+    """How badly a layout of equations fits. A smaller one is better."""
+
+    overflows: bool
+    line_count: int
+
+
+def _write_term(term: Term, precision: Precision) -> str:
+    """Write a term's number. A setting or a reward that is exact as it stands is not padded with zeros."""
     if exact := exactly(term):
         return exact
     if term.role in MULTIPLIERS:
@@ -57,18 +71,24 @@ def exactly(term: Term) -> str | None:
     return None
 
 
-def columns_of(one: Equation, decimals: int = 3, tight: bool = False) -> list[Column]:
-    """`tight` leaves out the spaces round ×, and the state's name from the result."""
-    result = one.result.symbol.partition("(")[0] if tight else one.result.symbol
-    precision = precision_of(one, decimals)
-    columns = [Column(result, written(one.result, precision), one.result.role, 0), Column("=", "=", None)]
-    for part in one.parts:
-        before = columns[-1].symbol
-        gap = 0 if before == "(" or part == ")" or (tight and "×" in (before, part)) else 1
+def columns_of(equation: Equation, decimals: int = 3, tight: bool = False) -> list[Column]:
+    """Write an equation as columns. If `tight`, × has no spaces, and the result does not name its state."""
+    result = equation.result
+    result_symbol = result.symbol.partition("(")[0] if tight else result.symbol
+    precision = precision_of(equation, decimals)
+    columns = [
+        Column(result_symbol, _write_term(result, precision), result.role, gap=0),
+        Column("=", "=", None),
+    ]
+    for part in equation.parts:
+        previous = columns[-1].symbol
+        touches_bracket = previous == "(" or part == ")"
+        touches_times = tight and "×" in (previous, part)
+        gap = 0 if touches_bracket or touches_times else 1
         if isinstance(part, Term):
-            number = written(part, precision)
-            if number.startswith("-") and before not in ("=", "("):
-                number = f"({number})"  # as in the book, it is not folded into the sign before it
+            number = _write_term(part, precision)
+            if number.startswith("-") and previous not in ("=", "("):
+                number = f"({number})"  # As in the book, its sign is not merged with the operator before it.
             columns.append(Column(part.symbol, number, part.role, gap))
         else:
             columns.append(Column(part, part, None, gap))
@@ -79,12 +99,14 @@ def width(columns: Sequence[Column]) -> int:
     return sum(column.gap + column.width for column in columns)
 
 
-def in_line(one: Equation, decimals: int = 3) -> tuple[str, str]:
-    """The symbols and the numbers as plain text, lined up."""
-    columns = columns_of(one, decimals)
-    symbols = "".join(" " * c.gap + _centred(c.symbol, c.width) for c in columns).rstrip()
-    numbers = "".join(" " * c.gap + _centred(c.number, c.width) for c in columns).rstrip()
-    return symbols, numbers
+def in_line(equation: Equation, decimals: int = 3) -> tuple[str, str]:
+    """Return an equation's symbols and its numbers as two lines of plain text that line up."""
+    symbols = ""
+    numbers = ""
+    for column in columns_of(equation, decimals):
+        symbols += " " * column.gap + _centred(column.symbol, column.width)
+        numbers += " " * column.gap + _centred(column.number, column.width)
+    return symbols.rstrip(), numbers.rstrip()
 
 
 def _centred(text: str, width: int) -> str:
@@ -95,51 +117,74 @@ def _centred(text: str, width: int) -> str:
 def draw_row(
     canvas: Canvas, x: int, y: int, columns: Sequence[Column], widths: Sequence[int], numbers: bool
 ) -> int:
-    """Their symbols, or their numbers. Returns the column after them."""
-    for column, room in zip(columns, widths, strict=True):
+    """Draw the columns' numbers, or else their symbols, centred in `widths`. Return the x after them."""
+    for column, column_width in zip(columns, widths, strict=True):
         text = column.number if numbers else column.symbol
-        if column.role is None or (not numbers and INKS[column.role] == s.TEXT):
-            style = s.DIM
-        elif numbers:
-            style = INKS[column.role] | s.BOLD
-        else:
-            style = s.AGENT if column.role is Role.BORROWED else INKS[column.role]
-        canvas.write(x + column.gap + (room - width_of(text)) // 2, y, text, style)
-        x += column.gap + room
+        indent = column.gap + (column_width - width_of(text)) // 2
+        canvas.write(x + indent, y, text, _style_of(column.role, is_number=numbers))
+        x += column.gap + column_width
     return x
 
 
+def _style_of(role: Role | None, is_number: bool) -> int:
+    """Return the style of a number, or the quieter style of its symbol."""
+    if role is None:
+        return s.DIM
+    if is_number:
+        return STYLES[role] | s.BOLD
+    if role is Role.BORROWED:
+        return s.AGENT
+    return s.DIM if STYLES[role] == s.TEXT else STYLES[role]
+
+
 def draw_sum(canvas: Canvas, x: int, y: int, columns: Sequence[Column]) -> int:
+    """Draw an equation's symbols with its numbers under them, and return the x after it."""
     widths = [column.width for column in columns]
     draw_row(canvas, x, y, columns, widths, numbers=False)
     return draw_row(canvas, x, y + 1, columns, widths, numbers=True)
 
 
 def places_to_show(old: float, new: float) -> int:
-    """Three; or up to five, if it takes them to give two figures, or to see that the estimate moved."""
-    enough = (4, 5) if 0.001 <= max(abs(old), abs(new)) < 0.01 else (3, 4, 5)
-    return next((places for places in enough if figure(old, places) != figure(new, places)), enough[0])
+    """Return three places, or up to five if they are needed for two figures or to see the estimate move."""
+    is_small = 0.001 <= max(abs(old), abs(new)) < 0.01
+    fewest = 4 if is_small else 3
+    for places in range(fewest, MAX_PLACES + 1):
+        if figure(old, places) != figure(new, places):
+            return places
+    return fewest
 
 
 def flowed(
-    sums: Sequence[Equation], room: int, most_lines: int, decimals: int = 3, gap: int = 3
-) -> list[list[list[Column]]]:
-    """Side by side on few lines, made tighter if that saves one. What cannot fit is left out."""
+    equations: Sequence[Equation], max_width: int, max_lines: int, decimals: int = 3
+) -> list[EquationLine]:
+    """Put equations side by side on few lines, leaving out those that need more than `max_lines`.
 
-    def lines_at(decimals: int, tight: bool) -> list[list[list[Column]]]:
-        lines: list[list[list[Column]]] = []
-        for columns in (columns_of(one, decimals, tight) for one in sums):
-            if not lines or sum(width(each) + gap for each in lines[-1]) + width(columns) > room:
-                lines.append([])
-            lines[-1].append(columns)
-        return lines
+    They are written more tightly if that saves a line, and with two places only if they would not fit.
+    """
 
-    def fault(lines: list[list[list[Column]]]) -> tuple[bool, int]:
-        return any(width(line[0]) > room for line in lines), len(lines)
+    def cost(lines: list[EquationLine]) -> _Cost:
+        return _Cost(any(width(line[0]) > max_width for line in lines), len(lines))
 
-    best = lines_at(decimals, False)
-    if fault(best) > (False, 1):
-        best = min((best, lines_at(decimals, True), lines_at(3, True)), key=fault)
-    if fault(best) > (False, most_lines):
-        best = min((best, lines_at(2, True)), key=lambda lines: (*fault(lines), -len(lines[0])))
-    return best[:most_lines]
+    best = _break_into_lines(equations, max_width, decimals, tight=False)
+    if cost(best) > _Cost(overflows=False, line_count=1):
+        tighter = [_break_into_lines(equations, max_width, places, tight=True) for places in (decimals, 3)]
+        best = min(best, *tighter, key=cost)
+    if cost(best) > _Cost(overflows=False, line_count=max_lines):
+        tightest = _break_into_lines(equations, max_width, decimals=2, tight=True)
+        best = min(best, tightest, key=lambda lines: (cost(lines), -len(lines[0])))
+    return best[:max_lines]
+
+
+def _break_into_lines(
+    equations: Sequence[Equation], max_width: int, decimals: int, tight: bool
+) -> list[EquationLine]:
+    lines: list[EquationLine] = []
+    used = 0
+    for equation in equations:
+        columns = columns_of(equation, decimals, tight)
+        if not lines or used + width(columns) > max_width:
+            lines.append([])
+            used = 0
+        lines[-1].append(columns)
+        used += width(columns) + NARROWEST_GAP
+    return lines

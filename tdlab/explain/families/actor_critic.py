@@ -26,8 +26,8 @@ class ActorCriticExplainer(OneStepExplainer):
         action = step.names.action(step.move.pair)
         old_probability = 1 - _update_of_action_taken(step).share  # Its share of δ was 1 − π(A|S).
         change = f"{old_probability:.1%} to {_policy(step)[step.move.pair]:.1%}"
-        sentence = f"One δ moves the critic's V({state}), and the actor's chance of {action} from {change}."
-        return Wording(f"V, and π({action}): {change}", sentence)
+        sentence = f"The critic updates V({state}), and the actor's chance of {action} goes from {change}."
+        return Wording(f"moves π({action}) from {change}", sentence)
 
     def signal(self, step: Step) -> Signal:
         policy = _policy(step)

@@ -14,7 +14,8 @@ class DoubleQExplainer(OneStepExplainer):
         learner, _ = _table_names(step)
         name = step.names.entry(step.entry, learner)
         return Wording(
-            f"{name} alone", f"A coin picked {learner}, so only {name} learns. Q is the mean of Q1 and Q2."
+            f"changes only {name}",
+            f"A coin toss picks {learner}, so only {name} changes. Q is the mean of Q1 and Q2.",
         )
 
     def equations(self, step: Step, update: Update) -> tuple[Equation, ...]:
@@ -34,9 +35,9 @@ class DoubleQExplainer(OneStepExplainer):
         mean = equations.new_value_term(update, step.names.entry(row.entry))
         return error, new_value, Equation(mean, ("(", Q1, "+", Q2, ")", "÷", Term("2", 2, Role.PARAMETER)))
 
-    def why_those_sources(self, step: Step) -> str:
+    def describe_approach(self, step: Step) -> str:
         learner, judge = _table_names(step)
-        return f"{learner}'s pick, as {judge} values it"
+        return f"lets {learner} pick and {judge} judge"
 
 
 def _table_names(step: Step) -> tuple[str, str]:

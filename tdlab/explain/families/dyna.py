@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tdlab.explain.explanation import Role, Signal, Term, Wording
+from tdlab.explain.explanation import SMALLEST_CHANGE, Role, Signal, Term, Wording
 from tdlab.explain.families.one_step import QLearningExplainer
 from tdlab.explain.step import Step
 from tdlab.learning.records import Update, UpdateKind, as_update
@@ -15,14 +15,29 @@ class DynaExplainer(QLearningExplainer):
     essential_equations = 4
 
     def who_learns(self, step: Step) -> Wording:
-        planning = int(step.settings["planning"])
-        if not planning:
+        if not step.settings["planning"]:
             return super().who_learns(step)
-        name = step.names.entry(step.entry)
-        planned = plural(planning, "planned update")
-        remembered = plural(int(step.memory.known_count[0]), "remembered action")
-        sentence = f"{name} learns from this real step. Then come {planned}, drawn from {remembered}."
-        return Wording(f"{name}, then {planning} planned", sentence)
+        changed = step.describe_changed_states()
+        replays = plural(int(step.settings["planning"]), "remembered move")
+        sentence = f"It learns from this move and replays {replays}, which changes {changed} in all."
+        return Wording(f"changes {changed} with planning", sentence)
+
+    def describe_approach(self, step: Step) -> str:
+        if not step.settings["planning"]:
+            return super().describe_approach(step)
+        return f"also replays {plural(int(step.settings['planning']), 'past move')}"
+
+    def describe_planning(self, step: Step) -> str:
+        if not step.settings["planning"]:
+            return ""
+        planned = step.rows[step.rows["kind"] == UpdateKind.PLANNED]
+        has_moved = np.abs(planned["new"] - planned["old"]) >= SMALLEST_CHANGE
+        was_changed = np.zeros(len(step.before), np.bool_)
+        was_changed[planned["entry"][has_moved]] = True
+        if not step.has_every_row:  # The log has lost the earliest updates, but their effects remain.
+            was_changed |= step.was_changed & (np.arange(len(step.before)) != step.entry)
+        count = int(step.any_by_state(was_changed).sum())
+        return f"Replaying changes {plural(count, step.names.state_noun) if count else 'nothing'}."
 
     def signal(self, step: Step) -> Signal:
         """Return the largest of this step's errors in each state, but the real error where the agent was."""

@@ -19,8 +19,6 @@ SMALLEST_COEFFICIENT = 1e-9  # Anything smaller is left over from rounding.
 
 
 class EndOfEpisodeExplainer(Explainer):
-    while_waiting = "No return is known"
-
     def first_waiting_time(self, step: Step) -> int:
         return 0 if step.goes_on else step.move.time + 1
 
@@ -28,14 +26,14 @@ class EndOfEpisodeExplainer(Explainer):
         visits = step.move.time + 1
         if step.goes_on and step.workspace.never_ends_from(step.move.landed):
             return Wording(
-                "none: the end never comes", "It waits for an end that will never come, and never learns."
+                "waits for an end, in vain", "It waits for an end that will never come, and never learns."
             )
         if step.goes_on:
-            sentence = f"{self.while_waiting} until the episode ends. {plural(visits, 'visit')} must wait."
-            return Wording("none until the episode ends", sentence)
+            sentence = f"No change yet: {plural(visits, 'visit')} must wait for the episode to end."
+            return Wording("waits for the episode to end", sentence)
         if visits > len(step.workspace.runs.episode.rewards):
             return Wording(
-                "none: too long an episode", f"An episode of {visits:,} steps is too long to remember."
+                "skips this overlong episode", f"An episode of {visits:,} steps is too long to remember."
             )
         return self.who_learns_at_the_end(step)
 
@@ -51,22 +49,24 @@ class MonteCarloExplainer(EndOfEpisodeExplainer):
     def who_learns_at_the_end(self, step: Step) -> Wording:
         if not len(step.rows):
             return Wording(
-                "none: cut, so no return", "The episode was cut short: there is no return, so no update."
+                "has no return to learn from",
+                "The episode was cut short, so there is no return to learn from.",
             )
-        updated = plural(step.updated_count, step.names.noun)
-        how = "by its return" if step.updated_count == 1 else "each by its return"
-        sentence = f"The episode is over, with {plural(step.move.time + 1, 'return')} now known."
+        if not step.changed_count:
+            return super().who_learns_at_the_end(step)
+        changed = step.describe_changed_states()
+        sentence = f"The episode is over, so its returns change {changed}."
         skipped = int((step.rows["kind"] == UpdateKind.SKIPPED).sum())
         if skipped and step.has_every_row:
             sentence += f" It skips {plural(skipped, 'repeat visit')}."
-        return Wording(f"{updated}, {how}", sentence)
+        return Wording(f"changes {changed} it visited", sentence)
 
     def who_is_cut_off(self, step: Step, visits: str) -> Wording:
         if step.goes_on or _is_weighted(step.settings):
             return super().who_is_cut_off(step, visits)
         return Wording(
-            f"ρ=0: target 0 for {visits}",
-            f"π would never make a move with ρ=0, so for {visits} the target W×G is 0.",
+            f"uses target 0 for {visits}",
+            f"The policy π would never make that move (ρ=0), so the target is 0 for {visits}.",
         )
 
     def signal(self, step: Step) -> Signal:
@@ -141,13 +141,14 @@ class LambdaReturnExplainer(MonteCarloExplainer):
 
 
 class BatchExplainer(EndOfEpisodeExplainer):
-    while_waiting = "It does not solve again"
-
     def who_learns_at_the_end(self, step: Step) -> Wording:
-        updated = plural(step.updated_count, step.names.noun)
+        if not step.changed_count:
+            return super().who_learns_at_the_end(step)
+        changed = step.describe_changed_states()
         episodes = plural(step.move.episode, "episode")
         return Wording(
-            f"{updated}, solved afresh", f"It solves again, on all that it has seen in {episodes}."
+            f"solves again: changes {changed}",
+            f"It solves again from the {episodes} so far, which changes {changed}.",
         )
 
     def shares(self, step: Step, times: range) -> Floats:

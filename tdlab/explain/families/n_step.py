@@ -26,17 +26,18 @@ class NStepExplainer(Explainer):
         update_count = len(step.rows)
         if update_count == 0:
             return Wording(
-                f"none: has {rewards_seen} of {n} rewards",
-                f"It waits for {n} rewards, and has {rewards_seen}.",
+                f"waits: has {rewards_seen} of {n} rewards",
+                f"No change yet: it needs {n} rewards, and has {rewards_seen}.",
             )
         if update_count > 1:
+            changed = step.describe_changed_states()
             return Wording(
-                f"the last {update_count} visits",
-                f"The {update_count} visits that were still waiting all learn now.",
+                f"catches up: changes {changed}",
+                f"The {update_count} visits that were waiting are updated now, which changes {changed}.",
             )
         name = step.names.entry(int(step.rows[0]["entry"]))
         age = plural(rewards_seen - int(step.rows[0]["time"]), "step")
-        return Wording(f"{name}, {age} back", f"{name} learns, now that its visit is {age} back.")
+        return Wording(f"changes {name}, {age} back", f"Only {name} changes, for the visit {age} back.")
 
     def signal(self, step: Step) -> Signal:
         """Return the n-step returns that this step completed, and mark the states that still wait."""

@@ -17,8 +17,8 @@ class OneStepExplainer(Explainer):
 
     def who_learns(self, step: Step) -> Wording:
         return Wording(
-            f"{step.names.briefly(step.entry)} alone",
-            f"Only {step.names.entry(step.entry)} learns, and at once: it moves α of the way to its target.",
+            f"changes only the {step.names.state_noun} it left",
+            f"Only {step.names.entry(step.entry)} changes: it moves part of the way to its target.",
         )
 
     def signal(self, step: Step) -> Signal:
@@ -51,8 +51,8 @@ class QLearningExplainer(OneStepExplainer):
     def bootstrap_term(self, step: Step, update: Update) -> Term:
         return term_over_actions(step, update, "max")
 
-    def why_those_sources(self, step: Step) -> str:
-        return "the best action there"
+    def describe_approach(self, step: Step) -> str:
+        return "uses the best move there"
 
 
 class ExpectedSarsaExplainer(OneStepExplainer):
@@ -64,8 +64,8 @@ class ExpectedSarsaExplainer(OneStepExplainer):
         states = [source.state for source in super().sources(step, update)]
         return tuple(Source(state, pair) for state in states for pair in step.workspace.open_pairs(state))
 
-    def why_those_sources(self, step: Step) -> str:
-        return "the ε-greedy mean there"
+    def describe_approach(self, step: Step) -> str:
+        return "averages the moves there"
 
 
 def term_over_actions(step: Step, update: Update, operation: str) -> Term:

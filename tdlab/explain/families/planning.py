@@ -28,12 +28,11 @@ class SweepExplainer(Explainer):
     def who_learns(self, step: Step) -> Wording:
         sweep = self.sweep(step)
         number = sweep.number[0]
-        everything = f"every {step.names.noun}"
+        changed = step.describe_changed_states() if step.changed_count else "nothing"
         measure = "error" if step.workspace.basis else "change"
         return Wording(
-            f"{everything}: sweep {number:,}",
-            f"Sweep {number:,} works out {everything} from the model. "
-            f"The largest {measure} is {sweep.largest_change[0]:.3g}.",
+            f"changes {changed} in sweep {number:,}",
+            f"Sweep {number:,} changes {changed}. The largest {measure} is {sweep.largest_change[0]:.3g}.",
         )
 
     def equations(self, step: Step, update: Update) -> tuple[Equation, ...]:
@@ -70,18 +69,18 @@ class PolicyIterationExplainer(SweepExplainer):
     def who_learns(self, step: Step) -> Wording:
         improvements = int(step.memory.improvements[0])
         if step.memory.is_stable[0]:
-            sentence = f"After {plural(improvements, 'improvement')}, π is stable: it is optimal."
-            return Wording("none: π is stable, so optimal", sentence)
+            sentence = f"After {plural(improvements, 'improvement')}, the policy is stable, so it is optimal."
+            return Wording("is done: the policy is optimal", sentence)
 
         policy = f"π{improvements}"
         sweeps = int(self.sweep(step).number[0])
         if sweeps:
-            sentence = f"It evaluates {policy}. {super().who_learns(step).sentence}"
-            return Wording(f"evaluate {policy}: sweep {sweeps:,}", sentence)
+            sentence = f"It evaluates the policy {policy}. {super().who_learns(step).sentence}"
+            return Wording(f"evaluates {policy}: sweep {sweeps:,}", sentence)
 
-        changed = plural(int(step.memory.states_changed[0]), "state")
-        sentence = f"It improves: {policy} is greedy for Q, and differs in {changed}."
-        return Wording(f"improve π: {changed} change", sentence)
+        changed = plural(int(step.memory.states_changed[0]), step.names.state_noun)
+        sentence = f"It improves the policy: {policy} is greedy for Q, and differs in {changed}."
+        return Wording(f"improves the policy in {changed}", sentence)
 
     def figures(self, step: Step) -> Mapping[str, float]:
         return {"improvements": int(step.memory.improvements[0]), "stable": int(step.memory.is_stable[0])}

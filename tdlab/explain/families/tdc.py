@@ -19,9 +19,8 @@ class TDCExplainer(OneStepExplainer):
         estimate = step.names.entry(step.entry)
         next_state = step.names.state(step.move.landed)
         return Wording(
-            f"{step.names.state(step.state)}; {next_state} is corrected",
-            f"{estimate} learns as in TD(0). "
-            f"Then {next_state}'s weights give back x·u, the error expected here.",
+            f"changes {step.names.state(step.state)}, corrects {next_state}",
+            f"{estimate} changes as in TD(0). Then {next_state} is corrected by the expected error, x·u.",
         )
 
     def equations(self, step: Step, update: Update) -> tuple[Equation, ...]:

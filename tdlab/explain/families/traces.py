@@ -10,7 +10,6 @@ from tdlab.explain.families.one_step import term_over_actions
 from tdlab.explain.step import Step
 from tdlab.learning.records import Update, UpdateKind, as_update
 from tdlab.learning.traces import SMALLEST_TRACE
-from tdlab.words import plural
 
 
 class TraceExplainer(Explainer):
@@ -20,12 +19,13 @@ class TraceExplainer(Explainer):
     def who_learns(self, step: Step) -> Wording:
         if step.updated_count == 1:
             return Wording(
-                f"{step.names.briefly(step.entry)} alone: no other trace",
-                f"Only {step.names.entry(step.entry)} has a trace, so it gets all of δ.",
+                f"changes only the {step.names.state_noun} it left",
+                f"Only {step.names.entry(step.entry)} has a trace, so nothing else changes.",
             )
-        updated = plural(step.updated_count, step.names.noun)
+        changed = step.describe_changed_states()
         return Wording(
-            f"{updated}, each by its trace", f"The one error δ is shared by {updated}, each by its trace."
+            f"changes {changed} on its trail",
+            f"It changes {changed} on its trail: the larger the trace, the more.",
         )
 
     def signal(self, step: Step) -> Signal:
@@ -88,7 +88,7 @@ class WatkinsExplainer(TraceExplainer):
             return super().who_learns(step)
         name = step.names.entry(step.entry)
         return Wording(
-            "exploring cut the traces", f"An exploring move cuts the traces, so only {name} learns."
+            "explored, so it cuts its traces", f"An exploring move cuts the traces, so only {name} changes."
         )
 
     def shares(self, step: Step, times: range) -> Floats:
@@ -100,8 +100,8 @@ class WatkinsExplainer(TraceExplainer):
     def bootstrap_term(self, step: Step, update: Update) -> Term:
         return term_over_actions(step, update, "max")
 
-    def why_those_sources(self, step: Step) -> str:
-        return "" if _cuts_traces(step) else "the best action there"  # A cut is the more important news.
+    def describe_approach(self, step: Step) -> str:
+        return "explored, so it cuts its traces" if _cuts_traces(step) else "uses the best move there"
 
 
 class DutchTraceExplainer(TraceExplainer):

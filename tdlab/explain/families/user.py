@@ -17,17 +17,20 @@ class UserExplainer(Explainer):
         caller = step.workspace.caller
         assert caller
         if caller.failure:
-            return Wording("none: it has stopped", "It has stopped, and learns nothing more.")
+            return Wording("has stopped", "It has stopped, and learns nothing more.")
 
-        if step.updated_count == 0:
+        if step.changed_count == 0:
             changed = "nothing"
-        elif step.updated_count == 1:
-            changed = step.names.entry(int(step.was_updated.argmax()))
+        elif step.changed_count == 1:
+            changed = step.names.entry(int(step.was_changed.argmax()))
         else:
-            changed = plural(step.updated_count, step.names.noun)
+            changed = plural(step.changed_count, step.names.noun)
         if caller.printed:
             return Wording(f"printed {caller.printed}", f"It changed {changed}, and printed {caller.printed}")
         return Wording(f"changed {changed}", f"It changed {changed}.")
+
+    def why_nothing_changed(self, step: Step) -> Wording:
+        return self.who_learns(step)  # Its reasons are unknown, and it may have printed something.
 
     def signal(self, step: Step) -> Signal:
         """Return the numbers that the function has returned, if it returns any, and otherwise its changes."""

@@ -1,4 +1,7 @@
-"""Who learns from this step: a tape of the episode, and under it each method's backup diagram."""
+"""Draws the episode's latest moves in a row, and under them each method's backup diagram.
+
+A backup diagram marks the visits that this step updated, and those that are still waiting for an update.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,183 +13,233 @@ from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot, length_of
 from tdlab.tui.drawing.glyphs import clip, fitting, width_of
 from tdlab.tui.drawing.numbers import brief
 from tdlab.tui.motion import Beat
+from tdlab.tui.pages.simulator import agent_columns
 from tdlab.tui.pages.simulator.scene import Panel, Scene
-from tdlab.tui.wording import move_words, reached, short_name
+from tdlab.tui.wording import join_what_fits, move_words, reached
 
-LEARNS, WAITS, SKIPPED, CUT = "●", "○", "×", "/"
-LONGEST_TAPE = 70  # columns; beyond that, the words at its right would be far from a short one
+LEARNS = "●"
+WAITS = "○"
+SKIPPED = "×"
+CUT = "/"
+ANY_ACTION = "▸"
+
+WIDEST_TRAJECTORY = 70  # If it were wider, the words at its right would be far from a short one.
+WIDTH_FOR_REWARDS = 60  # A narrower trajectory shows more visits in place of their rewards.
+NARROWEST_WORDS = 32
+GAP = 2
+LONGEST_STATE_NAME = 12
+LONGEST_ACTION_NAME = 8
+FAINTEST_CREDIT = 6  # as a level of styles.GLOW
+
+DIAGRAM_KEY: dict[str, list[Run]] = {
+    "cut": [(CUT, s.WARNING | s.BOLD), (" dropped", s.DIM)],
+    "credited": [(LEARNS, s.CREDIT), (" gets credit", s.DIM)],
+    "waiting": [(WAITS, s.CREDIT_TEXT), (" waiting", s.DIM)],
+    "skipped": [(SKIPPED, s.DIM), (" repeat visit", s.DIM)],
+}
 
 
-class Tape(NamedTuple):
+class Trajectory(NamedTuple):
+    """The latest moves of an episode as one row of text. Columns count from the start of that text."""
+
     runs: list[Run]
-    places: dict[int, int]  # the column under each visit's state, by time
-    end: int  # and under the state reached
-
-
-def groups_of(panels: Sequence[Panel]) -> list[list[Panel]]:
-    """Those that follow the policy share a tape, and each that acts has its own."""
-    followers = [panel for panel in panels if not panel.learner.method.purpose.chooses_actions]
-    return [
-        group
-        for group in (followers, *([p] for p in panels if p.learner.method.purpose.chooses_actions))
-        if group
-    ]
+    columns: dict[int, int]  # the column of each visit's state, by the time of the visit
+    end_column: int  # the column of the state that was reached
 
 
 def rows_needed(panels: Sequence[Panel]) -> int:
-    return len(groups_of(panels)) + len(panels)
+    """Return the rows that the diagrams take. Control panels have none, but can use a few more rows."""
+    if agent_columns.each_has_an_agent(panels):
+        return agent_columns.EXTRA_ROWS
+    return len(group_by_trajectory(panels)) + len(panels)
 
 
-def name_width(scene: Scene) -> int:
-    return max(width_of(name_of(scene, panel)) for panel in scene.panels) + 2
+def group_by_trajectory(panels: Sequence[Panel]) -> list[list[Panel]]:
+    """Group the panels that see the same moves: all prediction methods, and each control method alone."""
+    predicting = [panel for panel in panels if not panel.learner.method.purpose.chooses_actions]
+    groups = [[panel] for panel in panels if panel.learner.method.purpose.chooses_actions]
+    return [predicting, *groups] if predicting else groups
 
 
 def name_of(scene: Scene, panel: Panel) -> str:
-    names = [short_name(each.learner.spec) for each in scene.panels]
-    return names[panel.index] if len(set(names)) == len(names) else f"{panel.index + 1} {names[panel.index]}"
+    return panel.name
 
 
-def _tape(world: World, explanation: Explanation, width: int, paid: bool) -> Tape:
-    """State, action, reward, state: as many of the latest as fit, and a count of the rest."""
+def name_style(panel: Panel) -> int:
+    return panel.colour | s.BOLD
 
-    def item(visit: Visit) -> list[Run]:
-        latest = visit is explanation.visits[-1]
-        action = ARROWS.get(visit.action) or (
-            clip(visit.action, 8) if visit.action and len(world.actions) > 1 else "▸"
-        )
-        reward = (
-            f" {brief(float(f'{visit.reward:.3g}'), sign=True)}"
-            if (visit.reward or latest) and (paid or not latest)
-            else ""
-        )
-        ratio: list[Run] = []
-        if visit.ratio is not None:
-            ink = s.WARNING | s.BOLD if visit.ratio == 0 else s.CREDIT_TEXT if latest else s.DIM
-            ratio = [(f" ρ={brief(float(f'{visit.ratio:.2g}'))}", ink)]
-        if not latest and width < 60:  # more visits say more than their rewards would
-            sign = action if len(action) == 1 else "▸"
-            if sign.isalnum():  # or it would read as part of the state's name
-                sign = f":{sign}"
-            return [
-                (clip(world.label(visit.state), 12), s.DIM),
-                (sign, s.FAINT),
-                *ratio,
-                ("  " if ratio else " ", s.FAINT),
-            ]
-        return [
-            (clip(world.label(visit.state), 12), s.CREDIT_TEXT | s.BOLD if latest else s.DIM),
-            (f" {action}", s.BOLD if latest else s.FAINT),
-            *ratio,
-            (
-                f"{reward.replace(' ', ' R=') if ratio else reward}  " if reward or ratio else " ",
-                s.REWARD | s.BOLD if latest else s.FAINT,
-            ),
-        ]
 
-    landed = clip(reached(world, explanation), 12)
-    items: list[tuple[Visit, list[Run]]] = []
-    for visit in reversed(explanation.visits):
-        used = sum(length_of(runs) for _, runs in items) + length_of(item(visit)) + width_of(landed)
-        if items and used + (len(f"{visit.time:,} earlier  ") if visit.time else 0) > width:
-            break
-        items.insert(0, (visit, item(visit)))
-    hidden = items[0][0].time
-    runs, places = [(f"{hidden:,} earlier  " if hidden else "", s.FAINT)], {}
-    for visit, own in items:
-        places[visit.time] = length_of(runs) + (width_of(own[0][0]) - 1) // 2
-        runs += own
-    return Tape(
-        [*runs, (landed, s.on(s.AGENT) | s.BOLD)], places, length_of(runs) + (width_of(landed) - 1) // 2
-    )
+def name_width(scene: Scene) -> int:
+    """Return the width of a column of the panels' names, with the gap after it."""
+    return max(width_of(panel.name) for panel in scene.panels) + GAP
 
 
 def draw_backups(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Panel]) -> None:
-    left = area.x + name_width(scene)
-    width = min(area.right - left - max(29, area.width // 3) - 2, LONGEST_TAPE)
-    words, y = area.right - left - width - 2, area.y
-    for group in groups_of(panels):
+    """Draw each trajectory, and under it a row for each method: its name, its diagram, and what it did."""
+    body = area.cut_left(name_width(scene))[1]
+    words_width = max(NARROWEST_WORDS, area.width // 3)
+    diagram, words = body.cut_left(min(body.width - words_width - GAP, WIDEST_TRAJECTORY))
+    words = words.cut_left(GAP)[1]
+    groups = group_by_trajectory(panels)
+    with_reward = scene.has_come(Beat.REWARD)
+
+    y = area.y
+    for group in groups:
         explanation = group[0].explanation
-        tape = _tape(scene.world, explanation, width, scene.has_come(Beat.REWARD))
+        trajectory = _write_trajectory(scene.world, explanation, diagram.width, with_reward)
         if all(panel.learner.method.schedule.uses_model for panel in group):
-            canvas.write(left, y, "It works from the world's rules, not from experience.", s.DIM, area.right)
+            canvas.write(
+                body.x, y, "It plans from the world's rules, not from experience.", s.DIM, body.right
+            )
         else:
-            canvas.spans(left, y, tape.runs, left + width)
-            canvas.spans(area.right - words, y, move_words(scene.world, explanation, words), area.right)
-        for y, panel in enumerate(group, y + 1):  # noqa: B020
-            canvas.write(area.x, y, name_of(scene, panel), s.BOLD)
-            canvas.spots.append(Spot(Rect(area.x, y, area.width, 1), str(panel.index + 1)))
-            if scene.has_come(Beat.TARGET) and not panel.learner.method.schedule.uses_model:
-                _draw_diagram(canvas, left, y, tape, panel)
-            if scene.has_come(Beat.FLOW):
-                canvas.write(area.right - words, y, fitting(words, *_gists(scene, panel)), s.TEXT)
+            canvas.write(area.x, y, fitting(body.x - area.x - 1, "path", ""), s.DIM)
+            canvas.spans(diagram.x, y, trajectory.runs, diagram.right)
+            if len(groups) > 1:  # The heading has room for only one agent's move.
+                remark = move_words(scene.world, explanation, words.width, with_reward)
+            else:
+                remark = _key_to_marks(group, words.width)
+            canvas.spans(words.x, y, remark, words.right)
         y += 1
 
+        for panel in group:
+            canvas.write(area.x, y, panel.name, name_style(panel))
+            canvas.spots.append(Spot(Rect(area.x, y, area.width, 1), str(panel.index + 1)))
+            if scene.has_come(Beat.TARGET) and not panel.learner.method.schedule.uses_model:
+                _draw_diagram(canvas, diagram.x, y, trajectory, panel)
+            if scene.has_come(Beat.FLOW):
+                canvas.write(words.x, y, panel.explanation.who.gist, s.TEXT, words.right)
+            y += 1
 
-def _gists(scene: Scene, panel: Panel) -> list[str]:
-    explanation = panel.explanation
-    gist, why = explanation.who.gist, explanation.why_borrowed
-    if not why or len(explanation.workings) > 1 or len(explanation.credited) > 1:
-        return [gist]
-    return [f"{gist}; borrows {why}", f"borrows {why}", why, gist]
+
+def _key_to_marks(panels: Sequence[Panel], width: int) -> list[Run]:
+    """Return the meanings of the marks that these panels' diagrams have."""
+    standings = {visit.standing for panel in panels for visit in panel.explanation.visits}
+    return join_what_fits([runs for standing, runs in DIAGRAM_KEY.items() if standing in standings], width)
 
 
-def _draw_diagram(canvas: Canvas, x: int, y: int, tape: Tape, panel: Panel) -> None:
+def _write_trajectory(world: World, explanation: Explanation, width: int, with_reward: bool) -> Trajectory:
+    """Write as many of the latest visits as fit, after a count of the earlier ones."""
+    *earlier_visits, latest = explanation.visits
+    destination = clip(reached(world, explanation), LONGEST_STATE_NAME)
+    runs_by_time = {latest.time: _write_latest_visit(world, latest, with_reward)}
+    used = length_of(runs_by_time[latest.time]) + width_of(destination)
+    for visit in reversed(earlier_visits):
+        visit_runs = _write_earlier_visit(world, visit, is_compact=width < WIDTH_FOR_REWARDS)
+        used += length_of(visit_runs)
+        if used + len(_count_of_earlier(visit.time)) > width:
+            break
+        runs_by_time[visit.time] = visit_runs
+
+    runs = [(_count_of_earlier(min(runs_by_time)), s.FAINT)]
+    columns = {}
+    for time, visit_runs in sorted(runs_by_time.items()):
+        state_name, _ = visit_runs[0]
+        columns[time] = length_of(runs) + _middle_of(state_name)
+        runs += visit_runs
+    end_column = length_of(runs) + _middle_of(destination)
+    return Trajectory([*runs, (destination, s.on(s.AGENT) | s.BOLD)], columns, end_column)
+
+
+def _count_of_earlier(count: int) -> str:
+    return f"{count:,} earlier  " if count else ""
+
+
+def _middle_of(text: str) -> int:
+    return (width_of(text) - 1) // 2
+
+
+def _write_latest_visit(world: World, visit: Visit, with_reward: bool) -> list[Run]:
+    return [
+        (clip(world.label(visit.state), LONGEST_STATE_NAME), s.CREDIT_TEXT | s.BOLD),
+        (f" {_write_action(world, visit)}", s.BOLD),
+        *_write_ratio(visit, s.CREDIT_TEXT),
+        (_write_reward(visit, with_reward), s.REWARD | s.BOLD),
+    ]
+
+
+def _write_earlier_visit(world: World, visit: Visit, is_compact: bool) -> list[Run]:
+    state = (clip(world.label(visit.state), LONGEST_STATE_NAME), s.DIM)
+    action = _write_action(world, visit)
+    ratio = _write_ratio(visit, s.DIM)
+    if not is_compact:
+        return [state, (f" {action}", s.FAINT), *ratio, (_write_reward(visit, visit.reward != 0), s.FAINT)]
+    if len(action) > 1:
+        action = ANY_ACTION
+    if action.isalnum():  # It would otherwise read as part of the state's name.
+        action = f":{action}"
+    return [state, (action, s.FAINT), *ratio, (_write_reward(visit, is_shown=False), s.FAINT)]
+
+
+def _write_action(world: World, visit: Visit) -> str:
+    if visit.action in ARROWS:
+        return ARROWS[visit.action]
+    if visit.action and len(world.actions) > 1:
+        return clip(visit.action, LONGEST_ACTION_NAME)
+    return ANY_ACTION
+
+
+def _write_ratio(visit: Visit, style: int) -> list[Run]:
+    """Write the visit's importance sampling ratio, if it has one."""
+    if visit.ratio is None:
+        return []
+    ratio = brief(float(f"{visit.ratio:.2g}"))
+    return [(f" ρ={ratio}", s.WARNING | s.BOLD if visit.ratio == 0 else style)]
+
+
+def _write_reward(visit: Visit, is_shown: bool) -> str:
+    """Write a visit's reward if it is to be shown, and the gap before the next visit."""
+    has_ratio = visit.ratio is not None
+    if not is_shown:
+        return "  " if has_ratio else " "
+    reward = brief(float(f"{visit.reward:.3g}"), sign=True)
+    return f" R={reward}  " if has_ratio else f" {reward}  "
+
+
+def _draw_diagram(canvas: Canvas, x: int, y: int, trajectory: Trajectory, panel: Panel) -> None:
+    """Mark each visit under its place in the trajectory, with arrows that run back to the updated ones."""
     visits = panel.explanation.visits
+    all_credited = panel.explanation.credited
+    credited = all_credited[: panel.reach + 1]
     waiting = [visit for visit in visits if visit.standing == "waiting"]
-    credited = panel.explanation.credited[: panel.reach + 1]
-    if panel.learner.method.schedule.waits_for_episode:  # those that the return has yet to reach
-        waiting += panel.explanation.credited[panel.reach + 1 :]
+    if panel.learner.method.schedule.waits_for_episode:  # The return has yet to run back to these.
+        waiting += all_credited[panel.reach + 1 :]
+    end = x + trajectory.end_column
 
-    def column(visit: Visit) -> int:
-        return x + tape.places.get(visit.time, 0)
+    def is_in_view(visit: Visit) -> bool:
+        return visit.time in trajectory.columns
+
+    def column_of(visit: Visit) -> int:
+        return x + trajectory.columns.get(visit.time, 0)
 
     if waiting:
-        first = min(map(column, waiting))
-        canvas.write(first, y, "┄" * (x + tape.end - first + 1), s.LINE)
-    stop = x + tape.end
+        start = min(map(column_of, waiting))
+        canvas.write(start, y, "┄" * (end - start + 1), s.LINE)
+
+    arrows_start = end
     for visit in credited:
-        ink = s.CREDIT if visit.share >= 1 else s.GLOW + max(6, round(s.LEVELS * visit.share))
-        if column(visit) < stop:
-            shown = LEARNS + "◂" if visit.time in tape.places else "◂"
-            canvas.write(column(visit), y, (shown + "─" * stop)[: stop - column(visit)], ink | s.BOLD)
-        stop = column(visit)
+        length = arrows_start - column_of(visit)
+        if length > 0:
+            head = f"{LEARNS}◂" if is_in_view(visit) else "◂"
+            canvas.write(column_of(visit), y, head.ljust(length, "─")[:length], _credit_style(visit.share))
+        arrows_start = column_of(visit)
     if credited or panel.marks.sources:
-        canvas.write(x + tape.end, y, "╯", (s.AGENT if panel.marks.sources else s.CREDIT) | s.BOLD)
-    for visit in waiting:
-        if visit.time in tape.places:
-            canvas.write(column(visit), y, WAITS, s.CREDIT_TEXT | s.BOLD)
-    cut = [visit for visit in visits if visit.standing == "cut"] if panel.reach >= 0 else []
+        canvas.write(end, y, "╯", (s.AGENT if panel.marks.sources else s.CREDIT) | s.BOLD)
+
+    for visit in filter(is_in_view, waiting):
+        canvas.write(column_of(visit), y, WAITS, s.CREDIT_TEXT | s.BOLD)
+    if panel.reach < 0:
+        return
+    cut = [visit for visit in visits if visit.standing == "cut"]
     for visit in cut:
-        if visit.time in tape.places or visit is cut[-1]:
-            canvas.write(column(visit), y, CUT, s.WARNING | s.BOLD)
-    for visit in visits if credited else ():
-        if visit.standing == "skipped" and visit.time in tape.places and column(visit) >= stop:
-            canvas.write(column(visit), y, SKIPPED, s.DIM)
+        if is_in_view(visit) or visit is cut[-1]:
+            canvas.write(column_of(visit), y, CUT, s.WARNING | s.BOLD)
+    for visit in filter(is_in_view, visits):
+        if visit.standing == "skipped" and column_of(visit) >= arrows_start:
+            canvas.write(column_of(visit), y, SKIPPED, s.DIM)
 
 
-def legend(scene: Scene, with_diagram: bool, with_bars: bool) -> list[list[Run]]:
-    """What the marks mean, the most needed first."""
-    standings = {visit.standing for panel in scene.panels for visit in panel.explanation.visits}
-    planned = any(panel.explanation.planned.any() for panel in scene.panels)
-    real = bool(standings & {"credited"}) or not planned
-    items: list[tuple[object, list[Run]]] = [
-        (real, [(s.UPDATED * 2, s.CREDIT), (" updated ", s.DIM), ("▲▼", s.CREDIT_TEXT)]),
-        (
-            planned,
-            [(s.PLANNED * 2, s.CREDIT | s.BOLD), (" planned", s.DIM), ("" if real else " ▲▼", s.CREDIT_TEXT)],
-        ),
-        (with_diagram and "cut" in standings, [(CUT, s.WARNING | s.BOLD), (" cut by ρ=0", s.DIM)]),
-        (True, [(s.BORROWED * 2, s.AGENT), (" borrowed from", s.DIM)]),
-        (
-            with_bars and scene.look.truth and scene.world.has_model,
-            [
-                ("⠂⠂" if scene.has_features or len(scene.world.states) > 60 else s.TRUTH_BAR, s.TRUTH),
-                (" truth", s.DIM),
-            ],
-        ),
-        (with_diagram and "skipped" in standings, [(SKIPPED, s.DIM), (" repeat, skipped", s.DIM)]),
-        ("waiting" in standings, [(WAITS, s.CREDIT_TEXT), (" waits", s.DIM)]),
-        (with_diagram and "credited" in standings, [(LEARNS, s.CREDIT), (" learns", s.DIM)]),
-        (scene.world.groups, [("=a", s.TEXT), (" look alike", s.DIM)]),
-    ]
-    return [runs for wanted, runs in items if wanted]
+def _credit_style(share: float) -> int:
+    """Return a violet that is brighter for a larger share of the step's error."""
+    if share >= 1:
+        return s.CREDIT | s.BOLD
+    return (s.GLOW + max(FAINTEST_CREDIT, round(s.LEVELS * share))) | s.BOLD

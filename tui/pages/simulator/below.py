@@ -1,148 +1,177 @@
-"""What stands under the maps: a heading with the legend, then who learns and the sums, or a question."""
+"""Explains the latest step under the maps: where the agent went, and what each method changed and how."""
 
-from tdlab.explain.explanation import Role, Term
+import math
+from collections.abc import Sequence
+
+from tdlab.tui.drawing import sizes
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import Canvas, Rect, Run, length_of
+from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot, length_of
 from tdlab.tui.drawing.glyphs import fitting, wrap
-from tdlab.tui.drawing.numbers import brief, figure
-from tdlab.tui.drawing.sums import places_to_show
-from tdlab.tui.drawing.tiles import draw_scale
-from tdlab.tui.motion import Beat, runs_back
+from tdlab.tui.drawing.sums import ROWS_PER_EQUATION
+from tdlab.tui.motion import Beat
 from tdlab.tui.pages.polls import choice_lines
-from tdlab.tui.pages.simulator import backup
+from tdlab.tui.pages.simulator import agent_columns, backup
+from tdlab.tui.pages.simulator.beats import draw_beat, narrated_panel
 from tdlab.tui.pages.simulator.opening import draw_opening
+from tdlab.tui.pages.simulator.outcome import describe_changes
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.pages.simulator.view import Placement
 from tdlab.tui.pages.simulator.working import draw_workings
 from tdlab.tui.questions import answer_box
-from tdlab.tui.wording import move_words
+from tdlab.tui.wording import join_what_fits, move_words
+
+WIDTH_FOR_MOVE = 50  # The legend leaves this much of the heading for the agent's move.
+HEADING_MARGINS = 7  # the line and the spaces around the title and the legend
+WIDTH_FOR_GIST = 39  # a method's name, and a few words on what it did
+MOST_STATES_WITH_BARS = 60  # With more, the true values are drawn as a dotted curve.
 
 
 def draw_below(canvas: Canvas, area: Rect, scene: Scene, placement: Placement) -> None:
-    below, with_bars = placement.below, placement.has_bars
-    with_scale = placement.needs_colour_key and scene.look.truth  # The ends of the scale are true values.
-    heading, rest = area.cut_top(1)
-    rest, panels = rest.inset(1) if area.width > 90 else rest, scene.worked
-    panels = [scene.lead] if scene.display.zoomed else panels
-    if question := scene.session.guessing.question:
-        panels = [scene.panels[question.panel]]
     if not scene.lead.explanation.visits:
         draw_opening(canvas, area, scene)
         return
-    diagram, workings = rest.cut_top(below.diagram)
-    has_diagram = below.diagram >= 2 and not scene.hidden
-    title = (
-        [("Who learns from this step", s.BOLD)]
-        if has_diagram
-        else move_words(scene.world, panels[0].explanation, area.width - 38)
-    )
-    _draw_heading(
-        canvas,
-        heading,
-        scene,
-        title,
-        [] if scene.hidden else backup.legend(scene, has_diagram, with_bars),
-        with_scale,
-    )
+    heading, body = area.cut_top(1)
+    if area.width >= sizes.WIDE:
+        body = body.inset(1)
+
+    panels = _panels_by_priority(scene)
+    _draw_heading(canvas, heading, scene, panels, _legend(scene, placement))
     if scene.hidden:
-        _draw_question(canvas, rest, scene)
+        _draw_question(canvas, body, scene)
         return
-    if has_diagram:
-        every = not scene.display.zoomed and below.diagram >= backup.rows_needed(scene.panels)
-        backup.draw_backups(canvas, diagram, scene, scene.panels if every else panels[:1])
     if scene.held:
-        panels = sorted(panels, key=lambda panel: panel is not _narrated(scene))
-        _draw_beat(canvas, heading, scene)
-    draw_workings(canvas, workings, scene, panels)
+        draw_beat(canvas, heading, scene)
+
+    if agent_columns.each_has_an_agent(panels):
+        agent_columns.draw_columns(canvas, body, scene, panels, placement.columns)
+    else:
+        rest = _draw_overview(canvas, body, scene, sorted(panels, key=lambda panel: panel.index))
+        draw_workings(canvas, rest, scene, panels)
+
+
+def _panels_by_priority(scene: Scene) -> list[Panel]:
+    """Return the panels to explain, starting with the one whose arithmetic most deserves the room."""
+    if question := scene.session.guessing.question:
+        return [scene.panels[question.panel]]
+    if scene.display.zoomed:
+        return [scene.lead]
+    if scene.held:
+        narrated = narrated_panel(scene)
+        return [narrated, *(panel for panel in scene.worked if panel is not narrated)]
+    return scene.worked
 
 
 def _draw_heading(
-    canvas: Canvas, area: Rect, scene: Scene, title: list[Run], legend: list[list[Run]], with_scale: bool
+    canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Panel], legend: Sequence[list[Run]]
 ) -> None:
-    scale = 20 if with_scale else 0
-    if (
-        title[0][0].startswith("Who")
-        and length_of(title) + sum(length_of(item) + 2 for item in legend[:3]) + scale + 4 > area.width
-    ):
-        title = [("Who learns", s.BOLD)]
+    """Draw a line with the legend at its right. Its title is the agent's move, if there is just one."""
+    width = area.width - HEADING_MARGINS
+    has_one_agent = len(backup.group_by_trajectory(panels)) == 1
+    only_plans = all(panel.learner.method.schedule.uses_model for panel in panels)
+    if has_one_agent and not only_plans:
+        legend_runs = join_what_fits(legend, width - WIDTH_FOR_MOVE)
+        title = move_words(scene.world, panels[0].explanation, width - length_of(legend_runs))
+    else:
+        title = [("This step", s.BOLD)]
+        legend_runs = join_what_fits(legend, width - length_of(title))
+
     canvas.rule(area, *title)
-    room, runs = area.width - length_of(title) - 5 - scale, list[Run]()
-    for item in legend:
-        if length_of(runs) + length_of(item) + 2 <= room:
-            runs += [(" ", s.TEXT), *item, (" ", s.TEXT)]
-    x = area.right - 1 - length_of(runs) - scale
-    if x > length_of(title) + 2:
-        x = canvas.spans(x, area.y, runs)
-        if with_scale:
-            canvas.fill(Rect(x, area.y, scale + 1, 1))
-            draw_scale(canvas, x + 1, area.y, *scene.range, cells=8)
+    if legend_runs and area.height:
+        padded = [(" ", s.TEXT), *legend_runs, (" ", s.TEXT)]
+        canvas.spans(area.right - 1 - length_of(padded), area.y, padded)
+
+
+def _legend(scene: Scene, placement: Placement) -> list[list[Run]]:
+    """Return the meanings of the marks on the maps, the most needed first."""
+    if scene.hidden:
+        return []
+    items = [[(placement.update_mark, s.CREDIT), (" updated", s.DIM)]]
+    if any(panel.learner.method.schedule.uses_model for panel in scene.panels):
+        items.append([(s.BORROWED * 2, s.AGENT), (" used in the sum", s.DIM)])
+    if placement.has_bars and scene.look.truth and scene.world.has_model:
+        is_curve = scene.has_features or len(scene.world.states) > MOST_STATES_WITH_BARS
+        items.append([("⠂⠂" if is_curve else s.TRUTH_BAR, s.TRUTH), (" true value", s.DIM)])
+    items.append([("@", s.on(s.AGENT) | s.BOLD), (" agent", s.DIM)])
+    if any(panel.signal.waiting is not None and panel.signal.waiting.any() for panel in scene.panels):
+        items.append(backup.DIAGRAM_KEY["waiting"])
+    if scene.world.groups:
+        items.append([("=a", s.TEXT), (" look alike", s.DIM)])
+    return items
+
+
+def _draw_overview(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Panel]) -> Rect:
+    """Show what each method did, in the fullest form that fits. Return the room left for the arithmetic."""
+    rows_beside_equations = area.height - ROWS_PER_EQUATION
+    gists_per_row = max(1, area.width // WIDTH_FOR_GIST)
+    rows_for_gists = math.ceil(len(panels) / gists_per_row)
+
+    if rows_beside_equations >= backup.rows_needed(panels):
+        rows = backup.rows_needed(panels)
+        backup.draw_backups(canvas, area, scene, panels)
+    elif rows_beside_equations >= len(panels):
+        rows = len(panels)
+        _draw_sentences(canvas, area, scene, panels)
+    elif rows_beside_equations >= rows_for_gists:
+        rows = rows_for_gists
+        _draw_gists(canvas, area, scene, panels, gists_per_row)
+    elif rows_beside_equations >= 0 and (len(panels) == 1 or _is_arithmetic_asked_for(scene)):
+        return area
+    elif area.height >= len(panels):
+        rows = area.height
+        _draw_sentences(canvas, area, scene, panels)
+    else:
+        rows = area.height
+        _draw_gists(canvas, area, scene, panels, math.ceil(len(panels) / max(rows, 1)))
+
+    # Equations take their rows in pairs, so an odd row is free to be a gap. So is one of many.
+    spare_rows = area.height - rows
+    has_gap = spare_rows % ROWS_PER_EQUATION or spare_rows > ROWS_PER_EQUATION * len(panels)
+    return area.cut_top(rows + (1 if has_gap else 0))[1]
+
+
+def _is_arithmetic_asked_for(scene: Scene) -> bool:
+    """Return whether a lesson, a slow step or the user's choice points to one method's arithmetic."""
+    has_chosen = scene.look.focus is not None or scene.look.selected is not None
+    return bool(scene.session.course) or scene.held or has_chosen
+
+
+def _draw_sentences(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Panel]) -> None:
+    """Give each method a row, with a sentence on what it changed."""
+    text_area = area.cut_left(backup.name_width(scene))[1]
+    for y, panel in enumerate(panels, area.y):
+        canvas.write(area.x, y, panel.name, backup.name_style(panel))
+        canvas.spots.append(Spot(Rect(area.x, y, area.width, 1), str(panel.index + 1)))
+        if scene.has_come(Beat.CHANGE):
+            canvas.write(text_area.x, y, fitting(text_area.width, *describe_changes(panel)))
+        elif scene.has_come(Beat.FLOW):
+            canvas.write(text_area.x, y, f"It {panel.explanation.who.gist}.", s.TEXT, area.right)
+
+
+def _draw_gists(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Panel], per_row: int) -> None:
+    """Say in a few words what each method did, with several methods on a row."""
+    width = (area.width + 1) // per_row
+    for position, panel in enumerate(panels):
+        row, column = divmod(position, per_row)
+        cell = Rect(area.x + column * width, area.y + row, width - 1, min(1, area.height - row))
+        runs = [(panel.name, backup.name_style(panel))]
+        if scene.has_come(Beat.FLOW):
+            runs.append((f" {panel.explanation.who.gist}", s.TEXT))
+        canvas.lines(cell, [runs])
+        canvas.spots.append(Spot(cell, str(panel.index + 1)))
 
 
 def _draw_question(canvas: Canvas, area: Rect, scene: Scene) -> None:
+    """Draw the question that is asked while a step's updates are hidden."""
     guessing = scene.session.guessing
     question = guessing.question
     assert question
-    asking: list[Run] = [(question.prompt + " ", s.BOLD)]
+    prompt: list[Run] = [(question.prompt + " ", s.BOLD)]
     if question.choices:
-        given = choice_lines(question, area.width, guessing.typed)
+        details = choice_lines(question, area.width, guessing.typed)
     else:
-        given = [[(line, s.TEXT)] for line in wrap(question.given, area.width)]
-        if not (scene.audience or scene.session.open_poll):  # a class types on a line of its own
-            asking.append(answer_box(guessing.typed))
-    canvas.lines(area.cut_top(1 if area.height > len(given) + 2 else 0)[1], [asking, *given])
-
-
-def _narrated(scene: Scene) -> Panel:
-    """Whose beat it is: a method whose return is running back, or else the one whose sums come first."""
-    assert scene.moment
-    running = [p for p in scene.panels if runs_back(p.learner) and p.marks.flash is not None]
-    if scene.display.zoomed:
-        return scene.lead
-    return running[0] if running and scene.look.focus is None else scene.worked[0]
-
-
-def _draw_beat(canvas: Canvas, area: Rect, scene: Scene) -> None:
-    motion = scene.session.motion
-    count = f" {motion.index + 1}/{len(motion.moments)} "
-    canvas.fill(area, style=s.on(s.BAR))
-    x = canvas.write(area.x, area.y, count, s.on(s.CHOSEN) | s.BOLD) + 1
-    canvas.write(x, area.y, fitting(area.right - x, *_sentences(scene)), s.on(s.BAR) | s.BOLD)
-
-
-def _sentences(scene: Scene) -> list[str]:
-    """For the beat in hand, longest first."""
-    assert scene.moment
-    panel, beat = _narrated(scene), scene.moment.beat
-    explanation, name, visit = panel.explanation, backup.name_of(scene, panel), panel.explanation.visits[-1]
-    if beat == Beat.MOVE:
-        return [
-            "The agent in " + "".join(text for text, _ in move_words(scene.world, explanation, room)) + "."
-            for room in (99, 0)
-        ]
-    if beat == Beat.REWARD:
-        return [f"The move pays a reward of R = {brief(visit.reward)}."]
-    working = explanation.workings[0] if explanation.workings and explanation.workings[0].sums else None
-    if beat == Beat.TARGET:
-        parts = working.sums[0].parts if working else ()
-        borrowed = next(
-            (part for part in parts if isinstance(part, Term) and part.role is Role.BORROWED), None
-        )
-        if borrowed and explanation.sources:
-            looked = f"{name} looks up {borrowed.symbol} = {figure(borrowed.number)}"
-            return [f"{looked}, and borrows it for its target.", f"{looked}."]
-        return [
-            f"Nothing follows the end, so {name} borrows no estimate."
-            if explanation.ending == "ends"
-            else f"{name} has no target yet."
-        ]
-    if beat == Beat.FLOW and working and runs_back(panel.learner) and panel.marks.flash is not None:
-        value = figure(working.target)
-        state = scene.world.label(panel.marks.flash)
-        return [f"{name}'s return runs back to {state}: {explanation.signal.symbol} = {value}."]
-    if beat == Beat.FLOW:
-        return [f"{name}: {explanation.who.sentence}", f"Who learns? For {name}, {explanation.who.gist}."]
-    if not working:
-        return [f"No estimate of {name} changes."]
-    places = places_to_show(working.old, working.new)
-    old, new = figure(working.old, places), figure(working.new, places)
-    return [f"The estimates change: {name}'s {working.name} goes from {old} to {new}."]
+        details = [[(line, s.TEXT)] for line in wrap(question.given, area.width)]
+        if not (scene.audience or scene.session.open_poll):  # A class types on a line of its own.
+            prompt.append(answer_box(guessing.typed))
+    if area.height > len(details) + 2:
+        area = area.cut_top(1)[1]
+    canvas.lines(area, [prompt, *details])

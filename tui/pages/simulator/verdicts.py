@@ -1,4 +1,4 @@
-"""A line for each method of the user's own: whether it has failed, or differs from its twin."""
+"""Reports on each method that the user wrote: whether it has failed, or differs from a built-in one."""
 
 import numpy as np
 
@@ -13,45 +13,68 @@ from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.wording import short_name
 from tdlab.words import plural
 
+MAX_ERROR_LINES = 3
+ALERT = s.WARNING | s.BOLD
+
 
 def draw_verdicts(canvas: Canvas, area: Rect, scene: Scene) -> Rect:
-    """Along the bottom. Returns what is left above them."""
-    for panel in reversed([panel for panel in scene.panels if not panel.learner.method.is_built_in]):
-        if failure := panel.shown.failure:
-            message = failure.message
-            if scene.is_for_students:
-                message = f"{panel.learner.method.title} has stopped with an error at step {failure.step:,}."
-            lines, ink = wrap(message, area.width)[:3], s.WARNING | s.BOLD
-        else:
-            ways, ink = _comparison(scene, panel)
-            lines = [fitting(area.width, *ways)]
+    """Draw the reports along the bottom of the area, and return what is left above them."""
+    user_panels = [panel for panel in scene.panels if not panel.learner.method.is_built_in]
+    for panel in reversed(user_panels):
+        lines, style = _verdict(scene, panel, area.width)
         area, place = area.cut_bottom(len(lines))
-        canvas.lines(place, [[(line, ink)] for line in lines])
+        canvas.lines(place, [[(line, style)] for line in lines])
     return area
 
 
-def _comparison(scene: Scene, panel: Panel) -> tuple[list[str], int]:
-    """Longest first."""
-    own, name, twin = panel.shown, panel.learner.method.title, scene.twin(panel)
-    if not twin:
-        return [f"{name} has no twin to be held against. M adds a built-in method."], s.DIM
-    other, states = short_name(twin.learner.spec), int(scene.differing(panel).sum())
-    if not states:
-        return [f"{name} agrees with {other} at this step."], s.DIM
-    pairs = np.flatnonzero(differing_pairs(own, twin.shown))
-    here = pairs[scene.world.state_of[pairs] == scene.subject(panel)]
-    pair = int(here[0] if len(here) else pairs[0])
-    ours, theirs = float(own.q[pair]), float(twin.shown.q[pair])
-    places = places_to_show(ours, theirs)
-    example = f"{own.name_of(pair)} is {figure(ours, places)}, not {figure(theirs, places)}."
-    settings = twin.learner.spec.settings
-    unlike = [option.symbol for option, value in own.spec.chosen if settings.get(option.name, value) != value]
-    cause = f" Their {unlike[0] or 'settings'} differs." if unlike else ""
-    head = f"{DIFFERS} {name} differs from {other}"
-    whole = f"{head} in {plural(states, 'state')}: {example}{cause}"
+def _verdict(scene: Scene, panel: Panel, width: int) -> tuple[list[str], int]:
+    """Return the lines of the report on a user's method, and their style."""
+    name = panel.learner.method.title
+    if failure := panel.shown.failure:
+        message = failure.message
+        if scene.is_for_students:  # The message may quote the teacher's code.
+            message = f"{name} has stopped with an error at step {failure.step:,}."
+        return wrap(message, width)[:MAX_ERROR_LINES], ALERT
+
+    reference = scene.twin(panel)
+    if not reference:
+        return [fitting(width, f"Press M to add a built-in method to compare {name} with.")], s.DIM
+    if not scene.differing(panel).any():
+        agreement = f"{name} agrees with {short_name(reference.learner.spec)} at this step."
+        return [fitting(width, agreement)], s.DIM
+    return [fitting(width, *_describe_difference(scene, panel, reference))], ALERT
+
+
+def _describe_difference(scene: Scene, panel: Panel, reference: Panel) -> list[str]:
+    """Say how a user's method differs from the built-in one, longest first."""
+    example = _example_of_difference(scene, panel, reference)
+    cause = _differing_setting(panel, reference)
+    states = plural(int(scene.differing(panel).sum()), "state")
+    opening = f"{DIFFERS} {panel.learner.method.title} differs from {short_name(reference.learner.spec)}"
+    in_full = f"{opening} in {states}: {example}{cause}"
     return [
-        f"{whole} Press ! for the first difference.",
-        whole,
-        f"{head}: {example}{cause}",
+        f"{in_full} Press ! for the first difference.",
+        in_full,
+        f"{opening}: {example}{cause}",
         f"{DIFFERS} {example}",
-    ], s.WARNING | s.BOLD
+    ]
+
+
+def _example_of_difference(scene: Scene, panel: Panel, reference: Panel) -> str:
+    """Quote one estimate that differs, if possible in the state that is selected or was just left."""
+    pairs = np.flatnonzero(differing_pairs(panel.shown, reference.shown))
+    pairs_in_subject = pairs[scene.world.state_of[pairs] == scene.subject(panel)]
+    pair = int(pairs_in_subject[0] if len(pairs_in_subject) else pairs[0])
+    actual = float(panel.shown.q[pair])
+    expected = float(reference.shown.q[pair])
+    places = places_to_show(actual, expected)
+    return f"{panel.shown.name_of(pair)} is {figure(actual, places)}, not {figure(expected, places)}."
+
+
+def _differing_setting(panel: Panel, reference: Panel) -> str:
+    """Return a sentence that names a setting in which the two methods differ, or "" if there is none."""
+    reference_settings = reference.learner.spec.settings
+    for option, value in panel.shown.spec.chosen:
+        if reference_settings.get(option.name, value) != value:
+            return f" Their {option.symbol} differs." if option.symbol else " Their settings differ."
+    return ""

@@ -1,124 +1,196 @@
-"""This step's sums: each method's rule over its numbers, and with room, a number line."""
+"""Draws this step's arithmetic across the page: each method's equations, and with room, a number line."""
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from tdlab.explain.explanation import Equation, Working
+from tdlab.explain.explanation import Equation, Explanation, Working
+from tdlab.tui.drawing import sizes, sums
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing import sums
 from tdlab.tui.drawing.canvas import Canvas, Rect
-from tdlab.tui.drawing.glyphs import wrap
+from tdlab.tui.drawing.glyphs import fitting
+from tdlab.tui.drawing.sums import ROWS_PER_EQUATION, EquationLine
 from tdlab.tui.motion import Beat
-from tdlab.tui.pages.simulator.backup import name_of, name_width
+from tdlab.tui.pages.simulator import agent_columns
+from tdlab.tui.pages.simulator.backup import name_style, name_width
+from tdlab.tui.pages.simulator.outcome import describe_update, equations_to_show, has_useful_arithmetic
 from tdlab.tui.pages.simulator.scene import Panel, Scene
-from tdlab.tui.wording import diverged_words
 
-NUMBER_LINE = 30  # columns
-MORE = "tab: more"
+NUMBER_LINE_WIDTH = 30
+NUMBER_LINE_MARGIN = 2
+WIDTH_WITH_NUMBER_LINE = 112  # a name, two equations and the number line
+PANEL_NUMBER_WIDTH = 3  # A label such as "2:" takes the place of a name that leaves too little room.
+WIDEST_GAP = 8  # between two equations
+MORE_HINT = "tab: more"
+PLANNED_LABEL = "planned"
+
+
+class _Point(NamedTuple):
+    """A value that is marked on the number line."""
+
+    label: str
+    value: float
+    mark: str
+    style: int
 
 
 def rows_needed(panels: Sequence[Panel], width: int) -> int:
-    """Two sums stand side by side, or three on a wide screen."""
-    return 2 * max(-(-panel.explanation.essential // (3 if width >= 130 else 2)) for panel in panels)
+    """Return the fewest rows in which these panels' step can be explained without a backup diagram."""
+    if agent_columns.each_has_an_agent(panels):
+        return agent_columns.rows_needed(panels)
+    return max(_rows_for_equations(panel, width) for panel in panels)
+
+
+def _rows_for_equations(panel: Panel, width: int) -> int:
+    equations_per_line = 3 if width >= sizes.VERY_WIDE else 2
+    return ROWS_PER_EQUATION * math.ceil(panel.explanation.essential / equations_per_line)
 
 
 def draw_workings(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Panel]) -> None:
-    """`panels` come in the order of their claim to the room, and are drawn in their own."""
-    panels = [panels[0], *(panel for panel in panels[1:] if panel.explanation.workings or area.width >= 112)]
-    rows, spare = {}, area.height
-    for panel in panels:
-        if spare >= 2:
-            rows[panel.index] = min(rows_needed([panel], area.width), spare)
-            spare -= rows[panel.index]
-    rest, gap = area, 1 if spare >= len(rows) - 1 else 0
-    for index in sorted(rows):
-        _draw_panel(canvas, rest.cut_top(rows[index])[0], scene, scene.panels[index])
-        rest = rest.cut_top(rows[index] + gap)[1]
-    left_out = any(panel.explanation.workings and panel.index not in rows for panel in panels)
-    corner = Rect(area.right - len(MORE) - 2, area.y, len(MORE) + 2, 1)
-    if (
-        left_out
-        and not (scene.audience or scene.held or scene.session.course)
-        and canvas.text_at(corner).isspace()
-    ):
-        canvas.write(corner.x + 2, corner.y, MORE, s.FAINT)
+    """Draw the arithmetic of as many panels as fit. They get room in the order given."""
+    first, *others = panels
+    if area.width < WIDTH_WITH_NUMBER_LINE:
+        others = [panel for panel in others if _has_something_to_add(panel, scene)]
+
+    rows_by_panel: dict[int, int] = {}
+    spare_rows = area.height
+    for panel in (first, *others):
+        if spare_rows >= ROWS_PER_EQUATION:
+            rows_by_panel[panel.index] = min(_rows_for_equations(panel, area.width), spare_rows)
+            spare_rows -= rows_by_panel[panel.index]
+
+    gap = 1 if spare_rows >= len(rows_by_panel) - 1 else 0
+    remaining = area
+    for index, rows in sorted(rows_by_panel.items()):
+        _draw_panel(canvas, remaining.cut_top(rows)[0], scene, scene.panels[index])
+        remaining = remaining.cut_top(rows + gap)[1]
+
+    if any(panel.explanation.workings and panel.index not in rows_by_panel for panel in others):
+        _draw_more_hint(canvas, area, scene)
 
 
-def _distinct_sums(workings: Sequence[Working]) -> list[Equation]:
-    return list(dict.fromkeys(one for working in workings for one in working.sums))
+def _has_something_to_add(panel: Panel, scene: Scene) -> bool:
+    """Return whether a panel has arithmetic that says more than its summary does."""
+    workings = panel.explanation.workings
+    if not scene.has_come(Beat.CHANGE):
+        return bool(workings)
+    return any(has_useful_arithmetic(working) or not working.sums for working in workings)
+
+
+def _draw_more_hint(canvas: Canvas, area: Rect, scene: Scene) -> None:
+    """Say which key shows the other panels' arithmetic, if the reader can press it and the corner is free."""
+    if scene.audience or scene.held or scene.session.course or not area.height:
+        return
+    width_with_margin = len(MORE_HINT) + 2
+    if canvas.text_at(Rect(area.right - width_with_margin, area.y, width_with_margin, 1)).isspace():
+        canvas.write(area.right - len(MORE_HINT), area.y, MORE_HINT, s.FAINT)
 
 
 def _draw_panel(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None:
-    explanation, name = panel.explanation, name_of(scene, panel)
+    """Draw a panel's equations, or else its update rule over a sentence."""
+    explanation = panel.explanation
+    equations = equations_to_show(scene, explanation)
+    if equations and has_useful_arithmetic(explanation.workings[0]):
+        _draw_arithmetic(canvas, area, scene, panel, equations)
+        return
+
     body = area.cut_left(name_width(scene))[1]
-    # A first sum of several gives the target. One that stands alone gives the answer away.
-    due = Beat.TARGET if explanation.workings and len(explanation.workings[0].sums) > 1 else Beat.CHANGE
-    if not explanation.workings or not scene.has_come(due):
-        canvas.write(area.x, area.y + 1, name, s.BOLD)
-        canvas.write(body.x, body.y, explanation.rule, s.DIM, body.right)
-        if scene.has_come(Beat.FLOW):
-            canvas.lines(
-                body.cut_top(1)[1], [[(line, s.TEXT)] for line in wrap(explanation.who.sentence, body.width)]
-            )
-        return
-    first = explanation.workings[0]
-    if not first.sums:
-        canvas.spans(
-            area.x,
-            area.y + 1,
-            [(name, s.BOLD), (f"  {first.name} has {diverged_words(panel.learner)}.", s.WARNING)],
-        )
-        return
-    wanted = _distinct_sums(explanation.workings) if scene.has_come(Beat.CHANGE) else list(first.sums[:1])
-    lined = area.width >= 112 and explanation.essential <= 2 and scene.has_come(Beat.CHANGE)
-    room = body.width - (NUMBER_LINE + 2 if lined else 0)
-    places = sums.places_to_show(first.old, first.new)
-    lines = sums.flowed(wanted[: max(explanation.essential, len(first.sums))], room, area.height // 2, places)
-    # The numbers matter more than the name, or the line.
-    if sum(map(len, lines)) < min(explanation.essential, len(wanted), area.height):
-        lined, body = False, body if area.width >= 112 else area.cut_left(3)[1]
-        lines = sums.flowed(wanted[: explanation.essential], body.width, area.height // 2, places)
-        name = name if area.width >= 112 else f"{panel.index + 1}:"
-    canvas.write(area.x, area.y + 1, name, s.BOLD | (s.series(panel.index) if name.endswith(":") else s.TEXT))
-    for row, line in enumerate(lines):
-        x, y = body.x, body.y + 2 * row
-        gap = max(3, min(8, (room - sum(map(sums.width, line))) // len(line)))
+    canvas.write(area.x, area.y + 1, panel.name, name_style(panel))
+    canvas.write(body.x, body.y, explanation.rule, s.DIM, body.right)
+    text_area = body.cut_top(1)[1]
+    if not explanation.workings and scene.has_come(Beat.FLOW):
+        canvas.paragraph(text_area, explanation.who.sentence)
+    elif explanation.workings and scene.has_come(Beat.CHANGE):
+        working = explanation.workings[0]
+        sentence = fitting(body.width, *describe_update(panel, working))
+        canvas.write(body.x, text_area.y, sentence, s.TEXT if working.sums else s.WARNING)
+        later_area = text_area.cut_top(1)[1]
+        lines = sums.flowed(equations, body.width, later_area.height // ROWS_PER_EQUATION)
+        _draw_lines(canvas, later_area, lines)
+
+
+def _draw_arithmetic(
+    canvas: Canvas, area: Rect, scene: Scene, panel: Panel, equations: Sequence[Equation]
+) -> None:
+    """Draw a panel's name and equations. The number line and the name give way if the equations need room."""
+    explanation = panel.explanation
+    working = explanation.workings[0]
+    places = sums.places_to_show(working.old, working.new)
+    max_lines = area.height // ROWS_PER_EQUATION
+    is_wide = area.width >= WIDTH_WITH_NUMBER_LINE
+
+    label = panel.name
+    body = area.cut_left(name_width(scene))[1]
+    has_number_line = is_wide and explanation.essential <= 2 and scene.has_come(Beat.CHANGE)
+    if has_number_line:
+        body = body.cut_left(body.width - NUMBER_LINE_WIDTH - NUMBER_LINE_MARGIN)[0]
+    wanted = equations[: max(explanation.essential, len(working.sums))]
+    lines = sums.flowed(wanted, body.width, max_lines, places)
+
+    if sum(map(len, lines)) < min(explanation.essential, len(equations), area.height):
+        has_number_line = False
+        if not is_wide:
+            label = f"{panel.index + 1}:"
+        body = area.cut_left(name_width(scene) if is_wide else PANEL_NUMBER_WIDTH)[1]
+        lines = sums.flowed(equations[: explanation.essential], body.width, max_lines, places)
+
+    canvas.write(area.x, area.y + 1, label, name_style(panel))
+    _draw_lines(canvas, body, lines)
+    if _has_planned_update(explanation) and body.x - area.x > len(PLANNED_LABEL):
+        for line_index in range(1, len(lines)):
+            canvas.write(area.x, area.y + ROWS_PER_EQUATION * line_index + 1, PLANNED_LABEL, s.CREDIT_TEXT)
+    if has_number_line:
+        truth = _true_value(panel, working) if scene.look.truth else math.nan
+        _draw_number_line(canvas, area.cut_left(area.width - NUMBER_LINE_WIDTH)[1], working, truth)
+
+
+def _has_planned_update(explanation: Explanation) -> bool:
+    later_workings = explanation.workings[1:]
+    return any(working.origin == "planned" and has_useful_arithmetic(working) for working in later_workings)
+
+
+def _draw_lines(canvas: Canvas, area: Rect, lines: Sequence[EquationLine]) -> None:
+    """Draw lines of equations, with each line's equations spread a little if there is room."""
+    for line_index, line in enumerate(lines):
+        spare_width = area.width - sum(map(sums.width, line))
+        gap = max(sums.NARROWEST_GAP, min(WIDEST_GAP, spare_width // len(line)))
+        x = area.x
         for columns in line:
-            x = sums.draw_sum(canvas, x, y, columns) + gap
-        if (
-            row
-            and any(working.origin == "planned" for working in explanation.workings[1:])
-            and body.x - area.x > 7
-        ):
-            canvas.write(area.x, y + 1, "planned", s.CREDIT_TEXT)
-    if lined:
-        truth = (
-            panel.learner.true_q[first.pair]
-            if first.pair is not None
-            else panel.learner.task.truth[first.state]
-        )
-        _draw_number_line(
-            canvas, area.cut_left(area.width - NUMBER_LINE)[1], first, truth if scene.look.truth else math.nan
-        )
+            x = sums.draw_sum(canvas, x, area.y + ROWS_PER_EQUATION * line_index, columns) + gap
+
+
+def _true_value(panel: Panel, working: Working) -> float:
+    if working.pair is None:
+        return float(panel.learner.task.truth[working.state])
+    return float(panel.learner.true_q[working.pair])
 
 
 def _draw_number_line(canvas: Canvas, area: Rect, working: Working, truth: float) -> None:
-    """The estimate, moving α of the way to its target."""
-    points = [("old", working.old, "○", s.CREDIT_TEXT), ("true", truth, "│", s.DIM)]
-    points += [("target", working.target, "◆", s.TEXT), ("new", working.new, "●", s.CREDIT | s.BOLD)]
-    points = [point for point in points if math.isfinite(point[1])]
-    low, high = min(point[1] for point in points), max(point[1] for point in points)
+    """Draw the estimate moving part of the way to its target. Later points are drawn over earlier ones."""
+    candidates = [
+        _Point("old", working.old, "○", s.CREDIT_TEXT),
+        _Point("true", truth, "│", s.DIM),
+        _Point("target", working.target, "◆", s.TEXT),
+        _Point("new", working.new, "●", s.CREDIT | s.BOLD),
+    ]
+    points = [point for point in candidates if math.isfinite(point.value)]
+    low = min(point.value for point in points)
+    high = max(point.value for point in points)
+    span = area.width - 2 * NUMBER_LINE_MARGIN - 2
 
-    def column(value: float) -> int:
-        return area.x + 2 + round((area.width - 6) * ((value - low) / (high - low) if high > low else 0.5))
+    def column_of(value: float) -> int:
+        fraction = (value - low) / (high - low) if high > low else 0.5
+        return area.x + NUMBER_LINE_MARGIN + round(span * fraction)
 
-    y = area.y + 1
-    canvas.write(area.x, y, "─" * (area.width - 1), s.LINE)
-    left, right = sorted((column(working.old), column(working.new)))
-    canvas.write(left, y, "━" * (right - left), s.CREDIT)
-    for _, value, sign, ink in points:
-        canvas.write(column(value), y, sign, ink)
-    for label, value, _, ink in reversed(points):
-        start = max(area.x, min(column(value) - len(label) // 2, area.right - len(label)))
-        if canvas.text_at(Rect(start - 1, area.y, len(label) + 2, 1)).isspace():
-            canvas.write(start, area.y, label, ink & s.INK_BITS)
+    line_y = area.y + 1
+    canvas.write(area.x, line_y, "─" * (area.width - 1), s.LINE)
+    left, right = sorted((column_of(working.old), column_of(working.new)))
+    canvas.write(left, line_y, "━" * (right - left), s.CREDIT)
+    for point in points:
+        canvas.write(column_of(point.value), line_y, point.mark, point.style)
+
+    for point in reversed(points):
+        width = len(point.label)
+        start = max(area.x, min(column_of(point.value) - width // 2, area.right - width))
+        if canvas.text_at(Rect(start - 1, area.y, width + 2, 1)).isspace():
+            canvas.write(start, area.y, point.label, point.style & s.INK_BITS)

@@ -1,0 +1,133 @@
+"""Says in words what an update did, for when its arithmetic would say nothing or does not fit."""
+
+import math
+from typing import NamedTuple
+
+from tdlab.explain.explanation import Equation, Explanation, Role, Working
+from tdlab.explain.names import state_noun
+from tdlab.tui.drawing.numbers import LARGEST_PLAIN, NOTHING, figure, fixed, places_for
+from tdlab.tui.drawing.precision import MAX_PLACES, SMALLEST_PLAIN, values_in
+from tdlab.tui.drawing.sums import columns_of, places_to_show
+from tdlab.tui.motion import Beat
+from tdlab.tui.pages.simulator.scene import Panel, Scene
+from tdlab.tui.wording import diverged_words
+
+TINY_CHANGE = f"by less than {fixed(SMALLEST_PLAIN, 3)}"
+
+
+class OldAndNew(NamedTuple):
+    """An estimate before and after an update, written to one precision."""
+
+    old: str
+    new: str
+
+
+def has_useful_arithmetic(working: Working) -> bool:
+    """Return False if an update's equations are all zeros, or its change is too small to write plainly."""
+    if not working.sums:
+        return False
+    change = abs(working.new - working.old)
+    if change >= SMALLEST_PLAIN:
+        return True
+    if change < NOTHING and _is_all_zeros(working.sums[0]):
+        return False
+    return not any(_is_too_small_to_read(equation) for equation in working.sums)
+
+
+def _is_all_zeros(equation: Equation) -> bool:
+    return all(abs(value) < NOTHING for value in values_in(equation))
+
+
+def _is_too_small_to_read(equation: Equation) -> bool:
+    """Return whether an equation needs a negative power of ten, or gives an error that prints as .000."""
+    result = equation.result
+    if result.role is Role.RESULT and NOTHING <= abs(result.number) < 10.0**-MAX_PLACES:
+        return True
+    return any("e-" in column.number for column in columns_of(equation))
+
+
+def describe_update(panel: Panel, working: Working) -> list[str]:
+    """Return sentences that say how one estimate moved, longest first."""
+    if not working.sums:
+        return [f"{working.name} has {diverged_words(panel.learner)}."]
+    if abs(working.new - working.old) < NOTHING:
+        return _describe_no_change(panel, working)
+    if values := _old_and_new(working):
+        return [
+            f"{working.name} goes from {values.old} to {values.new}.",
+            f"{working.name}: {values.old} to {values.new}.",
+        ]
+    direction = "rises" if working.new > working.old else "falls"
+    return [f"{working.name} {direction} {TINY_CHANGE}."]
+
+
+def _old_and_new(working: Working) -> OldAndNew | None:
+    """Write an estimate before and after its update, or return None if the change is too small to show."""
+    size = max(abs(working.old), abs(working.new))
+    if size >= LARGEST_PLAIN:
+        return OldAndNew(figure(working.old), figure(working.new))
+    if abs(working.new - working.old) < SMALLEST_PLAIN and not has_useful_arithmetic(working):
+        return None
+    fewest_places = places_for(size, places_to_show(working.old, working.new))
+    for places in range(fewest_places, MAX_PLACES + 1):
+        if round(working.old, places) != round(working.new, places):
+            old, new = (fixed(value, places) if value else "0" for value in (working.old, working.new))
+            return OldAndNew(old, new)
+    return None
+
+
+def _describe_no_change(panel: Panel, working: Working) -> list[str]:
+    explanation = panel.explanation
+    value = "0" if abs(working.old) < NOTHING else figure(working.old)
+    stays = f"{working.name} stays at {value}."
+    if explanation.changed_count or not _is_all_zeros(working.sums[0]) or value != "0":
+        return [stays]
+
+    visit = explanation.visits[-1]
+    source_states = {source.state for source in explanation.sources}
+    is_about_this_move = working.state == visit.state != visit.landed and source_states == {visit.landed}
+    if is_about_this_move and working.pair is None:
+        noun = state_noun(panel.learner.setup.world)
+        return [f"Nothing changes: both {noun}s are still worth 0.", stays]
+    return [f"Nothing changes: {working.name} and its target are both still 0.", stays]
+
+
+def describe_changes(panel: Panel) -> list[str]:
+    """Return sentences that say what a method changed in this step, longest first.
+
+    If it changed only one estimate, they give the numbers, and point to the state if the agent just left it.
+    """
+    explanation = panel.explanation
+    who = explanation.who
+    in_general = [who.sentence, f"It {who.gist}."]
+    method = panel.learner.method
+    if not explanation.workings or method.schedule.uses_model or not method.is_built_in:
+        return in_general
+
+    working = explanation.workings[0]
+    if not math.isfinite(working.new):
+        return describe_update(panel, working)
+    if explanation.changed_count == 0 and working.sums and _is_all_zeros(working.sums[0]):
+        return describe_update(panel, working)
+    if explanation.changed_count != 1 or abs(working.new - working.old) < NOTHING:
+        return in_general
+
+    sentences = describe_update(panel, working)
+    if working.state != explanation.visits[-1].state:
+        return [f"Only {sentences[0]}", *sentences]
+    noun = state_noun(panel.learner.setup.world)
+    return [f"Only the {noun} it left changes: {sentences[0]}", f"Only {sentences[0]}", *sentences]
+
+
+def equations_to_show(scene: Scene, explanation: Explanation) -> list[Equation]:
+    """Return the step's equations that are worth reading, as far as this beat of the step may show them."""
+    if scene.has_come(Beat.CHANGE):
+        useful = [working for working in explanation.workings if has_useful_arithmetic(working)]
+        return list(dict.fromkeys(equation for working in useful for equation in working.sums))
+    if not explanation.workings or not scene.has_come(Beat.TARGET):
+        return []
+    # The first of several equations gives only the target. One that stands alone would give the answer away.
+    working = explanation.workings[0]
+    if len(working.sums) > 1 and has_useful_arithmetic(working):
+        return [working.sums[0]]
+    return []
