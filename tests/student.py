@@ -52,6 +52,11 @@ class Student:
         return str(self.canvas)
 
     @property
+    def explanation(self):
+        """The part of the simulator's screen from the heading under the maps down."""
+        return self.screen.partition("\n─ ")[2]
+
+    @property
     def words(self):
         """The screen with all spacing made alike."""
         return " ".join(self.screen.split())

@@ -19,7 +19,7 @@ def test_the_example_notebook_runs_and_its_objects_show_themselves():
     nbclient.execute(notebook)
     outputs = [cell.outputs[-1] for cell in notebook.cells if cell.cell_type == "code"]
     lab, explained, table, comparison = outputs
-    assert "Who learns" in lab.data["image/svg+xml"]
+    assert "gets credit" in lab.data["image/svg+xml"]
     assert "<Lab on walk at step" in lab.data["text/plain"]
     assert "new V(" in explained.text
     assert "td0" in table.data["text/html"]
@@ -57,7 +57,7 @@ def test_every_way_of_getting_a_lab_gives_one_that_a_notebook_can_display():
 def test_a_step_is_explained_in_print(capsys):
     tdlab.Lab("walk", "td0").drive("right").drive("right").drive("right").explain()
     words = " ".join(capsys.readouterr().out.split())
-    assert "Step 3: E went right to the end" in words
+    assert "Step 3: The agent went right from E to the end and got +1." in words
     assert "new V(E) = old + α × δ .5500 = .5000 + .1 × .5000" in words
 
 

@@ -102,7 +102,7 @@ async def test_followers_see_every_view_at_their_own_size_and_change_nothing(tea
     wide_latin1 = await Guest.join(
         teacher.port, size=(120, 40), term="xterm", env={"LANG": "de_DE.ISO-8859-1"}
     )
-    await latecomer.expect(r"(?s)step 9 .*s8 went right to the end.*y your own copy")
+    await latecomer.expect(r"(?s)step 9 .*went right from s8 to the end.*y your own copy")
     await wide_latin1.expect("step 9 ")
     assert len(wide_latin1.text.splitlines()[0]) > 110
     assert wide_latin1.received.isascii()

@@ -83,15 +83,16 @@ def test_a_question_is_answered_by_a_sum_that_is_then_shown(method):
         question = student.press("space").session.guessing.question
         assert " ".join(question.given.split()) in student.words
         told = student.press("space").lab.learners[0].explain()
-        numbers = [
-            float(number) for number in re.findall(r"-?\d*\.?\d+", student.screen.split("Who learns")[1])
-        ]
+        numbers = [float(number) for number in re.findall(r"-?\d*\.?\d+", student.explanation)]
         assert not told.workings or min(abs(number - question.answer) for number in numbers) < 6e-3
 
 
 def test_a_question_gives_its_own_panels_numbers_and_leaves_chance_out():
     student = Student("cliff", ["mc-control", "q-learning"], steps=16).press("h space")
-    assert all(words in student.screen for words in ("s26 fell", "Q(s26,↓) now, for Q-learn", "R = -100."))
+    assert all(
+        words in student.screen
+        for words in ("fell off the cliff from s26", "Q(s26,↓) now, for Q-learn", "R = -100.")
+    )
     student = Student("corridor", "dyna-q", steps=120).press("h space")
     assert "before any planning" in student.screen
     assert "Right" in student.press("1 space").screen

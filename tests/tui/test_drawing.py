@@ -112,9 +112,10 @@ def test_a_narrow_tile_keeps_the_sign_of_a_small_value_but_not_of_a_rounding_err
 def test_an_action_that_is_a_digit_does_not_run_into_a_state_or_a_value():
     world = table_world(*((s, a, to, 1, 1) for s, to in (("48", "7"), ("7", "48")) for a in "01"), start="48")
     student = Student(world, "q-learning", gamma=0.5, steps=9)
-    assert re.search(r"s48:[01] s7:[01] ", student.screen)
-    assert not re.search(r"s48\d", student.screen)
-    assert not re.search(r"(?<![\d.])[01]0 ", student.press("z").screen.split("Who learns")[0])
+    prediction = Student(world, "td0", gamma=0.5, steps=9)
+    assert re.search(r"s48:[01] s7:[01] ", prediction.screen)
+    assert not re.search(r"s48\d", student.screen + prediction.screen)
+    assert not re.search(r"(?<![\d.])[01]0 ", student.press("z").screen.split("─ The agent")[0])
 
 
 @pytest.mark.parametrize(

@@ -25,8 +25,8 @@ def test_the_ratio_is_on_the_tape_and_in_the_sums_and_a_zero_cuts_the_credit():
     assert "old + α × ρ × δ" in student.words
     student.press("left")
     assert "D ← ρ=0" in student.words
-    assert "/ cut by ρ=0" in student.words
-    assert re.search(r"TD\(λ\) +/ +/ +╯ +ρ=0 cuts off 2 visits", student.screen)
+    assert "/ dropped" in student.words
+    assert re.search(r"TD\(λ\) +/ +/ +╯ +drops 2 visits, as ρ=0", student.screen)
     assert not student.lab.learners[1].traces.any()
     assert student.press("s").fill({"0 ratio": "off"}).lab.learners[0].corrects is False
     assert "never takes 'right'" in student.press("O").choose("left").notice
@@ -34,7 +34,7 @@ def test_the_ratio_is_on_the_tape_and_in_the_sums_and_a_zero_cuts_the_credit():
 
 def test_a_thousand_states_are_a_curve_on_which_one_update_moves_a_hundred():
     student = Student("walk1000", size=(120, 36), steps=3000).press("space")
-    assert "1 weight, and so 100 states" in student.words
+    assert "changes 100 squares via 1 weight" in student.words
     assert re.search(r"fixed (point|pt) \.133 +best( fit)? \.0541", student.screen)
     canvas = student.canvas
     marks = (canvas.glyphs == ord(s.UPDATED)).sum(axis=0)

@@ -41,6 +41,12 @@ LABS = [
     *(("gridworld", method, OFF_POLICY) for method in ("mc", "mc:ratio=ordinary", "nstep", "tdlambda")),
     *(("gridworld", f"{method}:features=tiles,count=2", OFF_POLICY) for method in ("mc", "td0", "tdc", "dp")),
 ]
+# At the step that is checked, their arithmetic is all zeros or in powers of ten.
+LABS_EXPLAINED_IN_WORDS = [
+    ("walk", "mc:visit=every,alpha=1/n", {}),
+    ("walk", "td0", {"init": 3e-6}),
+    ("walk", "tdlambda", {"init": 3e-6}),
+]
 every_lab = pytest.mark.parametrize(("world", "method", "settings"), LABS, ids=str)
 SIZES = [(80, 24), (150, 40)]
 
@@ -78,7 +84,11 @@ def test_the_simulator_its_beats_the_zoom_and_the_inspector(world, method, setti
     student = near_an_episodes_end(world, method, settings)
     for _ in range(5):
         check_screen(student.press(">"), SIZES[:1])
-    assert check_screen(student.press("b space"))
+    equation_count = check_screen(student.press("b space"))
+    if (world, method, settings) in LABS_EXPLAINED_IN_WORDS:
+        check_that_the_words_are_true(student)
+    else:
+        assert equation_count
     check_screen(student.press("z"))
     print(describe_last_step(student.lab))
     assert check_equations(capsys.readouterr().out)
@@ -88,6 +98,18 @@ def test_the_simulator_its_beats_the_zoom_and_the_inspector(world, method, setti
         assert check_screen(student)
         check_that_a_return_is_the_one_used(student.screen)
         student.press("]")
+
+
+def check_that_the_words_are_true(student):
+    working = student.lab.learners[0].explain().workings[0]
+    if working.new == working.old:
+        assert working.new == working.target == 0
+        assert re.search(
+            rf"{re.escape(working.name)} (stays at|and its target are both still) 0", student.words
+        )
+    else:
+        assert 0 < working.old - working.new < 0.001
+        assert f"{working.name} falls by less than .001" in student.words
 
 
 def check_that_a_return_is_the_one_used(screen):

@@ -19,7 +19,7 @@ def test_the_first_episode_of_the_corridor_is_written_out():
     student = Student("corridor").press("space")
     assert "episode 1  step 1" in student.screen
     assert "G so far │ ○ 0" in student.words
-    assert "s8 went right to the end" in student.press("e").screen
+    assert "went right from s8 to the end" in student.press("e").screen
     assert "δ = R + γ × V(end) - V(s8) new V(s8) = old + α × δ" in student.words
     assert "TD(0) 10.00 = 10 + .95 × 0 - 0 1.00 = 0 + .1 × 10.00" in student.words
     assert "return G │ 6.63 6.98 7.35 7.74 8.15 8.57 9.03 9.50 10.00" in student.words

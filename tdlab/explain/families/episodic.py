@@ -26,7 +26,8 @@ class EndOfEpisodeExplainer(Explainer):
         visits = step.move.time + 1
         if step.goes_on and step.workspace.never_ends_from(step.move.landed):
             return Wording(
-                "waits for an end, in vain", "It waits for an end that will never come, and never learns."
+                "waits, but the end never comes",
+                "It waits for an end that will never come, and never learns.",
             )
         if step.goes_on:
             sentence = f"No change yet: {plural(visits, 'visit')} must wait for the episode to end."

@@ -1,13 +1,14 @@
 """Explains a step in columns, one under each map, for control methods that each have their own agent."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
-from tdlab.explain.explanation import Equation
+from tdlab.explain.explanation import Equation, Role, Term
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing import sums
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot, length_of
-from tdlab.tui.drawing.glyphs import width_of, wrap
+from tdlab.tui.drawing.glyphs import wrap
 from tdlab.tui.drawing.numbers import in_prose
 from tdlab.tui.drawing.sums import ROWS_PER_EQUATION, EquationLine
 from tdlab.tui.motion import Beat
@@ -21,7 +22,7 @@ from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.wording import first_that_fits, move_words, short_name
 
 ROWS_FOR_SEVERAL_PANELS = 6  # the move, the method, an equation, the change, and the recent return
-ROWS_FOR_ONE_PANEL = 4  # Its move is in the heading, and its equations stand side by side.
+ROWS_FOR_ONE_PANEL = 3  # Its move is in the heading, and its equations stand side by side.
 EXTRA_ROWS = 3  # With these, a column has room for a second equation and for blank rows.
 NARROWEST_COLUMN = 18
 WIDTH_FOR_EQUATION = 36
@@ -74,36 +75,61 @@ def _place_columns(area: Rect, count: int, map_columns: Sequence[Rect]) -> list[
 
 
 def _draw_column(canvas: Canvas, area: Rect, scene: Scene, panel: Panel, with_move: bool) -> None:
-    """Draw the words first, and then as many equations as there is room for between them."""
-    if area.height >= (ROWS_FOR_SEVERAL_PANELS if with_move else ROWS_FOR_ONE_PANEL):
+    rows_for_step = ROWS_FOR_SEVERAL_PANELS - 1 if with_move else ROWS_FOR_ONE_PANEL
+    if area.height > rows_for_step:
         area, last_row = area.cut_bottom(1)
         canvas.lines(last_row, [_recent_return(panel, area.width)])
 
-    text = _paragraphs(scene, panel, area.width, with_move, brief=False)
-    if text.height > area.height:
-        text = _paragraphs(scene, panel, area.width, with_move, brief=True)
-    if text.height > area.height:
-        text = text._replace(approach=[])
-
-    equations = equations_to_show(scene, panel.explanation)
-    lines = _equation_lines(panel, equations, area.width, area.height - text.height)
-    if _is_told_by_equations(scene, panel):
-        roomier = _equation_lines(panel, equations, area.width, area.height - text.height + len(text.change))
-        if sum(map(len, roomier)) >= len(panel.explanation.workings[0].sums):
-            lines = roomier
-            text = text._replace(change=[])
-
+    text, lines = _choose_contents(area, scene, panel, with_move)
     spare_rows = area.height - text.height - ROWS_PER_EQUATION * len(lines)
-    gap = 1 if lines and spare_rows > len(lines) else 0
+    gap_before_equations = 1 if lines and spare_rows > 1 else 0
+    gap_after_equation = 1 if spare_rows > len(lines) else 0
+
     opening = text.move + text.approach
     canvas.lines(area, opening)
-    area = area.cut_top(len(opening) + (1 if lines and spare_rows > 1 else 0))[1]
+    area = area.cut_top(len(opening) + gap_before_equations)[1]
     for line in lines:
         x = area.x
         for columns in line:
             x = sums.draw_sum(canvas, x, area.y, columns) + sums.NARROWEST_GAP
-        area = area.cut_top(ROWS_PER_EQUATION + gap)[1]
+        area = area.cut_top(ROWS_PER_EQUATION + gap_after_equation)[1]
     canvas.lines(area, text.change + text.planning)
+
+
+def _choose_contents(
+    area: Rect, scene: Scene, panel: Panel, with_move: bool
+) -> tuple[_Paragraphs, list[EquationLine]]:
+    """Return the fullest words that leave room for an equation, or else the fullest words that fit."""
+    full = _paragraphs(scene, panel, area.width, with_move, brief=False)
+    brief = _paragraphs(scene, panel, area.width, with_move, brief=True)
+    equations = equations_to_show(scene, panel.explanation)
+
+    def lines_beside(text: _Paragraphs) -> list[EquationLine]:
+        return _equation_lines(panel, equations, area.width, area.height - text.height)
+
+    if _is_told_by_equations(scene, panel):
+        without_change = full._replace(change=[])
+        for text in (without_change, _on_one_row(without_change, area.width)):
+            lines = lines_beside(text)
+            if sum(map(len, lines)) == len(panel.explanation.workings[0].sums):
+                return text, lines
+    for text in (full, brief, _on_one_row(brief, area.width)):
+        if lines := lines_beside(text):
+            return text, lines
+    for text in (full, brief):
+        if text.height <= area.height:
+            return text, []
+    return brief._replace(approach=[]), []
+
+
+def _on_one_row(text: _Paragraphs, width: int) -> _Paragraphs:
+    """Join all the sentences that follow the move, if one row is wide enough for them."""
+    row: TextLine = []
+    for line in text.approach + text.change + text.planning:
+        row += [(" ", s.TEXT), *line] if row else line
+    if not row or length_of(row) > width:
+        return text
+    return _Paragraphs(text.move, approach=[row], change=[], planning=[])
 
 
 def _is_told_by_equations(scene: Scene, panel: Panel) -> bool:
@@ -118,17 +144,24 @@ def _is_told_by_equations(scene: Scene, panel: Panel) -> bool:
 
 def _equation_lines(panel: Panel, equations: Sequence[Equation], width: int, rows: int) -> list[EquationLine]:
     """Lay out the main update's equations, as far as they fit whole. Other updates are left to the words."""
-    if not equations:
+    if not equations or rows < ROWS_PER_EQUATION:
         return []
     working = panel.explanation.workings[0]
-    wanted = [equation for equation in equations if equation in working.sums]
     places = sums.places_to_show(working.old, working.new)
-    lines = []
-    for line in sums.flowed(wanted, width, max(rows, 0) // ROWS_PER_EQUATION, places):
-        if sums.width(line[0]) > width:
-            break
-        lines.append(line)
-    return lines
+    wanted = [equation for equation in equations if equation in working.sums]
+    if wanted and sums.width(sums.columns_of(wanted[0], places, tight=True)) > width:
+        wanted[0] = _calling_it_old(wanted[0])
+    lines = sums.flowed(wanted, width, rows // ROWS_PER_EQUATION, places) if wanted else []
+    return list(takewhile(lambda line: sums.width(line[0]) <= width, lines))
+
+
+def _calling_it_old(equation: Equation) -> Equation:
+    """Write "old" in place of the name of the estimate that is being updated, which saves room."""
+    parts = list(equation.parts)
+    for index, part in enumerate(parts):
+        if isinstance(part, Term) and part.role is Role.UPDATED:
+            parts[index] = part._replace(symbol="old")
+    return equation._replace(parts=tuple(parts))
 
 
 def _paragraphs(scene: Scene, panel: Panel, width: int, with_move: bool, brief: bool) -> _Paragraphs:
@@ -152,12 +185,9 @@ def _paragraphs(scene: Scene, panel: Panel, width: int, with_move: bool, brief: 
 
 
 def _best_sentence(sentences: Sequence[str], width: int, brief: bool) -> str:
-    """Choose among wordings, which come longest first, one that takes a row or at most two."""
-    one_row = [sentence for sentence in sentences if width_of(sentence) <= width]
-    if one_row and (brief or len(sentences) > 2):
-        return one_row[0]
-    two_rows = [sentence for sentence in sentences if len(wrap(sentence, width)) <= 2]
-    return two_rows[0] if two_rows and not brief else sentences[-1]
+    """Choose the first wording that takes at most two rows, or one if `brief`. The last is the shortest."""
+    max_rows = 1 if brief else 2
+    return next((text for text in sentences if len(wrap(text, width)) <= max_rows), sentences[-1])
 
 
 def _lines_of(text: str, width: int, style: int) -> list[TextLine]:

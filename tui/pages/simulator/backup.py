@@ -14,6 +14,7 @@ from tdlab.tui.drawing.glyphs import clip, fitting, width_of
 from tdlab.tui.drawing.numbers import brief
 from tdlab.tui.motion import Beat
 from tdlab.tui.pages.simulator import agent_columns
+from tdlab.tui.pages.simulator.outcome import gists
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.wording import join_what_fits, move_words, reached
 
@@ -25,7 +26,7 @@ ANY_ACTION = "▸"
 
 WIDEST_TRAJECTORY = 70  # If it were wider, the words at its right would be far from a short one.
 WIDTH_FOR_REWARDS = 60  # A narrower trajectory shows more visits in place of their rewards.
-NARROWEST_WORDS = 32
+WIDTH_FOR_GIST = 32  # a few words on what a method did
 GAP = 2
 LONGEST_STATE_NAME = 12
 LONGEST_ACTION_NAME = 8
@@ -77,7 +78,7 @@ def name_width(scene: Scene) -> int:
 def draw_backups(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Panel]) -> None:
     """Draw each trajectory, and under it a row for each method: its name, its diagram, and what it did."""
     body = area.cut_left(name_width(scene))[1]
-    words_width = max(NARROWEST_WORDS, area.width // 3)
+    words_width = max(WIDTH_FOR_GIST, area.width // 3)
     diagram, words = body.cut_left(min(body.width - words_width - GAP, WIDEST_TRAJECTORY))
     words = words.cut_left(GAP)[1]
     groups = group_by_trajectory(panels)
@@ -107,7 +108,7 @@ def draw_backups(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Pane
             if scene.has_come(Beat.TARGET) and not panel.learner.method.schedule.uses_model:
                 _draw_diagram(canvas, diagram.x, y, trajectory, panel)
             if scene.has_come(Beat.FLOW):
-                canvas.write(words.x, y, panel.explanation.who.gist, s.TEXT, words.right)
+                canvas.write(words.x, y, fitting(words.width, *gists(panel.explanation)))
             y += 1
 
 

@@ -13,7 +13,7 @@ from tdlab.tui.pages.polls import choice_lines
 from tdlab.tui.pages.simulator import agent_columns, backup
 from tdlab.tui.pages.simulator.beats import draw_beat, narrated_panel
 from tdlab.tui.pages.simulator.opening import draw_opening
-from tdlab.tui.pages.simulator.outcome import describe_changes
+from tdlab.tui.pages.simulator.outcome import describe_changes, gists
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.pages.simulator.view import Placement
 from tdlab.tui.pages.simulator.working import draw_workings
@@ -22,7 +22,6 @@ from tdlab.tui.wording import join_what_fits, move_words
 
 WIDTH_FOR_MOVE = 50  # The legend leaves this much of the heading for the agent's move.
 HEADING_MARGINS = 7  # the line and the spaces around the title and the legend
-WIDTH_FOR_GIST = 39  # a method's name, and a few words on what it did
 MOST_STATES_WITH_BARS = 60  # With more, the true values are drawn as a dotted curve.
 
 
@@ -102,7 +101,7 @@ def _legend(scene: Scene, placement: Placement) -> list[list[Run]]:
 def _draw_overview(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Panel]) -> Rect:
     """Show what each method did, in the fullest form that fits. Return the room left for the arithmetic."""
     rows_beside_equations = area.height - ROWS_PER_EQUATION
-    gists_per_row = max(1, area.width // WIDTH_FOR_GIST)
+    gists_per_row = max(1, area.width // (backup.name_width(scene) + backup.WIDTH_FOR_GIST))
     rows_for_gists = math.ceil(len(panels) / gists_per_row)
 
     if rows_beside_equations >= backup.rows_needed(panels):
@@ -155,7 +154,8 @@ def _draw_gists(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Panel
         cell = Rect(area.x + column * width, area.y + row, width - 1, min(1, area.height - row))
         runs = [(panel.name, backup.name_style(panel))]
         if scene.has_come(Beat.FLOW):
-            runs.append((f" {panel.explanation.who.gist}", s.TEXT))
+            gist = fitting(cell.width - length_of(runs) - 1, *gists(panel.explanation))
+            runs.append((f" {gist}", s.TEXT))
         canvas.lines(cell, [runs])
         canvas.spots.append(Spot(cell, str(panel.index + 1)))
 

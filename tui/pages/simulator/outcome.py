@@ -11,6 +11,7 @@ from tdlab.tui.drawing.sums import columns_of, places_to_show
 from tdlab.tui.motion import Beat
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.wording import diverged_words
+from tdlab.words import plural
 
 TINY_CHANGE = f"by less than {fixed(SMALLEST_PLAIN, 3)}"
 
@@ -92,14 +93,24 @@ def _describe_no_change(panel: Panel, working: Working) -> list[str]:
     return [f"Nothing changes: {working.name} and its target are both still 0.", stays]
 
 
+def gists(explanation: Explanation) -> list[str]:
+    """Return phrases that say what a method did, to follow its name, longest first."""
+    if explanation.changed_count:
+        shortest = f"changes {plural(explanation.changed_count, 'value')}"
+    elif any(visit.standing == "waiting" for visit in explanation.visits):
+        shortest = "waits"
+    else:
+        shortest = "changes nothing"
+    return [explanation.who.gist, shortest]
+
+
 def describe_changes(panel: Panel) -> list[str]:
     """Return sentences that say what a method changed in this step, longest first.
 
     If it changed only one estimate, they give the numbers, and point to the state if the agent just left it.
     """
     explanation = panel.explanation
-    who = explanation.who
-    in_general = [who.sentence, f"It {who.gist}."]
+    in_general = [explanation.who.sentence, *(f"It {gist}." for gist in gists(explanation))]
     method = panel.learner.method
     if not explanation.workings or method.schedule.uses_model or not method.is_built_in:
         return in_general
@@ -107,6 +118,8 @@ def describe_changes(panel: Panel) -> list[str]:
     working = explanation.workings[0]
     if not math.isfinite(working.new):
         return describe_update(panel, working)
+    if explanation.signal.kind == "chance":  # The change in the policy matters as much as that in V.
+        return in_general
     if explanation.changed_count == 0 and working.sums and _is_all_zeros(working.sums[0]):
         return describe_update(panel, working)
     if explanation.changed_count != 1 or abs(working.new - working.old) < NOTHING:
@@ -114,9 +127,9 @@ def describe_changes(panel: Panel) -> list[str]:
 
     sentences = describe_update(panel, working)
     if working.state != explanation.visits[-1].state:
-        return [f"Only {sentences[0]}", *sentences]
+        return [f"Only one estimate changes: {sentences[0]}", *sentences]
     noun = state_noun(panel.learner.setup.world)
-    return [f"Only the {noun} it left changes: {sentences[0]}", f"Only {sentences[0]}", *sentences]
+    return [f"Only the {noun} it left changes: {sentences[0]}", *sentences]
 
 
 def equations_to_show(scene: Scene, explanation: Explanation) -> list[Equation]:

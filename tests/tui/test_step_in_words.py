@@ -1,0 +1,98 @@
+"""The text under the maps says where the agent went, what it was paid, and what each method changed."""
+
+import re
+
+import numpy as np
+import pytest
+from student import Student
+
+from tdlab.tui.drawing.canvas import Canvas
+from tdlab.tui.pages.simulator.below import draw_below
+from tdlab.tui.pages.simulator.layout import Below
+from tdlab.tui.pages.simulator.scene import Display, Scene
+from tdlab.tui.pages.simulator.view import Placement
+
+pytestmark = pytest.mark.usefixtures("never_compile")
+
+
+def explanation_in(student, rows, width=80):
+    """Return the heading and the text under it, when the maps leave this many rows below the heading."""
+    canvas = Canvas(width, 1 + rows)
+    draw_below(canvas, canvas.area, Scene(student.session, Display()), Placement(0, Below(0, rows, 0)))
+    return str(canvas)
+
+
+def two_columns(text):
+    """Return the words in the left half of 80 columns, and those in the right half."""
+    lines = text.splitlines()[1:]
+    left = " ".join(line[:40] for line in lines)
+    right = " ".join(line[40:] for line in lines)
+    return " ".join(left.split()), " ".join(right.split())
+
+
+def test_a_sum_of_zeros_gives_way_to_words():
+    text = explanation_in(Student("frozenlake8x8", steps=300), rows=6)
+    assert "The agent aimed up but slipped from s23 to s22 and got 0" in explanation_in(
+        Student("frozenlake8x8", steps=300), rows=6, width=120
+    )
+    assert "Nothing changes: both squares are still worth 0." in text
+    assert "×" not in text
+
+
+def test_a_sum_in_powers_of_ten_gives_way_to_words_but_stays_in_the_inspector():
+    student = Student("walk", "td0", init=3e-6).press("left left left")
+    assert "V(A) falls by less than .001." in student.screen
+    assert "e-" not in student.explanation
+    assert "2.7e-6" in student.press("i").screen
+
+
+def test_only_estimates_that_really_moved_are_counted():
+    student = Student("corridor", ["mc", "tdlambda", "nstep:n=3"], steps=8)
+    assert student.lab.learners[1].explain().who.gist == "changes nothing: 0 stays 0"
+
+    student = Student("corridor", "dp", steps=1)
+    assert np.count_nonzero(student.lab.learners[0].values) == 1
+    assert student.lab.learners[0].explain().who.gist == "changes 1 square in sweep 1"
+
+
+def test_three_rows_give_each_method_a_sentence():
+    heading, monte_carlo, td, traces = explanation_in(Student(steps=7), rows=3).splitlines()
+    assert "The agent went up from s4 to s0 and got -.04" in heading
+    assert "No change yet: 7 visits must wait for the episode to end." in monte_carlo
+    assert "Only the square it left changes: V(s4) goes from -.008 to -.012." in td
+    assert "It changes 3 squares on its trail" in traces
+
+
+@pytest.mark.parametrize("rows", [2, 4])
+def test_methods_share_rows_where_they_must(rows):
+    text = explanation_in(Student(steps=7), rows)
+    assert "MC waits for the episode to end" in text
+    assert "TD(0) changes only the square it left" in text
+    assert "TD(λ) changes 3 squares on its trail" in text
+    assert ("V(s0)" in text) == (rows == 4)
+
+
+def test_each_control_method_has_its_own_column_in_six_rows():
+    student = Student("cliff", steps=500)
+    sarsa, q_learning = two_columns(explanation_in(student, rows=6))
+    assert "from s13 to s14, got -1 SARSA uses the move it will make next." in sarsa
+    assert "Q(s13,→) goes from -2.786 to -3.080." in sarsa
+    assert "from s18 to s17, got -1 Q-learning uses the best move there." in q_learning
+    assert "max Q(s17)" in q_learning
+
+
+def test_a_column_ends_with_the_mean_of_the_recent_returns():
+    student = Student("corridor", ["sarsa", "q-learning"], gamma=1).press("e e")
+    for column in two_columns(explanation_in(student, rows=6)):
+        assert column.endswith("Average return lately: 1")
+
+
+def test_planning_counts_the_squares_that_it_changed():
+    student = Student("corridor", ["dyna-q:planning=30", "q-learning"]).press("e")
+    learner = student.lab.learners[0]
+    before = learner.q.copy()
+    learner = student.press("space").lab.learners[0]
+    changed_states = set(student.lab.world.state_of[learner.q != before].tolist())
+    dyna, _ = two_columns(explanation_in(student, rows=6))
+    assert "Dyna-Q also replays 30 past moves." in dyna
+    assert int(re.search(r"Replaying changes (\d+) square", dyna)[1]) == len(changed_states) > 0
