@@ -57,7 +57,7 @@ def test_every_way_of_getting_a_lab_gives_one_that_a_notebook_can_display():
 def test_a_step_is_explained_in_print(capsys):
     tdlab.Lab("walk", "td0").drive("right").drive("right").drive("right").explain()
     words = " ".join(capsys.readouterr().out.split())
-    assert "Step 3: The agent went right from E to the end and got +1." in words
+    assert "Step 3: The agent went right from E to the end and got +1 (driven by you)." in words
     assert "new V(E) = old + α × δ .5500 = .5000 + .1 × .5000" in words
 
 

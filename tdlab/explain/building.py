@@ -59,6 +59,7 @@ def explain(
             updates = []
         has_bootstrapped = main_update is not None and main_update.bootstrap_entry != NO_ENTRY
         visits = latest_visits(explainer, step, driven_times, actions_known)
+        planning = explainer.describe_planning(step)
         workspace = step.workspace
         return Explanation(
             rule=equation,
@@ -72,8 +73,8 @@ def explain(
             ending=_ending(step),
             choice=_describe_choice(step),
             sources=explainer.sources(step, main_update) if main_update else (),
-            approach=explainer.describe_approach(step) if has_bootstrapped else "",
-            planning=explainer.describe_planning(step),
+            approach=explainer.describe_approach(step) if has_bootstrapped or planning else "",
+            planning=planning,
             changed_count=step.changed_count,
             workings=tuple(_work_out(explainer, step, update) for update in updates),
             essential=explainer.essential_equations,

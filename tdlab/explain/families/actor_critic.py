@@ -29,6 +29,9 @@ class ActorCriticExplainer(OneStepExplainer):
         sentence = f"The critic updates V({state}), and the actor's chance of {action} goes from {change}."
         return Wording(f"moves π({action}) from {change}", sentence)
 
+    def describe_approach(self, step: Step) -> str:
+        return "adjusts its policy by δ"
+
     def signal(self, step: Step) -> Signal:
         policy = _policy(step)
         likeliest = np.where(step.world.nonterminal, exact.best_values(step.world, policy), np.nan)

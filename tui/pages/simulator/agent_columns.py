@@ -205,7 +205,7 @@ def _approach(panel: Panel, width: int, brief: bool) -> list[TextLine]:
     elif method.schedule.waits_for_episode:
         action = "learns from whole episodes"
     elif explanation.ending == "ends":
-        action = "has no next move to use"
+        action = "knows that nothing follows"
     else:
         action = "learns as it goes"
 

@@ -62,10 +62,6 @@ def group_by_trajectory(panels: Sequence[Panel]) -> list[list[Panel]]:
     return [predicting, *groups] if predicting else groups
 
 
-def name_of(scene: Scene, panel: Panel) -> str:
-    return panel.name
-
-
 def name_style(panel: Panel) -> int:
     return panel.colour | s.BOLD
 
