@@ -265,12 +265,19 @@ def _detect_separator(lines: list[str]) -> str:
 
 
 def _semicolon_separates_episodes(line: str) -> bool:
-    """Return whether both sides of the first semicolon hold several cells, as in `A 0 B 1; B 2`."""
+    """Return whether both sides of the first semicolon hold several cells, as in `A 0 B 1; B 2`.
+
+    Cells that are separated by spaces count only if the second is a number, as a reward would be.
+    """
     sides = line.split(";")[:2]
     if all(len(words) > 1 and number(words[1]) is not None for words in map(str.split, sides)):
         return True
-    # `1,5` is a single number, but `1, 5` is two cells.
-    return all("," in side and number(side.replace(", ", "?")) is None for side in sides)
+    return all(map(_has_comma_separated_cells, sides))
+
+
+def _has_comma_separated_cells(text: str) -> bool:
+    """Return whether commas divide the text into cells. `1, 5` is two cells, but `1,5` is one number."""
+    return ", " in text or ("," in text and number(text) is None)
 
 
 def _rejoin_bracketed_cells(cells: list[str]) -> list[str]:

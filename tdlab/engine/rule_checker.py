@@ -124,4 +124,6 @@ def _is_allowed_call(callee: Any) -> bool:
         return True
     is_named_tuple = isinstance(callee, type) and hasattr(callee, "_fields")
     is_ctypes_function = hasattr(callee, "argtypes")
-    return is_named_tuple or is_ctypes_function or getattr(callee, "__module__", None) == math.__name__
+    is_from_math = getattr(callee, "__module__", None) == math.__name__
+    rounds_differently = callee is math.pow
+    return is_named_tuple or is_ctypes_function or (is_from_math and not rounds_differently)

@@ -135,9 +135,9 @@ def _snapshots_to_plot(learner: Learner, now: int) -> Ints:
     workspace = learner.workspace
     action_scores = workspace.runs.agent.scores(workspace.values, workspace.memory)
     if action_scores is not workspace.values:
-        # Snapshots hold only the estimates, so a policy that is stored apart from them has no past to show.
+        # An actor-critic acts on preferences, not on its estimates, and snapshots hold only the estimates.
         return np.zeros(0, np.int64)
-    # The spacing is a power of two, so that points which are already solved stay in use as time goes on.
+    # The spacing is a power of two, so that snapshots whose exact values are cached stay in use.
     spacing = 1 << (now // MAX_CURVE_POINTS).bit_length()
     times = learner.measured_at
     return np.flatnonzero((times % spacing == 0) & (times < now))

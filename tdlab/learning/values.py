@@ -2,7 +2,7 @@
 
 One interface serves V and Q, as a table (table.py) or with linear features (linear.py). An *entry* is
 whatever has an estimate: a state for V, and a pair of a state and an action for Q. Each change that is made
-through this interface is counted and logged, which is how any rule gets an explanation.
+through this interface is counted and logged, which is how any rule gets an explanation. Only `add` is not.
 """
 
 import math

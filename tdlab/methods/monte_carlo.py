@@ -1,7 +1,8 @@
 """Monte Carlo prediction: wait for the episode to end, and learn from its returns (section 5.1).
 
-The book's box averages the returns, which is α = 1/n here. It also updates as it walks backward, where this
-goes forward. That gives the same result, unless a state is updated twice in one episode with a constant α.
+The book's box averages the returns, which is `mc:alpha=1/n`; the default here is a constant α (6.1). The box
+also updates as it walks backward, where this goes forward. In a table, the order matters only if a state is
+updated twice in one episode with a constant α. `G` is scratch memory, with room for each time step's return.
 """
 
 from dataclasses import replace
@@ -22,7 +23,7 @@ from tdlab.methods.returns import compute_returns
 @compilable
 def first_visit_mc(V: ValueFunction, G: Floats, step: Transition, p: GammaAndAlpha) -> None:
     """Move each state of a finished episode toward the return that followed its first visit (6.1)."""
-    if not step.is_terminal:
+    if not step.is_terminal:  # An episode that is cut short has no returns, so it teaches nothing.
         return
     episode = step.episode
     T = step.time + 1
@@ -31,7 +32,7 @@ def first_visit_mc(V: ValueFunction, G: Floats, step: Transition, p: GammaAndAlp
         if episode.is_first_visit(t):
             V.move_toward(episode.state(t), G[t], p.alpha, time=t)
         else:
-            V.skip(episode.state(t), G[t], time=t)
+            V.skip(episode.state(t), G[t], time=t)  # This changes nothing, but lets the screen say why.
 
 
 @compilable
@@ -63,6 +64,7 @@ METHOD = Method(
     schedule=FROM_RETURNS,
     options=(VISIT, ALPHA),
     rule=FIRST_VISIT,
+    # The first variant that applies is used. With ratio=off, ordinary sampling runs with every ρ set to 1.
     variants=(
         Variant(lambda settings: settings.get("ratio") == "weighted", WEIGHTED),
         Variant(has_behaviour_policy, ORDINARY),

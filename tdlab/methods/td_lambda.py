@@ -27,12 +27,12 @@ def td_lambda(V: ValueFunction, z: Traces, step: Transition, p: TraceParameters)
     if step.time == 0:
         z.clear()
     z.decay(p.gamma * p.lam)
-    if p.replacing:
+    if p.replacing:  # Replacing traces (12.12) are an alternative to the box's accumulating ones.
         z.replace(step.state)
     else:
         z.add(step.state)
-    target = step.reward + p.gamma * V.after(step)
-    delta = V.error(step.state, target)
+    target = step.reward + p.gamma * V.after(step)  # V(S′) is 0 if S′ is terminal.
+    delta = V.error(step.state, target)  # This is target − V(S), which is also kept for the screen.
     V.move_along(z, p.alpha, delta)
 
 
@@ -52,7 +52,7 @@ def off_policy_td_lambda(V: ValueFunction, z: Traces, step: Transition, p: Trace
 
 
 def backup_for(p: TraceParameters) -> Backup | None:
-    """The formula for the fixed point holds only for accumulating traces."""
+    """Return what exact/fixed_points.py needs to find the fixed point, or None for replacing traces."""
     return None if p.replacing else Backup(lam=p.lam)
 
 

@@ -194,14 +194,14 @@ def draw_caption(canvas: Canvas, area: Rect, content: Map, window: Window) -> No
     choices += [(caption, "") for caption in content.captions]
     if content.keeps_caption:
         choices.sort(key=lambda choice: content.captions.index(choice[0]))
-    fits = (choice for choice in choices if width_of("  ".join(choice).strip()) <= area.width)
+    fits = (choice for choice in choices if width_of(" ".join(choice).strip()) <= area.width)
     caption, figure = next(fits, choices[-1])
 
     warning = s.WARNING | s.BOLD
     end = canvas.write(area.x, area.y, caption, warning if content.alarming else s.DIM, area.right)
     if content.route and caption.startswith(LINE):
         canvas.write(area.x, area.y, LINE, s.REWARD | s.BOLD)
-    right = max(min(area.right, area.x + window.width), end + 2 + width_of(figure))
+    right = max(min(area.right, area.x + window.width), end + 1 + width_of(figure))
     canvas.write(
         right - width_of(figure), area.y, figure, warning if content.alarming else s.FAINT, area.right
     )

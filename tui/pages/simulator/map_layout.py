@@ -57,7 +57,8 @@ PREDICTION_PLANS = (
     Plan("heat maps", WORLD, True, TileStyle.COLOURS),
     Plan("heat maps, briefly explained", WORLD, True, TileStyle.COLOURS, brief_explanation),
     Plan("heat maps with short titles", WORLD, True, TileStyle.COLOURS, brief_explanation, header=1),
-    Plan("estimates beside the world", WORLD, False, TileStyle.COLOURS, brief_explanation),
+    Plan("estimates beside the world", WORLD, False, TileStyle.COLOURS),
+    Plan("estimates beside the world, briefly explained", WORLD, False, TileStyle.COLOURS, brief_explanation),
     Plan("estimates alone", (), False, TileStyle.COLOURS, brief_explanation),
 )
 CONTROL_PLANS = (

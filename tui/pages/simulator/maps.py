@@ -120,7 +120,7 @@ def error_figures(scene: Scene, panel: Panel) -> tuple[str, ...]:
         decimals_for_two_figures = max(0, 1 - math.floor(math.log10(error)))
         text = in_width(error, 6, decimals_for_two_figures)
     weighting = " by visits" if panel.learner.setup.weighting == "visits" else ""
-    return f"RMS error{weighting} {text}", f"error {text}", f"RMS {text}", ""
+    return f"RMS error{weighting} {text}", f"RMS {text}", ""
 
 
 def estimate_map(scene: Scene, window: Window, panel: Panel, alone: bool = False) -> Map:

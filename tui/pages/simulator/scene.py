@@ -1,4 +1,8 @@
-"""What one frame of the simulator shows, before any thought of where."""
+"""What one frame of the simulator shows, apart from where it goes.
+
+A step is revealed in *beats*: the move, the reward, the target, the flow of credit back along the episode,
+and the change to the estimates. A scene holds back whatever belongs to a beat that has not come yet.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,26 +23,29 @@ from tdlab.words import plural
 
 Layer = Literal["values", "route", "error", "visits", "best fit", "fixed point"]
 Maps = Literal["both", "estimates", "signals"]
-REWARDS_SAMPLED = 1000
+REWARDS_SAMPLED = 1000  # With no model, the colour scale spans this many of a recording's rewards.
 ROOM_FOR_EXPLORING = 1.5
+FRAMES_OF_TRAVEL = 2
 
 
 @dataclass
 class Display:
-    """The simulator's own state."""
+    """The choices that the user has made about what the simulator shows."""
 
     layer: Layer = "values"
     maps: Maps = "both"
     zoomed: bool = False
-    curves: bool = False  # even where they take room from the rest
+    curves: bool = False  # Show the learning curves even if they take room from the rest.
 
 
 class Marks(NamedTuple):
-    change: Floats  # by state
-    planned: Flags
+    """What a step did to a panel's estimates, as far as it has been revealed."""
+
+    change: Floats  # By state. It is NaN if there was no update, and 0 until the change is revealed.
+    planned: Flags  # By state, whether the update came from a model.
     pair_change: Floats | None
-    sources: tuple[Source, ...]
-    flash: int | None  # the state that the motion has come to
+    sources: tuple[Source, ...]  # The estimates that the target bootstrapped from.
+    flash: int | None  # The state that the flow of credit has just reached.
     weight_change: Floats | None
 
 
@@ -48,27 +55,28 @@ class Panel:
 
     index: int
     learner: Learner
-    shown: Learner  # whose estimates are on view: itself, or as it was before the step
+    shown: Learner  # The one whose estimates are on view: the learner itself, or as it was before the step.
     explanation: Explanation
     signal: Signal
     marks: Marks
-    reach: int  # how many credited visits back its diagram is drawn
-    name: str  # such as "TD(0) α=.5", with only the settings that set it apart
-    colour: int  # of its name and its curves
+    reach: int  # How many of the credited visits its backup diagram has reached, counting back from 0.
+    name: str  # Such as "TD(0) α=.5", with only the settings that set it apart.
+    colour: int  # The colour of its name and its curves.
 
     @property
     def agent(self) -> int:
-        """Where it is, or where it last was if that is off the map."""
+        """The agent's state or, if that is not on the map, the state that it has just left."""
         learner = self.learner
         return learner.position if learner.position in learner.setup.world.layout.places else learner.departed
 
 
-def _about_visit(learner: Learner, visit: Visit) -> Explanation:
-    """With that visit's own sums and return, for a state may have been visited more than once."""
+def _explain_visit(learner: Learner, visit: Visit) -> Explanation:
+    """Explain the step with the sums and the return of one visit, since a state may have had several."""
     explanation = learner.explain(visit.state, every=True)
     workings = tuple(working for working in explanation.workings if working.time == visit.time)
     returns = explanation.signal.values.copy()
-    returns[[visit.state] * len(workings)] = [working.target for working in workings]
+    if workings:
+        returns[visit.state] = workings[-1].target
     return replace(explanation, workings=workings, signal=replace(explanation.signal, values=returns))
 
 
@@ -79,10 +87,16 @@ def _without_printed_text(explanation: Explanation) -> Explanation:
 
 
 class Scene:
+    """Everything that one frame draws. It is made afresh for each frame."""
+
     def __init__(self, session: Session, display: Display, audience: bool = False) -> None:
-        self.session, self.display, self.audience = session, display, audience
-        self.look, self.world = session.look, session.lab.world
-        self.hidden, self.held = bool(session.guessing.before), session.motion.held
+        self.session = session
+        self.display = display
+        self.audience = audience  # The frame is for those who follow a teacher.
+        self.look = session.look
+        self.world = session.lab.world
+        self.hidden = bool(session.guessing.before)  # The user is predicting this step's updates.
+        self.held = session.motion.held  # The user is walking through the step, one beat at a time.
         self.moment: Moment | None = session.motion.moment
 
     @property
@@ -91,84 +105,115 @@ class Scene:
         return bool(self.session.guest or (self.audience and self.session.room))
 
     def has_come(self, beat: Beat) -> bool:
-        """Whether what belongs to this beat may be shown. Motion that only plays holds nothing back."""
+        """Return whether what belongs to a beat may be shown. Ordinary motion holds nothing back."""
         if self.hidden:
             return beat <= Beat.REWARD
-        return not self.held or (self.moment is not None and self.moment.beat >= beat)
+        if not self.held:
+            return True
+        return self.moment is not None and self.moment.beat >= beat
 
     @cached_property
     def panels(self) -> list[Panel]:
-        return [self._panel(index, learner) for index, learner in enumerate(self.session.lab.learners)]
+        return [self._make_panel(index, learner) for index, learner in enumerate(self.session.lab.learners)]
 
     @property
     def lead(self) -> Panel:
+        """The panel that stands for all when there is room for only one."""
         return self.panels[self.session.lead_index]
 
     @cached_property
     def worked(self) -> list[Panel]:
-        """In the order that their sums deserve the room."""
+        """The panels, in the order in which their sums get the room under the maps.
 
-        def claim(panel: Panel) -> tuple[bool, ...]:
-            selected, explanation = self.look.selected, panel.explanation
-            passed_over = selected is not None and bool(np.isnan(explanation.change[selected]))
-            is_own = not panel.learner.method.is_built_in  # its twin's sums are the ones that explain
-            return panel.index != self.look.focus, passed_over, not explanation.workings, is_own
+        A method that learns at every step comes first, so that the first place holds still. Next comes one
+        that waits for the episode to end, since it seldom has a sum to show.
+        """
 
-        # One that learns at every step keeps first place. Then comes one that seldom has a sum to show.
-        first = min(
-            self.panels,
-            key=lambda p: (*claim(p), p.learner.method.schedule.waits_for_episode, p.learner.weights is None),
-        )
-        return sorted(
-            self.panels,
-            key=lambda p: (p is not first, *claim(p), not p.learner.method.schedule.waits_for_episode),
-        )
+        def waits(panel: Panel) -> bool:
+            return panel.learner.method.schedule.waits_for_episode
 
-    def _panel(self, index: int, learner: Learner) -> Panel:
-        explanation, moment = learner.explain(self.look.selected), self.moment
-        was = (self.session.guessing.before or self.session.motion.before or self.session.lab.learners)[index]
+        first = min(self.panels, key=lambda p: (*self._drawbacks(p), waits(p), p.learner.weights is None))
+        others = [panel for panel in self.panels if panel is not first]
+        return [first, *sorted(others, key=lambda p: (*self._drawbacks(p), not waits(p)))]
+
+    def _drawbacks(self, panel: Panel) -> tuple[bool, ...]:
+        """Return the reasons not to show a panel's sums, with the strongest first."""
+        selected = self.look.selected
+        is_out_of_focus = panel.index != self.look.focus
+        misses_selection = selected is not None and bool(np.isnan(panel.explanation.change[selected]))
+        has_no_sums = not panel.explanation.workings
+        is_users_own = not panel.learner.method.is_built_in  # Its twin's sums are the ones that explain.
+        return is_out_of_focus, misses_selection, has_no_sums, is_users_own
+
+    def _make_panel(self, index: int, learner: Learner) -> Panel:
+        """Return a learner's panel, without whatever the present beat has not reached."""
+        session = self.session
+        explanation = learner.explain(self.look.selected)
+        earlier_learners = session.guessing.before or session.motion.before or session.lab.learners
+        before = earlier_learners[index]
         credited = [visit.state for visit in explanation.credited]
-        flowing = moment is not None and moment.beat == Beat.FLOW
-        reach = ALL_THE_WAY if self.has_come(Beat.FLOW) else -1
-        if moment and flowing and (not self.held or runs_back(learner)):
-            reach = moment.part
+        reach = self._reach(learner)
+        has_changed = self.has_come(Beat.CHANGE)
 
-        change, flash = explanation.change, None
-        if not self.has_come(Beat.CHANGE):  # the updated are marked as the flow reaches them, and move later
-            reached = np.isin(self.world.alias, self.world.alias[credited[: reach + 1]])
-            change = np.where((reached | (reach == ALL_THE_WAY)) & np.isfinite(change), 0.0, np.nan)
-        if flowing and reach < len(credited):
+        change = explanation.change
+        if not has_changed:  # A state is marked when the flow reaches it, and its estimate moves later.
+            is_reached = np.isin(self.world.alias, self.world.alias[credited[: reach + 1]])
+            change = np.where((is_reached | (reach == ALL_THE_WAY)) & np.isfinite(change), 0.0, np.nan)
+        flash = None
+        if self._is_flowing and reach < len(credited):
             flash = credited[reach]
             if self.held and runs_back(learner):
-                explanation = _about_visit(learner, explanation.credited[reach])
+                explanation = _explain_visit(learner, explanation.credited[reach])
         if self.is_for_students and not learner.method.is_built_in and not learner.failure:
             explanation = _without_printed_text(explanation)
-        sources = explanation.sources if self.has_come(Beat.TARGET) else ()
-        pair_change = explanation.pair_change if self.has_come(Beat.CHANGE) else None
-        weight_change = explanation.weight_change if self.has_come(Beat.CHANGE) else None
-        marks = Marks(change, explanation.planned, pair_change, sources, flash, weight_change)
-        shown = learner if self.has_come(Beat.CHANGE) else was
-        signal = self._signal(explanation, was, change)
-        specs = tuple(each.spec for each in self.session.lab.learners)
-        name = panel_names(specs)[index]
-        colour = panel_colours(specs)[index]
-        return Panel(index, learner, shown, explanation, signal, marks, reach, name, colour)
 
-    def _signal(self, explanation: Explanation, was: Learner, change: Floats) -> Signal:
-        if self.has_come(Beat.CHANGE):
-            return explanation.signal
-        earlier = was.explain()
-        old = (
-            np.full(len(change), np.nan)
-            if earlier.ending and earlier.signal.kind != "chance"
-            else earlier.signal.values
+        marks = Marks(
+            change=change,
+            planned=explanation.planned,
+            pair_change=explanation.pair_change if has_changed else None,
+            sources=explanation.sources if self.has_come(Beat.TARGET) else (),
+            flash=flash,
+            weight_change=explanation.weight_change if has_changed else None,
         )
+        specs = tuple(each.spec for each in session.lab.learners)
+        return Panel(
+            index=index,
+            learner=learner,
+            shown=learner if has_changed else before,
+            explanation=explanation,
+            signal=self._revealed_signal(explanation, before, change),
+            marks=marks,
+            reach=reach,
+            name=panel_names(specs)[index],
+            colour=panel_colours(specs)[index],
+        )
+
+    @property
+    def _is_flowing(self) -> bool:
+        return self.moment is not None and self.moment.beat == Beat.FLOW
+
+    def _reach(self, learner: Learner) -> int:
+        """Return how far back along a learner's credited visits the flow has come, or -1 before it starts."""
+        if self.moment and self._is_flowing and (not self.held or runs_back(learner)):
+            return self.moment.part
+        return ALL_THE_WAY if self.has_come(Beat.FLOW) else -1
+
+    def _revealed_signal(self, explanation: Explanation, before: Learner, change: Floats) -> Signal:
+        """Return the step's signal, with the earlier values wherever the flow of credit has not come yet."""
+        signal = explanation.signal
+        if self.has_come(Beat.CHANGE):
+            return signal
+        earlier = before.explain()
+        old_values = earlier.signal.values
+        if earlier.ending and earlier.signal.kind != "chance":  # A new episode starts with a clean map.
+            old_values = np.full(len(change), np.nan)
         if not self.has_come(Beat.FLOW):
             waiting = None if earlier.ending else earlier.signal.waiting
-            return replace(earlier.signal, values=old, fresh=np.zeros(len(old), np.bool_), waiting=waiting)
-        now, pending = explanation.signal, np.isfinite(explanation.change) & np.isnan(change)
-        waiting = pending if now.waiting is None else pending | now.waiting
-        return replace(now, values=np.where(pending, old, now.values), waiting=waiting)
+            none_fresh = np.zeros(len(old_values), np.bool_)
+            return replace(earlier.signal, values=old_values, fresh=none_fresh, waiting=waiting)
+        is_pending = np.isfinite(explanation.change) & np.isnan(change)
+        waiting = is_pending if signal.waiting is None else is_pending | signal.waiting
+        return replace(signal, values=np.where(is_pending, old_values, signal.values), waiting=waiting)
 
     @cached_property
     def colour_scale(self) -> ColourScale:
@@ -206,40 +251,47 @@ class Scene:
         return any(spec.features != "table" for spec in self.session.lab.setup.specs)
 
     def twin(self, panel: Panel) -> Panel | None:
-        """The built-in method that a user's own is held against."""
+        """Return the panel of the built-in method that a user's own method is checked against."""
         index = twin_of(self.session.lab.setup.specs, panel.index)
         return None if index is None else self.panels[index]
 
     def differing(self, panel: Panel) -> Flags:
-        """By state: where a user's own method differs from its twin."""
-        twin, states = self.twin(panel), len(self.world.states)
+        """Return, for each state, whether a user's own method differs there from its twin."""
+        twin = self.twin(panel)
+        state_count = len(self.world.states)
         if not twin or twin.shown.steps != panel.shown.steps:
-            return np.zeros(states, np.bool_)
-        return np.bincount(self.world.state_of, differing_pairs(panel.shown, twin.shown), states) > 0
+            return np.zeros(state_count, np.bool_)
+        return np.bincount(self.world.state_of, differing_pairs(panel.shown, twin.shown), state_count) > 0
 
     def limits(self, panel: Panel) -> tuple[Fit | None, Fit | None]:
-        """The best fit, and the fixed point once it is worked out. They are hidden with the truth."""
+        """Return the best fit of a panel's features, and its fixed point once that has been worked out.
+
+        Both are None for a table, and while the truth is hidden.
+        """
         if not self.look.truth or panel.learner.spec.features == "table":
             return None, None
-        settled = self.session.find(("settles", panel.index), panel.learner.find_fixed_point, hurry=True)
-        return panel.learner.best_fit, settled.latest
+        job = self.session.find(("settles", panel.index), panel.learner.find_fixed_point, hurry=True)
+        return panel.learner.best_fit, job.latest
 
     @property
     def travelling(self) -> bool:
-        """Whether the agents are between tiles."""
-        return self.moment is not None and self.moment.beat == Beat.MOVE and self.moment.part < 2
+        """Whether the agents are between two tiles."""
+        moment = self.moment
+        return moment is not None and moment.beat == Beat.MOVE and moment.part < FRAMES_OF_TRAVEL
 
     def followed(self, panel: Panel) -> int:
-        """The state that a map keeps in view."""
+        """Return the state that a map keeps in view: the selected one, or else the agent's."""
         return panel.agent if self.look.selected is None else self.look.selected
 
     def subject(self, panel: Panel) -> int:
-        """The state whose numbers matter most: the selected one, or the one just left."""
+        """Return the state whose numbers matter most: the selected one, or else the one just left."""
         return panel.learner.departed if self.look.selected is None else self.look.selected
 
     @cached_property
     def warning(self) -> str:
-        """What the numbers must not be read without."""
-        caveats = (panel.shown.caveat for panel in self.panels)
-        why = self.lead.learner.task.no_value if self.world.has_model else ""
-        return next(filter(None, caveats), f"There is {why}." if why else "")
+        """Any warning without which the numbers would mislead, such as that a method has diverged."""
+        for panel in self.panels:
+            if panel.shown.caveat:
+                return panel.shown.caveat
+        reason = self.lead.learner.task.no_value
+        return f"There is {reason}." if reason and self.world.has_model else ""

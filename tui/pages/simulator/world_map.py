@@ -9,7 +9,7 @@ from tdlab.tui.drawing.tiles import Tiles, Window
 from tdlab.tui.pages.simulator.maps import Map, finish, put_fall
 from tdlab.tui.pages.simulator.policy_arrows import likeliest_actions
 from tdlab.tui.pages.simulator.scene import Panel, Scene
-from tdlab.tui.pages.simulator.terrain import put_landmarks
+from tdlab.tui.pages.simulator.terrain import put_landmarks, terrain_of
 
 TRAIL = 24  # The number of recent moves that are drawn.
 TRAIL_COLOUR = s.GREY + 4
@@ -102,10 +102,12 @@ def _captions(
     world = scene.world
     if page := world.layout.titles[window.page]:
         return page, page.removeprefix("passenger "), page.rpartition(", ")[2]
-    if not has_names and panel.explanation.visits:  # The tiles cannot name the states that the sums mention.
-        here = world.label(panel.agent)
-        there = world.label(panel.learner.departed)
-        return f"agent @ in {here}, from {there}", f"@ in {here}, from {there}", f"@ {here} from {there}", "@"
+    # The caption names the states that the sums mention, if their tiles cannot.
+    states = (panel.agent, panel.learner.departed)
+    is_covered = not window.has_feet and any(state in terrain_of(world).landmarks for state in states)
+    if (is_covered or not has_names) and panel.explanation.visits:
+        here, there = map(world.label, states)
+        return f"agent @ in {here}, from {there}", f"@ in {here}, from {there}", f"{there} → @ {here}", "@"
     if shows_policy:
         return "agent @; arrows are its policy", "agent @, policy →", "agent @"
     if _moves_at_random(world, panel):
