@@ -51,10 +51,20 @@ def cells_marked_updated(student):
 @pytest.mark.parametrize(
     ("world", "phrases"),
     [
-        ("maxbias", ["any of 10 bets", "pays -.1 on average, ±1", "start", "estimate Q", "and 8 more"]),
+        ("maxbias", ["any of 10 bets", "pays -.1 on average, ±1", "start", "estimate Q", "bet0"]),
         ("oneloop", ["left, 90%", "10%, pays +1", "won", "π: always left", "left 50%, right 50%"]),
         ("doubling", ["V = w", "V = 2w", "stay", "ρ = π/b", "shares w bootstraps off-policy"]),
-        ("baird", ["dashed, from any state", "1 in 6", "2w1+w8", "w7+2w8", "π: always solid"]),
+        (
+            "baird",
+            [
+                "dashed, from any state",
+                "1 in 6",
+                "any state can start",
+                "2w1+w8",
+                "w7+2w8",
+                "π: always solid",
+            ],
+        ),
         ("driving", ["office", "start", "+15", "home", "estimate"]),
     ],
 )
@@ -76,14 +86,16 @@ def test_a_users_table_has_an_arrow_for_every_transition(tmp_path):
 def test_a_crowded_diagram_says_that_it_leaves_arcs_out(tmp_path):
     path = tmp_path / "life.csv"
     path.write_text(STUDENT_LIFE)
-    assert "arcs from class1 only" in Student(str(path), size=(80, 22)).words
+    assert "some arrows hidden" in Student(str(path), size=(80, 20)).words
 
 
 def test_a_long_list_gives_one_states_transitions_in_words(tmp_path):
     path = tmp_path / "chain.csv"
     rows = [f"n{number},on,n{number + 1},1,2" for number in range(20)]
     path.write_text("\n".join(["state,action,next,probability,reward", *rows]))
-    assert "From n0: to n1 (pays +2)" in Student(str(path)).words
+    student = Student(str(path))
+    here = student.lab.learners[0].state
+    assert f"From n{here}: to n{here + 1} (pays +2)" in student.words
 
 
 def test_only_the_arrow_just_taken_is_lit():

@@ -153,6 +153,7 @@ def draw_truth_row(canvas: Canvas, y: int, scene: Scene, columns: Sequence[Colum
     texts = _numbers(scene, columns, truth, missing="none") if scene.look.truth else ["?"] * len(columns)
     for column, text in zip(columns, texts, strict=True):
         _write_cell(canvas, column, y, text, s.DIM)
+        make_clickable(canvas, column.rect(y), column.state)
 
 
 def truth_names(scene: Scene) -> tuple[str, ...]:

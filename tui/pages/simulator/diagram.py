@@ -1,5 +1,6 @@
 """Drawing a small world as a state diagram, with the agent and the arrow that it has just taken."""
 
+from tdlab.envs.world import World
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, length_of
 from tdlab.tui.drawing.glyphs import fitting, width_of
@@ -25,14 +26,17 @@ def draw_diagram(canvas: Canvas, area: Rect, scene: Scene, diagram: Diagram, eve
         rect = Rect(area.x + box.x, top, box.width, BOX_ROWS)
         _draw_state(canvas, rect, scene, state, diagram.is_brief)
 
+    margin = next(iter(diagram.boxes.values())).x - 1
+    if _starts_anywhere(scene.world):
+        canvas.write(area.x, top + 1, fitting(margin, "any state can start", "starts anywhere", ""), s.DIM)
+
     arcs = diagram.arcs
     if not every_arrow:
         subject = scene.subject(scene.lead)
         arcs = diagram.arcs_by_state.get(subject, ())
         if len(arcs) < len(diagram.arcs):
-            note = Rect(area.x, top - 1, next(iter(diagram.boxes.values())).x - 1, 1)
-            words = f"arcs from {scene.world.label(subject)} only", "some arcs hidden", ""
-            canvas.lines(note, [[(fitting(note.width, *words), s.DIM)]])
+            words = f"only {scene.world.label(subject)}'s long arrows", "some arrows hidden", ""
+            canvas.write(area.x, top - 1, fitting(margin, *words), s.DIM)
     for arc in sorted(arcs, key=lambda arc: _was_taken(scene, arc.arrow)):
         _draw_arc(canvas, area.x, top, scene, arc)
     for arc in arcs:  # Labels come last, so that no line runs through one.
@@ -41,6 +45,10 @@ def draw_diagram(canvas: Canvas, area: Rect, scene: Scene, diagram: Diagram, eve
         canvas.spans(area.x + arc.label_x, _lane_row(top, arc), label, area.right)
         if arc.tail is None:
             canvas.write(area.x, _lane_row(top, arc), f"{arc.arrow.action} ", style)
+
+
+def _starts_anywhere(world: World) -> bool:
+    return bool(world.nonterminal.sum() > 1 and world.start[world.nonterminal].all())
 
 
 def _was_taken(scene: Scene, arrow: Arrow) -> bool:
@@ -57,8 +65,7 @@ def _draw_state(canvas: Canvas, box: Rect, scene: Scene, state: int, is_brief: b
     world = scene.world
     name = box_name(world, state)
     role = ""
-    starts_anywhere = world.nonterminal.sum() > 1 and world.start[world.nonterminal].all()
-    if world.start[state] and not starts_anywhere:
+    if world.start[state] and not _starts_anywhere(world):
         role = "start"
     elif not world.nonterminal[state] and name != "end":
         role = "end"

@@ -63,6 +63,8 @@ def _describe(scene: Scene, policy: Floats) -> Run:
     chances = _chances_in(world, policy, state)
     if world.nonterminal.sum() == 1 or (has_choice.sum() > 1 and _is_same_everywhere(world, policy)):
         return f"{chances}.", s.TEXT
+    if has_choice.sum() > 1 and np.allclose(policy * world.action_counts[world.state_of], 1):
+        return "any action, at random.", s.TEXT
     return f"in {world.label(state)}, {chances}.", s.TEXT
 
 

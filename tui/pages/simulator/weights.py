@@ -55,7 +55,7 @@ def weights_in_words(panel: Panel) -> list[list[Run]]:
     if weights is None or len(weights) > MOST_WEIGHTS_LISTED:
         return [[]]
     is_changed = changed_weights(panel, len(weights))
-    name = "w =" if len(weights) == 1 else f"w1…w{len(weights)} ="
+    name = "w =" if len(weights) == 1 else f"w1 to w{len(weights)}:"
     choices = []
     for width, decimals in ((6, 2), (4, 1)):
         runs: list[Run] = [(name, s.DIM)]
@@ -112,7 +112,7 @@ def _draw_caption(canvas: Canvas, area: Rect, panel: Panel, weights: Floats, lim
     if change is not None and changed_weights(panel, len(weights)).any():
         index = int(np.nanargmax(np.abs(change)))
         news = f"w{index + 1} {'rose' if change[index] > 0 else 'fell'} to {figure(weights[index], 2)}"
-        captions = [f"{name}: {news}", news, *captions]
+        captions = [f"{name}: {news}", *captions]
     key: list[Run] = [(f"  {s.TRUTH_BAR}{limit.name}", limit.ink) for limit in limits]
     canvas.lines(area, [[(fitting(area.width - length_of(key), *captions), s.DIM), *key]])
 
