@@ -14,9 +14,9 @@ import numpy as np
 from tdlab.envs.world import Flags, Floats, Ints, Layout
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import SPACE, Canvas, Cells, Rect, Spot, glyphs_of
-from tdlab.tui.drawing.colour_scale import ColourScale, levels  # noqa: F401
+from tdlab.tui.drawing.colour_scale import ColourScale
 from tdlab.tui.drawing.glyphs import centred
-from tdlab.tui.drawing.numbers import NOTHING, brief, in_width
+from tdlab.tui.drawing.numbers import NOTHING, in_width
 
 UP = "▲"
 DOWN = "▼"
@@ -412,7 +412,3 @@ def frame(canvas: Canvas, tile: Rect) -> None:
     for row in range(tile.y, tile.bottom):
         canvas.restyle(tile.x - 1, row, "▐", s.CHOSEN)
         canvas.restyle(tile.right, row, "▌", s.CHOSEN)
-
-
-def draw_scale(canvas: Canvas, x: int, y: int, low: float, high: float, cells: int) -> int:
-    return canvas.write(x, y, f"{brief(float(f'{low:.2g}'))} ", s.DIM)

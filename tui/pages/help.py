@@ -25,12 +25,12 @@ KEY_COLUMN_WIDTH = 34
 MIN_ROWS_FOR_REFERENCE = 12  # With fewer rows left under the introduction, the rest begins off the screen.
 
 PICTURE: tuple[tuple[list[Run], str], ...] = (
-    ([(" @ ", s.on(s.AGENT) | s.BOLD), (" →↑", s.BOLD)], "The agent, and its trail"),
+    ([(" @ ", s.on(s.AGENT) | s.BOLD), (" →↑", s.BOLD)], "The agent, and its policy"),
+    ([(" +1", s.on(s.GOAL)), (" ", 0), (" -1", s.on(s.HAZARD))], "A goal; a hole or a cliff"),
     ([(" .8", s.on(s.HEAT + 9)), (" ", 0), ("-.8", s.on(s.HEAT - 9))], "A value above zero; below"),
-    ([("-.04", s.REWARD | s.BOLD)], "A reward"),
-    ([(s.UPDATED * 3, s.CREDIT), (" ▲▼", s.CREDIT_TEXT)], "Just updated: up, or down"),
-    ([(s.BORROWED * 3, s.AGENT)], "Borrowed from, for a target"),
-    ([(s.PLANNED * 3, s.CREDIT | s.BOLD)], "Updated from a model"),
+    ([("-.04 ━━", s.REWARD | s.BOLD)], "A reward; the best route"),
+    ([(s.UPDATED * 3, s.CREDIT)], "An estimate just updated"),
+    ([(s.BORROWED * 3, s.AGENT)], "An estimate used in a target"),
     ([(" .6", s.on(s.GLOW + 8))], "A trace: its share of δ"),
     ([("●◂──", s.CREDIT), ("╯", s.AGENT)], "A visit that learns now"),
     ([("○", s.CREDIT_TEXT), ("┄┄┄┄", s.LINE)], "A visit that has to wait"),

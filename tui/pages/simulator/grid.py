@@ -261,10 +261,6 @@ def _draw_sprite(canvas: Canvas, tile: Rect, middle: int, colour: int, keep_text
     canvas.paste_text(tile.x, tile.y + middle, centred("@", tile.width), style)
 
 
-def draw_names(canvas: Canvas, x: int, y: int, window: Window, scene: Scene, panel: Panel) -> None:
-    pass
-
-
 def draw_travel(canvas: Canvas, x: int, y: int, window: Window, scene: Scene, panel: Panel) -> None:
     """Draw one frame of a step's motion: the agent on its way, or the reward as it arrives."""
     if not (scene.moment and panel.explanation.visits):

@@ -1,6 +1,5 @@
 """How the rows under the maps are shared between the backup diagram, the sums and a learning curve."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from tdlab.tui.pages.simulator.scene import Maps
@@ -50,18 +49,6 @@ def full_explanation(needs: Needs) -> Below:
 def brief_explanation(needs: Needs) -> Below:
     """Return the rows for a few lines of words, with no diagram."""
     return Below(0, BRIEF_ROWS, needs.curve)
-
-
-def belows(needs: Needs, worth: float = 1.0) -> Iterator[tuple[Below, float]]:
-    """Each way to fill the bottom, with its merit. `worth` is that of the diagram."""
-    both = needs.maps == "both"
-    for diagram, merit in ((needs.diagram, 0.0), (2, -1.5 if both else -0.4), (0, -2.0 if both else -0.3)):
-        yield Below(diagram, needs.sums, needs.curve), worth * merit
-    gap = 0 if needs.has_note else 1
-    roomy = Below(needs.diagram + gap, min(needs.panels, 2) * needs.sums, needs.curve)
-    if both:
-        yield roomy, 0.3
-        yield roomy._replace(curve=needs.curve or CURVE_ROWS), 0.3 if needs.curve else 0.45
 
 
 def with_spare(below: Below, needs: Needs, spare: int) -> Below:

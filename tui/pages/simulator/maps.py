@@ -329,12 +329,6 @@ def reading_for(scene: Scene, panel: Panel, tiles: Tiles, values: Floats) -> tup
     return (f"{scene.world.label(state)}: {text}",)
 
 
-def end_ink(mark: str) -> int:
-    if mark in ("H", "C") or mark.lstrip("~").startswith("-"):
-        return s.NEGATIVE
-    return s.DIM if mark in ("", "0") else s.REWARD | s.BOLD
-
-
 def best_actions(learner: Learner, policy: Floats, state: int, room: int) -> str:
     """Return a state's best actions in `room` characters, or nothing if they all tie or do not fit."""
     world = learner.setup.world

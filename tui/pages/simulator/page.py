@@ -39,7 +39,14 @@ VIEWS = (
     View(lambda scene: is_line(scene.world), draw_corridor_view),
     View(lambda scene: True, draw_map_view),
 )
-_looking = partial(Key, discreet=True, turn="at once")
+CURVE_SHARE = 0.4  # The share of the page that the learning curves take, when the user asks for them.
+_MAPS_NOTICES = {
+    "both": "Signals and estimates.",
+    "estimates": "Only the estimates.",
+    "signals": "Only the signals.",
+}
+# A key that only changes the display acts at once, and does not reveal a step that is hidden.
+_display_key = partial(Key, discreet=True, turn="at once")
 
 
 def _scoring_note(scene: Scene) -> str:
@@ -58,20 +65,20 @@ class Simulator(Page):
         self.display = Display()
 
     def next_layer(self) -> None:
+        """Show the next of the layers that this lab has."""
         setup = self.session.lab.setup
-        mapped = any(spec.features != "table" for spec in setup.specs) and not is_line(setup.world)
-        absent = {"route": not setup.any_control, "best fit": not mapped, "fixed point": not mapped}
-        layers = [layer for layer in get_args(Layer) if not absent.get(layer)]
-        self.display.layer = _after(self.display.layer, layers)
+        layers = list(get_args(Layer))
+        if not setup.any_control:
+            layers.remove("route")
+        has_features = any(spec.features != "table" for spec in setup.specs)
+        if not has_features or is_line(setup.world):  # States in a line show these beside their estimates.
+            layers.remove("best fit")
+            layers.remove("fixed point")
+        self.display.layer = _next_in_cycle(self.display.layer, layers)
 
     def next_maps(self) -> None:
-        self.display.maps = _after(self.display.maps, list(get_args(Maps)))
-        what = {
-            "both": "Signals and estimates.",
-            "estimates": "Only the estimates.",
-            "signals": "Only the signals.",
-        }
-        self.session.tell(f"{what[self.display.maps]} Z changes that.", public=True)
+        self.display.maps = _next_in_cycle(self.display.maps, list(get_args(Maps)))
+        self.session.tell(f"{_MAPS_NOTICES[self.display.maps]} Z changes that.", public=True)
 
     def toggle_zoom(self) -> None:
         self.display.zoomed = not self.display.zoomed
@@ -85,11 +92,13 @@ class Simulator(Page):
         self.session.tell(f"Motion is {'on' if motion.enabled else 'off'}.")
 
     def click(self, state: int) -> None:
+        """Open the inspector on a state that has an estimate."""
         if self.session.lab.world.nonterminal[state]:
             self.session.look.selected = state
             self.session.push(Inspector(self.session))
 
     def escape(self) -> None:
+        """Stop any work, or else leave the zoom, or else clear the selection and the focus."""
         if self.session.stop_work():
             return
         if self.display.zoomed:
@@ -113,51 +122,62 @@ class Simulator(Page):
             "Hide each step's updates until you have predicted them",
             "stop hiding",
         ),
-        _looking({"z": toggle_zoom}, "Zoom: one panel fills the screen, with each action's value", "zoom"),
-        _looking({"Z": next_maps}, "Only the estimates, only the signals, or both", "one map"),
-        _looking({"v": next_layer}, "Next layer: estimates, route, errors, visits, best fit", "layer"),
-        _looking({"V": toggle_curves}, "Show the learning curves, whatever the room", "curves"),
+        _display_key(
+            {"z": toggle_zoom}, "Zoom: one panel fills the screen, with each action's value", "zoom"
+        ),
+        _display_key({"Z": next_maps}, "Only the estimates, only the signals, or both", "one map"),
+        _display_key({"v": next_layer}, "Next layer: estimates, route, errors, visits, best fit", "layer"),
+        _display_key({"V": toggle_curves}, "Show the learning curves, whatever the room", "curves"),
         Key({"P": toggle_motion}, "Motion on or off", turn="at once"),
     ]
 
     def draw(self, canvas: Canvas, area: Rect, audience: bool) -> None:
-        session = self.session
-        scene = Scene(session, self.display, audience)
-        area = draw_verdicts(canvas, area, scene)
-        if scene.warning:
-            area, line = area.cut_bottom(1 if width_of(scene.warning) <= area.width else 2)
-            canvas.paragraph(line, scene.warning, s.WARNING)
-        if note := _scoring_note(scene):
-            area, line = area.cut_bottom(len(wrap(note, area.width)))
-            canvas.paragraph(line, note, s.DIM)
-        asked = max(CURVE_ROWS, area.height * 2 // 5) if self.display.curves else 0
-        air = 1 if area.height >= sizes.VERY_TALL else 0  # above the maps, below them, and above a curve
-        area = area.cut_top(air)[1]
-        maps = area.cut_bottom(2 * air)[0]
+        """Draw the view of the world, then the explanation of the step, then any curve and notes."""
+        scene = Scene(self.session, self.display, audience)
+        area = _draw_notes(canvas, area, scene)
+        needs = _needs(scene, area)
+        margin = 1 if area.height >= sizes.VERY_TALL else 0
+        area = area.cut_top(margin)[1]
         view = next(view for view in VIEWS if view.suits(scene))
-        placement = view.draw(canvas, maps, scene, self._needs(scene, area.width, asked))
-        below = placement.below
-        gap = min(1, max(0, area.height - placement.height - below.height))
-        rest = area.cut_top(placement.height + gap)[1]
-        rest, curve = rest.cut_bottom(below.curve)
-        draw_below(canvas, rest, scene, placement)
+        # Two more margins are kept for later: one under the view, and one above a curve.
+        placement = view.draw(canvas, area.cut_bottom(2 * margin)[0], scene, needs)
+
+        has_spare_row = area.height > placement.height + placement.below.height
+        rest = area.cut_top(placement.height + int(has_spare_row))[1]
+        explanation, curve = rest.cut_bottom(placement.below.curve)
+        draw_below(canvas, explanation, scene, placement)
         if curve.height:
             draw_curves(canvas, curve, scene)
 
-    def _needs(self, scene: Scene, width: int, curve: int) -> Needs:
-        panels = [scene.lead] if self.display.zoomed else scene.panels
-        return Needs(
-            panels=len(panels),
-            name=max(width_of(short_name(panel.learner.spec)) for panel in panels),
-            acting=self.session.lab.setup.all_control,
-            digits=digits_needed(scene.scale),
-            maps=self.display.maps,
-            has_truth=scene.world.has_model,
-            diagram=backup.rows_needed(panels),
-            sums=working.rows_needed(panels, width),
-            curve=curve,
-            has_note=bool(_scoring_note(scene)),
-        )
+
+def _draw_notes(canvas: Canvas, area: Rect, scene: Scene) -> Rect:
+    """Draw any verdicts, warning and note along the bottom of the area, and return what is above them."""
+    area = draw_verdicts(canvas, area, scene)
+    if scene.warning:
+        area, lines = area.cut_bottom(1 if width_of(scene.warning) <= area.width else 2)
+        canvas.paragraph(lines, scene.warning, s.WARNING)
+    if note := _scoring_note(scene):
+        area, lines = area.cut_bottom(len(wrap(note, area.width)))
+        canvas.paragraph(lines, note, s.FAINT)
+    return area
+
+
+def _needs(scene: Scene, area: Rect) -> Needs:
+    """Return all that the layout of a scene depends on."""
+    panels = [scene.lead] if scene.display.zoomed else scene.panels
+    curve_rows = max(CURVE_ROWS, int(area.height * CURVE_SHARE)) if scene.display.curves else 0
+    return Needs(
+        panels=len(panels),
+        name=max(width_of(short_name(panel.learner.spec)) for panel in panels),
+        acting=scene.session.lab.setup.all_control,
+        digits=digits_needed(scene.scale),
+        maps=scene.display.maps,
+        has_truth=scene.world.has_model,
+        diagram=backup.rows_needed(panels),
+        sums=working.rows_needed(panels, area.width),
+        curve=curve_rows,
+        has_note=bool(_scoring_note(scene)),
+    )
 
 
 def simulator_of(session: Session) -> Simulator:
@@ -165,5 +185,6 @@ def simulator_of(session: Session) -> Simulator:
     return session.pages[0]
 
 
-def _after[Item](item: Item, items: list[Item]) -> Item:
+def _next_in_cycle[Item](item: Item, items: list[Item]) -> Item:
+    """Return the item that follows `item`. After the last, or one that is not listed, comes the first."""
     return items[(items.index(item) + 1) % len(items)] if item in items else items[0]

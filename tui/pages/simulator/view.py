@@ -19,7 +19,6 @@ class Placement(NamedTuple):
     height: int  # The rows that the view has used.
     below: Below
     has_bars: bool = False  # Values are drawn as bars or curves, so the legend must explain those.
-    needs_colour_key: bool = False  # Some values are drawn only as colours.
     columns: tuple[Rect, ...] = ()  # Each panel's column, if the panels stand side by side in one row.
     update_mark: str = styles.UPDATED * 2  # How the legend shows the mark of an updated state.
 
