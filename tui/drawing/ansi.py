@@ -1,10 +1,12 @@
-"""A canvas as escape sequences, sending only the cells that differ from the last one."""
+"""Turns a canvas into ANSI escape sequences, sending only the cells that have changed."""
 
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tdlab.tui.drawing.canvas import Canvas, text_of
 from tdlab.tui.drawing.glyphs import COVERED, NARROW
@@ -12,67 +14,125 @@ from tdlab.tui.drawing.palette import Palette, rich_style
 
 RESET = "\x1b[0m"
 
+# These are parameters of the SGR ("select graphic rendition") escape sequence.
+_RESET_ALL = "0"
+_BOLD = "1"
+_UNDERLINE = "4"
+_REVERSE = "7"
+_NOT_BOLD = "22"
 
-Pen = tuple[str, str, str]  # the codes of attributes, ink and paper
+
+class Pen(NamedTuple):
+    """The style in which a terminal writes the next character, as SGR parameters."""
+
+    attributes: str
+    foreground: str
+    background: str
+
+
+def _pen_for(palette: Palette, style: int) -> Pen:
+    """Return the SGR parameters of a style."""
+    appearance = rich_style(palette, style)
+    attributes = {_BOLD: appearance.bold, _UNDERLINE: appearance.underline, _REVERSE: appearance.reverse}
+    foreground = appearance.color.get_ansi_codes(foreground=True) if appearance.color else ()
+    background = appearance.bgcolor.get_ansi_codes(foreground=False) if appearance.bgcolor else ()
+    return Pen(
+        attributes=";".join(code for code, is_set in attributes.items() if is_set),
+        foreground=";".join(foreground),
+        background=";".join(background),
+    )
 
 
 @lru_cache(maxsize=1 << 14)
-def _switch(palette: Palette, held: Pen | None, style: int, blank: bool = False) -> tuple[str, Pen]:
-    """The shortest sequence that readies the pen for this style, and the pen then. Blanks need only paper."""
-    look = rich_style(palette, style)
-    wanted = (
-        ";".join(code for code, on in (("1", look.bold), ("4", look.underline), ("7", look.reverse)) if on),
-        ";".join(look.color.get_ansi_codes(True)) if look.color else "",
-        ";".join(look.bgcolor.get_ansi_codes(False)) if look.bgcolor else "",
-    )
-    if blank and held and {held[0], wanted[0]} <= {"", "1"}:
-        wanted = (held[0], held[1], wanted[2])
-    if held is None or (held[0] != wanted[0] and {held[0], wanted[0]} != {"", "1"}):
-        return f"\x1b[{';'.join(filter(None, ('0', *wanted)))}m", wanted
-    codes = [code or "22" for code, had in zip(wanted, held, strict=True) if code != had]  # 22 ends bold
-    return f"\x1b[{';'.join(codes)}m" if codes else "", wanted
+def _change_pen(palette: Palette, current: Pen | None, style: int, is_blank: bool = False) -> tuple[str, Pen]:
+    """Return the shortest escape sequence that changes to a style, and the terminal's pen afterwards.
+
+    `current` is None if the pen is unknown. `is_blank` says that only spaces will be written in the style.
+    """
+    wanted = _pen_for(palette, style)
+    if current is None:
+        return _reset_to(wanted), wanted
+    is_plain_or_bold = {current.attributes, wanted.attributes} <= {"", _BOLD}
+    if is_blank and is_plain_or_bold:
+        wanted = current._replace(background=wanted.background)  # A space shows only its background.
+    if current.attributes != wanted.attributes and not is_plain_or_bold:
+        return _reset_to(wanted), wanted
+    codes = [new or _NOT_BOLD for new, old in zip(wanted, current, strict=True) if new != old]
+    return (_sgr_sequence(codes) if codes else ""), wanted
+
+
+def _reset_to(wanted: Pen) -> str:
+    """Return the escape sequence that sets this pen, whatever the pen was before."""
+    return _sgr_sequence([_RESET_ALL, *filter(None, wanted)])
+
+
+def _sgr_sequence(codes: list[str]) -> str:
+    return f"\x1b[{';'.join(codes)}m"
 
 
 def pen(palette: Palette, style: int) -> str:
-    return _switch(palette, None, style)[0]
+    """Return the escape sequence that makes a terminal write in this style."""
+    sequence, _ = _change_pen(palette, None, style)
+    return sequence
+
+
+def _cells_to_send(canvas: Canvas, shown: Canvas | None) -> NDArray[np.intp]:
+    """Return the flat indices of the cells to write, on a terminal that now shows `shown`."""
+    if shown is None or shown.area != canvas.area:
+        return np.arange(canvas.glyphs.size)
+    is_dirty = (canvas.glyphs != shown.glyphs) | (canvas.styles != shown.styles)
+    # The second half of a wide character can only be drawn by writing its first half.
+    is_dirty[:, :-1] |= is_dirty[:, 1:] & (canvas.glyphs[:, 1:] == COVERED)
+    # A single unchanged cell takes fewer bytes to write again than to skip.
+    is_dirty[:, 1:-1] |= is_dirty[:, :-2] & is_dirty[:, 2:]
+    return np.flatnonzero(is_dirty)
 
 
 def encode(palette: Palette, canvas: Canvas, shown: Canvas | None = None) -> str:
-    """What turns a terminal that shows `shown` into one that shows `canvas`."""
-    if shown is None or shown.area != canvas.area:
-        dirty = np.ones(canvas.glyphs.shape, np.bool_)
-    else:
-        dirty = (canvas.glyphs != shown.glyphs) | (canvas.styles != shown.styles)
-        dirty[:, :-1] |= dirty[:, 1:] & (canvas.glyphs[:, 1:] == COVERED)
-        dirty[:, 1:-1] |= dirty[:, :-2] & dirty[:, 2:]  # one cell is cheaper to write than to skip
-    cells = np.flatnonzero(dirty)
+    """Return the output that makes a terminal show `canvas`, given that it now shows `shown`.
+
+    The cells are sent in runs. A run is a stretch of neighbouring cells in one row and one style.
+    """
+    cells = _cells_to_send(canvas, shown)
     if not len(cells):
         return ""
-    styles, text = canvas.styles.ravel()[cells], text_of(canvas.glyphs.ravel()[cells])
-    jumps = np.append(True, np.diff(cells) != 1) | (cells % canvas.width == 0)
-    starts = np.flatnonzero(jumps | np.append(True, np.diff(styles) != 0))
-
-    pieces: list[str] = []
-    held, at, is_narrow = None, -1, bool(NARROW.fullmatch(text))
+    styles = canvas.styles.ravel()[cells]
+    text = text_of(canvas.glyphs.ravel()[cells])
+    follows_gap = np.append(True, np.diff(cells) != 1) | (cells % canvas.width == 0)
+    has_new_style = np.append(True, np.diff(styles) != 0)
+    run_starts = np.flatnonzero(follows_gap | has_new_style)
     runs = zip(
-        pairwise([*starts.tolist(), len(cells)]),
-        *(a[starts].tolist() for a in (cells, jumps, styles)),
+        pairwise([*run_starts.tolist(), len(cells)]),
+        cells[run_starts].tolist(),
+        follows_gap[run_starts].tolist(),
+        styles[run_starts].tolist(),
         strict=True,
     )
-    for (start, stop), cell, jump, style in runs:
-        if jump:
-            row, column = divmod(cell, canvas.width)
-            # After wide or foreign characters, a terminal may disagree about where the cursor is.
-            is_ahead = at > row * canvas.width and is_narrow
-            pieces.append(f"\x1b[{cell - at}C" if is_ahead else f"\x1b[{row + 1};{column + 1}H")
-        run, at = text[start:stop], cell + stop - start
-        switch, held = _switch(palette, held, style, not run.strip(" "))
-        pieces += switch, run
+    # After a wide or unusual character, a terminal may disagree with us about where its cursor is.
+    can_move_relatively = bool(NARROW.fullmatch(text))
+
+    pieces: list[str] = []
+    current_pen = None
+    cursor = -1
+    for (start, stop), first_cell, must_move, style in runs:
+        if must_move:
+            row, column = divmod(first_cell, canvas.width)
+            if can_move_relatively and cursor > row * canvas.width:
+                pieces.append(f"\x1b[{first_cell - cursor}C")  # Move right along the same row.
+            else:
+                pieces.append(f"\x1b[{row + 1};{column + 1}H")  # Move to a row and a column.
+        run = text[start:stop]
+        is_blank = not run.strip(" ")
+        sequence, current_pen = _change_pen(palette, current_pen, style, is_blank)
+        pieces += sequence, run
+        cursor = first_cell + len(run)
     return palette.spell("".join(pieces)) + RESET
 
 
 def runs_of(palette: Palette, canvas: Canvas, y: int) -> Iterator[tuple[str, int]]:
-    """One row as runs of text in one style."""
-    styles, text = canvas.styles[y], text_of(canvas.glyphs[y])
-    edges = [0, *(np.flatnonzero(np.diff(styles)) + 1).tolist(), canvas.width]
+    """Split row `y` of a canvas wherever its style changes, and return each piece of text with its style."""
+    styles = canvas.styles[y]
+    text = text_of(canvas.glyphs[y])
+    style_changes = np.flatnonzero(np.diff(styles)) + 1
+    edges = [0, *style_changes.tolist(), canvas.width]
     return ((palette.spell(text[start:stop]), int(styles[start])) for start, stop in pairwise(edges) if stop)

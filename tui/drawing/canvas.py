@@ -1,4 +1,7 @@
-"""A screenful of cells, held in two arrays so that maps are drawn and frames compared in bulk."""
+"""The canvas on which every frame is drawn, and the rectangles that lay it out.
+
+A canvas is two arrays, of characters and of styles, so that numpy can draw maps and compare frames in bulk.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
@@ -8,16 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.glyphs import IN_COLOUR, clip, spaced, width_of, with_clusters, wrap
+from tdlab.tui.drawing.glyphs import COVERED, IN_COLOUR, clip, spaced, width_of, with_clusters, wrap
 from tdlab.tui.drawing.styles import LINE, TEXT
 
-Cells = NDArray[np.uint32]
-Run = tuple[str, int]  # text, and its style
+Cells = NDArray[np.uint32]  # A character code or a style for each cell.
+Run = tuple[str, int]  # A piece of text, and its style.
 SPACE = ord(" ")
-_COLOUR_ONLY = {code: " " for code in IN_COLOUR if code}
+_PLACEHOLDERS_TO_SPACES = {code: " " for code in IN_COLOUR if code != COVERED}
 
 
 class Rect(NamedTuple):
+    """A rectangle of cells, whose top left cell is at column `x` of row `y`."""
+
     x: int
     y: int
     width: int
@@ -25,159 +30,197 @@ class Rect(NamedTuple):
 
     @property
     def right(self) -> int:
+        """The first column beyond the rectangle."""
         return self.x + self.width
 
     @property
     def bottom(self) -> int:
+        """The first row below the rectangle."""
         return self.y + self.height
 
     def holds(self, x: int, y: int) -> bool:
+        """Return whether this cell is inside the rectangle."""
         return self.x <= x < self.right and self.y <= y < self.bottom
 
     def cut_top(self, rows: int) -> tuple[Rect, Rect]:
+        """Split the rectangle into its top `rows` rows and the part below them."""
         rows = max(0, min(rows, self.height))
         x, y, width, height = self
         return Rect(x, y, width, rows), Rect(x, y + rows, width, height - rows)
 
     def cut_left(self, columns: int) -> tuple[Rect, Rect]:
+        """Split the rectangle into its first `columns` columns and the part to their right."""
         columns = max(0, min(columns, self.width))
         x, y, width, height = self
         return Rect(x, y, columns, height), Rect(x + columns, y, width - columns, height)
 
     def cut_bottom(self, rows: int) -> tuple[Rect, Rect]:
-        """What is above, and then those rows."""
+        """Split off the last `rows` rows. Return the part above them, and then those rows."""
         return self.cut_top(self.height - rows)
 
     def inset(self, columns: int) -> Rect:
+        """Return the rectangle without this many columns on its left and on its right."""
         return self._replace(x=self.x + columns, width=max(0, self.width - 2 * columns))
 
 
 class Spot(NamedTuple):
-    """What a click here means: a key, the state that `states` holds under it, or something to do."""
+    """A clickable area. A click presses `key`, selects one of `states`, or calls `action`."""
 
     area: Rect
     key: str = ""
-    states: NDArray[np.int64] | None = None
+    states: NDArray[np.int64] | None = None  # A grid of states, which is stretched to cover the area.
     action: Callable[[], object] | None = None
 
     def state_at(self, x: int, y: int) -> int:
+        """Return the state that is drawn at this position on the screen."""
         assert self.states is not None
-        (rows, columns), area = self.states.shape, self.area
-        return int(self.states[(y - area.y) * rows // area.height, (x - area.x) * columns // area.width])
+        rows, columns = self.states.shape
+        row = (y - self.area.y) * rows // self.area.height
+        column = (x - self.area.x) * columns // self.area.width
+        return int(self.states[row, column])
 
 
 def length_of(runs: Iterable[Run]) -> int:
+    """Return the number of cells that these runs of text take, side by side."""
     return sum([width_of(text) for text, _ in runs])
 
 
 def flow(items: Sequence[Sequence[Run]], width: int, gap: int = 3) -> list[list[Run]]:
-    """Items side by side, on as many lines as they need."""
+    """Arrange items side by side, `gap` cells apart, and start a new line when the next would not fit."""
+    separator = (" " * gap, TEXT)
     lines: list[list[Run]] = [[]]
     for item in items:
         if lines[-1] and length_of((*lines[-1], *item)) > width:
             lines.append([])
-        lines[-1] += [*item, (" " * gap, TEXT)]
-    return [line[:-1] for line in lines]
+        lines[-1] += [*item, separator]
+    return [line[:-1] for line in lines]  # A line needs no separator at its end.
 
 
 def glyphs_of(cells: str) -> Cells:
+    """Return the code of each character, as an array."""
     return np.frombuffer(cells.encode("utf-32-le"), np.uint32)
 
 
 def text_of(glyphs: Cells) -> str:
+    """Return the string that has these character codes."""
     return glyphs.tobytes().decode("utf-32-le")
 
 
 @lru_cache(maxsize=4096)
-def _typeset(text: str, style: int) -> tuple[memoryview, memoryview]:
+def _cells_for_text(text: str, style: int) -> tuple[memoryview, memoryview]:
+    """Return the character code and the style of each cell that the text takes."""
     glyphs = glyphs_of(spaced(text))
-    return glyphs.data, np.full(len(glyphs), style, np.uint32).data
+    styles = np.full(len(glyphs), style, np.uint32)
+    return glyphs.data, styles.data
 
 
 class Canvas:
+    """One frame: a character and a style for each cell of the screen, and the areas that can be clicked."""
+
     def __init__(self, width: int, height: int) -> None:
-        self.width, self.height = width, height
+        self.width = width
+        self.height = height
         self.area = Rect(0, 0, width, height)
         self.glyphs: Cells = np.full((height, width), SPACE, np.uint32)
         self.styles: Cells = np.zeros((height, width), np.uint32)
         self.spots: list[Spot] = []
-        # A frame has hundreds of short texts, which a memoryview takes three times as fast as numpy.
-        self._flat_glyphs, self._flat_styles = self.glyphs.ravel().data, self.styles.ravel().data
+        # A frame has hundreds of short texts. A memoryview copies those three times as fast as numpy does.
+        self._flat_glyphs = self.glyphs.ravel().data
+        self._flat_styles = self.styles.ravel().data
 
     def write(self, x: int, y: int, text: str, style: int = TEXT, limit: int | None = None) -> int:
-        """Write text, clipped at column `limit`, and return the column after it."""
-        room = min(self.width if limit is None else limit, self.width) - x
-        if x < 0 or room <= 0 or not 0 <= y < self.height:
+        """Write text, clipped so that it ends before column `limit`, and return the column after it."""
+        right = self.width if limit is None else min(limit, self.width)
+        if not (0 <= x < right and 0 <= y < self.height):
             return x
-        glyphs, styles = _typeset(text, style)
-        if len(glyphs) > room:
-            glyphs, styles = _typeset(clip(text, room), style)
+        glyphs, styles = _cells_for_text(text, style)
+        if len(glyphs) > right - x:
+            glyphs, styles = _cells_for_text(clip(text, right - x), style)
         start = y * self.width + x
-        self._flat_glyphs[start : start + len(glyphs)] = glyphs
-        self._flat_styles[start : start + len(glyphs)] = styles
+        stop = start + len(glyphs)
+        self._flat_glyphs[start:stop] = glyphs
+        self._flat_styles[start:stop] = styles
         return x + len(glyphs)
 
     def paste_text(self, x: int, y: int, cells: str, style: int) -> None:
-        """Text that has one character for each cell already."""
-        self.paste(x, y, glyphs_of(cells)[None, :], np.full((1, len(cells)), style, np.uint32))
+        """Write text that already has exactly one character for each cell."""
+        glyphs = glyphs_of(cells)[None, :]
+        self.paste(x, y, glyphs, np.full(glyphs.shape, style, np.uint32))
 
     def text_at(self, area: Rect) -> str:
-        """The cells of its first row, with blanks for whatever is only colour."""
-        cells = text_of(self.glyphs[area.y, area.x : area.right]) if 0 <= area.y < self.height else ""
-        return cells.translate(_COLOUR_ONLY).ljust(area.width)
+        """Return the text in an area's first row, with spaces in place of shading and other marks."""
+        if not 0 <= area.y < self.height:
+            return " " * area.width
+        cells = text_of(self.glyphs[area.y, area.x : area.right])
+        return cells.translate(_PLACEHOLDERS_TO_SPACES).ljust(area.width)
 
     def paper_at(self, x: int, y: int) -> int:
         """Return the colour behind the character at this position, or the background's if it is outside."""
-        return (int(self.styles[y, x]) & s.PAPER_BITS) >> 8 if self.area.holds(x, y) else s.BACK
+        return s.paper_of(int(self.styles[y, x])) if self.area.holds(x, y) else s.BACK
 
     def holds_glyph(self, x: int, y: int, glyph: str) -> bool:
+        """Return whether this character is drawn at this position."""
         return self.area.holds(x, y) and self.glyphs[y, x] == ord(glyph)
 
     def restyle(self, x: int, y: int, text: str, ink: int) -> None:
-        """Write on whatever paper is there."""
+        """Write text in this ink, keeping the background colour that its first cell already has."""
         if 0 <= x < self.width and 0 <= y < self.height:
-            self.write(x, y, text, int(self.styles[y, x]) & s.PAPER_BITS | ink)
+            background = int(self.styles[y, x]) & s.PAPER_BITS
+            self.write(x, y, text, background | ink)
 
     def spans(self, x: int, y: int, spans: Iterable[Run], limit: int | None = None) -> int:
+        """Write runs of styled text one after another, and return the column after the last."""
         for text, style in spans:
             x = self.write(x, y, text, style, limit)
         return x
 
     def lines(self, area: Rect, lines: Sequence[Sequence[Run]]) -> None:
+        """Write one line of styled text in each row of an area. Lines that do not fit are left out."""
         for y, spans in zip(range(area.y, area.bottom), lines, strict=False):
             self.spans(area.x, y, spans, area.right)
 
     def paragraph(self, area: Rect, text: str, style: int = TEXT) -> Rect:
-        """Write wrapped text, and return what is left below it."""
+        """Write text, wrapped to the area's width, and return the part of the area below it."""
         lines = wrap(text, area.width)
         self.lines(area, [[(line, style)] for line in lines])
-        return area.cut_top(len(lines))[1]
+        _, below = area.cut_top(len(lines))
+        return below
 
     def fill(self, area: Rect, glyph: str = " ", style: int = TEXT) -> None:
-        where = np.s_[max(area.y, 0) : max(area.bottom, 0), max(area.x, 0) : max(area.right, 0)]
-        self.glyphs[where], self.styles[where] = ord(glyph), style
+        """Set every cell of an area to one character and style."""
+        rows = slice(max(area.y, 0), max(area.bottom, 0))
+        columns = slice(max(area.x, 0), max(area.right, 0))
+        self.glyphs[rows, columns] = ord(glyph)
+        self.styles[rows, columns] = style
 
     def paste(
         self, x: int, y: int, glyphs: Cells, styles: Cells, where: NDArray[np.bool_] | None = None
     ) -> None:
-        height, width = min(len(glyphs), self.height - y), min(glyphs.shape[1], self.width - x)
-        if min(height, width) > 0 and min(x, y) >= 0:
-            part, place = np.s_[:height, :width], np.s_[y : y + height, x : x + width]
-            if where is None:
-                self.glyphs[place], self.styles[place] = glyphs[part], styles[part]
-            else:
-                np.copyto(self.glyphs[place], glyphs[part], where=where[part])
-                np.copyto(self.styles[place], styles[part], where=where[part])
+        """Copy a block of cells, with its top left at (x, y). With `where`, copy only the cells it marks."""
+        height = min(len(glyphs), self.height - y)
+        width = min(glyphs.shape[1], self.width - x)
+        if x < 0 or y < 0 or height <= 0 or width <= 0:
+            return
+        source = np.s_[:height, :width]
+        target = np.s_[y : y + height, x : x + width]
+        if where is None:
+            self.glyphs[target] = glyphs[source]
+            self.styles[target] = styles[source]
+        else:
+            np.copyto(self.glyphs[target], glyphs[source], where=where[source])
+            np.copyto(self.styles[target], styles[source], where=where[source])
 
     def rule(self, area: Rect, *title: Run) -> Rect:
-        """A titled line along the top of `area`. Returns the rest."""
-        if area.height > 0:
-            self.fill(area._replace(height=1), "─", LINE)
+        """Draw a horizontal line with a title along the top of an area, and return the part below it."""
+        top_row, below = area.cut_top(1)
+        if top_row.height:
+            self.fill(top_row, "─", LINE)
             if title:
                 self.spans(area.x + 1, area.y, [(" ", TEXT), *title, (" ", TEXT)], area.right)
-        return area.cut_top(1)[1]
+        return below
 
     def looks_like(self, other: Canvas | None) -> bool:
+        """Return whether the other canvas has the same character and style in every cell."""
         return (
             other is not None
             and np.array_equal(self.glyphs, other.glyphs)
@@ -185,7 +228,9 @@ class Canvas:
         )
 
     def spot_at(self, x: int, y: int) -> Spot | None:
+        """Return the clickable area at this position. Where several overlap, the last one added wins."""
         return next((spot for spot in reversed(self.spots) if spot.area.holds(x, y)), None)
 
     def __str__(self) -> str:
-        return "\n".join(with_clusters(text_of(row).translate(IN_COLOUR)).rstrip() for row in self.glyphs)
+        rows = (with_clusters(text_of(row).translate(IN_COLOUR)) for row in self.glyphs)
+        return "\n".join(row.rstrip() for row in rows)

@@ -1,108 +1,169 @@
-"""Text as cells: exactly one character for each cell that it takes."""
+"""Measures text and fits it into a terminal's cells.
+
+A canvas stores exactly one character in each cell. So a wide character is followed by the filler COVERED,
+and a letter with combining marks is stored as one private character, which CLUSTERS translates back.
+"""
 
 import re
 import textwrap
 import unicodedata
 from functools import lru_cache
+from typing import NamedTuple
 
 from rich.cells import cell_len, get_character_cell_size
 
 from tdlab.tui.drawing import styles as s
 
-COVERED = 0  # the second cell of a wide character
+COVERED = 0  # The character code in the second cell of a wide character.
+
+# This matches text in which every character is printable and is known to be one cell wide.
 NARROW = re.compile(r"[ -~¡-¬®-˿Α-ω…•′−←-↕─-▟▲▼▸◂◆○●⠀-⣿\ue000-\ue107]*")
+
+MIN_WIDTH_FOR_ELLIPSIS = 3
+
+
+class _Forms(NamedTuple):
+    """The character that stands for a placeholder on each kind of terminal."""
+
+    in_colour: str
+    in_few_colours: str
+    in_ascii: str
+    without_colour: str
+
+
+_PLACEHOLDERS = {
+    ord(s.FOOT): _Forms("▀", "─", "-", "─"),
+    ord(s.UPDATED): _Forms("▀", "▀", "=", "━"),
+    ord(s.PLANNED): _Forms("┄", "┄", ":", "┄"),
+    ord(s.BORROWED): _Forms("▀", "▀", "~", "~"),
+    ord(s.STIPPLE): _Forms(" ", "·", ".", "·"),
+    ord(s.TRUTH_BAR): _Forms("█", "█", "|", "│"),
+    ord(s.UPDATED_INSIDE): _Forms("▃", "▃", "=", "▃"),
+    ord(s.SOLID): _Forms(" ", " ", "#", "█"),
+}
 _LEVELS = range(-s.LEVELS, s.LEVELS + 1)
-_SHADES = "====------- " + " " + " ..::++**###"  # from most negative to most positive
 
+# Where colours are too few to show a value's level, these characters do, from most negative to most positive.
+_SHADING = dict(zip(_LEVELS, "====-------   ..::++**###", strict=True))
 
-def _table(marks: str, shades: dict[int, str]) -> dict[int, str]:
-    cues = s.FOOT, s.UPDATED, s.PLANNED, s.BORROWED, s.STIPPLE, s.TRUTH_BAR, s.UPDATED_INSIDE, s.SOLID
-    return {ord(cue): mark for cue, mark in zip(cues, marks, strict=True)} | shades
+# These tables are for `str.translate`. IN_ASCII is applied on top of one of the tables for colour.
+IN_COLOUR = {
+    COVERED: "",
+    **{code: forms.in_colour for code, forms in _PLACEHOLDERS.items()},
+    **{s.SHADE + level: " " for level in _LEVELS},
+    **{s.BLOCK + level: "▆" for level in _LEVELS},
+}
+IN_FEW_COLOURS = {
+    **IN_COLOUR,
+    **{code: forms.in_few_colours for code, forms in _PLACEHOLDERS.items()},
+    **{s.SHADE + level: _SHADING[level] for level in _LEVELS},
+}
+IN_ASCII = {
+    **{code: forms.in_ascii for code, forms in _PLACEHOLDERS.items()},
+    **{s.BLOCK + level: "#" for level in _LEVELS},
+}
+WITHOUT_COLOUR = {
+    COVERED: "",
+    **{code: forms.without_colour for code, forms in _PLACEHOLDERS.items()},
+    **{s.SHADE + level: _SHADING[level] for level in _LEVELS},
+    **{s.BLOCK + level: _SHADING[level].replace(" ", "·") for level in _LEVELS},
+}
 
-
-_BLANK = {s.SHADE + level: " " for level in _LEVELS} | {COVERED: ""}
-_SHADED = {first + level: _SHADES[level + s.LEVELS] for first in (s.SHADE, s.BLOCK) for level in _LEVELS}
-IN_COLOUR = _table("▀▀┄▀ █▃ ", _BLANK | {s.BLOCK + level: "▆" for level in _LEVELS})
-IN_FEW_COLOURS = IN_COLOUR | _table(
-    "─▀┄▀·█▃ ", {s.SHADE + level: _SHADED[s.SHADE + level] for level in _LEVELS}
-)
-IN_ASCII = _table("-=:~.|=#", {s.BLOCK + level: "#" for level in _LEVELS})
-WITHOUT_COLOUR = _table("─━┄~·│▃█", _BLANK | _SHADED | {s.BLOCK + level: "·" for level in (-1, 0, 1)})
-
-# A letter with marks that have no composed form, such as x̄, stands in its cell as one private character.
-FIRST_CLUSTER, MAX_CLUSTERS, MAX_MARKS = 0xF0000, 60_000, 4
+# A cluster is a letter with combining marks that has no composed form, such as x̄.
+FIRST_CLUSTER = 0xF0000  # The start of one of Unicode's private use areas.
+MAX_CLUSTERS = 60_000
+MAX_MARKS = 4  # Further marks on one letter are dropped.
 CLUSTERS: dict[int, str] = {}
 _CLUSTER_CODES: dict[str, int] = {}
+_MARK_CATEGORIES = ("Mn", "Mc", "Me")
 
 
 def with_clusters(cells: str) -> str:
+    """Replace each private character that stands for a letter with combining marks by the real text."""
     return cells.translate(CLUSTERS) if CLUSTERS else cells
 
 
-def _cluster(text: str) -> str:
-    if len(text) == 1 or (text not in _CLUSTER_CODES and len(CLUSTERS) == MAX_CLUSTERS):
-        return text[0]
-    code = _CLUSTER_CODES.setdefault(text, FIRST_CLUSTER + len(CLUSTERS))
-    CLUSTERS[code] = text
+def _as_one_character(letter: str) -> str:
+    """Return one character that stands for a letter and its combining marks, registering it if it is new."""
+    if len(letter) == 1:
+        return letter
+    if letter not in _CLUSTER_CODES and len(CLUSTERS) == MAX_CLUSTERS:
+        return letter[0]  # The table is full, so the marks are dropped.
+    code = _CLUSTER_CODES.setdefault(letter, FIRST_CLUSTER + len(CLUSTERS))
+    CLUSTERS[code] = letter
     return chr(code)
 
 
 def harmless(text: str) -> str:
-    """Text with nothing in it that a terminal would obey."""
-    return "".join(c if c.isprintable() else "?" for c in unicodedata.normalize("NFC", text))
+    """Replace each unprintable character with "?", so that the text cannot send commands to a terminal."""
+    composed = unicodedata.normalize("NFC", text)
+    return "".join(character if character.isprintable() else "?" for character in composed)
+
+
+def _split_into_letters(text: str) -> list[str]:
+    """Return each visible character with its combining marks. Other characters of no width are dropped."""
+    letters: list[str] = []
+    for character in text:
+        if get_character_cell_size(character):
+            letters.append(character)
+            continue
+        is_mark = unicodedata.category(character) in _MARK_CATEGORIES
+        if is_mark and letters and len(letters[-1]) <= MAX_MARKS:
+            letters[-1] += character
+    return letters
 
 
 @lru_cache(maxsize=4096)
 def spaced(text: str) -> str:
-    """Harmless text with exactly one character for each cell that it takes."""
+    """Return text as a canvas stores it: printable, and with exactly one character for each cell."""
     if NARROW.fullmatch(text):
         return text
-    letters: list[str] = []
-    for character in harmless(text):
-        if get_character_cell_size(character):
-            letters.append(character)
-        elif (
-            letters
-            and len(letters[-1]) <= MAX_MARKS
-            and unicodedata.category(character) in ("Mn", "Mc", "Me")
-        ):
-            letters[-1] += character
-    return "".join(
-        _cluster(letter) + chr(COVERED) * (get_character_cell_size(letter[0]) - 1) for letter in letters
-    )
+    cells = []
+    for letter in _split_into_letters(harmless(text)):
+        extra_cells = get_character_cell_size(letter[0]) - 1
+        cells.append(_as_one_character(letter) + chr(COVERED) * extra_cells)
+    return "".join(cells)
 
 
 @lru_cache(maxsize=4096)
 def width_of(text: str) -> int:
+    """Return the number of cells that the text takes."""
     return len(spaced(text))
 
 
 def clip(text: str, width: int) -> str:
-    """Text shortened with an ellipsis, if need be, to `width` cells."""
-    if len(cells := spaced(text)) <= max(width, 0):
+    """Return the text, shortened with an ellipsis if it takes more than `width` cells."""
+    cells = spaced(text)
+    if len(cells) <= max(width, 0):
         return text
-    kept = cells[: max(width - 1, 0)]
-    kept = kept[:-1] if cells[len(kept)] == chr(COVERED) else kept
-    return with_clusters(kept.replace(chr(COVERED), "")) + "…" if width > 0 else ""
+    if width <= 0:
+        return ""
+    cut = width - 1
+    if cells[cut] == chr(COVERED):
+        cut -= 1  # A wide character cannot be cut in half.
+    return with_clusters(cells[:cut].replace(chr(COVERED), "")) + "…"
 
 
 @lru_cache(maxsize=4096)
 def centred(text: str, width: int) -> str:
-    """Exactly `width` cells."""
-    cells = spaced(
-        text if len(text) <= width and text.isascii() else text[:width] if width < 3 else clip(text, width)
-    )
-    return (
-        (" " * ((width - len(cells) + 1) // 2) + cells).ljust(width) if len(cells) <= width else " " * width
-    )
+    """Return exactly `width` cells with the text in the middle, shortened if it is too long."""
+    shortened = text[:width] if width < MIN_WIDTH_FOR_ELLIPSIS else clip(text, width)
+    cells = spaced(shortened)
+    if len(cells) > width:
+        return " " * width
+    left_margin = (width - len(cells) + 1) // 2
+    return (" " * left_margin + cells).ljust(width)
 
 
 @lru_cache(maxsize=4096)
 def fitting(width: int, *choices: str) -> str:
-    """The first wording that fits, or the last one clipped."""
-    return next((text for text in choices if width_of(text) <= width), None) or clip(choices[-1], width)
+    """Return the first wording that fits in `width` cells, or else the last one, clipped."""
+    first_that_fits = next((text for text in choices if width_of(text) <= width), None)
+    return first_that_fits or clip(choices[-1], width)
 
 
 def wrap(text: str, width: int) -> list[str]:
-    narrowing = len(text) / max(cell_len(text), 1)  # for text in wide characters
-    return textwrap.wrap(text, max(1, int(width * min(narrowing, 1) if text else 1)), break_on_hyphens=False)
+    """Break text into lines of `width` cells. With wide characters in it, the width is approximate."""
+    characters_per_cell = min(len(text) / max(cell_len(text), 1), 1)
+    characters_per_line = max(1, int(width * characters_per_cell))
+    return textwrap.wrap(text, characters_per_line, break_on_hyphens=False)

@@ -1,43 +1,84 @@
-"""Colours by meaning. A style is an ink, a paper and attributes, or-ed into one number.
+"""The app's colours, named by what they mean.
 
-Each colour means one thing in every view, and a palette decides what it looks like on a terminal.
-Any colour can be ink, or with `on`, paper.
+A colour means the same in every view, and `palette.py` decides how it looks on a given terminal.
+
+A style is one integer that combines, with `|`, an ink (the foreground colour), a paper (the background
+colour) and attributes such as BOLD. For example, `WARNING | on(BAR) | BOLD` is a bold warning on the header.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
-INK_BITS, PAPER_BITS = 0xFF, 0xFF00
+INK_BITS = 0xFF
+PAPER_SHIFT = 8
+PAPER_BITS = INK_BITS << PAPER_SHIFT
 
-TEXT = BACK = 0  # as ink, whatever reads best on its paper; as paper, the background
-DIM, FAINT, LINE, BAR, TILE, END, BAND, TRUTH = range(1, 9)  # greys
-AGENT = 9  # white: where the agent is, and so what a target borrows
-CREDIT, CREDIT_TEXT = 10, 11  # violet: traces, visits that wait, and what was just updated
-REWARD = 12  # gold
-NEGATIVE = 14  # salmon, as ink
-CHOSEN = 15  # blue: what the user has picked, or is asked for
-WARNING = 16
-SERIES = tuple(range(17, 27))  # one for each panel or curve
-WALL, GOAL, HAZARD = 27, 28, 29  # As paper: solid grey, gold, and the red of a hole or a cliff.
-DIM_WALL, DIM_GOAL, DIM_HAZARD = 30, 31, 32  # The same places, on a map whose numbers matter more.
+BOLD = 1 << 16
+UNDERLINE = 1 << 17
+REVERSE = 1 << 18
+KEY = BOLD  # The style of a key's name.
 
-LEVELS = 12
-HEAT = 48  # a value of zero; add a level from -LEVELS to LEVELS
-GLOW = 64  # no credit; add a level from 0 to LEVELS
-GREY = 80  # a count or a chance of nothing; likewise
+TEXT = 0  # As ink: ordinary text, in whichever colour is easiest to read on its paper.
+BACK = 0  # As paper: the screen's background.
+
+# These are shades of grey.
+DIM = 1  # Captions and other secondary text.
+FAINT = 2  # The least important text, such as an axis's labels.
+LINE = 3  # Dividing lines and axes.
+BAR = 4  # The paper of the header, the footer and other bars.
+TILE = 5  # The tile of a state that has no other colour.
+END = 6  # The tile of a terminal state.
+BAND = 7  # A highlighted row, alternate tiles, or an error band that has no tint.
+TRUTH = 8  # True values, drawn for comparison with the estimates.
+
+AGENT = 9  # White: where the agent is, and the estimate that a target bootstraps from.
+CREDIT = 10  # Violet: eligibility traces, visits that await an update, and what was just updated.
+CREDIT_TEXT = 11  # A violet that is easier to read, for text about those things.
+REWARD = 12  # Gold: rewards.
+NEGATIVE = 14  # Salmon: negative numbers.
+CHOSEN = 15  # Blue: what the user has selected, or is asked for.
+WARNING = 16  # Orange or red: something is wrong or needs attention.
+SERIES = tuple(range(17, 27))  # One colour for each panel or curve.
 TINTS = tuple(range(96, 96 + len(SERIES)))  # As paper: a faint version of each of SERIES, for error bands.
 
-BOLD, UNDERLINE, REVERSE = 1 << 16, 1 << 17, 1 << 18
-KEY = BOLD  # the name of a key
+# These are the papers of places on a map. The dim ones are for a map whose numbers matter more.
+WALL = 27  # Solid grey: a wall.
+GOAL = 28  # Gold: a goal.
+HAZARD = 29  # Red: a hole or a cliff.
+DIM_WALL = 30
+DIM_GOAL = 31
+DIM_HAZARD = 32
 
-# Characters that a palette replaces, so that each cue survives as a mark where there is no colour.
-FOOT, UPDATED, PLANNED, BORROWED, STIPPLE, TRUTH_BAR, UPDATED_INSIDE, SOLID = map(chr, range(0xE100, 0xE108))
-SHADE = 0xE000 + LEVELS  # add a level: inside a tile that has no number
-BLOCK = 0xE040 + LEVELS  # add a level: a whole tile of one row
+# Each of these colours is the zero of a colour scale. Add a level to it to get the scale's other colours.
+LEVELS = 12
+HEAT = 48  # Values, from salmon at -LEVELS to teal at LEVELS.
+GLOW = 64  # Credit, from grey at 0 to violet at LEVELS.
+GREY = 80  # Counts and probabilities, from 0 to LEVELS.
+
+# These are placeholders, from Unicode's private use area. A palette replaces each with a character that
+# suits the terminal, so that its meaning is still visible where there is no colour.
+FOOT = "\ue100"  # The lower edge of a tile.
+UPDATED = "\ue101"  # The lower edge of a state that was just updated.
+PLANNED = "\ue102"  # The lower edge of a state that was updated from a model.
+BORROWED = "\ue103"  # The lower edge of a state that the target bootstrapped from.
+STIPPLE = "\ue104"  # The inside of an error band.
+TRUTH_BAR = "\ue105"  # A bar that shows a true value.
+UPDATED_INSIDE = "\ue106"  # The mark of an update, drawn inside the tile.
+SOLID = "\ue107"  # The inside of a wall.
+
+# These are character codes of placeholders. Add a level from -LEVELS to LEVELS to them.
+SHADE = 0xE000 + LEVELS  # The inside of a tile that shows no number.
+BLOCK = 0xE040 + LEVELS  # A whole tile that is one row tall.
 
 
 def on[Colour: (int, NDArray[np.int64])](colour: Colour) -> Colour:
-    return colour << 8
+    """Return the style that has this colour as its paper."""
+    return colour << PAPER_SHIFT
+
+
+def paper_of(style: int) -> int:
+    """Return a style's background colour."""
+    return (style & PAPER_BITS) >> PAPER_SHIFT
 
 
 def tint(colour: int) -> int:
@@ -46,4 +87,5 @@ def tint(colour: int) -> int:
 
 
 def series(index: int) -> int:
+    """Return the colour of the panel or curve with this index. The colours repeat when they run out."""
     return SERIES[index % len(SERIES)]
