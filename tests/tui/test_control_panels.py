@@ -21,8 +21,7 @@ def test_the_route_says_how_it_ends():
     assert "no best route yet" in student.screen
     assert "route: 13 steps" in student.press("space " * 20).screen
     assert (
-        "no route yet: it goes in circles"
-        in Student("jumps", "value-iteration").press("v " + "space " * 9).screen
+        "its best moves loop for now" in Student("jumps", "value-iteration").press("v " + "space " * 9).screen
     )
 
 

@@ -12,11 +12,11 @@ OUTLIER_RATIO = 3  # A value is an outlier if it is this many times the size of 
 FEWEST_TO_HAVE_OUTLIERS = 10
 
 
-def levels(values: Floats, scale: float) -> Ints:
-    """Return each value's level, from -LEVELS at `-scale` to LEVELS at `scale`. NaN has level 0."""
+def levels(values: Floats, scale: float, brightest: int = s.LEVELS) -> Ints:
+    """Return each value's level, from `-brightest` at `-scale` to `brightest` at `scale`. NaN is 0."""
     shares = np.where(np.isnan(values), 0.0, values / scale)
     shares = np.minimum(np.maximum(shares, -1.0), 1.0)
-    result: Ints = np.rint(shares * s.LEVELS).astype(np.int64)
+    result: Ints = np.rint(shares * brightest).astype(np.int64)
     return result
 
 
@@ -26,6 +26,7 @@ class ColourScale(NamedTuple):
     low: float
     high: float
     largest: float  # The size of the largest value, outliers included. It decides how numbers are rounded.
+    brightest: int = s.LEVELS  # The level of the colour at the scale's end.
 
     @classmethod
     def up_to(cls, size: float) -> ColourScale:
@@ -58,9 +59,9 @@ class ColourScale(NamedTuple):
         far below the scale, and an estimate of exactly 0, which has learned nothing yet, stays grey.
         """
         if self.high > 0:
-            return levels(values, max(-self.low, self.high))
+            return levels(values, max(-self.low, self.high), self.brightest)
         shares = np.minimum(np.maximum(1 - values / self.low, 0.0), 1.0)
-        exact = FAINTEST_LEVEL + shares * (s.LEVELS - FAINTEST_LEVEL)
+        exact = FAINTEST_LEVEL + shares * (self.brightest - FAINTEST_LEVEL)
         exact[values < 2 * self.low] = -s.LEVELS / 2
         exact[np.isnan(values) | (values == 0)] = 0
         result: Ints = np.rint(exact).astype(np.int64)

@@ -261,6 +261,9 @@ def draw_tiles(canvas: Canvas, x: int, y: int, window: Window, tiles: Tiles) -> 
         first = window.tile(x, y, cells[0])
         width = window.tile(x, y, cells[-1]).right - first.x
         style = s.on(int(tiles.colours[cells[0]])) | s.BOLD
+        canvas.fill(first._replace(width=width), " ", style)
+        if window.has_feet:
+            canvas.fill(Rect(first.x, first.bottom, width, 1), s.FOOT, int(tiles.colours[cells[0]]))
         canvas.paste_text(first.x, first.y + window.middle, centred(text, width), style)
     for cell, text in tiles.foot_labels.items():
         tile = window.tile(x, y, cell)

@@ -201,7 +201,9 @@ def draw_caption(canvas: Canvas, area: Rect, content: Map, window: Window) -> No
     end = canvas.write(area.x, area.y, caption, warning if content.alarming else s.DIM, area.right)
     if content.route and caption.startswith(LINE):
         canvas.write(area.x, area.y, LINE, s.REWARD | s.BOLD)
-    right = max(min(area.right, area.x + window.width), end + 1 + width_of(figure))
+    right = end + 1 + width_of(figure)
+    if not content.figure_follows:
+        right = max(right, min(area.right, area.x + window.width))
     canvas.write(
         right - width_of(figure), area.y, figure, warning if content.alarming else s.FAINT, area.right
     )

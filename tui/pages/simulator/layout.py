@@ -35,10 +35,16 @@ class Below(NamedTuple):
         return 1 + self.diagram + self.sums + self.curve
 
 
+def explanation_and_curve(needs: Needs) -> Below:
+    """Return the rows for a roomy explanation, and for a learning curve even if none was asked for."""
+    return roomy_explanation(needs)._replace(curve=needs.curve or CURVE_ROWS)
+
+
 def roomy_explanation(needs: Needs) -> Below:
     """Return the rows for the diagram, a blank row, and the sums of two panels."""
     gap = 0 if needs.has_note else 1
-    return Below(needs.diagram + gap, min(needs.panels, 2) * needs.sums, needs.curve)
+    panels_stacked = 1 if needs.acting else min(needs.panels, 2)  # Control panels' sums stand side by side.
+    return Below(needs.diagram + gap, panels_stacked * needs.sums, needs.curve)
 
 
 def full_explanation(needs: Needs) -> Below:

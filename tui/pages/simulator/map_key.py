@@ -7,8 +7,7 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, length_of
 from tdlab.tui.drawing.colour_scale import ColourScale
 from tdlab.tui.drawing.numbers import brief
-from tdlab.tui.pages.simulator.maps import levels_under_route
-from tdlab.tui.pages.simulator.route import has_routes
+from tdlab.tui.pages.simulator.route import LINE, has_routes
 from tdlab.tui.pages.simulator.scene import Scene
 from tdlab.tui.pages.simulator.terrain import START, terrain_of
 from tdlab.tui.pages.simulator.world_map import TRAIL_COLOUR
@@ -24,13 +23,13 @@ def draw_key(canvas: Canvas, area: Rect, scene: Scene, touching: bool, has_world
     if (
         touching and scene.look.truth
     ):  # The ends of the scale are true values, which the user may have hidden.
-        under_route = scene.session.lab.setup.all_control and has_routes(scene.world)
-        items.append(_colour_ramp(scene.colour_scale, under_route))
+        items.append(_colour_ramp(scene.colour_scale))
     items += _places(scene, touching)
     if has_world_map:
         items.append([(SWATCH, TRAIL_COLOUR), (" visited lately", s.DIM)])
     elif scene.session.lab.setup.all_control and has_routes(scene.world):
         items.append([("→", s.TEXT), (" best move", s.DIM)])
+        items.append([(LINE, s.REWARD | s.BOLD), (" best route", s.DIM)])
 
     runs: list[Run] = []
     for item in items:
@@ -39,12 +38,10 @@ def draw_key(canvas: Canvas, area: Rect, scene: Scene, touching: bool, has_world
     canvas.spans(area.x + 1, area.y, runs[:-1], area.right)
 
 
-def _colour_ramp(scale: ColourScale, under_route: bool) -> list[Run]:
+def _colour_ramp(scale: ColourScale) -> list[Run]:
     """Return the colours of the values, from the lowest to the highest."""
     values = np.linspace(scale.low, scale.high or scale.low / 100, SWATCHES)  # Exactly 0 would be grey.
     levels = scale.levels(values)
-    if under_route:
-        levels = levels_under_route(levels)
     swatches = [(chr(s.BLOCK + level), s.HEAT + level) for level in levels.tolist()]
     low = brief(float(f"{scale.low:.2g}"))
     high = brief(float(f"{scale.high:.2g}"))
@@ -82,6 +79,8 @@ def _places(scene: Scene, touching: bool) -> list[list[Run]]:
         items.append([(SWATCH, s.WALL), (" wall", s.DIM)])
     if "H" in terrain.marks and terrain.places and touching:
         items.append([("H", s.NEGATIVE | s.BOLD), (" hole", s.DIM)])
+    if len(scene.world.layout.titles) > 1 and terrain.landmarks:
+        items.append([(" ".join(sorted(terrain.marks)), s.BOLD), (" stops", s.DIM)])
     if START in terrain.landmarks.values() and touching:
         items.append([(START, s.BOLD), (" start", s.DIM)])
     return items

@@ -15,12 +15,14 @@ from tdlab.tui.pages.simulator.layout import (
     Below,
     Needs,
     brief_explanation,
+    explanation_and_curve,
     full_explanation,
     roomy_explanation,
     with_spare,
 )
 
 NARROWEST_COLUMN = 15  # A title needs this many columns.
+NARROWEST_TALL_TILE = 6
 WIDEST_TILE = 16
 TALLEST_TILE = 7
 WIDEST_TOUCHING_TILE = 10
@@ -30,9 +32,12 @@ type Reference = Literal["world", "truth"]
 
 class TileStyle(Enum):
     NUMBERS = auto()  # Tiles hold numbers, and have gaps between them.
-    NUMBERS_AND_ACTIONS = auto()  # They also have a row for the best action.
+    TALL_NUMBERS = auto()  # They also have a second row, such as for the best action.
     LARGE_COLOURS = auto()  # They touch, and are at least two rows high.
     COLOURS = auto()  # They touch, and may be as small as two columns by one row.
+
+
+TOUCHING = (TileStyle.COLOURS, TileStyle.LARGE_COLOURS)
 
 
 class Plan(NamedTuple):
@@ -51,7 +56,8 @@ WORLD: tuple[Reference, ...] = ("world",)
 TRUTH: tuple[Reference, ...] = ("truth",)
 
 PREDICTION_PLANS = (
-    Plan("everything", WORLD, True, TileStyle.NUMBERS, roomy_explanation),
+    Plan("everything", WORLD, True, TileStyle.TALL_NUMBERS, explanation_and_curve),
+    Plan("numbers and more sums", WORLD, True, TileStyle.NUMBERS, roomy_explanation),
     Plan("numbers", WORLD, True, TileStyle.NUMBERS),
     Plan("numbers under flat signals", WORLD, True, TileStyle.NUMBERS, flat_upper=True),
     Plan("heat maps", WORLD, True, TileStyle.COLOURS),
@@ -62,11 +68,13 @@ PREDICTION_PLANS = (
     Plan("estimates alone", (), False, TileStyle.COLOURS, brief_explanation),
 )
 CONTROL_PLANS = (
-    Plan("everything", WORLD, True, TileStyle.NUMBERS_AND_ACTIONS),
-    Plan("numbers under flat signals", WORLD, True, TileStyle.NUMBERS_AND_ACTIONS, flat_upper=True),
-    Plan("numbers beside the truth", TRUTH, False, TileStyle.NUMBERS_AND_ACTIONS),
+    Plan("everything", WORLD, True, TileStyle.TALL_NUMBERS, explanation_and_curve),
+    Plan("numbers and signals", WORLD, True, TileStyle.TALL_NUMBERS),
+    Plan("numbers under flat signals", WORLD, True, TileStyle.TALL_NUMBERS, flat_upper=True),
+    Plan("numbers beside the truth", TRUTH, False, TileStyle.TALL_NUMBERS),
+    Plan("routes and a curve", (), True, TileStyle.LARGE_COLOURS, explanation_and_curve, flat_upper=True),
     Plan("routes under flat signals", (), True, TileStyle.LARGE_COLOURS, flat_upper=True),
-    Plan("numbers", (), False, TileStyle.NUMBERS_AND_ACTIONS),
+    Plan("numbers", (), False, TileStyle.TALL_NUMBERS),
     Plan("routes", (), False, TileStyle.LARGE_COLOURS),
     Plan("routes, briefly explained", (), False, TileStyle.LARGE_COLOURS, brief_explanation),
     Plan("small routes", (), False, TileStyle.COLOURS),
@@ -97,7 +105,7 @@ class Grid(NamedTuple):
 
     @property
     def touching(self) -> bool:
-        return self.plan.tiles in (TileStyle.COLOURS, TileStyle.LARGE_COLOURS)
+        return self.plan.tiles in TOUCHING
 
     @property
     def upper_pitch_y(self) -> int:
@@ -149,7 +157,12 @@ def _first_that_fits(layout: Layout, needs: Needs, width: int, height: int) -> G
         if plan.references == TRUTH and not needs.has_truth:
             continue
         room = height - plan.explanation(needs).height
-        for across in range(len(plan.references) + needs.panels, 0, -1):
+        if plan.tiles in TOUCHING and plan.explanation is not brief_explanation:
+            room -= 1  # Colours with no numbers need their key.
+        count = len(plan.references) + needs.panels
+        for across in range(count, 0, -1):
+            if count % across and plan.references:  # A hole among the columns is not worth a reference.
+                continue
             if grid := _fit(plan, across, layout, needs, width, room):
                 return grid
     return None
@@ -173,8 +186,8 @@ def _fit(plan: Plan, across: int, layout: Layout, needs: Needs, width: int, heig
     for pitch_y in range(TALLEST_TILE, 0, -1):
         pitch_x = _pitch_x(plan.tiles, pitch_y, map_width, columns, needs.digits)
         grid = Grid(plan, across, down, pitch_x, pitch_y, map_width, rows, left, top)
-        # Large tiles leave a row for the key, but a plan is not given up for want of one.
-        if pitch_x and grid.height + (pitch_y > 2) <= height:
+        key_rows = 1 if pitch_y > 2 and not grid.touching else 0  # Large tiles can spare a row for the key.
+        if pitch_x and grid.height + key_rows <= height:
             return grid
     return None
 
@@ -184,14 +197,16 @@ def _pitch_x(style: TileStyle, pitch_y: int, map_width: int, columns: int, digit
 
     A character is about twice as high as it is wide, so a square tile has twice as many columns as rows.
     """
-    if style in (TileStyle.COLOURS, TileStyle.LARGE_COLOURS):
+    if style in TOUCHING:
         pitch_x = min(map_width // columns, 2 * pitch_y + 1, WIDEST_TOUCHING_TILE)
         least_height = 2 if style is TileStyle.LARGE_COLOURS else 1
         is_possible = pitch_y >= least_height and pitch_x >= 2 * pitch_y - 1 and pitch_x >= 2
         return pitch_x if is_possible else 0
 
     pitch_x = min((map_width + 1) // columns, max(3 * pitch_y + 2, digits + 3), WIDEST_TILE)
-    least_height = 3 if style is TileStyle.NUMBERS_AND_ACTIONS else 2
+    if style is TileStyle.TALL_NUMBERS and pitch_x < NARROWEST_TALL_TILE:
+        return 0
+    least_height = 3 if style is TileStyle.TALL_NUMBERS else 2
     is_possible = least_height <= pitch_y <= (pitch_x + 2) // 2
     return pitch_x if is_possible and pitch_x > digits else 0
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdlab.envs.world import Floats, Ints
+from tdlab.envs.world import Floats
 from tdlab.exact import best_values
 from tdlab.lab.greedy import Route, greedy_route
 from tdlab.lab.learner import Learner
@@ -23,7 +23,6 @@ from tdlab.tui.wording import diverged_words
 
 DIFFERS = "✗"
 VISIBLE_CHANGE = 0.001  # An update is marked if it moves an estimate by this share of the colour scale.
-BRIGHTEST_UNDER_ROUTE = 8  # The highest level of colour against which a route and the agent stand out.
 
 
 @dataclass
@@ -35,6 +34,7 @@ class Map:
     figures: tuple[str, ...] = ("",)  # These stand at the right of the caption.
     alarming: bool = False
     keeps_caption: bool = False  # The figure is left out before the caption is shortened.
+    figure_follows: bool = False  # The figure continues the caption, and does not stand at the right.
     route: Route | None = None
 
 
@@ -264,22 +264,12 @@ def _add_actions(scene: Scene, window: Window, panel: Panel, result: Map) -> Non
         result.route = route
     if window.touching:
         result.captions = route_captions(route)
-        has_value = tiles.colours > s.END
-        tiles.colours[has_value] = s.HEAT + levels_under_route(tiles.colours[has_value] - s.HEAT)
     if scene.display.layer == "route":
         result.captions = route_captions(route)
         result.figures = ("",)
         is_off_route = ~np.isin(window.states, world.state_of[route.pairs]) & (tiles.colours > s.END)
         tiles.colours[is_off_route] = s.TILE
         tiles.inks[is_off_route] = s.FAINT
-
-
-def levels_under_route(levels: Ints) -> Ints:
-    """Return darker levels of colour, in the same order, for a map that has a route drawn over it."""
-    darker: Ints = np.sign(levels) * np.ceil(np.abs(levels) * BRIGHTEST_UNDER_ROUTE / s.LEVELS).astype(
-        np.int64
-    )
-    return darker
 
 
 def _put_probabilities(scene: Scene, window: Window, panel: Panel, tiles: Tiles) -> None:

@@ -30,7 +30,7 @@ def route_captions(route: Route) -> tuple[str, ...]:
         steps = plural(len(route.pairs), "step")
         return f"{LINE} its best route: {steps}", f"{LINE} route: {steps}", steps
     if route.ending == "loops":
-        return "no route yet: it goes in circles", "no route yet: it loops", "no route yet", "no route"
+        return "its best moves loop for now", "best moves loop", "no route"
     return "no best route yet", "no route yet", "no route"
 
 
@@ -52,7 +52,10 @@ def draw_route(canvas: Canvas, x: int, y: int, window: Window, world: World, rou
         if not area.holds(column, row) or canvas.paper_at(column, row) in (s.GOAL, s.HAZARD, s.AGENT):
             continue
         if canvas.text_at(Rect(column, row, 1, 1)) in _REPLACEABLE:
-            canvas.restyle(column, row, _LINES[touched], s.REWARD | s.BOLD)
+            # In a tile's foot, the line takes the tile's colour with it, so that it leaves no notch.
+            is_foot = window.has_feet and (row - y) % window.pitch_y == window.tile_height
+            paper = canvas.paper_at(column, row - 1 if is_foot else row)
+            canvas.write(column, row, _LINES[touched], s.on(paper) | s.REWARD | s.BOLD)
 
 
 def _centre(x: int, y: int, window: Window, row: int, column: int) -> Point:

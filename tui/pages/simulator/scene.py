@@ -17,6 +17,7 @@ from tdlab.lab.learner import Learner
 from tdlab.lab.twins import differing_pairs, twin_of
 from tdlab.tui.drawing.colour_scale import ColourScale
 from tdlab.tui.motion import ALL_THE_WAY, Beat, Moment, runs_back
+from tdlab.tui.pages.simulator.route import has_routes
 from tdlab.tui.panel_names import panel_colours, panel_names
 from tdlab.tui.session import Session
 from tdlab.words import plural
@@ -25,6 +26,7 @@ Layer = Literal["values", "route", "error", "visits", "best fit", "fixed point"]
 Maps = Literal["both", "estimates", "signals"]
 REWARDS_SAMPLED = 1000  # With no model, the colour scale spans this many of a recording's rewards.
 ROOM_FOR_EXPLORING = 1.5
+BRIGHTEST_UNDER_ROUTE = 8  # The highest level of colour against which a route still stands out.
 FRAMES_OF_TRAVEL = 2
 
 
@@ -228,12 +230,16 @@ class Scene:
         else:  # First estimates that are far from the truth may stretch the scale to twice its size.
             values = np.append(values, np.clip(setup.init.numbers, 2 * values.min(), 2 * values.max()))
         scale = ColourScale.spanning(values, fallback=learners[0].task.scale)
+        if setup.all_control and has_routes(self.world):
+            scale = scale._replace(brightest=BRIGHTEST_UNDER_ROUTE)
 
         noise = float(self.world.noise.max()) / 2
         if noise and noise > scale.high:  # Noisy rewards take the estimates well beyond the true values.
-            return ColourScale(scale.low, noise, max(scale.largest, noise))
+            return scale._replace(high=noise, largest=max(scale.largest, noise))
         if scale.high == 0 and setup.any_control:  # An agent that explores does worse than the optimal one.
             return scale._replace(low=scale.low * ROOM_FOR_EXPLORING)
+        if setup.any_control and self.world.reward.min() < 0:  # Until it has learned, its costs may add up.
+            return scale._replace(low=min(scale.low, -scale.high))
         return scale
 
     @property
@@ -280,8 +286,20 @@ class Scene:
         return moment is not None and moment.beat == Beat.MOVE and moment.part < FRAMES_OF_TRAVEL
 
     def followed(self, panel: Panel) -> int:
-        """Return the state that a map keeps in view: the selected one, or else the agent's."""
-        return panel.agent if self.look.selected is None else self.look.selected
+        """Return the state that a map keeps in view: the selected one, or else the agent's.
+
+        If a prediction's agent has moved to another page, the map stays with the state that it has left,
+        since that is the one being updated.
+        """
+        if self.look.selected is not None:
+            return self.look.selected
+        learner = panel.learner
+        places = self.world.layout.places
+        if not learner.method.purpose.chooses_actions and {learner.departed, panel.agent} <= places.keys():
+            has_turned_page = places[learner.departed][0] != places[panel.agent][0]
+            if has_turned_page:
+                return learner.departed
+        return panel.agent
 
     def subject(self, panel: Panel) -> int:
         """Return the state whose numbers matter most: the selected one, or else the one just left."""

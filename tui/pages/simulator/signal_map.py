@@ -8,7 +8,7 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.colour_scale import FAINTEST_LEVEL, ColourScale, levels
 from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.drawing.numbers import NOTHING
-from tdlab.tui.drawing.tiles import Tiles, Window, heat_tiles
+from tdlab.tui.drawing.tiles import Tiles, Window, heat_tiles, tile_number
 from tdlab.tui.pages.simulator.backup import WAITS
 from tdlab.tui.pages.simulator.maps import Map, finish, put_policy, reading_for
 from tdlab.tui.pages.simulator.scene import Panel, Scene
@@ -45,8 +45,18 @@ def signal_map(scene: Scene, window: Window, panel: Panel) -> Map:
         tiles.colours[cell] = s.CREDIT
         tiles.inks[cell] = s.BOLD
 
-    readings = reading_for(scene, panel, tiles, signal.values)
-    return Map(_captions(signal, tiles), finish(scene, window, tiles), (*readings, ""))
+    readings = reading_for(scene, panel, tiles, signal.values) or _latest_value(tiles, signal)
+    return Map(_captions(signal, tiles), finish(scene, window, tiles), (*readings, ""), figure_follows=True)
+
+
+def _latest_value(tiles: Tiles, signal: Signal) -> tuple[str, ...]:
+    """Return this step's error, for the caption of a map that has no room for its one new number."""
+    if tiles.shades is None or signal.kind != "value" or signal.fresh is None:
+        return ()
+    values = signal.values[signal.fresh & np.isfinite(signal.values)]
+    if len(values) != 1:
+        return ()
+    return (f"= {tile_number(float(values[0]), 6, 3)}",)
 
 
 def _colour_values(window: Window, tiles: Tiles, signal: Signal, values: Floats, scale: float) -> None:

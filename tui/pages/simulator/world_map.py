@@ -12,7 +12,7 @@ from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.pages.simulator.terrain import put_landmarks, terrain_of
 
 TRAIL = 24  # The number of recent moves that are drawn.
-TRAIL_COLOUR = s.GREY + 4
+TRAIL_COLOUR = s.GLOW + 2
 TRAIL_MARK = "•"
 MOST_NAMED_CELLS = 1000
 
@@ -108,6 +108,8 @@ def _captions(
     if (is_covered or not has_names) and panel.explanation.visits:
         here, there = map(world.label, states)
         return f"agent @ in {here}, from {there}", f"@ in {here}, from {there}", f"{there} → @ {here}", "@"
+    if world.groups:
+        return "agent @; =a squares look alike", "the =a look alike"
     if shows_policy:
         return "agent @; arrows are its policy", "agent @, policy →", "agent @"
     if _moves_at_random(world, panel):
