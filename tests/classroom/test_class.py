@@ -102,8 +102,8 @@ async def test_followers_see_every_view_at_their_own_size_and_change_nothing(tea
     wide_latin1 = await Guest.join(
         teacher.port, size=(120, 40), term="xterm", env={"LANG": "de_DE.ISO-8859-1"}
     )
-    await latecomer.expect(r"(?s)step 9 .*went right from s8 to the end.*y your own copy")
-    await wide_latin1.expect("step 9 ")
+    await latecomer.expect(r"(?s)step 9\b.*went right from s8 to the end.*y your own copy")
+    await wide_latin1.expect(r"step 9\b")
     assert len(wide_latin1.text.splitlines()[0]) > 110
     assert wide_latin1.received.isascii()
     assert b"38;5" not in wide_latin1.received  # This escape code selects one of 256 colours.
@@ -111,7 +111,7 @@ async def test_followers_see_every_view_at_their_own_size_and_change_nothing(tea
     await expect_on_screen(teacher, "2 watching  0 exploring")
     latecomer.type("space", "r", "w", "up")
     teacher.type("space", "i")
-    await latecomer.expect(r"(?s)step 10 .*V by episode.*Trace z by step")
+    await latecomer.expect(r"(?s)step 10\b.*V by episode.*Trace z by step")
     latecomer.resize(100, 30)
     await latecomer.expect(r"^.{85,}(paused|step 10)")
     teacher.type("escape")
@@ -128,18 +128,18 @@ async def test_a_copy_starts_at_the_teachers_step_and_goes_its_own_way(teacher):
     teacher.type("left", "left")
     student = await Guest.join(teacher.port)
     other = await Guest.join(teacher.port, name="bo")
-    await student.expect("step 2 ")
+    await student.expect(r"step 2\b")
     student.type("y")
     await student.expect("your own copy: step and tune")
     student.type("left")
-    await student.expect(r"(?s)step 3 .*\.450 += \.500 \+ \.1 × \(-\.500\)")
-    await expect_on_screen(teacher, r"(?s)step 2 .*1 watching  1 exploring")
-    assert "step 2 " in other.text
+    await student.expect(r"(?s)step 3\b.*\.450 += \.500 \+ \.1 × \(-\.500\)")
+    await expect_on_screen(teacher, r"(?s)step 2\b.*1 watching  1 exploring")
+    assert re.search(r"step 2\b", other.text)
 
     student.resize(110, 30)
     await student.expect(r"^.{95,}(paused|step 3)")
     student.type("y")
-    await student.expect(r"(?s)step 2 .*Following")
+    await student.expect(r"(?s)step 2\b.*Following")
     await eventually(lambda: not copy_processes(teacher))
 
     other.type("y")
@@ -189,7 +189,7 @@ async def test_a_lab_can_be_shown_and_survives_a_recall_a_disconnection_and_a_na
         student.type("y")
         await student.expect("Welcome back")
         student.type(key)
-        await student.expect(rf"(?s)step {step} .*Here is your lab again")
+        await student.expect(rf"(?s)step {step}\b.*Here is your lab again")
 
     ana = await Guest.join(teacher.port, name="ana")
     other = await Guest.join(teacher.port)
@@ -202,13 +202,13 @@ async def test_a_lab_can_be_shown_and_survives_a_recall_a_disconnection_and_a_na
     teacher.type("I")
     await expect_on_screen(teacher, "offered +walk at step 2")
     teacher.type("enter")
-    await other.expect(r"(?s)step 2 .*A student's lab.*α=\.2")
+    await other.expect(r"(?s)step 2\b.*A student's lab.*α=\.2")
     await ana.expect("Yours is kept")
     teacher.type("backspace")
-    await other.expect("step 0 ")
+    await other.expect(r"step 0\b")
     await resume_lab(ana, "enter", 2)
     ana.type("space")
-    await ana.expect("step 3 ")
+    await ana.expect(r"step 3\b")
 
     # The same name joins again while its first connection is still open.
     namesake = await Guest.join(teacher.port, name="Ana")
@@ -223,7 +223,7 @@ async def test_a_lab_can_be_shown_and_survives_a_recall_a_disconnection_and_a_na
     ana.type("y")
     await ana.expect("Following")
     ana.type("y", "n")
-    await ana.expect(r"(?s)step 0 .*your own copy: step and tune")
+    await ana.expect(r"(?s)step 0\b.*your own copy: step and tune")
 
 
 @in_class()
@@ -262,7 +262,7 @@ async def test_a_copy_has_no_files_imports_or_links(teacher):
     student.type("y")
     await student.expect("your own copy: step and tune")
     student.type("ctrl+s", "ctrl+e", "ctrl+o", "space")
-    await student.expect("step 1 ")
+    await student.expect(r"step 1\b")
     assert "enter" not in student.text
     student.type("w", *"Taxi-v4", "enter", "escape")
     await asyncio.sleep(0.5)
@@ -297,7 +297,7 @@ async def test_a_crashed_frozen_or_vanished_student_affects_no_one(teacher):
         await eventually(lambda: not copy_processes(teacher))
     assert b"Traceback" not in student.received
     teacher.type("space")
-    await other.expect("step 1 ")
+    await other.expect(r"step 1\b")
 
 
 @in_class()
@@ -367,7 +367,7 @@ async def test_self_paced_gives_each_a_private_lab_and_keeps_their_answers_and_p
     await ana.expect(r"(?s)1/\d.*answers to questions are recorded")
     ana.type("enter", "enter", "enter", "backspace", *".55", "enter")
     await ana.expect("Right: it is .55")
-    await other.expect("step 0 ")
+    await other.expect(r"step 0\b")
     ana.type("q")
     await eventually(lambda: ana.closed)
     assert await expect_on_screen(teacher, r"(?s)open it to the room.*2 working")
@@ -390,7 +390,7 @@ def test_paramiko_joins_at_its_defaults():
         screen = Glass()
         shell.settimeout(30)
         teacher.type("space")
-        while not re.search("(?s)step 1 .*Following as ana", screen.text):
+        while not re.search(r"(?s)step 1\b.*Following as ana", screen.text):
             screen.feed(shell.recv(1 << 16))
         assert client.get_transport().remote_compression == "none"
         assert b"recorded" in client.get_transport().get_banner()
@@ -418,11 +418,11 @@ def test_openssh_joins_with_the_shown_fingerprint_and_is_refused_the_rest(tmp_pa
             enter_join_code(student)
             student.expect("Following as me")
             teacher.type("space")
-            student.expect("step 1 ")
+            student.expect(r"step 1\b")
             student.type("y")
             student.expect("your own copy: step and tune")
             student.type("space")
-            student.expect("step 2 ")
+            student.expect(r"step 2\b")
             student.type("q")
             assert student.finish() == 0
 

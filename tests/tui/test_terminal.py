@@ -221,7 +221,7 @@ def test_saving_over_a_file_and_opening_it_again(tmp_path):
         app.type("left", "left", "ctrl+s", "enter", "y", "enter", "q")
         assert app.finish() == 0
     with Program([*TDLAB, "open", "walk-lab.toml"]) as app:
-        assert app.expect("step 2 ")
+        assert app.expect(r"step 2\b")
         assert app.expect("driven")
 
 
