@@ -49,9 +49,11 @@ GALLERY = [
     (
         "cliff.png",
         "SARSA and Q-learning, with their routes",
-        "cliff --seed 1 --steps 12000 --keys v --size 150x40",
+        "cliff --seed 1 --steps 12006 --size 80x24",
     ),
-    ("chain.png", "A world with no map", "examples/student.toml --steps 70 --size 100x26"),
+    ("lake.png", "A large map, as heat maps", "frozenlake8x8 --policy optimal --steps 8955 --size 100x30"),
+    ("blackjack.png", "Blackjack, with the hand", "blackjack --steps 30001 --size 100x30"),
+    ("chain.png", "A world with no map, as a diagram", "examples/student.toml --steps 70 --size 100x26"),
     (
         "editor.png",
         "The map editor",

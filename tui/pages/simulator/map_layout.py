@@ -186,7 +186,7 @@ def _fit(plan: Plan, across: int, layout: Layout, needs: Needs, width: int, heig
     for pitch_y in range(TALLEST_TILE, 0, -1):
         pitch_x = _pitch_x(plan.tiles, pitch_y, map_width, columns, needs.digits)
         grid = Grid(plan, across, down, pitch_x, pitch_y, map_width, rows, left, top)
-        key_rows = 1 if pitch_y > 2 and not grid.touching else 0  # Large tiles can spare a row for the key.
+        key_rows = 1 if pitch_y > 2 else 0  # Large tiles can spare a row for the key.
         if pitch_x and grid.height + key_rows <= height:
             return grid
     return None
