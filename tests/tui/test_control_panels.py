@@ -5,15 +5,18 @@ from student import Student
 
 def test_the_arithmetic_names_the_next_action():
     screen = Student("cliff").press("e " * 30 + "space").screen
-    assert all(words in screen for words in ("borrows its next move", "borrows the best action there"))
-    assert re.search(r"δ += R +\+ γ×Q\(s24,↑\) - Q\(s36,↑\)", screen)
-    assert re.search(r"δ += R +\+ γ×max Q\(s32\) - Q\(s31,→\)", screen)
+    assert all(
+        words in screen
+        for words in ("SARSA uses the move it will make next", "Q-learning uses the best move there")
+    )
+    assert re.search(r"δ += R +\+ γ ?× ?Q\(s24,↑\) - Q\(s36,↑\)", screen)
+    assert re.search(r"δ += R +\+ γ ?× ?max Q\(s32\) - Q\(s31,→\)", screen)
 
 
 def test_exploring_and_watkinss_cut_are_seen():
     student = Student("maze", "q-lambda:epsilon=.5").press("e e e e")
     screens = [student.press("space").screen for _ in range(60)]
-    assert any("exploring cut the traces" in screen for screen in screens)
+    assert any("explored, so it cuts its traces" in screen for screen in screens)
 
 
 def test_the_route_says_how_it_ends():
@@ -27,7 +30,7 @@ def test_the_route_says_how_it_ends():
 
 def test_policy_iteration_shows_its_turns():
     student = Student("corners", "policy-iteration:sweeps=2")
-    assert "evaluate π0: sweep 2" in student.press("space space").screen
+    assert "evaluates the policy π0. Sweep 2" in student.press("space space").screen
     assert "improve" in student.press("space").screen
     assert student.screen.splitlines()[3][40:].split() == ["←"]  # along the top row, only s1 has a best yet
 

@@ -127,7 +127,7 @@ def test_each_ramp_rises_steadily_in_lightness(depth):
 
 def test_each_method_reaches_back_as_far_as_its_rule():
     student = Student("corridor", ["mc", "td0", "nstep:n=3", "tdlambda"], size=(120, 50), steps=6)
-    rows = {line.split()[0]: line for line in student.screen.split("Who learns")[1].splitlines()[2:6]}
+    rows = {line.split()[0]: line for line in student.explanation.splitlines()[2:6]}
     assert {name: re.findall("[●○]", line) for name, line in rows.items()} == {
         "MC": ["○"] * 6,
         "TD(0)": ["●"],
@@ -140,7 +140,7 @@ def test_each_method_reaches_back_as_far_as_its_rule():
 def test_every_method_says_who_learns_and_walks_through_its_beats(method):
     student = Student("gridworld", method, steps=200)
     before, after = student.screen, Student("gridworld", method, steps=201).screen
-    assert "Who learns" in before
+    assert re.search(r"(?m)^─ (The agent|It|This step) .* updated", before)
     headings = [student.press(">").screen for _ in range(5)]
     assert all(re.search(rf"(?m)^ {beat}/\d+  \S+ \S+", screen) for beat, screen in enumerate(headings, 1))
     assert student.press("escape").screen == after

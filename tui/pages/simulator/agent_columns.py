@@ -27,6 +27,7 @@ EXTRA_ROWS = 3  # With these, a column has room for a second equation and for bl
 NARROWEST_COLUMN = 18
 WIDTH_FOR_EQUATION = 36
 GAP = 2  # between columns
+MARGIN = 1  # at the left of a column that stands under a map
 
 type TextLine = list[Run]
 
@@ -69,7 +70,7 @@ def _place_columns(area: Rect, count: int, map_columns: Sequence[Rect]) -> list[
     if len(map_columns) == count > 1:
         narrowest = min(column.width for column in map_columns)
         if narrowest >= min(WIDTH_FOR_EQUATION, equal_width):
-            return [area._replace(x=column.x, width=column.width) for column in map_columns]
+            return [area._replace(x=column.x + MARGIN, width=column.width - MARGIN) for column in map_columns]
     starts = [area.x + index * (equal_width + GAP) for index in range(count)]
     return [area._replace(x=start, width=equal_width) for start in starts]
 

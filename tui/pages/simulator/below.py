@@ -84,7 +84,7 @@ def _legend(scene: Scene, placement: Placement) -> list[list[Run]]:
     """Return the meanings of the marks on the maps, the most needed first."""
     if scene.hidden:
         return []
-    items = [[(placement.update_mark, s.CREDIT), (" updated", s.DIM)]]
+    items = [[(s.UPDATED * 2, s.CREDIT), (" updated", s.DIM)]]
     if any(panel.learner.method.schedule.uses_model for panel in scene.panels):
         items.append([(s.BORROWED * 2, s.AGENT), (" used in the sum", s.DIM)])
     if placement.has_bars and scene.look.truth and scene.world.has_model:

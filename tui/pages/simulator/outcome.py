@@ -122,10 +122,16 @@ def describe_changes(panel: Panel) -> list[str]:
         return in_general
     if explanation.changed_count == 0 and working.sums and _is_all_zeros(working.sums[0]):
         return describe_update(panel, working)
-    if explanation.changed_count != 1 or abs(working.new - working.old) < NOTHING:
+    if abs(working.new - working.old) < NOTHING:
         return in_general
 
     sentences = describe_update(panel, working)
+    if explanation.weight_change is not None and explanation.changed_count > 1:
+        update = sentences[0].removesuffix(".")
+        others = plural(explanation.changed_count - 1, "other")
+        return [f"{sentences[0]} {explanation.who.sentence}", f"{update}, moving {others} too.", *in_general]
+    if explanation.changed_count != 1:
+        return in_general
     if working.state != explanation.visits[-1].state:
         return [f"Only one estimate changes: {sentences[0]}", *sentences]
     noun = state_noun(panel.learner.setup.world)

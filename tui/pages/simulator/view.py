@@ -7,7 +7,6 @@ then explains the step in the rows that the view has left.
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tdlab.tui.drawing import styles
 from tdlab.tui.drawing.canvas import Canvas, Rect
 from tdlab.tui.pages.simulator.layout import Below, Needs
 from tdlab.tui.pages.simulator.scene import Scene
@@ -20,7 +19,6 @@ class Placement(NamedTuple):
     below: Below
     has_bars: bool = False  # Values are drawn as bars or curves, so the legend must explain those.
     columns: tuple[Rect, ...] = ()  # Each panel's column, if the panels stand side by side in one row.
-    update_mark: str = styles.UPDATED * 2  # How the legend shows the mark of an updated state.
 
 
 class View(NamedTuple):
