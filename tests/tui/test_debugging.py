@@ -127,9 +127,7 @@ def test_a_masked_step_shows_the_numbers_of_the_state_in_question():
     student = Student("cliff").press("e")
     before = student.lab.learners[0].values[36]
     assert f"Q(s36,↓) = {before:.4f}" in student.press("h space").screen
-    assert re.search(
-        r"(?m)^trace z +│ +RMS", Student("corridor").press("e h space").screen
-    )  # no stale traces
+    assert re.search(r"(?m)^trace z +│$", Student("corridor").press("e h space").screen)  # no stale traces
 
 
 def test_exports_and_the_command_line():

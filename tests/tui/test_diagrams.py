@@ -128,6 +128,12 @@ def test_a_corridor_shows_its_ends_its_start_and_its_policy():
     assert "left 50%, right 50%" in student.words
 
 
+def test_the_walk_keeps_its_backup_diagram_and_its_policy_at_80_by_24():
+    student = Student("walk").press("right")
+    assert "π ←.5 →.5" in student.screen
+    assert "●◂─" in student.screen
+
+
 def test_only_an_estimate_that_changed_is_marked():
     student = Student("walk19", "td0").press("right " * 9)
     assert cells_marked_updated(student) == 0

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pytest
 from student import Student
 
@@ -10,12 +11,14 @@ from tdlab.tui.drawing import styles as s
 
 def test_the_triad_opens_on_four_panels_that_say_what_each_lacks():
     student = Student("doubling").press("space")
-    assert "features, with ρ table, with ρ features, no ρ features, with ρ" in student.words
-    assert "in B, π: stay .9, leave .1 behaviour b: stay .1, leave .9" in student.words
-    assert re.search(r"V\(B\) +▲2\.20", student.screen)
-    assert re.search(r"w +▲1\.10", student.screen)
-    assert student.screen.count("diverges") == 1
-    assert "diverges" not in student.press("t").screen
+    assert "shares w bootstraps off-policy" in student.words
+    causes = re.findall(r"(?:yes|no) (?:yes|no) (?:yes|no)", student.words)
+    assert causes == ["yes yes yes", "no yes yes", "yes yes no", "yes no yes"]
+    assert "π: in B, stay 90%, leave 10%" in student.words
+    assert "b: in B, stay 10%, leave 90%" in student.words
+    assert "estimate V 1.10 2.20 will diverge w = 1.10" in student.words
+    assert student.screen.count("will diverge") == 1
+    assert "will diverge" not in student.press("t").screen
 
 
 def test_the_ratio_is_on_the_tape_and_in_the_sums_and_a_zero_cuts_the_credit():
@@ -38,8 +41,11 @@ def test_a_thousand_states_are_a_curve_on_which_one_update_moves_a_hundred():
     assert re.search(r"fixed (point|pt) \.133 +best( fit)? \.0541", student.screen)
     canvas = student.canvas
     marks = (canvas.glyphs == ord(s.UPDATED)).sum(axis=0)
-    assert marks[:40].sum() == 1
+    assert marks[:40].sum() == 0  # The table's estimate went from 0 to 0.
     assert 3 <= marks[40:80].sum() <= 7
+    while not np.nansum(student.lab.learners[0].explain().change):
+        student.press("space")
+    assert (student.canvas.glyphs[:-10, :40] == ord(s.UPDATED)).sum() == 1
     assert "RMS error by visits" in student.press("s").fill({"weighting": "visits"}).screen
 
 

@@ -108,7 +108,7 @@ def _effects(world: World, pair: int) -> tuple[_Effect, ...]:
 def _arrow_from_every_state(world: World, action: int) -> Arrow | None:
     """Return one arrow for an action that is the same everywhere, if its outcomes differ only in target."""
     pairs = np.flatnonzero(world.action_of == action).tolist()
-    if len(pairs) < max(world.nonterminal.sum(), FEWEST_STATES_TO_MERGE):
+    if len(pairs) < max(int(world.nonterminal.sum()), FEWEST_STATES_TO_MERGE):
         return None
     effects = _effects(world, pairs[0])
     if any(_effects(world, pair) != effects for pair in pairs):

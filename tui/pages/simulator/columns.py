@@ -12,11 +12,11 @@ import numpy as np
 
 from tdlab.envs.world import Flags, Floats, World
 from tdlab.tui.drawing import styles as s
+from tdlab.tui.drawing.bars import draw_signed_bars
 from tdlab.tui.drawing.canvas import Canvas, Rect, Spot
 from tdlab.tui.drawing.colour_scale import FAINTEST_LEVEL, ColourScale, levels
 from tdlab.tui.drawing.glyphs import centred, clip, fitting, width_of
 from tdlab.tui.drawing.numbers import NOTHING
-from tdlab.tui.drawing.plot import draw_signed_bars
 from tdlab.tui.drawing.tiles import digits_needed, number_texts, tile_number
 from tdlab.tui.motion import Beat
 from tdlab.tui.pages.simulator.backup import WAITS

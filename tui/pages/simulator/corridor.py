@@ -17,7 +17,7 @@ from tdlab.tui.pages.simulator.columns import BOX_ROWS, Column
 from tdlab.tui.pages.simulator.corridor_layout import Corridor, arrange_corridor
 from tdlab.tui.pages.simulator.grid import draw_title, draw_travel
 from tdlab.tui.pages.simulator.layout import Needs
-from tdlab.tui.pages.simulator.policy_captions import policy_lines
+from tdlab.tui.pages.simulator.policy_captions import policy_lines, short_policy
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.pages.simulator.view import Placement
 from tdlab.tui.pages.simulator.world_map import TRAIL
@@ -50,12 +50,21 @@ def draw_corridor_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -
         if world.has_model:
             captions.append(_transitions_in_words(scene))
     states = world.layout.cells[0].size
-    corridor, below = arrange_corridor(states, name_width, len(captions), needs, area.width, area.height)
+    policy = short_policy(scene)
+    corridor, below = arrange_corridor(
+        states, name_width, len(captions), bool(policy), needs, area.width, area.height
+    )
 
     area = area.cut_bottom(below.height)[0]
     indent = max(0, area.width - corridor.label_width - states * corridor.pitch) // 2
     body = area.cut_left(indent)[1]
     state_columns = draw_states(canvas, body, scene, corridor.label_width, corridor.pitch)
+    margin = Rect(body.x, area.y + 1, corridor.label_width - 1, 1)
+    if not columns.has_room_for_numbers(scene, state_columns):
+        canvas.fill(margin)
+        canvas.lines(margin, [[(_move_in_names(scene, margin.width), s.DIM)]])
+    elif not corridor.captions:
+        canvas.lines(margin, [[(fitting(margin.width, policy, policy.removeprefix("π "), ""), s.DIM)]])
     y = area.y + BOX_ROWS
     if corridor.has_truth_row:
         canvas.write(body.x, y, fitting(corridor.label_width - 1, *columns.truth_names(scene)), s.DIM)
@@ -115,6 +124,14 @@ def _box_lines(world: World, state: int, sign: str, width: int) -> list[str]:
     if not world.start[state]:
         return [name, sign]
     return [name, fitting(width, f"start {sign}".strip(), f"S{sign}", sign if sign == "@" else "S")]
+
+
+def _move_in_names(scene: Scene, width: int) -> str:
+    """Name the states of the last move as the sums do, for boxes that are too narrow for whole names."""
+    world = scene.world
+    states = dict.fromkeys((scene.subject(scene.lead), scene.lead.agent))
+    names = [world.label(state) for state in states if world.nonterminal[state]]
+    return fitting(width, " to ".join(names), " ".join(names))
 
 
 def _transitions_in_words(scene: Scene) -> list[Run]:

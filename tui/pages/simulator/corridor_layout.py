@@ -7,9 +7,9 @@ from tdlab.tui.drawing import sizes
 from tdlab.tui.pages.simulator.columns import BOX_ROWS
 from tdlab.tui.pages.simulator.layout import Below, Needs, brief_explanation, full_explanation, with_spare
 
-type Backup = Literal["every panel", "one panel", "none"]  # Whose backup diagram is drawn.
+type Backup = Literal["diagram", "in words", "none"]  # How the page shows which states learn.
 
-ONE_BACKUP_ROWS = 2
+BACKUP_IN_WORDS_ROWS = 2
 LABEL_WIDTH = 11
 WIDE_LABEL_WIDTH = 14
 WIDEST_LABEL = 18
@@ -23,14 +23,16 @@ class CorridorLayout(NamedTuple):
     bars: int  # The rows for each panel's bars.
     backup: Backup
     has_captions: bool = True
+    needs_short_policy: bool = False  # It is used only if the policy can be written in the margin.
 
 
 # The first layout that fits is used.
 LAYOUTS = (
-    CorridorLayout("tall bars", 5, "every panel"),
-    CorridorLayout("medium bars", 3, "every panel"),
-    CorridorLayout("short bars", 2, "every panel"),
-    CorridorLayout("one backup", 2, "one panel"),
+    CorridorLayout("tall bars", 5, "diagram"),
+    CorridorLayout("medium bars", 3, "diagram"),
+    CorridorLayout("short bars", 2, "diagram"),
+    CorridorLayout("policy in the margin", 2, "diagram", has_captions=False, needs_short_policy=True),
+    CorridorLayout("backup in words", 2, "in words"),
     CorridorLayout("no backup", 2, "none"),
     CorridorLayout("flat bars", 1, "none"),
     CorridorLayout("no bars", 0, "none"),
@@ -56,18 +58,18 @@ class Corridor(NamedTuple):
 
 
 def below_for(needs: Needs, backup: Backup) -> Below:
-    """Return the fewest rows that explain a step with this much of the backup diagram."""
+    """Return the fewest rows that explain a step with its backup shown in this way."""
     if backup == "none":
         return brief_explanation(needs)
     below = full_explanation(needs)
-    if backup == "one panel":
-        return below._replace(diagram=min(below.diagram, ONE_BACKUP_ROWS))
+    if backup == "in words":
+        return below._replace(diagram=min(below.diagram, BACKUP_IN_WORDS_ROWS))
     return below
 
 
 @lru_cache(maxsize=64)
 def arrange_corridor(
-    states: int, name_width: int, captions: int, needs: Needs, width: int, height: int
+    states: int, name_width: int, captions: int, has_short_policy: bool, needs: Needs, width: int, height: int
 ) -> tuple[Corridor, Below]:
     """Return the measurements of the first layout that fits, or else of the last.
 
@@ -84,6 +86,8 @@ def arrange_corridor(
     best_action_rows = 1 if needs.acting else 0
 
     for layout in LAYOUTS:
+        if layout.needs_short_policy and not (has_short_policy and has_truth_row):
+            continue
         band = signal_rows + best_action_rows + layout.bars + 1
         caption_rows = captions if layout.has_captions else 0
         corridor = Corridor(label_width, pitch, has_truth_row, caption_rows, layout.bars, band)

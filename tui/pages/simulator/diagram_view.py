@@ -58,15 +58,15 @@ class DiagramLayout(NamedTuple):
 
 # The first layout that fits is used.
 LAYOUTS = (
-    DiagramLayout("everything", "every panel", bars=4, actions=10, has_curve=True),
-    DiagramLayout("curve", "every panel", has_curve=True),
-    DiagramLayout("curve and one backup", "one panel", has_curve=True),
-    DiagramLayout("tall bars", "every panel", bars=4, actions=10),
-    DiagramLayout("short bars", "every panel", bars=2, actions=4),
-    DiagramLayout("numbers", "every panel"),
-    DiagramLayout("one backup", "one panel"),
+    DiagramLayout("everything", "diagram", bars=4, actions=10, has_curve=True),
+    DiagramLayout("curve", "diagram", has_curve=True),
+    DiagramLayout("curve and backup in words", "in words", has_curve=True),
+    DiagramLayout("tall bars", "diagram", bars=4, actions=10),
+    DiagramLayout("short bars", "diagram", bars=2, actions=4),
+    DiagramLayout("numbers", "diagram"),
+    DiagramLayout("backup in words", "in words"),
     DiagramLayout("no backup", "none"),
-    DiagramLayout("one state's arrows", "one panel", every_arrow=False),
+    DiagramLayout("one state's arrows", "in words", every_arrow=False),
     DiagramLayout("one state's arrows and no backup", "none", every_arrow=False),
     DiagramLayout("no captions", "none", every_arrow=False, has_captions=False),
     DiagramLayout("estimates alone", "none", every_arrow=False, has_captions=False, has_signals=False),

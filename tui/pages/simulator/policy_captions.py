@@ -5,8 +5,10 @@ import numpy as np
 from tdlab.envs.world import Floats, World
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Run, length_of
+from tdlab.tui.drawing.numbers import brief, rounded
 from tdlab.tui.pages.simulator.arrows import percent
 from tdlab.tui.pages.simulator.scene import Scene
+from tdlab.tui.wording import sign_of
 
 
 def first_fitting(width: int, *choices: list[Run]) -> list[Run]:
@@ -43,6 +45,20 @@ def policy_lines(scene: Scene, width: int) -> list[list[Run]]:
         [("Behaviour b: ", s.DIM), behaviour],
     )
     return [target_line, behaviour_line]
+
+
+def short_policy(scene: Scene) -> str:
+    """Return a corridor's policy in a few characters, such as `π ←.5 →.5`, or "" if it needs more."""
+    world = scene.world
+    learner = scene.lead.learner
+    if world.layout.is_list or learner.task.behaviour or learner.method.purpose.chooses_actions:
+        return ""
+    policy = learner.task.probabilities
+    if world.action_counts.max() != 2 or not _is_same_everywhere(world, policy):
+        return ""
+    pairs = world.pairs(int(world.action_counts.argmax()))
+    chances = [sign_of(world.action_name(pair)) + brief(rounded(policy[pair], 2)) for pair in pairs]
+    return " ".join(["π", *chances])
 
 
 def _control_line(scene: Scene, width: int) -> list[Run]:

@@ -10,10 +10,10 @@ import numpy as np
 
 from tdlab.envs.world import Flags, Floats, Ints, World
 from tdlab.tui.drawing import styles as s
+from tdlab.tui.drawing.braille import draw_dots
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot
 from tdlab.tui.drawing.glyphs import clip, fitting, width_of
 from tdlab.tui.drawing.numbers import brief, statistic
-from tdlab.tui.drawing.plot import draw_dots
 from tdlab.tui.drawing.tiles import tile_number
 from tdlab.tui.pages.simulator import columns, maps
 from tdlab.tui.pages.simulator.columns import BOX_ROWS
@@ -59,11 +59,11 @@ class ProfileLayout(NamedTuple):
 
 # The first layout that fits is used.
 LAYOUTS = (
-    ProfileLayout("spacious", "every panel", curve=12, weights=7, sums=2),
-    ProfileLayout("tall", "every panel", curve=8, weights=5),
-    ProfileLayout("short weights", "every panel", curve=8, weights=3),
-    ProfileLayout("one backup", "one panel", curve=7, weights=3),
-    ProfileLayout("no captions", "one panel", curve=6, weights=3, has_captions=False),
+    ProfileLayout("spacious", "diagram", curve=12, weights=7, sums=2),
+    ProfileLayout("tall", "diagram", curve=8, weights=5),
+    ProfileLayout("short weights", "diagram", curve=8, weights=3),
+    ProfileLayout("backup in words", "in words", curve=7, weights=3),
+    ProfileLayout("no captions", "in words", curve=6, weights=3, has_captions=False),
     ProfileLayout("no backup", "none", curve=4, weights=3, has_captions=False),
     ProfileLayout("curves alone", "none", curve=0, weights=0, has_captions=False),
 )
@@ -298,7 +298,7 @@ def _draw_lists(
     list_rows = max(states, weights) if is_side_by_side else states + weights
     world_rows = BOX_ROWS + 1 + len(captions) + 1
     height = world_rows + TEXT_ROWS + list_rows
-    choices: list[Below] = [below_for(needs, "every panel"), below_for(needs, "one panel")]
+    choices: list[Below] = [below_for(needs, "diagram"), below_for(needs, "in words")]
     below = next((below for below in choices if height + below.height <= area.height), None)
     if below is None:
         return None
