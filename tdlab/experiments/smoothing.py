@@ -7,7 +7,7 @@ import numpy as np
 from tdlab.envs.world import Floats
 from tdlab.experiments.charts import Curves, Series
 
-WINDOWS_PER_CURVE = 20  # About this many windows would fit side by side along a curve.
+WINDOWS_PER_CURVE = 10  # About this many windows would fit side by side along a curve.
 EARLY_WINDOW_GROWTH = 4  # Near the start, a window reaches one point further each way for this many points.
 
 
@@ -43,7 +43,8 @@ def moving_average(values: Floats, reach: int) -> Floats:
 
     def sum_in_each_window(terms: Floats) -> Floats:
         running_totals = np.append(0.0, np.cumsum(terms))
-        return running_totals[stops] - running_totals[starts]
+        sums: Floats = running_totals[stops] - running_totals[starts]
+        return sums
 
     is_finite = np.isfinite(values)
     totals = sum_in_each_window(np.where(is_finite, values, 0.0))

@@ -34,7 +34,7 @@ METHOD_COLOURS = {
     "sarsa": Colour.ORANGE,
     "q-learning": Colour.BLUE,
     "expected-sarsa": Colour.GREEN,
-    "double-q": Colour.PINK,
+    "double-q": Colour.GREEN,
     "sarsa-lambda": Colour.GREEN,
     "q-lambda": Colour.CYAN,
     "nstep-sarsa": Colour.PINK,

@@ -32,13 +32,13 @@ def test_only_a_noisy_chart_is_smoothed_and_it_says_so():
     assert smoothed(exact_chart) is exact_chart
 
     drawn = smoothed(Curves("Returns", "episode", "return", [zigzag], is_noisy=True))
-    assert drawn.note == "Smoothed over 11 episodes."
-    assert np.abs(drawn.series[0].y[20:-5]) == pytest.approx(1 / 11)
+    assert drawn.note == "Smoothed over 21 episodes."
+    assert np.abs(drawn.series[0].y[40:-10]) == pytest.approx(1 / 21)
     assert np.abs(zigzag.y) == pytest.approx(1)
 
 
 def test_a_comparison_of_control_methods_is_drawn_smoothed():
-    assert "Smoothed over 5 episodes." in Student("maxbias", "q-learning").press("c").screen
+    assert "Smoothed over 11 episodes." in Student("maxbias", "q-learning").press("c").screen
 
 
 def test_many_curves_are_coloured_by_method_unless_there_is_only_one_method():

@@ -13,7 +13,7 @@ import numpy as np
 from tdlab.envs.world import Floats
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.axes import Axis, Span, draw_x_axis, draw_y_axis
-from tdlab.tui.drawing.bars import draw_bars, draw_signed_bars  # noqa: F401
+from tdlab.tui.drawing.bars import draw_signed_bars  # noqa: F401
 from tdlab.tui.drawing.braille import DOTS_ACROSS, DOTS_DOWN, draw_dots, overlay_line, trace_line  # noqa: F401
 from tdlab.tui.drawing.canvas import SPACE, Canvas, Rect
 from tdlab.tui.drawing.glyphs import clip, width_of
@@ -215,7 +215,8 @@ def _draw_band(canvas: Canvas, frame: _Frame, line: Line) -> bool:
 
     def in_each_column(heights: Floats) -> Floats:
         centres = np.arange(area.width) + 0.5
-        return np.interp(centres, positions, frame.down(heights[is_finite]), left=np.nan, right=np.nan)
+        depths: Floats = np.interp(centres, positions, frame.down(heights[is_finite]), np.nan, np.nan)
+        return depths
 
     top = in_each_column(line.y + line.band)
     bottom = in_each_column(line.y - line.band)
@@ -229,10 +230,11 @@ def _draw_band(canvas: Canvas, frame: _Frame, line: Line) -> bool:
     is_shaded |= rows == np.floor(in_each_column(line.y))
     region = np.s_[area.y : area.bottom, area.x : area.right]
     styles = canvas.styles[region]
-    tint = s.on(s.tint(line.style))
+    # The ink is for the dots that stand in for shading on a terminal with few colours.
+    tint = s.LINE | s.on(s.tint(line.style))
     # Where bands of different colours overlap, the cell is grey, so that neither hides the other.
     has_other_band = (canvas.glyphs[region] == ord(s.STIPPLE)) & (styles != tint)
-    styles[is_shaded] = np.where(has_other_band, s.on(s.BAND), tint)[is_shaded]
+    styles[is_shaded] = np.where(has_other_band, s.LINE | s.on(s.BAND), tint)[is_shaded]
     canvas.glyphs[region][is_shaded] = ord(s.STIPPLE)
     return True
 

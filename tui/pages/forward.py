@@ -178,7 +178,7 @@ def _weighted_returns(episode: HeldEpisode, t: int, room: int) -> list[_Weighted
         other_weights = weights[single_rows:-1]
         weight = other_weights.sum()
         mean = other_weights @ other_returns / weight if weight else other_returns.mean()
-        rows.append(_WeightedReturn(f"{single_rows + 1}-{total - 1}", mean, weight))
+        rows.append(_WeightedReturn(f"{single_rows + 1}-{total - 1}", float(mean), weight))
     last_label = f"{total} full" if episode.ended else f"{total} last"
     return [*rows, _WeightedReturn(last_label, returns[-1], weights[-1])]
 

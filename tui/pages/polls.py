@@ -10,10 +10,11 @@ import numpy as np
 
 from tdlab.options import number
 from tdlab.tui.drawing import styles as s
+from tdlab.tui.drawing.axes import Axis, Span, draw_x_axis
+from tdlab.tui.drawing.bars import draw_bars
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, flow
 from tdlab.tui.drawing.glyphs import clip, width_of, wrap
 from tdlab.tui.drawing.numbers import brief
-from tdlab.tui.drawing.plot import Axis, Span, draw_bars, draw_x_axis
 from tdlab.tui.keys import Key, at_once
 from tdlab.tui.pages.page import Page
 from tdlab.tui.questions import Question
