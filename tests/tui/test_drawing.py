@@ -10,10 +10,11 @@ from student import Student
 
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.ansi import encode
+from tdlab.tui.drawing.axes import Axis, Span
 from tdlab.tui.drawing.canvas import Canvas
 from tdlab.tui.drawing.numbers import brief, figure, in_width, rounded
 from tdlab.tui.drawing.palette import Palette, depth_of, luminance
-from tdlab.tui.drawing.plot import Axis, Line, Span, draw_plot
+from tdlab.tui.drawing.plot import Line, draw_plot
 from tdlab.tui.drawing.tiles import tile_number
 
 

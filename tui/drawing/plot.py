@@ -13,8 +13,7 @@ import numpy as np
 from tdlab.envs.world import Floats
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.axes import Axis, Span, draw_x_axis, draw_y_axis
-from tdlab.tui.drawing.bars import draw_signed_bars  # noqa: F401
-from tdlab.tui.drawing.braille import DOTS_ACROSS, DOTS_DOWN, draw_dots, overlay_line, trace_line  # noqa: F401
+from tdlab.tui.drawing.braille import DOTS_ACROSS, DOTS_DOWN, overlay_line, trace_line
 from tdlab.tui.drawing.canvas import SPACE, Canvas, Rect
 from tdlab.tui.drawing.glyphs import clip, width_of
 from tdlab.tui.drawing.numbers import count

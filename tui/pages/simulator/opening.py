@@ -11,7 +11,6 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, flow, length_of
 from tdlab.tui.drawing.glyphs import clip, width_of, wrap
 from tdlab.tui.pages.simulator.scene import Scene
-from tdlab.tui.wording import short_name
 
 MAX_TEXT_WIDTH = 116  # Longer lines are hard to read.
 MIN_ROWS_FOR_INVITATION = 4  # With fewer rows under the heading, the keys are named in the heading.
@@ -165,7 +164,7 @@ def _signal_lines(scene: Scene, width: int) -> Lines:
 
 def _equation_lines(scene: Scene) -> Lines:
     """Return a blank line, and then each method's update rule."""
-    names = [short_name(panel.learner.spec) for panel in scene.panels]
+    names = [panel.name for panel in scene.panels]
     name_width = max(map(width_of, names)) + 2
     lines: Lines = [[]]
     for name, panel in zip(names, scene.panels, strict=True):
