@@ -75,6 +75,7 @@ def explain(
             sources=explainer.sources(step, main_update) if main_update else (),
             approach=explainer.describe_approach(step) if has_bootstrapped or planning else "",
             planning=planning,
+            visibly_changed=step.visibly_changed_states,
             changed_count=step.changed_count,
             workings=tuple(_work_out(explainer, step, update) for update in updates),
             essential=explainer.essential_equations,

@@ -122,6 +122,7 @@ class Explanation:
     sources: tuple[Source, ...] = ()
     approach: str = ""  # what sets the method apart, to follow its name: "uses the best move there"
     planning: str = ""  # a sentence on what planning changed, for a method that also learns from real steps
+    visibly_changed: Flags | None = None  # by state: whether it moved enough to be marked on a map
     changed_count: int = 0  # how many estimates really moved, leaving out those that were updated by 0
     workings: tuple[Working, ...] = ()  # The first is about the state that was asked about.
     essential: int = 2  # how many of their equations it takes to see what this method does

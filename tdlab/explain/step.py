@@ -17,6 +17,8 @@ from tdlab.words import plural
 
 MAX_MOVES = 1 << 14  # No picture of an episode looks further back than this.
 
+VISIBLE_CHANGE = 0.001  # A change is visible if it is this share of the size of the values.
+
 
 @dataclass(frozen=True)
 class Report:
@@ -87,8 +89,21 @@ class Step:
         return int(self.was_changed.sum())
 
     def describe_changed_states(self) -> str:
-        """Return how many states have an estimate that really moved, such as "3 squares"."""
-        return plural(int(self.any_by_state(self.was_changed).sum()), self.names.state_noun)
+        """Return how many states' estimates really moved, such as "3 squares" or "9 squares (4 visibly)"."""
+        count = int(self.any_by_state(self.was_changed).sum())
+        visible_count = int(self.visibly_changed_states.sum())
+        text = plural(count, self.names.state_noun)
+        return text if visible_count == count else f"{text} ({visible_count or 'none'} visibly)"
+
+    @cached_property
+    def visibly_changed_states(self) -> Flags:
+        """Whether each state has an estimate that moved enough to be marked on the screen.
+
+        The estimate that this step is about counts however little it moved.
+        """
+        is_small = np.abs(self.after - self.before) < VISIBLE_CHANGE * self.task.scale
+        is_small[self.entry] = False
+        return self.any_by_state(self.was_changed & ~is_small)
 
     @property
     def updated_count(self) -> int:

@@ -176,11 +176,11 @@ def test_true_onlines_sums_end_on_the_number_in_the_tile(size):
     assert re.search(r"\.119 += +\.129 +- +\.5", student.screen)
 
 
-def test_an_arrow_stands_beside_max_q_only_if_that_moved():
+def test_an_arrow_stands_only_beside_the_action_whose_value_moved():
     student = Student("gridworld", "dyna-q", size=(100, 30), steps=203)
     before = student.lab.learners[0].values[0]
     assert student.press("space").lab.learners[0].values[0] == before
-    assert ".304" in student.screen and "▲.304" not in student.screen
+    assert re.search(r"▲\.04→ +\.30 ", student.screen)
 
 
 def test_a_map_with_no_room_for_numbers_gives_one_in_its_caption():
@@ -216,7 +216,8 @@ def test_a_slip_a_bump_and_a_fall_are_told_apart():
 def test_zoom_gives_each_action_its_value():
     student = Student("gridworld", "q-learning:alpha=0.2,epsilon=0.3", seed=1, steps=1465).press("z")
     learner = student.lab.learners[0]
-    shown = sorted(map(float, re.findall(r"-?\.\d\d\b", "\n".join(student.screen.splitlines()[2:-4]))))
+    tiles = "\n".join(student.screen.split("\n─ ")[0].splitlines()[2:])
+    shown = sorted(map(float, re.findall(r"-?\.\d\d\b", tiles)))
     assert shown == sorted(
         np.round(learner.q[learner.setup.world.nonterminal[learner.setup.world.state_of]], 2)
     )
@@ -241,7 +242,9 @@ def test_numbers_never_touch_and_the_sums_states_are_named(world):
         assert "…" not in below
         for name in set(re.findall(r"[VQ]\((s\d+)", below)):
             # A control map has no room for names. It shows the agent, and the text says where that is.
-            assert name in maps or student.lab.setup.all_control, maps
+            # A long corridor numbers its squares without the "s".
+            is_numbered = world == "walk19" and name[1:] in maps.splitlines()[1].split()
+            assert name in maps or is_numbered or student.lab.setup.all_control, maps
 
 
 @pytest.mark.parametrize("world", WORLDS)
@@ -262,4 +265,14 @@ def test_each_cue_survives_without_colour_and_in_ascii():
         rows = [palette.spell("".join(map(chr, row))) for row in canvas.glyphs]
         assert " .31 " in rows[10]
         assert f"{marks[0] * 4} {marks[1] * 4}" in rows[11]
-        assert rows[18].count(marks[2]) >= 5 and marks[3] in rows[19]
+        assert rows[18].count(marks[2]) == 4 and marks[3] in rows[19]
+
+
+@pytest.mark.parametrize("world", ["room", "jumps", "corners"])
+def test_the_words_count_the_squares_that_are_marked(world):
+    student = Student(world, "tdlambda", steps=200, size=(100, 30))
+    explanation = student.lab.learners[0].explain()
+    marked = [state for state, marks in marks_on(student, -1).items() if "updated" in marks]
+    moved = np.count_nonzero(np.nan_to_num(explanation.change))
+    assert 0 < len(marked) <= moved
+    assert re.search(rf"changes {len(marked)} squares", student.screen)

@@ -10,6 +10,7 @@ from tdlab.explain.families.one_step import term_over_actions
 from tdlab.explain.step import Step
 from tdlab.learning.records import Update, UpdateKind, as_update
 from tdlab.learning.traces import SMALLEST_TRACE
+from tdlab.words import plural
 
 
 class TraceExplainer(Explainer):
@@ -23,10 +24,11 @@ class TraceExplainer(Explainer):
                 f"Only {step.names.entry(step.entry)} has a trace, so nothing else changes.",
             )
         changed = step.describe_changed_states()
-        return Wording(
-            f"changes {changed} on its trail",
-            f"It changes {changed} on its trail: the larger the trace, the more.",
-        )
+        sentence = f"It changes {changed} on its trail, each by its trace."
+        visible_count = int(step.visibly_changed_states.sum())
+        if 0 < visible_count < step.any_by_state(step.was_changed).sum():
+            return Wording(f"visibly changes {plural(visible_count, step.names.state_noun)}", sentence)
+        return Wording(f"changes {changed} on its trail", sentence)
 
     def signal(self, step: Step) -> Signal:
         """Return the traces that this step's δ was multiplied by."""

@@ -9,7 +9,7 @@ from tdlab.tui.drawing.colour_scale import levels
 from tdlab.tui.drawing.glyphs import centred, clip, width_of
 from tdlab.tui.drawing.numbers import in_width
 from tdlab.tui.drawing.tiles import Window, digits_needed, direction, frame, tile_number
-from tdlab.tui.pages.simulator.maps import best_actions
+from tdlab.tui.pages.simulator.policy_arrows import best_actions
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.wording import sign_of
 
@@ -36,8 +36,10 @@ def least_pitch(scene: Scene) -> tuple[int, int]:
     return numbers_across * (number_width + 1), 4
 
 
-def fits_actions(scene: Scene, window: Window) -> bool:
-    """Return whether the window's tiles can hold every action, with room to spare."""
+def shows_each_action(scene: Scene, window: Window, panel: Panel) -> bool:
+    """Return whether a panel's tiles give every action's value, as they do if they have room to spare."""
+    if not panel.learner.method.estimates.are_per_action or scene.display.layer != "values":
+        return False
     pitch_x, pitch_y = least_pitch(scene)
     return not window.touching and window.pitch_x >= pitch_x + 2 and window.pitch_y >= pitch_y
 

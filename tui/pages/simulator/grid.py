@@ -12,7 +12,7 @@ from tdlab.tui.drawing.numbers import brief
 from tdlab.tui.drawing.tiles import Window, draw_tiles
 from tdlab.tui.motion import Beat
 from tdlab.tui.pages.simulator import maps
-from tdlab.tui.pages.simulator.actions import draw_actions, fits_actions
+from tdlab.tui.pages.simulator.actions import draw_actions, shows_each_action
 from tdlab.tui.pages.simulator.map_layout import Grid, Reference
 from tdlab.tui.pages.simulator.maps import Map
 from tdlab.tui.pages.simulator.route import LINE, draw_route
@@ -76,8 +76,7 @@ def _draw_panel(column: _Column) -> None:
         if plan.paired:
             column.add_map(signal_map, upper=True)
         drawn = column.add_map(partial(maps.estimate_map, alone=is_alone))
-        shows_values = scene.display.layer == "values"
-        if method.estimates.are_per_action and shows_values and fits_actions(scene, drawn.window):
+        if shows_each_action(scene, drawn.window, panel):
             draw_actions(canvas, *drawn, scene, panel)
             return
     if method.purpose.chooses_actions or is_alone:
@@ -135,7 +134,7 @@ class _Column:
         x = self.area.x + grid.left
         y = self._next_caption.y + 1 + grid.top
         draw_tiles(self.canvas, x, y, window, content.tiles)
-        if content.route and (window.touching or not fits_actions(self.scene, window)):
+        if content.route:
             draw_route(self.canvas, x, y, window, world, content.route)
         draw_labels(self.canvas, x, y, window, world)
         self._next_caption = self.area._replace(y=y + window.height + grid.gap)

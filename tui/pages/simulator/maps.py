@@ -9,20 +9,19 @@ import numpy as np
 from tdlab.envs.world import Floats
 from tdlab.exact import best_values
 from tdlab.lab.greedy import Route, greedy_route
-from tdlab.lab.learner import Learner
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.colour_scale import ColourScale
 from tdlab.tui.drawing.glyphs import centred, fitting, width_of
 from tdlab.tui.drawing.numbers import NOTHING, figure, in_width, statistic
 from tdlab.tui.drawing.tiles import Tiles, Window, digits_needed, heat_tiles, tile_number
-from tdlab.tui.pages.simulator.policy_arrows import describe_actions, likeliest_actions
+from tdlab.tui.pages.simulator.actions import shows_each_action
+from tdlab.tui.pages.simulator.policy_arrows import best_actions, likeliest_actions  # noqa: F401
 from tdlab.tui.pages.simulator.route import has_routes, route_captions
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.pages.simulator.terrain import cliff_beside, paint_terrain, put_landmarks
 from tdlab.tui.wording import diverged_words
 
 DIFFERS = "✗"
-VISIBLE_CHANGE = 0.001  # An update is marked if it moves an estimate by this share of the colour scale.
 
 
 @dataclass
@@ -156,7 +155,7 @@ def estimate_map(scene: Scene, window: Window, panel: Panel, alone: bool = False
             _add_actions(scene, window, panel, result)
         elif reading := reading_for(scene, panel, tiles, values):
             result.figures = (*(f"{reading[0]}  {error}" for error in result.figures[:2]), *reading, "")
-    add_marks(window, tiles, panel, scene.scale)
+    add_marks(window, tiles, panel)
     _mark_differences(scene, window, panel, tiles)
     finish(scene, window, tiles, labelled=alone or chooses_actions)
     if alone or chooses_actions:
@@ -208,19 +207,17 @@ def _limit_map(scene: Scene, window: Window, panel: Panel) -> Map:
     )
 
 
-def add_marks(window: Window, tiles: Tiles, panel: Panel, scale: float = 0.0) -> None:
-    """Mark the tiles whose estimates visibly changed, and those whose estimates the update used.
-
-    `scale` is the size of the largest values. The state just left is marked however little it changed.
-    """
+def add_marks(window: Window, tiles: Tiles, panel: Panel) -> None:
+    """Mark the tiles whose estimates visibly changed, and those whose estimates the update used."""
     marks = panel.marks
     learner = panel.learner
     world = learner.setup.world
     is_state = window.states >= 0
 
-    moved = np.abs(panel.explanation.change[window.states])
-    least = np.where(window.states == learner.departed, NOTHING, max(VISIBLE_CHANGE * scale, NOTHING))
-    is_marked = is_state & (moved > least)
+    visibly_changed = panel.explanation.visibly_changed
+    if visibly_changed is None:
+        return
+    is_marked = is_state & visibly_changed[window.states]
     change = marks.change
     if learner.method.estimates.are_per_action and marks.pair_change is not None:
         # A tile shows the best action's value, which may not be the one that moved.
@@ -256,6 +253,9 @@ def _add_actions(scene: Scene, window: Window, panel: Panel, result: Map) -> Non
         result.captions = (f"best action, and {symbol}", f"best, {symbol}")
     else:
         result.captions = (f"best action; colour is {symbol}", "best action")
+    if shows_each_action(scene, window, panel):
+        result.captions = ("Q of each action; the arrow is the best", "Q of each action", "Q")
+        return
     if not has_routes(world):
         return
 
@@ -264,6 +264,13 @@ def _add_actions(scene: Scene, window: Window, panel: Panel, result: Map) -> Non
         result.route = route
     if window.touching:
         result.captions = route_captions(route)
+    elif result.route:
+        brief_route = route_captions(route)[1]
+        result.captions = (
+            f"{brief_route}; the numbers are {symbol}",
+            f"{brief_route}; {symbol}",
+            *result.captions,
+        )
     if scene.display.layer == "route":
         result.captions = route_captions(route)
         result.figures = ("",)
@@ -317,13 +324,3 @@ def reading_for(scene: Scene, panel: Panel, tiles: Tiles, values: Floats) -> tup
         return ()
     text = figure(values[state], 2) if values[state] else "0"
     return (f"{scene.world.label(state)}: {text}",)
-
-
-def best_actions(learner: Learner, policy: Floats, state: int, room: int) -> str:
-    """Return a state's best actions in `room` characters, or nothing if they all tie or do not fit."""
-    world = learner.setup.world
-    pairs = learner.open_pairs(state)
-    best = [world.action_of[pair] for pair in pairs if policy[pair]]
-    if len(best) == len(pairs) > 1:
-        return ""
-    return describe_actions(world.actions, sum(1 << int(action) for action in best), room)

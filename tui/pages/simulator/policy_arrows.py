@@ -6,6 +6,7 @@ import numpy as np
 
 from tdlab.envs.world import Floats, World
 from tdlab.exact import best_values
+from tdlab.lab.learner import Learner
 from tdlab.tui.drawing.glyphs import fitting, width_of
 from tdlab.tui.drawing.tiles import Window
 from tdlab.tui.wording import sign_of
@@ -40,3 +41,13 @@ def describe_actions(names: tuple[str, ...], actions: int, room: int) -> str:
     separator = "" if all(len(sign) == 1 for sign in signs) else "/"
     text = separator.join(signs)
     return text if width_of(text) <= room else ""
+
+
+def best_actions(learner: Learner, policy: Floats, state: int, room: int) -> str:
+    """Return a state's best actions in `room` characters, or nothing if they all tie or do not fit."""
+    world = learner.setup.world
+    pairs = learner.open_pairs(state)
+    best = [world.action_of[pair] for pair in pairs if policy[pair]]
+    if len(best) == len(pairs) > 1:
+        return ""
+    return describe_actions(world.actions, sum(1 << int(action) for action in best), room)
