@@ -370,7 +370,7 @@ async def test_self_paced_gives_each_a_private_lab_and_keeps_their_answers_and_p
     await other.expect(r"step 0\b")
     ana.type("q")
     await eventually(lambda: ana.closed)
-    assert await expect_on_screen(teacher, r"(?s)open it to the room.*2 working")
+    assert await expect_on_screen(teacher, r"(?s)let others join.*2 working")
 
     (record,) = Path("data/tdlab/classes").iterdir()
     assert recorded_answers(record) == [("ana", "Learning a guess from a guess, page 3", "0.55", "1")]

@@ -15,3 +15,7 @@ MIN_ROWS_FOR_TWO_CHARTS = 44  # A comparison of this height shows two rows of ch
 MIN_ROWS_FOR_TARGETS_NOTE = 13  # With fewer rows, the histograms of targets and their table need them all.
 
 MIN_COLUMNS_FOR_SIDEBAR = 120  # From this width, a lesson stands beside the lab, and not above it.
+
+MIN_COLUMNS_FOR_SPACED_BRUSHES = 85  # From this width, the editor puts two spaces between its brushes.
+MIN_ROWS_FOR_GAP_BELOW_BRUSHES = 13  # From this height, a blank row separates the brushes from the map.
+MIN_ROWS_FOR_QUESTION_WITH_HISTOGRAM = 24  # From this height, a revealed poll still shows its question.

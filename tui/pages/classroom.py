@@ -1,92 +1,136 @@
-"""The class on the teacher's screen: the line to type, and the code writ large."""
+"""What the teacher's screen shows of a class: the banners above the lab, and the page with the join code."""
 
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import Canvas, Rect, Spot
+from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot
 from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.pages.page import Page
 from tdlab.tui.room import Room, Visit
 from tdlab.words import plural
 
-# Three dots by five: one octal digit a row.
-_SHAPES = """
+OPEN_UP = "Only this machine can join. To let others join, start again with: tdlab host --listen 0.0.0.0"
+CHANGED_KEY = "If ssh warns that the host key has changed, type this instead:"
+TRUST_KEY = "The first time, ssh asks whether to trust this key. Say yes if it matches:"
+
+# The join code is drawn in a font of large dots. Each letter is five digits, one for each row from the top,
+# and the three bits of a digit say which dots in that row are filled. So 75557 is a hollow box, for zero.
+LETTER_COLUMNS = 3
+LETTER_ROWS = 5
+LETTER_PITCH = LETTER_COLUMNS + 1  # One blank column separates the letters.
+_LETTER_PATTERNS = """
     75557 26227 71747 71717 55711 74717 74757 71122 75757 75717 25755 65656 34443 65556 74647 74644 34553
     55755 72227 11152 55655 44447 57755 65555 25552 65644 25573 65655 34216 72222 55557 55552 55775 55255
     55222 71247 00700 00000
 """
-_FONT = dict(zip("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ- ", _SHAPES.split(), strict=True))
-OPEN_UP = "Only this machine can join. To open it to the room, start again with: tdlab host --listen 0.0.0.0"
-CHANGED_KEY = "If ssh warns that the host has changed, type:"
+_FONT = dict(zip("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ- ", _LETTER_PATTERNS.split(), strict=True))
+ROWS_FOR_TEXT = 14  # The page leaves this many rows, below its heading, for everything but the large code.
 
 
 def draw_banner(canvas: Canvas, area: Rect, room: Room) -> None:
+    """Draw the bar with the command that joins the class, a hint, and the numbers of students."""
     counts = f"{room.watching} watching  {room.exploring} exploring "
-    counts += f" {plural(room.offers, 'offer')} " if room.offers else ""
-    canvas.fill(area, style=s.on(s.BAR))
+    if room.offers:
+        counts += f" {plural(room.offers, 'offer')} "
     hints = ["J shows the code", "J: code"]
     if room.private:
-        hints = ["J: code, and how to open it to the room", "local only: press J", *hints]
-    x = canvas.write(area.x + 1, area.y, room.line, s.on(s.BAR) | s.BOLD, area.right - len(counts) - 1)
-    canvas.write(x + 2, area.y, fitting(area.right - len(counts) - x - 3, *hints, ""), s.on(s.BAR) | s.CHOSEN)
-    canvas.write(max(area.right - len(counts), 0), area.y, counts, s.on(s.BAR))
-    canvas.spots += [Spot(area, "J"), Spot(area.cut_left(area.width - len(counts))[1], "I")]
+        hints = ["J: the code, and how to let others join", "local only: press J", *hints]
+    paper = s.on(s.BAR)
+    counts_x = area.right - len(counts)
+    canvas.fill(area, style=paper)
+    command_end = canvas.write(area.x + 1, area.y, room.line, paper | s.BOLD, counts_x - 1)
+    hint_x = command_end + 2
+    canvas.write(hint_x, area.y, fitting(counts_x - hint_x - 1, *hints, ""), paper | s.CHOSEN)
+    canvas.write(max(counts_x, 0), area.y, counts, paper)
+    _, counts_area = area.cut_left(area.width - len(counts))
+    canvas.spots += [Spot(area, key="J"), Spot(counts_area, key="I")]
 
 
 def draw_visit(canvas: Canvas, area: Rect, visit: Visit, audience: bool) -> None:
-    style = s.on(s.CHOSEN)
-    canvas.fill(area, style=style)
-    way_back = "" if audience else "   backspace returns to yours"
-    canvas.spans(
-        area.x + 1,
-        area.y,
-        [(f"A student's lab, copied from seat {visit.seat}", style | s.BOLD), (way_back, style)],
-    )
-    canvas.spots.append(Spot(area, "backspace"))
+    """Draw the bar that says that the lab on the screen is a student's, and not the teacher's."""
+    paper = s.on(s.CHOSEN)
+    canvas.fill(area, style=paper)
+    runs = [(f"A student's lab, copied from seat {visit.seat}", paper | s.BOLD)]
+    if not audience:
+        runs.append(("   backspace returns to your lab", paper))
+    canvas.spans(area.x + 1, area.y, runs)
+    canvas.spots.append(Spot(area, key="backspace"))
 
 
 class JoinCode(Page):
-    TITLE, SCOPE, OVERLAY = "The join code", "general", True
+    """The instructions for joining, with the code large enough to read from the back of a room."""
+
+    TITLE = "The join code"
+    SCOPE = "general"
+    OVERLAY = True
     FOOTER = "escape"
 
     def draw(self, canvas: Canvas, area: Rect, audience: bool) -> None:
-        assert self.session.room
-        _draw_code(canvas, area, self.session.room)
+        """Draw the instructions, then the large code if it fits, and then the notes on the host's key."""
+        room = self.session.room
+        assert room
+        code = room.code.upper()
+        body = canvas.rule(area, ("Join the class", s.BOLD)).inset(2)
+        dot_width = _largest_dot_width(code, area)
+        dot_height = max(1, dot_width // 2)  # A cell is about twice as tall as it is wide.
+        code_height = LETTER_ROWS * dot_height
+        spare_rows = body.height - code_height - ROWS_FOR_TEXT
+        _, body = body.cut_top(spare_rows // 2)
+
+        instructions = _joining_instructions(room)
+        canvas.lines(body, instructions)
+        _, body = body.cut_top(len(instructions) + 1)
+        if dot_width and body.height >= code_height:
+            code_width = dot_width * (LETTER_PITCH * len(code) - 1)
+            left = area.x + (area.width - code_width) // 2
+            _draw_large_text(canvas, code, first_dot=Rect(left, body.y, dot_width, dot_height))
+            _, body = body.cut_top(code_height + 1)
+        _draw_connection_notes(canvas, body, room)
 
 
-def _draw_code(canvas: Canvas, area: Rect, room: Room) -> None:
-    code = room.code.upper()
-    wide = (
-        min((area.width - 2) // (4 * len(code)), 2 * max(1, (area.height - 15) // 5))
-        if set(code) <= set(_FONT)
-        else 0
-    )
-    tall = max(1, wide // 2)
-    rest = canvas.rule(area, ("Join the class", s.BOLD)).inset(2)
-    rest = rest.cut_top(max(0, (rest.height - 5 * tall - 14) // 2))[1]
-    canvas.lines(
-        rest,
-        [
-            [("In a terminal, type:  ", s.TEXT), (room.line, s.CHOSEN | s.BOLD)],
-            [("Put your own name before the @. Your answers are recorded under it.", s.TEXT)],
-            [],
-            [("The password is the code:  ", s.TEXT), (room.code, s.CHOSEN | s.BOLD)],
-        ],
-    )
-    rest = rest.cut_top(5)[1]
-    if wide and rest.height >= 5 * tall:
-        left = area.x + (area.width - wide * (4 * len(code) - 1)) // 2
-        for place, letter in enumerate(code):
-            for row, digit in enumerate(_FONT[letter]):
-                for column in (column for column in range(3) if int(digit) & 4 >> column):
-                    canvas.fill(
-                        Rect(left + (4 * place + column) * wide, rest.y + row * tall, wide, tall),
-                        " ",
-                        s.on(s.AGENT),
-                    )
-        rest = rest.cut_top(5 * tall + 1)[1]
-    rest = canvas.paragraph(
-        rest, "The first time, ssh asks whether to trust this key. Say yes if it matches:", s.DIM
-    )
-    rest = canvas.paragraph(rest, room.fingerprint)
-    rest = canvas.paragraph(canvas.paragraph(rest.cut_top(1)[1], CHANGED_KEY, s.DIM), room.other_line)
+def _joining_instructions(room: Room) -> list[list[Run]]:
+    """Return the lines that tell a student what to type."""
+    return [
+        [("In a terminal, type:  ", s.TEXT), (room.line, s.CHOSEN | s.BOLD)],
+        [("Put your own name before the @. Your answers are recorded under that name.", s.TEXT)],
+        [],
+        [("The password is the join code:  ", s.TEXT), (room.code, s.CHOSEN | s.BOLD)],
+    ]
+
+
+def _largest_dot_width(code: str, page: Rect) -> int:
+    """Return how many columns each dot of the large code can take, or 0 if the code cannot be drawn large."""
+    if not set(code) <= set(_FONT):
+        return 0
+    width_limit = (page.width - 2) // (LETTER_PITCH * len(code))
+    rows_for_code = page.height - 1 - ROWS_FOR_TEXT
+    largest_dot_height = max(1, rows_for_code // LETTER_ROWS)
+    return min(width_limit, 2 * largest_dot_height)
+
+
+def _draw_large_text(canvas: Canvas, text: str, first_dot: Rect) -> None:
+    """Draw text in the font of large dots. `first_dot` gives the place and size of the top left dot."""
+    for index, letter in enumerate(text):
+        for row, column in _filled_dots(letter):
+            x = first_dot.x + (LETTER_PITCH * index + column) * first_dot.width
+            y = first_dot.y + row * first_dot.height
+            canvas.fill(first_dot._replace(x=x, y=y), style=s.on(s.AGENT))
+
+
+def _filled_dots(letter: str) -> list[tuple[int, int]]:
+    """Return the row and column of each dot that makes up a letter in the large font."""
+    dots = []
+    for row, digit in enumerate(_FONT[letter]):
+        bits = f"{int(digit):0{LETTER_COLUMNS}b}"
+        dots += [(row, column) for column, bit in enumerate(bits) if bit == "1"]
+    return dots
+
+
+def _draw_connection_notes(canvas: Canvas, area: Rect, room: Room) -> None:
+    """Explain ssh's questions about the host key, and warn if other machines cannot connect."""
+    area = canvas.paragraph(area, TRUST_KEY, s.DIM)
+    area = canvas.paragraph(area, room.fingerprint)
+    _, area = area.cut_top(1)
+    area = canvas.paragraph(area, CHANGED_KEY, s.DIM)
+    area = canvas.paragraph(area, room.other_line)
     if room.private:
-        canvas.paragraph(rest.cut_top(1)[1], OPEN_UP, s.WARNING)
+        _, area = area.cut_top(1)
+        canvas.paragraph(area, OPEN_UP, s.WARNING)

@@ -1,4 +1,7 @@
-"""Who is exploring what, and whose lab is on offer. Names stay off until they are asked for."""
+"""The teacher's list of the students who are exploring, and of the labs that they offer to show.
+
+Students appear as seat numbers until the teacher asks for names, since this screen may be projected.
+"""
 
 from functools import partial
 
@@ -11,65 +14,102 @@ from tdlab.tui.pages.page import Page
 from tdlab.tui.room import Explorer
 from tdlab.tui.session import Session
 
+MAX_NAME_WIDTH = 20
+COLUMN_GAP = 3
+OFFERED_LABEL = "offered"
+HOW_TO_OFFER = "You can show a lab once its student offers it, by pressing Y."
+NOBODY_EXPLORING = (
+    "Nobody is exploring yet. Students press y to get their own copy of the lab, "
+    "and Y to offer it to the class."
+)
+
 
 class Roster(Page):
-    TITLE, SCOPE, OVERLAY = "Students' labs", "general", True
+    """A list of students, from which the teacher picks a lab to show to the class."""
+
+    TITLE = "Students' labs"
+    SCOPE = "general"
+    OVERLAY = True
     FOOTER = "up enter n escape"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         assert session.room
-        self.room, self.names = session.room, False
-        self._seat: int | None = None  # the one marked, who stays so as the list changes
+        self.room = session.room
+        self.shows_names = False
+        self._selected_seat: int | None = None  # Unlike an index, a seat stays right as the list changes.
 
     @property
-    def _listed(self) -> list[Explorer]:
-        return sorted(self.room.explorers, key=lambda explorer: (not explorer.offers, explorer.seat))
+    def _students(self) -> list[Explorer]:
+        """The students in order of seat, except that those who offer their lab come first."""
+        return sorted(self.room.explorers, key=lambda student: (not student.offers, student.seat))
 
     @property
-    def _index(self) -> int:
-        return next((index for index, x in enumerate(self._listed) if x.seat == self._seat), 0)
+    def _selected_index(self) -> int:
+        """The selected student's place in the list, or 0 if that student is not in it."""
+        seats = [student.seat for student in self._students]
+        return seats.index(self._selected_seat) if self._selected_seat in seats else 0
 
     def scroll(self, by: int) -> None:
-        if listed := self._listed:
-            self._mark(listed[max(0, min(self._index + by, len(listed) - 1))].seat)
+        """Move the selection this many rows down the list, stopping at its ends."""
+        students = self._students
+        if students:
+            index = max(0, min(self._selected_index + by, len(students) - 1))
+            self._select_seat(students[index].seat)
 
-    def _mark(self, seat: int) -> None:
-        self._seat = seat
+    def _select_seat(self, seat: int) -> None:
+        self._selected_seat = seat
 
     def toggle_names(self) -> None:
-        self.names = not self.names
+        self.shows_names = not self.shows_names
 
-    def show(self) -> None:
-        if not (self._listed and (explorer := self._listed[self._index]).offers):
-            raise InputError("You can show only a lab that is offered. A student offers theirs with Y.")
-        self.room.fetch(explorer.seat)
+    def show_selected_lab(self) -> None:
+        """Request the selected student's lab, which goes on the screen when it arrives."""
+        students = self._students
+        if not students or not students[self._selected_index].offers:
+            raise InputError("You can show only a lab that is offered. Ask the student to press Y.")
+        self.room.fetch(students[self._selected_index].seat)
 
     def draw(self, canvas: Canvas, area: Rect, audience: bool) -> None:
-        listed, room = self._listed, self.room
-        counts = f"  {room.exploring} exploring, {room.offers} on offer"
-        rest = canvas.rule(area, ("Students' labs", s.BOLD), (counts, s.DIM)).inset(1).cut_top(1)[1]
-        if not listed:
-            advice = "Nobody is exploring. A student takes a copy with y, and offers it to the class with Y."
-            canvas.paragraph(rest.inset(1), advice)
+        """Draw the heading and the list of students. The audience never sees names."""
+        counts = f"  {self.room.exploring} exploring, {self.room.offers} offered to the class"
+        below_heading = canvas.rule(area, (self.TITLE, s.BOLD), (counts, s.DIM))
+        _, body = below_heading.inset(1).cut_top(1)
+        if not self.room.explorers:
+            canvas.paragraph(body.inset(1), NOBODY_EXPLORING)
             return
-        rest, foot = rest.cut_bottom(1)
-        canvas.write(
-            foot.x + 1, foot.y, "Only an offered lab can be shown. A student offers theirs with Y.", s.DIM
-        )
-        named = self.names and not audience
-        who = [f"seat {x.seat}" + (f"  {clip(x.name, 20)}" if named else "") for x in listed]
-        column = rest.x + max(map(width_of, who)) + 5
-        top = max(0, min(self._index - rest.height // 2, len(listed) - rest.height))
-        for index, y in zip(range(top, len(listed)), range(rest.y, rest.bottom), strict=False):
-            explorer, marked, row = listed[index], index == self._index, rest._replace(y=y, height=1)
-            paper = s.on(s.BAND) if marked else 0
+        list_area, last_row = body.cut_bottom(1)
+        canvas.write(last_row.x + 1, last_row.y, HOW_TO_OFFER, s.DIM)
+        self._draw_list(canvas, list_area, with_names=self.shows_names and not audience)
+
+    def _draw_list(self, canvas: Canvas, area: Rect, with_names: bool) -> None:
+        """Draw a row for each student, scrolled to keep the selected one near the middle."""
+        students = self._students
+        selected = self._selected_index
+        labels = [
+            _student_label(student, with_names, is_selected=index == selected)
+            for index, student in enumerate(students)
+        ]
+        offer_x = area.x + max(map(width_of, labels)) + COLUMN_GAP
+        description_x = offer_x + len(f"{OFFERED_LABEL}  ") if self.room.offers else offer_x
+        first_visible = max(0, min(selected - area.height // 2, len(students) - area.height))
+        for index, y in zip(range(first_visible, len(students)), range(area.y, area.bottom), strict=False):
+            student = students[index]
+            row = area._replace(y=y, height=1)
+            paper = s.on(s.BAND if index == selected else s.BACK)
             canvas.fill(row, style=paper)
-            canvas.write(rest.x, y, f"{'>' if marked else ' '} {who[index]}", paper | s.BOLD)
-            if explorer.offers:
-                canvas.write(column, y, "offered", paper | s.CHOSEN | s.BOLD)
-            canvas.write(column + (9 if room.offers else 0), y, explorer.about, paper, rest.right)
-            canvas.spots.append(Spot(row, action=partial(self._mark, explorer.seat)))
+            canvas.write(area.x, y, labels[index], paper | s.BOLD)
+            if student.offers:
+                canvas.write(offer_x, y, OFFERED_LABEL, paper | s.CHOSEN | s.BOLD)
+            canvas.write(description_x, y, student.about, paper, area.right)
+            canvas.spots.append(Spot(row, action=partial(self._select_seat, student.seat)))
+
+
+def _student_label(student: Explorer, with_name: bool, is_selected: bool) -> str:
+    """Return the start of a student's row, such as "> seat 7"."""
+    pointer = ">" if is_selected else " "
+    name = f"  {clip(student.name, MAX_NAME_WIDTH)}" if with_name else ""
+    return f"{pointer} seat {student.seat}{name}"
 
 
 Roster.KEYS = [
@@ -79,6 +119,6 @@ Roster.KEYS = [
         "choose",
         "↑ ↓",
     ),
-    at_once({"enter": Roster.show}, "Put an offered lab on the screen for all", "show it to all"),
-    at_once({"n": Roster.toggle_names}, "Show or hide the names. Followers never see them.", "show names"),
+    at_once({"enter": Roster.show_selected_lab}, "Show an offered lab to the whole class", "show the class"),
+    at_once({"n": Roster.toggle_names}, "Show or hide the names, on your screen only", "show names"),
 ]
