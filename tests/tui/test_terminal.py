@@ -38,7 +38,8 @@ def test_fast_forward_reaches_the_exact_values():
         app.expect(r"step [\d,]{9}", limit=90)
         app.type("f")
         app.expect(r"(?m)step [\d,]+( +paused)? *$")
-        assert len(re.findall(r"(?m)^(?:true|estimate │) +6\.63 +6\.98 +7\.35 +7\.74", app.settle())) == 4
+        exact_row = r"(?m)^(?:true value|estimate V│|RMS \S+ *│) +6\.63 +6\.98 +7\.35 +7\.74"
+        assert len(re.findall(exact_row, app.settle())) == 4
         assert len(re.findall(r"RMS (?:0|<\.001)\b", app.text)) == 3
 
 
