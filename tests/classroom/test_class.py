@@ -166,7 +166,7 @@ async def test_polls_are_answered_marked_and_recorded(teacher):
     students[0].connection.abort()
     await expect_on_screen(teacher, "2 watching")
     teacher.type("space")
-    await expect_on_screen(teacher, "2 of 3 right: it is 1")
+    await expect_on_screen(teacher, "2 of 3 correct. The answer is 1")
     await students[1].expect("Right: it is 1")
     await students[2].expect("9 too high")
 

@@ -39,7 +39,7 @@ def test_until_the_reveal_no_screen_depends_on_what_was_answered(kind):
         teacher.press("escape")
     assert screens[0] == screens[1]
     assert "3 of 4 have answered" in screens[0][0]
-    assert "of 3 right" in teacher.press("space").screen
+    assert "of 3 correct" in teacher.press("space").screen
     assert "name" not in teacher.screen
 
 
@@ -59,7 +59,7 @@ def test_which_method_ends_lower_is_settled_by_running_on():
     assert errors[1] < errors[0]
     assert (teacher.room.poll.question.solution, teacher.lab.steps) == ("TD(0)", 0)
     vote(teacher, "2", "2", "1")
-    assert "2 of 3 right: it is TD(0)" in teacher.press("space").screen
+    assert "2 of 3 correct. The answer is TD(0)" in teacher.press("space").screen
     assert [x.rms for x in teacher.lab.learners] == errors
     twins = teaching("walk", ["td0", "nstep:n=1"]).press("#").choose("method")
     assert twins.room.poll.question.solution == "a tie"
@@ -81,7 +81,7 @@ def test_a_lessons_question_is_put_to_the_class_and_revealed_by_its_next_page():
     assert (poll.question.answer, teacher.lab.steps) == (0.55, 2)
     assert ".55" not in teacher.screen
     vote(teacher, ".55", ".6")
-    assert "1 of 2 right: it is .55" in teacher.press("enter").screen
+    assert "1 of 2 correct. The answer is .55" in teacher.press("enter").screen
     assert teacher.session.course.page == 3
     assert "Poll" not in teacher.press("enter enter enter Q").screen.replace("Poll 2", "")
     assert teacher.room.poll.question.solution == "TD"
@@ -92,9 +92,9 @@ def test_an_earlier_poll_comes_back_with_its_lab_and_names_only_on_request():
     vote(teacher, "1", "10")
     first = teacher.press("space").screen
     teacher.press("e e Q space U left")
-    assert "Poll 1 of 2 1 of 2 right" in teacher.words
+    assert "Poll 1 of 2 1 of 2 correct" in teacher.words
     assert "name0" not in teacher.screen
-    assert "1 right name0" in teacher.press("n").words
+    assert "1 correct name0" in teacher.press("n").words
     assert "name0" not in followers_see(teacher)
     assert teacher.press("enter").screen == first
 
