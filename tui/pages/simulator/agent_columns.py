@@ -110,7 +110,7 @@ def _choose_contents(
 
     if _is_told_by_equations(scene, panel):
         without_change = full._replace(change=[])
-        for text in (without_change, _on_one_row(without_change, area.width)):
+        for text in (full, without_change, _on_one_row(without_change, area.width)):
             lines = lines_beside(text)
             if sum(map(len, lines)) == len(panel.explanation.workings[0].sums):
                 return text, lines
@@ -152,7 +152,11 @@ def _equation_lines(panel: Panel, equations: Sequence[Equation], width: int, row
     wanted = [equation for equation in equations if equation in working.sums]
     if wanted and sums.width(sums.columns_of(wanted[0], places, tight=True)) > width:
         wanted[0] = _calling_it_old(wanted[0])
-    lines = sums.flowed(wanted, width, rows // ROWS_PER_EQUATION, places) if wanted else []
+    max_lines = rows // ROWS_PER_EQUATION
+    if len(wanted) <= max_lines:  # Each has a line to itself, so none is squeezed to save one.
+        lines = [sums.flowed([equation], width, 1, places)[0] for equation in wanted]
+    else:
+        lines = sums.flowed(wanted, width, max_lines, places)
     return list(takewhile(lambda line: sums.width(line[0]) <= width, lines))
 
 
