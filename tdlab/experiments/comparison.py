@@ -190,7 +190,7 @@ class Comparison:
         caveats = [result.caveat for result in self.leaders if result.caveat]
         return " ".join(dict.fromkeys(caveats))
 
-    def scoring_note(self, measure: str = "RMS") -> str:
+    def scoring_note(self, measure: str = "RMS error") -> str:
         """Explain why `measure` is high for any on-policy control method here."""
         if not self.experiment.setup.world.has_model:
             return ""

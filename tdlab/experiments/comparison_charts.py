@@ -125,7 +125,7 @@ def spread(comparison: Comparison) -> Spread:
     state_name = experiment.setup.world.label(experiment.state)
     title = f"V({state_name}) after {experiment.length:,} {experiment.unit}s"
     results = comparison.leaders
-    return Spread(title, _result_labels(comparison, results), results, comparison.scoring_note("Bias"))
+    return Spread(title, _result_labels(comparison, results), results, comparison.scoring_note("bias"))
 
 
 # Sweeps.

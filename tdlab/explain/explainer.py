@@ -46,9 +46,14 @@ class Explainer:
 
     def who_is_cut_off(self, step: Step, visits: str) -> Wording:
         """Say what becomes of some visits, such as "2 visits", when a move with ρ = 0 follows them."""
+        if not step.changed_count and not step.ended:
+            return Wording(
+                "skips a move π never makes (ρ=0)",
+                "Nothing changes, because π would never make this move (ρ = 0).",
+            )
         return Wording(
-            f"drops {visits}, as ρ=0",
-            f"The policy π would never make that move (ρ=0), so it drops {visits}.",
+            f"cannot use {visits} (ρ=0)",
+            f"It cannot use {visits}: π would never make a move that followed (ρ = 0).",
         )
 
     def describe_planning(self, step: Step) -> str:

@@ -14,6 +14,8 @@ from tdlab.lab.learner import Learner
 from tdlab.lab.spec import Spec
 from tdlab.learning.task import Task
 
+LONGEST_NOTE = 80  # one row of a standard terminal
+
 
 def learns_exploring_policy(spec: Spec) -> bool:
     """Return whether this is an on-policy control method that explores.
@@ -23,17 +25,20 @@ def learns_exploring_policy(spec: Spec) -> bool:
     return spec.method.purpose.learns_exploring_policy and spec.settings.get("epsilon") != 0
 
 
-def scoring_note(specs: Iterable[Spec], measure: str = "RMS") -> str:
-    """Explain why `measure` is high for the on-policy methods among these. With none, return ""."""
+def scoring_note(specs: Iterable[Spec], measure: str = "RMS error") -> str:
+    """Say in one row why `measure` stays above 0 for the on-policy methods among these, or return ""."""
     on_policy_titles = [spec.method.title for spec in specs if learns_exploring_policy(spec)]
     titles = list(dict.fromkeys(on_policy_titles))
     if not titles:
         return ""
-    if len(titles) == 1:
-        clause = f"{titles[0]} learns its exploring policy's"
-    else:
-        clause = f"{', '.join(titles[:-1])} and {titles[-1]} learn their exploring policies'"
-    return f"{measure} is against optimal values, but {clause} values."
+    names = " and ".join(titles)
+    for note in (
+        f"Exploring keeps {names} below the optimal values, so some {measure} remains.",
+        f"Exploring keeps {names} below optimal values, so {measure} remains.",
+    ):
+        if len(note) <= LONGEST_NOTE:
+            return note
+    return f"Exploring keeps on-policy methods below optimal values, so {measure} remains."
 
 
 @lru_cache(maxsize=16)

@@ -7,7 +7,7 @@ from student import Student
 
 from tdlab import Lab, compare, exact
 from tdlab.experiments.comparison_charts import error_curves, spread
-from tdlab.lab.on_policy import best_epsilon_greedy_q, learns_exploring_policy
+from tdlab.lab.on_policy import best_epsilon_greedy_q, learns_exploring_policy, scoring_note
 from tdlab.methods import METHODS
 
 ON_POLICY = ["mc-control", "sarsa", "expected-sarsa", "nstep-sarsa", "sarsa-lambda", "actor-critic"]
@@ -20,7 +20,7 @@ AIM_AT_OPTIMAL = [
     "value-iteration",
     "policy-iteration",
 ]
-SCORING_NOTE = "is against optimal values, but"
+SCORING_NOTE = "Exploring keeps"
 
 
 def test_every_control_method_is_classified_as_on_policy_or_as_aiming_at_optimal():
@@ -59,6 +59,18 @@ def test_the_score_is_explained_wherever_it_is_shown(tdlab, method):
     assert SCORING_NOTE in error_curves(comparison).warning
     assert SCORING_NOTE in spread(comparison).warning
     assert SCORING_NOTE in repr(comparison)
+
+
+def test_the_note_fits_one_row_and_names_the_methods_that_it_can():
+    specs = {name: Lab("gridworld", name).learners[0].spec for name in ON_POLICY}
+    for first in specs.values():
+        assert first.method.title in scoring_note([first])
+        for second in specs.values():
+            assert len(scoring_note([first, second])) <= 80
+    assert scoring_note([specs["sarsa"]]) == (
+        "Exploring keeps SARSA below the optimal values, so some RMS error remains."
+    )
+    assert "SARSA and SARSA(λ)" in scoring_note([specs["sarsa"], specs["sarsa-lambda"]])
 
 
 def test_compare_gives_the_value_that_sarsa_aims_at(tdlab):

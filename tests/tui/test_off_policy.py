@@ -29,7 +29,7 @@ def test_the_ratio_is_on_the_tape_and_in_the_sums_and_a_zero_cuts_the_credit():
     student.press("left")
     assert "D ← ρ=0" in student.words
     assert "/ dropped" in student.words
-    assert re.search(r"TD\(λ\) +/ +/ +╯ +drops 2 visits, as ρ=0", student.screen)
+    assert re.search(r"TD\(λ\) +/ +/ +╯ +skips a move π never makes \(ρ=0\)", student.screen)
     assert not student.lab.learners[1].traces.any()
     assert student.press("s").fill({"0 ratio": "off"}).lab.learners[0].corrects is False
     assert "never takes 'right'" in student.press("O").choose("left").notice

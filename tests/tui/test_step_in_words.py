@@ -94,3 +94,23 @@ def test_planning_counts_the_squares_that_it_changed():
     dyna, _ = two_columns(explanation_in(student, rows=6))
     assert "Dyna-Q also replays 30 past moves." in dyna
     assert int(re.search(r"Replaying changes (\d+) square", dyna)[1]) == len(changed_states) > 0
+
+
+def test_a_change_that_would_be_rounded_away_gives_way_to_words():
+    student = Student("frozenlake", "td0", steps=3001)
+    assert "V(s4) falls by less than .001." in student.explanation
+    assert "×" not in student.explanation
+
+
+def test_a_method_with_traces_says_how_the_pair_just_left_moved():
+    text = explanation_in(Student("maze", steps=3000), rows=12, width=100)
+    assert re.search(r"Q\(s42,→\) (rises|falls|goes from)", text)
+    *_, last_of_step, gap, returns = text.rstrip().splitlines()
+    assert last_of_step.strip()
+    assert not gap.strip()
+    assert "Average return lately: about 0" in returns
+
+
+def test_a_ratio_of_zero_is_explained():
+    text = explanation_in(Student("baird", steps=50), rows=3)
+    assert "Nothing changes, because π would never make this move (ρ = 0)." in text

@@ -67,7 +67,7 @@ class MonteCarloExplainer(EndOfEpisodeExplainer):
             return super().who_is_cut_off(step, visits)
         return Wording(
             f"uses target 0 for {visits}",
-            f"The policy π would never make that move (ρ=0), so the target is 0 for {visits}.",
+            f"The policy π would never make that move (ρ = 0), so the target is 0 for {visits}.",
         )
 
     def signal(self, step: Step) -> Signal:

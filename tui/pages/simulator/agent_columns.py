@@ -10,6 +10,7 @@ from tdlab.tui.drawing import sums
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot, length_of
 from tdlab.tui.drawing.glyphs import wrap
 from tdlab.tui.drawing.numbers import in_prose
+from tdlab.tui.drawing.precision import SMALLEST_PLAIN
 from tdlab.tui.drawing.sums import ROWS_PER_EQUATION, EquationLine
 from tdlab.tui.motion import Beat
 from tdlab.tui.pages.simulator.outcome import (
@@ -59,9 +60,22 @@ def draw_columns(
     """Draw a column for each panel. If some must be left out, the first in `panels` are kept."""
     count = max(1, min(len(panels), (area.width + GAP) // (NARROWEST_COLUMN + GAP)))
     shown = sorted(panels[:count], key=lambda panel: panel.index)
-    for panel, column in zip(shown, _place_columns(area, count, map_columns), strict=True):
-        _draw_column(canvas, column, scene, panel, with_move=len(panels) > 1)
+    columns = list(zip(shown, _place_columns(area, count, map_columns), strict=True))
+    with_move = len(panels) > 1
+    fewest_rows_for_step = ROWS_FOR_SEVERAL_PANELS - 1 if with_move else ROWS_FOR_ONE_PANEL
+    rows_for_return = 1 if area.height > fewest_rows_for_step else 0
+
+    end_of_steps = area.y
+    for panel, column in columns:
+        end_of_step = _draw_step(canvas, column.cut_bottom(rows_for_return)[0], scene, panel, with_move)
+        end_of_steps = max(end_of_steps, end_of_step)
         canvas.spots.append(Spot(column, str(panel.index + 1)))
+
+    # The returns share a row, so that they are easy to compare. A blank row comes first if there is room.
+    return_y = min(end_of_steps + 1, area.y + area.height - 1)
+    for panel, column in columns:
+        row = column._replace(y=return_y, height=rows_for_return)
+        canvas.lines(row, [_recent_return(panel, row.width)])
 
 
 def _place_columns(area: Rect, count: int, map_columns: Sequence[Rect]) -> list[Rect]:
@@ -75,12 +89,8 @@ def _place_columns(area: Rect, count: int, map_columns: Sequence[Rect]) -> list[
     return [area._replace(x=start, width=equal_width) for start in starts]
 
 
-def _draw_column(canvas: Canvas, area: Rect, scene: Scene, panel: Panel, with_move: bool) -> None:
-    rows_for_step = ROWS_FOR_SEVERAL_PANELS - 1 if with_move else ROWS_FOR_ONE_PANEL
-    if area.height > rows_for_step:
-        area, last_row = area.cut_bottom(1)
-        canvas.lines(last_row, [_recent_return(panel, area.width)])
-
+def _draw_step(canvas: Canvas, area: Rect, scene: Scene, panel: Panel, with_move: bool) -> int:
+    """Draw one panel's words and equations, and return the y of the row after them."""
     text, lines = _choose_contents(area, scene, panel, with_move)
     spare_rows = area.height - text.height - ROWS_PER_EQUATION * len(lines)
     gap_before_equations = 1 if lines and spare_rows > 1 else 0
@@ -94,7 +104,9 @@ def _draw_column(canvas: Canvas, area: Rect, scene: Scene, panel: Panel, with_mo
         for columns in line:
             x = sums.draw_sum(canvas, x, area.y, columns) + sums.NARROWEST_GAP
         area = area.cut_top(ROWS_PER_EQUATION + gap_after_equation)[1]
-    canvas.lines(area, text.change + text.planning)
+    closing = text.change + text.planning
+    canvas.lines(area, closing)
+    return area.y + len(closing) if closing else area.y - gap_after_equation
 
 
 def _choose_contents(
@@ -117,10 +129,22 @@ def _choose_contents(
     for text in (full, brief, _on_one_row(brief, area.width)):
         if lines := lines_beside(text):
             return text, lines
-    for text in (full, brief):
+    for text in (*(_with_main_update(text, scene, panel, area.width) for text in (full, brief)), brief):
         if text.height <= area.height:
             return text, []
     return brief._replace(approach=[]), []
+
+
+def _with_main_update(text: _Paragraphs, scene: Scene, panel: Panel, width: int) -> _Paragraphs:
+    """Add how the main estimate moved, if the words only count the estimates that changed."""
+    explanation = panel.explanation
+    if not (scene.has_come(Beat.CHANGE) and explanation.changed_count and explanation.workings):
+        return text
+    working = explanation.workings[0]
+    if working.name in " ".join(words for line in text.change for words, _ in line):
+        return text
+    sentence = _best_sentence(describe_update(panel, working), width, brief=True)
+    return text._replace(change=text.change + _lines_of(sentence, width, s.TEXT))
 
 
 def _on_one_row(text: _Paragraphs, width: int) -> _Paragraphs:
@@ -239,5 +263,6 @@ def _recent_return(panel: Panel, width: int) -> TextLine:
         labels = ("Recent reward per step: ", "Per step: ")
     else:
         labels = ("Average return lately: ", "Return: ")
-    value = (in_prose(float(returns[-1])), s.BOLD)
+    latest = float(returns[-1])
+    value = ("about 0" if 0 < abs(latest) < SMALLEST_PLAIN else in_prose(latest), s.BOLD)
     return first_that_fits(width, [[(label, s.DIM), value] for label in labels])

@@ -3,10 +3,10 @@
 import math
 from typing import NamedTuple
 
-from tdlab.explain.explanation import Equation, Explanation, Role, Working
+from tdlab.explain.explanation import Equation, Explanation, Role, Term, Working
 from tdlab.explain.names import state_noun
 from tdlab.tui.drawing.numbers import LARGEST_PLAIN, NOTHING, figure, fixed, places_for
-from tdlab.tui.drawing.precision import MAX_PLACES, SMALLEST_PLAIN, values_in
+from tdlab.tui.drawing.precision import MAX_PLACES, SMALLEST_PLAIN, precision_of, values_in
 from tdlab.tui.drawing.sums import columns_of, places_to_show
 from tdlab.tui.motion import Beat
 from tdlab.tui.pages.simulator.scene import Panel, Scene
@@ -14,6 +14,7 @@ from tdlab.tui.wording import diverged_words
 from tdlab.words import plural
 
 TINY_CHANGE = f"by less than {fixed(SMALLEST_PLAIN, 3)}"
+USUAL_PLACES = 3
 
 
 class OldAndNew(NamedTuple):
@@ -24,26 +25,47 @@ class OldAndNew(NamedTuple):
 
 
 def has_useful_arithmetic(working: Working) -> bool:
-    """Return False if an update's equations are all zeros, or its change is too small to write plainly."""
+    """Return whether an update's equations, as they would be printed, show what happened.
+
+    They do not if a number or the change is rounded away, if all are zeros, or if ρ = 0 cancels the update.
+    """
     if not working.sums:
+        return False
+    # Where room is short, equations are written with the usual places even if the change asks for more.
+    possible_places = {USUAL_PLACES, places_to_show(working.old, working.new)}
+    if any(_is_rounded_away(equation, places) for equation in working.sums for places in possible_places):
         return False
     change = abs(working.new - working.old)
     if change >= SMALLEST_PLAIN:
         return True
-    if change < NOTHING and _is_all_zeros(working.sums[0]):
+    if change < NOTHING and (_is_all_zeros(working.sums[0]) or _has_zero_ratio(working)):
         return False
-    return not any(_is_too_small_to_read(equation) for equation in working.sums)
+    return not any(_needs_negative_exponent(equation) for equation in working.sums)
 
 
 def _is_all_zeros(equation: Equation) -> bool:
     return all(abs(value) < NOTHING for value in values_in(equation))
 
 
-def _is_too_small_to_read(equation: Equation) -> bool:
-    """Return whether an equation needs a negative power of ten, or gives an error that prints as .000."""
-    result = equation.result
-    if result.role is Role.RESULT and NOTHING <= abs(result.number) < 10.0**-MAX_PLACES:
+def _has_zero_ratio(working: Working) -> bool:
+    terms = [part for equation in working.sums for part in equation.parts if isinstance(part, Term)]
+    return any(term.symbol == "ρ" and term.number == 0 for term in terms)
+
+
+def _is_rounded_away(equation: Equation, places: int) -> bool:
+    """Return whether a number would print as zero though it is not, or a changed estimate as unchanged."""
+    precision = precision_of(equation, places)
+    if any(abs(value) >= NOTHING and float(precision.write(value)) == 0 for value in values_in(equation)):
         return True
+    new = equation.result
+    old = equation.parts[0]
+    if not (isinstance(old, Term) and old.role is new.role is Role.UPDATED):
+        return False
+    has_changed = abs(new.number - old.number) >= NOTHING
+    return has_changed and precision.write(new.number) == precision.write(old.number)
+
+
+def _needs_negative_exponent(equation: Equation) -> bool:
     return any("e-" in column.number for column in columns_of(equation))
 
 
@@ -81,6 +103,8 @@ def _describe_no_change(panel: Panel, working: Working) -> list[str]:
     explanation = panel.explanation
     value = "0" if abs(working.old) < NOTHING else figure(working.old)
     stays = f"{working.name} stays at {value}."
+    if not explanation.changed_count and _has_zero_ratio(working):
+        return [explanation.who.sentence, stays]
     if explanation.changed_count or not _is_all_zeros(working.sums[0]) or value != "0":
         return [stays]
 
