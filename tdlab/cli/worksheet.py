@@ -10,6 +10,7 @@ from tdlab.cli.shared import say
 from tdlab.envs.world import VOID, WALL, Floats, World
 from tdlab.errors import InputError, quote
 from tdlab.explain.explanation import Equation, Explanation
+from tdlab.explain.names import JOINED_AS_OPTION
 from tdlab.files import write_text
 from tdlab.lab.lab import Lab
 from tdlab.lab.saving import command_line
@@ -176,7 +177,7 @@ def _solve(exercise: Exercise, index: int) -> Solution:
         tables.append(learner.q)
         for explanation in explanations:
             pair = explanation.visits[-1].pair
-            pair_of_entry[learner.name_of(pair)] = pair
+            pair_of_entry[learner.name_of(pair, JOINED_AS_OPTION)] = pair
 
     entries = sorted(pair_of_entry, key=lambda entry: pair_of_entry[entry])
     values = [[float(table[pair_of_entry[entry]]) for entry in entries] for table in tables]
@@ -187,7 +188,7 @@ def _run_episode(lab: Lab) -> list[Explanation]:
     """Step a lab that has one learner to the end of an episode, and return each step's explanation."""
     explanations = []
     while True:
-        explanation = lab.step().learners[0].explain(every=True)
+        explanation = lab.step().learners[0].explain(every=True, joiner=JOINED_AS_OPTION)
         explanations.append(explanation)
         if explanation.ending:
             return explanations

@@ -46,7 +46,8 @@ class Explainer:
 
     def who_is_cut_off(self, step: Step, visits: str) -> Wording:
         """Say what becomes of some visits, such as "2 visits", when a move with ρ = 0 follows them."""
-        if not step.changed_count and not step.ended:
+        [latest_ratio] = step.ratios(range(step.move.time, step.move.time + 1))
+        if latest_ratio == 0 and not step.changed_count:
             return Wording(
                 "skips a move π never makes (ρ=0)",
                 "Nothing changes, because π would never make this move (ρ = 0).",
@@ -141,7 +142,7 @@ class BootstrapsFromNextAction(Explainer):
 
     def describe_approach(self, step: Step) -> str:
         if step.workspace.progress["next_is_greedy"]:
-            return "uses the move it will make next"
+            return "uses the move it makes next"
         return "uses its next move, a random one"
 
     def uses_next_action(self, step: Step) -> bool:

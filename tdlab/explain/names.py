@@ -7,6 +7,10 @@ from tdlab.explain.explanation import ARROWS
 from tdlab.learning.records import NO_ENTRY
 from tdlab.learning.workspace import Workspace
 
+# What joins the names of states that share an estimate.
+JOINED_IN_WORDS = " or "
+JOINED_AS_OPTION = "+"  # as in `--set alias=B+D`
+
 
 def state_noun(world: World) -> str:
     """Return what a newcomer would call a state: a square if the world has a map."""
@@ -14,7 +18,8 @@ def state_noun(world: World) -> str:
 
 
 class Names:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, joiner: str = JOINED_IN_WORDS) -> None:
+        self._joiner = joiner
         self._world = workspace.world
         self._estimates = workspace.method.estimates
         self._state_of_entry = self._estimates.state_of_entries(self._world)
@@ -36,7 +41,7 @@ class Names:
         if state in world.groups and not self._sees_real_states:
             members = np.flatnonzero(world.alias == world.alias[state]).tolist()
         names = [world.label(member).removeprefix("(").removesuffix(")") for member in members]
-        return "+".join(names) if len(names) <= 2 else f"{names[0]}+…"
+        return self._joiner.join(names if len(names) <= 2 else [names[0], "…"])
 
     def action(self, pair: int) -> str:
         name = self._world.action_name(pair)

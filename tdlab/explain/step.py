@@ -38,10 +38,10 @@ class Report:
 class Step:
     """A report, together with the learner as it is just after that step."""
 
-    def __init__(self, workspace: Workspace, report: Report) -> None:
+    def __init__(self, workspace: Workspace, report: Report, joiner: str) -> None:
         self.workspace = workspace
         self.world = workspace.world
-        self.names = Names(workspace)
+        self.names = Names(workspace, joiner)
         self.move = report.move
         self.task = report.task
         self.settings = report.settings

@@ -15,7 +15,7 @@ from tdlab.exact.targets import Targets
 from tdlab.explain.building import before_any_step, explain
 from tdlab.explain.explanation import Explanation
 from tdlab.explain.families import explainer_for
-from tdlab.explain.names import Names
+from tdlab.explain.names import JOINED_IN_WORDS, Names
 from tdlab.explain.step import Report, Step
 from tdlab.explain.visits import MAX_VISITS
 from tdlab.lab import feature_limits
@@ -97,20 +97,24 @@ class Learner(Timeline):
 
     # Its last step.
 
-    def explain(self, about: int | None = None, every: bool = False) -> Explanation:
+    def explain(
+        self, about: int | None = None, every: bool = False, joiner: str = JOINED_IN_WORDS
+    ) -> Explanation:
         """Return what the last step did to the state `about`, or else to the one that was just left.
 
         With `every`, it works out every update of that state, or of all states if none is named.
+        `joiner` goes between the names of states that share an estimate.
         """
         explainer = explainer_for(self.method)
         report = self.report
         if report is None:
             return before_any_step(explainer, self.equation, self.method.summary, self.setup.world)
         cached = self._cached
-        if not every and cached and cached.report is report and cached.about == about:
+        is_cacheable = not every and joiner == JOINED_IN_WORDS
+        if is_cacheable and cached and cached.report is report and cached.about == about:
             return cached.explanation
 
-        step = Step(self.workspace, report)
+        step = Step(self.workspace, report, joiner)
         explanation = explain(
             explainer,
             self.equation,
@@ -120,7 +124,7 @@ class Learner(Timeline):
             driven_times=self._driven_times(step),
             actions_known=bool(self.setup.action_name(0)),
         )
-        if not every:
+        if is_cacheable:
             self._cached = _CachedExplanation(report, about, explanation)
         return explanation
 
@@ -192,9 +196,9 @@ class Learner(Timeline):
         """Return the n of α = 1/n, added up over the state's actions."""
         return int(self.workspace.values.counts[self.workspace.entries_of(state)].sum())
 
-    def name_of(self, pair: int) -> str:
+    def name_of(self, pair: int, joiner: str = JOINED_IN_WORDS) -> str:
         """Return the name of the estimate that a move by this pair visits, such as `V(s2)` or `Q(s2,→)`."""
-        return Names(self.workspace).entry(int(self.workspace.entry_of_pair[pair]))
+        return Names(self.workspace, joiner).entry(int(self.workspace.entry_of_pair[pair]))
 
     def first_entry(self, state: int) -> int:
         """Return the entry for the state, or for its first action."""

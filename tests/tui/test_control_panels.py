@@ -7,7 +7,7 @@ def test_the_arithmetic_names_the_next_action():
     screen = Student("cliff").press("e " * 30 + "space").screen
     assert all(
         words in screen
-        for words in ("SARSA uses the move it will make next", "Q-learning uses the best move there")
+        for words in ("SARSA uses the move it makes next", "Q-learning uses the best move there")
     )
     assert re.search(r"δ += R +\+ γ ?× ?Q\(s24,↑\) - Q\(s36,↑\)", screen)
     assert re.search(r"δ += R +\+ γ ?× ?max Q\(s32\) - Q\(s31,→\)", screen)

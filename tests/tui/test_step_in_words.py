@@ -73,7 +73,7 @@ def test_methods_share_rows_where_they_must(rows):
 def test_each_control_method_has_its_own_column_in_six_rows():
     student = Student("cliff", steps=500)
     sarsa, q_learning = two_columns(explanation_in(student, rows=6))
-    assert "from s13 to s14, got -1 SARSA uses the move it will make next." in sarsa
+    assert "from s13 to s14, got -1 SARSA uses the move it makes next." in sarsa
     assert "Q(s13,→) goes from -2.786 to -3.080." in sarsa
     assert "from s18 to s17, got -1 Q-learning uses the best move there." in q_learning
     assert "max Q(s17)" in q_learning
@@ -114,3 +114,7 @@ def test_a_method_with_traces_says_how_the_pair_just_left_moved():
 def test_a_ratio_of_zero_is_explained():
     text = explanation_in(Student("baird", steps=50), rows=3)
     assert "Nothing changes, because π would never make this move (ρ = 0)." in text
+
+
+def test_a_shared_estimate_does_not_read_as_a_sum():
+    assert "V(s2 or s10)" in Student("aliased", steps=50).screen
