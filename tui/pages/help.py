@@ -46,9 +46,9 @@ FIRST_KEYS = (
 )
 NEXT_KEYS = (("a A", "Step size α: down, up"), ("m w", "Change a method; the world"))
 ABOUT = (
-    "Each panel is one method, learning what each state is worth. Its upper map is what it works with, "
-    "and its lower one is what it believes. Below them are the episode so far, who learns from this step, "
-    "and the sums."
+    "Each panel is one method, learning what each state is worth. If it has two maps, the lower one is "
+    "its estimates, and the upper one what it learns by. Below are the agent's move, what each method "
+    "changed, and the sums."
 )
 SYMBOLS = (
     ("V(s)", "Value: the return to expect from state s, as a learner estimates it."),
@@ -81,7 +81,7 @@ SYMBOLS = (
 MARKS = (
     ("→ ↑→", "In a control panel: the best action, or two that tie. Blank if more tie than fit."),
     ("=a", "States with the same letter look alike to the learners, and share one estimate."),
-    ("S G H C", "Start, goal, hole and cliff. A number is what an end pays."),
+    ("S G H C", "Start, goal, hole and cliff, where words do not fit. A number is what an end pays."),
     ("grey", "A δ from an earlier step, or an estimate that is still 0."),
     ("none", "No finite true value: with γ 1, rewards that go on for ever have no sum."),
     ("?", "Hidden, or diverged: the estimate has grown without bound."),
