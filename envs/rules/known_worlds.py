@@ -105,7 +105,12 @@ def _driving(world: World) -> Rules:
         "A reward is the minutes that a stage took, so a value is the time still to go."
     )
     phrases = ("driving home; a reward is the minutes taken", "a reward is the minutes taken", "R = minutes")
-    return Rules(sentences, phrases, "stage", has_aim=False)
+    caption = (
+        "Each number on an arrow is minutes taken, so V estimates the minutes still to go.",
+        "A reward is minutes taken, so V estimates the minutes still to go.",
+        "V is the minutes still to go.",
+    )
+    return Rules(sentences, phrases, "stage", has_aim=False, caption=caption)
 
 
 def _lake(world: World) -> Rules:
@@ -219,7 +224,12 @@ def _doubling(world: World) -> Rules:
         f"{reward}. With features, one weight w gives both estimates: w for A, and {factor}w for B."
     )
     phrases = (f"every reward is {reward}, so every true value is too", f"every reward is {reward}")
-    return Rules(sentences, phrases, has_aim=False)
+    caption = (
+        "With one weight w, B's estimate is twice A's. A learns from B, so raising A raises its own target.",
+        "B's estimate is twice A's. A learns from B, so raising A raises its own target.",
+        "Raising A's estimate raises its own target.",
+    )
+    return Rules(sentences, phrases, has_aim=False, caption=caption)
 
 
 def _baird(world: World) -> Rules:
@@ -238,7 +248,12 @@ def _baird(world: World) -> Rules:
         f"every reward is {reward}",
         f"rewards {reward}",
     )
-    return Rules(sentences, phrases, has_aim=False)
+    caption = (
+        "Nothing pays, yet estimates that share weights w can push each other up without limit.",
+        "Nothing pays, yet estimates that share weights w can push each other up forever.",
+        "Nothing pays, yet estimates can grow forever.",
+    )
+    return Rules(sentences, phrases, has_aim=False, caption=caption)
 
 
 _BUILT_IN_RULES: dict[str, Callable[[World], Rules]] = {

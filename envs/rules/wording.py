@@ -17,6 +17,7 @@ class Rules(NamedTuple):
     phrases: tuple[str, ...]  # Summaries for a header, from the fullest to the shortest.
     state_noun: str = "state"  # What to call a state, such as "square".
     has_aim: bool = True  # False if the rewards only measure something, or if all of them are 0.
+    caption: tuple[str, ...] = ()  # Ways to say what its diagram shows, from the fullest to the shortest.
 
 
 def unsigned(value: float) -> str:

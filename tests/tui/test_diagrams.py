@@ -53,19 +53,25 @@ def cells_marked_updated(student):
     [
         ("maxbias", ["any of 10 bets", "pays -.1 on average, ±1", "start", "estimate Q", "bet0"]),
         ("oneloop", ["left, 90%", "10%, pays +1", "won", "π: always left", "left 50%, right 50%"]),
-        ("doubling", ["V = w", "V = 2w", "stay", "ρ = π/b", "shares w bootstraps off-policy"]),
+        (
+            "doubling",
+            ["V = w", "V = 2w", "stay", "ρ = π/b", "weights bootstraps policy", "raises its own target"],
+        ),
         (
             "baird",
             [
                 "dashed, from any state",
-                "1 in 6",
+                "1 in 6 │",
+                "┄┄┄",
+                "weights w:",
+                "can push each other up",
                 "any state can start",
                 "2w1+w8",
                 "w7+2w8",
                 "π: always solid",
             ],
         ),
-        ("driving", ["office", "start", "+15", "home", "estimate"]),
+        ("driving", ["office", "start", "+15", "home", "estimate", "minutes still to go"]),
     ],
 )
 def test_a_small_world_shows_its_actions_chances_rewards_and_features(world, phrases, size):
@@ -96,6 +102,23 @@ def test_a_long_list_gives_one_states_transitions_in_words(tmp_path):
     student = Student(str(path))
     here = student.lab.learners[0].state
     assert f"From n{here}: to n{here + 1} (pays +2)" in student.words
+
+
+@pytest.mark.parametrize("size", SIZES)
+def test_actions_named_left_and_right_point_that_way(size):
+    assert re.search(r"won +◂─+ +A +─+▸ +lost", Student("oneloop", size=size).screen)
+    assert re.search(r"B +◂─+ +A +─+▸ +end", Student("maxbias", size=size).screen)
+
+
+def test_the_true_values_bar_has_a_key_only_where_there_is_one():
+    assert re.search(r"\S true value +1\.00", Student("oneloop", steps=30).screen)
+    assert " true value " not in Student("driving", steps=3, size=(120, 36)).screen.split("There is no")[0]
+
+
+def test_control_methods_say_whose_agent_is_drawn():
+    words = Student("maxbias", steps=50).words
+    assert "The @ above belongs to Q-learning." in words
+    assert "finished" in words
 
 
 def test_only_the_arrow_just_taken_is_lit():

@@ -60,6 +60,13 @@ def _was_taken(scene: Scene, arrow: Arrow) -> bool:
     return move.pair in arrow.pairs and move.landed in arrow.targets and pays_the_same
 
 
+def _stroke(scene: Scene, arrow: Arrow) -> str:
+    """Return the character of an arrow's line, which is dashed if its action is called that."""
+    if scene.world.action_name(min(arrow.pairs)) == "dashed":
+        return "┄"
+    return "━" if _was_taken(scene, arrow) else "─"
+
+
 def _draw_state(canvas: Canvas, box: Rect, scene: Scene, state: int, is_brief: bool) -> None:
     """Draw a state's name, and under it its features, or else whether episodes start or end there."""
     world = scene.world
@@ -86,7 +93,7 @@ def _draw_straight(
     arrow = straight.arrow
     was_taken = _was_taken(scene, arrow)
     x = left + straight.x
-    shaft = ("━" if was_taken else "─") * (straight.width - 1)
+    shaft = _stroke(scene, arrow) * (straight.width - 1)
     canvas.write(x, y, f"{shaft}▸" if straight.points_right else f"◂{shaft}", TAKEN if was_taken else s.DIM)
     action_x = x + (straight.width - width_of(arrow.action)) // 2
     canvas.write(action_x, y - 1, arrow.action, TAKEN if was_taken else s.TEXT)
@@ -106,7 +113,7 @@ def _draw_arc(canvas: Canvas, left: int, boxes_top: int, scene: Scene, arc: Arc)
     y = _lane_row(boxes_top, arc)
     ends = sorted(arc.heads if arc.tail is None else (arc.tail, *arc.heads))
     start = 0 if arc.tail is None else ends[0]
-    canvas.fill(Rect(left + start, y, ends[-1] - start, 1), "━" if was_taken else "─", style)
+    canvas.fill(Rect(left + start, y, ends[-1] - start, 1), _stroke(scene, arc.arrow), style)
     corners = {start: "╭", ends[-1]: "╮"}
     for x in ends:
         canvas.fill(Rect(left + x, y, 1, boxes_top - y), "│", style)

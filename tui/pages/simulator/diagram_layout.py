@@ -22,6 +22,7 @@ NARROWEST_BOX = 7
 NARROWEST_END = 5
 WIDEST_BOX = 16
 NARROWEST_GAP = 3  # This holds the shortest arrow.
+HEADING_OF_ACTION = {"left": -1, "right": 1}
 MOST_TERMS = 3  # An estimate with more terms than this is written as x·w.
 
 
@@ -67,16 +68,34 @@ class Diagram(NamedTuple):
 
 
 def states_in_order(world: World) -> list[int]:
-    """Return the states from left to right. In a list, an end may move to the front to save an arc."""
+    """Return the states from left to right.
+
+    A list is drawn backward if more of its actions named left and right then point the way that they say.
+    """
     states = [state for state in world.layout.cells[0].ravel().tolist() if state >= 0]
     if not world.layout.is_list:
         return states
-    for state in states[2:]:
-        origins = {arrow.origin for arrow in arrows_of(world) if state in arrow.targets}
-        if not world.nonterminal[state] and origins == {states[0]}:
-            states.remove(state)
-            return [state, *states]
+    compact = _with_an_end_first(world, states)
+    return min(compact, compact[::-1], states, key=lambda order: _count_wrong_way(world, order))
+
+
+def _with_an_end_first(world: World, states: list[int]) -> list[int]:
+    """Move to the front an end that only the first state leads to, which saves an arc."""
+    for end in states[2:]:
+        origins = {arrow.origin for arrow in arrows_of(world) if end in arrow.targets}
+        if not world.nonterminal[end] and origins == {states[0]}:
+            return [end, *(state for state in states if state != end)]
     return states
+
+
+def _count_wrong_way(world: World, order: list[int]) -> int:
+    """Count the arrows named left that would point right in this order, and the reverse."""
+    return sum(
+        HEADING_OF_ACTION.get(arrow.action.lower(), 0) * (order.index(target) - order.index(arrow.origin)) < 0
+        for arrow in arrows_of(world)
+        if arrow.origin is not None
+        for target in arrow.targets
+    )
 
 
 def box_name(world: World, state: int) -> str:
@@ -243,11 +262,17 @@ class _Ports:
 
     def connect(self, arrow: Arrow) -> tuple[int | None, tuple[int, ...]]:
         """Return the columns of an arc's tail and of its heads."""
-        if arrow.origin is None:
-            return None, tuple(self._take(target, at_right=True) for target in arrow.targets)
+        if len(arrow.targets) > 1:  # Heads in the middle leave room for the label after the last.
+            return None, tuple(self._take_middle(target) for target in arrow.targets)
         (target,) = arrow.targets
+        if arrow.origin is None:
+            return None, (self._take(target, at_right=True),)
         goes_right = self.boxes[target].x >= self.boxes[arrow.origin].x
         return self._take(arrow.origin, goes_right), (self._take(target, not goes_right),)
+
+    def _take_middle(self, state: int) -> int:
+        free = self.free[state]
+        return free[0] if len(free) == 1 else free.pop(len(free) // 2)
 
     def _take(self, state: int, at_right: bool) -> int:
         """Return the outermost free column on one side. The last one is shared by all further arcs."""

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tdlab.envs.rules import rules_of
 from tdlab.envs.world import DIRECTIONS
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, flow
@@ -20,6 +21,7 @@ from tdlab.tui.pages.simulator.layout import Below, Needs, with_spare
 from tdlab.tui.pages.simulator.policy_captions import first_fitting, policy_lines
 from tdlab.tui.pages.simulator.profiles import draw_profile_view
 from tdlab.tui.pages.simulator.scene import Panel, Scene
+from tdlab.tui.pages.simulator.triad_table import TriadTable
 from tdlab.tui.pages.simulator.view import Placement
 from tdlab.tui.pages.simulator.weights import draw_weights, weights_in_words
 from tdlab.tui.wording import current_spec, settings_of
@@ -31,8 +33,18 @@ LABEL_WIDTHS = (11, 9, 3)  # These hold a row's label: "estimate V", "estimate",
 NUMBER_WIDTH = 7
 ACTION_WIDTH = 20  # This holds an action's name and its value.
 ERROR_WIDTH = 10
+WEIGHTS_WIDTH = 34  # This holds a few weights and an error.
 NAME_ROWS = 2  # A panel's name and its settings take a row each.
 SHORTEST_CURVE = 7  # rows
+WEIGHTS_CAPTIONS = (
+    "Each estimate V is made from weights w that the states share.",
+    "Each estimate V is made of shared weights w.",
+)
+TRIAD_CAPTIONS = (
+    "With all three causes below, a method can diverge. It bootstraps if it learns from its estimates.",
+    "Three causes together can diverge. Bootstrapping is learning from estimates.",
+    "Bootstrapping is learning from estimates.",
+)
 SPACINGS = (
     Spacing(8, False),
     Spacing(4, False),
@@ -105,10 +117,13 @@ def draw_diagram_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) ->
     panels = [scene.lead] if scene.display.zoomed else scene.panels
     if placed := _place(scene, panels, needs, area.width):
         captions = _captions(scene, area.width)
+        table = TriadTable(scene, panels, area)
         for layout in LAYOUTS:
             if layout.has_curve and not scene.lead.learner.task.behaviour:
                 continue
-            view = _View(canvas, area, scene, panels, placed, layout, captions)
+            view = _View(
+                canvas, area, scene, panels, placed, layout, captions, table if table.suits else None
+            )
             below = below_for(needs, layout.backup)
             if layout.has_curve:
                 below = below._replace(curve=max(below.curve, SHORTEST_CURVE))
@@ -123,12 +138,12 @@ def _place(scene: Scene, panels: list[Panel], needs: Needs, width: int) -> Place
     name_width = min(max(needs.name + 4, NAME_WIDTHS[0]), NAME_WIDTHS[-1])
     has_actions = any(panel.learner.method.estimates.are_per_action for panel in panels)
     column_width = ACTION_WIDTH if has_actions else NUMBER_WIDTH
-    notes_width = len(triad.HEADING) + 2 if scene.has_features else ERROR_WIDTH
+    notes_width = WEIGHTS_WIDTH if scene.has_features else ERROR_WIDTH
     for label_width in LABEL_WIDTHS:
         margin = name_width + label_width
         attempts = (place_diagram(scene.world, width, margin, column_width, spacing) for spacing in SPACINGS)
         diagrams = [diagram for diagram in attempts if diagram is not None]
-        for diagram in diagrams:
+        for diagram in [] if triad.shows_triad(scene) else diagrams:  # The triad's notes need whole rows.
             notes_x = diagram.columns[-1].x + column_width + 2
             if notes_x + notes_width <= width and diagram.is_brief == diagrams[0].is_brief:
                 return Placed(diagram, name_width, label_width, notes_x)
@@ -138,21 +153,25 @@ def _place(scene: Scene, panels: list[Panel], needs: Needs, width: int) -> Place
 
 
 def _captions(scene: Scene, width: int) -> list[list[Run]]:
-    """Return the sentences under the diagram, which introduce the policies, the weights and the triad."""
+    """Return the sentences under the diagram: what the world shows, the policies, and the weights."""
     lines = policy_lines(scene, width)
-    if scene.has_features:
-        short = "Each estimate V is made of shared weights w."
-        long = "Each estimate V is made from weights w that the states share."
-        choices = [long, short]
-        if triad.shows_triad(scene):
-            triad_words = "All three causes below, the deadly triad, can make it diverge."
-            choices = [
-                f"Each V is made of shared weights w. {triad_words}",
-                "V is made of shared weights w. The deadly triad is all three causes below.",
-                *choices,
-            ]
-        lines.append([(fitting(width, *choices), s.DIM)])
+    uses_own_features = any(panel.learner.spec.features == "own" for panel in scene.panels)
+    caption = rules_of(scene.world, scene.session.lab.setup.recording).caption
+    if caption and (uses_own_features or scene.world.features is None):
+        lines.insert(0, [(fitting(width, *caption), s.TEXT)])
+    if triad.shows_triad(scene):
+        lines.append([(fitting(width, *TRIAD_CAPTIONS), s.DIM)])
+    elif scene.has_features:
+        lines.append([(fitting(width, *WEIGHTS_CAPTIONS), s.DIM)])
     return lines
+
+
+def _whereabouts(scene: Scene, panel: Panel) -> tuple[str, ...]:
+    """Return ways to say where a panel's own agent is, longest first."""
+    if not scene.world.nonterminal[panel.agent]:
+        return "episode over", "finished"
+    name = box_name(scene.world, panel.agent)
+    return f"agent in {name}", f"in {name}"
 
 
 def _error_ink(panel: Panel) -> int:
@@ -171,6 +190,7 @@ class _View:
         placed: Placed,
         layout: DiagramLayout,
         captions: list[list[Run]],
+        table: TriadTable | None,
     ) -> None:
         self.canvas = canvas
         self.area = area
@@ -178,6 +198,7 @@ class _View:
         self.panels = panels
         self.placed = placed
         self.layout = layout
+        self.table = table  # If there is one, it takes the place of the bands.
         self.captions = captions if layout.has_captions else []
         self.columns = [Column(state, area.x + x, width) for state, x, width in placed.diagram.columns]
         self.has_truth_row = scene.world.has_true_values
@@ -210,6 +231,8 @@ class _View:
     def height(self) -> int:
         """The rows that it needs, without any blank ones."""
         diagram_rows = diagram_height(self.placed.diagram, self.layout.every_arrow)
+        if self.table:
+            return diagram_rows + len(self.captions) + self.table.height
         return diagram_rows + len(self.captions) + self.has_truth_row + len(self.panels) * sum(self.band)
 
     def draw(self, needs: Needs, below: Below) -> Placement:
@@ -221,24 +244,35 @@ class _View:
         y = self.area.y + diagram_height(self.placed.diagram, self.layout.every_arrow) + diagram_gap
         self.canvas.lines(self.area._replace(y=y, height=len(self.captions)), self.captions)
         y += len(self.captions) + band_gap
+        if self.table:
+            self.table.draw(self.canvas, y)
+            bottom = y + self.table.height
+        else:
+            bottom = self._draw_bands(y, band_gap)
+        height = bottom - self.area.y
+        below = with_spare(below, needs, self.area.height - height - below.height)
+        return Placement(height, below)
+
+    def _draw_bands(self, y: int, gap: int) -> int:
+        """Draw the true values and each panel's band, and return the row after the last."""
         if self.has_truth_row:
             self._draw_truth(y)
             y += 1
         for panel in self.panels:
             self._draw_band(y, panel)
-            y += sum(self.band) + band_gap
-        height = y - band_gap - self.area.y
-        below = with_spare(below, needs, self.area.height - height - below.height)
-        return Placement(height, below, has_bars=self.band.bars > 0)
+            y += sum(self.band) + gap
+        return y - gap
 
     def _draw_truth(self, y: int) -> None:
+        """Write the true values, with a sample of their grey bars if those are drawn."""
         room = self.placed.name_width + self.placed.label_width - 1
         label = fitting(room, *columns.truth_names(self.scene))
         indent = min(self.placed.name_width, room - len(label))
         self.canvas.write(self.area.x + indent, y, label, s.DIM)
         columns.draw_truth_row(self.canvas, y, self.scene, self.columns)
-        if triad.shows_triad(self.scene) and self.placed.notes_x is not None:
-            self.canvas.write(self.area.x + self.placed.notes_x + 1, y, triad.HEADING, s.BOLD)
+        has_bars = self.band.bars and columns.plotted_quantity(self.scene, self.scene.lead).truth is not None
+        if has_bars and indent >= 2:
+            self.canvas.write(self.area.x + indent - 2, y, s.TRUTH_BAR, s.TRUTH)
 
     def _label_row(self, y: int, *choices: str) -> None:
         label = fitting(self.placed.label_width - 1, *choices)
@@ -288,22 +322,17 @@ class _View:
         if self.placed.notes_x is None and not self.band.notes:
             lines.append([(fitting(area.width, *self._error_words(panel)), _error_ink(panel))])
         if panel.learner.method.purpose.chooses_actions:
-            lines.append([(f"@ in {box_name(self.scene.world, panel.agent)}", s.DIM)])
+            lines.append([(fitting(area.width, *_whereabouts(self.scene, panel)), s.DIM)])
         self.canvas.lines(area.cut_top(1)[1], lines)
 
     def _notes(self, panel: Panel, width: int) -> list[list[Run]]:
         """Return a panel's causes of the deadly triad, and a line with its weights and its error."""
         lines = []
-        outlook: list[Run] = []
         if triad.shows_triad(self.scene):
             outlook = triad.outlook(self.scene, panel)
-            if self.placed.notes_x is None:
-                lines.append([*triad.causes_in_words(panel), *outlook])
-                outlook = []
-            else:
-                lines.append(triad.causes_under_heading(panel))
+            lines.append([*triad.causes_in_words(panel), outlook or ("", s.TEXT)])
         choices = [
-            [*outlook, *weights, (error, _error_ink(panel))]
+            [*weights, (error, _error_ink(panel))]
             for weights in weights_in_words(panel)
             for error in self._error_words(panel)
         ]

@@ -62,11 +62,15 @@ def short_policy(scene: Scene) -> str:
 
 
 def _control_line(scene: Scene, width: int) -> list[Run]:
-    aim = "Each method's own agent seeks the best actions."
-    whose = f"Above is that of panel {scene.lead.index + 1}."
     if len(scene.panels) == 1:
         return [("The agent looks for the actions that pay most.", s.DIM)]
-    return first_fitting(width, [(f"{aim} {whose}", s.DIM)], [(aim, s.DIM)])
+    whose = f"The @ above belongs to {scene.lead.name}."
+    return first_fitting(
+        width,
+        [(f"Each method has its own agent, which looks for what pays most. {whose}", s.DIM)],
+        [(f"Each method has its own agent. {whose}", s.DIM)],
+        [("Each method has its own agent.", s.DIM)],
+    )
 
 
 def _describe(scene: Scene, policy: Floats) -> Run:

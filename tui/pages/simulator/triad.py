@@ -8,7 +8,8 @@ from tdlab.tui.drawing.canvas import Run
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 
 HEADINGS = ("shares w", "bootstraps", "off-policy")
-HEADING = "  ".join(HEADINGS)
+DIVERGES: Run = ("will diverge", s.WARNING | s.BOLD)
+STABLE: Run = ("is stable", s.TEXT)
 
 
 class Causes(NamedTuple):
@@ -36,34 +37,27 @@ def causes_of(learner: Learner) -> Causes:
     )
 
 
-def _answer(is_present: bool | None, width: int = 0) -> Run:
+def answer(is_present: bool | None) -> Run:
+    """Say whether a cause is present."""
     if is_present is None:
-        return "?".center(width), s.DIM
-    if is_present:
-        return "yes".center(width), s.BOLD
-    return "no".center(width), s.DIM
-
-
-def causes_under_heading(panel: Panel) -> list[Run]:
-    """Return a yes or a no for each cause, spaced to stand under HEADING."""
-    causes = zip(HEADINGS, causes_of(panel.learner), strict=True)
-    return [_answer(is_present, len(heading) + 2) for heading, is_present in causes]
+        return "?", s.DIM
+    return ("yes", s.BOLD) if is_present else ("no", s.DIM)
 
 
 def causes_in_words(panel: Panel) -> list[Run]:
     """Return each cause by name, with a yes or a no."""
     runs: list[Run] = []
     for heading, is_present in zip(HEADINGS, causes_of(panel.learner), strict=True):
-        runs += [(f"{heading}: ", s.DIM), _answer(is_present), ("  ", s.TEXT)]
+        runs += [(f"{heading}: ", s.DIM), answer(is_present), ("  ", s.TEXT)]
     return runs
 
 
-def outlook(scene: Scene, panel: Panel) -> list[Run]:
-    """Say whether a panel will diverge, if that is known and the truth is not hidden."""
+def outlook(scene: Scene, panel: Panel) -> Run | None:
+    """Return DIVERGES or STABLE, or None if that is not known or the truth is hidden."""
     if panel.shown.diverged or not scene.look.truth:
-        return []
+        return None
     _, fixed_point = scene.limits(panel)
     if fixed_point and not fixed_point.stable:
-        return [("will diverge  ", s.WARNING | s.BOLD)]
+        return DIVERGES
     lacks_a_cause = panel.learner.method.is_built_in and not all(causes_of(panel.learner))
-    return [("stable  ", s.TEXT)] if fixed_point or lacks_a_cause else []
+    return STABLE if fixed_point or lacks_a_cause else None

@@ -22,6 +22,8 @@ ALWAYS_AXIS_WIDTH = 31  # From this width, the bars have an axis even if some we
 WIDEST_PITCH = 8
 PITCH_PER_LIMIT = 2  # Each limit's thin bar is drawn only if a weight has this many more columns.
 MOST_WEIGHTS_LISTED = 12
+WEIGHT_WIDTH = 5
+OLD_AND_NEW_WIDTH = 2 * WEIGHT_WIDTH + len(" → ")
 
 
 class Limit(NamedTuple):
@@ -49,13 +51,26 @@ def changed_weights(panel: Panel, count: int) -> Flags:
     return np.zeros(count, np.bool_) if change is None else np.abs(change) > NOTHING
 
 
+def old_and_new_weight(panel: Panel) -> list[Run]:
+    """Return a panel's only weight, after its old value if it has just moved."""
+    weights = panel.shown.weights
+    if weights is None:
+        return [("none".center(OLD_AND_NEW_WIDTH), s.DIM)]
+    change = panel.marks.weight_change
+    new = tile_number(weights[0], WEIGHT_WIDTH, 2)
+    old = new if change is None else tile_number(weights[0] - change[0], WEIGHT_WIDTH, 2)
+    if old == new:
+        return [(" " * (OLD_AND_NEW_WIDTH - WEIGHT_WIDTH) + new, s.TEXT)]
+    return [(f"{old:>{WEIGHT_WIDTH}} → ", s.TEXT), (new, s.CREDIT_TEXT | s.BOLD)]
+
+
 def weights_in_words(panel: Panel) -> list[list[Run]]:
     """Return ways to write a panel's weights, longest first. The last is empty."""
     weights = panel.shown.weights
     if weights is None or len(weights) > MOST_WEIGHTS_LISTED:
         return [[]]
     is_changed = changed_weights(panel, len(weights))
-    name = "w =" if len(weights) == 1 else f"w1 to w{len(weights)}:"
+    name = "w =" if len(weights) == 1 else "weights w:"
     choices = []
     for width, decimals in ((6, 2), (4, 1)):
         runs: list[Run] = [(name, s.DIM)]

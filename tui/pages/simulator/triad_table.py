@@ -1,0 +1,108 @@
+"""A table of the deadly triad, with a row for each method: its causes, its estimates and its weight."""
+
+from collections.abc import Sequence
+
+from tdlab.tui.drawing import styles as s
+from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot
+from tdlab.tui.drawing.glyphs import clip, fitting, width_of
+from tdlab.tui.pages.simulator import backup, columns, maps, triad
+from tdlab.tui.pages.simulator.columns import Column
+from tdlab.tui.pages.simulator.scene import Panel, Scene
+from tdlab.tui.pages.simulator.weights import OLD_AND_NEW_WIDTH, old_and_new_weight
+
+HEADING_ROWS = 2
+CAUSE_HEADINGS = (("shares", "weights"), ("", "bootstraps"), ("off-", "policy"))
+GAP = 2
+NUMBER_WIDTH = 6
+ERROR_WIDTH = 8
+
+
+class TriadTable:
+    """The table's columns, which hold still from step to step."""
+
+    def __init__(self, scene: Scene, panels: Sequence[Panel], area: Rect) -> None:
+        self.scene = scene
+        self.panels = panels
+        self.area = area
+        x = area.x + max(width_of(f"{panel.index + 1} {panel.name}") for panel in panels) + GAP
+        self.cause_xs = []
+        for _, word in CAUSE_HEADINGS:
+            self.cause_xs.append(x)
+            x += len(word) + GAP
+        x -= 1  # Each number has a margin of its own.
+        self.columns = []
+        for state in scene.world.nonterminal.nonzero()[0].tolist():
+            self.columns.append(Column(state, x, NUMBER_WIDTH))
+            x += NUMBER_WIDTH + 1
+        self.weight_x = x
+        self.error_x = x + OLD_AND_NEW_WIDTH + GAP
+        self.height = HEADING_ROWS + len(panels) + 2  # The true values and the outlook take a row each.
+
+    @property
+    def suits(self) -> bool:
+        """Whether there are methods to compare, and all that each must show fits on one row."""
+        return (
+            triad.shows_triad(self.scene)
+            and len(self.panels) > 1
+            and self.scene.display.maps != "signals"
+            and self.weight_x + OLD_AND_NEW_WIDTH <= self.area.right
+            and all(panel.shown.weights is None or len(panel.shown.weights) == 1 for panel in self.panels)
+            and not any(panel.learner.method.estimates.are_per_action for panel in self.panels)
+        )
+
+    @property
+    def _has_errors(self) -> bool:
+        return self.scene.look.truth and self.error_x + ERROR_WIDTH <= self.area.right
+
+    def draw(self, canvas: Canvas, top: int) -> None:
+        self._draw_headings(canvas, top)
+        y = top + HEADING_ROWS
+        for panel in self.panels:
+            self._draw_row(canvas, y, panel)
+            y += 1
+        label = columns.truth_names(self.scene)[0]
+        canvas.write(self.columns[0].x - GAP - len(label), y, label, s.DIM)
+        columns.draw_truth_row(canvas, y, self.scene, self.columns)
+        canvas.spans(self.area.x, y + 1, self._outlooks(), self.area.right)
+
+    def _draw_headings(self, canvas: Canvas, y: int) -> None:
+        headings = [(x, *words) for x, words in zip(self.cause_xs, CAUSE_HEADINGS, strict=True)]
+        quantity = columns.layer_quantity(self.scene, self.scene.lead).names[0]
+        names = [clip(self.scene.world.label(column.state), NUMBER_WIDTH) for column in self.columns]
+        headings.append((self.columns[0].x, f" {quantity}", " ".join(n.center(NUMBER_WIDTH) for n in names)))
+        headings.append((self.weight_x, "  weight w", "  old → new"))
+        if self._has_errors:
+            headings.append((self.error_x, "RMS", "error"))
+        for x, upper, lower in headings:
+            canvas.write(x, y, upper, s.DIM)
+            canvas.write(x, y + 1, lower, s.DIM)
+
+    def _draw_row(self, canvas: Canvas, y: int, panel: Panel) -> None:
+        key = str(panel.index + 1)
+        is_focused = self.scene.look.focus == panel.index
+        style = s.on(s.CHOSEN) | s.BOLD if is_focused else backup.name_style(panel)
+        end = canvas.write(self.area.x, y, f"{key} {panel.name}", style)
+        canvas.spots.append(Spot(Rect(self.area.x, y, end - self.area.x, 1), key))
+        causes = zip(self.cause_xs, CAUSE_HEADINGS, triad.causes_of(panel.learner), strict=True)
+        for x, (_, word), is_present in causes:
+            canvas.write(x + (len(word) - len("yes")) // 2, y, *triad.answer(is_present))
+        columns.draw_estimate_row(canvas, y, self.scene, panel, self.columns, is_coloured=False)
+        for column in self.columns:
+            columns.make_clickable(canvas, column.rect(y), column.state)
+        canvas.spans(self.weight_x, y, old_and_new_weight(panel), self.area.right)
+        if self._has_errors:
+            error = fitting(len("RMS ") + ERROR_WIDTH, *maps.error_figures(self.scene, panel))
+            canvas.write(self.error_x, y, error.removeprefix("RMS ").removeprefix("error "), s.DIM)
+
+    def _outlooks(self) -> list[Run]:
+        """Say which methods will diverge and which are stable, as far as that is known."""
+        outlooks = [(str(panel.index + 1), triad.outlook(self.scene, panel)) for panel in self.panels]
+        runs: list[Run] = []
+        for outlook, plural_words in ((triad.DIVERGES, "will diverge"), (triad.STABLE, "are stable")):
+            numbers = [number for number, each in outlooks if each == outlook]
+            if len(numbers) > 1:
+                subject = f"Methods {', '.join(numbers[:-1])} and {numbers[-1]}"
+                runs.append((f"{subject} {plural_words}. ", outlook[1]))
+            elif numbers:
+                runs.append((f"Method {numbers[0]} {outlook[0]}. ", outlook[1]))
+        return runs
