@@ -117,8 +117,8 @@ def test_the_true_values_bar_has_a_key_only_where_there_is_one():
 
 def test_control_methods_say_whose_agent_is_drawn():
     words = Student("maxbias", steps=50).words
-    assert "The @ above belongs to Q-learning." in words
-    assert "finished" in words
+    assert "The @ above belongs to Q-learn" in words
+    assert "at the end" in words
 
 
 def test_only_the_arrow_just_taken_is_lit():

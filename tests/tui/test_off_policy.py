@@ -11,12 +11,13 @@ from tdlab.tui.drawing import styles as s
 
 def test_the_triad_opens_on_four_panels_that_say_what_each_lacks():
     student = Student("doubling").press("space")
-    assert "shares w bootstraps off-policy" in student.words
+    assert "weights bootstraps policy A B old → new" in student.words
     causes = re.findall(r"(?:yes|no) (?:yes|no) (?:yes|no)", student.words)
     assert causes == ["yes yes yes", "no yes yes", "yes yes no", "yes no yes"]
     assert "π: in B, stay 90%, leave 10%" in student.words
     assert "b: in B, stay 10%, leave 90%" in student.words
-    assert "estimate V 1.10 2.20 will diverge w = 1.10" in student.words
+    assert "1 TD(0) features with ρ yes yes yes 1.10 2.20 1.00 → 1.10" in student.words
+    assert "Method 1 will diverge. Methods 2, 3 and 4 are stable." in student.words
     assert student.screen.count("will diverge") == 1
     assert "will diverge" not in student.press("t").screen
 

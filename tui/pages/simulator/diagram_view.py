@@ -42,7 +42,7 @@ WEIGHTS_CAPTIONS = (
 )
 TRIAD_CAPTIONS = (
     "With all three causes below, a method can diverge. It bootstraps if it learns from its estimates.",
-    "Three causes together can diverge. Bootstrapping is learning from estimates.",
+    "With three yeses, w can diverge. Bootstrapping is learning from estimates.",
     "Bootstrapping is learning from estimates.",
 )
 SPACINGS = (
@@ -117,13 +117,12 @@ def draw_diagram_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) ->
     panels = [scene.lead] if scene.display.zoomed else scene.panels
     if placed := _place(scene, panels, needs, area.width):
         captions = _captions(scene, area.width)
-        table = TriadTable(scene, panels, area)
+        triad_table = TriadTable(scene, panels, area)
+        table = triad_table if triad_table.suits else None
         for layout in LAYOUTS:
             if layout.has_curve and not scene.lead.learner.task.behaviour:
                 continue
-            view = _View(
-                canvas, area, scene, panels, placed, layout, captions, table if table.suits else None
-            )
+            view = _View(canvas, area, scene, panels, placed, layout, captions, table)
             below = below_for(needs, layout.backup)
             if layout.has_curve:
                 below = below._replace(curve=max(below.curve, SHORTEST_CURVE))
@@ -169,7 +168,7 @@ def _captions(scene: Scene, width: int) -> list[list[Run]]:
 def _whereabouts(scene: Scene, panel: Panel) -> tuple[str, ...]:
     """Return ways to say where a panel's own agent is, longest first."""
     if not scene.world.nonterminal[panel.agent]:
-        return "episode over", "finished"
+        return "agent at the end", "at the end", "at end"
     name = box_name(scene.world, panel.agent)
     return f"agent in {name}", f"in {name}"
 
