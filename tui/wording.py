@@ -61,6 +61,8 @@ def settings_of(spec: Spec, every: bool = True, kinds: bool = True) -> list[str]
             if every or not is_default or option.name != "epsilon":
                 words.append(f"{option.symbol}={setting(value)}")
         elif not is_default and option in spec.method.options:
+            if option.name == "visit":
+                value = f"{value}-visit"
             words.append(str(value) if option.words else f"{option.name}={setting(value)}")
     return words
 

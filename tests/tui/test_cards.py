@@ -23,8 +23,18 @@ def test_a_card_is_named_only_if_no_other_could_have_been_drawn(hand, next_hand,
 def test_the_hand_and_the_axes_are_shown():
     student = Student("blackjack", options={"start": "13,2,1"})
     assert "Dealer shows [2] [?] You have 13 with [A]" in student.words
-    assert "row is your sum" in student.words
+    assert "A state is (your sum ↓, dealer's card →, usable ace)" in Student("blackjack", size=(80, 24)).words
     assert "You had 13 with [A], hit [" in student.press("space").words
+
+
+@pytest.mark.parametrize("size", [(80, 24), (100, 30)])
+def test_a_sum_that_falls_is_explained_by_the_ace(size):
+    student = Student("blackjack", options={"start": "19,10,1"}, size=size)
+    for _ in range(20):
+        words = student.press("space").words
+        visit = student.lab.learners[0].explain().visits[-1]
+        before, after = (student.lab.setup.world.states[state] for state in (visit.state, visit.landed))
+        assert ("now counts 1, not 11" in words) == (before.endswith(",1)") and after.endswith(",0)"))
 
 
 @pytest.mark.parametrize("world", ["blackjack", "Blackjack-v1"])

@@ -20,7 +20,7 @@ from tdlab.tui.pages.simulator.working import draw_workings
 from tdlab.tui.questions import answer_box
 from tdlab.tui.wording import join_what_fits, move_words
 
-WIDTH_FOR_MOVE = 50  # The legend leaves this much of the heading for the agent's move.
+WIDTH_FOR_MOVE = 48  # The legend leaves this much of the heading for the agent's move.
 HEADING_MARGINS = 7  # the line and the spaces around the title and the legend
 MOST_STATES_WITH_BARS = 60  # With more, the true values are drawn as a dotted curve.
 

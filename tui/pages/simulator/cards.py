@@ -19,54 +19,78 @@ FACE_UP = s.on(s.AGENT) | s.BOLD
 FACE_DOWN = s.on(s.WALL)
 UNKNOWN_CARD: Run = ("[?]", FACE_DOWN)
 CARD_ROWS = 3  # The height of a card where there is room. Otherwise it has one row.
+CARD_PADDING = 2  # A tall card is this much wider than a card in one row.
+STATE_KEY = (
+    "A state is written as (your sum, dealer's card, usable ace). A usable ace counts as 11.",
+    "A state is (your sum, dealer's card, usable ace).",
+    "(your sum, dealer's card, usable ace)",
+)
 AXES = (
     "Each row is your sum, and each column the card that the dealer shows. H is hit, and S is stick.",
     "Each row is your sum, each column what the dealer shows. H is hit, S stick.",
     "↓ your sum   → dealer shows",
 )
+STATE_KEY_AND_AXES = (
+    "A state is (your sum ↓, dealer's card →, usable ace). H is hit, S is stick.",
+    "(your sum ↓, dealer's card →, usable ace)",
+    AXES[-1],
+)
+ACE_DROPS = (", as the ace now counts 1, not 11", ", as A now counts 1, not 11", ", as A is now 1", "")
 
 
 def draw_cards_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -> Placement:
-    """Draw the hand and a line that names the maps' axes, and then the maps in the rest of the area."""
+    """Draw the hand and a key to the states and the axes, and then the maps in the rest of the area."""
     if area.height < sizes.MIN_ROWS_FOR_CARDS:
         return draw_map_view(canvas, area, scene, needs)
     card_rows = CARD_ROWS if area.height >= sizes.MIN_ROWS_FOR_TALL_CARDS else 1
-    strip, rest = area.cut_top(card_rows + 1)
+    keys = [STATE_KEY, AXES] if card_rows > 1 else [STATE_KEY_AND_AXES]
+    strip, rest = area.cut_top(card_rows + len(keys))
     table, caption = strip.inset(1).cut_top(card_rows)
     _draw_hands(canvas, table, scene)
-    canvas.write(caption.x, caption.y, fitting(caption.width, *AXES), s.DIM)
+    canvas.lines(caption, [[(fitting(caption.width, *wordings), s.DIM)] for wordings in keys])
     placement = draw_map_view(canvas, rest, scene, needs)
     return placement._replace(height=placement.height + strip.height)
 
 
 def _draw_hands(canvas: Canvas, area: Rect, scene: Scene) -> None:
     """Write the hands along the middle row of the area, with each card as tall as the area."""
-    runs = _hands(scene)
+    wordings = [
+        _hands(scene, dealer, reason) for reason in ACE_DROPS for dealer in ("Dealer shows ", "Dealer ")
+    ]
+    runs = next((runs for runs in wordings if _drawn_width(runs, area) <= area.width), wordings[-1])
     if scene.session.lab.setup.any_control and len(scene.panels) > 1:
         owner: Run = (f"   (panel {scene.lead.index + 1})", s.DIM)  # Each panel plays its own game.
-        if length_of([*runs, owner]) <= area.width:
+        if _drawn_width([*runs, owner], area) <= area.width:
             runs.append(owner)
 
     x = area.x
     for text, style in runs:
         if style in (FACE_UP, FACE_DOWN) and area.height > 1:
-            text = f" {text.strip('[]')} ".center(len(text) + 2)
+            text = f" {text.strip('[]')} ".center(len(text) + CARD_PADDING)
             canvas.fill(Rect(x, area.y, min(len(text), area.right - x), area.height), style=style)
         x = canvas.write(x, area.y + area.height // 2, text, style, area.right)
 
 
-def _hands(scene: Scene) -> list[Run]:
-    """Describe the dealer's cards, the player's hand, and what the latest step did to it."""
+def _drawn_width(runs: list[Run], area: Rect) -> int:
+    cards = sum(style in (FACE_UP, FACE_DOWN) for _, style in runs)
+    return length_of(runs) + (cards * CARD_PADDING if area.height > 1 else 0)
+
+
+def _hands(scene: Scene, dealer: str, ace_drops: str) -> list[Run]:
+    """Describe the dealer's cards, the player's hand, and what the latest step did to it.
+
+    `dealer` introduces the dealer's cards, and `ace_drops` explains a hit that leaves no usable ace.
+    """
     visits = scene.lead.explanation.visits
     state = visits[-1].state if visits else scene.lead.learner.state
     hand, dealer_card = parse_state(scene.world.states[state])
-    runs: list[Run] = [("Dealer shows ", s.DIM), _face(dealer_card), (" ", s.TEXT), UNKNOWN_CARD]
+    runs: list[Run] = [(dealer, s.DIM), _face(dealer_card), (" ", s.TEXT), UNKNOWN_CARD]
     if not visits:
         return [*runs, ("   You have ", s.DIM), *_sum_of(hand)]
-    return [*runs, ("   You had ", s.DIM), *_sum_of(hand), *_latest_step(scene, hand)]
+    return [*runs, ("   You had ", s.DIM), *_sum_of(hand), *_latest_step(scene, hand, ace_drops)]
 
 
-def _latest_step(scene: Scene, hand: Hand) -> list[Run]:
+def _latest_step(scene: Scene, hand: Hand, ace_drops: str) -> list[Run]:
     """Describe the action that was taken with `hand`, and the new hand or the end of the game."""
     explanation = scene.lead.explanation
     visit = explanation.visits[-1]
@@ -75,6 +99,8 @@ def _latest_step(scene: Scene, hand: Hand) -> list[Run]:
             return []  # A recording was cut short here, without its next state.
         next_hand, _ = parse_state(scene.world.states[visit.landed])
         card = _face(card_drawn(hand, next_hand))
+        if hand.usable_ace and not next_hand.usable_ace:
+            return [(", hit ", s.DIM), card, (": ", s.DIM), *_sum_of(next_hand), (ace_drops, s.DIM)]
         return [(", hit ", s.DIM), card, (" and have ", s.DIM), *_sum_of(next_hand)]
 
     runs: list[Run] = []

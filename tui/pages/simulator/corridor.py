@@ -8,8 +8,9 @@ from functools import lru_cache
 from tdlab.envs.world import Layout, World
 from tdlab.explain.explanation import ARROWS
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import Canvas, Rect, Run, flow
+from tdlab.tui.drawing.canvas import Canvas, Rect, Run, flow, length_of
 from tdlab.tui.drawing.glyphs import centred, fitting, width_of
+from tdlab.tui.drawing.numbers import brief
 from tdlab.tui.drawing.tiles import Window
 from tdlab.tui.pages.simulator import columns, maps
 from tdlab.tui.pages.simulator.arrows import arrows_from
@@ -17,6 +18,7 @@ from tdlab.tui.pages.simulator.columns import BOX_ROWS, Column
 from tdlab.tui.pages.simulator.corridor_layout import Corridor, arrange_corridor
 from tdlab.tui.pages.simulator.grid import draw_title, draw_travel
 from tdlab.tui.pages.simulator.layout import Needs
+from tdlab.tui.pages.simulator.policy_arrows import best_actions
 from tdlab.tui.pages.simulator.policy_captions import policy_lines, short_policy
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.pages.simulator.view import Placement
@@ -63,6 +65,8 @@ def draw_corridor_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -
     if not columns.has_room_for_numbers(scene, state_columns):
         canvas.fill(margin)
         canvas.lines(margin, [[(_move_in_names(scene, margin.width), s.DIM)]])
+        if corridor.bars and captions:
+            captions[0] = _with_bar_scale(captions[0], scene, area.width)
     elif not corridor.captions:
         canvas.lines(margin, [[(fitting(margin.width, policy, policy.removeprefix("π "), ""), s.DIM)]])
     y = area.y + BOX_ROWS
@@ -134,6 +138,19 @@ def _move_in_names(scene: Scene, width: int) -> str:
     return fitting(width, " to ".join(names), " ".join(names))
 
 
+def _with_bar_scale(caption: list[Run], scene: Scene, width: int) -> list[Run]:
+    """Add the range of the bars to the first caption, if it fits. Bars without numbers need it."""
+    if scene.display.maps == "signals" or scene.display.layer == "visits":
+        return caption  # Each panel then has a scale of its own.
+    scale = columns.layer_quantity(scene, scene.lead).scale
+    low, high = (brief(float(f"{edge:.2g}")) for edge in (scale.low, scale.high))
+    words = f"   The bars run from {low} to {high}."
+    for line in (caption, *policy_lines(scene, width - len(words))[:1]):
+        if length_of(line) + len(words) <= width:
+            return [*line, (words, s.DIM)]
+    return caption
+
+
 def _transitions_in_words(scene: Scene) -> list[Run]:
     """Say where each action leads from the selected state, or else from the agent's."""
     world = scene.world
@@ -157,52 +174,60 @@ def _lists_actions(scene: Scene, panel: Panel, corridor: Corridor) -> bool:
 def _draw_band(
     canvas: Canvas, area: Rect, scene: Scene, panel: Panel, corridor: Corridor, state_columns: list[Column]
 ) -> None:
-    """Draw one panel: its signal, any best actions, its bars and its estimates, from top to bottom."""
-    labels = area._replace(width=corridor.label_width - 1)
-    canvas.fill(Rect(labels.right, area.y, 1, area.height), "│", panel.colour)
-    y = area.y
-    if scene.display.maps != "estimates":
-        canvas.write(area.x, y, fitting(labels.width, *columns.signal_names(panel)), s.DIM)
-        columns.draw_signal_row(canvas, y, scene, panel, state_columns)
-        y += 1
-    if scene.session.lab.setup.all_control:
-        canvas.write(area.x, y, fitting(labels.width, "best action", "best"), s.DIM)
-        _draw_best_actions(canvas, y, scene, panel, state_columns)
-        y += 1
+    """Draw one panel from top to bottom: its name, bars, estimates, signal and any best actions."""
+    label_width = corridor.label_width - 1
+    if corridor.bars:
+        canvas.fill(area.cut_top(1)[0].cut_left(label_width)[1], "─", panel.colour)
+    canvas.fill(Rect(area.x + label_width, area.y, 1, area.height), "│", panel.colour)
+    y = area.y + corridor.has_heading_row
     if _lists_actions(scene, panel, corridor):
         columns.draw_action_rows(canvas, y, corridor.bars, scene, panel, state_columns)
     else:
         columns.draw_bar_rows(canvas, y, corridor.bars, scene, panel, state_columns)
+    y += corridor.bars
 
-    last_row = area.bottom - 1
     if scene.display.maps != "signals":
-        columns.draw_estimate_row(canvas, last_row, scene, panel, state_columns, not corridor.bars)
+        columns.draw_estimate_row(canvas, y, scene, panel, state_columns, not corridor.bars)
         has_numbers = columns.has_room_for_numbers(scene, state_columns)
         names = columns.layer_quantity(scene, panel).names if has_numbers else ("updated",)
         if corridor.bars:
-            canvas.write(area.x, last_row, fitting(labels.width, *names), s.DIM)
+            canvas.write(area.x, y, fitting(label_width, *names), s.DIM)
+    if scene.display.maps != "signals" or not corridor.bars:
+        y += 1
+    if scene.display.maps != "estimates":
+        canvas.write(area.x, y, fitting(label_width, *columns.signal_names(panel)), s.DIM)
+        columns.draw_signal_row(canvas, y, scene, panel, state_columns)
+        y += 1
+    if scene.session.lab.setup.all_control:
+        canvas.write(area.x, y, fitting(label_width, "best action", "best"), s.DIM)
+        _draw_best_actions(canvas, y, scene, panel, state_columns)
+
     for column in state_columns:
         columns.make_clickable(canvas, column.rect(area.y, area.height), column.state)
-    _draw_name(canvas, labels._replace(y=y, height=max(corridor.bars, 1)), scene, panel, state_columns)
+    margin = Rect(area.x, area.y, label_width, max(corridor.has_heading_row + corridor.bars, 1))
+    if corridor.bars:
+        canvas.write(margin.right, area.y, "┌", panel.colour)
+    bars_end = state_columns[-1].x + state_columns[-1].width if state_columns else area.right
+    _draw_name(canvas, margin, margin._replace(x=bars_end, width=area.right - bars_end), scene, panel)
 
 
-def _draw_name(canvas: Canvas, area: Rect, scene: Scene, panel: Panel, state_columns: list[Column]) -> None:
-    """Write a panel's name and settings beside its bars, and its error wherever there is room."""
-    draw_title(canvas, area, scene, panel, settings=False)
+def _draw_name(canvas: Canvas, left: Rect, right: Rect, scene: Scene, panel: Panel) -> None:
+    """Write a panel's name and settings left of its bars, and its error on whichever side has room."""
+    draw_title(canvas, left, scene, panel, settings=False)
     settings = settings_of(current_spec(panel.learner), every=False)
-    lines = flow([[(word, s.DIM)] for word in settings], area.width, gap=1)
-    errors = maps.error_figures(scene, panel)
+    lines = flow([[(word, s.DIM)] for word in settings], left.width, gap=1)
+    error = fitting(left.width, *maps.error_figures(scene, panel))
     ink = s.WARNING | s.BOLD if panel.shown.diverged else s.DIM
-    error: Run = fitting(area.width, *errors), ink
-    right = state_columns[-1].x + state_columns[-1].width + 1 if state_columns else area.right
-    if len(lines) + 1 < area.height:
-        lines.append([error])
-    elif right + width_of(error[0]) <= canvas.width:
-        canvas.spans(right, area.y, [error])
-    elif area.height > 1:
-        canvas.fill(Rect(area.x, area.bottom, area.width, 1))
-        canvas.spans(area.x, area.bottom, [error])
-    canvas.lines(area.cut_top(1)[1], lines)
+    if len(lines) + 1 < left.height:
+        lines.append([(error, ink)])
+    elif width_of(error) <= right.width:
+        canvas.write(right.right - width_of(error), right.bottom - 1, error, ink)
+    elif right.height > 1 and max(map(width_of, error.split()), default=0) < right.width:
+        words = [[(word, ink)] for word in error.split()]
+        canvas.lines(right.cut_left(1)[1], flow(words, right.width - 1, gap=1))
+    elif error and left.height > 1:
+        lines[left.height - 2 :] = [[(error, ink)]]
+    canvas.lines(left.cut_top(1)[1], lines)
 
 
 def _draw_best_actions(
@@ -211,7 +236,7 @@ def _draw_best_actions(
     """Write each state's greedy action, and mark where the panel's own agent is."""
     greedy = panel.shown.greedy
     for column in state_columns:
-        text = maps.best_actions(panel.shown, greedy, column.state, column.width)
+        text = best_actions(panel.shown, greedy, column.state, column.width)
         style = s.BOLD
         if column.state == panel.agent:
             text = fitting(column.width, f"@ {text}".strip(), "@")

@@ -22,15 +22,17 @@ class CorridorLayout(NamedTuple):
     name: str
     bars: int  # The rows for each panel's bars.
     backup: Backup
+    has_heading_row: bool = False  # Without one, a panel's name shares the top row of its bars.
     has_captions: bool = True
     needs_short_policy: bool = False  # It is used only if the policy can be written in the margin.
 
 
 # The first layout that fits is used.
 LAYOUTS = (
-    CorridorLayout("tall bars", 5, "diagram"),
-    CorridorLayout("medium bars", 3, "diagram"),
-    CorridorLayout("short bars", 2, "diagram"),
+    CorridorLayout("tall bars", 5, "diagram", has_heading_row=True),
+    CorridorLayout("medium bars", 3, "diagram", has_heading_row=True),
+    CorridorLayout("short bars", 2, "diagram", has_heading_row=True),
+    CorridorLayout("names beside the bars", 2, "diagram"),
     CorridorLayout("policy in the margin", 2, "diagram", has_captions=False, needs_short_policy=True),
     CorridorLayout("backup in words", 2, "in words"),
     CorridorLayout("no backup", 2, "none"),
@@ -48,6 +50,7 @@ class Corridor(NamedTuple):
     has_truth_row: bool
     captions: int
     bars: int
+    has_heading_row: bool
     band: int
     world_gap: int = 0  # Blank rows under the world.
     band_gap: int = 0  # Blank rows between bands.
@@ -88,9 +91,11 @@ def arrange_corridor(
     for layout in LAYOUTS:
         if layout.needs_short_policy and not (has_short_policy and has_truth_row):
             continue
-        band = signal_rows + best_action_rows + layout.bars + 1
+        band = layout.has_heading_row + layout.bars + 1 + signal_rows + best_action_rows
         caption_rows = captions if layout.has_captions else 0
-        corridor = Corridor(label_width, pitch, has_truth_row, caption_rows, layout.bars, band)
+        corridor = Corridor(
+            label_width, pitch, has_truth_row, caption_rows, layout.bars, layout.has_heading_row, band
+        )
         below = below_for(needs, layout.backup)
         spare = height - corridor.height(needs.panels) - below.height
         if spare >= 0:

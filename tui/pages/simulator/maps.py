@@ -15,7 +15,7 @@ from tdlab.tui.drawing.glyphs import centred, fitting, width_of
 from tdlab.tui.drawing.numbers import NOTHING, figure, in_width, statistic
 from tdlab.tui.drawing.tiles import Tiles, Window, digits_needed, heat_tiles, tile_number
 from tdlab.tui.pages.simulator.actions import shows_each_action
-from tdlab.tui.pages.simulator.policy_arrows import best_actions, likeliest_actions  # noqa: F401
+from tdlab.tui.pages.simulator.policy_arrows import likeliest_actions
 from tdlab.tui.pages.simulator.route import has_routes, route_captions
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.pages.simulator.terrain import cliff_beside, paint_terrain, put_landmarks

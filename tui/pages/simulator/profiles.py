@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tdlab.envs.description import LongWalk
 from tdlab.envs.world import Flags, Floats, Ints, World
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.braille import draw_dots
-from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot
+from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot, length_of
 from tdlab.tui.drawing.glyphs import clip, fitting, width_of
 from tdlab.tui.drawing.numbers import brief, statistic
 from tdlab.tui.drawing.tiles import tile_number
@@ -45,6 +46,7 @@ TWO_LIMITS_WIDTH = 36  # From this width, a curve shows both the fixed point and
 LIST_NAME_WIDTH = 6
 LIST_NUMBER_WIDTH = 6
 STRIP_NAME_WIDTH = 12
+NAME_GAP = 3  # The fewest columns between two names under the strip.
 BAR_HEADROOM = 1.2
 
 
@@ -77,7 +79,7 @@ def has_profiles(scene: Scene) -> bool:
 
 def draw_profile_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -> Placement:
     panels = [scene.lead] if scene.display.zoomed else scene.panels
-    captions = policy_lines(scene, area.width)
+    captions = _captions(scene, area.width)
     if placement := _draw_lists(canvas, area, scene, panels, needs, captions):
         return placement
 
@@ -99,6 +101,16 @@ def draw_profile_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) ->
         if weights.height:
             draw_weights(canvas, weights, scene, panel)
     return Placement(area.height, below, has_bars=True)
+
+
+def _captions(scene: Scene, width: int) -> list[list[Run]]:
+    """Return the lines about the policy, and in a world of jumps, say how far a move goes."""
+    walk = scene.world.description
+    if not isinstance(walk, LongWalk) or walk.reach == 1:
+        return policy_lines(scene, width)
+    jumps = f" Each move jumps 1 to {walk.reach:,} states, at random."
+    first, *others = policy_lines(scene, width - len(jumps))
+    return [first_fitting(width, [*first, (jumps, s.TEXT)], first), *others]
 
 
 def _nonterminal_states(world: World) -> Ints:
@@ -140,8 +152,8 @@ def _error_line(scene: Scene, panel: Panel, width: int) -> list[Run]:
             short_limits.append(("  diverges", s.WARNING))
     if best_fit:
         error = statistic(round(learner.error_of(best_fit.values), 6))
-        long_limits.append((f"  best fit {error}", BEST_FIT_INK))
-        short_limits.append((f"  best {error}", BEST_FIT_INK))
+        long_limits.append((f"  best possible {error}", BEST_FIT_INK))
+        short_limits.append((f"  at best {error}", BEST_FIT_INK))
 
     ink = s.WARNING | s.BOLD if learner.diverged else s.DIM
     wordings = maps.error_figures(scene, panel)[:2]
@@ -178,23 +190,42 @@ def _draw_strip(canvas: Canvas, area: Rect, scene: Scene) -> None:
     for visit in lead.explanation.visits[-TRAIL:]:
         canvas.write(column_of(visit.state), area.y, "•", s.on(s.TILE) | s.DIM)
     names = []
+    start = None
     if np.count_nonzero(world.start) == 1:
         start = int(world.start.argmax())
         canvas.write(column_of(start), area.y, "S", s.on(s.TILE) | s.BOLD)
-        names.append((start, "start", s.DIM))
     subject = scene.subject(lead)
     if subject != lead.agent:
         ink = s.BOLD | (s.CREDIT_TEXT if scene.look.selected is None else s.CHOSEN)
         canvas.write(column_of(subject), area.y, "•", s.on(s.TILE) | ink)
-        names.append((subject, clip(world.label(subject), STRIP_NAME_WIDTH), ink))
+        role = "from" if scene.look.selected is None else "selected"
+        names.append((column_of(subject), _state_with_role(world, subject, role, ink)))
     canvas.write(column_of(lead.agent), area.y, "@", s.on(s.AGENT) | s.BOLD)
     if world.nonterminal[lead.agent]:
-        names.append((lead.agent, clip(world.label(lead.agent), STRIP_NAME_WIDTH), s.BOLD))
+        names.append((column_of(lead.agent), _state_with_role(world, lead.agent, "now", s.BOLD)))
 
-    first_free = area.x
-    for state, name, ink in sorted(names, key=lambda item: column_of(item[0])):
-        x = max(first_free, column_of(state) - width_of(name) // 2)
-        first_free = canvas.write(x, area.y + 1, name, ink, area.right) + 1
+    taken = _write_names(canvas, area.cut_top(1)[1], names)
+    if start is not None:
+        x = column_of(start) - len("start") // 2
+        if all(x + len("start") + NAME_GAP <= span.start or span.stop + NAME_GAP <= x for span in taken):
+            canvas.write(x, area.y + 1, "start", s.DIM, area.right)
+
+
+def _state_with_role(world: World, state: int, role: str, ink: int) -> list[Run]:
+    return [(f"{role} ", s.DIM), (clip(world.label(state), STRIP_NAME_WIDTH), ink)]
+
+
+def _write_names(canvas: Canvas, row: Rect, names: list[tuple[int, list[Run]]]) -> list[range]:
+    """Write each name as near to its column as the others allow. Return the columns that they cover."""
+    taken = []
+    first_free = row.x
+    width_needed = sum(length_of(name) + NAME_GAP for _, name in names) - NAME_GAP
+    for column, name in sorted(names):
+        x = max(first_free, min(column - length_of(name) // 2, row.right - width_needed))
+        taken.append(range(x, canvas.spans(x, row.y, name, row.right)))
+        first_free = taken[-1].stop + NAME_GAP
+        width_needed -= length_of(name) + NAME_GAP
+    return taken
 
 
 def _end_label(world: World, state: int) -> Run:
