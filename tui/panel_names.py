@@ -11,7 +11,7 @@ from tdlab.lab.spec import Spec
 from tdlab.learning.parameters import FEATURES, RATIO
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.numbers import setting
-from tdlab.tui.wording import short_name
+from tdlab.tui.wording import choice_in_words, short_name
 
 CACHED_SCENES = 32
 
@@ -69,10 +69,8 @@ def _setting_phrases(spec: Spec) -> dict[str, str]:
     for option, value in spec.chosen:
         if option in FEATURES or option.name == RATIO.name:
             continue
-        if option.name == "visit":
-            phrases[option.name] = f"{value}-visit"
-        elif option.low is None:  # Its values are words, such as "replacing", which need no label.
-            phrases[option.name] = str(value)
+        if option.low is None:  # Its values are words, such as "replacing", which need no label.
+            phrases[option.name] = choice_in_words(option.name, value)
         else:
             phrases[option.name] = f"{option.symbol or option.name}={setting(value)}"
     return phrases

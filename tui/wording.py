@@ -48,6 +48,11 @@ def join_what_fits(items: Sequence[list[Run]], width: int) -> list[Run]:
     return runs
 
 
+def choice_in_words(option_name: str, value: object) -> str:
+    """Return the value of an option that is chosen by a word, so that it can be read without a label."""
+    return f"{value}-visit" if option_name == "visit" else str(value)
+
+
 def settings_of(spec: Spec, every: bool = True, kinds: bool = True) -> list[str]:
     """Return a method's settings in short forms such as `α=.1`.
 
@@ -61,9 +66,9 @@ def settings_of(spec: Spec, every: bool = True, kinds: bool = True) -> list[str]
             if every or not is_default or option.name != "epsilon":
                 words.append(f"{option.symbol}={setting(value)}")
         elif not is_default and option in spec.method.options:
-            if option.name == "visit":
-                value = f"{value}-visit"
-            words.append(str(value) if option.words else f"{option.name}={setting(value)}")
+            words.append(
+                choice_in_words(option.name, value) if option.words else f"{option.name}={setting(value)}"
+            )
     return words
 
 
