@@ -175,7 +175,7 @@ def _print_joining_instructions(room: Room, record: Path) -> None:
         f"Join code:      {room.code}",
         f"Host key:       {room.fingerprint}",
         f"Answers go to:  {record}",
-        f"{CHANGED_KEY}  {room.other_line}",
+        f"{CHANGED_KEY}\n  {room.other_line}",
         f"{OPEN_UP} --self-paced" if room.private else "",
         "ctrl+c ends the class.",
     ]

@@ -379,7 +379,7 @@ async def test_self_paced_gives_each_a_private_lab_and_keeps_their_answers_and_p
     ana = await Guest.join(teacher.port, name="ana")
     await ana.expect("page 4 of the lesson")
     ana.type("enter")
-    await ana.expect(r"step 3 (?s:.*)4/\d")
+    await ana.expect(r"step 3\b(?s:.*)4/\d")
 
 
 def test_paramiko_joins_at_its_defaults():

@@ -51,7 +51,7 @@ def student_with_copy_of(teacher):
 def assert_private(screen):
     """Check that the screen shows neither the method's folder nor the line at which it failed."""
     assert "secret" not in screen
-    assert "line 3" not in screen
+    assert "line 2" not in screen
 
 
 @pytest.mark.parametrize("text", [FAILING_METHOD, PRINTING_METHOD], ids=["fails", "prints"])
@@ -76,7 +76,7 @@ def test_only_the_teacher_sees_a_methods_failure_or_output(text, keys):
 
 def test_a_failure_in_a_copy_is_reported_for_the_teacher():
     student = student_with_copy_of(Student("walk", [write_method_file(FAILING_METHOD)])).press("space")
-    assert "mine.py line 3" in student.reported_errors[0]
+    assert "mine.py line 2" in student.reported_errors[0]
 
 
 def test_a_copy_names_a_method_without_its_folder():

@@ -81,14 +81,14 @@ def test_a_gif_has_a_frame_for_each_step_and_its_last_matches_the_png(tdlab):
     assert gif.size == (800, 480)
     assert png.size == (1600, 960)
 
-    expected_pixels = np.asarray(png.convert("L").reduce(2))
-    differences = []
+    # Letters are shaped differently at the two sizes, so each cell's mean brightness is compared.
+    expected_cells = np.asarray(png.convert("L").reduce((20, 40)), float)
+    worst_differences = []
     for frame in range(4):
         gif.seek(frame)
-        frame_pixels = np.asarray(gif.convert("L"), float)
-        differences.append(np.abs(frame_pixels - expected_pixels).mean())
-    assert np.argmin(differences) == 3
-    assert differences[3] < 5
+        cells = np.asarray(gif.convert("L").reduce((10, 20)), float)
+        worst_differences.append(np.abs(cells - expected_cells).max())
+    assert [difference < 20 for difference in worst_differences] == [False, False, False, True]
 
     tdlab("picture walk --frames 3 --motion --size 80x24 --out moving.gif")
     assert Image.open("moving.gif").n_frames > 5

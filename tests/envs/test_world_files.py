@@ -74,12 +74,13 @@ def test_an_mdp_follows_the_files_policy_unless_it_is_overridden():
     assert open_world_file(MDP, policy="optimal").true_values[0] == 2
 
 
-def test_the_app_draws_an_mdp_as_a_list_of_states():
+def test_the_app_draws_an_mdp_as_a_diagram():
     Path("mine.toml").write_text(MDP, encoding="utf-8")
     screen = Student("mine.toml").press("e").screen
-    assert re.search(r"true +1\.67", screen)
-    assert re.search(r"stays \.25─+▸\.75", screen)
-    assert "[red]=out @" in screen
+    assert re.search(r"true value +1\.67", screen)
+    assert "wait 25%, go 75%" in screen
+    assert "wait, pays -1" in screen
+    assert re.search(r"s1 +━+▸ \[red\]=out\n.*pays \+2 +end @", screen)
     assert "TD(0)" in screen
     assert "trace z" in screen
 

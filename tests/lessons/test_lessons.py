@@ -124,7 +124,7 @@ def test_a_page_that_is_wrong_says_so(old, new, message):
 
 def test_the_first_screen_offers_the_tour():
     student = Student()
-    assert "H has a one-minute tour" in student.screen
+    assert "H for a one-minute tour" in student.screen
     offered_lessons = student.press("H").asked[1]
     assert offered_lessons[0].value == "tour"
 

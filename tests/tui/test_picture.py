@@ -265,7 +265,8 @@ def test_each_cue_survives_without_colour_and_in_ascii():
         rows = [palette.spell("".join(map(chr, row))) for row in canvas.glyphs]
         assert " .31 " in rows[10]
         assert f"{marks[0] * 4} {marks[1] * 4}" in rows[11]
-        assert rows[18].count(marks[2]) >= 5 and marks[3] in rows[19]
+        assert rows[18].split()[1].count(marks[2]) == 4
+        assert marks[3] in rows[19]
 
 
 @pytest.mark.parametrize("world", ["room", "jumps", "corners"])
