@@ -128,6 +128,10 @@ def test_only_the_arrow_just_taken_is_lit():
     assert paper_of(student, "lost") == s.AGENT
 
 
+def test_the_triads_table_says_when_a_method_has_diverged():
+    assert "Method 1 has diverged. Methods 2, 3 and 4 are stable." in Student("doubling", steps=3000).words
+
+
 def test_each_of_the_triads_other_panels_lacks_one_cause():
     causes = [tuple(causes_of(learner)) for learner in Lab("doubling").learners]
     assert causes == [(True, True, True), (False, True, True), (True, True, False), (True, False, True)]

@@ -8,6 +8,7 @@ from tdlab.tui.drawing.canvas import Run
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 
 HEADINGS = ("shares w", "bootstraps", "off-policy")
+DIVERGED: Run = ("has diverged", s.WARNING | s.BOLD)
 DIVERGES: Run = ("will diverge", s.WARNING | s.BOLD)
 STABLE: Run = ("is stable", s.TEXT)
 
@@ -53,8 +54,10 @@ def causes_in_words(panel: Panel) -> list[Run]:
 
 
 def outlook(scene: Scene, panel: Panel) -> Run | None:
-    """Return DIVERGES or STABLE, or None if that is not known or the truth is hidden."""
-    if panel.shown.diverged or not scene.look.truth:
+    """Return DIVERGED, DIVERGES or STABLE, or None if that is not known or the truth is hidden."""
+    if panel.shown.diverged:
+        return DIVERGED
+    if not scene.look.truth:
         return None
     _, fixed_point = scene.limits(panel)
     if fixed_point and not fixed_point.stable:

@@ -12,6 +12,11 @@ from tdlab.tui.pages.simulator.weights import OLD_AND_NEW_WIDTH, old_and_new_wei
 
 HEADING_ROWS = 2
 CAUSE_HEADINGS = (("shares", "weights"), ("", "bootstraps"), ("off-", "policy"))
+PLURAL_OUTLOOKS = {
+    triad.DIVERGED: "have diverged",
+    triad.DIVERGES: "will diverge",
+    triad.STABLE: "are stable",
+}
 GAP = 2
 NUMBER_WIDTH = 6
 ERROR_WIDTH = 8
@@ -95,10 +100,10 @@ class TriadTable:
             canvas.write(self.error_x, y, error.removeprefix("RMS ").removeprefix("error "), s.DIM)
 
     def _outlooks(self) -> list[Run]:
-        """Say which methods will diverge and which are stable, as far as that is known."""
+        """Say which methods diverge and which are stable, as far as that is known."""
         outlooks = [(str(panel.index + 1), triad.outlook(self.scene, panel)) for panel in self.panels]
         runs: list[Run] = []
-        for outlook, plural_words in ((triad.DIVERGES, "will diverge"), (triad.STABLE, "are stable")):
+        for outlook, plural_words in PLURAL_OUTLOOKS.items():
             numbers = [number for number, each in outlooks if each == outlook]
             if len(numbers) > 1:
                 subject = f"Methods {', '.join(numbers[:-1])} and {numbers[-1]}"
