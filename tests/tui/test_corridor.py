@@ -30,6 +30,13 @@ def test_bars_without_numbers_have_a_scale():
     assert "The bars run from -.9 to .9." in Student("walk19", size=(80, 24)).words
 
 
+def test_numbers_that_round_to_nothing_are_left_out():
+    screen = Student("walk19", size=(100, 30), steps=700).screen
+    numbers = " ".join(re.findall(r"│(.*)", screen)).split()
+    assert "-.3" in numbers
+    assert not {"-.0", ".00"} & set(numbers)
+
+
 @pytest.mark.parametrize("size", SIZES)
 def test_the_long_walk_explains_its_jumps(size):
     words = Student("walk1000", size=size).press("space").words

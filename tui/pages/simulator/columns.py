@@ -29,6 +29,7 @@ FAINTEST_BAR_LEVEL = 4  # A bar is thinner than a tile, so it needs a stronger c
 WIDE_COLUMN = 9  # From this width, the bars in a column are twice as thick.
 ESTIMATE_TO_TRUTH = 4  # An estimate's bar is up to this many times as thick as the true value's.
 BEST_TAG = " (best)"
+ROUNDED_AWAY = ("-.0", ".00")  # These fill a column of three characters, and say nothing.
 ACTION_NUMBER_WIDTH = 6
 
 
@@ -143,6 +144,10 @@ def _numbers(scene: Scene, columns: Sequence[Column], values: Floats, missing: s
     return number_texts(values[states], columns[0].width, scene.scale, missing)
 
 
+def _unless_rounded_away(text: str) -> str:
+    return "" if text in ROUNDED_AWAY else text
+
+
 def _write_cell(canvas: Canvas, column: Column, y: int, text: str, style: int) -> None:
     canvas.paste_text(column.x, y, centred(text, column.width), style)
 
@@ -169,7 +174,8 @@ def draw_signal_row(canvas: Canvas, y: int, scene: Scene, panel: Panel, columns:
     signal = panel.signal
     magnitude = scene.scale if signal.kind == "value" else 1.0
     heat = levels(signal.values, magnitude)
-    for column, text in zip(columns, _numbers(scene, columns, signal.values), strict=True):
+    texts = map(_unless_rounded_away, _numbers(scene, columns, signal.values))
+    for column, text in zip(columns, texts, strict=True):
         state = column.state
         value = float(signal.values[state])
         level = int(math.copysign(max(abs(heat[state]), FAINTEST_LEVEL), value))
@@ -209,6 +215,7 @@ def draw_estimate_row(
     for column, text, old_text in zip(columns, texts, old_texts, strict=True):
         state = column.state
         reads_the_same = bool(text) and text == old_text and scene.has_come(Beat.CHANGE)
+        text = _unless_rounded_away(text)
         if differs[state]:
             text = fitting(column.width, DIFFERS + text.strip(), text)
             style = s.on(s.WARNING) | s.BOLD | s.UNDERLINE
