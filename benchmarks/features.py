@@ -51,7 +51,7 @@ def live():
 
 def views():
     with Program([*TDLAB, "--steps", "1000000"]) as app:
-        app.expect("step 1,000,000 +paused", 90)
+        app.expect(r"(?m)step 1,000,000( +paused)? *$", 90)
         app.settle(1)
         for key, view in (
             ("i", "inspector"),
@@ -73,7 +73,7 @@ def views():
 
 def first_frame(*arguments):
     with Program([*TDLAB, "open", *map(str, arguments)]) as app:
-        until_seen(app, b"paused")
+        until_seen(app, b"step")
         return time.perf_counter() - app.started
 
 

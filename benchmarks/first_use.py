@@ -18,7 +18,7 @@ def wait_for_helpers():
 
 def first_curve():
     with Program(TDLAB) as app:
-        app.expect("paused")
+        app.expect("step 0")
         took = until_drawn(app, "c", b"by episode") / 1000
         app.expect(r"(?s)\A(?!.*esc stops).*Learning curves", 120)
         return took

@@ -1,7 +1,7 @@
 """The top line: the world and its rules, the settings, and how far the lab has run."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tdlab.envs.rules import rules_of
@@ -47,7 +47,9 @@ def draw_header(canvas: Canvas, area: Rect, session: Session) -> None:
     """Draw the fullest header that fits, with the settings on the left and the progress on the right."""
     setup = session.page.setup
     activity = _activity(session)
-    for contents in _ever_shorter_contents(setup):
+    phrases = tuple(rules_of(setup.world, setup.recording).phrases)
+    has_usual_policy = str(setup.policy) == setup.world.description.policy and not setup.behaviour
+    for contents in _ever_shorter_contents(phrases, has_usual_policy):
         left = _settings(session, setup, contents)
         right = _progress(session, activity, contents)
         if _width_of([*left, *right], NARROW_GAP) + 2 * MARGIN <= area.width:
@@ -60,25 +62,25 @@ def draw_header(canvas: Canvas, area: Rect, session: Session) -> None:
     _draw_items(canvas, right_x, area.y, right, NARROW_GAP)
 
 
-def _ever_shorter_contents(setup: Setup) -> Iterator[Contents]:
-    """Yield what the header may show, leaving out or shortening one more thing each time.
+@lru_cache(maxsize=8)
+def _ever_shorter_contents(phrases: tuple[str, ...], has_usual_policy: bool) -> list[Contents]:
+    """Return what the header may show, leaving out or shortening one more thing each time.
 
     The rules outlast the world's usual policy. A policy that the user chose, or a pair of policies for
     off-policy learning, outlasts all but the shortest phrase for the rules.
     """
-    fullest_phrase, *shorter_phrases = rules_of(setup.world, setup.recording).phrases
-    changes: list[dict[str, Any]] = [{}, {"source": False}, {"paused": False}, {"policy_in_words": False}]
-    has_usual_policy = str(setup.policy) == setup.world.description.policy and not setup.behaviour
+    fullest_phrase, *shorter_phrases = phrases
+    changes: list[dict[str, Any]] = [{"source": False}, {"paused": False}, {"policy_in_words": False}]
     if has_usual_policy:
         changes.append({"policy": False})
     changes += [{"rules": phrase} for phrase in shorter_phrases]
     changes += [{"episode": False}, {"policy": False}, {"rules": ""}]
     changes += [{"discount": False}, {"modes": False}, {"name": False}]
 
-    contents = Contents(fullest_phrase)
+    choices = [Contents(fullest_phrase)]
     for change in changes:
-        contents = replace(contents, **change)
-        yield contents
+        choices.append(replace(choices[-1], **change))
+    return choices
 
 
 def _settings(session: Session, setup: Setup, contents: Contents) -> list[Item]:

@@ -25,7 +25,8 @@ from tdlab.tui.drawing.canvas import Canvas
 from tdlab.tui.drawing.colour_scale import ColourScale
 from tdlab.tui.drawing.glyphs import harmless
 from tdlab.tui.drawing.palette import RICH_DEPTHS, Palette, rich_style
-from tdlab.tui.drawing.tiles import Window, draw_tiles, heat_tiles
+from tdlab.tui.drawing.tiles import draw_tiles, heat_tiles
+from tdlab.tui.drawing.window import Window
 
 SECONDS_BEFORE_PROGRESS_BAR = 0.2
 # The sizes of a printed map are in characters.

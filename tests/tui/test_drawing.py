@@ -15,7 +15,7 @@ from tdlab.tui.drawing.canvas import Canvas
 from tdlab.tui.drawing.numbers import brief, figure, in_width, rounded
 from tdlab.tui.drawing.palette import Palette, depth_of, luminance
 from tdlab.tui.drawing.plot import Line, draw_plot
-from tdlab.tui.drawing.tiles import tile_number
+from tdlab.tui.drawing.tile_numbers import tile_number
 
 
 def test_a_stream_of_differences_equals_the_last_frame():

@@ -5,136 +5,22 @@ of that row is the tile's *foot*, which turns violet when its estimate is update
 for numbers touch instead, and form a heat map.
 """
 
-import math
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
 
 import numpy as np
 
-from tdlab.envs.world import Flags, Floats, Ints, Layout
+from tdlab.envs.world import Flags, Floats, Ints
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import SPACE, Canvas, Cells, Rect, Spot, glyphs_of
 from tdlab.tui.drawing.colour_scale import ColourScale
 from tdlab.tui.drawing.glyphs import centred
 from tdlab.tui.drawing.numbers import NOTHING, in_width
+from tdlab.tui.drawing.tile_numbers import digits_needed, number_texts
+from tdlab.tui.drawing.window import Window
 
 UP = "▲"
 DOWN = "▼"
 _ROOM_FOR_AMOUNT = (7, 3)  # A tile of this width and height also says by how much its estimate moved.
-
-
-@dataclass(frozen=True)
-class Window:
-    """The part of a layout that is on view, and the size of its tiles.
-
-    A *cell* is a place in the window, numbered in reading order.
-    """
-
-    layout: Layout
-    pitch_x: int  # The columns from one tile to the next.
-    pitch_y: int  # The rows from one tile to the next.
-    page: int
-    rows: range
-    columns: range
-    touching: bool = False  # There are no gaps between the tiles.
-
-    @classmethod
-    @lru_cache(maxsize=16)
-    def around(
-        cls,
-        layout: Layout,
-        state: int,
-        width: int,
-        height: int,
-        pitch_x: int,
-        pitch_y: int,
-        touching: bool = False,
-    ) -> Window:
-        """Return the largest window that fits in `width` columns and `height` rows, and shows `state`."""
-        page, row, column = layout.places.get(state, (0, 0, 0))
-        _, row_count, column_count = layout.cells.shape
-        if not touching:
-            width += 1  # The last tile needs no gap after it.
-        rows = _range_around(row, row_count, height // pitch_y)
-        columns = _range_around(column, column_count, width // pitch_x)
-        return cls(layout, pitch_x, pitch_y, page, rows, columns, touching)
-
-    @cached_property
-    def grid(self) -> Ints:
-        """The states on view, by row and column."""
-        rows = slice(self.rows.start, self.rows.stop)
-        columns = slice(self.columns.start, self.columns.stop)
-        return self.layout.cells[self.page, rows, columns]
-
-    @cached_property
-    def states(self) -> Ints:
-        """The state in each cell. It is negative for a wall or an empty cell."""
-        return self.grid.ravel()
-
-    @cached_property
-    def odd_cells(self) -> Flags:
-        """Every second cell, as on a chessboard."""
-        odd: Flags = (np.add.outer(self.rows, self.columns) % 2 == 1).ravel()
-        return odd
-
-    @cached_property
-    def tile_width(self) -> int:
-        return self.pitch_x if self.touching else max(1, self.pitch_x - 1)
-
-    @cached_property
-    def tile_height(self) -> int:
-        """The rows of text in a tile, which do not include its foot."""
-        return self.pitch_y if self.touching else max(1, self.pitch_y - 1)
-
-    @property
-    def has_feet(self) -> bool:
-        return self.tile_height < self.pitch_y
-
-    @cached_property
-    def middle(self) -> int:
-        """The row of a tile that holds its main text."""
-        return (self.tile_height - 1) // 2 if self.touching else self.tile_height // 2
-
-    @property
-    def width(self) -> int:
-        return len(self.columns) * self.pitch_x - (0 if self.touching else 1)
-
-    @property
-    def height(self) -> int:
-        return len(self.rows) * self.pitch_y
-
-    @property
-    def is_whole(self) -> bool:
-        """Whether all of the page is on view."""
-        return self.grid.shape == self.layout.cells.shape[1:]
-
-    def cell_at(self, row: int, column: int) -> int | None:
-        """Return the cell at this row and column of the layout, or None if it is out of view."""
-        if row not in self.rows or column not in self.columns:
-            return None
-        return (row - self.rows.start) * len(self.columns) + column - self.columns.start
-
-    def cell_of(self, state: int) -> int | None:
-        """Return the cell that shows a state, or None if it is out of view."""
-        page, row, column = self.layout.places.get(state, (-1, 0, 0))
-        return self.cell_at(row, column) if page == self.page else None
-
-    def tile(self, x: int, y: int, cell: int) -> Rect:
-        """Return the area of a cell's text, for a map that is drawn at column `x` and row `y`."""
-        row, column = divmod(cell, len(self.columns))
-        return Rect(x + column * self.pitch_x, y + row * self.pitch_y, self.tile_width, self.tile_height)
-
-
-def _range_around(position: int, total: int, length: int) -> range:
-    """Return `length` of `total` positions, including `position`.
-
-    The range moves half its length at a time, so that a map which follows the agent is mostly still.
-    """
-    length = max(1, min(length, total))
-    stride = max(1, length // 2)
-    first = position // stride * stride - (length - stride) // 2
-    first = max(0, min(first, total - length))
-    return range(first, first + length)
 
 
 @dataclass
@@ -174,49 +60,6 @@ class Tiles:
         """Return the text in the middle row of a cell."""
         line = self.lines.get(window.middle)
         return line[cell].strip() if line else ""
-
-
-def digits_needed(scale: float) -> int:
-    """Return the width of the narrowest tile that can usefully show numbers up to this size."""
-    return 3 if 0.3 <= scale < 100 else 4
-
-
-@lru_cache(maxsize=4096)
-def tile_number(value: float, width: int, decimals: int, missing: str = "?") -> str:
-    """Return a number in at most `width` characters. Only zero is written as 0, and NaN is `missing`."""
-    if math.isnan(value):
-        return missing
-    if value == 0:
-        return "0"
-    if abs(value) < 0.95:
-        decimals = max(decimals, 1)
-    return in_width(value, width, decimals)
-
-
-def number_texts(values: Floats, width: int, scale: float, missing: str = "", finer: int = 0) -> list[str]:
-    """Return each value in exactly `width` characters, with the decimal points aligned.
-
-    `scale` is the size of the largest values, and `finer` asks for more decimals than a screen needs.
-    """
-    if scale > 1:
-        whole_digits = len(str(int(scale * 0.99)))
-        decimals = max(0, 3 - whole_digits) + finer
-        room_for_decimals = width - whole_digits - (2 if width > 3 else 1)
-    else:
-        whole_digits = 0
-        leading_zeros = max(0, min(2, -math.floor(math.log10(scale * 3))))
-        decimals = 2 + leading_zeros + finer
-        if not finer and width >= decimals + 6:
-            decimals += 1
-        room_for_decimals = width - 1
-    decimals = max(0, min(decimals, room_for_decimals))
-
-    longest = min(width, whole_digits + decimals + 2)  # This allows for a sign and a point.
-    right_edge = width - (width - longest) // 2
-    if len(missing) > width:
-        missing = "?"
-    texts = (tile_number(value, width, decimals, missing) for value in values.tolist())
-    return [text.rjust(right_edge).ljust(width) for text in texts]
 
 
 def heat_tiles(
@@ -299,7 +142,6 @@ def _render(window: Window, tiles: Tiles) -> tuple[Cells, Cells]:
         _separate_single_rows(window, tiles, glyphs[:, 0], styles[:, 0], is_blank, shades)
     is_wall = (colours == s.WALL) | (colours == s.DIM_WALL)
     glyphs[is_wall & is_blank, :height, :width] = ord(s.SOLID)
-    styles[is_wall, :height, :width] = s.on(colours[is_wall, None, None])
     if window.has_feet:
         glyphs[is_drawn, height, :width] = ord(s.FOOT)
         styles[:, height, :width] = colours[:, None]
@@ -322,6 +164,7 @@ def _separate_single_rows(
     """
     width = window.tile_width
     is_grey = _is_empty_grey(tiles.colours) | (tiles.colours == s.END)
+    is_blank = is_blank & (tiles.colours != s.WALL) & (tiles.colours != s.DIM_WALL)  # Walls may join up.
     if width == 1:  # The smallest square is two columns wide, so it takes the gap as well.
         glyphs[is_blank] = (s.SHADE + shades[is_blank])[:, None]
         styles[:, 1] = styles[:, 0]

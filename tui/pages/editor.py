@@ -30,7 +30,8 @@ from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot, flow
 from tdlab.tui.drawing.colour_scale import ColourScale
 from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.drawing.numbers import brief, figure
-from tdlab.tui.drawing.tiles import Tiles, Window, draw_tiles, heat_tiles
+from tdlab.tui.drawing.tiles import Tiles, draw_tiles, heat_tiles
+from tdlab.tui.drawing.window import Window
 from tdlab.tui.jobs import aside
 from tdlab.tui.keys import Key, arrows
 from tdlab.tui.pages.page import Page

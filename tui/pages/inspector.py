@@ -15,7 +15,8 @@ from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot
 from tdlab.tui.drawing.glyphs import fitting, width_of
 from tdlab.tui.drawing.numbers import brief, count, figure
 from tdlab.tui.drawing.plot import Line, draw_plot, span_of, time_span
-from tdlab.tui.drawing.tiles import Window, draw_tiles
+from tdlab.tui.drawing.tiles import draw_tiles
+from tdlab.tui.drawing.window import Window
 from tdlab.tui.jobs import Job
 from tdlab.tui.keys import Key
 from tdlab.tui.pages.selecting import CHOOSE_STATE, AboutAState

@@ -8,7 +8,9 @@ from tdlab.tui.drawing.canvas import Canvas, Rect
 from tdlab.tui.drawing.colour_scale import levels
 from tdlab.tui.drawing.glyphs import centred, clip, width_of
 from tdlab.tui.drawing.numbers import in_width
-from tdlab.tui.drawing.tiles import Window, digits_needed, direction, frame, tile_number
+from tdlab.tui.drawing.tile_numbers import digits_needed, tile_number
+from tdlab.tui.drawing.tiles import direction, frame
+from tdlab.tui.drawing.window import Window
 from tdlab.tui.pages.simulator.policy_arrows import best_actions
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.wording import sign_of

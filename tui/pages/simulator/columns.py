@@ -17,7 +17,7 @@ from tdlab.tui.drawing.canvas import Canvas, Rect, Spot
 from tdlab.tui.drawing.colour_scale import FAINTEST_LEVEL, ColourScale, levels
 from tdlab.tui.drawing.glyphs import centred, clip, fitting, width_of
 from tdlab.tui.drawing.numbers import NOTHING
-from tdlab.tui.drawing.tiles import digits_needed, number_texts, tile_number
+from tdlab.tui.drawing.tile_numbers import digits_needed, number_texts, tile_number
 from tdlab.tui.motion import Beat
 from tdlab.tui.pages.simulator.backup import WAITS
 from tdlab.tui.pages.simulator.maps import DIFFERS

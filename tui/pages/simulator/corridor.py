@@ -11,12 +11,13 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, flow, length_of
 from tdlab.tui.drawing.glyphs import centred, fitting, width_of
 from tdlab.tui.drawing.numbers import brief
-from tdlab.tui.drawing.tiles import Window
+from tdlab.tui.drawing.window import Window
 from tdlab.tui.pages.simulator import columns, maps
+from tdlab.tui.pages.simulator.agent import draw_travel
 from tdlab.tui.pages.simulator.arrows import arrows_from
 from tdlab.tui.pages.simulator.columns import BOX_ROWS, Column
 from tdlab.tui.pages.simulator.corridor_layout import Corridor, arrange_corridor
-from tdlab.tui.pages.simulator.grid import draw_title, draw_travel
+from tdlab.tui.pages.simulator.headings import draw_title
 from tdlab.tui.pages.simulator.layout import Needs
 from tdlab.tui.pages.simulator.policy_arrows import best_actions
 from tdlab.tui.pages.simulator.policy_captions import policy_lines, short_policy

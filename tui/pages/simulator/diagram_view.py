@@ -16,7 +16,7 @@ from tdlab.tui.pages.simulator.corridor import draw_corridor_view, is_line
 from tdlab.tui.pages.simulator.corridor_layout import Backup, below_for
 from tdlab.tui.pages.simulator.diagram import diagram_height, draw_diagram
 from tdlab.tui.pages.simulator.diagram_layout import Diagram, Spacing, box_name, place_diagram
-from tdlab.tui.pages.simulator.grid import draw_title
+from tdlab.tui.pages.simulator.headings import draw_title
 from tdlab.tui.pages.simulator.layout import Below, Needs, with_spare
 from tdlab.tui.pages.simulator.policy_captions import first_fitting, policy_lines
 from tdlab.tui.pages.simulator.profiles import draw_profile_view

@@ -13,7 +13,9 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.colour_scale import ColourScale
 from tdlab.tui.drawing.glyphs import centred, fitting, width_of
 from tdlab.tui.drawing.numbers import NOTHING, figure, in_width, statistic
-from tdlab.tui.drawing.tiles import Tiles, Window, digits_needed, heat_tiles, tile_number
+from tdlab.tui.drawing.tile_numbers import digits_needed, tile_number
+from tdlab.tui.drawing.tiles import Tiles, heat_tiles
+from tdlab.tui.drawing.window import Window
 from tdlab.tui.pages.simulator.actions import shows_each_action
 from tdlab.tui.pages.simulator.policy_arrows import likeliest_actions
 from tdlab.tui.pages.simulator.route import has_routes, route_captions

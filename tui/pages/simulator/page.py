@@ -10,7 +10,7 @@ from tdlab.tui.drawing import sizes
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect
 from tdlab.tui.drawing.glyphs import width_of, wrap
-from tdlab.tui.drawing.tiles import digits_needed
+from tdlab.tui.drawing.tile_numbers import digits_needed
 from tdlab.tui.keys import Key, arrows
 from tdlab.tui.pages.inspector import Inspector
 from tdlab.tui.pages.page import Page

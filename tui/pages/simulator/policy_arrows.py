@@ -8,7 +8,7 @@ from tdlab.envs.world import Floats, World
 from tdlab.exact import best_values
 from tdlab.lab.learner import Learner
 from tdlab.tui.drawing.glyphs import fitting, width_of
-from tdlab.tui.drawing.tiles import Window
+from tdlab.tui.drawing.window import Window
 from tdlab.tui.wording import sign_of
 
 MOST_TIED_ACTIONS = 2  # More than this say little, and crowd a map.

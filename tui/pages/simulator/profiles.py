@@ -15,12 +15,12 @@ from tdlab.tui.drawing.braille import draw_dots
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot, length_of
 from tdlab.tui.drawing.glyphs import clip, fitting, width_of
 from tdlab.tui.drawing.numbers import brief, statistic
-from tdlab.tui.drawing.tiles import tile_number
+from tdlab.tui.drawing.tile_numbers import tile_number
 from tdlab.tui.pages.simulator import columns, maps
 from tdlab.tui.pages.simulator.columns import BOX_ROWS
 from tdlab.tui.pages.simulator.corridor import draw_states, is_line
 from tdlab.tui.pages.simulator.corridor_layout import LABEL_WIDTH, Backup, below_for
-from tdlab.tui.pages.simulator.grid import draw_title
+from tdlab.tui.pages.simulator.headings import draw_title
 from tdlab.tui.pages.simulator.layout import Below, Needs, with_spare
 from tdlab.tui.pages.simulator.policy_captions import first_fitting, policy_lines
 from tdlab.tui.pages.simulator.scene import Panel, Scene

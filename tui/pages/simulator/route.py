@@ -7,7 +7,7 @@ from tdlab.envs.world import DIRECTIONS, World
 from tdlab.lab.greedy import Route
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect
-from tdlab.tui.drawing.tiles import Window
+from tdlab.tui.drawing.window import Window
 from tdlab.words import plural
 
 LINE = "━"

@@ -8,7 +8,9 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.colour_scale import FAINTEST_LEVEL, ColourScale, levels
 from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.drawing.numbers import NOTHING
-from tdlab.tui.drawing.tiles import Tiles, Window, heat_tiles, tile_number
+from tdlab.tui.drawing.tile_numbers import tile_number
+from tdlab.tui.drawing.tiles import Tiles, heat_tiles
+from tdlab.tui.drawing.window import Window
 from tdlab.tui.pages.simulator.backup import WAITS
 from tdlab.tui.pages.simulator.maps import Map, finish, put_policy, reading_for
 from tdlab.tui.pages.simulator.scene import Panel, Scene

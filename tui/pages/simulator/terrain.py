@@ -14,7 +14,8 @@ from tdlab.options import number
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.glyphs import fitting, width_of
 from tdlab.tui.drawing.numbers import brief
-from tdlab.tui.drawing.tiles import Tiles, Window
+from tdlab.tui.drawing.tiles import Tiles
+from tdlab.tui.drawing.window import Window
 
 START = "S"
 CLIFF = "C"
@@ -94,16 +95,14 @@ def paint_terrain(world: World, window: Window, tiles: Tiles, labelled: bool) ->
     A map that stands for the world is `labelled`. On any other they are dimmed, so that its values stand out.
     """
     terrain = terrain_of(world)
-    colours = np.where(window.states >= 0, terrain.colours[window.states], 0)
-    colours[window.states == WALL] = s.WALL
+    cells, colours = _terrain_on_view(terrain, window, labelled)
+    tiles.colours[cells] = colours
+    tiles.inks[cells] = s.TEXT
     if not labelled:
-        for colour, dimmed in _DIMMED.items():
-            tiles.colours[colours == colour] = dimmed
         return
 
     cliffs = []
-    for cell in np.flatnonzero(colours).tolist():
-        tiles.colours[cell] = colours[cell]
+    for cell in cells.tolist():
         state = int(window.states[cell])
         if state == WALL:
             if window.has_feet and window.tile_width >= len("wall"):
@@ -112,10 +111,21 @@ def paint_terrain(world: World, window: Window, tiles: Tiles, labelled: bool) ->
         if world.layout.marks[state] == CLIFF:
             cliffs.append(cell)
         tiles.put(window, cell, fitting(window.tile_width, *terrain.places[state].labels), s.BOLD)
-    for cells in _runs_in_a_row(cliffs, len(window.columns)):
-        label = fitting(len(cells) * window.pitch_x - 1, *terrain.cliff_labels)
+    for run in _runs_in_a_row(cliffs, len(window.columns)):
+        label = fitting(len(run) * window.pitch_x - 1, *terrain.cliff_labels)
         if label:
-            tiles.banners.append((cells, label))
+            tiles.banners.append((run, label))
+
+
+@lru_cache(maxsize=16)
+def _terrain_on_view(terrain: Terrain, window: Window, labelled: bool) -> tuple[Ints, Ints]:
+    """Return the cells of a window that are not floor, and their colours."""
+    colours = np.where(window.states >= 0, terrain.colours[window.states], 0)
+    colours[window.states == WALL] = s.WALL
+    cells = np.flatnonzero(colours)
+    if labelled:
+        return cells, colours[cells]
+    return cells, np.array([_DIMMED[colour] for colour in colours[cells].tolist()], np.int64)
 
 
 def _runs_in_a_row(cells: list[int], row_length: int) -> Iterator[range]:

@@ -11,7 +11,7 @@ from tdlab.tui.drawing.bars import draw_signed_bars
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, length_of
 from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.drawing.numbers import NOTHING, brief, figure
-from tdlab.tui.drawing.tiles import tile_number
+from tdlab.tui.drawing.tile_numbers import tile_number
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.words import plural
 

@@ -5,7 +5,8 @@ import numpy as np
 from tdlab.envs.world import World
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.glyphs import centred, fitting, width_of
-from tdlab.tui.drawing.tiles import Tiles, Window
+from tdlab.tui.drawing.tiles import Tiles
+from tdlab.tui.drawing.window import Window
 from tdlab.tui.pages.simulator.maps import Map, finish, put_fall
 from tdlab.tui.pages.simulator.policy_arrows import likeliest_actions
 from tdlab.tui.pages.simulator.scene import Panel, Scene

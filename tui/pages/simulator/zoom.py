@@ -11,10 +11,13 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect
 from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.drawing.numbers import in_width
-from tdlab.tui.drawing.tiles import Tiles, Window, digits_needed, draw_tiles
+from tdlab.tui.drawing.tile_numbers import digits_needed
+from tdlab.tui.drawing.tiles import Tiles, draw_tiles
+from tdlab.tui.drawing.window import Window
 from tdlab.tui.pages.simulator import maps
 from tdlab.tui.pages.simulator.actions import draw_actions, least_pitch
-from tdlab.tui.pages.simulator.grid import draw_agent, draw_caption, draw_labels, draw_title, draw_travel
+from tdlab.tui.pages.simulator.agent import draw_agent, draw_travel
+from tdlab.tui.pages.simulator.headings import draw_caption, draw_labels, draw_title
 from tdlab.tui.pages.simulator.layout import Below, Needs
 from tdlab.tui.pages.simulator.maps import Map
 from tdlab.tui.pages.simulator.scene import Panel, Scene

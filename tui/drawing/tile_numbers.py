@@ -1,0 +1,50 @@
+"""Writing numbers in the few columns that a tile has."""
+
+import math
+from functools import lru_cache
+
+from tdlab.envs.world import Floats
+from tdlab.tui.drawing.numbers import in_width
+
+
+def digits_needed(scale: float) -> int:
+    """Return the width of the narrowest tile that can usefully show numbers up to this size."""
+    return 3 if 0.3 <= scale < 100 else 4
+
+
+@lru_cache(maxsize=4096)
+def tile_number(value: float, width: int, decimals: int, missing: str = "?") -> str:
+    """Return a number in at most `width` characters. Only zero is written as 0, and NaN is `missing`."""
+    if math.isnan(value):
+        return missing
+    if value == 0:
+        return "0"
+    if abs(value) < 0.95:
+        decimals = max(decimals, 1)
+    return in_width(value, width, decimals)
+
+
+def number_texts(values: Floats, width: int, scale: float, missing: str = "", finer: int = 0) -> list[str]:
+    """Return each value in exactly `width` characters, with the decimal points aligned.
+
+    `scale` is the size of the largest values, and `finer` asks for more decimals than a screen needs.
+    """
+    if scale > 1:
+        whole_digits = len(str(int(scale * 0.99)))
+        decimals = max(0, 3 - whole_digits) + finer
+        room_for_decimals = width - whole_digits - (2 if width > 3 else 1)
+    else:
+        whole_digits = 0
+        leading_zeros = max(0, min(2, -math.floor(math.log10(scale * 3))))
+        decimals = 2 + leading_zeros + finer
+        if not finer and width >= decimals + 6:
+            decimals += 1
+        room_for_decimals = width - 1
+    decimals = max(0, min(decimals, room_for_decimals))
+
+    longest = min(width, whole_digits + decimals + 2)  # This allows for a sign and a point.
+    right_edge = width - (width - longest) // 2
+    if len(missing) > width:
+        missing = "?"
+    texts = (tile_number(value, width, decimals, missing) for value in values.tolist())
+    return [text.rjust(right_edge).ljust(width) for text in texts]
