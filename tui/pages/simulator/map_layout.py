@@ -76,7 +76,6 @@ CONTROL_PLANS = (
     Plan("routes under flat signals", (), True, TileStyle.LARGE_COLOURS, flat_upper=True),
     Plan("numbers", (), False, TileStyle.TALL_NUMBERS),
     Plan("routes", (), False, TileStyle.LARGE_COLOURS),
-    Plan("routes, briefly explained", (), False, TileStyle.LARGE_COLOURS, brief_explanation),
     Plan("small routes", (), False, TileStyle.COLOURS),
     Plan("small routes, briefly explained", (), False, TileStyle.COLOURS, brief_explanation),
 )
