@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from tdlab.lab.setup import Setup
-from tdlab.lessons.script import Lesson
 from tdlab.tui.questions import Question
+lazy from tdlab.lessons.script import Lesson
 
 
 @dataclass

@@ -24,9 +24,9 @@ from tdlab.envs.adapters.observations import (
 )
 from tdlab.envs.adapters.trials import Samples, explore, find_disagreement
 from tdlab.envs.description import Outcome, Table, Unmodelled
-from tdlab.envs.shape import with_shape
 from tdlab.envs.world import check_size
 from tdlab.errors import InputError, quote
+lazy from tdlab.envs.shape import with_shape
 
 SHORT_TRIAL_STEPS = 200  # These are enough to see whether two runs are identical.
 TABLE_TRIAL_STEPS = 20_000  # These and the resets test a table's probabilities.

@@ -9,12 +9,12 @@ from tdlab.envs.catalogue import ALIAS, PAY, SLIP, STEP
 from tdlab.envs.description import Description, Grid, LongWalk, Table, Unmodelled
 from tdlab.envs.grid import build_grid
 from tdlab.envs.long_walk import build_long_walk
-from tdlab.envs.shape import SHAPE, parse_shape, with_shape
 from tdlab.envs.table import build_table
 from tdlab.envs.unmodelled import build_unmodelled
 from tdlab.envs.world import World
 from tdlab.errors import expect
 from tdlab.options import read_options
+lazy from tdlab.envs.shape import SHAPE, parse_shape, with_shape
 
 GOAL = replace(STEP, name="goal", default=1.0, meaning="what G pays")
 BUMP = replace(STEP, name="bump", meaning="extra reward for moving into a wall")

@@ -9,12 +9,12 @@ from msgspec import structs
 from tdlab.envs.description import DEFAULT_NAME, Description, Grid, Table
 from tdlab.envs.loading.building import build, with_options
 from tdlab.envs.loading.notes import grid_note, table_note
-from tdlab.envs.readers.readings import Hints
 from tdlab.envs.table import with_ends
 from tdlab.envs.world import World
 from tdlab.errors import InputError, expect
 from tdlab.options import check_range
 lazy from tdlab.envs.readers.forms import DescribedWorld, read_world_or_episodes
+lazy from tdlab.envs.readers.readings import Hints
 lazy from tdlab.envs.readers.world_files import is_world_file, with_line_number
 lazy from tdlab.envs.readers.written import Written
 

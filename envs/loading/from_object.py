@@ -8,7 +8,6 @@ lazy import gymnasium
 from tdlab.envs.description import Table
 from tdlab.envs.loading.building import build, with_options
 from tdlab.envs.loading.notes import table_note
-from tdlab.envs.readers.readings import WORLD_FILES
 from tdlab.envs.table import with_ends
 from tdlab.envs.world import World
 from tdlab.errors import InputError, quote
@@ -21,6 +20,7 @@ lazy from tdlab.envs.readers.arrays import (
     from_table,
     is_listed_table,
 )
+lazy from tdlab.envs.readers.readings import WORLD_FILES
 
 
 def load_object(source: object, options: Mapping[str, object]) -> World:

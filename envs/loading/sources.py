@@ -12,14 +12,14 @@ from tdlab.envs.description import Description, Grid
 from tdlab.envs.grid import cells_of, text_of
 from tdlab.envs.loading.building import build, check_options, with_options
 from tdlab.envs.loading.from_file import hints_of, read_file
-from tdlab.envs.readers.readings import Hints
-from tdlab.envs.shape import SHAPE, SHAPE_PATTERN
 from tdlab.envs.world import World
 from tdlab.errors import InputError, unknown
 from tdlab.files import read_text, reading
 from tdlab.options import read_options
 lazy from tdlab.envs.adapters.from_gymnasium import describe_environment
 lazy from tdlab.envs.loading.from_object import load_object
+lazy from tdlab.envs.readers.readings import Hints
+lazy from tdlab.envs.shape import SHAPE, SHAPE_PATTERN
 
 GYMNASIUM_ID = re.compile(r"-v\d+$|^[\w.]{2,}:[\w/-]+$")  # `Name-v0` or `module:Name`, but not `C:/name`
 PATH_PUNCTUATION = re.compile(r"[./\\]")

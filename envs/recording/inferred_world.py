@@ -6,8 +6,8 @@ import numpy as np
 from msgspec import structs
 
 from tdlab.envs.description import DEFAULT_ACTION, Unmodelled
-from tdlab.envs.readers.written import FLAGGED_DONE, NOT_GIVEN, Written
 from tdlab.envs.world import CUT, TERMINAL
+lazy from tdlab.envs.readers.written import FLAGGED_DONE, NOT_GIVEN, Written
 
 MAX_DIGITS = 18  # A longer run of digits is sorted as a name, and not as a number.
 

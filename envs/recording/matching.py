@@ -5,13 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdlab.envs.readers.columns import columns_in
-from tdlab.envs.readers.rows import read_exported_sheet
-from tdlab.envs.readers.written import FLAGGED_DONE, NOT_GIVEN, UNEXPLAINED_END, Written, read_transitions
 from tdlab.envs.recording.episodes import Recording
 from tdlab.envs.recording.outcomes import MISSING, Match, Transition, match_transition
 from tdlab.envs.world import CUT, GOES_ON, TERMINAL, Flags, Floats, Ints, World
 from tdlab.errors import InputError, at_line, quote, unknown
+lazy from tdlab.envs.readers.columns import columns_in
+lazy from tdlab.envs.readers.rows import read_exported_sheet
+lazy from tdlab.envs.readers.written import (
+    FLAGGED_DONE,
+    NOT_GIVEN,
+    UNEXPLAINED_END,
+    Written,
+    read_transitions,
+)
 
 COMPASS = {"west": "left", "south": "down", "east": "right", "north": "up"}
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from tdlab.envs.recording import Recording
 from tdlab.envs.rules.wording import Rules, amounts, listed
 from tdlab.envs.world import TERMINAL, Flags, Floats, World
 from tdlab.words import plural
+lazy from tdlab.envs.recording import Recording
 
 MAX_NAMED_ITEMS = 4  # If there are more actions or terminal states than this, they are only counted.
 MAX_NAME_LENGTH = 16

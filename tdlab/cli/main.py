@@ -11,9 +11,9 @@ import typer
 
 from tdlab.cli import checking, picture, printing, screens
 from tdlab.cli.shared import expand_option_groups, say
-from tdlab.envs.readers.readings import AmbiguousError
 from tdlab.errors import InputError
 from tdlab.files import files_read
+lazy from tdlab.envs.readers.readings import AmbiguousError
 
 BAD_INPUT_EXIT_CODE = 2
 FAILURE_EXIT_CODE = 1

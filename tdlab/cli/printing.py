@@ -19,14 +19,10 @@ from tdlab.cli.shared import (
     text_option,
 )
 from tdlab.errors import InputError
-from tdlab.experiments.experiment import plan
-from tdlab.experiments.figures import FIGURES, Study, find_figure
 from tdlab.files import write_csv
-from tdlab.lab.by_hand import can_be_worked_by_hand
 from tdlab.lab.export import estimate_rows
 from tdlab.lab.lab import Lab
 from tdlab.lab.learner import Learner
-from tdlab.lab.log import MAX_LOGGED_STEPS, write_log
 from tdlab.lab.setup import EPISODES, LAST_STEP, STEPS, Setup, check_episodes_end
 from tdlab.learning.episodes import MAX_EPISODE_LENGTH
 from tdlab.outputs import check_outputs
@@ -36,7 +32,11 @@ from tdlab.words import plural
 lazy from tdlab.cli import output, reports, studies
 lazy from tdlab.cli.worksheet import ANSWER_COLUMNS, Worksheet, read_or_create_secret, write_worksheets
 lazy from tdlab.experiments.estimates_picture import save_estimates
+lazy from tdlab.experiments.experiment import plan
+lazy from tdlab.experiments.figures import FIGURES, Study, find_figure
 lazy from tdlab.experiments.pictures import check_plottable
+lazy from tdlab.lab.by_hand import can_be_worked_by_hand
+lazy from tdlab.lab.log import MAX_LOGGED_STEPS, write_log
 lazy from tdlab.lessons.worksheets import SMALLER, find_exercise, read_seeds
 
 SECONDS_PER_TURN = 0.05  # how long one lab learns before another has a turn

@@ -10,11 +10,9 @@ import typer
 
 from tdlab.cli.shared import DisplayOptions, SetupOptions, completer_for, text_option
 from tdlab.engine.engine import Engine
-from tdlab.envs.readers.readings import AmbiguousError, Hints
 from tdlab.errors import InputError
 from tdlab.lab.lab import Lab
 from tdlab.lab.setup import STEPS, Setup, make_setup
-from tdlab.lessons.script import BUILT_IN, load_lesson, titles
 from tdlab.options import Option
 from tdlab.outputs import check_not_redirected_to
 from tdlab.tui.actions import lessons
@@ -30,6 +28,8 @@ lazy from tdlab.classroom import limits
 lazy from tdlab.classroom.host import HostedClass
 lazy from tdlab.classroom.teacher import TeacherApp
 lazy from tdlab.cli import output
+lazy from tdlab.envs.readers.readings import AmbiguousError, Hints
+lazy from tdlab.lessons.script import BUILT_IN, load_lesson, titles
 lazy from tdlab.tui.app import TdlabApp, run_app
 
 PORT = Option("port", default=0, meaning="", low=0, high=65535, whole=True)

@@ -13,7 +13,6 @@ from typing import Annotated, Any, get_type_hints
 import typer
 
 from tdlab.envs.catalogue import WORLDS
-from tdlab.envs.readers.readings import Hints
 from tdlab.errors import InputError
 from tdlab.lab.opening import open_setup
 from tdlab.lab.setup import Setup
@@ -21,6 +20,7 @@ from tdlab.methods import METHODS
 from tdlab.options import assignments
 from tdlab.tui.drawing.glyphs import harmless
 from tdlab.tui.drawing.palette import THEME, Palette, depth_of
+lazy from tdlab.envs.readers.readings import Hints
 lazy from tdlab.experiments.pictures import check_plottable
 
 _SETUP_PANEL = "Setup"  # the heading of the setup's options in --help

@@ -6,18 +6,18 @@ from collections.abc import Callable, Iterator, Sequence
 from tdlab.cli import output
 from tdlab.cli.reports import describe_setup
 from tdlab.cli.shared import ResultOptions, say
-from tdlab.experiments.charts import Chart, Curves, Spread, Surfaces, method_labels
-from tdlab.experiments.comparison import Comparison
-from tdlab.experiments.comparison_charts import MAX_TIES_LISTED, swept_value_text
-from tdlab.experiments.figures import Study
-from tdlab.experiments.pictures import figure_of, save_figure
-from tdlab.experiments.result import ESTIMATE, RMS, Result
-from tdlab.experiments.uncertainty import standard_error, with_error
 from tdlab.files import write_csv
 from tdlab.tui.drawing.canvas import Canvas
-from tdlab.tui.drawing.charts import draw_chart
 from tdlab.tui.drawing.numbers import statistic
 from tdlab.tui.drawing.palette import Palette
+lazy from tdlab.experiments.charts import Chart, Curves, Spread, Surfaces, method_labels
+lazy from tdlab.experiments.comparison import Comparison
+lazy from tdlab.experiments.comparison_charts import MAX_TIES_LISTED, swept_value_text
+lazy from tdlab.experiments.figures import Study
+lazy from tdlab.experiments.pictures import figure_of, save_figure
+lazy from tdlab.experiments.result import ESTIMATE, RMS, Result
+lazy from tdlab.experiments.uncertainty import standard_error, with_error
+lazy from tdlab.tui.drawing.charts import draw_chart
 
 SECONDS_BETWEEN_PROGRESS_UPDATES = 0.1
 # The sizes of a printed chart are in characters.

@@ -16,14 +16,14 @@ from tdlab.lab.lab import Lab
 from tdlab.lab.saving import command_line
 from tdlab.lab.setup import Setup
 from tdlab.lab.spec import Spec
-from tdlab.lessons.blinding import create_secret, read_secret, secret_number, secret_path
-from tdlab.lessons.worksheets import Exercise
 from tdlab.options import spell
 from tdlab.outputs import check_outputs
 from tdlab.tui.drawing.glyphs import harmless
 from tdlab.tui.drawing.numbers import brief, figure
 from tdlab.tui.drawing.sums import in_line
 from tdlab.tui.wording import title
+lazy from tdlab.lessons.blinding import create_secret, read_secret, secret_number, secret_path
+lazy from tdlab.lessons.worksheets import Exercise
 
 DECIMALS = 4
 MAX_MAP_CELLS = 400

@@ -16,12 +16,12 @@ from tdlab.engine.engine import Engine
 from tdlab.envs.world import Floats, World
 from tdlab.errors import InputError, expect, unknown
 from tdlab.lab.learner import Learner
-from tdlab.lab.log import log_columns
 from tdlab.lab.opening import open_setup
 from tdlab.lab.saving import save_lab
 from tdlab.lab.setup import EPISODES, SEED, SHARED_SETTINGS, STEPS, Change, Setup, check_episodes_end
 from tdlab.lab.spec import MethodArgument, read_spec
 from tdlab.options import Value
+lazy from tdlab.lab.log import log_columns
 
 MIN_STEPS_FOR_THREADS = 50_000  # With more steps than this to go, a thread for each learner saves time.
 TURN_SECONDS = 0.05  # Learners take turns of this length, so that none falls far behind.

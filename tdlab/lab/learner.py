@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from tdlab import exact
 from tdlab.envs.world import Floats, Ints
 from tdlab.exact.fixed_points import Fit
-from tdlab.exact.targets import Targets
 from tdlab.explain.building import before_any_step, explain
 from tdlab.explain.explanation import Explanation
 from tdlab.explain.families import explainer_for
@@ -26,6 +25,7 @@ from tdlab.learning.method import Algorithm, Failure, Method
 from tdlab.learning.records import Rows
 from tdlab.learning.task import Task
 from tdlab.words import plural
+lazy from tdlab.exact.targets import Targets
 
 
 class Curve(NamedTuple):

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from tdlab.envs.recording import Recording
 from tdlab.envs.world import World
 from tdlab.errors import InputError, quote
 from tdlab.lab.spec import Spec
 from tdlab.learning.policies import read_policy
 from tdlab.learning.task import Task
 from tdlab.methods import METHODS
+lazy from tdlab.envs.recording import Recording
 
 
 def check_behaviour(task: Task, specs: Sequence[Spec], recording: Recording | None) -> None:

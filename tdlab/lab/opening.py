@@ -19,9 +19,6 @@ from tdlab.envs.loading import (
     read_file,
     with_options,
 )
-from tdlab.envs.readers.readings import Hints
-from tdlab.envs.readers.written import Written
-from tdlab.envs.recording import Recording, own_world, record, with_estimated_states
 from tdlab.envs.world import World
 from tdlab.errors import InputError, expect, unknown
 from tdlab.files import read_text, reading
@@ -30,6 +27,9 @@ from tdlab.lab.setup import Setup, make_setup
 from tdlab.lab.spec import MethodArgument, Spec
 from tdlab.learning.first_estimates import read_init
 lazy from tdlab.envs.readers.forms import read_episodes
+lazy from tdlab.envs.readers.readings import Hints
+lazy from tdlab.envs.readers.written import Written
+lazy from tdlab.envs.recording import Recording, own_world, record, with_estimated_states
 
 SETTINGS = ("policy", "behaviour", "gamma", "alpha", "seed", "init", "max_steps", "weighting")
 DEFAULT_WORLD = "gridworld"

@@ -14,8 +14,6 @@ from tdlab.envs.catalogue import WORLDS
 from tdlab.envs.description import Record, Unmodelled
 from tdlab.envs.documents import check_toml_size, description_of, shaped, toml_of
 from tdlab.envs.loading import build, load_world
-from tdlab.envs.readers.readings import Hints
-from tdlab.envs.recording import from_csv
 from tdlab.envs.world import World
 from tdlab.errors import InputError, quote, unknown
 from tdlab.files import write_text
@@ -26,6 +24,8 @@ from tdlab.lab.step_sizes import method_text
 from tdlab.learning.first_estimates import read_init
 from tdlab.learning.policies import read_policy
 from tdlab.options import Value, spell
+lazy from tdlab.envs.readers.readings import Hints
+lazy from tdlab.envs.recording import from_csv
 
 FORMAT = 2
 FORMAT_KEY = "tdlab_lab_format"

@@ -10,7 +10,6 @@ import numpy as np
 
 from tdlab.envs.description import Unmodelled
 from tdlab.envs.loading import load_world
-from tdlab.envs.recording import Recording
 from tdlab.envs.world import Floats, World
 from tdlab.errors import EndlessError, InputError, quote
 from tdlab.lab.off_policy import check_behaviour
@@ -26,7 +25,8 @@ from tdlab.learning.recorded_feed import RecordedFeed
 from tdlab.learning.task import Task, task_for
 from tdlab.learning.workspace import Feed, Measuring, Workspace
 from tdlab.options import Option, Value
-from tdlab.user_methods.method import UserMethod
+lazy from tdlab.envs.recording import Recording
+lazy from tdlab.user_methods.method import UserMethod
 
 LAST_STEP = 10**12
 GAMMA = Option("gamma", 1.0, "discount: what a reward one step later is worth", 0, 1, symbol="γ")

@@ -13,8 +13,13 @@ from tdlab.learning.task import Task
 from tdlab.learning.workspace import Tuning
 from tdlab.methods import METHODS
 from tdlab.options import Option, Value, assignments, read_options, spell
-from tdlab.user_methods.loading import METHOD_FILE, method_from_file, method_from_function, method_from_text
 from tdlab.words import plural
+lazy from tdlab.user_methods.loading import (
+    METHOD_FILE,
+    method_from_file,
+    method_from_function,
+    method_from_text,
+)
 
 # The further options that each kind of features needs.
 OPTIONS_OF_FEATURES = {

@@ -12,7 +12,7 @@ from tdlab.lab.spec import Spec, read_spec
 from tdlab.learning.basis import Basis
 from tdlab.learning.parameters import ALPHA
 from tdlab.options import Option, Value
-from tdlab.user_methods.loading import METHOD_FILE
+lazy from tdlab.user_methods.loading import METHOD_FILE
 
 STEP_SIZES = ("alpha", "beta")
 

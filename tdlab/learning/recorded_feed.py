@@ -5,11 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from tdlab.envs.recording import Recording
 from tdlab.envs.world import Ints
 from tdlab.learning.environment import OutcomeTable, Script, outcome_table
 from tdlab.learning.loop import Limits
 from tdlab.learning.workspace import Workspace
+lazy from tdlab.envs.recording import Recording
 
 
 class RecordedFeed:

@@ -9,8 +9,6 @@ from inspect import cleandoc, signature
 lazy from simpleeval import InvalidExpression, SimpleEval
 
 from tdlab.errors import InputError, quote, unknown
-from tdlab.experiments.comparison import Comparison
-from tdlab.experiments.result import Result
 from tdlab.lab.greedy import greedy_route, policy_value
 from tdlab.lab.held_episode import HeldEpisode
 from tdlab.lab.lab import Lab
@@ -18,6 +16,8 @@ from tdlab.lab.learner import Learner
 from tdlab.lab.on_policy import best_epsilon_greedy_q
 from tdlab.lab.searching import held_episode
 from tdlab.lab.setup import Setup
+lazy from tdlab.experiments.comparison import Comparison
+lazy from tdlab.experiments.result import Result
 
 type State = int | str  # A lesson gives a state by its number or its name.
 

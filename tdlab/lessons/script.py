@@ -21,7 +21,7 @@ from tdlab.lab.saving import lab_data, read_lab
 from tdlab.lab.setup import Setup
 from tdlab.learning.method import Algorithm
 from tdlab.lessons.facts import check_expression, placeholders
-from tdlab.user_methods.loading import METHOD_FILE
+lazy from tdlab.user_methods.loading import METHOD_FILE
 
 TOPICS = {
     "To begin with": ("tour", "monte-carlo", "td"),

@@ -21,7 +21,7 @@ from tdlab.tui.asking import Choice, Field
 from tdlab.tui.look import MAX_PANELS
 from tdlab.tui.session import Session
 from tdlab.tui.wording import policy_words, title
-from tdlab.user_methods.loading import METHOD_FILE
+lazy from tdlab.user_methods.loading import METHOD_FILE
 
 OWN_SETTINGS = (
     "sweeps",

@@ -5,7 +5,14 @@ from collections.abc import Callable, Iterator
 from tdlab.envs.world import DIRECTIONS
 from tdlab.errors import InputError
 from tdlab.lab.learner import Learner
-from tdlab.lab.searching import (
+from tdlab.lab.setup import EPISODES, STEPS
+from tdlab.options import Option
+from tdlab.tui.actions.predicting import advance
+from tdlab.tui.actions.reloading import reload_saved_files
+from tdlab.tui.asking import Choice, Field
+from tdlab.tui.drawing.numbers import brief
+from tdlab.tui.session import END_OF_RECORDING, Session
+lazy from tdlab.lab.searching import (
     HORIZON,
     Event,
     error_event,
@@ -14,13 +21,6 @@ from tdlab.lab.searching import (
     usual_reward,
     visit_event,
 )
-from tdlab.lab.setup import EPISODES, STEPS
-from tdlab.options import Option
-from tdlab.tui.actions.predicting import advance
-from tdlab.tui.actions.reloading import reload_saved_files
-from tdlab.tui.asking import Choice, Field
-from tdlab.tui.drawing.numbers import brief
-from tdlab.tui.session import END_OF_RECORDING, Session
 
 SEARCHING = "searching"
 

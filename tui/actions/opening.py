@@ -8,7 +8,6 @@ from pathlib import Path
 
 from tdlab.envs.description import Grid
 from tdlab.envs.documents import parse_toml, shaped
-from tdlab.envs.readers.readings import AmbiguousError, Hints
 from tdlab.errors import InputError
 from tdlab.files import read_text, reading
 from tdlab.lab import kept
@@ -17,8 +16,9 @@ from tdlab.lab.saving import FORMAT_KEY, read_lab
 from tdlab.lab.setup import Setup
 from tdlab.tui.asking import Choice
 from tdlab.tui.draft import Draft
-from tdlab.tui.pages.editor import Editor
 from tdlab.tui.session import Session
+lazy from tdlab.envs.readers.readings import AmbiguousError, Hints
+lazy from tdlab.tui.pages.editor import Editor
 
 KINDS = {
     ".toml": "a world or a saved lab",

@@ -7,8 +7,6 @@ import numpy as np
 
 from tdlab.errors import InputError
 from tdlab.lab.lab import Lab
-from tdlab.lessons.script import MAX_CHOICES
-from tdlab.lessons.staging import answer_to, catch_up
 from tdlab.options import Option
 from tdlab.tui.actions import lessons
 from tdlab.tui.actions.predicting import TOO_SMALL, advance
@@ -19,6 +17,8 @@ from tdlab.tui.room import Poll
 from tdlab.tui.session import Session
 from tdlab.tui.wording import title
 from tdlab.words import plural
+lazy from tdlab.lessons.script import MAX_CHOICES
+lazy from tdlab.lessons.staging import answer_to, catch_up
 
 PREPARING = "finding the answer"
 STILL_REPLAYING = "The lab is still replaying. Ask when it has caught up."

@@ -5,7 +5,7 @@ import os
 from tdlab.errors import InputError
 from tdlab.lab.spec import read_spec
 from tdlab.tui.session import SOLVING, Session
-from tdlab.user_methods.method import UserMethod
+lazy from tdlab.user_methods.method import UserMethod
 
 
 def reload_saved_files(session: Session) -> bool:

@@ -6,12 +6,12 @@ from pathlib import Path
 from tdlab import shell
 from tdlab.errors import InputError
 from tdlab.lab.export import write_estimates
-from tdlab.lab.log import write_log
 from tdlab.lab.saving import FORMAT_KEY, command_line
 from tdlab.tui.actions.naming import ask_for_file, has_toml_key, stem
 from tdlab.tui.asking import Choice
 from tdlab.tui.session import Session
 from tdlab.words import plural
+lazy from tdlab.lab.log import write_log
 
 EXPORTING = "writing"
 

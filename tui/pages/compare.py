@@ -5,9 +5,6 @@ from time import perf_counter
 from typing import Any
 
 from tdlab.errors import EndlessError, InputError, PrivateError
-from tdlab.experiments.charts import Spread
-from tdlab.experiments.experiment import RUN_EPISODES, RUN_STEPS, RUNS, SWEEPABLE_OPTIONS, Experiment, plan
-from tdlab.experiments.figures import FIGURES, Study, find_figure, topic_of
 from tdlab.lab.setup import Setup
 from tdlab.options import Option
 from tdlab.tui.actions import tuning
@@ -15,7 +12,6 @@ from tdlab.tui.asking import Choice, Field
 from tdlab.tui.drawing import sizes
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Spot
-from tdlab.tui.drawing.charts import draw_chart
 from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.keys import Key, arrows
 from tdlab.tui.look import MAX_PANELS
@@ -25,6 +21,17 @@ from tdlab.tui.playback import FRAME
 from tdlab.tui.session import Session
 from tdlab.tui.wording import title
 from tdlab.words import plural
+lazy from tdlab.experiments.charts import Spread
+lazy from tdlab.experiments.experiment import (
+    RUN_EPISODES,
+    RUN_STEPS,
+    RUNS,
+    SWEEPABLE_OPTIONS,
+    Experiment,
+    plan,
+)
+lazy from tdlab.experiments.figures import FIGURES, Study, find_figure, topic_of
+lazy from tdlab.tui.drawing.charts import draw_chart
 
 # The values that a sweep tries, unless the user types others.
 SWEEP_VALUES = {

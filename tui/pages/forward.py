@@ -6,8 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from tdlab.envs.world import Floats
-from tdlab.lab.held_episode import HeldEpisode
-from tdlab.lab.searching import HELD_MOVES, held_episode
 from tdlab.tui.actions.tuning import turn_dial
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run
@@ -17,6 +15,8 @@ from tdlab.tui.keys import arrows
 from tdlab.tui.pages.page import Page
 from tdlab.tui.panel_names import panel_names
 from tdlab.tui.session import Session
+lazy from tdlab.lab.held_episode import HeldEpisode
+lazy from tdlab.lab.searching import HELD_MOVES, held_episode
 
 TIME_STEPS = {"left": -1, "right": 1, "up": -10, "down": 10}
 

@@ -7,14 +7,11 @@ import numpy as np
 
 from tdlab.errors import InputError
 from tdlab.explain.explanation import Working
-from tdlab.lab.searching import explained_at, latest_updates, trace_history
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing import sums
-from tdlab.tui.drawing.axes import Span
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot
 from tdlab.tui.drawing.glyphs import fitting, width_of
 from tdlab.tui.drawing.numbers import brief, count, figure
-from tdlab.tui.drawing.plot import Line, draw_plot, span_of, time_span
 from tdlab.tui.drawing.tiles import draw_tiles
 from tdlab.tui.drawing.window import Window
 from tdlab.tui.jobs import Job
@@ -26,6 +23,9 @@ from tdlab.tui.pages.update_table import action_values_line, draw_update_table, 
 from tdlab.tui.session import Session
 from tdlab.tui.wording import current_spec, title
 from tdlab.words import plural
+lazy from tdlab.lab.searching import explained_at, latest_updates, trace_history
+lazy from tdlab.tui.drawing.axes import Span
+lazy from tdlab.tui.drawing.plot import Line, draw_plot, span_of, time_span
 
 # How many updates to look back for.
 UPDATES_OF_EACH_PANEL = 12

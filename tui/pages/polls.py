@@ -13,8 +13,6 @@ from tdlab.envs.world import Floats
 from tdlab.options import number
 from tdlab.tui.drawing import sizes
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.axes import Axis, Span, draw_x_axis
-from tdlab.tui.drawing.bars import draw_bars
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, flow
 from tdlab.tui.drawing.glyphs import clip, width_of, wrap
 from tdlab.tui.drawing.numbers import brief
@@ -24,6 +22,8 @@ from tdlab.tui.questions import Question
 from tdlab.tui.room import Poll, Room
 from tdlab.tui.session import Session
 from tdlab.words import plural
+lazy from tdlab.tui.drawing.axes import Axis, Span, draw_x_axis
+lazy from tdlab.tui.drawing.bars import draw_bars
 
 HIGHLIGHT = s.CHOSEN | s.BOLD
 CHOICE_INDENT = 4  # The columns taken by a choice's number, as in "[1] ".

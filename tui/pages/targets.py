@@ -17,11 +17,11 @@ from tdlab.tui.drawing import sizes
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect
 from tdlab.tui.drawing.glyphs import fitting
-from tdlab.tui.drawing.histograms import Sample, draw_samples
 from tdlab.tui.drawing.numbers import setting
 from tdlab.tui.jobs import aside
 from tdlab.tui.pages.selecting import CHOOSE_STATE, AboutAState
 from tdlab.tui.panel_names import method_colour, panel_colours, panel_names
+lazy from tdlab.tui.drawing.histograms import Sample, draw_samples
 
 type Moments = tuple[float, float]  # A mean and a variance.
 

@@ -12,7 +12,6 @@ import numpy as np
 
 from tdlab.envs.world import Flags, Floats, World
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.bars import draw_signed_bars
 from tdlab.tui.drawing.canvas import Canvas, Rect, Spot
 from tdlab.tui.drawing.colour_scale import FAINTEST_LEVEL, ColourScale, levels
 from tdlab.tui.drawing.glyphs import centred, clip, fitting, width_of
@@ -23,6 +22,7 @@ from tdlab.tui.pages.simulator.backup import WAITS
 from tdlab.tui.pages.simulator.maps import DIFFERS
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.pages.simulator.terrain import terrain_of
+lazy from tdlab.tui.drawing.bars import draw_signed_bars
 
 BOX_ROWS = 2
 FAINTEST_BAR_LEVEL = 4  # A bar is thinner than a tile, so it needs a stronger colour to be seen.

@@ -7,17 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from tdlab.envs.world import Floats
-from tdlab.experiments.charts import return_range
 from tdlab.lab.greedy import from_start, greedy_curve
 from tdlab.lab.learner import Learner
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.axes import Span
 from tdlab.tui.drawing.canvas import Canvas, Rect
 from tdlab.tui.drawing.glyphs import fitting, width_of
-from tdlab.tui.drawing.plot import Line, draw_plot, span_of, time_span
 from tdlab.tui.jobs import aside
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.session import LARGE
+lazy from tdlab.experiments.charts import return_range
+lazy from tdlab.tui.drawing.axes import Span
+lazy from tdlab.tui.drawing.plot import Line, draw_plot, span_of, time_span
 
 # When a panel has diverged, errors are shown only up to this many times their usual size.
 DIVERGED_ERROR_LIMIT = 4

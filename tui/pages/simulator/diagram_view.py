@@ -23,8 +23,8 @@ from tdlab.tui.pages.simulator.profiles import draw_profile_view
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.pages.simulator.triad_table import TriadTable
 from tdlab.tui.pages.simulator.view import Placement
-from tdlab.tui.pages.simulator.weights import draw_weights, weights_in_words
 from tdlab.tui.wording import current_spec, settings_of
+lazy from tdlab.tui.pages.simulator.weights import draw_weights, weights_in_words
 
 MOST_STATES = 10
 MOST_OUTCOMES = 400

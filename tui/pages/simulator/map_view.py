@@ -8,7 +8,7 @@ from tdlab.tui.pages.simulator.map_key import draw_key
 from tdlab.tui.pages.simulator.map_layout import arrange
 from tdlab.tui.pages.simulator.scene import Scene
 from tdlab.tui.pages.simulator.view import Placement
-from tdlab.tui.pages.simulator.weights import draw_weights
+lazy from tdlab.tui.pages.simulator.weights import draw_weights
 
 WEIGHT_ROWS = 3
 TALL_WEIGHT_ROWS = 5

@@ -12,13 +12,11 @@ from tdlab.tui.drawing.canvas import Canvas, Rect
 from tdlab.tui.drawing.glyphs import width_of, wrap
 from tdlab.tui.drawing.tile_numbers import digits_needed
 from tdlab.tui.keys import Key, arrows
-from tdlab.tui.pages.inspector import Inspector
 from tdlab.tui.pages.page import Page
 from tdlab.tui.pages.simulator import backup, working
 from tdlab.tui.pages.simulator.below import draw_below
 from tdlab.tui.pages.simulator.cards import draw_cards_view
 from tdlab.tui.pages.simulator.corridor import draw_corridor_view, is_line
-from tdlab.tui.pages.simulator.curves import draw_curves
 from tdlab.tui.pages.simulator.diagram_view import draw_diagram_view, has_diagram
 from tdlab.tui.pages.simulator.layout import CURVE_ROWS, Needs
 from tdlab.tui.pages.simulator.map_view import draw_map_view
@@ -29,6 +27,8 @@ from tdlab.tui.pages.simulator.view import View
 from tdlab.tui.pages.simulator.zoom import draw_zoom_view
 from tdlab.tui.session import Session
 from tdlab.tui.wording import short_name
+lazy from tdlab.tui.pages.inspector import Inspector
+lazy from tdlab.tui.pages.simulator.curves import draw_curves
 
 # The page uses the first view that suits the scene.
 VIEWS = (

@@ -25,15 +25,15 @@ from tdlab.tui.pages.simulator.layout import Below, Needs, with_spare
 from tdlab.tui.pages.simulator.policy_captions import first_fitting, policy_lines
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.pages.simulator.view import Placement
-from tdlab.tui.pages.simulator.weights import (
+from tdlab.tui.pages.simulator.world_map import TRAIL
+from tdlab.tui.wording import kind_words
+lazy from tdlab.tui.pages.simulator.weights import (
     BEST_FIT_INK,
     FIXED_POINT_INK,
     changed_weights,
     draw_weights,
     limits_drawn,
 )
-from tdlab.tui.pages.simulator.world_map import TRAIL
-from tdlab.tui.wording import kind_words
 
 MOST_BOXES = 60  # A longer corridor is drawn as a curve.
 MOST_LISTED = 8  # Up to this many states and weights are listed, each with its number.

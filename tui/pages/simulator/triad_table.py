@@ -8,7 +8,7 @@ from tdlab.tui.drawing.glyphs import clip, fitting, width_of
 from tdlab.tui.pages.simulator import backup, columns, maps, triad
 from tdlab.tui.pages.simulator.columns import Column
 from tdlab.tui.pages.simulator.scene import Panel, Scene
-from tdlab.tui.pages.simulator.weights import OLD_AND_NEW_WIDTH, old_and_new_weight
+lazy from tdlab.tui.pages.simulator.weights import OLD_AND_NEW_WIDTH, old_and_new_weight
 
 HEADING_ROWS = 2
 CAUSE_HEADINGS = (("shares", "weights"), ("", "bootstraps"), ("off-", "policy"))

@@ -7,13 +7,13 @@ import numpy as np
 from tdlab.envs.world import Flags, Floats, Ints
 from tdlab.exact.fixed_points import Fit
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.bars import draw_signed_bars
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, length_of
 from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.drawing.numbers import NOTHING, brief, figure
 from tdlab.tui.drawing.tile_numbers import tile_number
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.words import plural
+lazy from tdlab.tui.drawing.bars import draw_signed_bars
 
 BEST_FIT_INK = s.DIM
 FIXED_POINT_INK = s.TEXT
