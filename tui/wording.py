@@ -233,7 +233,7 @@ def _move_templates(world: World, visit: Visit) -> _Phrase:
                 "aimed {action} but the wind held it in {destination}", "Wind held it in {destination}"
             )
         case "blown":
-            return _Phrase(f"aimed {{action}} and was blown {path}", f"Blown {path}")
+            return _Phrase(f"aimed {{action}} and was blown {path}", "Chose {action}, blown to {destination}")
         case "jumped":
             return _Phrase(f"jumped {path}", f"Jumped {path}")
     if visit.action in ARROWS:

@@ -108,7 +108,23 @@ def _who_learns(explainer: Explainer, step: Step, visits: tuple[Visit, ...]) -> 
         return _who_learns_through_features(step, visits)
     if not step.changed_count:
         return explainer.why_nothing_changed(step)
-    return explainer.who_learns(step)
+    return _with_look_alikes(explainer.who_learns(step), step)
+
+
+def _with_look_alikes(wording: Wording, step: Step) -> Wording:
+    """Count apart the states that changed only because they share an estimate with another."""
+    if not step.world.groups:
+        return wording
+    shared_states = step.world.alias[step.visibly_changed_states].tolist()
+    distinct_count = len(set(shared_states))
+    look_alike_count = len(shared_states) - distinct_count
+    if not look_alike_count:
+        return wording
+    noun = step.names.state_noun
+    return Wording(
+        f"changes {plural(distinct_count, noun)}, {plural(look_alike_count, 'look-alike')}",
+        f"{wording.sentence} Look-alike {noun}s share one estimate, so they change together.",
+    )
 
 
 def _who_learns_through_features(step: Step, visits: tuple[Visit, ...]) -> Wording:

@@ -29,7 +29,7 @@ def test_the_ratio_is_on_the_tape_and_in_the_sums_and_a_zero_cuts_the_credit():
     assert "old + α × ρ × δ" in student.words
     student.press("left")
     assert "D ← ρ=0" in student.words
-    assert "/ dropped" in student.words
+    assert "/ cut by ρ=0" in student.words
     assert re.search(r"TD\(λ\) +/ +/ +╯ +skips a move π never makes \(ρ=0\)", student.screen)
     assert not student.lab.learners[1].traces.any()
     assert student.press("s").fill({"0 ratio": "off"}).lab.learners[0].corrects is False
@@ -101,3 +101,10 @@ def test_another_method_keeps_the_ratio_off():
 
 def test_only_a_states_own_returns_are_listed():
     assert "0 ?" not in Student("doubling", "mc", steps=2).press("i").words
+
+
+def test_a_return_with_no_weight_counts_as_zero_unless_sampling_is_weighted():
+    words = Student("oneloop", size=(80, 24), steps=30).press("space").words
+    assert "/ W = ρ×ρ×… = 0" in words
+    assert "MC ordinary / return counts as 0 for 1 visit" in words
+    assert "MC weighted / ignores the return of 1 visit" in words

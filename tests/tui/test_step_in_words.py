@@ -118,3 +118,16 @@ def test_a_ratio_of_zero_is_explained():
 
 def test_a_shared_estimate_does_not_read_as_a_sum():
     assert "V(s2 or s10)" in Student("aliased", steps=50).screen
+
+
+def test_look_alike_squares_are_counted_apart_from_those_visited():
+    words = Student("aliased", size=(80, 24), steps=50).press("space").words
+    assert "changes 3 squares, 1 look-alike" in words
+    assert "changes 1 square, 1 look-alike" in words
+
+
+def test_a_corridor_marks_as_many_squares_as_visibly_changed():
+    student = Student("walk19", ["tdlambda"], size=(80, 24), steps=700).press("space")
+    [row] = [line for line in student.screen.splitlines() if line.strip().startswith("updated")]
+    assert "visibly changes 2 squares" in student.words
+    assert row.count("▀▀") == 2

@@ -63,11 +63,15 @@ class MonteCarloExplainer(EndOfEpisodeExplainer):
         return Wording(f"changes {changed} it visited", sentence)
 
     def who_is_cut_off(self, step: Step, visits: str) -> Wording:
-        if step.goes_on or _is_weighted(step.settings):
+        if step.goes_on:
             return super().who_is_cut_off(step, visits)
+        cause = "W, the product of the ratios ρ, is 0"
+        if _is_weighted(step.settings):
+            return Wording(
+                f"ignores the return of {visits}", f"{cause}, so it ignores the return of {visits}."
+            )
         return Wording(
-            f"uses target 0 for {visits}",
-            f"The policy π would never make that move (ρ = 0), so the target is 0 for {visits}.",
+            f"return counts as 0 for {visits}", f"{cause}, so the return counts as 0 for {visits}."
         )
 
     def signal(self, step: Step) -> Signal:

@@ -33,11 +33,12 @@ LONGEST_ACTION_NAME = 8
 FAINTEST_CREDIT = 6  # as a level of styles.GLOW
 
 DIAGRAM_KEY: dict[str, list[Run]] = {
-    "cut": [(CUT, s.WARNING | s.BOLD), (" dropped", s.DIM)],
+    "cut": [(CUT, s.WARNING | s.BOLD), (" cut by ρ=0", s.DIM)],
     "credited": [(LEARNS, s.CREDIT), (" gets credit", s.DIM)],
     "waiting": [(WAITS, s.CREDIT_TEXT), (" waiting", s.DIM)],
     "skipped": [(SKIPPED, s.DIM), (" repeat visit", s.DIM)],
 }
+ZERO_WEIGHT_KEY: list[Run] = [(CUT, s.WARNING | s.BOLD), (" W = ρ×ρ×… = 0", s.DIM)]
 
 
 class Trajectory(NamedTuple):
@@ -111,7 +112,10 @@ def draw_backups(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Pane
 def _key_to_marks(panels: Sequence[Panel], width: int) -> list[Run]:
     """Return the meanings of the marks that these panels' diagrams have."""
     standings = {visit.standing for panel in panels for visit in panel.explanation.visits}
-    return join_what_fits([runs for standing, runs in DIAGRAM_KEY.items() if standing in standings], width)
+    key = DIAGRAM_KEY
+    if all(panel.learner.method.schedule.waits_for_episode for panel in panels):
+        key = key | {"cut": ZERO_WEIGHT_KEY}
+    return join_what_fits([runs for standing, runs in key.items() if standing in standings], width)
 
 
 def _write_trajectory(world: World, explanation: Explanation, width: int, with_reward: bool) -> Trajectory:

@@ -17,7 +17,6 @@ from tdlab.tui.drawing.colour_scale import FAINTEST_LEVEL, ColourScale, levels
 from tdlab.tui.drawing.glyphs import centred, clip, fitting, width_of
 from tdlab.tui.drawing.numbers import NOTHING
 from tdlab.tui.drawing.tile_numbers import digits_needed, number_texts, tile_number
-from tdlab.tui.motion import Beat
 from tdlab.tui.pages.simulator.backup import WAITS
 from tdlab.tui.pages.simulator.maps import DIFFERS
 from tdlab.tui.pages.simulator.scene import Panel, Scene
@@ -90,12 +89,13 @@ def signal_names(panel: Panel) -> tuple[str, ...]:
     return name, last_words if symbol in last_words else f"{symbol} {last_words}".strip(), symbol
 
 
-def changed_states(scene: Scene, panel: Panel) -> Flags:
-    """Return whether each state's estimate has just moved, or in a slowed step, is about to."""
-    change = panel.marks.change
-    if not scene.has_come(Beat.CHANGE):
-        return np.isfinite(change) & (np.abs(panel.explanation.change) > NOTHING)
-    return np.abs(change) > NOTHING
+def changed_states(panel: Panel) -> Flags:
+    """Return whether each state's estimate has just visibly moved, or in a slowed step, is about to."""
+    is_reached = np.isfinite(panel.marks.change)
+    visibly_changed = panel.explanation.visibly_changed
+    if visibly_changed is None:
+        return np.zeros_like(is_reached)
+    return is_reached & visibly_changed
 
 
 @lru_cache(maxsize=32)
@@ -207,19 +207,17 @@ def draw_estimate_row(
     """
     quantity = layer_quantity(scene, panel)
     texts = _numbers(scene, columns, quantity.values, "diverged" if panel.shown.diverged else "none")
-    old_texts = _numbers(scene, columns, quantity.values - np.nan_to_num(panel.marks.change))
-    is_changed = changed_states(scene, panel)
+    is_changed = changed_states(panel)
     differs = scene.differing(panel)
     heat = quantity.scale.levels(quantity.values)
     borrowed = {source.state for source in panel.marks.sources}
-    for column, text, old_text in zip(columns, texts, old_texts, strict=True):
+    for column, text in zip(columns, texts, strict=True):
         state = column.state
-        reads_the_same = bool(text) and text == old_text and scene.has_come(Beat.CHANGE)
         text = _unless_rounded_away(text)
         if differs[state]:
             text = fitting(column.width, DIFFERS + text.strip(), text)
             style = s.on(s.WARNING) | s.BOLD | s.UNDERLINE
-        elif is_changed[state] and not reads_the_same:
+        elif is_changed[state]:
             style = s.on(s.CREDIT) | s.BOLD if text else s.CREDIT
             text = text or s.UPDATED * column.width
         elif state in borrowed:
@@ -275,6 +273,7 @@ def draw_action_rows(
     q = panel.shown.q
     change = panel.marks.pair_change
     is_changed = np.zeros(len(q), np.bool_) if change is None else np.abs(change) > NOTHING
+    is_changed &= changed_states(panel)[scene.world.state_of]
     is_greedy = panel.shown.greedy > 0
     heat = scene.colour_scale.levels(q)
     for column in columns:

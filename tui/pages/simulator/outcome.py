@@ -158,7 +158,10 @@ def describe_changes(panel: Panel) -> list[str]:
         return in_general
     if working.state != explanation.visits[-1].state:
         return [f"Only one estimate changes: {sentences[0]}", *sentences]
-    noun = state_noun(panel.learner.setup.world)
+    world = panel.learner.setup.world
+    noun = state_noun(world)
+    if working.state in world.groups:
+        return [f"Look-alike {noun}s share one estimate: {sentences[0]}", *sentences]
     return [f"Only the {noun} it left changes: {sentences[0]}", *sentences]
 
 

@@ -268,7 +268,7 @@ def _draw_curve(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None:
         limits = limits_drawn(scene, panel)[: 1 if plot.width < TWO_LIMITS_WIDTH else 2]
         for limit in reversed(limits):
             draw_dots(canvas, plot, heights(limit.fit.values), limit.ink, dotted=True, stepped=True)
-    has_moved = _by_column(columns.changed_states(scene, panel)[states], plot.width)
+    has_moved = _by_column(columns.changed_states(panel)[states], plot.width)
     inks = np.where(has_moved, s.CREDIT, panel.colour)
     inks[_by_column(scene.differing(panel)[states], plot.width)] = s.WARNING
     draw_dots(canvas, plot, heights(quantity.values), inks | s.BOLD, stepped=True)
@@ -367,7 +367,7 @@ def _bar_span(panels: list[Panel]) -> tuple[float, float]:
 
 def _estimate_entries(scene: Scene, panel: Panel) -> list[_Entry]:
     quantity = columns.plotted_quantity(scene, panel)
-    has_moved = columns.changed_states(scene, panel)
+    has_moved = columns.changed_states(panel)
     borrowed = {source.state for source in panel.marks.sources}
     entries = []
     for state in _nonterminal_states(scene.world).tolist():
