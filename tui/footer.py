@@ -35,10 +35,11 @@ def draw_footer(canvas: Canvas, area: Rect, session: Session) -> None:
     """Draw as many hints as fit. The last one, which is for the help, is always drawn, at the right."""
     canvas.fill(area, style=BAR)
     *hints, last_hint = _hints(session)
-    while hints and sum(hint.width + GAP for hint in (*hints, last_hint)) > area.width:
-        hints.pop()
+    limit = area.right - last_hint.width - GAP + 1
     x = area.x + 1
     for hint in hints:
+        if x + hint.width + GAP > limit:
+            break
         x = _draw_hint(canvas, x, area.y, hint) + GAP
     _draw_hint(canvas, area.right - last_hint.width - 1, area.y, last_hint)
 

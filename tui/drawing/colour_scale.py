@@ -14,8 +14,8 @@ FEWEST_TO_HAVE_OUTLIERS = 10
 
 def levels(values: Floats, scale: float, brightest: int = s.LEVELS) -> Ints:
     """Return each value's level, from `-brightest` at `-scale` to `brightest` at `scale`. NaN is 0."""
-    shares = np.where(np.isnan(values), 0.0, values / scale)
-    shares = np.minimum(np.maximum(shares, -1.0), 1.0)
+    shares = np.minimum(np.maximum(values / scale, -1.0), 1.0)
+    shares[np.isnan(shares)] = 0.0
     result: Ints = np.rint(shares * brightest).astype(np.int64)
     return result
 

@@ -46,5 +46,11 @@ def number_texts(values: Floats, width: int, scale: float, missing: str = "", fi
     right_edge = width - (width - longest) // 2
     if len(missing) > width:
         missing = "?"
-    texts = (tile_number(value, width, decimals, missing) for value in values.tolist())
-    return [text.rjust(right_edge).ljust(width) for text in texts]
+    # One object stands for every NaN, because the cache finds a NaN only by its identity.
+    numbers = [math.nan if math.isnan(value) else value for value in values.tolist()]
+    return [_aligned_number(number, width, decimals, missing, right_edge) for number in numbers]
+
+
+@lru_cache(maxsize=4096)
+def _aligned_number(value: float, width: int, decimals: int, missing: str, right_edge: int) -> str:
+    return tile_number(value, width, decimals, missing).rjust(right_edge).ljust(width)

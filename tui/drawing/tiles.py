@@ -20,6 +20,7 @@ from tdlab.tui.drawing.window import Window
 
 UP = "▲"
 DOWN = "▼"
+_IS_WALL = np.isin(np.arange(s.INK_BITS + 1), (s.WALL, s.DIM_WALL))  # This is indexed by colour.
 _ROOM_FOR_AMOUNT = (7, 3)  # A tile of this width and height also says by how much its estimate moved.
 
 
@@ -136,12 +137,11 @@ def _render(window: Window, tiles: Tiles) -> tuple[Cells, Cells]:
     # A tile with no text holds a character that stands for its colour, on terminals that have none.
     is_blank = is_drawn & (glyphs[:, :height, :width] == SPACE).all(axis=(1, 2))
     shades = np.zeros(len(colours), np.int64) if tiles.shades is None else tiles.shades
-    if window.touching or window.has_feet:
-        glyphs[is_blank, :height, :width] = (s.SHADE + shades[is_blank])[:, None, None]
-    else:
-        _separate_single_rows(window, tiles, glyphs[:, 0], styles[:, 0], is_blank, shades)
-    is_wall = (colours == s.WALL) | (colours == s.DIM_WALL)
-    glyphs[is_wall & is_blank, :height, :width] = ord(s.SOLID)
+    fillers = np.where(_IS_WALL[colours], ord(s.SOLID), s.SHADE + shades)
+    glyphs[is_blank, :height, :width] = fillers[is_blank, None, None]
+    if not (window.touching or window.has_feet):
+        is_floor = is_blank & ~_IS_WALL[colours]  # Walls may join up.
+        _separate_single_rows(window, tiles, glyphs[:, 0], styles[:, 0], is_floor, shades)
     if window.has_feet:
         glyphs[is_drawn, height, :width] = ord(s.FOOT)
         styles[:, height, :width] = colours[:, None]
@@ -164,7 +164,6 @@ def _separate_single_rows(
     """
     width = window.tile_width
     is_grey = _is_empty_grey(tiles.colours) | (tiles.colours == s.END)
-    is_blank = is_blank & (tiles.colours != s.WALL) & (tiles.colours != s.DIM_WALL)  # Walls may join up.
     if width == 1:  # The smallest square is two columns wide, so it takes the gap as well.
         glyphs[is_blank] = (s.SHADE + shades[is_blank])[:, None]
         styles[:, 1] = styles[:, 0]

@@ -91,6 +91,7 @@ class _Column:
         self.panel = panel
         area = grid.column(whole, slot)
         room = grid.left + grid.map_width  # This is the same in every column, so that all are drawn alike.
+        self._followed = scene.followed(panel)
         width = grid.left + self._window(grid.pitch_y).width
         margin = max(0, room - max(width, CAPTION_WIDTH) + 1) // 2
         self.area = Rect(area.x + margin, area.y, room - margin, area.height)
@@ -115,10 +116,11 @@ class _Column:
 
     def _window(self, pitch_y: int) -> Window:
         grid = self.grid
-        state = self.scene.followed(self.panel)
         layout = self.scene.world.layout
         height = grid.map_rows * pitch_y
-        return Window.around(layout, state, grid.map_width, height, grid.pitch_x, pitch_y, grid.touching)
+        return Window.around(
+            layout, self._followed, grid.map_width, height, grid.pitch_x, pitch_y, grid.touching
+        )
 
     def add_map(self, make_map: maps.MapMaker, upper: bool = False) -> DrawnMap:
         """Draw a map and its caption under what the column has already."""

@@ -49,13 +49,14 @@ def _rows_for_equations(panel: Panel, width: int) -> int:
 def draw_workings(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Panel]) -> None:
     """Draw the arithmetic of as many panels as fit. They get room in the order given."""
     first, *others = panels
-    if area.width < WIDTH_WITH_NUMBER_LINE:
-        others = [panel for panel in others if _has_something_to_add(panel, scene)]
+
+    def is_wanted(panel: Panel) -> bool:
+        return panel is first or area.width >= WIDTH_WITH_NUMBER_LINE or _has_something_to_add(panel, scene)
 
     rows_by_panel: dict[int, int] = {}
     spare_rows = area.height
-    for panel in (first, *others):
-        if spare_rows >= ROWS_PER_EQUATION:
+    for panel in panels:
+        if spare_rows >= ROWS_PER_EQUATION and is_wanted(panel):
             rows_by_panel[panel.index] = min(_rows_for_equations(panel, area.width), spare_rows)
             spare_rows -= rows_by_panel[panel.index]
 
@@ -65,8 +66,9 @@ def draw_workings(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Pan
         _draw_panel(canvas, remaining.cut_top(rows)[0], scene, scene.panels[index])
         remaining = remaining.cut_top(rows + gap)[1]
 
-    if any(panel.explanation.workings and panel.index not in rows_by_panel for panel in others):
-        _draw_more_hint(canvas, area, scene)
+    left_out = [panel for panel in others if panel.explanation.workings and panel.index not in rows_by_panel]
+    if _has_room_for_hint(canvas, area, scene) and any(map(is_wanted, left_out)):
+        canvas.write(area.right - len(MORE_HINT), area.y, MORE_HINT, s.FAINT)
 
 
 def _has_something_to_add(panel: Panel, scene: Scene) -> bool:
@@ -77,13 +79,12 @@ def _has_something_to_add(panel: Panel, scene: Scene) -> bool:
     return any(has_useful_arithmetic(working) or not working.sums for working in workings)
 
 
-def _draw_more_hint(canvas: Canvas, area: Rect, scene: Scene) -> None:
-    """Say which key shows the other panels' arithmetic, if the reader can press it and the corner is free."""
+def _has_room_for_hint(canvas: Canvas, area: Rect, scene: Scene) -> bool:
+    """Return whether the corner is free, and the reader can press the key for other panels' arithmetic."""
     if scene.audience or scene.held or scene.session.course or not area.height:
-        return
+        return False
     width_with_margin = len(MORE_HINT) + 2
-    if canvas.text_at(Rect(area.right - width_with_margin, area.y, width_with_margin, 1)).isspace():
-        canvas.write(area.right - len(MORE_HINT), area.y, MORE_HINT, s.FAINT)
+    return canvas.text_at(Rect(area.right - width_with_margin, area.y, width_with_margin, 1)).isspace()
 
 
 def _draw_panel(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None:
