@@ -74,7 +74,9 @@ def _move_rewards(grid: Grid, cells: list[str]) -> list[Clause]:
     if grid.bump:
         bump = signed(grid.bump)
         more = " more" if grid.step else ""
-        clauses.append(Clause(f"hitting a wall {pays(grid.bump)}{more}", f"a wall {bump}", f"wall {bump}"))
+        article, obstacle = ("a", "wall") if "#" in cells else ("the", "edge")
+        full = f"hitting {article} {obstacle} {pays(grid.bump)}{more}"
+        clauses.append(Clause(full, f"{article} {obstacle} {bump}", f"{obstacle} {bump}"))
     return clauses
 
 

@@ -49,7 +49,7 @@ from tdlab.envs.rules import rules_of
         ),
         ("room", {"size": 3, "step": -0.5}, ["3×3", "costs .5"], "each move -.5, reach the goal for +1"),
         ("corners", {"step": 0}, ["ends at an exit"], "every reward is 0"),
-        ("jumps", {}, ["A to A' for +10", "B to B' for +5", "wall costs 1", "never ends"], "A +10, B +5"),
+        ("jumps", {}, ["A to A' for +10", "B to B' for +5", "the edge costs 1", "never ends"], "A +10, B +5"),
         ("cliff", {}, ["costs 1;", "a fall costs 100"], "each move -1, a fall -100"),
         (
             "CliffWalking-v1",

@@ -46,3 +46,8 @@ def test_the_result_is_that_of_the_reward(world):
         explanation = student.lab.learners[0].explain()
         shown = [words for words in results.values() if words in hand_line]
         assert shown == ([results[explanation.visits[-1].reward]] if explanation.ending else [])
+
+
+def test_the_key_says_when_an_update_reaches_the_page_that_is_not_on_view():
+    assert "changed both maps" not in Student("blackjack").words
+    assert "MC changed both maps" in Student("blackjack", steps=3000).press("space").words

@@ -63,7 +63,7 @@ def cells_marked_updated(student):
                 "dashed, from any state",
                 "1 in 6 │",
                 "┄┄┄",
-                "weights w:",
+                "w1 to w8:",
                 "can push each other up",
                 "any state can start",
                 "2w1+w8",

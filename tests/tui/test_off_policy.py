@@ -17,7 +17,8 @@ def test_the_triad_opens_on_four_panels_that_say_what_each_lacks():
     assert "π: in B, stay 90%, leave 10%" in student.words
     assert "b: in B, stay 10%, leave 90%" in student.words
     assert "1 TD(0) features with ρ yes yes yes 1.10 2.20 1.00 → 1.10" in student.words
-    assert "Method 1 will diverge. Methods 2, 3 and 4 are stable." in student.words
+    assert "Method 1 will diverge: w grows on average. Methods 2, 3 and 4 are stable." in student.words
+    assert "With no ρ, it learns b's own values." in student.words
     assert student.screen.count("will diverge") == 1
     assert "will diverge" not in student.press("t").screen
 
@@ -108,3 +109,7 @@ def test_a_return_with_no_weight_counts_as_zero_unless_sampling_is_weighted():
     assert "/ W = ρ×ρ×… = 0" in words
     assert "MC ordinary / return counts as 0 for 1 visit" in words
     assert "MC weighted / ignores the return of 1 visit" in words
+
+
+def test_a_method_that_is_stable_with_all_three_causes_says_why():
+    assert Student("baird", size=(80, 24)).words.count("stable: gradient term") == 1

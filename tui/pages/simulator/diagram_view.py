@@ -7,7 +7,7 @@ import numpy as np
 from tdlab.envs.rules import rules_of
 from tdlab.envs.world import DIRECTIONS
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import Canvas, Rect, Run, flow
+from tdlab.tui.drawing.canvas import Canvas, Rect, Run, flow, length_of
 from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.drawing.numbers import statistic
 from tdlab.tui.pages.simulator import columns, maps, triad
@@ -328,8 +328,8 @@ class _View:
         """Return a panel's causes of the deadly triad, and a line with its weights and its error."""
         lines = []
         if triad.shows_triad(self.scene):
-            outlook = triad.outlook(self.scene, panel)
-            lines.append([*triad.causes_in_words(panel), outlook or ("", s.TEXT)])
+            causes = triad.causes_in_words(panel)
+            lines.append([*causes, triad.outlook_in_words(self.scene, panel, width - length_of(causes))])
         choices = [
             [*weights, (error, _error_ink(panel))]
             for weights in weights_in_words(panel)

@@ -24,12 +24,16 @@ def draw_key(canvas: Canvas, area: Rect, scene: Scene, touching: bool, has_world
         touching and scene.look.truth
     ):  # The ends of the scale are true values, which the user may have hidden.
         items.append(_colour_ramp(scene.colour_scale))
+    items += _changes_on_both_pages(scene)
     items += _places(scene, touching)
     if has_world_map:
         items.append([(SWATCH, TRAIL_COLOUR), (" visited lately", s.DIM)])
     elif scene.session.lab.setup.all_control and has_routes(scene.world):
         items.append([("→", s.TEXT), (" best move", s.DIM)])
         items.append([(LINE, s.REWARD | s.BOLD), (" best route", s.DIM)])
+    if touching and scene.session.lab.setup.all_control and scene.colour_scale.high <= 0:
+        # On any other scale, grey is simply the colour of values near 0.
+        items.append([(chr(s.BLOCK) * len(SWATCH), s.HEAT), (" not learned yet", s.DIM)])
 
     runs: list[Run] = []
     for item in items:
@@ -48,6 +52,19 @@ def _colour_ramp(scale: ColourScale) -> list[Run]:
     if scale.high and scale.largest > max(scale.high, -scale.low):
         high += " or more"
     return [(f"value {low} ", s.DIM), *swatches, (f" {high}", s.DIM)]
+
+
+def _changes_on_both_pages(scene: Scene) -> list[list[Run]]:
+    """Return an item if a method has just changed both pages of a map, since only one is on view."""
+    layout = scene.world.layout
+    if len(layout.titles) != 2:
+        return []
+    for panel in scene.panels:
+        is_changed = np.isfinite(panel.marks.change)[layout.cells] & (layout.cells >= 0)
+        if is_changed.any(axis=(1, 2)).all():
+            pages = " and ".join(title.rpartition(", ")[2] for title in layout.titles)
+            return [[(f"{panel.name} changed both maps: {pages}", s.CREDIT_TEXT)]]
+    return []
 
 
 def _jumps(scene: Scene) -> list[list[Run]]:

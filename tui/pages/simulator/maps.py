@@ -265,7 +265,8 @@ def _add_actions(scene: Scene, window: Window, panel: Panel, result: Map) -> Non
     if route.ending == "ends" or scene.display.layer == "route":  # Part of a route would only be a puzzle.
         result.route = route
     if window.touching:
-        result.captions = route_captions(route)
+        explores = not learner.method.schedule.uses_model and learner.epsilon > 0
+        result.captions = route_captions(route, explores)
     elif result.route:
         brief_route = route_captions(route)[1]
         result.captions = (

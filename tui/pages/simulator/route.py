@@ -24,11 +24,13 @@ def has_routes(world: World) -> bool:
     return moves and world.has_model and world.layout.cells.shape[1] > 1 and not world.layout.is_list
 
 
-def route_captions(route: Route) -> tuple[str, ...]:
+def route_captions(route: Route, explores: bool = False) -> tuple[str, ...]:
     """Return what a map's caption may say about its route, longest first."""
     if route.ending == "ends":
         steps = plural(len(route.pairs), "step")
         return f"{LINE} its best route: {steps}", f"{LINE} route: {steps}", steps
+    if route.ending == "loops" and explores:
+        return "best moves loop; exploring escapes", "loops until it explores", "best moves loop", "no route"
     if route.ending == "loops":
         return "its best moves loop for now", "best moves loop", "no route"
     return "no best route yet", "no route yet", "no route"

@@ -5,12 +5,18 @@ from typing import NamedTuple
 from tdlab.lab.learner import Learner
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Run
+from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 
 HEADINGS = ("shares w", "bootstraps", "off-policy")
 DIVERGED: Run = ("has diverged", s.WARNING | s.BOLD)
 DIVERGES: Run = ("will diverge", s.WARNING | s.BOLD)
 STABLE: Run = ("is stable", s.TEXT)
+STABLE_BY_CORRECTION = (
+    "is stable: a gradient term corrects it",
+    "stable: gradient term",
+    STABLE[0],
+)
 
 
 class Causes(NamedTuple):
@@ -64,3 +70,12 @@ def outlook(scene: Scene, panel: Panel) -> Run | None:
         return DIVERGES
     lacks_a_cause = panel.learner.method.is_built_in and not all(causes_of(panel.learner))
     return STABLE if fixed_point or lacks_a_cause else None
+
+
+def outlook_in_words(scene: Scene, panel: Panel, width: int) -> Run:
+    """Return a panel's outlook, with the reason if a correction keeps it stable despite all three causes."""
+    verdict = outlook(scene, panel)
+    is_corrected = "correction" in panel.learner.method.summary
+    if verdict == STABLE and is_corrected and all(causes_of(panel.learner)):
+        return fitting(width, *STABLE_BY_CORRECTION), s.TEXT
+    return verdict or ("", s.TEXT)

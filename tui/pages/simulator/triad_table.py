@@ -7,6 +7,7 @@ from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot
 from tdlab.tui.drawing.glyphs import clip, fitting, width_of
 from tdlab.tui.pages.simulator import backup, columns, maps, triad
 from tdlab.tui.pages.simulator.columns import Column
+from tdlab.tui.pages.simulator.policy_captions import first_fitting
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 lazy from tdlab.tui.pages.simulator.weights import OLD_AND_NEW_WIDTH, old_and_new_weight
 
@@ -66,9 +67,12 @@ class TriadTable:
             self._draw_row(canvas, y, panel)
             y += 1
         label = columns.truth_names(self.scene)[0]
-        canvas.write(self.columns[0].x - GAP - len(label), y, label, s.DIM)
+        label_x = self.columns[0].x - GAP - len(label)
+        canvas.write(label_x, y, label, s.DIM)
+        canvas.write(self.area.x, y, self._on_policy_note(label_x - GAP - self.area.x), s.DIM)
         columns.draw_truth_row(canvas, y, self.scene, self.columns)
-        canvas.spans(self.area.x, y + 1, self._outlooks(), self.area.right)
+        outlooks = first_fitting(self.area.width, self._outlooks(": w grows on average"), self._outlooks())
+        canvas.spans(self.area.x, y + 1, outlooks, self.area.right)
 
     def _draw_headings(self, canvas: Canvas, y: int) -> None:
         headings = [(x, *words) for x, words in zip(self.cause_xs, CAUSE_HEADINGS, strict=True)]
@@ -99,15 +103,22 @@ class TriadTable:
             error = fitting(len("RMS ") + ERROR_WIDTH, *maps.error_figures(self.scene, panel))
             canvas.write(self.error_x, y, error.removeprefix("RMS ").removeprefix("error "), s.DIM)
 
-    def _outlooks(self) -> list[Run]:
+    def _on_policy_note(self, width: int) -> str:
+        """Say why a method is not off-policy although the agent follows b, if that applies and fits."""
+        if all(triad.causes_of(panel.learner).off_policy for panel in self.panels):
+            return ""
+        return fitting(width, "With no ρ, it learns b's own values.", "No ρ: learns b's values.", "")
+
+    def _outlooks(self, divergence_note: str = "") -> list[Run]:
         """Say which methods diverge and which are stable, as far as that is known."""
         outlooks = [(str(panel.index + 1), triad.outlook(self.scene, panel)) for panel in self.panels]
         runs: list[Run] = []
         for outlook, plural_words in PLURAL_OUTLOOKS.items():
             numbers = [number for number, each in outlooks if each == outlook]
+            note = divergence_note if outlook == triad.DIVERGES else ""
             if len(numbers) > 1:
                 subject = f"Methods {', '.join(numbers[:-1])} and {numbers[-1]}"
-                runs.append((f"{subject} {plural_words}. ", outlook[1]))
+                runs.append((f"{subject} {plural_words}{note}. ", outlook[1]))
             elif numbers:
-                runs.append((f"Method {numbers[0]} {outlook[0]}. ", outlook[1]))
+                runs.append((f"Method {numbers[0]} {outlook[0]}{note}. ", outlook[1]))
         return runs

@@ -70,7 +70,7 @@ def weights_in_words(panel: Panel) -> list[list[Run]]:
     if weights is None or len(weights) > MOST_WEIGHTS_LISTED:
         return [[]]
     is_changed = changed_weights(panel, len(weights))
-    name = "w =" if len(weights) == 1 else "weights w:"
+    name = "w =" if len(weights) == 1 else f"w1 to w{len(weights)}:"
     choices = []
     for width, decimals in ((6, 2), (4, 1)):
         runs: list[Run] = [(name, s.DIM)]

@@ -110,7 +110,7 @@ def _captions(
         here, there = map(world.label, states)
         return f"agent @ in {here}, from {there}", f"@ in {here}, from {there}", f"{there} → @ {here}", "@"
     if world.groups:
-        return "agent @; =a squares look alike", "the =a look alike"
+        return "agent @; =a squares look alike", "=a: same to agent"
     if shows_policy:
         return "agent @; arrows are its policy", "agent @, policy →", "agent @"
     if _moves_at_random(world, panel):
