@@ -21,16 +21,16 @@ from tdlab.tui.actions import (
 from tdlab.tui.keys import Action, Key, at_once
 from tdlab.tui.pages import compare
 from tdlab.tui.pages.classroom import JoinCode
+from tdlab.tui.pages.editor import Editor, toggle_editor
+from tdlab.tui.pages.forward import Forward
 from tdlab.tui.pages.help import Help
+from tdlab.tui.pages.inspector import Inspector
 from tdlab.tui.pages.page import Page, Scope
 from tdlab.tui.pages.polls import Polls
+from tdlab.tui.pages.roster import Roster
 from tdlab.tui.pages.simulator.page import Simulator
+from tdlab.tui.pages.targets import Targets
 from tdlab.tui.session import Session
-lazy from tdlab.tui.pages.editor import Editor, toggle_editor
-lazy from tdlab.tui.pages.forward import Forward
-lazy from tdlab.tui.pages.inspector import Inspector
-lazy from tdlab.tui.pages.roster import Roster
-lazy from tdlab.tui.pages.targets import Targets
 
 PAGES: tuple[type[Page], ...] = (
     Simulator,

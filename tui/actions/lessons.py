@@ -8,18 +8,18 @@ from tdlab.tui.asking import Choice
 from tdlab.tui.course import Course
 from tdlab.tui.drawing.numbers import in_prose
 from tdlab.tui.keys import Key
+from tdlab.tui.pages.compare import show_study
+from tdlab.tui.pages.forward import Forward
+from tdlab.tui.pages.inspector import Inspector
 from tdlab.tui.pages.page import Page as View
 from tdlab.tui.pages.simulator.page import simulator_of
 from tdlab.tui.pages.simulator.scene import Display
+from tdlab.tui.pages.targets import Targets
 from tdlab.tui.questions import Question
 from tdlab.tui.session import Session
 lazy from tdlab.lessons.facts import Facts, evaluate, fill
 lazy from tdlab.lessons.script import BUILT_IN, TOPICS, Lesson, Page, load_lesson, titles
 lazy from tdlab.lessons.staging import answer_of, catch_up, perform, study_for
-lazy from tdlab.tui.pages.compare import show_study
-lazy from tdlab.tui.pages.forward import Forward
-lazy from tdlab.tui.pages.inspector import Inspector
-lazy from tdlab.tui.pages.targets import Targets
 
 CLOSE = " close"
 Then = Callable[[], None] | None
