@@ -38,7 +38,7 @@ DIAGRAM_KEY: dict[str, list[Run]] = {
     "waiting": [(WAITS, s.CREDIT_TEXT), (" waiting", s.DIM)],
     "skipped": [(SKIPPED, s.DIM), (" repeat visit", s.DIM)],
 }
-ZERO_WEIGHT_KEY: list[Run] = [(CUT, s.WARNING | s.BOLD), (" W = ρ×ρ×… = 0", s.DIM)]
+ZERO_WEIGHT_KEY: list[Run] = [(CUT, s.WARNING | s.BOLD), (" W (product of ρ) is 0", s.DIM)]
 
 
 class Trajectory(NamedTuple):
