@@ -175,7 +175,8 @@ def _print_joining_instructions(room: Room, record: Path) -> None:
         f"Join code:      {room.code}",
         f"Host key:       {room.fingerprint}",
         f"Answers go to:  {record}",
-        f"{CHANGED_KEY}\n  {room.other_line}",
+        CHANGED_KEY,
+        f"  {room.other_line}",
         f"{OPEN_UP} --self-paced" if room.private else "",
         "ctrl+c ends the class.",
     ]

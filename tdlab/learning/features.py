@@ -20,7 +20,7 @@ class Features(NamedTuple):
 
     def row(self, entry: int) -> range:
         """Return the positions of an entry's features in `feature` and `amount`."""
-        return range(signed(self.row_starts[entry]), signed(self.row_starts[entry + 1]))
+        return range(self.row_starts[entry], self.row_starts[entry + 1])
 
     def only_feature(self, entry: int) -> int:
         """Return the feature of an entry that has only one, as in a group, or -1 if it has none."""

@@ -90,6 +90,7 @@ def with_options(method, options):
     return method + separator + options
 
 
+@pytest.mark.usefixtures("never_compile")
 @given(lab_settings, st.sampled_from(PREDICTORS))
 def test_with_b_equal_to_pi_or_no_ratio_each_method_is_its_on_policy_form(settings, method):
     soft_policy = "optimal:epsilon=0.5"
@@ -105,6 +106,7 @@ def test_with_b_equal_to_pi_or_no_ratio_each_method_is_its_on_policy_form(settin
     assert no_ratio.step(80).learners[0].values.tolist() == expected
 
 
+@pytest.mark.usefixtures("never_compile")
 @given(lab_settings, st.sampled_from([*PREDICTORS, "lambda-return"]), st.booleans())
 def test_with_one_hot_features_each_method_is_its_tabular_form(settings, method, off_policy):
     if off_policy and method != "lambda-return":
