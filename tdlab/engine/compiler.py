@@ -56,6 +56,7 @@ def compile_loop(algorithm: Algorithm) -> Loop:
                 with cache.opened(algorithm) as folder:
                     with _numba_caching_in(folder):
                         dispatcher = numba.njit(loop, cache=True, **options)
+                    dispatcher._cache._index_key = _cache_key
                     dispatcher.compile(signature)
         if not (dispatcher and dispatcher.signatures):
             dispatcher = numba.njit(loop, **options)
@@ -65,6 +66,15 @@ def compile_loop(algorithm: Algorithm) -> Loop:
     dispatcher.disable_compile()  # An argument of another type is a bug, and not a reason to compile again.
     compiled: Loop = dispatcher
     return compiled
+
+
+def _cache_key(signature: Any, code_generator: Any) -> tuple[Any, Any]:
+    """Return the key of a loop within its folder, whose name already says which source it was made from.
+
+    numba's own key includes a pickle of the loop's closure. That differs between a process that compiled
+    loop.py and one that read its bytecode, so the one would not find what the other had cached.
+    """
+    return signature, code_generator.magic_tuple()
 
 
 def _register_marked_code() -> None:

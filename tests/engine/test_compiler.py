@@ -86,6 +86,13 @@ print(len(lab.engine.loops.compiled[lab.learners[0].algorithm].stats.cache_hits)
 def test_a_job_starts_plain_and_changes_over_and_a_damaged_cache_with_no_room_is_done_without(tmp_path):
     small, begun, finished = ["False", "False"], ["False", "True", "True"], ["True", "1"]
     assert python(CHANGING_OVER, tmp_path) == [*small, *begun, *finished]
+    # A process that reads the loop from its source finds what one that read its bytecode has cached.
+    from_source = (
+        "import sys, tdlab.methods; sys.dont_write_bytecode = True; sys.pycache_prefix = 'nowhere'\n"
+        "import tdlab.learning.loop; sys.pycache_prefix = None"
+    )
+    assert run_with_cache(tmp_path, from_source)
+
     (code,) = tmp_path.rglob("*.nbc")
     code.write_bytes(code.read_bytes().replace(b"\x48\x8b", b"\x0f\x0b"))  # still a sound pickle
     no_room = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))"
