@@ -34,7 +34,6 @@ class _Forms(NamedTuple):
 _PLACEHOLDERS = {
     ord(s.FOOT): _Forms("▀", "─", "-", "─"),
     ord(s.UPDATED): _Forms("▀", "▀", "=", "━"),
-    ord(s.PLANNED): _Forms("┄", "┄", ":", "┄"),
     ord(s.BORROWED): _Forms("▀", "▀", "~", "~"),
     ord(s.STIPPLE): _Forms(" ", "·", ".", "·"),
     ord(s.TRUTH_BAR): _Forms("█", "█", "|", "│"),

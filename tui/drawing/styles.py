@@ -59,7 +59,6 @@ GREY = 80  # Counts and probabilities, from 0 to LEVELS.
 # suits the terminal, so that its meaning is still visible where there is no colour.
 FOOT = "\ue100"  # The lower edge of a tile.
 UPDATED = "\ue101"  # The lower edge of a state that was just updated.
-PLANNED = "\ue102"  # The lower edge of a state that was updated from a model.
 BORROWED = "\ue103"  # The lower edge of a state that the target bootstrapped from.
 STIPPLE = "\ue104"  # The inside of an error band.
 TRUTH_BAR = "\ue105"  # A bar that shows a true value.

@@ -243,11 +243,6 @@ class Scene:
         return scale
 
     @property
-    def range(self) -> tuple[float, float]:
-        """The ends of the colour scale."""
-        return self.colour_scale.low, self.colour_scale.high
-
-    @property
     def scale(self) -> float:
         """The size of the largest values, which decides how numbers are rounded."""
         return self.colour_scale.largest

@@ -1,11 +1,9 @@
 """The zoom, in which one panel fills the screen."""
 
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
-from tdlab.envs.world import Layout
 from tdlab.tui.drawing import sizes
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect
@@ -17,6 +15,7 @@ from tdlab.tui.drawing.window import Window
 from tdlab.tui.pages.simulator import maps
 from tdlab.tui.pages.simulator.actions import draw_actions, least_pitch
 from tdlab.tui.pages.simulator.agent import draw_agent, draw_travel
+from tdlab.tui.pages.simulator.corridor import in_a_row
 from tdlab.tui.pages.simulator.headings import draw_caption, draw_labels, draw_title
 from tdlab.tui.pages.simulator.layout import Below, Needs
 from tdlab.tui.pages.simulator.maps import Map
@@ -60,20 +59,12 @@ def draw_zoom_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -> Pl
     return Placement(area.height - below.height, below)
 
 
-@lru_cache(maxsize=4)
-def _in_a_row(layout: Layout) -> Layout:
-    """Return a layout in which a list of states runs from left to right. A map stays as it is."""
-    if not layout.is_list:
-        return layout
-    return Layout(layout.cells.reshape(1, 1, -1), layout.marks, is_list=True)
-
-
 def _window(scene: Scene, panel: Panel, area: Rect, with_actions: bool) -> Window:
     """Return the window with the largest tiles that show the whole map.
 
     Tiles are never too small for their numbers, so a large map is shown in part, and follows the agent.
     """
-    layout = _in_a_row(scene.world.layout)
+    layout = in_a_row(scene.world.layout)
     _, rows, columns = layout.cells.shape
     least_x, least_y = least_pitch(scene) if with_actions else (digits_needed(scene.scale) + 2, 2)
     pitch_x = max(least_x, min((area.width + 1) // columns, WIDEST_TILE))
