@@ -9,7 +9,7 @@ from tdlab.experiments.comparison_charts import default_charts
 from tdlab.experiments.pictures import figure_of
 from tdlab.lab.lab import Lab
 from tdlab.lab.learner import Learner
-from tdlab.tui.drawing.glyphs import harmless
+from tdlab.tui.drawing.glyphs import printable
 from tdlab.tui.drawing.palette import Palette
 from tdlab.tui.drawing.sums import in_line
 from tdlab.tui.drawing.svg import svg_of
@@ -57,7 +57,7 @@ def describe_last_step(lab: Lab) -> str:
     """Return a paragraph for each learner that says what the last step did to it."""
     paragraphs = []
     for learner in lab.learners:
-        printable_lines = map(harmless, _lines_about_last_step(learner))
+        printable_lines = map(printable, _lines_about_last_step(learner))
         paragraphs.append("\n".join(printable_lines))
     return "\n\n".join(paragraphs)
 
@@ -71,8 +71,8 @@ def _lines_about_last_step(learner: Learner) -> Iterator[str]:
         move = "".join(text for text, _style in styled_words)
         yield f"  Step {learner.steps:,}: {move}. {explanation.who.sentence}"
 
-    updates = [update for update in explanation.workings if update.sums and update.origin != "skipped"]
-    equations = [equation for update in updates[:MAX_UPDATES_SHOWN] for equation in update.sums]
+    updates = [update for update in explanation.workings if update.equations and update.origin != "skipped"]
+    equations = [equation for update in updates[:MAX_UPDATES_SHOWN] for equation in update.equations]
     if updates and updates[0].origin == "by trace":
         equations = list(dict.fromkeys(equations))  # These updates share one δ, which is shown once.
     for equation in equations:

@@ -24,7 +24,7 @@ from tdlab.tui.actions.opening import offer_kept
 from tdlab.tui.actions.own_methods import has_own
 from tdlab.tui.actions.reloading import reload_saved_files
 from tdlab.tui.asking import Choice, Field
-from tdlab.tui.drawing.glyphs import harmless
+from tdlab.tui.drawing.glyphs import printable
 from tdlab.tui.drawing.palette import RICH_DEPTHS, Palette
 from tdlab.tui.frame import draw_frame
 from tdlab.tui.playback import FRAME, SLICE
@@ -343,4 +343,4 @@ def _say_what_is_kept(session: Session) -> None:
     lines += ["K opens kept work, the next time."] if kept else []
     with contextlib.suppress(OSError):  # the terminal may be gone
         for line in lines:
-            print(harmless(line), file=sys.stderr)
+            print(printable(line), file=sys.stderr)

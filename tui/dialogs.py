@@ -15,15 +15,15 @@ from textual.widgets.option_list import Option
 
 from tdlab.errors import InputError
 from tdlab.tui.asking import Choice, Field
-from tdlab.tui.drawing.glyphs import harmless
+from tdlab.tui.drawing.glyphs import printable
 
 
 def plain(text: str) -> Content:
-    return Content(harmless(text))
+    return Content(printable(text))
 
 
 def _line(value: str = "", placeholder: str = "", name: str | None = None) -> Input:
-    line = Input(harmless(value), placeholder, name=name, compact=True, max_length=2000)
+    line = Input(printable(value), placeholder, name=name, compact=True, max_length=2000)
     line.cursor_blink = False  # a blink would send bytes while idle
     return line
 
@@ -75,7 +75,7 @@ class Picker(Dialog):
                 options.replace_option_prompt_at_index(index, self._row(choice, index == marked))
             if choice and index == marked:
                 for preview in self.query(Label).filter("#preview"):
-                    preview.update(Content("\n".join(map(harmless, choice.preview))))
+                    preview.update(Content("\n".join(map(printable, choice.preview))))
         self._marked = marked
         if marked == 1:  # so that the first heading shows
             options.scroll_home(animate=False)
@@ -83,7 +83,7 @@ class Picker(Dialog):
     def _row(self, choice: Choice, marked: bool = False) -> Content:
         """The mark is for a terminal with no colours."""
         label = f"{'>' if marked else ' '} {choice.label:<{self._width}}  "
-        return Content.assemble((harmless(label), "bold"), plain(choice.detail))
+        return Content.assemble((printable(label), "bold"), plain(choice.detail))
 
     def on_mount(self) -> None:
         self.query_one(OptionList).can_focus = False

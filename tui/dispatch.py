@@ -66,9 +66,9 @@ def press(session: Session, name: str) -> None:
 
 
 def click(session: Session, canvas: Canvas, x: int, y: int) -> None:
-    spot = canvas.spot_at(x, y)
-    if spot is None or spot.key:
-        press(session, spot.key if spot else "")
+    target = canvas.click_target_at(x, y)
+    if target is None or target.key:
+        press(session, target.key if target else "")
         return
     session.tell("")
     if not session.page.OVERLAY:
@@ -77,14 +77,14 @@ def click(session: Session, canvas: Canvas, x: int, y: int) -> None:
             return
         session.unmask()
     with session.guarded():
-        if spot.action:
-            spot.action()
-        elif (state := spot.state_at(x, y)) >= 0:
+        if target.action:
+            target.action()
+        elif (state := target.state_at(x, y)) >= 0:
             session.page.click(state)
 
 
 def drag(session: Session, canvas: Canvas, x: int, y: int) -> None:
-    spot = canvas.spot_at(x, y)
-    if spot and spot.states is not None and (state := spot.state_at(x, y)) >= 0:
+    target = canvas.click_target_at(x, y)
+    if target and target.states is not None and (state := target.state_at(x, y)) >= 0:
         with session.guarded():
             session.page.drag(state)

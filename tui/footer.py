@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import Canvas, Rect, Spot
+from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect
 from tdlab.tui.keymap import sections_on
 from tdlab.tui.keys import Key
 from tdlab.tui.pages.simulator.page import Simulator
@@ -47,7 +47,7 @@ def draw_footer(canvas: Canvas, area: Rect, session: Session) -> None:
 def _draw_hint(canvas: Canvas, x: int, y: int, hint: Hint) -> int:
     """Draw a hint that can be clicked, and return the column after it."""
     end = canvas.spans(x, y, [(hint.label, s.KEY | BAR), (f" {hint.word}", s.DIM | BAR)])
-    canvas.spots.append(Spot(Rect(x, y, end - x, 1), hint.key_name))
+    canvas.click_targets.append(ClickTarget(Rect(x, y, end - x, 1), hint.key_name))
     return end
 
 

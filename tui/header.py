@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from tdlab.envs.rules import rules_of
 from tdlab.lab.setup import Setup
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot, length_of
+from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect, Run, length_of
 from tdlab.tui.drawing.glyphs import clip
 from tdlab.tui.drawing.numbers import setting
 from tdlab.tui.session import Session
@@ -158,5 +158,5 @@ def _draw_items(canvas: Canvas, x: int, y: int, items: list[Item], gap: int) -> 
     for item in items:
         end = canvas.spans(x, y, [(text, style | BAR) for text, style in item.runs])
         if item.key:
-            canvas.spots.append(Spot(Rect(x, y, end - x, 1), item.key))
+            canvas.click_targets.append(ClickTarget(Rect(x, y, end - x, 1), item.key))
         x = end + gap

@@ -88,7 +88,7 @@ def _equations_for(entry: str, explanation: Explanation) -> tuple[Equation, ...]
     equations: list[Equation] = []
     for working in explanation.workings:
         if working.name == entry:
-            equations += sorted(working.sums, key=lambda equation: equation.result.role is Role.UPDATED)
+            equations += sorted(working.equations, key=lambda equation: equation.result.role is Role.UPDATED)
     return tuple(equations)
 
 

@@ -19,7 +19,7 @@ from tdlab.classroom.record import Record
 from tdlab.classroom.student import LabMenu, Student
 from tdlab.classroom.student_screen import labs_per_page, menu_picture, status_line
 from tdlab.classroom.terminal import StudentTerminal
-from tdlab.tui.drawing.glyphs import clip, harmless
+from tdlab.tui.drawing.glyphs import clip, printable
 from tdlab.tui.questions import Question
 from tdlab.tui.room import Explorer, Vote
 
@@ -122,7 +122,7 @@ class Lecture:
     def join(self, name: str, address: str, terminal: StudentTerminal) -> Student:
         """Give a new student the next seat. In a self-paced class, go straight on to opening a lab."""
         one_line_name = " ".join(name[: limits.MAX_NAME_LENGTH].split())
-        identity = Identity(harmless(one_line_name) or "student", next(self._seat_numbers), address)
+        identity = Identity(printable(one_line_name) or "student", next(self._seat_numbers), address)
         student = Student(identity, terminal)
         self.students[student] = None
         self._update_audience()
@@ -138,7 +138,7 @@ class Lecture:
         del self.students[student]
         self._close_copy(student)
         farewell_lines = [reason] if reason else []
-        command = harmless(student.progress.command) if student.progress else ""
+        command = printable(student.progress.command) if student.progress else ""
         if command:
             farewell_lines += ["To open your lab's setup at home:", f"  {command}"]
         student.terminal.close(farewell_lines)
@@ -365,7 +365,7 @@ class Lecture:
             case messages.Failed(error):
                 # A teacher's screen is taken to be the projector, so only a self-paced host shows the error.
                 if not self._has_teacher:
-                    text = f"In the copy of seat {student.identity.seat}: {harmless(error)}"
+                    text = f"In the copy of seat {student.identity.seat}: {printable(error)}"
                     self._send_to_teacher(messages.Problem(text))
             case messages.Done(follows=True):
                 self._return_to_teacher(student)

@@ -12,7 +12,7 @@ from pathlib import Path
 from tdlab.errors import InputError, quote
 from tdlab.files import as_text, check_writable, data_folder, write_csv
 from tdlab.options import number
-from tdlab.tui.drawing.glyphs import harmless
+from tdlab.tui.drawing.glyphs import printable
 from tdlab.tui.questions import Question
 
 COLUMNS = ("time", "name", "seat", "asked_in", "question", "right_answer", "answer", "is_right", "attempt")
@@ -70,7 +70,7 @@ def _append(path: Path, rows: bytes) -> None:
 
 def _clean_cell(text: str) -> str:
     """Return the text on one line, cut to the length of a cell and without control characters."""
-    return harmless(" ".join(text[:MAX_CELL_LENGTH].split()))
+    return printable(" ".join(text[:MAX_CELL_LENGTH].split()))
 
 
 def _read_rows(path: Path) -> list[dict[str, str]]:

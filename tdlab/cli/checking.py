@@ -12,7 +12,7 @@ from tdlab.cli.shared import Csv, Json, check_one_format, text_option
 from tdlab.errors import InputError, quote
 from tdlab.files import write_csv, write_text
 from tdlab.options import spell
-from tdlab.tui.drawing.glyphs import harmless
+from tdlab.tui.drawing.glyphs import printable
 from tdlab.tui.drawing.sums import in_line
 lazy from tdlab.checking.cases import SETTING_SYMBOLS
 lazy from tdlab.checking.random_cases import CASE_COUNT
@@ -53,7 +53,7 @@ def starter(
         raise InputError(f"A method's file must end in .py, and {quote(str(path))} does not.")
     if path.exists():
         raise InputError(f"{quote(str(path))} already exists. Name another with --out.")
-    quoted_path = harmless(shell.command([path]))
+    quoted_path = printable(shell.command([path]))
     write_text(path, starter_text(spec, quoted_path))
     print(f"Wrote {quoted_path}. Fill in update, and then run:\n")
     print(f"    tdlab check {quoted_path} --against {spec}")
@@ -88,7 +88,7 @@ def check(
         write_csv(sys.stdout, [CSV_COLUMNS, *map(_csv_cells, rows)])
     else:
         for line in _report_lines(verdicts, unchecked, has_reference=bool(against)):
-            print(harmless(line))
+            print(printable(line))
 
     all_were_checked = bool(verdicts) and all(submission.is_hidden for submission in unchecked)
     all_agree = all(verdict.agrees for verdict in verdicts)

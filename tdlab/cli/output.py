@@ -23,7 +23,7 @@ from tdlab.tui.drawing import styles
 from tdlab.tui.drawing.ansi import runs_of
 from tdlab.tui.drawing.canvas import Canvas
 from tdlab.tui.drawing.colour_scale import ColourScale
-from tdlab.tui.drawing.glyphs import harmless
+from tdlab.tui.drawing.glyphs import printable
 from tdlab.tui.drawing.palette import RICH_DEPTHS, Palette, rich_style
 from tdlab.tui.drawing.tiles import draw_tiles, heat_tiles
 from tdlab.tui.drawing.window import Window
@@ -140,7 +140,7 @@ class Printer:
 
     def _printable(self, text: str, style: str = "") -> Text:
         """Return the text with no control characters, and in ASCII if the palette requires that."""
-        return Text(self.palette.spell(harmless(text)), style)
+        return Text(self.palette.spell(printable(text)), style)
 
     def _rich_style(self, canvas_style: int) -> Style:
         """Convert a canvas's style for Rich, using the terminal's own colours for the default ones."""

@@ -17,7 +17,7 @@ from tdlab.options import Option
 from tdlab.outputs import check_not_redirected_to
 from tdlab.tui.actions import lessons
 from tdlab.tui.actions.opening import settle, show
-from tdlab.tui.drawing.glyphs import harmless
+from tdlab.tui.drawing.glyphs import printable
 from tdlab.tui.pages.classroom import CHANGED_KEY, OPEN_UP
 from tdlab.tui.pages.simulator.page import Simulator
 from tdlab.tui.room import Room
@@ -166,7 +166,7 @@ def _read_max_copies(copies_option: str | None, is_self_paced: bool) -> int:
 def _print_if_possible(line: str) -> None:
     """Print a line, and ignore any failure, since a class can outlive the terminal that started it."""
     with suppress(OSError):
-        print(harmless(line), flush=True)
+        print(printable(line), flush=True)
 
 
 def _print_joining_instructions(room: Room, record: Path) -> None:

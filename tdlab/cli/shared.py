@@ -18,7 +18,7 @@ from tdlab.lab.opening import open_setup
 from tdlab.lab.setup import Setup
 from tdlab.methods import METHODS
 from tdlab.options import assignments
-from tdlab.tui.drawing.glyphs import harmless
+from tdlab.tui.drawing.glyphs import printable
 from tdlab.tui.drawing.palette import THEME, Palette, depth_of
 lazy from tdlab.envs.readers.readings import Hints
 lazy from tdlab.experiments.pictures import check_plottable
@@ -222,7 +222,7 @@ OPTION_GROUPS = (SetupOptions, DisplayOptions, ResultOptions)
 
 def say(message: str) -> None:
     """Print a message on standard error, where it cannot mix with the results."""
-    print(harmless(message), file=sys.stderr)
+    print(printable(message), file=sys.stderr)
 
 
 def redirect_prints_to_stderr() -> AbstractContextManager[object]:

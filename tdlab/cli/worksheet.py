@@ -18,7 +18,7 @@ from tdlab.lab.setup import Setup
 from tdlab.lab.spec import Spec
 from tdlab.options import spell
 from tdlab.outputs import check_outputs
-from tdlab.tui.drawing.glyphs import harmless
+from tdlab.tui.drawing.glyphs import printable
 from tdlab.tui.drawing.numbers import brief, figure
 from tdlab.tui.drawing.sums import in_line
 from tdlab.tui.wording import title
@@ -84,7 +84,7 @@ class Worksheet:
         command = command_line(self.setup, for_anyone=True)
         may_show_command = key or not self.is_blind
         if command and may_show_command:
-            lines += ["To step through it, run this and press space:", "", f"    {harmless(command)}", ""]
+            lines += ["To step through it, run this and press space:", "", f"    {printable(command)}", ""]
         return "\n".join(lines)
 
     def answers(self) -> Iterator[Answer]:
@@ -120,7 +120,7 @@ class Worksheet:
             lines += _method_lines(solution.spec)
             for number, arithmetic in enumerate(solution.arithmetic, 1):
                 lines += [f"**Episode {number}**", ""]
-                lines += [f"    {harmless(line)}".rstrip() for line in arithmetic]
+                lines += [f"    {printable(line)}".rstrip() for line in arithmetic]
             lines += _estimates_table(solution, with_answers=True)
         return lines
 
@@ -223,7 +223,7 @@ def _arithmetic_lines(explanation: Explanation) -> Iterator[str]:
 
     already_shown: set[Equation] = set()
     for working in explanation.workings:
-        equations = list(working.sums)
+        equations = list(working.equations)
         if working.origin == "by trace":  # These updates share one δ, which is worked out only once.
             equations = [equation for equation in equations if equation not in already_shown]
         already_shown.update(equations)
@@ -319,4 +319,4 @@ def _markdown_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> l
 
 def _escape(text: str) -> str:
     """Return text, such as a state's name, in a form that neither Markdown nor a terminal will interpret."""
-    return MARKDOWN_PUNCTUATION.sub(r"\\\1", harmless(text))
+    return MARKDOWN_PUNCTUATION.sub(r"\\\1", printable(text))

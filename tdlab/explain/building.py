@@ -221,7 +221,7 @@ def _working(workspace: Workspace, names: Names, update: Update, arithmetic: tup
         old=old,
         new=new,
         target=update.target,
-        sums=arithmetic if terms_are_sensible and math.isfinite(old + new) else (),
+        equations=arithmetic if terms_are_sensible and math.isfinite(old + new) else (),
     )
 
 

@@ -26,7 +26,7 @@ class Role(Enum):
 
     PARAMETER = "parameter"
     REWARD = "reward"
-    BORROWED = "borrowed"  # an estimate that the target bootstraps from
+    BOOTSTRAP = "bootstrap"  # an estimate that the target bootstraps from
     UPDATED = "updated"  # the estimate that moves, before or after
     CREDIT = "credit"  # a share of an error
     FACTOR = "factor"  # a ratio, or an amount of a feature
@@ -61,7 +61,7 @@ class Working(NamedTuple):
     old: float
     new: float  # NaN if it has diverged
     target: float  # NaN if its error came from another estimate
-    sums: tuple[Equation, ...]  # One of them has `new` as its result. There are none if it has diverged.
+    equations: tuple[Equation, ...]  # One has `new` as its result. There are none if it has diverged.
 
 
 class Visit(NamedTuple):

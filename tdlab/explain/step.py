@@ -158,4 +158,4 @@ class Step:
         """Return the estimate that an update bootstrapped from. `symbol` renames it, unless it is an end."""
         if not symbol or update.bootstrap_entry == NO_ENTRY:
             symbol = self.names.entry(update.bootstrap_entry)
-        return Term(symbol, update.bootstrap_value, Role.BORROWED)
+        return Term(symbol, update.bootstrap_value, Role.BOOTSTRAP)

@@ -54,7 +54,7 @@ def test_any_memory_is_rewound_reset_between_runs_and_explained(function, memory
     spec = spec_of(function, memory)
     lab = Lab("walk", spec).step(1500).back(321)
     assert_same(lab, fresh(lab))
-    assert lab.learners[0].explain().workings[0].sums
+    assert lab.learners[0].explain().workings[0].equations
 
     # Each run of a comparison starts from an empty memory, however the runs are shared out.
     few, many = (compare("walk", [spec], runs=runs, episodes=3).results[0] for runs in (1, 6))

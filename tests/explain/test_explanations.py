@@ -37,7 +37,7 @@ VARIANTS = [
 
 def first_reward_term(working):
     """Return the first term that stands for a reward in an update's equations."""
-    parts = [part for equation in working.sums for part in equation.parts]
+    parts = [part for equation in working.equations for part in equation.parts]
     return next(part for part in parts if isinstance(part, Term) and part.role is Role.REWARD)
 
 
@@ -56,7 +56,7 @@ def representative_states(learner):
 
 def assert_equations_hold(working):
     """Assert that the right side of each of an update's equations comes to its stated result."""
-    for equation in working.sums:
+    for equation in working.equations:
         assert evaluate_equation(equation) == approx(equation.result.number, abs=1e-9), equation
 
 
@@ -130,15 +130,15 @@ def step_and_check_explanation(lab):
     assert visit.landed == learner.position
 
     for working in explanation.workings:
-        assert working.sums
+        assert working.equations
         assert_equations_hold(working)
         if working.origin != "skipped":
-            assert working.new in [equation.result.number for equation in working.sums]
+            assert working.new in [equation.result.number for equation in working.equations]
         assert_refers_to_its_visit(working, explanation.visits, representative_states(learner))
     assert_updates_add_up(learner, explanation, before)
     assert_change_is_reported(learner, explanation, before)
     assert_short_explanation_agrees(learner, explanation)
-    return sum(len(working.sums) for working in explanation.workings)
+    return sum(len(working.equations) for working in explanation.workings)
 
 
 @pytest.mark.parametrize("method_text", VARIANTS)
@@ -161,7 +161,7 @@ def test_every_equation_holds_and_the_updates_add_up_to_the_change(method_text):
         learner = lab.learners[0]
         *_, past_updates = latest_updates(learner, learner.departed, 10)
         for working in past_updates:
-            assert evaluate_equation(working.sums[0]) == approx(working.new, abs=1e-9)
+            assert evaluate_equation(working.equations[0]) == approx(working.new, abs=1e-9)
     assert equations_checked > 100
 
 
@@ -203,7 +203,7 @@ def assert_history_adds_up(learner, state):
     total_change = sum(working.new - working.old for working in updates)
     assert first_estimate + total_change == approx(learner.values[state])
     for working in updates:
-        assert evaluate_equation(working.sums[0]) == approx(working.new, abs=1e-9)
+        assert evaluate_equation(working.equations[0]) == approx(working.new, abs=1e-9)
 
 
 def halve_and_add_reward(V, step, p):
@@ -235,7 +235,7 @@ def test_a_method_with_no_explainer_still_gets_a_true_explanation(rule, expected
     assert working.name == "V(s0)"
     assert working.old == 4
     assert working.new == expected
-    assert evaluate_equation(working.sums[-1]) == expected
+    assert evaluate_equation(working.equations[-1]) == expected
     assert learner.values[0] == expected
     assert learner.explain().who.gist == "changes 1 square"
 

@@ -29,7 +29,7 @@ def test_a_lake_keeps_its_slip_and_the_mouse_paints():
     student = Student("frozenlake").press("E")
     assert student.press("enter").lab.true_values[14] == approx(0.433579, abs=1e-6)
     canvas = student.press("E").click("G goal").canvas
-    tiles = next(spot.area for spot in canvas.spots if spot.states is not None)
+    tiles = next(target.area for target in canvas.click_targets if target.states is not None)
     dispatch.click(student.session, canvas, tiles.x + tiles.width // 4 + 1, tiles.y)
     assert student.session.draft.cells[0][:2] == ["S", "G"]
     assert student.press("] }").session.draft.cells[4] == ["."] * 5

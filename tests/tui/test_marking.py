@@ -45,7 +45,7 @@ def test_the_result_of_the_revealed_sum_is_right(world, method):
     student, asked = Student(world, method, steps=30).press("h"), 0
     for _ in range(60):
         if question := student.press("space").session.question:
-            update = student.press("space").lab.learners[0].explain().workings[0].sums[-1]
+            update = student.press("space").lab.learners[0].explain().workings[0].equations[-1]
             assert all(question.is_right(columns_of(update, places)[0].number) for places in (2, 3, 4))
             asked += 1
     assert asked > 40

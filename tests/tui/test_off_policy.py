@@ -86,7 +86,7 @@ def test_tdc_is_asked_for_and_worked_up_to_the_number_in_its_panel():
     assert "ργ x·u" in student.words
     assert "Right: it is 3.682" in student.press("3 . 6 8 2 enter").words
     learner = student.lab.learners[0]
-    assert learner.explain().workings[0].sums[-1].result.number == pytest.approx(learner.values[2])
+    assert learner.explain().workings[0].equations[-1].result.number == pytest.approx(learner.values[2])
 
 
 def test_a_learner_that_has_diverged_is_not_said_to_settle():

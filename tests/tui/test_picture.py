@@ -18,12 +18,12 @@ from tdlab.tui.motion import Beat
 def tiles_of(student, index):
     """Yield each state of the nth map on the screen, with the characters and colours of its tile."""
     canvas = student.canvas
-    spot = [spot for spot in canvas.spots if spot.states is not None][index]
-    height = spot.area.height // spot.states.shape[0]
-    width = spot.area.width // spot.states.shape[1]
-    for (row, column), state in np.ndenumerate(spot.states):
-        y = spot.area.y + row * height
-        x = spot.area.x + column * width
+    target = [target for target in canvas.click_targets if target.states is not None][index]
+    height = target.area.height // target.states.shape[0]
+    width = target.area.width // target.states.shape[1]
+    for (row, column), state in np.ndenumerate(target.states):
+        y = target.area.y + row * height
+        x = target.area.x + column * width
         place = np.s_[y : y + height, x : x + width]
         text = "".join(map(chr, canvas.glyphs[place].ravel()))
         papers = set(((canvas.styles[place] & s.PAPER_BITS) >> 8).ravel().tolist())
@@ -98,9 +98,9 @@ def test_a_control_panel_draws_its_greedy_route_as_a_line():
 @pytest.mark.parametrize("world", ["frozenlake", "frozenlake8x8", "room", "jumps", "corners"])
 def test_the_signals_keep_their_place_above_the_estimates(world, size):
     student = Student(world, steps=30, size=size)
-    maps = [spot for spot in student.canvas.spots if spot.states is not None]
+    maps = [target for target in student.canvas.click_targets if target.states is not None]
     assert len(maps) == 8
-    assert all(spot.states.shape == student.lab.world.layout.cells.shape[1:] for spot in maps)
+    assert all(target.states.shape == student.lab.world.layout.cells.shape[1:] for target in maps)
 
 
 def test_lighter_is_better_and_a_fall_is_told_from_a_long_walk():

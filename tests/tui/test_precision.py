@@ -8,7 +8,7 @@ from tdlab.tui.drawing.sums import in_line
 
 def td_error(ahead, old):
     gamma, reward = Term("γ", 1, Role.PARAMETER), Term("R", 0, Role.REWARD)
-    parts = reward, "+", gamma, "×", Term("V′", ahead, Role.BORROWED), "-", Term("V", old, Role.UPDATED)
+    parts = reward, "+", gamma, "×", Term("V′", ahead, Role.BOOTSTRAP), "-", Term("V", old, Role.UPDATED)
     return Equation(Term("δ", ahead - old, Role.RESULT), parts)
 
 

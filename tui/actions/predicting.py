@@ -98,7 +98,7 @@ def _is_too_small(question: Question, update: Equation) -> bool:
 def _question_for(learner: Learner, before: Learner, panel: int) -> Question | None:
     explanation = learner.explain()
     whose, visit = title(current_spec(learner), short=True), explanation.visits[-1]
-    if not explanation.workings or not explanation.workings[0].sums:  # it waits, or has diverged
+    if not explanation.workings or not explanation.workings[0].equations:  # it waits, or has diverged
         name, old = learner.name_of(visit.pair), before.q[visit.pair]
         given = f"R = {brief(visit.reward)}. Before this step, {name} = {with_figures(old, GIVEN_PLACES)}."
         return Question(f"What is {name} now, for {whose}?", float(learner.q[visit.pair]), given, panel)
@@ -106,7 +106,7 @@ def _question_for(learner: Learner, before: Learner, panel: int) -> Question | N
     # The answer is one that the sums will show, and the question gives every number that they start from.
     first, *more = explanation.workings
     corrected = (w for w in more if (w.name, w.origin) == (first.name, "correction"))
-    sums = next(corrected, first).sums
+    sums = next(corrected, first).equations
     asked = next(one.result.symbol for one in sums if one.result.role is Role.UPDATED)
     sums = sums[: 1 + max(index for index, one in enumerate(sums) if one.result.symbol == asked)]
     name, old = asked.removeprefix("new "), first.old

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.glyphs import COVERED, IN_COLOUR, clip, spaced, width_of, with_clusters, wrap
+from tdlab.tui.drawing.glyphs import COVERED, IN_COLOUR, as_cells, clip, width_of, with_clusters, wrap
 from tdlab.tui.drawing.styles import LINE, TEXT
 
 Cells = NDArray[np.uint32]  # A character code or a style for each cell.
@@ -63,7 +63,7 @@ class Rect(NamedTuple):
         return self._replace(x=self.x + columns, width=max(0, self.width - 2 * columns))
 
 
-class Spot(NamedTuple):
+class ClickTarget(NamedTuple):
     """A clickable area. A click presses `key`, selects one of `states`, or calls `action`."""
 
     area: Rect
@@ -109,7 +109,7 @@ def text_of(glyphs: Cells) -> str:
 @lru_cache(maxsize=4096)
 def _cells_for_text(text: str, style: int) -> tuple[memoryview, memoryview]:
     """Return the character code and the style of each cell that the text takes."""
-    glyphs = glyphs_of(spaced(text))
+    glyphs = glyphs_of(as_cells(text))
     styles = np.full(len(glyphs), style, np.uint32)
     return glyphs.data, styles.data
 
@@ -123,7 +123,7 @@ class Canvas:
         self.area = Rect(0, 0, width, height)
         self.glyphs: Cells = np.full((height, width), SPACE, np.uint32)
         self.styles: Cells = np.zeros((height, width), np.uint32)
-        self.spots: list[Spot] = []
+        self.click_targets: list[ClickTarget] = []
         # A frame has hundreds of short texts. A memoryview copies those three times as fast as numpy does.
         self._flat_glyphs = self.glyphs.ravel().data
         self._flat_styles = self.styles.ravel().data
@@ -227,9 +227,9 @@ class Canvas:
             and np.array_equal(self.styles, other.styles)
         )
 
-    def spot_at(self, x: int, y: int) -> Spot | None:
+    def click_target_at(self, x: int, y: int) -> ClickTarget | None:
         """Return the clickable area at this position. Where several overlap, the last one added wins."""
-        return next((spot for spot in reversed(self.spots) if spot.area.holds(x, y)), None)
+        return next((target for target in reversed(self.click_targets) if target.area.holds(x, y)), None)
 
     def __str__(self) -> str:
         rows = (with_clusters(text_of(row).translate(IN_COLOUR)) for row in self.glyphs)

@@ -93,7 +93,7 @@ def _as_one_character(letter: str) -> str:
     return chr(code)
 
 
-def harmless(text: str) -> str:
+def printable(text: str) -> str:
     """Replace each unprintable character with "?", so that the text cannot send commands to a terminal."""
     composed = unicodedata.normalize("NFC", text)
     return "".join(character if character.isprintable() else "?" for character in composed)
@@ -113,12 +113,12 @@ def _split_into_letters(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=4096)
-def spaced(text: str) -> str:
+def as_cells(text: str) -> str:
     """Return text as a canvas stores it: printable, and with exactly one character for each cell."""
     if NARROW.fullmatch(text):
         return text
     cells = []
-    for letter in _split_into_letters(harmless(text)):
+    for letter in _split_into_letters(printable(text)):
         extra_cells = get_character_cell_size(letter[0]) - 1
         cells.append(_as_one_character(letter) + chr(COVERED) * extra_cells)
     return "".join(cells)
@@ -127,12 +127,12 @@ def spaced(text: str) -> str:
 @lru_cache(maxsize=4096)
 def width_of(text: str) -> int:
     """Return the number of cells that the text takes."""
-    return len(spaced(text))
+    return len(as_cells(text))
 
 
 def clip(text: str, width: int) -> str:
     """Return the text, shortened with an ellipsis if it takes more than `width` cells."""
-    cells = spaced(text)
+    cells = as_cells(text)
     if len(cells) <= max(width, 0):
         return text
     if width <= 0:
@@ -147,7 +147,7 @@ def clip(text: str, width: int) -> str:
 def centred(text: str, width: int) -> str:
     """Return exactly `width` cells with the text in the middle, shortened if it is too long."""
     shortened = text[:width] if width < MIN_WIDTH_FOR_ELLIPSIS else clip(text, width)
-    cells = spaced(shortened)
+    cells = as_cells(shortened)
     if len(cells) > width:
         return " " * width
     left_margin = (width - len(cells) + 1) // 2

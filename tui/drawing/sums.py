@@ -17,7 +17,7 @@ MULTIPLIER_PLACES = 3  # A multiplier has at least this many, even beside values
 STYLES = {
     Role.PARAMETER: s.TEXT,
     Role.REWARD: s.REWARD,
-    Role.BORROWED: s.on(s.AGENT),
+    Role.BOOTSTRAP: s.on(s.AGENT),
     Role.UPDATED: s.CREDIT_TEXT,
     Role.CREDIT: s.CREDIT_TEXT,
     Role.FACTOR: s.CREDIT_TEXT,
@@ -132,7 +132,7 @@ def _style_of(role: Role | None, is_number: bool) -> int:
         return s.DIM
     if is_number:
         return STYLES[role] | s.BOLD
-    if role is Role.BORROWED:
+    if role is Role.BOOTSTRAP:
         return s.AGENT
     return s.DIM if STYLES[role] == s.TEXT else STYLES[role]
 

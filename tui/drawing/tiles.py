@@ -11,7 +11,7 @@ import numpy as np
 
 from tdlab.envs.world import Flags, Floats, Ints
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import SPACE, Canvas, Cells, Rect, Spot, glyphs_of
+from tdlab.tui.drawing.canvas import SPACE, Canvas, Cells, ClickTarget, Rect, glyphs_of
 from tdlab.tui.drawing.colour_scale import ColourScale
 from tdlab.tui.drawing.glyphs import centred
 from tdlab.tui.drawing.numbers import NOTHING, in_width
@@ -115,7 +115,7 @@ def draw_tiles(canvas: Canvas, x: int, y: int, window: Window, tiles: Tiles) -> 
         canvas.paste_text(tile.x, tile.bottom, centred(text, tile.width), style)
     draw_marks(canvas, x, y, window, tiles)
     area = Rect(x, y, len(window.columns) * window.pitch_x, window.height)
-    canvas.spots.append(Spot(area, states=window.grid))
+    canvas.click_targets.append(ClickTarget(area, states=window.grid))
 
 
 def _render(window: Window, tiles: Tiles) -> tuple[Cells, Cells]:

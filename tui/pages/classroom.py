@@ -1,7 +1,7 @@
 """What the teacher's screen shows of a class: the banners above the lab, and the page with the join code."""
 
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot
+from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect, Run
 from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.pages.page import Page
 from tdlab.tui.room import Room, Visit
@@ -41,7 +41,7 @@ def draw_banner(canvas: Canvas, area: Rect, room: Room) -> None:
     canvas.write(hint_x, area.y, fitting(counts_x - hint_x - 1, *hints, ""), paper | s.CHOSEN)
     canvas.write(max(counts_x, 0), area.y, counts, paper)
     _, counts_area = area.cut_left(area.width - len(counts))
-    canvas.spots += [Spot(area, key="J"), Spot(counts_area, key="I")]
+    canvas.click_targets += [ClickTarget(area, key="J"), ClickTarget(counts_area, key="I")]
 
 
 def draw_visit(canvas: Canvas, area: Rect, visit: Visit, audience: bool) -> None:
@@ -52,7 +52,7 @@ def draw_visit(canvas: Canvas, area: Rect, visit: Visit, audience: bool) -> None
     if not audience:
         runs.append(("   backspace returns to your lab", paper))
     canvas.spans(area.x + 1, area.y, runs)
-    canvas.spots.append(Spot(area, key="backspace"))
+    canvas.click_targets.append(ClickTarget(area, key="backspace"))
 
 
 class JoinCode(Page):

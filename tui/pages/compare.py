@@ -11,7 +11,7 @@ from tdlab.tui.actions import tuning
 from tdlab.tui.asking import Choice, Field
 from tdlab.tui.drawing import sizes
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import Canvas, Rect, Spot
+from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect
 from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.keys import Key, arrows
 from tdlab.tui.look import MAX_PANELS
@@ -265,7 +265,7 @@ class Compare(Page):
         wordings = f"{study.title or 'Compare'}: {extent}", study.title or extent, extent
         canvas.write(area.x + 1, area.y, fitting(area.width - len(status) - 4, *wordings), s.BOLD)
         canvas.write(area.right - len(status) - 1, area.y, status, s.DIM)
-        canvas.spots.append(Spot(area, "v"))
+        canvas.click_targets.append(ClickTarget(area, "v"))
 
 
 def show_study(session: Session, study: Study, chart: int = 0) -> None:

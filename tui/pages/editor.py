@@ -26,7 +26,7 @@ from tdlab.tui.asking import Choice, Field
 from tdlab.tui.draft import BLANK, BRUSHES, LARGEST_SIDE, Draft, grid_of, setup_of
 from tdlab.tui.drawing import sizes
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot, flow
+from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect, Run, flow
 from tdlab.tui.drawing.colour_scale import ColourScale
 from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.drawing.numbers import brief, figure
@@ -267,7 +267,7 @@ class Editor(Page):
             for text, style in line:
                 if style & s.KEY:
                     button = Rect(x, y, len(f"{text} {_BRUSH_NAMES[text]}"), 1)
-                    canvas.spots.append(Spot(button, action=partial(self._select_brush, text)))
+                    canvas.click_targets.append(ClickTarget(button, action=partial(self._select_brush, text)))
                 x = canvas.write(x, y, text, style, area.right)
         blank_rows = 1 if area.height >= sizes.MIN_ROWS_FOR_GAP_BELOW_BRUSHES else 0
         _, below = area.cut_top(len(lines) + blank_rows)

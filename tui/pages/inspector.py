@@ -9,7 +9,7 @@ from tdlab.errors import InputError
 from tdlab.explain.explanation import Working
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing import sums
-from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot
+from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect, Run
 from tdlab.tui.drawing.glyphs import fitting, width_of
 from tdlab.tui.drawing.numbers import brief, count, figure
 from tdlab.tui.drawing.tiles import draw_tiles
@@ -268,7 +268,7 @@ class Inspector(AboutAState):
         scrolled = max(0, chosen - room + 1) if chosen < len(updates) else 0
         rows = draw_update_table(canvas, body, updates[scrolled : scrolled + room], chosen - scrolled)
         for index, row in enumerate(rows, first_row + scrolled):
-            canvas.spots.append(Spot(row, action=partial(self.go_to_update, index)))
+            canvas.click_targets.append(ClickTarget(row, action=partial(self.go_to_update, index)))
 
     def _draw_panel_heading(self, canvas: Canvas, area: Rect, panel: Panel) -> Rect:
         """Name a panel and give its estimate of the state, and return the area below.
@@ -282,7 +282,9 @@ class Inspector(AboutAState):
         if learner.method.schedule.learns_from_returns:
             summary += f", {plural(learner.updates_of(state), 'return')} used"
         number = str(panel.index + 1)
-        canvas.spots.append(Spot(area._replace(height=1), number if self.session.look.focus is None else "0"))
+        canvas.click_targets.append(
+            ClickTarget(area._replace(height=1), number if self.session.look.focus is None else "0")
+        )
         name = f"{number} {title(current_spec(learner))}"
         return canvas.rule(area, (name, panel.colour | s.BOLD), (summary, s.DIM))
 
@@ -302,7 +304,7 @@ class Inspector(AboutAState):
         update = next((update for update in explanation.workings if _is_same_update(update, chosen)), None)
         if update is None:
             return
-        for line in sums.flowed(update.sums, inside.width, 1):
+        for line in sums.flowed(update.equations, inside.width, 1):
             x = inside.x
             for equation in line:
                 x = sums.draw_sum(canvas, x, inside.y, equation) + 3

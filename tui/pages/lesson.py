@@ -7,7 +7,7 @@ from inspect import cleandoc
 from tdlab.tui.course import Course
 from tdlab.tui.drawing import sizes
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot
+from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect, Run
 from tdlab.tui.drawing.glyphs import clip, wrap
 from tdlab.tui.pages.polls import choice_lines
 from tdlab.tui.questions import Question, answer_box
@@ -87,7 +87,7 @@ def _draw_box(canvas: Canvas, box: Rect, lines: Lines) -> None:
     canvas.fill(box, style=PAPER)
     lines_on_paper = [[(text, _on_paper(style)) for text, style in line] for line in lines]
     canvas.lines(box.inset(1), lines_on_paper)
-    canvas.spots.append(Spot(box, "enter"))
+    canvas.click_targets.append(ClickTarget(box, "enter"))
 
 
 def _on_paper(style: int) -> int:

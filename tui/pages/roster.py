@@ -7,7 +7,7 @@ from functools import partial
 
 from tdlab.errors import InputError
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import Canvas, Rect, Spot
+from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect
 from tdlab.tui.drawing.glyphs import clip, width_of
 from tdlab.tui.keys import at_once
 from tdlab.tui.pages.page import Page
@@ -102,7 +102,7 @@ class Roster(Page):
             if student.offers:
                 canvas.write(offer_x, y, OFFERED_LABEL, paper | s.CHOSEN | s.BOLD)
             canvas.write(description_x, y, student.about, paper, area.right)
-            canvas.spots.append(Spot(row, action=partial(self._select_seat, student.seat)))
+            canvas.click_targets.append(ClickTarget(row, action=partial(self._select_seat, student.seat)))
 
 
 def _student_label(student: Explorer, with_name: bool, is_selected: bool) -> str:

@@ -72,9 +72,9 @@ def draw_update_table(canvas: Canvas, area: Rect, updates: Sequence[Working], ch
 
 def _columns_of(update: Working) -> list[sums.Column]:
     """Return the terms of the equation that gave an update's new value, or none if it has no equation."""
-    if is_skipped(update) or not update.sums:
+    if is_skipped(update) or not update.equations:
         return []
-    return sums.columns_of(update.sums[0])
+    return sums.columns_of(update.equations[0])
 
 
 def _symbols(columns: Sequence[sums.Column]) -> list[str]:

@@ -133,7 +133,7 @@ class LambdaReturnExplainer(MonteCarloExplainer):
         if update.time == step.move.time:
             return (step.bootstrap_term(update),)
         next_state = step.workspace.runs.episode.state(update.time + 1)
-        next_value = Term(step.names.entry(next_state), float(step.before[next_state]), Role.BORROWED)
+        next_value = Term(step.names.entry(next_state), float(step.before[next_state]), Role.BOOTSTRAP)
         next_return = Term("next Gλ", _return_at(step, update.time + 1), Role.RESULT)
         lam = Term("λ", float(step.settings["lambda"]), Role.PARAMETER)
         one_minus_lam = Term("(1-λ)", 1 - lam.number, Role.PARAMETER)
@@ -167,7 +167,7 @@ class BatchExplainer(EndOfEpisodeExplainer):
         successors = _discounted_successor_counts(step, state)
         was_reached = successors != 0
         total = float(successors[was_reached] @ step.after[was_reached])
-        mean_next_value = Term("mean γ V(next)", total / visits, Role.BORROWED)
+        mean_next_value = Term("mean γ V(next)", total / visits, Role.BOOTSTRAP)
         new_value = equations.new_value_term(update, step.names.entry(state))
         return (Equation(new_value, (mean_reward, "+", mean_next_value)),)
 

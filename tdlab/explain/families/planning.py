@@ -43,7 +43,7 @@ class SweepExplainer(Explainer):
             world.terminal[outcomes], 0.0, self.sweep(step).old_values[world.next_state[outcomes]]
         )
         mean_reward = Term("mean R", float(probabilities @ world.reward[outcomes]), Role.REWARD)
-        mean_next_value = Term(self._next_value_symbol, float(probabilities @ next_values), Role.BORROWED)
+        mean_next_value = Term(self._next_value_symbol, float(probabilities @ next_values), Role.BOOTSTRAP)
         expectation = (mean_reward, "+", step.gamma, "×", mean_next_value)
 
         name = step.names.entry(update.entry)

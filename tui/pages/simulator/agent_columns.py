@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tdlab.explain.explanation import Equation, Role, Term
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing import sums
-from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot, length_of
+from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect, Run, length_of
 from tdlab.tui.drawing.glyphs import wrap
 from tdlab.tui.drawing.numbers import in_prose
 from tdlab.tui.drawing.precision import SMALLEST_PLAIN
@@ -69,7 +69,7 @@ def draw_columns(
     for panel, column in columns:
         end_of_step = _draw_step(canvas, column.cut_bottom(rows_for_return)[0], scene, panel, with_move)
         end_of_steps = max(end_of_steps, end_of_step)
-        canvas.spots.append(Spot(column, str(panel.index + 1)))
+        canvas.click_targets.append(ClickTarget(column, str(panel.index + 1)))
 
     # The returns share a row, so that they are easy to compare. A blank row comes first if there is room.
     return_y = min(end_of_steps + 1, area.y + area.height - 1)
@@ -124,7 +124,7 @@ def _choose_contents(
         without_change = full._replace(change=[])
         for text in (full, without_change, _on_one_row(without_change, area.width)):
             lines = lines_beside(text)
-            if sum(map(len, lines)) == len(panel.explanation.workings[0].sums):
+            if sum(map(len, lines)) == len(panel.explanation.workings[0].equations):
                 return text, lines
     for text in (full, brief, _on_one_row(brief, area.width)):
         if lines := lines_beside(text):
@@ -173,7 +173,7 @@ def _equation_lines(panel: Panel, equations: Sequence[Equation], width: int, row
         return []
     working = panel.explanation.workings[0]
     places = sums.places_to_show(working.old, working.new)
-    wanted = [equation for equation in equations if equation in working.sums]
+    wanted = [equation for equation in equations if equation in working.equations]
     if wanted and sums.width(sums.columns_of(wanted[0], places, tight=True)) > width:
         wanted[0] = _calling_it_old(wanted[0])
     max_lines = rows // ROWS_PER_EQUATION
@@ -208,7 +208,7 @@ def _paragraphs(scene: Scene, panel: Panel, width: int, with_move: bool, brief: 
         sentences = describe_update(panel, explanation.workings[0])
     else:
         sentences = describe_changes(panel)
-    has_diverged = bool(explanation.workings) and not explanation.workings[0].sums
+    has_diverged = bool(explanation.workings) and not explanation.workings[0].equations
     change = _lines_of(_best_sentence(sentences, width, brief), width, s.WARNING if has_diverged else s.TEXT)
     return _Paragraphs(move, approach, change, _lines_of(explanation.planning, width, s.TEXT))
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tdlab.envs.world import World
 from tdlab.explain.explanation import ARROWS, Explanation, Visit
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot, length_of
+from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect, Run, length_of
 from tdlab.tui.drawing.glyphs import clip, fitting, width_of
 from tdlab.tui.drawing.numbers import brief
 from tdlab.tui.motion import Beat
@@ -101,7 +101,7 @@ def draw_backups(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Pane
 
         for panel in group:
             canvas.write(area.x, y, panel.name, name_style(panel))
-            canvas.spots.append(Spot(Rect(area.x, y, area.width, 1), str(panel.index + 1)))
+            canvas.click_targets.append(ClickTarget(Rect(area.x, y, area.width, 1), str(panel.index + 1)))
             if scene.has_come(Beat.TARGET) and not panel.learner.method.schedule.uses_model:
                 _draw_diagram(canvas, diagram.x, y, trajectory, panel)
             if scene.has_come(Beat.FLOW):

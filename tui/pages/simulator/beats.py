@@ -49,7 +49,7 @@ def _sentences(scene: Scene, width: int) -> list[str]:
         case Beat.TARGET:
             return _describe_target(panel, name, working)
         case Beat.FLOW:
-            if working and working.sums and runs_back(panel.learner) and panel.marks.flash is not None:
+            if working and working.equations and runs_back(panel.learner) and panel.marks.flash is not None:
                 state = scene.world.label(panel.marks.flash)
                 target = f"{explanation.signal.symbol} = {figure(working.target)}"
                 return [f"{name}'s return runs back to {state}: {target}."]
@@ -62,8 +62,8 @@ def _sentences(scene: Scene, width: int) -> list[str]:
 
 def _describe_target(panel: Panel, name: str, working: Working | None) -> list[str]:
     """Say which estimate the target bootstraps from, if any."""
-    parts = working.sums[0].parts if working and working.sums else ()
-    estimates = [part for part in parts if isinstance(part, Term) and part.role is Role.BORROWED]
+    parts = working.equations[0].parts if working and working.equations else ()
+    estimates = [part for part in parts if isinstance(part, Term) and part.role is Role.BOOTSTRAP]
     if estimates and panel.explanation.sources:
         estimate = estimates[0]
         value = "0" if abs(estimate.number) < NOTHING else figure(estimate.number)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tdlab.tui.drawing import sizes
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot, length_of
+from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect, Run, length_of
 from tdlab.tui.drawing.glyphs import fitting, wrap
 from tdlab.tui.drawing.sums import ROWS_PER_EQUATION
 from tdlab.tui.motion import Beat
@@ -139,7 +139,7 @@ def _draw_sentences(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[P
     text_area = area.cut_left(backup.name_width(scene))[1]
     for y, panel in enumerate(panels, area.y):
         canvas.write(area.x, y, panel.name, backup.name_style(panel))
-        canvas.spots.append(Spot(Rect(area.x, y, area.width, 1), str(panel.index + 1)))
+        canvas.click_targets.append(ClickTarget(Rect(area.x, y, area.width, 1), str(panel.index + 1)))
         if scene.has_come(Beat.CHANGE):
             canvas.write(text_area.x, y, fitting(text_area.width, *describe_changes(panel)))
         elif scene.has_come(Beat.FLOW):
@@ -157,7 +157,7 @@ def _draw_gists(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Panel
             gist = fitting(cell.width - length_of(runs) - 1, *gists(panel.explanation))
             runs.append((f" {gist}", s.TEXT))
         canvas.lines(cell, [runs])
-        canvas.spots.append(Spot(cell, str(panel.index + 1)))
+        canvas.click_targets.append(ClickTarget(cell, str(panel.index + 1)))
 
 
 def _draw_question(canvas: Canvas, area: Rect, scene: Scene) -> None:

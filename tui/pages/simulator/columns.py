@@ -12,7 +12,7 @@ import numpy as np
 
 from tdlab.envs.world import Flags, Floats, World
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import Canvas, Rect, Spot
+from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect
 from tdlab.tui.drawing.colour_scale import FAINTEST_LEVEL, ColourScale, levels
 from tdlab.tui.drawing.glyphs import centred, clip, fitting, width_of
 from tdlab.tui.drawing.numbers import NOTHING
@@ -129,7 +129,7 @@ def holds_agent(scene: Scene, state: int) -> bool:
 
 
 def make_clickable(canvas: Canvas, area: Rect, state: int) -> None:
-    canvas.spots.append(Spot(area, states=np.array([[state]])))
+    canvas.click_targets.append(ClickTarget(area, states=np.array([[state]])))
 
 
 def has_room_for_numbers(scene: Scene, columns: Sequence[Column]) -> bool:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from tdlab.envs.world import World
 from tdlab.lab.spec import Spec
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import Canvas, Rect, Spot
+from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect
 from tdlab.tui.drawing.glyphs import centred, width_of
 from tdlab.tui.drawing.window import Window
 from tdlab.tui.pages.simulator.maps import Map
@@ -30,7 +30,7 @@ def draw_title(
         number = ""
     style = panel_colours(specs)[panel.index] | s.BOLD
     name_style = s.on(s.CHOSEN) | s.BOLD if scene.look.focus == panel.index else style
-    canvas.spots.append(Spot(area.cut_top(1)[0], str(panel.index + 1)))
+    canvas.click_targets.append(ClickTarget(area.cut_top(1)[0], str(panel.index + 1)))
     runs = [(number, style), (name, name_style), (f" {values}".rstrip(), s.DIM)]
     return canvas.spans(area.x, area.y, runs, area.right)
 

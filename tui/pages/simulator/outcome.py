@@ -29,18 +29,20 @@ def has_useful_arithmetic(working: Working) -> bool:
 
     They do not if a number or the change is rounded away, if all are zeros, or if ρ = 0 cancels the update.
     """
-    if not working.sums:
+    if not working.equations:
         return False
     # Where room is short, equations are written with the usual places even if the change asks for more.
     possible_places = {USUAL_PLACES, places_to_show(working.old, working.new)}
-    if any(_is_rounded_away(equation, places) for equation in working.sums for places in possible_places):
+    if any(
+        _is_rounded_away(equation, places) for equation in working.equations for places in possible_places
+    ):
         return False
     change = abs(working.new - working.old)
     if change >= SMALLEST_PLAIN:
         return True
-    if change < NOTHING and (_is_all_zeros(working.sums[0]) or _has_zero_ratio(working)):
+    if change < NOTHING and (_is_all_zeros(working.equations[0]) or _has_zero_ratio(working)):
         return False
-    return not any(_needs_negative_exponent(equation) for equation in working.sums)
+    return not any(_needs_negative_exponent(equation) for equation in working.equations)
 
 
 def _is_all_zeros(equation: Equation) -> bool:
@@ -48,7 +50,7 @@ def _is_all_zeros(equation: Equation) -> bool:
 
 
 def _has_zero_ratio(working: Working) -> bool:
-    terms = [part for equation in working.sums for part in equation.parts if isinstance(part, Term)]
+    terms = [part for equation in working.equations for part in equation.parts if isinstance(part, Term)]
     return any(term.symbol == "ρ" and term.number == 0 for term in terms)
 
 
@@ -71,7 +73,7 @@ def _needs_negative_exponent(equation: Equation) -> bool:
 
 def describe_update(panel: Panel, working: Working) -> list[str]:
     """Return sentences that say how one estimate moved, longest first."""
-    if not working.sums:
+    if not working.equations:
         return [f"{working.name} has {diverged_words(panel.learner)}."]
     if abs(working.new - working.old) < NOTHING:
         return _describe_no_change(panel, working)
@@ -105,7 +107,7 @@ def _describe_no_change(panel: Panel, working: Working) -> list[str]:
     stays = f"{working.name} stays at {value}."
     if not explanation.changed_count and _has_zero_ratio(working):
         return [explanation.who.sentence, stays]
-    if explanation.changed_count or not _is_all_zeros(working.sums[0]) or value != "0":
+    if explanation.changed_count or not _is_all_zeros(working.equations[0]) or value != "0":
         return [stays]
 
     visit = explanation.visits[-1]
@@ -144,7 +146,7 @@ def describe_changes(panel: Panel) -> list[str]:
         return describe_update(panel, working)
     if explanation.signal.kind == "chance":  # The change in the policy matters as much as that in V.
         return in_general
-    if explanation.changed_count == 0 and working.sums and _is_all_zeros(working.sums[0]):
+    if explanation.changed_count == 0 and working.equations and _is_all_zeros(working.equations[0]):
         return describe_update(panel, working)
     if abs(working.new - working.old) < NOTHING:
         return in_general
@@ -169,11 +171,11 @@ def equations_to_show(scene: Scene, explanation: Explanation) -> list[Equation]:
     """Return the step's equations that are worth reading, as far as this beat of the step may show them."""
     if scene.has_come(Beat.CHANGE):
         useful = [working for working in explanation.workings if has_useful_arithmetic(working)]
-        return list(dict.fromkeys(equation for working in useful for equation in working.sums))
+        return list(dict.fromkeys(equation for working in useful for equation in working.equations))
     if not explanation.workings or not scene.has_come(Beat.TARGET):
         return []
     # The first of several equations gives only the target. One that stands alone would give the answer away.
     working = explanation.workings[0]
-    if len(working.sums) > 1 and has_useful_arithmetic(working):
-        return [working.sums[0]]
+    if len(working.equations) > 1 and has_useful_arithmetic(working):
+        return [working.equations[0]]
     return []

@@ -12,7 +12,7 @@ from tdlab.envs.description import LongWalk
 from tdlab.envs.world import Flags, Floats, Ints, World
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.braille import draw_dots
-from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot, length_of
+from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect, Run, length_of
 from tdlab.tui.drawing.glyphs import clip, fitting, width_of
 from tdlab.tui.drawing.numbers import brief, statistic
 from tdlab.tui.drawing.tile_numbers import tile_number
@@ -181,7 +181,7 @@ def _draw_strip(canvas: Canvas, area: Rect, scene: Scene) -> None:
     strip = Rect(x, area.y, max(1, area.right - x - width_of(right_end[0])), 1)
     canvas.fill(strip, " ", s.on(s.TILE))
     canvas.spans(strip.right, area.y, [right_end])
-    canvas.spots.append(Spot(strip, states=_nonterminal_states(world)[None, :]))
+    canvas.click_targets.append(ClickTarget(strip, states=_nonterminal_states(world)[None, :]))
 
     def column_of(state: int) -> int:
         _, row, column = world.layout.places.get(state, (0, 0, 0))
@@ -272,7 +272,7 @@ def _draw_curve(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None:
     inks = np.where(has_moved, s.CREDIT, panel.colour)
     inks[_by_column(scene.differing(panel)[states], plot.width)] = s.WARNING
     draw_dots(canvas, plot, heights(quantity.values), inks | s.BOLD, stepped=True)
-    canvas.spots.append(Spot(plot, states=states[None, :]))
+    canvas.click_targets.append(ClickTarget(plot, states=states[None, :]))
     canvas.write(plot.x + 1, plot.y, fitting(plot.width // 2, *quantity.names), s.DIM)
     _draw_state_axis(canvas, Rect(plot.x, plot.bottom, plot.width, 1), scene, panel, has_moved)
 
@@ -351,7 +351,9 @@ def _draw_lists(
             estimates_area, weights_area = body.cut_top(states)
         _draw_entries(canvas, estimates_area, _estimate_entries(scene, panel), span)
         _draw_entries(canvas, weights_area, _weight_entries(panel), span)
-        canvas.spots.append(Spot(estimates_area, states=_nonterminal_states(scene.world)[:, None]))
+        canvas.click_targets.append(
+            ClickTarget(estimates_area, states=_nonterminal_states(scene.world)[:, None])
+        )
     return Placement(height, with_spare(below, needs, area.height - height - below.height))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import Canvas, Rect, Run, Spot
+from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect, Run
 from tdlab.tui.drawing.glyphs import clip, fitting, width_of
 from tdlab.tui.pages.simulator import backup, columns, maps, triad
 from tdlab.tui.pages.simulator.columns import Column
@@ -91,7 +91,7 @@ class TriadTable:
         is_focused = self.scene.look.focus == panel.index
         style = s.on(s.CHOSEN) | s.BOLD if is_focused else backup.name_style(panel)
         end = canvas.write(self.area.x, y, f"{key} {panel.name}", style)
-        canvas.spots.append(Spot(Rect(self.area.x, y, end - self.area.x, 1), key))
+        canvas.click_targets.append(ClickTarget(Rect(self.area.x, y, end - self.area.x, 1), key))
         causes = zip(self.cause_xs, CAUSE_HEADINGS, triad.causes_of(panel.learner), strict=True)
         for x, (_, word), is_present in causes:
             canvas.write(x + (len(word) - len("yes")) // 2, y, *triad.answer(is_present))

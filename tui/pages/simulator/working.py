@@ -76,7 +76,7 @@ def _has_something_to_add(panel: Panel, scene: Scene) -> bool:
     workings = panel.explanation.workings
     if not scene.has_come(Beat.CHANGE):
         return bool(workings)
-    return any(has_useful_arithmetic(working) or not working.sums for working in workings)
+    return any(has_useful_arithmetic(working) or not working.equations for working in workings)
 
 
 def _has_room_for_hint(canvas: Canvas, area: Rect, scene: Scene) -> bool:
@@ -104,7 +104,7 @@ def _draw_panel(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None:
     elif explanation.workings and scene.has_come(Beat.CHANGE):
         working = explanation.workings[0]
         sentence = fitting(body.width, *describe_update(panel, working))
-        canvas.write(body.x, text_area.y, sentence, s.TEXT if working.sums else s.WARNING)
+        canvas.write(body.x, text_area.y, sentence, s.TEXT if working.equations else s.WARNING)
         later_area = text_area.cut_top(1)[1]
         lines = sums.flowed(equations, body.width, later_area.height // ROWS_PER_EQUATION)
         _draw_lines(canvas, later_area, lines)
@@ -125,7 +125,7 @@ def _draw_arithmetic(
     has_number_line = is_wide and explanation.essential <= 2 and scene.has_come(Beat.CHANGE)
     if has_number_line:
         body = body.cut_left(body.width - NUMBER_LINE_WIDTH - NUMBER_LINE_MARGIN)[0]
-    wanted = equations[: max(explanation.essential, len(working.sums))]
+    wanted = equations[: max(explanation.essential, len(working.equations))]
     lines = sums.flowed(wanted, body.width, max_lines, places)
 
     if sum(map(len, lines)) < min(explanation.essential, len(equations), area.height):
