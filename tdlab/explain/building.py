@@ -245,6 +245,8 @@ def _updated_only_by_planning(step: Step) -> Flags:
 
     entries = step.updates["entry"]
     is_planned = step.updates["kind"] == UpdateKind.PLANNED
+    if not is_planned.any():
+        return np.zeros(len(step.world.states), np.bool_)
     return states_of(entries[is_planned]) & ~states_of(entries[~is_planned])
 
 

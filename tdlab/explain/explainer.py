@@ -101,7 +101,8 @@ class Explainer:
 
     def shares(self, step: Step, times: range) -> Floats:
         """Return each of these visits' share in what this step learned, which is 0 if it has none."""
-        from_experience = np.isin(step.updates["kind"], (UpdateKind.REAL, UpdateKind.DERIVED))
+        kinds = step.updates["kind"]
+        from_experience = (kinds == UpdateKind.REAL) | (kinds == UpdateKind.DERIVED)
         updated_times = set(step.updates["time"][from_experience].tolist())
         return np.array([time in updated_times for time in times], np.float64)
 

@@ -9,6 +9,7 @@ import numpy as np
 from tdlab.envs.world import CUT, GOES_ON, TERMINAL, Flags, Floats, Ints
 from tdlab.explain.explanation import SMALLEST_CHANGE, Role, Term
 from tdlab.explain.names import Names
+from tdlab.learning.arrays import read_only
 from tdlab.learning.method import Settings
 from tdlab.learning.records import MAIN_TABLE, NO_ENTRY, Move, Rows, Update, UpdateKind, as_update
 from tdlab.learning.task import Task
@@ -58,6 +59,7 @@ class Step:
         self.ended = self.move.ending == TERMINAL
         self.was_cut = self.move.ending == CUT
         self.gamma = Term("γ", report.task.gamma, Role.PARAMETER)
+        self._moves_by_count: dict[int, RecentMoves] = {}
 
     # What the step changed.
 
@@ -84,7 +86,7 @@ class Step:
         was_changed: Flags = self.was_updated & ~has_stayed
         return was_changed
 
-    @property
+    @cached_property
     def changed_count(self) -> int:
         return int(self.was_changed.sum())
 
@@ -109,7 +111,7 @@ class Step:
     def updated_count(self) -> int:
         return int(self.was_updated.sum())
 
-    @property
+    @cached_property
     def updated_states(self) -> Flags:
         return self.any_by_state(self.was_updated)
 
@@ -121,7 +123,13 @@ class Step:
     # The episode so far.
 
     def recent_moves(self, most: int = MAX_MOVES) -> RecentMoves:
-        return self.workspace.recent_moves(self.move.time + 1, most)
+        """Return up to `most` of the episode's latest moves, in read-only arrays that callers share."""
+        episode_length = self.move.time + 1
+        count = min(most, episode_length)
+        if count not in self._moves_by_count:
+            first_time, pairs, rewards = self.workspace.recent_moves(episode_length, count)
+            self._moves_by_count[count] = RecentMoves(first_time, read_only(pairs), read_only(rewards))
+        return self._moves_by_count[count]
 
     def recent_entries(self, most: int = MAX_MOVES) -> Ints:
         """Return the entries that the latest moves visited, oldest first."""

@@ -166,6 +166,7 @@ class Workspace:
         self._linear_estimates: Floats | None = None
         self._largest_first_estimate = float(np.abs(self.estimates).max())
         self._plain_arguments: dict[int, tuple[Any, Any]] = {}
+        self._by_watched_entries: dict[range | None, tuple[ValueFunction, dict[object, Memory]]] = {}
         self.configure(task, tuning)
 
     # Setting up.
@@ -248,6 +249,7 @@ class Workspace:
         self._loop_parameters = (
             self.caller.loop_parameters(self.parameters) if self.caller else self.parameters
         )
+        self._by_watched_entries.clear()
         self._replace_log(self.values.log._replace(notes_ratios=self.corrects))
         self._replace_in_memories(Model, model_of(task))
 
@@ -286,11 +288,11 @@ class Workspace:
         )
 
     def _replace_in_memories(self, kind: type, replacement: object) -> None:
+        memories = dict(self._memories)
         for key, memory in self._memories.items():
             if isinstance(memory, ArrayMemory) and memory.contents is not None:
-                self._memories[key] = rebuilt(
-                    memory, lambda part: replacement if type(part) is kind else part
-                )
+                memories[key] = rebuilt(memory, lambda part: replacement if type(part) is kind else part)
+        self._memories = memories
 
     # Calling the loop.
 
@@ -332,14 +334,27 @@ class Workspace:
 
     def watch(self, entries: range) -> None:
         """Log every move, and the updates of these entries, starting from the log's first row."""
-        log = self.values.log
-        log.cursor[0]["written"] = 0
-        self._replace_log(log._replace(is_on=True, first_entry=entries.start, stop_entry=entries.stop))
+        self.values.log.cursor[0]["written"] = 0
+        self._switch_log(entries)
 
     def stop_watching(self) -> None:
-        self._replace_log(self.values.log._replace(is_on=False, first_entry=0, stop_entry=0))
+        self._switch_log(None)
+
+    def _switch_log(self, entries: range | None) -> None:
+        """Turn the log on for these entries, or off for None.
+
+        That means rebuilding every tuple that holds the log, which takes longer than a step. So they are
+        kept for the next time.
+        """
+        if entries not in self._by_watched_entries:
+            first, stop = (0, 0) if entries is None else (entries.start, entries.stop)
+            log = self.values.log._replace(is_on=entries is not None, first_entry=first, stop_entry=stop)
+            self._replace_log(log)
+            self._by_watched_entries[entries] = (self.values, self._memories)
+        self.values, self._memories = self._by_watched_entries[entries]
 
     def resize_log(self, moves: int, updates: int) -> None:
+        self._by_watched_entries.clear()
         self._replace_log(
             self.values.log._replace(moves=np.zeros(moves, MOVE), updates=np.zeros(updates, UPDATE))
         )

@@ -193,7 +193,7 @@ def _return_at(step: Step, time: int) -> float:
 def _returns_so_far(step: Step) -> Floats:
     """Return, for each entry, the rewards so far since the visit that will be used last. Others get NaN."""
     moves = step.recent_moves()
-    returns = moves.rewards
+    returns = moves.rewards.copy()
     span = 1
     discount = step.gamma.number
     while span < len(returns):  # Each pass doubles the number of rewards that each return covers.
