@@ -131,6 +131,8 @@ class TdlabApp(App[None]):
                 self.press_key(_name(event))
                 if self.session.lab.engine.rest and (spent := perf_counter() - began) > SLICE:
                     await asyncio.sleep(self.session.lab.engine.rest * spent)
+                if not self._typed and self.session.wait != 0:
+                    self._draw_if_due()  # Nothing else is waiting, so the frame need not queue.
 
     async def _next_turn(self) -> None:
         """Returns when the first key in line may act. An escape behind it ends a wait that proves long."""
@@ -199,7 +201,11 @@ class TdlabApp(App[None]):
         self._stirred.set()
         if not self._draw_is_due:
             self._draw_is_due = True
-            self.call_later(self._draw)
+            self.call_later(self._draw_if_due)
+
+    def _draw_if_due(self) -> None:
+        if self._draw_is_due:
+            self._draw()
 
     def _draw(self) -> None:
         self._draw_is_due, self._is_stale, self._drawn_at = False, False, perf_counter()

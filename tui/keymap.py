@@ -333,20 +333,26 @@ SHARED = [
 
 def sections_on(session: Session) -> Iterator[tuple[str, list[Key], Any]]:
     """Heading, keys, and what their actions are given. A lesson's come first, and then the page's own."""
+    for heading, keys, subject in _sections_for_page(session):
+        yield heading, [key for key in keys if key.when(session)], subject
+
+
+def _sections_for_page(session: Session) -> list[tuple[str, list[Key], Any]]:
+    """Return the sections that apply to this page, including any keys that do not work just now."""
     page = session.page
     sections: list[tuple[str, list[Key], Any]] = [
         (heading, keys, session) for heading, scope, keys in SHARED if scope in _REACH[page.SCOPE]
     ]
     sections.insert(0 if page.SCOPE == "general" else 1, (page.TITLE, page.KEYS, page))
-    for heading, keys, subject in sections:
-        yield heading, [key for key in keys if key.when(session)], subject
+    return sections
 
 
 def find_key(session: Session, name: str) -> tuple[Key, Any] | None:
-    found = (
-        (key, subject) for _, keys, subject in sections_on(session) for key in keys if name in key.actions
-    )
-    return next(found, None)
+    for _, keys, subject in _sections_for_page(session):
+        for key in keys:
+            if name in key.actions and key.when(session):
+                return key, subject
+    return None
 
 
 def commands(session: Session) -> Iterator[tuple[str, str]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import cache
 from time import perf_counter
 from typing import NamedTuple
 
@@ -35,6 +36,12 @@ def runs_back(learner: Learner) -> bool:
     return learner.method.schedule.waits_for_episode and any(working.origin == "real" for working in workings)
 
 
+@cache
+def _flow_stops(visits: int) -> tuple[int, ...]:
+    """Return how many visits back the flow of credit has come in each of its frames, evenly spaced."""
+    return tuple(np.linspace(0, visits - 1, min(visits, MAX_FLOWS)).round().astype(int).tolist())
+
+
 class Motion:
     def __init__(self) -> None:
         self.enabled = True
@@ -59,9 +66,8 @@ class Motion:
         self.cut()
         if self.enabled:
             reach = max(len(x.explain().credited) for x in learners)
-            backs = np.linspace(0, reach - 1, min(reach, MAX_FLOWS)).round().astype(int).tolist()
             self.moments = [Moment(Beat.MOVE), Moment(Beat.MOVE, 1), Moment(Beat.REWARD), Moment(Beat.TARGET)]
-            self.moments += [Moment(Beat.FLOW, back) for back in backs]
+            self.moments += [Moment(Beat.FLOW, back) for back in _flow_stops(reach)]
             self.due = perf_counter() + SECONDS / len(self.moments)
 
     def hold(self, before: list[Learner], learners: Sequence[Learner]) -> None:

@@ -16,6 +16,7 @@ from textual._keyboard_protocol import MODIFIER_FUNCTIONAL_KEYS
 from textual._xterm_parser import XTermParser
 from textual.app import App
 from textual.driver import Driver
+from textual.message import Message
 
 from tdlab.tui.drawing.palette import ASCII
 
@@ -86,6 +87,10 @@ def _quiet(on_hang_up: Callable[[], None]) -> type[Driver]:
 
         def _disable_mouse_support(self) -> None:
             self.write("\x1b[?1000l\x1b[?1002l\x1b[?1006l\x1b[?1016l")
+
+        def send_message(self, message: Message) -> None:
+            """The stock one makes a task and a future for each message, which delays every key."""
+            self._loop.call_soon_threadsafe(self._app.post_message, message)
 
         def run_input_thread(self) -> None:
             parser, decode = XTermParser(), getincrementaldecoder("utf-8")("replace").decode

@@ -30,6 +30,7 @@ class Pen(NamedTuple):
     background: str
 
 
+@lru_cache(maxsize=1 << 12)
 def _pen_for(palette: Palette, style: int) -> Pen:
     """Return the SGR parameters of a style."""
     appearance = rich_style(palette, style)
@@ -98,9 +99,12 @@ def encode(palette: Palette, canvas: Canvas, shown: Canvas | None = None) -> str
         return ""
     styles = canvas.styles.ravel()[cells]
     text = text_of(canvas.glyphs.ravel()[cells])
-    follows_gap = np.append(True, np.diff(cells) != 1) | (cells % canvas.width == 0)
-    has_new_style = np.append(True, np.diff(styles) != 0)
-    run_starts = np.flatnonzero(follows_gap | has_new_style)
+    follows_gap = cells % canvas.width == 0
+    follows_gap[0] = True
+    follows_gap[1:] |= cells[1:] != cells[:-1] + 1
+    starts_run = follows_gap.copy()
+    starts_run[1:] |= styles[1:] != styles[:-1]
+    run_starts = np.flatnonzero(starts_run)
     runs = zip(
         pairwise([*run_starts.tolist(), len(cells)]),
         cells[run_starts].tolist(),

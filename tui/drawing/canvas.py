@@ -130,7 +130,7 @@ class Canvas:
 
     def write(self, x: int, y: int, text: str, style: int = TEXT, limit: int | None = None) -> int:
         """Write text, clipped so that it ends before column `limit`, and return the column after it."""
-        right = self.width if limit is None else min(limit, self.width)
+        right = self.width if limit is None or limit > self.width else limit
         if not (0 <= x < right and 0 <= y < self.height):
             return x
         glyphs, styles = _cells_for_text(text, style)
@@ -144,8 +144,10 @@ class Canvas:
 
     def paste_text(self, x: int, y: int, cells: str, style: int) -> None:
         """Write text that already has exactly one character for each cell."""
-        glyphs = glyphs_of(cells)[None, :]
-        self.paste(x, y, glyphs, np.full(glyphs.shape, style, np.uint32))
+        if self.area.holds(x, y):
+            glyphs = glyphs_of(cells[: self.width - x])
+            self.glyphs[y, x : x + len(glyphs)] = glyphs
+            self.styles[y, x : x + len(glyphs)] = style
 
     def text_at(self, area: Rect) -> str:
         """Return the text in an area's first row, with spaces in place of shading and other marks."""

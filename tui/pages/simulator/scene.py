@@ -5,7 +5,7 @@ and the change to the estimates. A scene holds back whatever belongs to a beat t
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -15,6 +15,8 @@ from tdlab.exact.fixed_points import Fit
 from tdlab.explain.explanation import Explanation, Signal, Source, Visit, Wording
 from tdlab.lab.learner import Learner
 from tdlab.lab.twins import differing_pairs, twin_of
+from tdlab.learning.first_estimates import FirstEstimates
+from tdlab.learning.task import Task
 from tdlab.tui.drawing.colour_scale import ColourScale
 from tdlab.tui.motion import ALL_THE_WAY, Beat, Moment, runs_back
 from tdlab.tui.pages.simulator.route import has_routes
@@ -86,6 +88,19 @@ def _without_printed_text(explanation: Explanation) -> Explanation:
     """Leave out what a user's method printed, since warnings and tracebacks quote source lines and paths."""
     changed = plural(int(np.isfinite(explanation.change).sum()), "state")
     return replace(explanation, who=Wording(f"changed {changed}", f"It changed {changed}."))
+
+
+@lru_cache(maxsize=1)
+def _scale_of_true_values(tasks: tuple[Task, ...], first_estimates: FirstEstimates) -> ColourScale | None:
+    """Return the scale that spans these tasks' true values, or None if any of them is unknown.
+
+    First estimates that are far from the truth may stretch the scale to twice its size.
+    """
+    values = np.concatenate([task.truth for task in tasks])
+    if np.isnan(values).any():
+        return None
+    values = np.append(values, np.clip(first_estimates.numbers, 2 * values.min(), 2 * values.max()))
+    return ColourScale.spanning(values, fallback=tasks[0].scale)
 
 
 class Scene:
@@ -220,16 +235,9 @@ class Scene:
     @cached_property
     def colour_scale(self) -> ColourScale:
         """The scale of every map of values. It spans the true values or, without those, the estimates."""
-        learners = [panel.shown for panel in self.panels]
         setup = self.session.lab.setup
-        values = np.concatenate([learner.task.truth for learner in learners])
-        if np.isnan(values).any():
-            values = np.concatenate([values, *(learner.values for learner in learners)])
-            if setup.recording and not self.world.has_model:
-                values = np.append(values, setup.recording.reward[:REWARDS_SAMPLED])
-        else:  # First estimates that are far from the truth may stretch the scale to twice its size.
-            values = np.append(values, np.clip(setup.init.numbers, 2 * values.min(), 2 * values.max()))
-        scale = ColourScale.spanning(values, fallback=learners[0].task.scale)
+        tasks = tuple(panel.shown.task for panel in self.panels)
+        scale = _scale_of_true_values(tasks, setup.init) or self._scale_of_estimates()
         if setup.all_control and has_routes(self.world):
             scale = scale._replace(brightest=BRIGHTEST_UNDER_ROUTE)
 
@@ -241,6 +249,15 @@ class Scene:
         if setup.any_control and self.world.reward.min() < 0:  # Until it has learned, its costs may add up.
             return scale._replace(low=min(scale.low, -scale.high))
         return scale
+
+    def _scale_of_estimates(self) -> ColourScale:
+        """Return the scale that spans the estimates, and whichever true values are known."""
+        learners = [panel.shown for panel in self.panels]
+        recording = self.session.lab.setup.recording
+        values = [learner.task.truth for learner in learners] + [learner.values for learner in learners]
+        if recording and not self.world.has_model:
+            values.append(recording.reward[:REWARDS_SAMPLED])
+        return ColourScale.spanning(np.concatenate(values), fallback=learners[0].task.scale)
 
     @property
     def scale(self) -> float:
