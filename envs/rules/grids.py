@@ -136,6 +136,7 @@ def _phrases(grid: Grid, clauses: list[Clause]) -> tuple[str, ...]:
     versions = [
         every_clause + wind + slip,
         reward_clauses + wind + slip,
+        (short_clauses if slip else reward_clauses) + wind + slip,
         reward_clauses + wind,
         reward_clauses,
     ]

@@ -1,6 +1,7 @@
 """Writing numbers in the few columns that a tile has."""
 
 import math
+import re
 from functools import lru_cache
 
 from tdlab.envs.world import Floats
@@ -49,6 +50,14 @@ def number_texts(values: Floats, width: int, scale: float, missing: str = "", fi
     # One object stands for every NaN, because the cache finds a NaN only by its identity.
     numbers = [math.nan if math.isnan(value) else value for value in values.tolist()]
     return [_aligned_number(number, width, decimals, missing, right_edge) for number in numbers]
+
+
+@lru_cache(maxsize=4096)
+def mark_near_zero(text: str) -> str:
+    """Replace a number that has been rounded away, such as `-.00`, by `≈0`, ending in the same column."""
+    if not re.fullmatch(r"-?\.0+", text.strip()):
+        return text
+    return "≈0".rjust(len(text.rstrip())).ljust(len(text))
 
 
 @lru_cache(maxsize=4096)

@@ -15,7 +15,7 @@ from tdlab.tui.drawing.canvas import SPACE, Canvas, Cells, ClickTarget, Rect, gl
 from tdlab.tui.drawing.colour_scale import ColourScale
 from tdlab.tui.drawing.glyphs import centred
 from tdlab.tui.drawing.numbers import NOTHING, in_width
-from tdlab.tui.drawing.tile_numbers import digits_needed, number_texts
+from tdlab.tui.drawing.tile_numbers import digits_needed, mark_near_zero, number_texts
 from tdlab.tui.drawing.window import Window
 
 UP = "▲"
@@ -87,7 +87,7 @@ def heat_tiles(
         texts = number_texts(cell_values, window.tile_width, scale.largest, missing, finer)
         for cell in np.flatnonzero(~has_value).tolist():
             texts[cell] = " " * window.tile_width
-        tiles.lines[window.middle] = texts
+        tiles.lines[window.middle] = [mark_near_zero(text) for text in texts]
         return tiles
     tiles.shades = heat
     if missing:
@@ -159,8 +159,8 @@ def _separate_single_rows(
 ) -> None:
     """Keep tiles apart that are one row high, and so have no gap below them.
 
-    Blank tiles become blocks that are a little lower than a row. Grey ones lose their paper, which would
-    join them into bars.
+    In a map with no numbers, they become blocks that are a little lower than a row. In one with numbers,
+    grey tiles lose their paper, which would join them into bars.
     """
     width = window.tile_width
     is_grey = _is_empty_grey(tiles.colours) | (tiles.colours == s.END)
@@ -168,9 +168,10 @@ def _separate_single_rows(
         glyphs[is_blank] = (s.SHADE + shades[is_blank])[:, None]
         styles[:, 1] = styles[:, 0]
         return
-    glyphs[is_blank, :width] = (s.BLOCK + shades[is_blank])[:, None]
-    styles[is_blank, :width] = tiles.colours[is_blank, None]
-    if tiles.shades is None:
+    if tiles.shades is not None:
+        glyphs[is_blank, :width] = (s.BLOCK + shades[is_blank])[:, None]
+        styles[is_blank, :width] = tiles.colours[is_blank, None]
+    else:
         glyphs[is_grey & is_blank, :width] = glyphs_of(centred("·", width))
         styles[is_grey & is_blank] = s.LINE
         styles[is_grey & ~is_blank] = tiles.inks[is_grey & ~is_blank, None]

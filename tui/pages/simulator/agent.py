@@ -8,6 +8,7 @@ from tdlab.tui.drawing.numbers import brief
 from tdlab.tui.drawing.window import Window
 from tdlab.tui.motion import Beat
 from tdlab.tui.pages.simulator.scene import Panel, Scene
+from tdlab.tui.pages.simulator.taxi import PASSENGER, trip_on
 from tdlab.tui.pages.simulator.terrain import cliff_beside
 
 
@@ -21,6 +22,9 @@ def draw_agent(canvas: Canvas, x: int, y: int, window: Window, scene: Scene, pan
         style = s.on(s.AGENT) | s.BOLD
         if window.touching:
             _draw_sprite(canvas, tile, window.middle, s.AGENT, keep_text=True)
+            trip = trip_on(window.layout, window.page)
+            if trip and trip.stop is None:
+                canvas.paste_text(tile.x, tile.y + window.middle, centred(f"@{PASSENGER}", tile.width), style)
         elif window.tile_height > 1:
             canvas.paste_text(tile.x, tile.y + window.middle - 1, centred("@", tile.width), style)
         else:

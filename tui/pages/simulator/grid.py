@@ -4,22 +4,26 @@ from functools import partial
 from typing import NamedTuple
 
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import Canvas, Rect
-from tdlab.tui.drawing.glyphs import fitting
+from tdlab.tui.drawing.canvas import Canvas, Rect, length_of
+from tdlab.tui.drawing.glyphs import centred, fitting, width_of, wrap
 from tdlab.tui.drawing.tiles import draw_tiles
 from tdlab.tui.drawing.window import Window
 from tdlab.tui.pages.simulator import maps
 from tdlab.tui.pages.simulator.actions import draw_actions, shows_each_action
 from tdlab.tui.pages.simulator.agent import draw_agent, draw_travel
 from tdlab.tui.pages.simulator.headings import draw_caption, draw_labels, draw_title
+from tdlab.tui.pages.simulator.jumps import draw_jumps
+from tdlab.tui.pages.simulator.last_move import draw_last_move
+from tdlab.tui.pages.simulator.map_key import SWATCHES, colour_ramp
 from tdlab.tui.pages.simulator.map_layout import Grid, Reference
 from tdlab.tui.pages.simulator.route import draw_route
 from tdlab.tui.pages.simulator.scene import Panel, Scene
-from tdlab.tui.pages.simulator.signal_map import signal_map
-from tdlab.tui.pages.simulator.world_map import world_map
+from tdlab.tui.pages.simulator.signal_map import latest_signal, signal_map
+from tdlab.tui.pages.simulator.world_map import world_and_truth_map, world_map
 from tdlab.tui.panel_names import panel_names
 
 CAPTION_WIDTH = 28  # A narrow map is centred as if it were this wide, to leave room for its caption.
+TITLE_GAP = 2
 CLEAR_GAP = 4  # Maps that are closer than this have a line between them.
 
 
@@ -31,16 +35,16 @@ class DrawnMap(NamedTuple):
     window: Window
 
 
-def draw_grid(canvas: Canvas, area: Rect, scene: Scene, grid: Grid) -> None:
-    """Draw every column of the grid."""
+def draw_grid(canvas: Canvas, area: Rect, scene: Scene, grid: Grid, has_key: bool) -> None:
+    """Draw every column of the grid. Unless it `has_key` under it, a caption gives the scale of colours."""
     references = grid.plan.references
     for slot, reference in enumerate(references):
-        _draw_reference(_Column(canvas, area, slot, scene, grid, scene.lead), reference)
+        _draw_reference(_Column(canvas, area, slot, scene, grid, scene.lead), reference, has_key)
     for slot, panel in enumerate(scene.panels, len(references)):
         _draw_panel(_Column(canvas, area, slot, scene, grid, panel))
 
 
-def _draw_reference(column: _Column, reference: Reference) -> None:
+def _draw_reference(column: _Column, reference: Reference, has_key: bool) -> None:
     """Draw the world, or its true values, or one above the other."""
     scene = column.scene
     paired = column.grid.plan.paired
@@ -51,10 +55,29 @@ def _draw_reference(column: _Column, reference: Reference) -> None:
     titles = ["The world", "World"] if column.grid.plan.header == 2 else ["World"]
     if scene.lead.learner.method.purpose.chooses_actions and len(scene.panels) > 1:
         titles.insert(0, f"World of {panel_names(scene.session.lab.setup.specs)[scene.lead.index]}")
+    shows_truth = scene.look.truth and scene.world.has_model
+    is_merged = shows_truth and column.grid.touching and not paired
+    if is_merged:
+        titles = ["The world, and true values", "World and true values", "True values"]
     column.write_title(*titles)
-    draw_travel(column.canvas, *column.add_map(world_map, upper=paired), scene, scene.lead)
+    drawn = column.add_map(world_and_truth_map if is_merged else world_map, upper=paired)
+    draw_jumps(column.canvas, *drawn, scene.world)
+    draw_travel(column.canvas, *drawn, scene, scene.lead)
     if paired:
-        column.add_map(maps.truth_map)
+        needs_scale = shows_truth and column.grid.touching and not has_key and scene.look.selected is None
+        drawn = column.add_map(maps.truth_map)
+        if needs_scale:
+            _draw_scale(column.canvas, column.area._replace(y=drawn.y - column.grid.top - 1, height=1), scene)
+
+
+def _draw_scale(canvas: Canvas, caption: Rect, scene: Scene) -> None:
+    """Replace the caption of the true values by one that also gives the scale of colours, if that fits."""
+    for name, count in (("true value", SWATCHES), ("true value", 5), ("true V", 5), ("true", 4)):
+        runs = colour_ramp(scene.colour_scale, name, count)
+        if length_of(runs) <= caption.width:
+            canvas.fill(caption)
+            canvas.lines(caption, [runs])
+            return
 
 
 def _draw_panel(column: _Column) -> None:
@@ -65,7 +88,12 @@ def _draw_panel(column: _Column) -> None:
     plan = column.grid.plan
     method = panel.learner.method
     is_alone = "world" not in plan.references
-    column.write_panel_title()
+    title_end = column.write_panel_title()
+    if not plan.paired and scene.display.maps == "both" and not method.purpose.chooses_actions:
+        # There is no room for a map of the signal, so the title's row gives its latest number.
+        room = column.area.right - title_end - TITLE_GAP
+        text = next((text for text in latest_signal(scene, panel) if width_of(text) <= room), "")
+        canvas.write(title_end + TITLE_GAP, column.area.y, text, s.CREDIT_TEXT | s.BOLD)
     if scene.display.maps == "signals":
         drawn = column.add_map(signal_map)
     else:
@@ -77,6 +105,19 @@ def _draw_panel(column: _Column) -> None:
             return
     if method.purpose.chooses_actions or is_alone:
         draw_agent(canvas, *drawn, scene, panel)
+        if drawn.window.touching and scene.display.maps != "signals":
+            draw_last_move(canvas, *drawn, scene, panel, column.whole_area)
+
+
+def _draw_notice(canvas: Canvas, area: Rect, notice: str) -> None:
+    """Write words across the middle of a map, if they fit with a margin of one column."""
+    lines = wrap(notice, area.width - 2)
+    if " ".join(lines) != notice or len(lines) > area.height:
+        return
+    width = max(map(width_of, lines)) + 2
+    left = area.x + (area.width - width) // 2
+    for y, line in enumerate(lines, area.y + (area.height - len(lines)) // 2):
+        canvas.paste_text(left, y, centred(line, width), s.TEXT)
 
 
 class _Column:
@@ -89,7 +130,7 @@ class _Column:
         self.scene = scene
         self.grid = grid
         self.panel = panel
-        area = grid.column(whole, slot)
+        area = self.whole_area = grid.column(whole, slot)
         room = grid.left + grid.map_width  # This is the same in every column, so that all are drawn alike.
         self._followed = scene.followed(panel)
         width = grid.left + self._window(grid.pitch_y).width
@@ -104,11 +145,14 @@ class _Column:
         area = self.area
         self._after_title(self.canvas.write(area.x, area.y, fitting(area.width, *choices), s.BOLD))
 
-    def write_panel_title(self) -> None:
+    def write_panel_title(self) -> int:
+        """Write the panel's title, and return the column after it."""
         area = self.area
         if self.grid.plan.header == 1:
             area = area._replace(width=area.width // 2)
-        self._after_title(draw_title(self.canvas, area, self.scene, self.panel, self.grid.plan.header == 2))
+        end = draw_title(self.canvas, area, self.scene, self.panel, self.grid.plan.header == 2)
+        self._after_title(end)
+        return end
 
     def _after_title(self, end: int) -> None:
         if self.grid.plan.header == 1:
@@ -134,6 +178,8 @@ class _Column:
         draw_tiles(self.canvas, x, y, window, content.tiles)
         if content.route:
             draw_route(self.canvas, x, y, window, world, content.route)
+        if content.notice:
+            _draw_notice(self.canvas, Rect(x, y, window.width, window.height), content.notice)
         draw_labels(self.canvas, x, y, window, world)
         self._next_caption = self.area._replace(y=y + window.height + grid.gap)
         return DrawnMap(x, y, window)

@@ -52,6 +52,11 @@ def full_explanation(needs: Needs) -> Below:
     return Below(needs.diagram, needs.sums, needs.curve)
 
 
+def short_explanation(needs: Needs) -> Below:
+    """Return the rows for one panel's sums alone."""
+    return Below(0, needs.sums, needs.curve)
+
+
 def brief_explanation(needs: Needs) -> Below:
     """Return the rows for a few lines of words, with no diagram."""
     return Below(0, BRIEF_ROWS, needs.curve)

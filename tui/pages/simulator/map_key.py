@@ -7,33 +7,38 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, length_of
 from tdlab.tui.drawing.colour_scale import ColourScale
 from tdlab.tui.drawing.numbers import brief
+from tdlab.tui.pages.simulator.last_move import ORIGIN_COLOUR
 from tdlab.tui.pages.simulator.route import LINE, has_routes
 from tdlab.tui.pages.simulator.scene import Scene
+from tdlab.tui.pages.simulator.taxi import PASSENGER, trip_on
 from tdlab.tui.pages.simulator.terrain import START, terrain_of
 from tdlab.tui.pages.simulator.world_map import TRAIL_COLOUR
 
 SWATCH = "▆▆"  # It is lower than a row, so that it does not join the map above it.
 SWATCHES = 7
-GAP = "   "
+GAP = "  "
 
 
 def draw_key(canvas: Canvas, area: Rect, scene: Scene, touching: bool, has_world_map: bool) -> None:
     """Draw as many items of the key as fit on one row. The most useful come first."""
     items = _jumps(scene)
-    if (
-        touching and scene.look.truth
-    ):  # The ends of the scale are true values, which the user may have hidden.
-        items.append(_colour_ramp(scene.colour_scale))
+    # The ends of the scale are true values, which the user may have hidden.
+    if touching and scene.look.truth:
+        items.append(colour_ramp(scene.colour_scale, "value"))
     items += _changes_on_both_pages(scene)
     items += _places(scene, touching)
+    has_agents = any(not panel.learner.method.schedule.uses_model for panel in scene.panels)
+    if touching and has_agents and not has_world_map and has_routes(scene.world):
+        items.append([(" → ", s.on(ORIGIN_COLOUR) | s.BOLD), (" last move", s.DIM)])
     if has_world_map:
         items.append([(SWATCH, TRAIL_COLOUR), (" visited lately", s.DIM)])
     elif scene.session.lab.setup.all_control and has_routes(scene.world):
         items.append([("→", s.TEXT), (" best move", s.DIM)])
-        items.append([(LINE, s.REWARD | s.BOLD), (" best route", s.DIM)])
+        if not touching:  # A heat map's caption says what its line is.
+            items.append([(LINE, s.REWARD | s.BOLD), (" best route", s.DIM)])
     if touching and scene.session.lab.setup.all_control and scene.colour_scale.high <= 0:
         # On any other scale, grey is simply the colour of values near 0.
-        items.append([(chr(s.BLOCK) * len(SWATCH), s.HEAT), (" not learned yet", s.DIM)])
+        items.append([(chr(s.BLOCK) * len(SWATCH), s.HEAT), (" not learned", s.DIM)])
 
     runs: list[Run] = []
     for item in items:
@@ -42,16 +47,16 @@ def draw_key(canvas: Canvas, area: Rect, scene: Scene, touching: bool, has_world
     canvas.spans(area.x + 1, area.y, runs[:-1], area.right)
 
 
-def _colour_ramp(scale: ColourScale) -> list[Run]:
-    """Return the colours of the values, from the lowest to the highest."""
-    values = np.linspace(scale.low, scale.high or scale.low / 100, SWATCHES)  # Exactly 0 would be grey.
+def colour_ramp(scale: ColourScale, name: str, count: int = SWATCHES) -> list[Run]:
+    """Return a name and then `count` colours of the values, from the lowest to the highest."""
+    values = np.linspace(scale.low, scale.high or scale.low / 100, count)  # Exactly 0 would be grey.
     levels = scale.levels(values)
     swatches = [(chr(s.BLOCK + level), s.HEAT + level) for level in levels.tolist()]
     low = brief(float(f"{scale.low:.2g}"))
     high = brief(float(f"{scale.high:.2g}"))
     if scale.high and scale.largest > max(scale.high, -scale.low):
-        high += " or more"
-    return [(f"value {low} ", s.DIM), *swatches, (f" {high}", s.DIM)]
+        high += " or more" if count == SWATCHES else "+"
+    return [(f"{name} {low} ", s.DIM), *swatches, (f" {high}", s.DIM)]
 
 
 def _changes_on_both_pages(scene: Scene) -> list[list[Run]]:
@@ -96,7 +101,12 @@ def _places(scene: Scene, touching: bool) -> list[list[Run]]:
         items.append([(SWATCH, s.WALL), (" wall", s.DIM)])
     if "H" in terrain.marks and terrain.places and touching:
         items.append([("H", s.NEGATIVE | s.BOLD), (" hole", s.DIM)])
-    if len(scene.world.layout.titles) > 1 and terrain.landmarks:
+    if scene.world.layout.fences:
+        items.append([("█", s.WALL), (" wall", s.DIM)])
+    if trip_on(scene.world.layout, 0):
+        items.append([(PASSENGER, s.BOLD), (" passenger", s.DIM)])
+        items.append([(SWATCH, s.GOAL), (" destination", s.DIM)])
+    elif len(scene.world.layout.titles) > 1 and terrain.landmarks:
         items.append([(" ".join(sorted(terrain.marks)), s.BOLD), (" stops", s.DIM)])
     if START in terrain.landmarks.values() and touching:
         items.append([(START, s.BOLD), (" start", s.DIM)])

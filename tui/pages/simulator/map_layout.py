@@ -18,6 +18,7 @@ from tdlab.tui.pages.simulator.layout import (
     explanation_and_curve,
     full_explanation,
     roomy_explanation,
+    short_explanation,
     with_spare,
 )
 
@@ -26,6 +27,7 @@ NARROWEST_TALL_TILE = 6
 WIDEST_TILE = 16
 TALLEST_TILE = 7
 WIDEST_TOUCHING_TILE = 10
+ROOM_FOR_FENCE = 2  # A fence takes a tile's last column, and a blank one keeps the text in the middle.
 
 type Reference = Literal["world", "truth"]
 
@@ -33,6 +35,7 @@ type Reference = Literal["world", "truth"]
 class TileStyle(Enum):
     NUMBERS = auto()  # Tiles hold numbers, and have gaps between them.
     TALL_NUMBERS = auto()  # They also have a second row, such as for the best action.
+    FLAT_NUMBERS = auto()  # They hold numbers in one row, with no gap below.
     LARGE_COLOURS = auto()  # They touch, and are at least two rows high.
     COLOURS = auto()  # They touch, and may be as small as two columns by one row.
 
@@ -60,6 +63,7 @@ PREDICTION_PLANS = (
     Plan("numbers and more sums", WORLD, True, TileStyle.NUMBERS, roomy_explanation),
     Plan("numbers", WORLD, True, TileStyle.NUMBERS),
     Plan("numbers under flat signals", WORLD, True, TileStyle.NUMBERS, flat_upper=True),
+    Plan("flat numbers", WORLD, True, TileStyle.FLAT_NUMBERS),
     Plan("heat maps", WORLD, True, TileStyle.COLOURS),
     Plan("heat maps, briefly explained", WORLD, True, TileStyle.COLOURS, brief_explanation),
     Plan("heat maps with short titles", WORLD, True, TileStyle.COLOURS, brief_explanation, header=1),
@@ -76,6 +80,7 @@ CONTROL_PLANS = (
     Plan("routes under flat signals", (), True, TileStyle.LARGE_COLOURS, flat_upper=True),
     Plan("numbers", (), False, TileStyle.TALL_NUMBERS),
     Plan("routes", (), False, TileStyle.LARGE_COLOURS),
+    Plan("routes, with fewer sums", (), False, TileStyle.LARGE_COLOURS, short_explanation),
     Plan("small routes", (), False, TileStyle.COLOURS),
     Plan("small routes, briefly explained", (), False, TileStyle.COLOURS, brief_explanation),
 )
@@ -184,6 +189,8 @@ def _fit(plan: Plan, across: int, layout: Layout, needs: Needs, width: int, heig
     map_width = column_width - left
     for pitch_y in range(TALLEST_TILE, 0, -1):
         pitch_x = _pitch_x(plan.tiles, pitch_y, map_width, columns, needs.digits)
+        if pitch_x and layout.fences and plan.tiles in TOUCHING:
+            pitch_x = min(pitch_x + ROOM_FOR_FENCE, map_width // columns)
         grid = Grid(plan, across, down, pitch_x, pitch_y, map_width, rows, left, top)
         key_rows = 1 if pitch_y > 2 else 0  # Large tiles can spare a row for the key.
         if pitch_x and grid.height + key_rows <= height:
@@ -203,6 +210,8 @@ def _pitch_x(style: TileStyle, pitch_y: int, map_width: int, columns: int, digit
         return pitch_x if is_possible else 0
 
     pitch_x = min((map_width + 1) // columns, max(3 * pitch_y + 2, digits + 3), WIDEST_TILE)
+    if style is TileStyle.FLAT_NUMBERS:
+        return pitch_x if pitch_y == 1 and pitch_x > digits else 0
     if style is TileStyle.TALL_NUMBERS and pitch_x < NARROWEST_TALL_TILE:
         return 0
     least_height = 3 if style is TileStyle.TALL_NUMBERS else 2

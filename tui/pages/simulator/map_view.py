@@ -20,7 +20,7 @@ def draw_map_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -> Pla
     if scene.has_features and needs.maps == "both":
         weight_rows = TALL_WEIGHT_ROWS if area.height >= sizes.TALL else WEIGHT_ROWS
     grid, below, key_rows = arrange(scene.world.layout, needs, area.width, area.height - weight_rows)
-    draw_grid(canvas, area, scene, grid)
+    draw_grid(canvas, area, scene, grid, has_key=key_rows > 0)
     rest = area.cut_top(grid.height)[1]
     key, rest = rest.cut_top(key_rows)
     if key.height:
@@ -35,4 +35,5 @@ def draw_map_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -> Pla
         for index, panel in enumerate(scene.panels):
             column = columns[index] if columns else Rect(area.x + index * width, 0, width - 1, 0)
             draw_weights(canvas, column._replace(y=rest.y, height=weight_rows), scene, panel)
-    return Placement(grid.height + key_rows + weight_rows, below, columns=columns)
+    marks_sources = not grid.touching and grid.pitch_y > 1
+    return Placement(grid.height + key_rows + weight_rows, below, columns=columns, marks_sources=marks_sources)

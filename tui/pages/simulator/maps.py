@@ -17,13 +17,15 @@ from tdlab.tui.drawing.tile_numbers import digits_needed, tile_number
 from tdlab.tui.drawing.tiles import Tiles, heat_tiles
 from tdlab.tui.drawing.window import Window
 from tdlab.tui.pages.simulator.actions import shows_each_action
+from tdlab.tui.pages.simulator.last_move import ORIGIN_COLOUR, origin_cell
 from tdlab.tui.pages.simulator.policy_arrows import likeliest_actions
 from tdlab.tui.pages.simulator.route import has_routes, route_captions
 from tdlab.tui.pages.simulator.scene import Panel, Scene
-from tdlab.tui.pages.simulator.terrain import cliff_beside, paint_terrain, put_landmarks
+from tdlab.tui.pages.simulator.terrain import cliff_beside, paint_terrain, put_landmarks, terrain_of
 from tdlab.tui.wording import diverged_words
 
 DIFFERS = "✗"
+NO_REWARD_YET = "goal not reached yet: nothing learned"
 
 
 @dataclass
@@ -37,6 +39,7 @@ class Map:
     keeps_caption: bool = False  # The figure is left out before the caption is shortened.
     figure_follows: bool = False  # The figure continues the caption, and does not stand at the right.
     route: Route | None = None
+    notice: str = ""  # Words to write across a map that has nothing to show.
 
 
 type MapMaker = Callable[[Scene, Window, Panel], Map]
@@ -162,12 +165,29 @@ def estimate_map(scene: Scene, window: Window, panel: Panel, alone: bool = False
     finish(scene, window, tiles, labelled=alone or chooses_actions)
     if alone or chooses_actions:
         put_fall(scene, window, tiles, panel)
+        if window.touching and (origin := origin_cell(window, panel)) is not None:
+            tiles.colours[origin] = ORIGIN_COLOUR
         if window.touching or window.has_feet:
             put_landmarks(world, window, tiles)
         if page := world.layout.titles[window.page]:  # Each agent may be on a different page.
             result.captions = (page, page.removeprefix("passenger "))
             result.keeps_caption = True
+    if window.touching and layer == "values" and _awaits_first_reward(panel):
+        if alone or chooses_actions:  # The agent walks on this map, so the words must not cover it.
+            result.captions = (NO_REWARD_YET, "goal not reached yet", *result.captions)
+            result.keeps_caption = True
+        else:
+            result.notice = NO_REWARD_YET
     return result
+
+
+def _awaits_first_reward(panel: Panel) -> bool:
+    """Return whether every estimate is still 0 because only a goal pays, and none has been reached."""
+    learner = panel.shown
+    world = learner.setup.world
+    if not learner.steps or learner.method.schedule.uses_model or learner.workspace.progress["earned"]:
+        return False
+    return terrain_of(world).only_goals_pay and not np.nan_to_num(learner.values).any()
 
 
 def _mark_differences(scene: Scene, window: Window, panel: Panel, tiles: Tiles) -> None:

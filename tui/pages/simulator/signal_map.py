@@ -7,7 +7,7 @@ from tdlab.explain.explanation import Signal
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.colour_scale import FAINTEST_LEVEL, ColourScale, levels
 from tdlab.tui.drawing.glyphs import fitting
-from tdlab.tui.drawing.numbers import NOTHING
+from tdlab.tui.drawing.numbers import NOTHING, brief, figure
 from tdlab.tui.drawing.tile_numbers import tile_number
 from tdlab.tui.drawing.tiles import Tiles, heat_tiles
 from tdlab.tui.drawing.window import Window
@@ -49,6 +49,21 @@ def signal_map(scene: Scene, window: Window, panel: Panel) -> Map:
 
     readings = reading_for(scene, panel, tiles, signal.values) or _latest_value(tiles, signal)
     return Map(_captions(signal, tiles), finish(scene, window, tiles), (*readings, ""), figure_follows=True)
+
+
+def latest_signal(scene: Scene, panel: Panel) -> tuple[str, ...]:
+    """Return ways to give the return or error of the state just left or selected, longest first."""
+    signal = panel.signal
+    if signal.kind == "chance" or not panel.explanation.visits:
+        return ()
+    state = scene.subject(panel)
+    if signal.waiting is not None and signal.waiting[state]:
+        return f"{WAITS} awaits its return", f"{WAITS} awaits {signal.symbol}"
+    value = float(signal.values[state])
+    if not np.isfinite(value):
+        return ()
+    number = brief(value) if value.is_integer() else figure(value)
+    return f"{signal.name} = {number}", f"{signal.symbol} = {number}", f"{signal.symbol}={number}"
 
 
 def _latest_value(tiles: Tiles, signal: Signal) -> tuple[str, ...]:

@@ -16,6 +16,7 @@ from tdlab.tui.drawing.glyphs import fitting, width_of
 from tdlab.tui.drawing.numbers import brief
 from tdlab.tui.drawing.tiles import Tiles
 from tdlab.tui.drawing.window import Window
+from tdlab.tui.pages.simulator.taxi import trip_on
 
 START = "S"
 CLIFF = "C"
@@ -81,6 +82,8 @@ class Terrain:
         self.colours: Ints = np.zeros(len(world.states), np.int64)  # These are 0 for the floor.
         self.colours[list(self.places)] = [place.colour for place in self.places.values()]
         self.has_walls = bool((layout.cells == WALL).any())
+        paying_states = world.next_state[world.reward != 0]
+        self.only_goals_pay = len(paying_states) > 0 and bool((self.colours[paying_states] == s.GOAL).all())
         self.marks = set(layout.marks.values())
 
 
@@ -135,14 +138,25 @@ def _runs_in_a_row(cells: list[int], row_length: int) -> Iterator[range]:
         yield range(members[0], members[-1] + 1)
 
 
+def landmark_label(mark: str, width: int) -> str:
+    """Return the fullest form of a landmark that fits in `width` columns."""
+    return fitting(width, "start", mark) if mark == START else fitting(width, mark, mark[-1])
+
+
 def put_landmarks(world: World, window: Window, tiles: Tiles) -> None:
-    """Label the start, the jumps and any states that look alike, inside their own tiles."""
+    """Label the start, the jumps, Taxi's stops and any states that look alike, inside their own tiles."""
     width = window.tile_width
+    trip = trip_on(world.layout, window.page)
     for state, mark in terrain_of(world).landmarks.items():
         cell = window.cell_of(state)
         if cell is None:
             continue
-        label = fitting(width, "start", mark) if mark == START else fitting(width, mark, mark[-1])
+        label = landmark_label(mark, width)
+        if trip:
+            label = fitting(width - 1, *trip.labels(mark))  # The last column may hold a fence.
+            if mark == trip.destination and tiles.colours[cell] != s.AGENT:
+                tiles.colours[cell] = s.GOAL
+                tiles.inks[cell] = s.BOLD
         if window.has_feet:
             tiles.foot_labels[cell] = label
         elif window.touching and window.tile_height > 1:

@@ -19,6 +19,7 @@ class Placement(NamedTuple):
     below: Below
     has_bars: bool = False  # Values are drawn as bars or curves, so the legend must explain those.
     columns: tuple[Rect, ...] = ()  # Each panel's column, if the panels stand side by side in one row.
+    marks_sources: bool = False  # A white bar stands under each estimate that the target used.
 
 
 class View(NamedTuple):

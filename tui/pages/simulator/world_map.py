@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from tdlab.envs.world import World
+from tdlab.envs.world import Flags, World
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.glyphs import centred, fitting, width_of
-from tdlab.tui.drawing.tiles import Tiles
+from tdlab.tui.drawing.tiles import Tiles, heat_tiles
 from tdlab.tui.drawing.window import Window
 from tdlab.tui.pages.simulator.maps import Map, finish, put_fall
 from tdlab.tui.pages.simulator.policy_arrows import likeliest_actions
 from tdlab.tui.pages.simulator.scene import Panel, Scene
-from tdlab.tui.pages.simulator.terrain import put_landmarks, terrain_of
+from tdlab.tui.pages.simulator.terrain import landmark_label, put_landmarks, terrain_of
 
 TRAIL = 24  # The number of recent moves that are drawn.
 TRAIL_COLOUR = s.GLOW + 2
@@ -27,7 +27,7 @@ def world_map(scene: Scene, window: Window, panel: Panel) -> Map:
     tiles.inks[:] = s.DIM
     has_names = _names_fit(world, window)
 
-    signs = _policy_signs(scene, window, panel, has_names)
+    signs = _policy_signs(scene, window, panel, _room_for_signs(window, has_names))
     shows_policy = any(signs)
     visits = panel.explanation.visits[-TRAIL:]
     for visit in visits:
@@ -48,23 +48,74 @@ def world_map(scene: Scene, window: Window, panel: Panel) -> Map:
     finish(scene, window, tiles, labelled=True)
     put_fall(scene, window, tiles, panel)
     agent_cell = None if scene.travelling else window.cell_of(panel.agent)
-    if agent_cell is not None:
-        _put_agent(world, window, tiles, agent_cell, has_names, signs[agent_cell].strip(TRAIL_MARK))
-    put_landmarks(world, window, tiles)
+    if has_names and window.has_feet and window.tile_height == 1:
+        _put_second_rows(world, window, tiles, signs, agent_cell)
+    else:
+        if agent_cell is not None:
+            _put_agent(world, window, tiles, agent_cell, has_names, signs[agent_cell].strip(TRAIL_MARK))
+        put_landmarks(world, window, tiles)
     return Map(_captions(scene, window, panel, has_names, shows_policy), tiles)
 
 
-def _policy_signs(scene: Scene, window: Window, panel: Panel, has_names: bool) -> list[str]:
+def world_and_truth_map(scene: Scene, window: Window, panel: Panel) -> Map:
+    """Return the world's map with its floor coloured by the true values, where there is room for one map."""
+    world = scene.world
+    content = world_map(scene, window, panel)
+    tiles = content.tiles
+    truth = heat_tiles(window, panel.learner.task.truth, world.nonterminal, scene.colour_scale)
+    is_live = (window.states >= 0) & world.nonterminal[window.states]
+    is_floor = is_live & np.isin(tiles.colours, (s.TILE, TRAIL_COLOUR))
+    tiles.colours[is_floor] = truth.colours[is_floor]
+    tiles.inks[is_floor] = s.TEXT
+    tiles.shades = np.where(is_floor, 0 if truth.shades is None else truth.shades, 0)
+    if world.layout.row_labels and window.tile_height == 1:
+        _name_rows_of_one_action(scene, window, panel, tiles, is_floor)
+    return content
+
+
+def _name_rows_of_one_action(scene: Scene, window: Window, panel: Panel, tiles: Tiles, is_floor: Flags) -> None:
+    """Where the policy has one action for a whole row, write its name once in place of a letter on each tile."""
+    width = window.tile_width
+    count = len(window.columns)
+    actions = _policy_signs(scene, window, panel, room=window.width)
+    for first in range(0, len(actions), count):
+        if not actions[first] or len(set(actions[first : first + count])) > 1:
+            continue
+        text = centred(actions[first], window.width)
+        for slot in np.flatnonzero(is_floor[first : first + count]).tolist():
+            tiles.lines[window.middle][first + slot] = text[slot * width : (slot + 1) * width]
+
+
+def _put_second_rows(world: World, window: Window, tiles: Tiles, signs: list[str], agent_cell: int | None) -> None:
+    """Give each tile its foot as a second row, for any landmark, the agent and the policy."""
+    width = window.tile_width
+    landmarks = terrain_of(world).landmarks
+    tiles.colours[window.odd_cells & (tiles.colours == s.TILE)] = s.BAND  # The tiles now touch above and below.
+    for cell in np.flatnonzero(tiles.colours != s.BACK).tolist():
+        mark = landmarks.get(int(window.states[cell]))
+        parts = [landmark_label(mark, width - 2) if mark else "", "@" * (cell == agent_cell), signs[cell]]
+        parts = [part for part in parts if part]
+        tiles.foot_labels[cell] = fitting(width, " ".join(parts), " ".join(parts[:2]), "".join(parts[:2]))
+    if agent_cell is not None:
+        tiles.colours[agent_cell] = s.AGENT
+        tiles.inks[agent_cell] = s.BOLD
+
+
+def _room_for_signs(window: Window, has_names: bool) -> int:
+    """Return how many characters of a tile the policy's actions may take."""
+    if has_names and window.pitch_y == 1:
+        return 1
+    if window.tile_width <= 4:
+        return max(1, min(window.tile_width - 1, 2))
+    return window.tile_width
+
+
+def _policy_signs(scene: Scene, window: Window, panel: Panel, room: int) -> list[str]:
     """Return, for each cell, the likeliest actions of the policy that is being evaluated, if there is one."""
     world = scene.world
     learner = panel.learner
     if learner.method.purpose.chooses_actions or not world.has_model or world.layout.is_list:
         return [""] * len(window.states)
-    room = window.tile_width
-    if has_names and window.tile_height == 1:
-        room = 1
-    elif room <= 4:
-        room = max(1, min(room - 1, 2))
     return likeliest_actions(world, window, learner.task.probabilities, room)
 
 
@@ -77,6 +128,8 @@ def _put_name(world: World, window: Window, tiles: Tiles, cell: int, sign: str) 
     if window.tile_height > 1:
         tiles.put(window, cell, name, row=window.middle - 1)
         tiles.put(window, cell, sign)
+    elif window.has_feet:
+        tiles.put(window, cell, name)  # The sign goes in the foot.
     else:
         tiles.put(window, cell, fitting(window.tile_width, f"{name} {sign}".strip(), name + sign, name))
 
