@@ -36,9 +36,9 @@ def lake_letters(lake: FrozenLakeEnv) -> str:
 def draw_blackjack() -> Picture:
     """Lay out Blackjack by the player's sum and the dealer's card, as in Sutton and Barto's figure 5.1."""
     pages = (
-        _draw_blackjack_page("sum by dealer, no ace", highest_sum=21, usable_ace=False),
-        _draw_blackjack_page("sum by dealer, usable ace", highest_sum=21, usable_ace=True),
-        _draw_blackjack_page("sum by dealer, under 12", highest_sum=11, usable_ace=False),
+        _draw_blackjack_page("your hands, no ace", highest_sum=21, usable_ace=False),
+        _draw_blackjack_page("your hands, usable ace", highest_sum=21, usable_ace=True),
+        _draw_blackjack_page("your hands, under 12", highest_sum=11, usable_ace=False),
     )
     return Picture(pages=pages, column_labels=tuple("A23456789T"))
 

@@ -176,5 +176,5 @@ def _draw_page(usable_ace: bool) -> Page:
     """Return a page with a row for each of the player's sums, and a column for each of the dealer's cards."""
     totals = range(BEST_SUM, FIRST_DECISION_SUM - 1, -1)
     rows = [[_state_name(Hand(total, usable_ace), card) for card in CARD_PROBABILITIES] for total in totals]
-    title = "sum by dealer, usable ace" if usable_ace else "sum by dealer, no ace"
+    title = "your hands, usable ace" if usable_ace else "your hands, no ace"
     return Page(rows=text_of(rows), title=title, row_labels=tuple(map(str, totals)))

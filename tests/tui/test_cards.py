@@ -23,7 +23,10 @@ def test_a_card_is_named_only_if_no_other_could_have_been_drawn(hand, next_hand,
 def test_the_hand_and_the_axes_are_shown():
     student = Student("blackjack", options={"start": "13,2,1"})
     assert "Dealer shows [2] [?] You have 13 with [A]" in student.words
-    assert "A state is (your sum ↓, dealer's card →, usable ace)" in Student("blackjack", size=(80, 24)).words
+    assert (
+        "A state is (your sum ↓, dealer's card →, ace that counts 11)"
+        in Student("blackjack", size=(80, 24)).words
+    )
     assert "You had 13 with [A], hit [" in student.press("space").words
 
 

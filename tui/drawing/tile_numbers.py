@@ -7,6 +7,8 @@ from functools import lru_cache
 from tdlab.envs.world import Floats
 from tdlab.tui.drawing.numbers import in_width
 
+MOST_DECIMALS = 3
+
 
 def digits_needed(scale: float) -> int:
     """Return the width of the narrowest tile that can usefully show numbers up to this size."""
@@ -52,12 +54,23 @@ def number_texts(values: Floats, width: int, scale: float, missing: str = "", fi
     return [_aligned_number(number, width, decimals, missing, right_edge) for number in numbers]
 
 
-@lru_cache(maxsize=4096)
-def mark_near_zero(text: str) -> str:
-    """Replace a number that has been rounded away, such as `-.00`, by `≈0`, ending in the same column."""
-    if not re.fullmatch(r"-?\.0+", text.strip()):
+def without_false_zero(text: str, value: float) -> str:
+    """Return a tile's text, unless rounding has made it look like zero, as in `-.00`.
+
+    Then the value gets as many decimals as the tile holds, or is written `≈0` if those are still too few.
+    """
+    if not _is_rounded_away(text):
         return text
-    return "≈0".rjust(len(text.rstrip())).ljust(len(text))
+    width = len(text)
+    finer = tile_number(value, width, min(width - 1, MOST_DECIMALS))
+    if _is_rounded_away(finer):
+        finer = "≈0"
+    return finer.rjust(len(text.rstrip())).ljust(width)
+
+
+@lru_cache(maxsize=4096)
+def _is_rounded_away(text: str) -> bool:
+    return bool(re.fullmatch(r" *-?\.0+ *", text))
 
 
 @lru_cache(maxsize=4096)

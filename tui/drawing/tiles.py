@@ -15,7 +15,7 @@ from tdlab.tui.drawing.canvas import SPACE, Canvas, Cells, ClickTarget, Rect, gl
 from tdlab.tui.drawing.colour_scale import ColourScale
 from tdlab.tui.drawing.glyphs import centred
 from tdlab.tui.drawing.numbers import NOTHING, in_width
-from tdlab.tui.drawing.tile_numbers import digits_needed, mark_near_zero, number_texts
+from tdlab.tui.drawing.tile_numbers import digits_needed, number_texts, without_false_zero
 from tdlab.tui.drawing.window import Window
 
 UP = "▲"
@@ -87,7 +87,7 @@ def heat_tiles(
         texts = number_texts(cell_values, window.tile_width, scale.largest, missing, finer)
         for cell in np.flatnonzero(~has_value).tolist():
             texts[cell] = " " * window.tile_width
-        tiles.lines[window.middle] = [mark_near_zero(text) for text in texts]
+        tiles.lines[window.middle] = list(map(without_false_zero, texts, cell_values.tolist()))
         return tiles
     tiles.shades = heat
     if missing:
@@ -196,6 +196,14 @@ def _draw_fences(canvas: Canvas, x: int, y: int, window: Window) -> None:
             canvas.restyle(tile.x + window.pitch_x - 1, line, "█", s.WALL)
 
 
+def inside_fence(window: Window, x: int, y: int, cell: int) -> Rect:
+    """Return the area of a cell's text, without the column that a fence takes from a touching tile."""
+    tile = window.tile(x, y, cell)
+    row, column = divmod(cell, len(window.columns))
+    has_fence = window.touching and (window.rows[row], window.columns[column]) in window.layout.fences
+    return tile._replace(width=tile.width - 1) if has_fence else tile
+
+
 def draw_marks(canvas: Canvas, x: int, y: int, window: Window, tiles: Tiles) -> None:
     """Mark the selected tile, the tiles that were updated, and those whose estimates the update used."""
     if tiles.chosen is not None:
@@ -219,13 +227,22 @@ def draw_marks(canvas: Canvas, x: int, y: int, window: Window, tiles: Tiles) -> 
 
 
 def _mark_inside(canvas: Canvas, tile: Rect) -> None:
-    """Draw a violet bar along the bottom of a tile that has no foot, leaving any text in place."""
+    """Draw a violet bar along the bottom of a tile that has no foot, or else mark the text that is there."""
     row = tile.bottom - 1
-    left_margin = 1 if tile.width >= 4 else 0
+    left_margin = 1 if tile.width >= 3 else 0
     text = canvas.text_at(tile._replace(y=row))
+    if tile.width >= 3 and not text.isspace():
+        mark_centre(canvas, tile, row)
+        return
     for offset in range(left_margin, tile.width - 1):  # The last column keeps neighbours' bars apart.
         if text[offset] == " ":
             canvas.restyle(tile.x + offset, row, s.UPDATED_INSIDE, s.CREDIT)
+
+
+def mark_centre(canvas: Canvas, tile: Rect, row: int) -> None:
+    """Mark an update where there is no room for a bar, by putting a row's middle character on violet."""
+    centre = Rect(tile.x + tile.width // 2, row, 1, 1)
+    canvas.paste_text(centre.x, row, canvas.text_at(centre), s.on(s.CREDIT) | s.BOLD | s.UNDERLINE)
 
 
 def _mark_foot(canvas: Canvas, tile: Rect, change: float) -> None:

@@ -5,6 +5,7 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect
 from tdlab.tui.drawing.glyphs import centred, fitting
 from tdlab.tui.drawing.numbers import brief
+from tdlab.tui.drawing.tiles import inside_fence
 from tdlab.tui.drawing.window import Window
 from tdlab.tui.motion import Beat
 from tdlab.tui.pages.simulator.scene import Panel, Scene
@@ -18,7 +19,7 @@ def draw_agent(canvas: Canvas, x: int, y: int, window: Window, scene: Scene, pan
         return
     cell = window.cell_of(panel.agent)
     if cell is not None and not scene.travelling:
-        tile = window.tile(x, y, cell)
+        tile = inside_fence(window, x, y, cell)
         style = s.on(s.AGENT) | s.BOLD
         if window.touching:
             _draw_sprite(canvas, tile, window.middle, s.AGENT, keep_text=True)

@@ -31,7 +31,7 @@ AXES = (
     "↓ your sum   → dealer shows",
 )
 STATE_KEY_AND_AXES = (
-    "A state is (your sum ↓, dealer's card →, usable ace). H is hit, S is stick.",
+    "A state is (your sum ↓, dealer's card →, ace that counts 11). H hit, S stick.",
     "(your sum ↓, dealer's card →, usable ace)",
     AXES[-1],
 )

@@ -14,7 +14,7 @@ from tdlab.tui.pages.simulator.agent import draw_agent, draw_travel
 from tdlab.tui.pages.simulator.headings import draw_caption, draw_labels, draw_title
 from tdlab.tui.pages.simulator.jumps import draw_jumps
 from tdlab.tui.pages.simulator.last_move import draw_last_move
-from tdlab.tui.pages.simulator.map_key import SWATCHES, colour_ramp
+from tdlab.tui.pages.simulator.map_key import SWATCHES, colour_ramp, merges_truth
 from tdlab.tui.pages.simulator.map_layout import Grid, Reference
 from tdlab.tui.pages.simulator.route import draw_route
 from tdlab.tui.pages.simulator.scene import Panel, Scene
@@ -56,9 +56,9 @@ def _draw_reference(column: _Column, reference: Reference, has_key: bool) -> Non
     if scene.lead.learner.method.purpose.chooses_actions and len(scene.panels) > 1:
         titles.insert(0, f"World of {panel_names(scene.session.lab.setup.specs)[scene.lead.index]}")
     shows_truth = scene.look.truth and scene.world.has_model
-    is_merged = shows_truth and column.grid.touching and not paired
+    is_merged = merges_truth(scene, column.grid)
     if is_merged:
-        titles = ["The world, and true values", "World and true values", "True values"]
+        titles = ["True values", "Truth"]
     column.write_title(*titles)
     drawn = column.add_map(world_and_truth_map if is_merged else world_map, upper=paired)
     draw_jumps(column.canvas, *drawn, scene.world)

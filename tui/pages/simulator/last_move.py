@@ -4,10 +4,13 @@ The square that the agent left is violet and holds the move that it made. The ag
 are named, inside their tiles if there is a row for that, and otherwise beside the map.
 """
 
+import math
+
 from tdlab.envs.world import DIRECTIONS
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect
 from tdlab.tui.drawing.glyphs import centred, width_of
+from tdlab.tui.drawing.tiles import inside_fence, mark_centre
 from tdlab.tui.drawing.window import Window
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.wording import sign_of
@@ -36,15 +39,15 @@ def draw_last_move(
     visit = visits[-1]
     names: list[tuple[Rect, str, int]] = []
     if (cell := origin_cell(window, panel)) is not None:
-        tile = window.tile(x, y, cell)
         if visit.action in DIRECTIONS:
-            _draw_arrow(canvas, tile, window.middle, sign_of(visit.action))
-        visibly_changed = panel.explanation.visibly_changed
-        is_updated = visibly_changed is not None and visibly_changed[visit.state] and not scene.hidden
-        paper = s.CREDIT if is_updated else ORIGIN_COLOUR
-        names.append((tile, world.label(visit.state), s.on(paper) | s.BOLD))
+            _draw_arrow(canvas, window.tile(x, y, cell), window.middle, sign_of(visit.action))
+        paper = s.CREDIT if _is_marked(panel, visit.state) else ORIGIN_COLOUR
+        names.append((inside_fence(window, x, y, cell), world.label(visit.state), s.on(paper) | s.BOLD))
     if (cell := window.cell_of(panel.agent)) is not None and world.nonterminal[panel.agent]:
-        names.append((window.tile(x, y, cell), world.label(panel.agent), AGENT_STYLE))
+        tile = inside_fence(window, x, y, cell)
+        names.append((tile, world.label(panel.agent), AGENT_STYLE))
+        if _is_marked(panel, panel.agent) and tile.width >= 3:  # The agent has covered the mark.
+            mark_centre(canvas, tile, tile.y + window.middle)
 
     # A name that stands beside the map takes the side that is nearer to its tile, if that is free.
     free_sides = {"left", "right"}
@@ -62,6 +65,12 @@ def draw_last_move(
                 break
 
 
+def _is_marked(panel: Panel, state: int) -> bool:
+    """Return whether a state has the mark of an update, at this moment of the step."""
+    visibly_changed = panel.explanation.visibly_changed
+    return visibly_changed is not None and visibly_changed[state] and math.isfinite(panel.marks.change[state])
+
+
 def _draw_arrow(canvas: Canvas, tile: Rect, middle: int, arrow: str) -> None:
     """Write the move in the middle of a tile, where any route runs on through it. A label there stays."""
     if not any(map(str.isalnum, canvas.text_at(tile._replace(y=tile.y + middle)))):
@@ -69,12 +78,11 @@ def _draw_arrow(canvas: Canvas, tile: Rect, middle: int, arrow: str) -> None:
 
 
 def _draw_name_inside(canvas: Canvas, tile: Rect, name: str, style: int) -> bool:
-    """Write a name along the bottom of a tile, and return whether there was room for it."""
+    """Write a name along the bottom of a tile, after any label, and return whether there was room for it."""
     bottom_row = tile._replace(y=tile.bottom - 1)
-    has_label = any(map(str.isalnum, canvas.text_at(bottom_row)))
-    if tile.height == 1 or has_label or width_of(name) > tile.width:
+    label = canvas.text_at(bottom_row).strip()
+    text = f"{label} {name}" if any(map(str.isalnum, label)) else name
+    if tile.height == 1 or width_of(text) > tile.width:
         return False
-    has_fence = canvas.holds_glyph(tile.right - 1, tile.y, "█")
-    width = max(tile.width - has_fence, width_of(name))
-    canvas.paste_text(tile.x, bottom_row.y, centred(name, width), style)
+    canvas.paste_text(tile.x, bottom_row.y, centred(text, tile.width), style)
     return True

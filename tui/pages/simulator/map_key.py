@@ -7,6 +7,7 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, length_of
 from tdlab.tui.drawing.colour_scale import ColourScale
 from tdlab.tui.drawing.numbers import brief
+from tdlab.tui.pages.simulator import map_layout
 from tdlab.tui.pages.simulator.last_move import ORIGIN_COLOUR
 from tdlab.tui.pages.simulator.route import LINE, has_routes
 from tdlab.tui.pages.simulator.scene import Scene
@@ -19,8 +20,10 @@ SWATCHES = 7
 GAP = "  "
 
 
-def draw_key(canvas: Canvas, area: Rect, scene: Scene, touching: bool, has_world_map: bool) -> None:
+def draw_key(canvas: Canvas, area: Rect, scene: Scene, grid: map_layout.Grid) -> None:
     """Draw as many items of the key as fit on one row. The most useful come first."""
+    touching = grid.touching
+    has_world_map = "world" in grid.plan.references
     items = _jumps(scene)
     # The ends of the scale are true values, which the user may have hidden.
     if touching and scene.look.truth:
@@ -30,9 +33,9 @@ def draw_key(canvas: Canvas, area: Rect, scene: Scene, touching: bool, has_world
     has_agents = any(not panel.learner.method.schedule.uses_model for panel in scene.panels)
     if touching and has_agents and not has_world_map and has_routes(scene.world):
         items.append([(" → ", s.on(ORIGIN_COLOUR) | s.BOLD), (" last move", s.DIM)])
-    if has_world_map:
+    if has_world_map and not merges_truth(scene, grid):
         items.append([(SWATCH, TRAIL_COLOUR), (" visited lately", s.DIM)])
-    elif scene.session.lab.setup.all_control and has_routes(scene.world):
+    elif not has_world_map and scene.session.lab.setup.all_control and has_routes(scene.world):
         items.append([("→", s.TEXT), (" best move", s.DIM)])
         if not touching:  # A heat map's caption says what its line is.
             items.append([(LINE, s.REWARD | s.BOLD), (" best route", s.DIM)])
@@ -45,6 +48,11 @@ def draw_key(canvas: Canvas, area: Rect, scene: Scene, touching: bool, has_world
         if length_of(runs) + length_of(item) <= area.width - 1:
             runs += [*item, (GAP, s.TEXT)]
     canvas.spans(area.x + 1, area.y, runs[:-1], area.right)
+
+
+def merges_truth(scene: Scene, grid: map_layout.Grid) -> bool:
+    """Return whether the world's map is coloured by the true values, for want of room for their own map."""
+    return scene.look.truth and scene.world.has_model and grid.touching and not grid.plan.paired
 
 
 def colour_ramp(scale: ColourScale, name: str, count: int = SWATCHES) -> list[Run]:

@@ -24,7 +24,7 @@ def draw_map_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -> Pla
     rest = area.cut_top(grid.height)[1]
     key, rest = rest.cut_top(key_rows)
     if key.height:
-        draw_key(canvas, key, scene, grid.touching, "world" in grid.plan.references)
+        draw_key(canvas, key, scene, grid)
 
     columns: tuple[Rect, ...] = ()
     if grid.down == 1:
@@ -36,4 +36,6 @@ def draw_map_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -> Pla
             column = columns[index] if columns else Rect(area.x + index * width, 0, width - 1, 0)
             draw_weights(canvas, column._replace(y=rest.y, height=weight_rows), scene, panel)
     marks_sources = not grid.touching and grid.pitch_y > 1
-    return Placement(grid.height + key_rows + weight_rows, below, columns=columns, marks_sources=marks_sources)
+    return Placement(
+        grid.height + key_rows + weight_rows, below, columns=columns, marks_sources=marks_sources
+    )

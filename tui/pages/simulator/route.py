@@ -13,6 +13,7 @@ from tdlab.words import plural
 LINE = "━"
 _LEFT, _RIGHT, _UP, _DOWN = 1, 2, 4, 8
 _LINES = " ╸╺━╹┛┗┻╻┓┏┳┃┫┣╋"  # These are indexed by the sum of the sides that a line touches.
+_HEADS = {_LEFT: "◂", _RIGHT: "▸", _UP: "▲", _DOWN: "▼"}
 _REPLACEABLE = " ←↓→↑"
 
 type Point = tuple[int, int]  # A column and a row of the screen.
@@ -40,24 +41,41 @@ def draw_route(canvas: Canvas, x: int, y: int, window: Window, world: World, rou
     """Draw the route over the arrows of a map at `x`, `y`. It passes behind numbers, labels and the ends."""
     states = [*world.state_of[route.pairs].tolist(), route.last]
     jump_origins = {jump.origin for jump in getattr(world.description, "jumps", ())}
-    sides: dict[Point, int] = defaultdict(int)
+    path: list[tuple[Point, Point]] = []  # Each step of the line, from one character to the next.
     for state, next_state in pairwise(states):
         if state in jump_origins or next_state not in world.layout.places:
             continue
         _, row, column = world.layout.places[state]
         _, next_row, next_column = world.layout.places[next_state]
         if abs(next_column - column) <= 1:  # Any longer move is a fall, which returns the agent to the start.
-            _connect(sides, _centre(x, y, window, row, column), _centre(x, y, window, next_row, next_column))
+            start = _centre(x, y, window, row, column)
+            path += pairwise(_points_between(start, _centre(x, y, window, next_row, next_column)))
 
     area = Rect(x, y, window.width, window.height)
-    for (column, row), touched in sides.items():
-        if not area.holds(column, row) or canvas.paper_at(column, row) in (s.GOAL, s.HAZARD, s.AGENT):
-            continue
-        if canvas.text_at(Rect(column, row, 1, 1)) in _REPLACEABLE:
-            # In a tile's foot, the line takes the tile's colour with it, so that it leaves no notch.
-            is_foot = window.has_feet and (row - y) % window.pitch_y == window.tile_height
-            paper = canvas.paper_at(column, row - 1 if is_foot else row)
-            canvas.write(column, row, _LINES[touched], s.on(paper) | s.REWARD | s.BOLD)
+    sides: dict[Point, int] = defaultdict(int)
+    for point, next_point in path:
+        sides[point] |= _side_toward(point, next_point)
+        sides[next_point] |= _side_toward(next_point, point)
+    glyphs = {point: _LINES[touched] for point, touched in sides.items() if _is_free(canvas, area, point)}
+    last_step = next((step for step in reversed(path) if step[0] in glyphs), None)
+    if last_step and route.ending == "ends":
+        glyphs[last_step[0]] = _HEADS[_side_toward(*last_step)]
+
+    for (column, row), glyph in glyphs.items():
+        # In a tile's foot, the line takes the tile's colour with it, so that it leaves no notch.
+        is_foot = window.has_feet and (row - y) % window.pitch_y == window.tile_height
+        paper = canvas.paper_at(column, row - 1 if is_foot else row)
+        if canvas.holds_glyph(column, row, s.UPDATED_INSIDE):  # The line passes over the mark of an update.
+            paper = s.CREDIT
+        underline = s.UNDERLINE if paper == s.CREDIT else 0  # This shows the mark where there is no colour.
+        canvas.write(column, row, glyph, s.on(paper) | s.REWARD | s.BOLD | underline)
+
+
+def _is_free(canvas: Canvas, area: Rect, point: Point) -> bool:
+    """Return whether the line may cover this character of a map."""
+    if not area.holds(*point) or canvas.paper_at(*point) in (s.GOAL, s.HAZARD, s.AGENT):
+        return False
+    return canvas.text_at(Rect(*point, 1, 1)) in _REPLACEABLE
 
 
 def _centre(x: int, y: int, window: Window, row: int, column: int) -> Point:
@@ -69,11 +87,14 @@ def _centre(x: int, y: int, window: Window, row: int, column: int) -> Point:
     )
 
 
-def _connect(sides: dict[Point, int], start: Point, end: Point) -> None:
-    """Record a line that runs across from `start`, and then up or down to `end`, as wind blows a move."""
-    for column in range(min(start[0], end[0]), max(start[0], end[0])):
-        sides[column, start[1]] |= _RIGHT
-        sides[column + 1, start[1]] |= _LEFT
-    for row in range(min(start[1], end[1]), max(start[1], end[1])):
-        sides[end[0], row] |= _DOWN
-        sides[end[0], row + 1] |= _UP
+def _points_between(start: Point, end: Point) -> list[Point]:
+    """Return a line that runs across from `start`, and then up or down to `end`, as wind blows a move."""
+    across = [(column, start[1]) for column in range(start[0], end[0], 1 if start[0] < end[0] else -1)]
+    along = [(end[0], row) for row in range(start[1], end[1], 1 if start[1] < end[1] else -1)]
+    return [*across, *along, end]
+
+
+def _side_toward(point: Point, neighbour: Point) -> int:
+    if point[1] == neighbour[1]:
+        return _RIGHT if point[0] < neighbour[0] else _LEFT
+    return _DOWN if point[1] < neighbour[1] else _UP

@@ -73,7 +73,9 @@ def world_and_truth_map(scene: Scene, window: Window, panel: Panel) -> Map:
     return content
 
 
-def _name_rows_of_one_action(scene: Scene, window: Window, panel: Panel, tiles: Tiles, is_floor: Flags) -> None:
+def _name_rows_of_one_action(
+    scene: Scene, window: Window, panel: Panel, tiles: Tiles, is_floor: Flags
+) -> None:
     """Where the policy has one action for a whole row, write its name once in place of a letter on each tile."""
     width = window.tile_width
     count = len(window.columns)
@@ -86,11 +88,15 @@ def _name_rows_of_one_action(scene: Scene, window: Window, panel: Panel, tiles: 
             tiles.lines[window.middle][first + slot] = text[slot * width : (slot + 1) * width]
 
 
-def _put_second_rows(world: World, window: Window, tiles: Tiles, signs: list[str], agent_cell: int | None) -> None:
+def _put_second_rows(
+    world: World, window: Window, tiles: Tiles, signs: list[str], agent_cell: int | None
+) -> None:
     """Give each tile its foot as a second row, for any landmark, the agent and the policy."""
     width = window.tile_width
     landmarks = terrain_of(world).landmarks
-    tiles.colours[window.odd_cells & (tiles.colours == s.TILE)] = s.BAND  # The tiles now touch above and below.
+    tiles.colours[window.odd_cells & (tiles.colours == s.TILE)] = (
+        s.BAND
+    )  # The tiles now touch above and below.
     for cell in np.flatnonzero(tiles.colours != s.BACK).tolist():
         mark = landmarks.get(int(window.states[cell]))
         parts = [landmark_label(mark, width - 2) if mark else "", "@" * (cell == agent_cell), signs[cell]]
