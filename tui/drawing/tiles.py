@@ -87,7 +87,7 @@ def heat_tiles(
         texts = number_texts(cell_values, window.tile_width, scale.largest, missing, finer)
         for cell in np.flatnonzero(~has_value).tolist():
             texts[cell] = " " * window.tile_width
-        tiles.lines[window.middle] = list(map(without_false_zero, texts, cell_values.tolist()))
+        tiles.lines[window.middle] = list(map(without_false_zero, texts, cell_values.tolist(), strict=True))
         return tiles
     tiles.shades = heat
     if missing:

@@ -76,7 +76,7 @@ def world_and_truth_map(scene: Scene, window: Window, panel: Panel) -> Map:
 def _name_rows_of_one_action(
     scene: Scene, window: Window, panel: Panel, tiles: Tiles, is_floor: Flags
 ) -> None:
-    """Where the policy has one action for a whole row, write its name once in place of a letter on each tile."""
+    """Where the policy has one action for a whole row, write its name once in place of the letters."""
     width = window.tile_width
     count = len(window.columns)
     actions = _policy_signs(scene, window, panel, room=window.width)
@@ -94,9 +94,8 @@ def _put_second_rows(
     """Give each tile its foot as a second row, for any landmark, the agent and the policy."""
     width = window.tile_width
     landmarks = terrain_of(world).landmarks
-    tiles.colours[window.odd_cells & (tiles.colours == s.TILE)] = (
-        s.BAND
-    )  # The tiles now touch above and below.
+    # The tiles now touch above and below, so two greys alternate.
+    tiles.colours[window.odd_cells & (tiles.colours == s.TILE)] = s.BAND
     for cell in np.flatnonzero(tiles.colours != s.BACK).tolist():
         mark = landmarks.get(int(window.states[cell]))
         parts = [landmark_label(mark, width - 2) if mark else "", "@" * (cell == agent_cell), signs[cell]]
