@@ -25,6 +25,14 @@ class _Phrase(NamedTuple):
     short: str
 
 
+class _MoveTemplates(NamedTuple):
+    """Format strings that describe one move."""
+
+    long: str  # It follows "The agent" or "It".
+    short: str
+    shortest: str = "{origin} to {destination}"
+
+
 # How a control method chose its action. A plainly greedy choice needs no remark.
 CHOICE_REMARKS = {
     "exploring": _Phrase("exploring", "exploring"),
@@ -163,9 +171,13 @@ def sign_of(action: str) -> str:
 
 def reached(world: World, explanation: Explanation) -> str:
     """Return the name of the state that the step reached. A map's terminal states are all called `end`."""
+    return "end" if _reaches_unnamed_end(world, explanation) else world.label(explanation.visits[-1].landed)
+
+
+def _reaches_unnamed_end(world: World, explanation: Explanation) -> bool:
     name = world.label(explanation.visits[-1].landed)
-    is_unnamed = not world.layout.is_list or name == "(end)"
-    return "end" if explanation.ending == "ends" and is_unnamed else name
+    is_unnamed = not world.layout.is_list or name in ("end", "(end)")
+    return explanation.ending == "ends" and is_unnamed
 
 
 def move_words(world: World, explanation: Explanation, width: int, with_reward: bool = True) -> list[Run]:
@@ -174,25 +186,28 @@ def move_words(world: World, explanation: Explanation, width: int, with_reward: 
     The state that it left is violet and the state that it reached is white, as on the maps.
     """
     visit = explanation.visits[-1]
-    destination = reached(world, explanation)
-    is_unnamed_end = explanation.ending == "ends" and destination == "end"
+    is_unnamed_end = _reaches_unnamed_end(world, explanation)
+    destination = "the end" if is_unnamed_end else world.label(visit.landed)
     fields = {
         "origin": (world.label(visit.state), s.CREDIT_TEXT | s.BOLD),
-        "destination": ("the end" if is_unnamed_end else destination, s.on(s.AGENT) | s.BOLD),
+        "destination": (destination, s.on(s.AGENT) | s.BOLD),
         "action": (visit.action, s.TEXT),
+        "arrow": (sign_of(visit.action), s.TEXT),
         "reward": (brief(visit.reward, sign=True), s.REWARD | s.BOLD),
     }
-    move = _move_templates(world, visit)
+    move = _move_templates(world, visit, is_unnamed_end)
     remarks = _remarks_on_move(explanation, mention_end=not is_unnamed_end)
     and_got = " and got {reward}" if with_reward else ""
     got = ", got {reward}" if with_reward else ""
+    short_with_arrow = move.short.replace("Aimed {action}", "Aimed {arrow}")
     templates = [
         f"The agent {move.long}{and_got}{remarks.long}",
         f"The agent {move.long}{got}{remarks.short}",
         f"It {move.long}{got}{remarks.short}",
         f"{move.short}{got}{remarks.short}",
-        f"{{origin}} to {{destination}}{got}{remarks.short}",
-        f"{{origin}} to {{destination}}{got}",
+        f"{short_with_arrow}{got}{remarks.short}",
+        f"{move.shortest}{got}{remarks.short}",
+        f"{move.shortest}{got}",
     ]
     for template in templates:
         runs = _fill_in(template, fields)
@@ -211,36 +226,66 @@ def _fill_in(template: str, fields: Mapping[str, Run]) -> list[Run]:
     return runs
 
 
-def _move_templates(world: World, visit: Visit) -> _Phrase:
-    """Return format strings that describe a move. The long one follows "The agent"."""
+def _move_templates(world: World, visit: Visit, is_unnamed_end: bool) -> _MoveTemplates:
     path = "from {origin} to {destination}"
+    if visit.mishap == "jumped":
+        return _MoveTemplates(f"jumped {path}", f"Jumped {path}")
+    if visit.mishap:
+        return _mishap_templates(visit)
+    if visit.action in ARROWS:
+        return _MoveTemplates(f"went {{action}} {path}", f"{visit.action.capitalize()} {path}")
+    if not visit.action or len(world.actions) == 1:
+        return _MoveTemplates(f"went {path}", f"Went {path}")
+
+    if is_unnamed_end:
+        return _MoveTemplates(
+            long="chose {action} in {origin}, ended the episode",
+            short="Chose {action} in {origin} and finished",
+        )
+    result = "stayed there" if visit.landed == visit.state else "reached {destination}"
+    return _MoveTemplates(f"chose {{action}} in {{origin}}, {result}", "{action}: {origin} to {destination}")
+
+
+def _mishap_templates(visit: Visit) -> _MoveTemplates:
+    """Describe a move that did not go where it was aimed. Every length says which move was chosen."""
     has_stayed = visit.landed == visit.state
     match visit.mishap:
         case "bumped":
-            return _Phrase(
-                "went {action}, bumped and stayed in {destination}", "It bumped, stayed in {destination}"
+            return _MoveTemplates(
+                long="aimed {action}, bumped, stayed in {destination}",
+                short="Aimed {action}, bumped in {destination}",
+                shortest="Aimed {arrow}, bumped",
             )
-        case "slipped" if has_stayed:
-            return _Phrase(
-                "aimed {action}, slipped and stayed in {destination}", "It slipped in {destination}"
-            )
-        case "slipped":
-            return _Phrase(f"aimed {{action}} but slipped {path}", f"It slipped {path}")
         case "fell":
-            return _Phrase("fell off the cliff from {origin}, back to {destination}", "It fell off the cliff")
+            return _MoveTemplates(
+                long="aimed {action} from {origin}, fell off the cliff, went back to {destination}",
+                short="Aimed {action} from {origin}, fell off the cliff",
+                shortest="Aimed {arrow}, fell off",
+            )
         case "blown" if has_stayed:
-            return _Phrase(
-                "aimed {action} but the wind held it in {destination}", "Wind held it in {destination}"
+            return _MoveTemplates(
+                long="aimed {action} but was held in {destination} by the wind",
+                short="Aimed {action}, wind held it in {destination}",
+                shortest="Aimed {arrow}, held by wind",
             )
         case "blown":
-            return _Phrase(f"aimed {{action}} and was blown {path}", "Chose {action}, blown to {destination}")
-        case "jumped":
-            return _Phrase(f"jumped {path}", f"Jumped {path}")
-    if visit.action in ARROWS:
-        return _Phrase(f"went {{action}} {path}", f"{visit.action.capitalize()} {path}")
-    if visit.action and len(world.actions) > 1:
-        return _Phrase(f"chose {{action}}, went {path}", "{action}: {origin} to {destination}")
-    return _Phrase(f"went {path}", f"Went {path}")
+            return _MoveTemplates(
+                long="aimed {action} but was blown from {origin} to {destination}",
+                short="Aimed {action}, blown to {destination}",
+                shortest="Aimed {arrow}, blown",
+            )
+        case _ if has_stayed:
+            return _MoveTemplates(
+                long="aimed {action}, slipped, stayed in {destination}",
+                short="Aimed {action}, slipped in {destination}",
+                shortest="Aimed {arrow}, slipped",
+            )
+        case _:
+            return _MoveTemplates(
+                long="aimed {action} but slipped from {origin} to {destination}",
+                short="Aimed {action}, slipped to {destination}",
+                shortest="Aimed {arrow}, slipped",
+            )
 
 
 def _remarks_on_move(explanation: Explanation, mention_end: bool) -> _Phrase:

@@ -10,10 +10,10 @@ from tdlab.envs.recording import Recording
 from tdlab.envs.rules.grids import grid_rules
 from tdlab.envs.rules.known_worlds import known_rules
 from tdlab.envs.rules.tables import live_rules, recording_rules, table_rules
-from tdlab.envs.rules.wording import Rules
+from tdlab.envs.rules.wording import SQUARE, Rules
 from tdlab.envs.world import World
 
-__all__ = ["Rules", "rules_of"]
+__all__ = ["SQUARE", "Rules", "rules_of"]
 
 
 @lru_cache(maxsize=2)

@@ -8,7 +8,7 @@ import numpy as np
 from tdlab.envs.catalogue import WORLDS
 from tdlab.envs.catalogue.blackjack import BEST_SUM, is_blackjack
 from tdlab.envs.description import LongWalk
-from tdlab.envs.rules.wording import Rules, amounts, pays, percentage, signed, unsigned
+from tdlab.envs.rules.wording import SQUARE, Rules, amounts, pays, percentage, signed, unsigned
 from tdlab.envs.world import WALL, Flags, World
 from tdlab.options import read_options
 
@@ -77,7 +77,7 @@ def _corridor(world: World) -> Rules:
     move = f", each move {signed(step)}" if step else ""
     door = signed(prize)
     phrases = (f"the door on the right pays {door}{move}", f"the door {door}{move}", f"door {door}")
-    return Rules(sentences, phrases, "square")
+    return Rules(sentences, phrases, SQUARE)
 
 
 def _walk(world: World, movement: str = "steps left or right") -> Rules:
@@ -135,7 +135,7 @@ def _lake(world: World) -> Rules:
 
     rewards = ", ".join(clauses) or "every reward is 0"
     ice = "slippery" if slip else "ice"
-    return Rules(sentences, (f"{ice}: {rewards}", rewards, *clauses[:1]), "square")
+    return Rules(sentences, (f"{ice}: {rewards}", rewards, *clauses[:1]), SQUARE)
 
 
 def _cliff(world: World) -> Rules:
@@ -146,7 +146,7 @@ def _cliff(world: World) -> Rules:
         f"a fall {pays(fall)} and sends it back to the start. An episode ends at the goal."
     )
     phrases = (f"each move {signed(move)}, a fall {signed(fall)}", f"fall {signed(fall)}")
-    return Rules(sentences, phrases, "square")
+    return Rules(sentences, phrases, SQUARE)
 
 
 def _taxi(world: World) -> Rules:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 MAX_LISTED_REWARDS = 3  # More than this many are given as a range.
+SQUARE = "square"  # What a state of a grid or a corridor is called.
 
 
 class Rules(NamedTuple):

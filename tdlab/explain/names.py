@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tdlab.envs.rules import SQUARE, rules_of
 from tdlab.envs.world import World
 from tdlab.explain.explanation import ARROWS
 from tdlab.learning.records import NO_ENTRY
@@ -13,8 +14,14 @@ JOINED_AS_OPTION = "+"  # as in `--set alias=B+D`
 
 
 def state_noun(world: World) -> str:
-    """Return what a newcomer would call a state: a square if the world has a map."""
-    return "state" if world.layout.is_list else "square"
+    """Return what a newcomer would call a state: a square in a grid or a corridor, and otherwise a state."""
+    return SQUARE if rules_of(world, None).state_noun == SQUARE else "state"
+
+
+def describe_origin(world: World, state: int, next_state: int) -> str:
+    """Refer to the state in which a move was made. After a bump, the agent has not left it."""
+    whereabouts = "it is in" if next_state == state else "it left"
+    return f"the {state_noun(world)} {whereabouts}"
 
 
 class Names:

@@ -26,19 +26,21 @@ def learns_exploring_policy(spec: Spec) -> bool:
 
 
 def scoring_note(specs: Iterable[Spec], measure: str = "RMS error") -> str:
-    """Say in one row why `measure` stays above 0 for the on-policy methods among these, or return ""."""
+    """Say in one row why `measure` may stay above 0 for the on-policy methods among these, or return ""."""
     on_policy_titles = [spec.method.title for spec in specs if learns_exploring_policy(spec)]
     titles = list(dict.fromkeys(on_policy_titles))
     if not titles:
         return ""
     names = " and ".join(titles)
+    ending = "s" if len(titles) == 1 else ""
+    consequence = f"so {measure} may stay above 0."
     for note in (
-        f"Exploring keeps {names} below the optimal values, so some {measure} remains.",
-        f"Exploring keeps {names} below optimal values, so {measure} remains.",
+        f"{names} learn{ending} the values of an exploring policy, {consequence}",
+        f"{names} evaluate{ending} an exploring policy, {consequence}",
     ):
         if len(note) <= LONGEST_NOTE:
             return note
-    return f"Exploring keeps on-policy methods below optimal values, so {measure} remains."
+    return f"On-policy methods evaluate an exploring policy, {consequence}"
 
 
 @lru_cache(maxsize=16)

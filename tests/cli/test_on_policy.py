@@ -20,7 +20,7 @@ AIM_AT_OPTIMAL = [
     "value-iteration",
     "policy-iteration",
 ]
-SCORING_NOTE = "Exploring keeps"
+SCORING_NOTE = "an exploring policy, so"
 
 
 def test_every_control_method_is_classified_as_on_policy_or_as_aiming_at_optimal():
@@ -68,7 +68,7 @@ def test_the_note_fits_one_row_and_names_the_methods_that_it_can():
         for second in specs.values():
             assert len(scoring_note([first, second])) <= 80
     assert scoring_note([specs["sarsa"]]) == (
-        "Exploring keeps SARSA below the optimal values, so some RMS error remains."
+        "SARSA learns the values of an exploring policy, so RMS error may stay above 0."
     )
     assert "SARSA and SARSA(λ)" in scoring_note([specs["sarsa"], specs["sarsa-lambda"]])
 

@@ -91,7 +91,7 @@ def test_a_question_gives_its_own_panels_numbers_and_leaves_chance_out():
     student = Student("cliff", ["mc-control", "q-learning"], steps=16).press("h space")
     assert all(
         words in student.screen
-        for words in ("fell off the cliff from s26", "Q(s26,↓) now, for Q-learn", "R = -100.")
+        for words in ("from s26, fell off the cliff", "Q(s26,↓) now, for Q-learn", "R = -100.")
     )
     student = Student("corridor", "dyna-q", steps=120).press("h space")
     assert "before any planning" in student.screen

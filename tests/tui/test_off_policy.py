@@ -24,7 +24,7 @@ def test_the_triad_opens_on_four_panels_that_say_what_each_lacks():
 
 
 def test_the_ratio_is_on_the_tape_and_in_the_sums_and_a_zero_cuts_the_credit():
-    student = Student("walk", ["td0", "tdlambda", "mc"], policy="right", size=(100, 36))
+    student = Student("walk", ["td0", "tdlambda", "mc"], policy="right", gamma=0.9, size=(100, 36))
     student.press("O").choose("uniform").press("right")
     assert "C → ρ=2 R=0" in student.words
     assert "old + α × ρ × δ" in student.words
@@ -39,7 +39,7 @@ def test_the_ratio_is_on_the_tape_and_in_the_sums_and_a_zero_cuts_the_credit():
 
 def test_a_thousand_states_are_a_curve_on_which_one_update_moves_a_hundred():
     student = Student("walk1000", size=(120, 36), steps=3000).press("space")
-    assert "changes 100 squares via 1 weight" in student.words
+    assert "changes 100 states via 1 weight" in student.words
     assert re.search(r"fixed (point|pt) \.133 +(at best|best possible) \.0541", student.screen)
     canvas = student.canvas
     marks = (canvas.glyphs == ord(s.UPDATED)).sum(axis=0)

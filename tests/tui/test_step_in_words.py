@@ -1,16 +1,19 @@
 """The text under the maps says where the agent went, what it was paid, and what each method changed."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from student import Student
 
+from tdlab.explain.names import state_noun
 from tdlab.tui.drawing.canvas import Canvas
 from tdlab.tui.pages.simulator.below import draw_below
 from tdlab.tui.pages.simulator.layout import Below
 from tdlab.tui.pages.simulator.scene import Display, Scene
 from tdlab.tui.pages.simulator.view import Placement
+from tdlab.tui.wording import move_words
 
 pytestmark = pytest.mark.usefixtures("never_compile")
 
@@ -82,7 +85,7 @@ def test_each_control_method_has_its_own_column_in_six_rows():
 def test_a_column_ends_with_the_mean_of_the_recent_returns():
     student = Student("corridor", ["sarsa", "q-learning"], gamma=1).press("e e")
     for column in two_columns(explanation_in(student, rows=6)):
-        assert column.endswith("Average return lately: 10")
+        assert column.endswith("Recent average return: 10")
 
 
 def test_planning_counts_the_squares_that_it_changed():
@@ -108,7 +111,7 @@ def test_a_method_with_traces_says_how_the_pair_just_left_moved():
     *_, last_of_step, gap, returns = text.rstrip().splitlines()
     assert last_of_step.strip()
     assert not gap.strip()
-    assert "Average return lately: about 0" in returns
+    assert "Recent average return: under .001" in returns
 
 
 def test_a_ratio_of_zero_is_explained():
@@ -126,8 +129,70 @@ def test_look_alike_squares_are_counted_apart_from_those_visited():
     assert "changes 1 square, 1 look-alike" in words
 
 
-def test_a_corridor_marks_as_many_squares_as_visibly_changed():
+def test_a_corridor_marks_as_many_states_as_visibly_changed():
     student = Student("walk19", ["tdlambda"], size=(80, 24), steps=700).press("space")
     [row] = [line for line in student.screen.splitlines() if line.strip().startswith("updated")]
-    assert "visibly changes 2 squares" in student.words
+    assert "visibly changes 2 states" in student.words
     assert row.count("▀▀") == 2
+
+
+@pytest.mark.parametrize(
+    ("world", "noun"),
+    [
+        ("gridworld", "square"),
+        ("corridor", "square"),
+        ("frozenlake", "square"),
+        ("driving", "state"),
+        ("blackjack", "state"),
+        ("walk", "state"),
+        ("baird", "state"),
+    ],
+)
+def test_only_grids_and_corridors_have_squares(world, noun):
+    assert state_noun(Student(world).lab.world) == noun
+
+
+@pytest.mark.parametrize("mishap", ["bumped", "slipped", "blown", "fell"])
+@pytest.mark.parametrize("landed", [36, 24])
+def test_a_move_that_goes_astray_names_the_chosen_move_at_every_width(mishap, landed):
+    lab = Student("cliff", "sarsa").press("left").lab
+    explanation = lab.learners[0].explain()
+    visit = explanation.visits[-1]._replace(mishap=mishap, landed=landed)
+    for width in range(18, 100):
+        runs = move_words(lab.world, replace(explanation, visits=(visit,)), width)
+        assert re.search("[Aa]imed (left|←)", "".join(text for text, _ in runs))
+
+
+def test_a_named_action_that_ends_the_episode_reads_as_a_sentence():
+    heading = explanation_in(Student("blackjack", steps=52), rows=6, width=110).splitlines()[0]
+    assert "The agent chose hit in (19,10,0), ended the episode and got -1" in heading
+
+
+def test_an_error_of_zero_gives_way_to_words():
+    text = explanation_in(Student("blackjack", steps=51), rows=6)
+    assert "Nothing changes: V(18,10,0) already equals its target, -.098." in text
+    assert "×" not in text
+
+
+def test_equations_keep_their_spacing_in_a_narrow_column():
+    assert "-7.295 = -6.306 + .5 × (-1.978) × 1" in explanation_in(Student("windy", steps=300), rows=9)
+
+
+def test_equations_take_free_rows_before_they_lose_places():
+    text = explanation_in(Student("walk19", "tdlambda", steps=701), rows=9)
+    assert "-.0120 = 0 + 1 × (-.0189) - (-.0069)" in text
+    assert "-.0096 = -.0069 + .1 × (-.0120)" in " ".join(text.split())
+
+
+def test_an_estimate_near_zero_is_not_written_as_a_row_of_zeros():
+    text = explanation_in(Student("walk1000", steps=300), rows=3, width=100)
+    assert "V(s836) goes from nearly 0 to .0025. That also changes 99 other values." in text
+
+
+@pytest.mark.parametrize(("method", "credited"), [("sarsa", 1), ("sarsa-lambda", 4)])
+def test_a_lone_control_method_has_a_backup_diagram(method, credited):
+    text = explanation_in(Student("cliff", method, steps=500), rows=6)
+    _, path, diagram, *_ = text.splitlines()
+    assert path.startswith("path")
+    assert diagram.count("●◂") == credited
+    assert "new Q" in text

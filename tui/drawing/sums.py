@@ -72,7 +72,7 @@ def exactly(term: Term) -> str | None:
 
 
 def columns_of(equation: Equation, decimals: int = 3, tight: bool = False) -> list[Column]:
-    """Write an equation as columns. If `tight`, × has no spaces, and the result does not name its state."""
+    """Write an equation as columns. If `tight`, the result does not name its state."""
     result = equation.result
     result_symbol = result.symbol.partition("(")[0] if tight else result.symbol
     precision = precision_of(equation, decimals)
@@ -83,8 +83,7 @@ def columns_of(equation: Equation, decimals: int = 3, tight: bool = False) -> li
     for part in equation.parts:
         previous = columns[-1].symbol
         touches_bracket = previous == "(" or part == ")"
-        touches_times = tight and "×" in (previous, part)
-        gap = 0 if touches_bracket or touches_times else 1
+        gap = 0 if touches_bracket else 1
         if isinstance(part, Term):
             number = _write_term(part, precision)
             if number.startswith("-") and previous not in ("=", "("):

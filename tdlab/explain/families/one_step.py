@@ -6,6 +6,7 @@ from tdlab.explain import equations
 from tdlab.explain.equations import Parts
 from tdlab.explain.explainer import BootstrapsFromNextAction, Explainer
 from tdlab.explain.explanation import Equation, Role, Signal, Source, Term, Wording
+from tdlab.explain.names import describe_origin
 from tdlab.explain.step import Step
 from tdlab.learning.records import Update
 
@@ -17,7 +18,7 @@ class OneStepExplainer(Explainer):
 
     def who_learns(self, step: Step) -> Wording:
         return Wording(
-            f"changes only the {step.names.state_noun} it left",
+            f"changes only {describe_origin(step.world, step.state, step.move.landed)}",
             f"Only {step.names.entry(step.entry)} changes: it moves part of the way to its target.",
         )
 

@@ -7,6 +7,7 @@ from tdlab.explain import equations
 from tdlab.explain.explainer import BootstrapsFromNextAction, Explainer
 from tdlab.explain.explanation import Equation, Role, Signal, Term, Wording
 from tdlab.explain.families.one_step import term_over_actions
+from tdlab.explain.names import describe_origin
 from tdlab.explain.step import Step
 from tdlab.learning.records import Update, UpdateKind, as_update
 from tdlab.learning.traces import SMALLEST_TRACE
@@ -20,15 +21,16 @@ class TraceExplainer(Explainer):
     def who_learns(self, step: Step) -> Wording:
         if step.updated_count == 1:
             return Wording(
-                f"changes only the {step.names.state_noun} it left",
+                f"changes only {describe_origin(step.world, step.state, step.move.landed)}",
                 f"Only {step.names.entry(step.entry)} has a trace, so nothing else changes.",
             )
-        changed = step.describe_changed_states()
-        sentence = f"It changes {changed} on its trail, each by its trace."
-        visible_count = int(step.visibly_changed_states.sum())
-        if 0 < visible_count < step.any_by_state(step.was_changed).sum():
-            return Wording(f"visibly changes {plural(visible_count, step.names.state_noun)}", sentence)
-        return Wording(f"changes {changed} on its trail", sentence)
+        changes = step.after - step.before
+        verb = _direction_of(changes[step.was_changed])
+        state_count = int(step.any_by_state(step.was_changed).sum())
+        states = plural(state_count, step.names.state_noun)
+        most_changed = step.names.state(step.names.state_of(int(np.abs(changes).argmax())))
+        detail = f"{most_changed} most" if state_count > 1 else most_changed
+        return Wording(f"{verb} {states}, {detail}", f"It {verb} {states} on its trail, {detail}.")
 
     def signal(self, step: Step) -> Signal:
         """Return the traces that this step's δ was multiplied by."""
@@ -127,6 +129,13 @@ class DutchTraceExplainer(TraceExplainer):
 
     def other_updates_to_show(self, step: Step) -> list[Update]:
         return [*step.rows_with(kind=UpdateKind.CORRECTION), *super().other_updates_to_show(step)]
+
+
+def _direction_of(changes: Floats) -> str:
+    """Return the verb for what an update did to the estimates that it changed."""
+    if (changes > 0).all():
+        return "raises"
+    return "lowers" if (changes < 0).all() else "changes"
 
 
 def _cuts_traces(step: Step) -> bool:

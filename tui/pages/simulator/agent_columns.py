@@ -55,9 +55,17 @@ def rows_needed(panels: Sequence[Panel]) -> int:
 
 
 def draw_columns(
-    canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Panel], map_columns: Sequence[Rect]
+    canvas: Canvas,
+    area: Rect,
+    scene: Scene,
+    panels: Sequence[Panel],
+    map_columns: Sequence[Rect],
+    has_diagram: bool,
 ) -> None:
-    """Draw a column for each panel. If some must be left out, the first in `panels` are kept."""
+    """Draw a column for each panel. If some must be left out, the first in `panels` are kept.
+
+    If `has_diagram`, a backup diagram above them already says what changed.
+    """
     count = max(1, min(len(panels), (area.width + GAP) // (NARROWEST_COLUMN + GAP)))
     shown = sorted(panels[:count], key=lambda panel: panel.index)
     columns = list(zip(shown, _place_columns(area, count, map_columns), strict=True))
@@ -67,7 +75,9 @@ def draw_columns(
 
     end_of_steps = area.y
     for panel, column in columns:
-        end_of_step = _draw_step(canvas, column.cut_bottom(rows_for_return)[0], scene, panel, with_move)
+        step_area = column.cut_bottom(rows_for_return)[0]
+        text, lines = _choose_contents(step_area, scene, panel, with_move, has_diagram)
+        end_of_step = _draw_step(canvas, step_area, text, lines)
         end_of_steps = max(end_of_steps, end_of_step)
         canvas.click_targets.append(ClickTarget(column, str(panel.index + 1)))
 
@@ -89,9 +99,8 @@ def _place_columns(area: Rect, count: int, map_columns: Sequence[Rect]) -> list[
     return [area._replace(x=start, width=equal_width) for start in starts]
 
 
-def _draw_step(canvas: Canvas, area: Rect, scene: Scene, panel: Panel, with_move: bool) -> int:
+def _draw_step(canvas: Canvas, area: Rect, text: _Paragraphs, lines: Sequence[EquationLine]) -> int:
     """Draw one panel's words and equations, and return the y of the row after them."""
-    text, lines = _choose_contents(area, scene, panel, with_move)
     spare_rows = area.height - text.height - ROWS_PER_EQUATION * len(lines)
     gap_before_equations = 1 if lines and spare_rows > 1 else 0
     gap_after_equation = 1 if spare_rows > len(lines) else 0
@@ -110,7 +119,7 @@ def _draw_step(canvas: Canvas, area: Rect, scene: Scene, panel: Panel, with_move
 
 
 def _choose_contents(
-    area: Rect, scene: Scene, panel: Panel, with_move: bool
+    area: Rect, scene: Scene, panel: Panel, with_move: bool, has_diagram: bool
 ) -> tuple[_Paragraphs, list[EquationLine]]:
     """Return the fullest words that leave room for an equation, or else the fullest words that fit."""
     full = _paragraphs(scene, panel, area.width, with_move, brief=False)
@@ -120,7 +129,7 @@ def _choose_contents(
     def lines_beside(text: _Paragraphs) -> list[EquationLine]:
         return _equation_lines(panel, equations, area.width, area.height - text.height)
 
-    if _is_told_by_equations(scene, panel):
+    if _is_told_by_equations(scene, panel, has_diagram):
         without_change = full._replace(change=[])
         for text in (full, without_change, _on_one_row(without_change, area.width)):
             lines = lines_beside(text)
@@ -157,14 +166,14 @@ def _on_one_row(text: _Paragraphs, width: int) -> _Paragraphs:
     return _Paragraphs(text.move, approach=[row], change=[], planning=[])
 
 
-def _is_told_by_equations(scene: Scene, panel: Panel) -> bool:
-    """Return whether the main update's equations say all that the sentence about the change would."""
+def _is_told_by_equations(scene: Scene, panel: Panel, has_diagram: bool) -> bool:
+    """Return whether the main update's equations leave nothing for a sentence on the change to add."""
     explanation = panel.explanation
     if not scene.has_come(Beat.CHANGE) or not explanation.workings:
         return False
     if not has_useful_arithmetic(explanation.workings[0]) or panel.learner.method.schedule.uses_model:
         return False
-    return explanation.changed_count == 1 or bool(explanation.planning)
+    return has_diagram or explanation.changed_count == 1 or bool(explanation.planning)
 
 
 def _equation_lines(panel: Panel, equations: Sequence[Equation], width: int, rows: int) -> list[EquationLine]:
@@ -262,7 +271,14 @@ def _recent_return(panel: Panel, width: int) -> TextLine:
     if learner.by_step:
         labels = ("Recent reward per step: ", "Per step: ")
     else:
-        labels = ("Average return lately: ", "Return: ")
-    latest = float(returns[-1])
-    value = ("about 0" if 0 < abs(latest) < SMALLEST_PLAIN else in_prose(latest), s.BOLD)
+        labels = ("Recent average return: ", "Return: ")
+    value = (_write_return(float(returns[-1])), s.BOLD)
     return first_that_fits(width, [[(label, s.DIM), value] for label in labels])
+
+
+def _write_return(value: float) -> str:
+    """Write a return with no power of ten. Discounting can make that of a long episode tiny."""
+    if not 0 < abs(value) < SMALLEST_PLAIN:
+        return in_prose(value)
+    bound = in_prose(SMALLEST_PLAIN)
+    return f"under {bound}" if value > 0 else f"-{bound} to 0"

@@ -24,6 +24,7 @@ SKIPPED = "×"
 CUT = "/"
 ANY_ACTION = "▸"
 
+ROWS_FOR_ONE_DIAGRAM = 2  # a trajectory, and one method's marks under it
 WIDEST_TRAJECTORY = 70  # If it were wider, the words at its right would be far from a short one.
 WIDTH_FOR_REWARDS = 60  # A narrower trajectory shows more visits in place of their rewards.
 WIDTH_FOR_GIST = 32  # a few words on what a method did
@@ -38,6 +39,7 @@ DIAGRAM_KEY: dict[str, list[Run]] = {
     "waiting": [(WAITS, s.CREDIT_TEXT), (" waiting", s.DIM)],
     "skipped": [(SKIPPED, s.DIM), (" repeat visit", s.DIM)],
 }
+NO_CHANGE_KEY: list[Run] = [(LEARNS, s.DIM), (" credit is 0", s.DIM)]
 ZERO_WEIGHT_KEY: list[Run] = [(CUT, s.WARNING | s.BOLD), (" W (product of ρ) is 0", s.DIM)]
 
 
@@ -50,7 +52,7 @@ class Trajectory(NamedTuple):
 
 
 def rows_needed(panels: Sequence[Panel]) -> int:
-    """Return the rows that the diagrams take. Control panels have none, but can use a few more rows."""
+    """Return the rows that the diagrams take. Control panels can use a few more rows, with or without one."""
     if agent_columns.each_has_an_agent(panels):
         return agent_columns.EXTRA_ROWS
     return len(group_by_trajectory(panels)) + len(panels)
@@ -109,10 +111,19 @@ def draw_backups(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Pane
             y += 1
 
 
+def _has_no_effect(panel: Panel) -> bool:
+    """Return whether the step's updates have been revealed, and left every estimate as it was."""
+    return panel.shown is panel.learner and not panel.explanation.changed_count
+
+
 def _key_to_marks(panels: Sequence[Panel], width: int) -> list[Run]:
     """Return the meanings of the marks that these panels' diagrams have."""
-    standings = {visit.standing for panel in panels for visit in panel.explanation.visits}
-    key = DIAGRAM_KEY
+    standings = {
+        "credited with 0" if visit.standing == "credited" and _has_no_effect(panel) else visit.standing
+        for panel in panels
+        for visit in panel.explanation.visits
+    }
+    key = DIAGRAM_KEY | {"credited with 0": NO_CHANGE_KEY}
     if all(panel.learner.method.schedule.waits_for_episode for panel in panels):
         key = key | {"cut": ZERO_WEIGHT_KEY}
     return join_what_fits([runs for standing, runs in key.items() if standing in standings], width)
@@ -221,7 +232,8 @@ def _draw_diagram(canvas: Canvas, x: int, y: int, trajectory: Trajectory, panel:
         length = arrows_start - column_of(visit)
         if length > 0:
             head = f"{LEARNS}◂" if is_in_view(visit) else "◂"
-            canvas.write(column_of(visit), y, head.ljust(length, "─")[:length], _credit_style(visit.share))
+            style = s.DIM if _has_no_effect(panel) else _credit_style(visit.share)
+            canvas.write(column_of(visit), y, head.ljust(length, "─")[:length], style)
         arrows_start = column_of(visit)
     if credited or panel.marks.sources:
         canvas.write(end, y, "╯", (s.AGENT if panel.marks.sources else s.CREDIT) | s.BOLD)

@@ -20,7 +20,7 @@ from tdlab.tui.pages.simulator.working import draw_workings
 from tdlab.tui.questions import answer_box
 from tdlab.tui.wording import join_what_fits, move_words
 
-WIDTH_FOR_MOVE = 48  # The legend leaves this much of the heading for the agent's move.
+WIDTH_FOR_MOVE = 45  # The legend leaves this much of the heading for the agent's move.
 HEADING_MARGINS = 7  # the line and the spaces around the title and the legend
 MOST_STATES_WITH_BARS = 60  # With more, the true values are drawn as a dotted curve.
 
@@ -42,7 +42,8 @@ def draw_below(canvas: Canvas, area: Rect, scene: Scene, placement: Placement) -
         draw_beat(canvas, heading, scene)
 
     if agent_columns.each_has_an_agent(panels):
-        agent_columns.draw_columns(canvas, body, scene, panels, placement.columns)
+        rest = _draw_lone_backup(canvas, body, scene, panels)
+        agent_columns.draw_columns(canvas, rest, scene, panels, placement.columns, has_diagram=rest != body)
     else:
         rest = _draw_overview(canvas, body, scene, sorted(panels, key=lambda panel: panel.index))
         draw_workings(canvas, rest, scene, panels)
@@ -84,7 +85,9 @@ def _legend(scene: Scene, placement: Placement) -> list[list[Run]]:
     """Return the meanings of the marks on the maps, the most needed first."""
     if scene.hidden:
         return []
-    items = [[(s.UPDATED * 2, s.CREDIT), (" updated", s.DIM)]]
+    # Traces change many estimates by too little to be marked.
+    has_traces = any(panel.explanation.signal.kind == "credit" for panel in scene.panels)
+    items = [[(s.UPDATED * 2, s.CREDIT), (" big change" if has_traces else " updated", s.DIM)]]
     if any(panel.learner.method.schedule.uses_model for panel in scene.panels):
         items.append([(s.BORROWED * 2, s.AGENT), (" used in the sum", s.DIM)])
     if placement.has_bars and scene.look.truth and scene.world.has_model:
@@ -96,6 +99,16 @@ def _legend(scene: Scene, placement: Placement) -> list[list[Run]]:
     if scene.world.groups:
         items.append([("=a", s.TEXT), (" look alike", s.DIM)])
     return items
+
+
+def _draw_lone_backup(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Panel]) -> Rect:
+    """Draw a backup diagram if one control method has the only trajectory. Return the room that is left."""
+    has_one_trajectory = len(panels) == 1 and not panels[0].learner.method.schedule.uses_model
+    spare_rows = area.height - backup.ROWS_FOR_ONE_DIAGRAM
+    if not has_one_trajectory or spare_rows <= agent_columns.ROWS_FOR_ONE_PANEL:
+        return area
+    backup.draw_backups(canvas, area, scene, panels)
+    return area.cut_top(backup.ROWS_FOR_ONE_DIAGRAM)[1]
 
 
 def _draw_overview(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Panel]) -> Rect:

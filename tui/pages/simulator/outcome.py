@@ -3,8 +3,10 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from tdlab.explain.explanation import Equation, Explanation, Role, Term, Working
-from tdlab.explain.names import state_noun
+from tdlab.explain.names import describe_origin, state_noun
 from tdlab.tui.drawing.numbers import LARGEST_PLAIN, NOTHING, figure, fixed, places_for
 from tdlab.tui.drawing.precision import MAX_PLACES, SMALLEST_PLAIN, precision_of, values_in
 from tdlab.tui.drawing.sums import columns_of, places_to_show
@@ -27,7 +29,8 @@ class OldAndNew(NamedTuple):
 def has_useful_arithmetic(working: Working) -> bool:
     """Return whether an update's equations, as they would be printed, show what happened.
 
-    They do not if a number or the change is rounded away, if all are zeros, or if ρ = 0 cancels the update.
+    They do not if a number or the change is rounded away, if all are zeros, or if they only add 0 to the
+    estimate, as when δ or ρ is 0.
     """
     if not working.equations:
         return False
@@ -40,13 +43,26 @@ def has_useful_arithmetic(working: Working) -> bool:
     change = abs(working.new - working.old)
     if change >= SMALLEST_PLAIN:
         return True
-    if change < NOTHING and (_is_all_zeros(working.equations[0]) or _has_zero_ratio(working)):
+    if change < NOTHING and (_is_all_zeros(working.equations[0]) or _adds_to_estimate(working)):
         return False
     return not any(_needs_negative_exponent(equation) for equation in working.equations)
 
 
 def _is_all_zeros(equation: Equation) -> bool:
     return all(abs(value) < NOTHING for value in values_in(equation))
+
+
+def _adds_to_estimate(working: Working) -> bool:
+    """Return whether an update has the form new = old + ..., which a sweep's does not."""
+    return any(_old_estimate_in(equation) for equation in working.equations)
+
+
+def _old_estimate_in(equation: Equation) -> Term | None:
+    """Return the first term of an equation of the form new = old + ..., or None for any other."""
+    first = equation.parts[0]
+    if isinstance(first, Term) and first.role is equation.result.role is Role.UPDATED:
+        return first
+    return None
 
 
 def _has_zero_ratio(working: Working) -> bool:
@@ -60,8 +76,8 @@ def _is_rounded_away(equation: Equation, places: int) -> bool:
     if any(abs(value) >= NOTHING and float(precision.write(value)) == 0 for value in values_in(equation)):
         return True
     new = equation.result
-    old = equation.parts[0]
-    if not (isinstance(old, Term) and old.role is new.role is Role.UPDATED):
+    old = _old_estimate_in(equation)
+    if old is None:
         return False
     has_changed = abs(new.number - old.number) >= NOTHING
     return has_changed and precision.write(new.number) == precision.write(old.number)
@@ -96,9 +112,15 @@ def _old_and_new(working: Working) -> OldAndNew | None:
     fewest_places = places_for(size, places_to_show(working.old, working.new))
     for places in range(fewest_places, MAX_PLACES + 1):
         if round(working.old, places) != round(working.new, places):
-            old, new = (fixed(value, places) if value else "0" for value in (working.old, working.new))
-            return OldAndNew(old, new)
+            return OldAndNew(_in_sentence(working.old, places), _in_sentence(working.new, places))
     return None
+
+
+def _in_sentence(value: float, places: int) -> str:
+    """Write an estimate to this many places, but never as a row of zeros."""
+    if abs(value) < NOTHING:
+        return "0"
+    return fixed(value, places) if round(value, places) else "nearly 0"
 
 
 def _describe_no_change(panel: Panel, working: Working) -> list[str]:
@@ -107,7 +129,11 @@ def _describe_no_change(panel: Panel, working: Working) -> list[str]:
     stays = f"{working.name} stays at {value}."
     if not explanation.changed_count and _has_zero_ratio(working):
         return [explanation.who.sentence, stays]
-    if explanation.changed_count or not _is_all_zeros(working.equations[0]) or value != "0":
+    if explanation.changed_count:
+        return [stays]
+    if abs(working.old) >= NOTHING or not _is_all_zeros(working.equations[0]):
+        if abs(working.target - working.old) < NOTHING:
+            return [f"Nothing changes: {working.name} already equals its target, {value}.", stays]
         return [stays]
 
     visit = explanation.visits[-1]
@@ -146,16 +172,19 @@ def describe_changes(panel: Panel) -> list[str]:
         return describe_update(panel, working)
     if explanation.signal.kind == "chance":  # The change in the policy matters as much as that in V.
         return in_general
-    if explanation.changed_count == 0 and working.equations and _is_all_zeros(working.equations[0]):
+    if explanation.changed_count == 0 and working.equations and not has_useful_arithmetic(working):
         return describe_update(panel, working)
     if abs(working.new - working.old) < NOTHING:
         return in_general
 
     sentences = describe_update(panel, working)
     if explanation.weight_change is not None and explanation.changed_count > 1:
-        update = sentences[0].removesuffix(".")
-        others = plural(explanation.changed_count - 1, "other")
-        return [f"{sentences[0]} {explanation.who.sentence}", f"{update}, moving {others} too.", *in_general]
+        others = _describe_others_changed(panel, working)
+        return [
+            f"{sentences[0]} {explanation.who.sentence}",
+            *(f"{sentence} That also changes {others}." for sentence in sentences),
+            *in_general,
+        ]
     if explanation.changed_count != 1:
         return in_general
     if working.state != explanation.visits[-1].state:
@@ -164,7 +193,18 @@ def describe_changes(panel: Panel) -> list[str]:
     noun = state_noun(world)
     if working.state in world.groups:
         return [f"Look-alike {noun}s share one estimate: {sentences[0]}", *sentences]
-    return [f"Only the {noun} it left changes: {sentences[0]}", *sentences]
+    origin = describe_origin(world, working.state, explanation.visits[-1].landed)
+    return [f"Only {origin} changes: {sentences[0]}", *sentences]
+
+
+def _describe_others_changed(panel: Panel, working: Working) -> str:
+    """Count the other estimates that changed through shared weights, or name the only one."""
+    explanation = panel.explanation
+    changed_states = np.flatnonzero(np.abs(explanation.change) >= NOTHING)
+    other_states = changed_states[changed_states != working.state]
+    if working.pair is None and len(other_states) == 1:
+        return panel.learner.name_of(panel.learner.setup.world.pairs(int(other_states[0]))[0])
+    return plural(explanation.changed_count - 1, "other value")
 
 
 def equations_to_show(scene: Scene, explanation: Explanation) -> list[Equation]:

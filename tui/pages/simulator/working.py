@@ -56,11 +56,16 @@ def draw_workings(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Pan
     rows_by_panel: dict[int, int] = {}
     spare_rows = area.height
     for panel in panels:
-        if spare_rows >= ROWS_PER_EQUATION and is_wanted(panel):
-            rows_by_panel[panel.index] = min(_rows_for_equations(panel, area.width), spare_rows)
+        rows = _rows_for_equations(panel, area.width)
+        # Equations that stop part of the way would end on a number that is not the new estimate.
+        fewest_rows = ROWS_PER_EQUATION if panel is first else rows
+        if spare_rows >= fewest_rows and is_wanted(panel):
+            rows_by_panel[panel.index] = min(rows, spare_rows)
             spare_rows -= rows_by_panel[panel.index]
 
     gap = 1 if spare_rows >= len(rows_by_panel) - 1 else 0
+    if rows_by_panel:  # The lowest panel may run on into the free rows, which moves nothing else.
+        rows_by_panel[max(rows_by_panel)] += spare_rows - gap * (len(rows_by_panel) - 1)
     remaining = area
     for index, rows in sorted(rows_by_panel.items()):
         _draw_panel(canvas, remaining.cut_top(rows)[0], scene, scene.panels[index])
