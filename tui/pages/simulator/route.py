@@ -68,7 +68,8 @@ def draw_route(canvas: Canvas, x: int, y: int, window: Window, world: World, rou
         if canvas.holds_glyph(column, row, s.UPDATED_INSIDE):  # The line passes over the mark of an update.
             paper = s.CREDIT
         underline = s.UNDERLINE if paper == s.CREDIT else 0  # This shows the mark where there is no colour.
-        canvas.write(column, row, glyph, s.on(paper) | s.REWARD | s.BOLD | underline)
+        ink = s.REWARD if glyph in _LINES else s.TEXT  # Gold is too faint for a lone arrowhead.
+        canvas.write(column, row, glyph, s.on(paper) | ink | s.BOLD | underline)
 
 
 def _is_free(canvas: Canvas, area: Rect, point: Point) -> bool:

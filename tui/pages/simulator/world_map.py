@@ -100,7 +100,13 @@ def _put_second_rows(
         mark = landmarks.get(int(window.states[cell]))
         parts = [landmark_label(mark, width - 2) if mark else "", "@" * (cell == agent_cell), signs[cell]]
         parts = [part for part in parts if part]
-        tiles.foot_labels[cell] = fitting(width, " ".join(parts), " ".join(parts[:2]), "".join(parts[:2]))
+        choices = (
+            " ".join(parts),
+            " ".join(parts).replace(" ", "", 1),
+            " ".join(parts[:2]),
+            "".join(parts[:2]),
+        )
+        tiles.foot_labels[cell] = fitting(width, *choices)
     if agent_cell is not None:
         tiles.colours[agent_cell] = s.AGENT
         tiles.inks[agent_cell] = s.BOLD
@@ -164,7 +170,8 @@ def _captions(
     # The caption names the states that the sums mention, if their tiles cannot.
     states = (panel.agent, panel.learner.departed)
     is_covered = not window.has_feet and any(state in terrain_of(world).landmarks for state in states)
-    if (is_covered or not has_names) and panel.explanation.visits:
+    has_room_for_agent = window.has_feet or width_of(world.label(panel.agent)) < window.tile_width
+    if (is_covered or not has_names or not has_room_for_agent) and panel.explanation.visits:
         here, there = map(world.label, states)
         return f"agent @ in {here}, from {there}", f"@ in {here}, from {there}", f"{there} → @ {here}", "@"
     if world.groups:
