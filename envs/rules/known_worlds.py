@@ -110,7 +110,7 @@ def _driving(world: World) -> Rules:
         "A reward is minutes taken, so V estimates the minutes still to go.",
         "V is the minutes still to go.",
     )
-    return Rules(sentences, phrases, "stage", has_aim=False, caption=caption)
+    return Rules(sentences, phrases, "stage", has_aim=False, caption=caption, reward_unit="min")
 
 
 def _lake(world: World) -> Rules:
@@ -225,8 +225,7 @@ def _doubling(world: World) -> Rules:
     )
     phrases = (f"every reward is {reward}, so every true value is too", f"every reward is {reward}")
     caption = (
-        "With one weight w, B's estimate is twice A's. A learns from B, so raising A raises its own target.",
-        "B's estimate is twice A's. A learns from B, so raising A raises its own target.",
+        "One weight w makes both estimates, so raising V(A) raises its own target V(B).",
         "Raising A's estimate raises its own target.",
     )
     return Rules(sentences, phrases, has_aim=False, caption=caption)
@@ -249,8 +248,8 @@ def _baird(world: World) -> Rules:
         f"rewards {reward}",
     )
     caption = (
-        "Nothing pays, yet estimates that share weights w can push each other up without limit.",
-        "Nothing pays, yet estimates that share weights w can push each other up forever.",
+        "The actions are solid and dashed. Each box gives V from shared weights w, which can grow forever.",
+        "The actions are solid and dashed. Each box gives its V from shared weights w.",
         "Nothing pays, yet estimates can grow forever.",
     )
     return Rules(sentences, phrases, has_aim=False, caption=caption)

@@ -19,6 +19,7 @@ class Rules(NamedTuple):
     state_noun: str = "state"  # What to call a state, such as "square".
     has_aim: bool = True  # False if the rewards only measure something, or if all of them are 0.
     caption: tuple[str, ...] = ()  # Ways to say what its diagram shows, from the fullest to the shortest.
+    reward_unit: str = ""  # Such as "min", if the rewards measure something and are not a payment.
 
 
 def unsigned(value: float) -> str:

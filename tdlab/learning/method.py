@@ -111,6 +111,7 @@ class Method:
     options: tuple[Option, ...] = ()
     rule: Rule
     variants: tuple[Variant, ...] = ()  # The first that applies is used.
+    has_gradient_correction: bool = False  # This keeps it stable off-policy with features (section 11.7).
 
     @property
     def estimates(self) -> Estimates:

@@ -98,7 +98,7 @@ class Task:
         if not world.has_model:
             return "no true value: this world has no table to solve"
         if not world.has_true_values:
-            return "no true value: this is one trip, and a true value is the mean over all trips"
+            return "no true value: that is a mean over all trips, and this is one trip"
         if not np.isnan(self.truth).any():
             return ""
         can_end = exact.Chain(world, self.probabilities).able_to_end()

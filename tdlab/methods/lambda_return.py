@@ -51,7 +51,7 @@ METHOD = Method(
         function=offline_lambda_return,
         parameters=LambdaParameters,
         memory=MemoryBuilder.scratch_by_time,
-        equation="V(S_t) ← V(S_t) + α [G_t^λ − V(S_t)], once the episode is over",
+        equation="V(S) ← V(S) + α [Gλ − V(S)], once the episode is over",
         equation_with_features="w ← w + α [G^λ − V(S)] x(S), once the episode is over",
     ),
 )

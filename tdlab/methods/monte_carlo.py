@@ -51,7 +51,7 @@ FIRST_VISIT = Rule(
     function=first_visit_mc,
     parameters=GammaAndAlpha,
     memory=MemoryBuilder.scratch_by_time,
-    equation="V(S_t) ← V(S_t) + α [G_t − V(S_t)], once the episode has ended",
+    equation="V(S) ← V(S) + α [G − V(S)], once the episode has ended",
     equation_with_features="w ← w + α [G − V(S)] x(S), at the end",
 )
 MC_RATIO = replace(RATIO, default="weighted", words=("ordinary", "weighted", "off"))

@@ -48,7 +48,7 @@ FIRST_VISIT = Rule(
     function=first_visit_mc_control,
     parameters=GammaAndAlpha,
     memory=MemoryBuilder.scratch_by_time,
-    equation="Q(S_t,A_t) ← Q(S_t,A_t) + α [G_t − Q(S_t,A_t)], once the episode has ended",
+    equation="Q(S,A) ← Q(S,A) + α [G − Q(S,A)], once the episode has ended",
 )
 EVERY_VISIT = replace(FIRST_VISIT, function=every_visit_mc_control)
 METHOD = Method(

@@ -30,9 +30,6 @@ METHOD = Method(
         function=n_step_sarsa,
         parameters=NStepParameters,
         memory=nothing_waiting,
-        equation=(
-            "Q(S_t,A_t) ← Q(S_t,A_t) + "
-            "α [R_{t+1} + … + γ^(n−1) R_{t+n} + γ^n Q(S_{t+n},A_{t+n}) − Q(S_t,A_t)]"
-        ),
+        equation="Q(S,A) ← Q(S,A) + α [R1 + … + γ^(n−1) Rn + γ^n Q(Sn,An) − Q(S,A)]",
     ),
 )

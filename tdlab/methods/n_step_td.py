@@ -83,7 +83,7 @@ ON_POLICY = Rule(
     function=n_step_td,
     parameters=NStepParameters,
     memory=nothing_waiting,
-    equation="V(S_t) ← V(S_t) + α [R_{t+1} + … + γ^(n−1) R_{t+n} + γ^n V(S_{t+n}) − V(S_t)]",
+    equation="V(S) ← V(S) + α [R1 + … + γ^(n−1) Rn + γ^n V(Sn) − V(S)]",
     equation_with_features="w ← w + α [n-step return − V(S)] x(S)",
 )
 OFF_POLICY = replace(

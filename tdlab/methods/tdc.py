@@ -50,4 +50,5 @@ METHOD = Method(
         memory=expected_errors,
         equation="w ← w + α ρ [δ x − γ (x·u) x′];  u ← u + β ρ (δ − x·u) x",
     ),
+    has_gradient_correction=True,
 )

@@ -12,7 +12,7 @@ SIZES = [(80, 24), (100, 30)]
 @pytest.mark.parametrize("world", ["corridor", "walk"])
 def test_each_band_starts_with_its_methods_name(world, size):
     screen = Student(world, size=size).press("space").screen
-    labels = re.findall(r"\d \S+(?= *┌)|estimate V|so far|TD error δ|trace z", screen)
+    labels = re.findall(r"(?<!\S)\d [A-Z]\S+(?= *[┌│])|estimate V|so far|TD error δ|trace z", screen)
     assert labels == [
         *("1 MC", "estimate V", "so far"),
         *("2 TD(0)", "estimate V", "TD error δ"),
@@ -21,19 +21,40 @@ def test_each_band_starts_with_its_methods_name(world, size):
     assert screen.count("RMS") == 3
 
 
-@pytest.mark.parametrize("world", ["corridor", "walk", "walk19", "walk1000"])
+@pytest.mark.parametrize("world", ["corridor", "walk", "walk19"])
 def test_a_small_terminal_keeps_the_key_to_the_true_values(world):
-    assert re.search(r"updated \S+ true value", Student(world, size=(80, 24)).press("space").words)
+    words = Student(world, size=(80, 24)).press("space").words
+    assert "true value█" in words or "█ true value" in words
+
+
+@pytest.mark.parametrize("world", ["corridor", "walk", "walk19", "walk1000", "doubling", "driving"])
+def test_the_white_estimate_is_in_the_key(world):
+    assert "▀▀ in target" in Student(world, size=(80, 24)).press("space").words
+
+
+@pytest.mark.parametrize(
+    ("policy", "words"), [("uniform", "at random"), ("right", "goes right"), ("left:epsilon=0.4", "left 80%")]
+)
+def test_the_margin_gives_the_policy_in_words(policy, words):
+    assert Student("walk", policy=policy).screen.splitlines()[2].startswith(words)
+
+
+@pytest.mark.parametrize("size", SIZES)
+def test_each_curve_names_its_two_lines_and_keeps_a_margin(size):
+    screen = Student("walk1000", size=size).screen
+    assert screen.count("│ true value") == 3
+    axis = next(line for line in screen.splitlines() if line.count("s1000") == 3)
+    assert len(axis.rstrip()) < size[0]
 
 
 def test_bars_without_numbers_have_a_scale():
-    assert "The bars run from -.9 to .9." in Student("walk19", size=(80, 24)).words
+    assert "Bars: -.9 to .9" in Student("walk19", size=(80, 24)).words
 
 
-def test_numbers_that_round_to_nothing_are_left_out():
+def test_numbers_that_round_to_nothing_say_so():
     screen = Student("walk19", size=(100, 30), steps=700).screen
     numbers = " ".join(re.findall(r"│(.*)", screen)).split()
-    assert "-.3" in numbers
+    assert {"-.3", "≈0"} <= set(numbers)
     assert not {"-.0", ".00"} & set(numbers)
 
 

@@ -55,7 +55,7 @@ def cells_marked_updated(student):
         ("oneloop", ["left, 90%", "10%, pays +1", "won", "π: always left", "left 50%, right 50%"]),
         (
             "doubling",
-            ["V = w", "V = 2w", "stay", "ρ = π/b", "weights bootstraps policy", "raises its own target"],
+            ["V = w", "V = 2w", "stay", "ρ = π/b", "shares w bootstraps off-policy", "raises its own target"],
         ),
         (
             "baird",
@@ -63,15 +63,15 @@ def cells_marked_updated(student):
                 "dashed, from any state",
                 "1 in 6 │",
                 "┄┄┄",
-                "w1 to w8:",
-                "can push each other up",
+                "shared weights w",
+                "solid and dashed",
                 "any state can start",
                 "2w1+w8",
                 "w7+2w8",
                 "π: always solid",
             ],
         ),
-        ("driving", ["office", "start", "+15", "home", "estimate", "minutes still to go"]),
+        ("driving", ["office", "start", "15 min", "home", "estimate", "minutes still to go"]),
     ],
 )
 def test_a_small_world_shows_its_actions_chances_rewards_and_features(world, phrases, size):
@@ -106,18 +106,45 @@ def test_a_long_list_gives_one_states_transitions_in_words(tmp_path):
 
 @pytest.mark.parametrize("size", SIZES)
 def test_actions_named_left_and_right_point_that_way(size):
-    assert re.search(r"won +◂─+ +A +─+▸ +lost", Student("oneloop", size=size).screen)
-    assert re.search(r"B +◂─+ +A +─+▸ +end", Student("maxbias", size=size).screen)
+    assert re.search(r"won +◂─+ left ─+ +A +─+ right ─*▸ +lost", Student("oneloop", size=size).screen)
+    assert re.search(r"B +◂─+ left ─+ +A +─+ right ─*▸ +end", Student("maxbias", size=size).screen)
 
 
 def test_the_true_values_bar_has_a_key_only_where_there_is_one():
-    assert re.search(r"\S true value +1\.00", Student("oneloop", steps=30).screen)
+    assert re.search(r"true value +1\.00 +│▆+", Student("oneloop", steps=30).screen)
     assert " true value " not in Student("driving", steps=3, size=(120, 36)).screen.split("There is no")[0]
+
+
+def test_a_lone_states_bars_are_in_proportion_to_its_values():
+    bars = re.findall(r"([\d.]+) +│(▆+)", Student("oneloop", steps=30).screen)
+    assert [number for number, _ in bars] == ["1.00", "1.57", "1.00"]
+    truth, ordinary, weighted = (len(bar) for _, bar in bars)
+    assert ordinary == pytest.approx(1.57 * truth, abs=1)
+    assert weighted == truth
+
+
+@pytest.mark.parametrize("world", ["doubling", "baird"])
+def test_the_triad_has_blank_rows_between_its_parts(world):
+    lines = Student(world, steps=50).screen.splitlines()
+    assert sum(not line.strip() for line in lines[:19]) >= 3
+
+
+def test_a_larger_terminal_lists_the_triads_weights():
+    assert "w1 to w8:" in Student("baird", size=(100, 30)).words
+    assert "1.10 2.20 1.00 → 1.10" in Student("doubling", size=(100, 30)).press("space").words
+
+
+def test_minutes_are_not_called_pay_and_equations_have_no_markup():
+    screen = Student("driving", size=(120, 36)).screen
+    assert "V(S) ← V(S) + α [G − V(S)]" in screen
+    assert "pays" not in screen
 
 
 def test_control_methods_say_whose_agent_is_drawn():
     words = Student("maxbias", steps=50).words
-    assert "The @ above belongs to Q-learn" in words
+    assert "The @ above belongs to Q-learning." in words
+    assert "1 Q-learning" in words
+    assert "left ≈0" in words
     assert "at the end" in words
 
 
@@ -157,7 +184,7 @@ def test_a_corridor_shows_its_ends_its_start_and_its_policy():
 
 def test_the_walk_keeps_its_backup_diagram_and_its_policy_at_80_by_24():
     student = Student("walk").press("right")
-    assert "π ←.5 →.5" in student.screen
+    assert "at random" in student.screen
     assert "●◂─" in student.screen
 
 

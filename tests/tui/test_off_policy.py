@@ -11,14 +11,15 @@ from tdlab.tui.drawing import styles as s
 
 def test_the_triad_opens_on_four_panels_that_say_what_each_lacks():
     student = Student("doubling").press("space")
-    assert "weights bootstraps policy A B old → new" in student.words
+    assert "shares w bootstraps off-policy V(A) V(B)" in student.words
     causes = re.findall(r"(?:yes|no) (?:yes|no) (?:yes|no)", student.words)
     assert causes == ["yes yes yes", "no yes yes", "yes yes no", "yes no yes"]
-    assert "π: in B, stay 90%, leave 10%" in student.words
-    assert "b: in B, stay 10%, leave 90%" in student.words
-    assert "1 TD(0) features with ρ yes yes yes 1.10 2.20 1.00 → 1.10" in student.words
+    assert "In B stay leave" in student.words
+    assert "policy to learn, π 90% 10%" in student.words
+    assert "policy followed, b 10% 90%" in student.words
+    assert "ratio ρ = π/b 9 .11" in student.words
+    assert "1 TD(0) features with ρ yes yes yes 1.10 2.20" in student.words
     assert "Method 1 will diverge: w grows on average. Methods 2, 3 and 4 are stable." in student.words
-    assert "With no ρ, it learns b's own values." in student.words
     assert student.screen.count("will diverge") == 1
     assert "will diverge" not in student.press("t").screen
 
@@ -112,4 +113,4 @@ def test_a_return_with_no_weight_counts_as_zero_unless_sampling_is_weighted():
 
 
 def test_a_method_that_is_stable_with_all_three_causes_says_why():
-    assert Student("baird", size=(80, 24)).words.count("stable: gradient term") == 1
+    assert Student("baird", size=(80, 24)).words.count("is stable: a gradient term corrects it") == 1

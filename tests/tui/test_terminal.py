@@ -38,9 +38,9 @@ def test_fast_forward_reaches_the_exact_values():
         app.expect(r"step [\d,]{9}", limit=90)
         app.type("f")
         app.expect(r"(?m)step [\d,]+( +paused)? *$")
-        exact_row = r"(?m)^(?:true value|estimate V│) +6\.63 +6\.98 +7\.35 +7\.74"
+        exact_row = r"(?m)^(?:true value\S|estimate V│) +6\.63 +6\.98 +7\.35 +7\.74"
         assert len(re.findall(exact_row, app.settle())) == 4
-        assert len(re.findall(r"RMS 0\b|RMS─*\n.* <\.001\b", app.text)) == 3
+        assert len(re.findall(r"RMS 0\b|RMS *\n.* (?:<\.001|0)\b", app.text)) == 3
 
 
 def test_a_dialog_leaves_no_trace_and_keys_typed_ahead_reach_it():

@@ -1,4 +1,6 @@
-"""Vertical bars, one column wide, made of block characters that divide a cell into eighths."""
+"""Bars made of block characters. A vertical one is a column wide, and divides a cell into eighths."""
+
+import math
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from tdlab.tui.drawing.canvas import Canvas, Rect
 EIGHTHS = 8
 BLOCKS = np.array([ord(block) for block in " ▁▂▃▄▅▆▇█"], np.uint32)  # by the eighths that they fill
 FULL_BLOCK = ord("█")
+HEADROOM = 1.2  # A doubling span is at least this many times its largest number.
 SMALLEST_SIDE = 0.05  # One side of zero is sure of a row if it reaches this fraction of the other side.
 
 
@@ -54,3 +57,26 @@ def draw_signed_bars(
 
     glyphs = canvas.glyphs[area.y : area.bottom, area.x : area.x + min(len(thin), area.width)]
     glyphs[(glyphs == FULL_BLOCK) & thin[: glyphs.shape[1]]] = ord(s.TRUTH_BAR)
+
+
+def doubling_span(numbers: Floats, least: float) -> tuple[float, float]:
+    """Return a range for bars that doubles when a number outgrows it, so that growth can be seen."""
+    largest = np.nanmax(np.abs(numbers), initial=least)
+    high = float(2.0 ** math.ceil(math.log2(largest * HEADROOM)))
+    return (-high if (numbers < 0).any() else 0.0), high
+
+
+def draw_horizontal_bar(canvas: Canvas, row: Rect, value: float, span: tuple[float, float], ink: int) -> None:
+    """Draw a line at zero, and a bar that points right from it, or left if the value is negative."""
+    if row.width < 1 or math.isnan(value):
+        return
+    low, high = span
+    cells_per_unit = (row.width - 1) / (high - low)
+    zero = row.x + int(-low * cells_per_unit)
+    canvas.write(zero, row.y, "│", s.LINE)
+    length = math.ceil(round(min(abs(value), high) * cells_per_unit, 1))
+    if value < 0:
+        length = min(length, zero - row.x)
+        canvas.write(zero - length, row.y, "▆" * length, ink)
+    else:
+        canvas.write(zero + 1, row.y, "▆" * length, ink, row.right)

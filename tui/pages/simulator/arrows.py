@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tdlab.envs.rules import rules_of
 from tdlab.envs.world import World
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Run
@@ -27,19 +28,24 @@ class Arrow(NamedTuple):
     chance: str  # It is empty if the action always leads here.
     reward: float
     noise: float  # This is the standard deviation of the reward.
+    unit: str = ""  # The unit of a reward that measures something.
 
     def details(self, is_brief: bool = False) -> list[Run]:
         """Return the arrow's probability and reward, leaving out a certainty and a reward of 0."""
         runs: list[Run] = [(self.chance, s.DIM)] if self.chance else []
         if not (self.reward or self.noise):
             return runs
-        amount = brief(self.reward, sign=True)
+        amount = brief(self.reward, sign=not self.unit)
         if self.noise:
             amount += f"±{brief(self.noise)}" if is_brief else f" on average, ±{brief(self.noise)}"
         if runs:
             runs.append((" " if is_brief else ", ", s.DIM))
         ink = s.NEGATIVE if self.reward < 0 else s.REWARD
-        return [*runs, (amount if is_brief else f"pays {amount}", ink | s.BOLD)]
+        if self.unit:
+            amount = f"{amount} {self.unit}"
+        elif not is_brief:
+            amount = f"pays {amount}"
+        return [*runs, (amount, ink | s.BOLD)]
 
 
 class _Effect(NamedTuple):
@@ -72,7 +78,7 @@ def arrows_of(world: World) -> tuple[Arrow, ...]:
     for state in np.flatnonzero(world.nonterminal).tolist():
         pairs = [pair for pair in world.pairs(state) if pair not in merged_pairs]
         arrows += arrows_from(world, state, pairs)
-    return tuple(arrows)
+    return tuple(arrow._replace(unit=rules_of(world).reward_unit) for arrow in arrows)
 
 
 def arrows_from(world: World, state: int, pairs: Sequence[int]) -> list[Arrow]:

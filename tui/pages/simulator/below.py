@@ -12,6 +12,7 @@ from tdlab.tui.motion import Beat
 from tdlab.tui.pages.polls import choice_lines
 from tdlab.tui.pages.simulator import agent_columns, backup
 from tdlab.tui.pages.simulator.beats import draw_beat, narrated_panel
+from tdlab.tui.pages.simulator.corridor import is_line
 from tdlab.tui.pages.simulator.opening import draw_opening
 from tdlab.tui.pages.simulator.outcome import describe_changes, gists
 from tdlab.tui.pages.simulator.scene import Panel, Scene
@@ -22,7 +23,6 @@ from tdlab.tui.wording import join_what_fits, move_words
 
 WIDTH_FOR_MOVE = 45  # The legend leaves this much of the heading for the agent's move.
 HEADING_MARGINS = 7  # the line and the spaces around the title and the legend
-MOST_STATES_WITH_BARS = 60  # With more, the true values are drawn as a dotted curve.
 
 
 def draw_below(canvas: Canvas, area: Rect, scene: Scene, placement: Placement) -> None:
@@ -90,9 +90,10 @@ def _legend(scene: Scene, placement: Placement) -> list[list[Run]]:
     items = [[(s.UPDATED * 2, s.CREDIT), (" big change" if has_traces else " updated", s.DIM)]]
     if any(panel.learner.method.schedule.uses_model for panel in scene.panels):
         items.append([(s.BORROWED * 2, s.AGENT), (" used in the sum", s.DIM)])
+    elif is_line(scene.world) and any(_marks_targets(panel) for panel in scene.panels):
+        items.append([(s.BORROWED * 2, s.AGENT), (" in target", s.DIM)])
     if placement.has_bars and scene.look.truth and scene.world.has_model:
-        is_curve = scene.has_features or len(scene.world.states) > MOST_STATES_WITH_BARS
-        items.append([("⠂⠂" if is_curve else s.TRUTH_BAR, s.TRUTH), (" true value", s.DIM)])
+        items.append([(s.TRUTH_BAR, s.TRUTH), (" true value", s.DIM)])
     items.append([("@", s.on(s.AGENT) | s.BOLD), (" agent", s.DIM)])
     if any(panel.signal.waiting is not None and panel.signal.waiting.any() for panel in scene.panels):
         items.append(backup.DIAGRAM_KEY["waiting"])
@@ -109,6 +110,12 @@ def _draw_lone_backup(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence
         return area
     backup.draw_backups(canvas, area, scene, panels)
     return area.cut_top(backup.ROWS_FOR_ONE_DIAGRAM)[1]
+
+
+def _marks_targets(panel: Panel) -> bool:
+    """Return whether a panel in a line of states shows in white the estimate that its target used."""
+    method = panel.learner.method
+    return not (method.schedule.learns_from_returns or method.estimates.are_per_action)
 
 
 def _draw_overview(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Panel]) -> Rect:

@@ -4,6 +4,7 @@ The corridor and the state diagram place their columns differently, but fill the
 """
 
 import math
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -28,7 +29,8 @@ FAINTEST_BAR_LEVEL = 4  # A bar is thinner than a tile, so it needs a stronger c
 WIDE_COLUMN = 9  # From this width, the bars in a column are twice as thick.
 ESTIMATE_TO_TRUTH = 4  # An estimate's bar is up to this many times as thick as the true value's.
 BEST_TAG = " (best)"
-ROUNDED_AWAY = ("-.0", ".00")  # These fill a column of three characters, and say nothing.
+ROUNDED_TO_ZERO = re.compile(r"-?\.0+|-0")
+NEARLY_ZERO = "≈0"
 ACTION_NUMBER_WIDTH = 6
 
 
@@ -144,8 +146,12 @@ def _numbers(scene: Scene, columns: Sequence[Column], values: Floats, missing: s
     return number_texts(values[states], columns[0].width, scene.scale, missing)
 
 
-def _unless_rounded_away(text: str) -> str:
-    return "" if text in ROUNDED_AWAY else text
+def _mark_nearly_zero(text: str) -> str:
+    """Write ≈0 in place of a number such as -.00, whose digits have all been rounded away."""
+    number = text.strip()
+    if not ROUNDED_TO_ZERO.fullmatch(number):
+        return text
+    return text.replace(number, NEARLY_ZERO.rjust(len(number)))
 
 
 def _write_cell(canvas: Canvas, column: Column, y: int, text: str, style: int) -> None:
@@ -157,7 +163,7 @@ def draw_truth_row(canvas: Canvas, y: int, scene: Scene, columns: Sequence[Colum
     truth = scene.lead.learner.task.truth
     texts = _numbers(scene, columns, truth, missing="none") if scene.look.truth else ["?"] * len(columns)
     for column, text in zip(columns, texts, strict=True):
-        _write_cell(canvas, column, y, text, s.DIM)
+        _write_cell(canvas, column, y, _mark_nearly_zero(text), s.DIM)
         make_clickable(canvas, column.rect(y), column.state)
 
 
@@ -174,7 +180,7 @@ def draw_signal_row(canvas: Canvas, y: int, scene: Scene, panel: Panel, columns:
     signal = panel.signal
     magnitude = scene.scale if signal.kind == "value" else 1.0
     heat = levels(signal.values, magnitude)
-    texts = map(_unless_rounded_away, _numbers(scene, columns, signal.values))
+    texts = map(_mark_nearly_zero, _numbers(scene, columns, signal.values))
     for column, text in zip(columns, texts, strict=True):
         state = column.state
         value = float(signal.values[state])
@@ -213,7 +219,7 @@ def draw_estimate_row(
     borrowed = {source.state for source in panel.marks.sources}
     for column, text in zip(columns, texts, strict=True):
         state = column.state
-        text = _unless_rounded_away(text)
+        text = _mark_nearly_zero(text)
         if differs[state]:
             text = fitting(column.width, DIFFERS + text.strip(), text)
             style = s.on(s.WARNING) | s.BOLD | s.UNDERLINE
@@ -226,6 +232,11 @@ def draw_estimate_row(
         else:
             style = s.on(s.HEAT + int(heat[state])) if is_coloured else s.TEXT
         _write_cell(canvas, column, y, text, style)
+
+
+def bar_ink(value: float) -> int:
+    """Return the colour of a horizontal bar, which shows only the sign of its value."""
+    return s.HEAT + (s.LEVELS if value > 0 else -s.LEVELS) * 2 // 3
 
 
 def draw_bar_rows(
@@ -288,7 +299,7 @@ def draw_action_rows(
             name_width = column.width - ACTION_NUMBER_WIDTH - 2
             name = scene.world.action_name(pair)
             name = fitting(name_width, name + tag, name)
-            number = tile_number(q[pair], ACTION_NUMBER_WIDTH - 1, 3)
+            number = _mark_nearly_zero(tile_number(q[pair], ACTION_NUMBER_WIDTH - 1, 3))
             text = f" {name}{number.rjust(column.width - width_of(name) - 2)} "
             paper = s.CREDIT if is_changed[pair] else s.HEAT + int(heat[pair])
             canvas.write(column.x, row, clip(text, column.width), s.on(paper) | (s.BOLD if tag else 0))

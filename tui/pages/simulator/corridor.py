@@ -27,6 +27,7 @@ from tdlab.tui.pages.simulator.world_map import TRAIL
 from tdlab.tui.wording import current_spec, settings_of
 
 NAMES_MEASURED = 100  # The width of a long list's names is judged from this many of them.
+KEY_GAP = 3  # The fewest columns between a caption and the key to the bars.
 ACTION_LIST_PITCH = 14  # From this pitch, each action's value is listed in place of the bars.
 
 
@@ -54,8 +55,9 @@ def draw_corridor_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -
             captions.append(_transitions_in_words(scene))
     states = world.layout.cells[0].size
     policy = short_policy(scene)
+    has_both_signs = bool(world.reward.min(initial=0) < 0 < world.reward.max(initial=0))
     corridor, below = arrange_corridor(
-        states, name_width, len(captions), bool(policy), needs, area.width, area.height
+        states, name_width, len(captions), bool(policy), has_both_signs, needs, area.width, area.height
     )
 
     area = area.cut_bottom(below.height)[0]
@@ -67,13 +69,16 @@ def draw_corridor_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -
         canvas.fill(margin)
         canvas.lines(margin, [[(_move_in_names(scene, margin.width), s.DIM)]])
         if corridor.bars and captions:
-            captions[0] = _with_bar_scale(captions[0], scene, area.width)
+            captions[0] = _with_bar_key(captions[0], scene, area.width)
     elif not corridor.captions:
-        canvas.lines(margin, [[(fitting(margin.width, policy, policy.removeprefix("π "), ""), s.DIM)]])
+        canvas.lines(margin, [[(fitting(margin.width, *policy, ""), s.DIM)]])
+    has_bars = corridor.bars > 0 and not _lists_actions(scene, scene.lead, corridor)
     y = area.y + BOX_ROWS
     if corridor.has_truth_row:
         canvas.write(body.x, y, fitting(corridor.label_width - 1, *columns.truth_names(scene)), s.DIM)
         columns.draw_truth_row(canvas, y, scene, state_columns)
+        if has_bars and _has_truth_bars(scene):
+            canvas.write(margin.right, y, s.TRUTH_BAR, s.TRUTH)
         y += 1
     canvas.lines(area._replace(y=y, height=corridor.captions), captions)
     y += corridor.captions + corridor.world_gap
@@ -85,8 +90,8 @@ def draw_corridor_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -
         band = body._replace(y=y, height=corridor.band)
         _draw_band(canvas, band, scene, panel, corridor, state_columns)
         y += corridor.band + corridor.band_gap
-    has_bars = corridor.bars > 0 and not _lists_actions(scene, scene.lead, corridor)
-    return Placement(min(corridor.height(len(panels)), area.height), below, has_bars=has_bars)
+    height = min(corridor.height(len(panels)), area.height)
+    return Placement(height, below, has_bars=has_bars and not corridor.has_truth_row)
 
 
 def draw_states(canvas: Canvas, area: Rect, scene: Scene, label_width: int, pitch: int) -> list[Column]:
@@ -139,16 +144,24 @@ def _move_in_names(scene: Scene, width: int) -> str:
     return fitting(width, " to ".join(names), " ".join(names))
 
 
-def _with_bar_scale(caption: list[Run], scene: Scene, width: int) -> list[Run]:
-    """Add the range of the bars to the first caption, if it fits. Bars without numbers need it."""
+def _has_truth_bars(scene: Scene) -> bool:
+    quantity = columns.plotted_quantity(scene, scene.lead)
+    return quantity.is_estimate and quantity.truth is not None
+
+
+def _with_bar_key(caption: list[Run], scene: Scene, width: int) -> list[Run]:
+    """Add what the bars mean at the right of the first caption, if it fits. Bars without numbers need it."""
     if scene.display.maps == "signals" or scene.display.layer == "visits":
         return caption  # Each panel then has a scale of its own.
     scale = columns.layer_quantity(scene, scene.lead).scale
     low, high = (brief(float(f"{edge:.2g}")) for edge in (scale.low, scale.high))
-    words = f"   The bars run from {low} to {high}."
-    for line in (caption, *policy_lines(scene, width - len(words))[:1]):
-        if length_of(line) + len(words) <= width:
-            return [*line, (words, s.DIM)]
+    key: list[Run] = [(f"Bars: {low} to {high} ", s.DIM)]
+    if _has_truth_bars(scene):
+        key += [(f"  {s.TRUTH_BAR}", s.TRUTH), (" true value ", s.DIM)]
+    room = width - length_of(key)
+    for line in (caption, *policy_lines(scene, room - KEY_GAP)[:1]):
+        if length_of(line) + KEY_GAP <= room:
+            return [*line, (" " * (room - length_of(line)), s.TEXT), *key]
     return caption
 
 
@@ -177,7 +190,7 @@ def _draw_band(
 ) -> None:
     """Draw one panel from top to bottom: its name, bars, estimates, signal and any best actions."""
     label_width = corridor.label_width - 1
-    if corridor.bars:
+    if corridor.has_heading_row:
         canvas.fill(area.cut_top(1)[0].cut_left(label_width)[1], "─", panel.colour)
     canvas.fill(Rect(area.x + label_width, area.y, 1, area.height), "│", panel.colour)
     y = area.y + corridor.has_heading_row
@@ -206,7 +219,7 @@ def _draw_band(
     for column in state_columns:
         columns.make_clickable(canvas, column.rect(area.y, area.height), column.state)
     margin = Rect(area.x, area.y, label_width, max(corridor.has_heading_row + corridor.bars, 1))
-    if corridor.bars:
+    if corridor.has_heading_row:
         canvas.write(margin.right, area.y, "┌", panel.colour)
     bars_end = state_columns[-1].x + state_columns[-1].width if state_columns else area.right
     _draw_name(canvas, margin, margin._replace(x=bars_end, width=area.right - bars_end), scene, panel)
@@ -221,7 +234,7 @@ def _draw_name(canvas: Canvas, left: Rect, right: Rect, scene: Scene, panel: Pan
     ink = s.WARNING | s.BOLD if panel.shown.diverged else s.DIM
     if len(lines) + 1 < left.height:
         lines.append([(error, ink)])
-    elif width_of(error) <= right.width:
+    elif width_of(error) < right.width:
         canvas.write(right.right - width_of(error), right.bottom - 1, error, ink)
     elif right.height > 1 and max(map(width_of, error.split()), default=0) < right.width:
         words = [[(word, ink)] for word in error.split()]

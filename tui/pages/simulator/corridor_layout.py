@@ -25,11 +25,21 @@ class CorridorLayout(NamedTuple):
     has_heading_row: bool = False  # Without one, a panel's name shares the top row of its bars.
     has_captions: bool = True
     needs_short_policy: bool = False  # It is used only if the policy can be written in the margin.
+    needs_both_signs: bool = False  # It is used only if bars point both ways, which halves their room.
 
 
 # The first layout that fits is used.
 LAYOUTS = (
     CorridorLayout("tall bars", 5, "diagram", has_heading_row=True),
+    CorridorLayout("bars both ways", 4, "diagram", needs_both_signs=True),
+    CorridorLayout(
+        "bars both ways, and policy in the margin",
+        4,
+        "diagram",
+        has_captions=False,
+        needs_short_policy=True,
+        needs_both_signs=True,
+    ),
     CorridorLayout("medium bars", 3, "diagram", has_heading_row=True),
     CorridorLayout("short bars", 2, "diagram", has_heading_row=True),
     CorridorLayout("names beside the bars", 2, "diagram"),
@@ -72,7 +82,14 @@ def below_for(needs: Needs, backup: Backup) -> Below:
 
 @lru_cache(maxsize=64)
 def arrange_corridor(
-    states: int, name_width: int, captions: int, has_short_policy: bool, needs: Needs, width: int, height: int
+    states: int,
+    name_width: int,
+    captions: int,
+    has_short_policy: bool,
+    has_both_signs: bool,
+    needs: Needs,
+    width: int,
+    height: int,
 ) -> tuple[Corridor, Below]:
     """Return the measurements of the first layout that fits, or else of the last.
 
@@ -90,6 +107,8 @@ def arrange_corridor(
 
     for layout in LAYOUTS:
         if layout.needs_short_policy and not (has_short_policy and has_truth_row):
+            continue
+        if layout.needs_both_signs and not has_both_signs:
             continue
         band = layout.has_heading_row + layout.bars + 1 + signal_rows + best_action_rows
         caption_rows = captions if layout.has_captions else 0

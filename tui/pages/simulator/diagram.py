@@ -10,6 +10,7 @@ from tdlab.tui.pages.simulator.diagram_layout import Arc, Diagram, Straight, box
 from tdlab.tui.pages.simulator.scene import Scene
 
 TAKEN = s.CREDIT_TEXT | s.BOLD
+ROOM_AROUND_ACTION = 4  # An action stands on its arrow if that leaves two columns at each side.
 
 
 def diagram_height(diagram: Diagram, every_arrow: bool) -> int:
@@ -89,16 +90,21 @@ def _draw_state(canvas: Canvas, box: Rect, scene: Scene, state: int, is_brief: b
 def _draw_straight(
     canvas: Canvas, left: int, y: int, scene: Scene, straight: Straight, is_brief: bool
 ) -> None:
-    """Draw an arrow between neighbours, with its action above it and its chance and reward below."""
+    """Draw an arrow between neighbours, with its action on it or above it, and its chance and reward."""
     arrow = straight.arrow
     was_taken = _was_taken(scene, arrow)
     x = left + straight.x
     shaft = _stroke(scene, arrow) * (straight.width - 1)
     canvas.write(x, y, f"{shaft}▸" if straight.points_right else f"◂{shaft}", TAKEN if was_taken else s.DIM)
     action_x = x + (straight.width - width_of(arrow.action)) // 2
-    canvas.write(action_x, y - 1, arrow.action, TAKEN if was_taken else s.TEXT)
+    action_style = TAKEN if was_taken else s.TEXT
+    if arrow.action and straight.width >= width_of(arrow.action) + ROOM_AROUND_ACTION:
+        canvas.write(action_x - 1, y, f" {arrow.action} ", action_style)
+    else:
+        canvas.write(action_x, y - 1, arrow.action, action_style)
     details = arrow.details(is_brief)
-    canvas.spans(x + (straight.width - length_of(details)) // 2, y + 1, details)
+    details_y = y - 1 if straight.has_details_above else y + 1
+    canvas.spans(x + (straight.width - length_of(details)) // 2, details_y, details)
     if was_taken and scene.travelling:
         canvas.write(x + straight.width // 2, y, "@", s.on(s.AGENT) | s.BOLD)
 

@@ -22,6 +22,7 @@ NARROWEST_BOX = 7
 NARROWEST_END = 5
 WIDEST_BOX = 16
 NARROWEST_GAP = 3  # This holds the shortest arrow.
+OVERHANG = 2  # The columns of a box that a label above it may cover.
 HEADING_OF_ACTION = {"left": -1, "right": 1}
 MOST_TERMS = 3  # An estimate with more terms than this is written as x·w.
 
@@ -40,6 +41,7 @@ class Straight(NamedTuple):
     x: int
     width: int
     points_right: bool
+    has_details_above: bool  # Its chance and reward stand clear of the boxes, where an action would.
 
 
 class Arc(NamedTuple):
@@ -135,7 +137,9 @@ def place_diagram(
     states = states_in_order(world)
     arrows = list(arrows_of(world))
     straight_arrows = _take_straight_arrows(arrows, states)
-    boxes = _place_boxes(world, straight_arrows, margin, column_width, spacing)
+    has_choices = bool(world.action_counts.max() > 1)
+    is_chain = not arrows and not has_choices and world.features is None
+    boxes = _place_boxes(world, straight_arrows, margin, column_width, spacing, is_chain)
     columns = tuple(
         Column(state, box.x + (box.width - column_width) // 2, column_width)
         for state, box in boxes.items()
@@ -147,7 +151,7 @@ def place_diagram(
     straights = []
     for (left, right), arrow in straight_arrows.items():
         start = boxes[left].x + boxes[left].width
-        straights.append(Straight(arrow, start, boxes[right].x - start, arrow.origin == left))
+        straights.append(Straight(arrow, start, boxes[right].x - start, arrow.origin == left, is_chain))
     arcs_by_state = {}
     for column in columns:
         outgoing = [arrow for arrow in arrows if arrow.origin in (column.state, None)]
@@ -174,8 +178,12 @@ def _place_boxes(
     margin: int,
     column_width: int,
     spacing: Spacing,
+    is_chain: bool,
 ) -> dict[int, Column]:
-    """Place the boxes from left to right, with gaps that hold their arrows' labels."""
+    """Place the boxes from left to right, with gaps that hold their arrows' labels.
+
+    In a chain nothing else stands above the boxes, so the labels go there and may be wider than the gaps.
+    """
     boxes: dict[int, Column] = {}
     x = 1
     first_free_column = margin
@@ -184,6 +192,8 @@ def _place_boxes(
         width = _box_width(world, state, spacing.is_brief)
         if arrow := straight_arrows.get((previous, state)):
             label_width = max(width_of(arrow.action), length_of(arrow.details(spacing.is_brief)))
+            if is_chain:
+                label_width -= 2 * OVERHANG
             x += max(label_width + spacing.padding, NARROWEST_GAP)
         elif boxes:
             x += max(1, spacing.padding // 2)

@@ -7,8 +7,8 @@ import numpy as np
 from tdlab.envs.rules import rules_of
 from tdlab.envs.world import DIRECTIONS
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import Canvas, Rect, Run, flow, length_of
-from tdlab.tui.drawing.glyphs import fitting
+from tdlab.tui.drawing.canvas import Canvas, Rect, Run, flow
+from tdlab.tui.drawing.glyphs import fitting, width_of
 from tdlab.tui.drawing.numbers import statistic
 from tdlab.tui.pages.simulator import columns, maps, triad
 from tdlab.tui.pages.simulator.columns import Column
@@ -19,11 +19,18 @@ from tdlab.tui.pages.simulator.diagram_layout import Diagram, Spacing, box_name,
 from tdlab.tui.pages.simulator.headings import draw_title
 from tdlab.tui.pages.simulator.layout import Below, Needs, with_spare
 from tdlab.tui.pages.simulator.policy_captions import first_fitting, policy_lines
+from tdlab.tui.pages.simulator.policy_table import (
+    POLICY_TABLE_ROWS,
+    POLICY_TABLE_WIDTH,
+    draw_policy_table,
+    has_policy_table,
+)
 from tdlab.tui.pages.simulator.profiles import draw_profile_view
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.pages.simulator.triad_table import TriadTable
 from tdlab.tui.pages.simulator.view import Placement
 from tdlab.tui.wording import current_spec, settings_of
+lazy from tdlab.tui.drawing.bars import doubling_span, draw_horizontal_bar
 lazy from tdlab.tui.pages.simulator.weights import draw_weights, weights_in_words
 
 MOST_STATES = 10
@@ -40,11 +47,7 @@ WEIGHTS_CAPTIONS = (
     "Each estimate V is made from weights w that the states share.",
     "Each estimate V is made of shared weights w.",
 )
-TRIAD_CAPTIONS = (
-    "With all three causes below, a method can diverge. It bootstraps if it learns from its estimates.",
-    "With three yeses, w can diverge. Bootstrapping is learning from estimates.",
-    "Bootstrapping is learning from estimates.",
-)
+SHORTEST_HORIZONTAL_BAR = 12  # columns
 SPACINGS = (
     Spacing(8, False),
     Spacing(4, False),
@@ -66,6 +69,7 @@ class DiagramLayout(NamedTuple):
     every_arrow: bool = True
     has_captions: bool = True
     has_signals: bool = True
+    lists_weights: bool = True  # Without it, the triad gives a weight only if it is the only one.
 
 
 # The first layout that fits is used.
@@ -78,6 +82,7 @@ LAYOUTS = (
     DiagramLayout("numbers", "diagram"),
     DiagramLayout("backup in words", "in words"),
     DiagramLayout("no backup", "none"),
+    DiagramLayout("no list of weights", "none", lists_weights=False),
     DiagramLayout("one state's arrows", "in words", every_arrow=False),
     DiagramLayout("one state's arrows and no backup", "none", every_arrow=False),
     DiagramLayout("no captions", "none", every_arrow=False, has_captions=False),
@@ -92,6 +97,7 @@ class Placed(NamedTuple):
     name_width: int
     label_width: int
     notes_x: int | None  # Where each panel's notes start, if there is room for them beside its numbers.
+    has_policy_table: bool = False  # The policies stand in a table at the diagram's right.
 
 
 class Band(NamedTuple):
@@ -115,26 +121,50 @@ def has_diagram(scene: Scene) -> bool:
 def draw_diagram_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -> Placement:
     """Draw the diagram in the first layout that fits, or if none does, draw the states without arrows."""
     panels = [scene.lead] if scene.display.zoomed else scene.panels
-    if placed := _place(scene, panels, needs, area.width):
-        captions = _captions(scene, area.width)
-        triad_table = TriadTable(scene, panels, area)
-        table = triad_table if triad_table.suits else None
-        for layout in LAYOUTS:
-            if layout.has_curve and not scene.lead.learner.task.behaviour:
-                continue
+    triad_table = TriadTable(scene, panels, area)
+    table = triad_table if triad_table.suits else None
+    placed = _place_beside_policies(scene, area.width) if table else None
+    if placed := placed or _place(scene, panels, needs, area.width):
+        captions = _captions(scene, area.width, placed)
+        for layout, needs_gaps in _layouts_to_try(scene):
             view = _View(canvas, area, scene, panels, placed, layout, captions, table)
             below = below_for(needs, layout.backup)
             if layout.has_curve:
                 below = below._replace(curve=max(below.curve, SHORTEST_CURVE))
-            if view.height + below.height <= area.height:
+            if view.height + (view.gaps if needs_gaps else 0) + below.height <= area.height:
                 return view.draw(needs, below)
     draw_instead = draw_profile_view if scene.has_features else draw_corridor_view
     return draw_instead(canvas, area, scene, needs)
 
 
+def _layouts_to_try(scene: Scene) -> list[tuple[DiagramLayout, bool]]:
+    """Return the layouts in order, each with whether it must leave blank rows between its parts.
+
+    The triad is nearly all text, so it gives up detail for blank rows, as long as its diagram stays whole.
+    """
+    layouts = [layout for layout in LAYOUTS if scene.lead.learner.task.behaviour or not layout.has_curve]
+    spaced = [(layout, True) for layout in layouts if layout.every_arrow and triad.shows_triad(scene)]
+    return [*spaced, *((layout, False) for layout in layouts)]
+
+
+def _place_beside_policies(scene: Scene, width: int) -> Placed | None:
+    """Return a diagram with no bands under it that leaves room for a table of the policies, if one does."""
+    if not has_policy_table(scene):
+        return None
+    for spacing in SPACINGS:
+        diagram = place_diagram(scene.world, width - POLICY_TABLE_WIDTH - 2, 0, NUMBER_WIDTH, spacing)
+        if diagram and diagram_height(diagram, every_arrow=False) >= POLICY_TABLE_ROWS:
+            return Placed(diagram, name_width=0, label_width=0, notes_x=None, has_policy_table=True)
+    return None
+
+
 def _place(scene: Scene, panels: list[Panel], needs: Needs, width: int) -> Placed | None:
     """Return the roomiest diagram that fits, preferring one that leaves room for notes beside the numbers."""
-    name_width = min(max(needs.name + 4, NAME_WIDTHS[0]), NAME_WIDTHS[-1])
+    name_width = needs.name + 4
+    if needs.acting:  # The explanations under control methods give their full titles, so the bands do too.
+        titles = [width_of(f"1 {panel.learner.method.title} ") for panel in panels]
+        name_width = max([name_width, *(title for title in titles if title in NAME_WIDTHS)])
+    name_width = min(max(name_width, NAME_WIDTHS[0]), NAME_WIDTHS[-1])
     has_actions = any(panel.learner.method.estimates.are_per_action for panel in panels)
     column_width = ACTION_WIDTH if has_actions else NUMBER_WIDTH
     notes_width = WEIGHTS_WIDTH if scene.has_features else ERROR_WIDTH
@@ -151,15 +181,13 @@ def _place(scene: Scene, panels: list[Panel], needs: Needs, width: int) -> Place
     return None
 
 
-def _captions(scene: Scene, width: int) -> list[list[Run]]:
+def _captions(scene: Scene, width: int, placed: Placed) -> list[list[Run]]:
     """Return the sentences under the diagram: what the world shows, the policies, and the weights."""
-    lines = policy_lines(scene, width)
+    lines = [] if placed.has_policy_table else policy_lines(scene, width, is_brief=triad.shows_triad(scene))
     uses_own_features = any(panel.learner.spec.features == "own" for panel in scene.panels)
     caption = rules_of(scene.world, scene.session.lab.setup.recording).caption
     if caption and (uses_own_features or scene.world.features is None):
         lines.insert(0, [(fitting(width, *caption), s.TEXT)])
-    if triad.shows_triad(scene):
-        lines.append([(fitting(width, *TRIAD_CAPTIONS), s.DIM)])
     elif scene.has_features:
         lines.append([(fitting(width, *WEIGHTS_CAPTIONS), s.DIM)])
     return lines
@@ -201,24 +229,41 @@ class _View:
         self.captions = captions if layout.has_captions else []
         self.columns = [Column(state, area.x + x, width) for state, x, width in placed.diagram.columns]
         self.has_truth_row = scene.world.has_true_values
+        self.has_horizontal_bars = self._suits_horizontal_bars()
         self.band = self._plan_band()
+
+    def _suits_horizontal_bars(self) -> bool:
+        """Return whether there is one estimate in each band, and room for a bar at its right."""
+        scene = self.scene
+        if len(self.columns) > 1 or self.placed.notes_x is None or scene.has_features:
+            return False
+        if scene.display.maps != "both" or scene.display.layer != "values" or not self.layout.has_signals:
+            return False
+        has_room = self.area.width - self.placed.notes_x > SHORTEST_HORIZONTAL_BAR
+        return has_room and not any(columns.lists_actions(scene, panel) for panel in self.panels)
+
+    @property
+    def _lists_weights(self) -> bool:
+        weights = [panel.shown.weights for panel in self.panels if panel.shown.weights is not None]
+        return self.layout.lists_weights or all(len(each) == 1 for each in weights)
 
     def _plan_band(self) -> Band:
         scene = self.scene
         shown_maps = scene.display.maps
         has_signal = shown_maps == "signals" or (shown_maps == "both" and self.layout.has_signals)
         estimates = 0 if shown_maps == "signals" else 1
-        bars = self.layout.bars
+        bars = 0 if self.has_horizontal_bars else self.layout.bars
         if any(columns.lists_actions(scene, panel) for panel in self.panels):
             estimates = min(int(scene.world.action_counts.max()), self.layout.actions)
             bars = 0
         weight_bars = 0
-        if (
-            scene.has_features
-        ):  # Estimates that may grow without limit have no scale, so the weights get bars.
+        # Estimates that may grow without limit have no scale, so the weights get the bars.
+        if scene.has_features:
             weight_bars = bars + 1 if bars else 0
             bars = 0
-        notes = int(scene.has_features or self.has_truth_row) + int(triad.shows_triad(scene))
+        notes = int(scene.has_features or self.has_truth_row) + int(
+            triad.shows_triad(scene) and self._lists_weights
+        )
         rows = int(has_signal) + bars + estimates
         if self.placed.notes_x is not None:
             notes = max(0, notes - rows)
@@ -234,12 +279,22 @@ class _View:
             return diagram_rows + len(self.captions) + self.table.height
         return diagram_rows + len(self.captions) + self.has_truth_row + len(self.panels) * sum(self.band)
 
+    @property
+    def gaps(self) -> int:
+        """The blank rows that it would like: under the diagram, the captions, and the table or each band."""
+        return 2 + (1 if self.table else len(self.panels))
+
     def draw(self, needs: Needs, below: Below) -> Placement:
         """Draw everything, with blank rows between the parts where there are some to spare."""
         spare = self.area.height - self.height - below.height
         diagram_gap = min(spare, 1)
-        band_gap = 1 if spare - diagram_gap >= len(self.panels) else 0
-        draw_diagram(self.canvas, self.area, self.scene, self.placed.diagram, self.layout.every_arrow)
+        band_gap = 1 if spare >= self.gaps - 1 else 0
+        last_gap = 1 if spare >= self.gaps else 0
+        diagram_area = self.area
+        if self.placed.has_policy_table:
+            diagram_area = self.area._replace(width=self.area.width - POLICY_TABLE_WIDTH)
+            draw_policy_table(self.canvas, diagram_area.right, self.area.y, self.scene)
+        draw_diagram(self.canvas, diagram_area, self.scene, self.placed.diagram, self.layout.every_arrow)
         y = self.area.y + diagram_height(self.placed.diagram, self.layout.every_arrow) + diagram_gap
         self.canvas.lines(self.area._replace(y=y, height=len(self.captions)), self.captions)
         y += len(self.captions) + band_gap
@@ -248,7 +303,7 @@ class _View:
             bottom = y + self.table.height
         else:
             bottom = self._draw_bands(y, band_gap)
-        height = bottom - self.area.y
+        height = bottom + last_gap - self.area.y
         below = with_spare(below, needs, self.area.height - height - below.height)
         return Placement(height, below)
 
@@ -272,6 +327,18 @@ class _View:
         has_bars = self.band.bars and columns.plotted_quantity(self.scene, self.scene.lead).truth is not None
         if has_bars and indent >= 2:
             self.canvas.write(self.area.x + indent - 2, y, s.TRUTH_BAR, s.TRUTH)
+        if self.has_horizontal_bars and self.scene.look.truth:
+            self._draw_horizontal_bar(
+                y, float(self.scene.lead.shown.task.truth[self.columns[0].state]), s.TRUTH
+            )
+
+    def _draw_horizontal_bar(self, y: int, value: float, ink: int) -> None:
+        """Draw a bar at the right of the only state's number, on a scale that every row shares."""
+        task = self.scene.lead.shown.task
+        numbers = np.concatenate([task.truth, *(panel.shown.values for panel in self.panels)])
+        x = self.columns[0].x + self.columns[0].width + 1
+        row = Rect(x, y, self.area.right - x - 1, 1)
+        draw_horizontal_bar(self.canvas, row, value, doubling_span(numbers, task.scale), ink)
 
     def _label_row(self, y: int, *choices: str) -> None:
         label = fitting(self.placed.label_width - 1, *choices)
@@ -292,9 +359,11 @@ class _View:
             self._label_row(y, "estimate Q", "Q")
             columns.draw_action_rows(canvas, y, band.estimates, scene, panel, self.columns)
         elif band.estimates:
-            is_coloured = not (band.bars or scene.has_features)
+            is_coloured = not (band.bars or self.has_horizontal_bars or scene.has_features)
             self._label_row(y, *columns.layer_quantity(scene, panel).names)
             columns.draw_estimate_row(canvas, y, scene, panel, self.columns, is_coloured)
+        if self.has_horizontal_bars:
+            self._draw_horizontal_bar(y, float(panel.shown.values[self.columns[0].state]), panel.colour)
         y += band.estimates
         for column in self.columns:
             columns.make_clickable(canvas, column.rect(top, y - top), column.state)
@@ -325,11 +394,16 @@ class _View:
         self.canvas.lines(area.cut_top(1)[1], lines)
 
     def _notes(self, panel: Panel, width: int) -> list[list[Run]]:
-        """Return a panel's causes of the deadly triad, and a line with its weights and its error."""
+        """Return a panel's outlook in the deadly triad, and a line with its weights and its error."""
         lines = []
         if triad.shows_triad(self.scene):
-            causes = triad.causes_in_words(panel)
-            lines.append([*causes, triad.outlook_in_words(self.scene, panel, width - length_of(causes))])
+            outlook = triad.outlook_in_words(self.scene, panel)
+            if not self._lists_weights:
+                errors = [
+                    [*outlook, (f"   {error}", _error_ink(panel))] for error in self._error_words(panel)
+                ]
+                return [first_fitting(width, *errors, outlook)]
+            lines.append(outlook)
         choices = [
             [*weights, (error, _error_ink(panel))]
             for weights in weights_in_words(panel)

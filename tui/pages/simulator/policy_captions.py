@@ -5,10 +5,9 @@ import numpy as np
 from tdlab.envs.world import Floats, World
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Run, length_of
-from tdlab.tui.drawing.numbers import brief, rounded
 from tdlab.tui.pages.simulator.arrows import percent
 from tdlab.tui.pages.simulator.scene import Scene
-from tdlab.tui.wording import sign_of
+from tdlab.tui.panel_names import panel_names
 
 
 def first_fitting(width: int, *choices: list[Run]) -> list[Run]:
@@ -16,8 +15,11 @@ def first_fitting(width: int, *choices: list[Run]) -> list[Run]:
     return next((line for line in choices if length_of(line) <= width), choices[-1])
 
 
-def policy_lines(scene: Scene, width: int) -> list[list[Run]]:
-    """Return a line for the target policy and one for any behaviour policy, or none if there is no choice."""
+def policy_lines(scene: Scene, width: int, is_brief: bool = False) -> list[list[Run]]:
+    """Return a line for the target policy and one for any behaviour policy, or none if there is no choice.
+
+    With `is_brief`, the two policies share a line if they fit.
+    """
     world = scene.world
     learner = scene.lead.learner
     if world.action_counts.max() < 2:
@@ -31,6 +33,9 @@ def policy_lines(scene: Scene, width: int) -> list[list[Run]]:
         openings = ("The agent follows the policy π being evaluated: ", "Policy π: ")
         return [first_fitting(width, *([(opening, s.DIM), target] for opening in openings))]
     behaviour = _describe(scene, task.behaviour_probabilities)
+    both = [("Evaluates π: ", s.DIM), target, (" Follows b: ", s.DIM), behaviour, (" Ratio ρ = π/b.", s.DIM)]
+    if is_brief and length_of(both) <= width:
+        return [both]
     openings = ("The policy to evaluate, π: ", "Policy π: ")
     target_line = first_fitting(width, *([(opening, s.DIM), target] for opening in openings))
     behaviour_line = first_fitting(
@@ -47,24 +52,30 @@ def policy_lines(scene: Scene, width: int) -> list[list[Run]]:
     return [target_line, behaviour_line]
 
 
-def short_policy(scene: Scene) -> str:
-    """Return a corridor's policy in a few characters, such as `π ←.5 →.5`, or "" if it needs more."""
+def short_policy(scene: Scene) -> tuple[str, ...]:
+    """Return ways to give a corridor's policy in a few words, longest first, or none if it needs more."""
     world = scene.world
     learner = scene.lead.learner
     if world.layout.is_list or learner.task.behaviour or learner.method.purpose.chooses_actions:
-        return ""
+        return ()
     policy = learner.task.probabilities
     if world.action_counts.max() != 2 or not _is_same_everywhere(world, policy):
-        return ""
-    pairs = world.pairs(int(world.action_counts.argmax()))
-    chances = [sign_of(world.action_name(pair)) + brief(rounded(policy[pair], 2)) for pair in pairs]
-    return " ".join(["π", *chances])
+        return ()
+    rarer, likelier = sorted(world.pairs(int(world.action_counts.argmax())), key=lambda pair: policy[pair])
+    if policy[rarer] == policy[likelier]:
+        return "moves at random", "random moves", "at random"
+    action = world.action_name(likelier)
+    if policy[rarer] == 0:
+        return f"always {action}", f"goes {action}"
+    chance = percent(policy[likelier])
+    return f"goes {action} {chance}", f"{action} {chance}"
 
 
 def _control_line(scene: Scene, width: int) -> list[Run]:
     if len(scene.panels) == 1:
         return [("The agent looks for the actions that pay most.", s.DIM)]
-    whose = f"The @ above belongs to {scene.lead.name}."
+    specs = scene.session.lab.setup.specs
+    whose = f"The @ above belongs to {panel_names(specs, short=False)[scene.lead.index]}."
     return first_fitting(
         width,
         [(f"Each method has its own agent, which looks for what pays most. {whose}", s.DIM)],

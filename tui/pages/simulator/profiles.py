@@ -1,6 +1,7 @@
 """The view of a line of states that are too many for boxes, or that share features.
 
-Each panel has a column. Many states are a curve against the truth, and a few are a list of bars.
+Each panel has a column, with a curve of its estimates against the true values. If the states are few,
+`bar_lists.py` lists them instead.
 """
 
 import math
@@ -9,45 +10,38 @@ from typing import NamedTuple
 import numpy as np
 
 from tdlab.envs.description import LongWalk
-from tdlab.envs.world import Flags, Floats, Ints, World
+from tdlab.envs.world import Flags, Floats, World
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.braille import draw_dots
 from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect, Run, length_of
 from tdlab.tui.drawing.glyphs import clip, fitting, width_of
-from tdlab.tui.drawing.numbers import brief, statistic
-from tdlab.tui.drawing.tile_numbers import tile_number
-from tdlab.tui.pages.simulator import columns, maps
-from tdlab.tui.pages.simulator.columns import BOX_ROWS
-from tdlab.tui.pages.simulator.corridor import draw_states, is_line
-from tdlab.tui.pages.simulator.corridor_layout import LABEL_WIDTH, Backup, below_for
-from tdlab.tui.pages.simulator.headings import draw_title
-from tdlab.tui.pages.simulator.layout import Below, Needs, with_spare
+from tdlab.tui.drawing.numbers import brief
+from tdlab.tui.pages.simulator import columns
+from tdlab.tui.pages.simulator.corridor import is_line
+from tdlab.tui.pages.simulator.corridor_layout import Backup, below_for
+from tdlab.tui.pages.simulator.layout import Needs
+from tdlab.tui.pages.simulator.panel_columns import (
+    TEXT_ROWS,
+    draw_panel_text,
+    nonterminal_states,
+    panel_column,
+)
 from tdlab.tui.pages.simulator.policy_captions import first_fitting, policy_lines
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.pages.simulator.view import Placement
 from tdlab.tui.pages.simulator.world_map import TRAIL
-from tdlab.tui.wording import kind_words
+lazy from tdlab.tui.pages.simulator.bar_lists import draw_lists
 lazy from tdlab.tui.pages.simulator.weights import (
-    BEST_FIT_INK,
-    FIXED_POINT_INK,
-    changed_weights,
     draw_weights,
     limits_drawn,
 )
 
 MOST_BOXES = 60  # A longer corridor is drawn as a curve.
-MOST_LISTED = 8  # Up to this many states and weights are listed, each with its number.
 STRIP_ROWS = 2
-TEXT_ROWS = 3  # A panel's title, its features and its errors take a row each.
-COLUMN_GAP = 2
-BOX_PITCHES = range(6, 13)
-SIDE_BY_SIDE_WIDTH = 30  # From this width, a panel lists its weights beside its estimates.
+ONE_LIMIT_WIDTH = 30  # In a narrower plot, the dots of a limit could not be told from the true values.
 TWO_LIMITS_WIDTH = 36  # From this width, a curve shows both the fixed point and the best fit.
-LIST_NAME_WIDTH = 6
-LIST_NUMBER_WIDTH = 6
 STRIP_NAME_WIDTH = 12
 NAME_GAP = 3  # The fewest columns between two names under the strip.
-BAR_HEADROOM = 1.2
 
 
 class ProfileLayout(NamedTuple):
@@ -80,7 +74,7 @@ def has_profiles(scene: Scene) -> bool:
 def draw_profile_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -> Placement:
     panels = [scene.lead] if scene.display.zoomed else scene.panels
     captions = _captions(scene, area.width)
-    if placement := _draw_lists(canvas, area, scene, panels, needs, captions):
+    if placement := draw_lists(canvas, area, scene, panels, needs, captions):
         return placement
 
     for layout in LAYOUTS:
@@ -95,12 +89,12 @@ def draw_profile_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) ->
     caption_area, rest = rest.cut_top(caption_rows)
     canvas.lines(caption_area, captions)
     for slot, panel in enumerate(panels):
-        body = _draw_panel_text(canvas, _panel_column(rest, slot, len(panels)), scene, panel)
+        body = draw_panel_text(canvas, panel_column(rest, slot, len(panels)), scene, panel)
         curve, weights = body.cut_bottom(weight_rows)
         _draw_curve(canvas, curve, scene, panel)
         if weights.height:
             draw_weights(canvas, weights, scene, panel)
-    return Placement(area.height, below, has_bars=True)
+    return Placement(area.height, below)
 
 
 def _captions(scene: Scene, width: int) -> list[list[Run]]:
@@ -111,63 +105,6 @@ def _captions(scene: Scene, width: int) -> list[list[Run]]:
     jumps = f" Each move jumps 1 to {walk.reach:,} states, at random."
     first, *others = policy_lines(scene, width - len(jumps))
     return [first_fitting(width, [*first, (jumps, s.TEXT)], first), *others]
-
-
-def _nonterminal_states(world: World) -> Ints:
-    """Return the states that have estimates, from left to right."""
-    cells = world.layout.cells[0].ravel()
-    states: Ints = cells[(cells >= 0) & world.nonterminal[cells]]
-    return states
-
-
-def _panel_column(area: Rect, slot: int, count: int) -> Rect:
-    start = (area.width + COLUMN_GAP) * slot // count
-    stop = (area.width + COLUMN_GAP) * (slot + 1) // count - COLUMN_GAP
-    return area._replace(x=area.x + start, width=max(stop - start, 1))
-
-
-def _draw_panel_text(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> Rect:
-    """Write a panel's title and features at the top and its errors at the bottom. Return the rows between."""
-    draw_title(canvas, area, scene, panel, kinds=False)
-    features, body = area.cut_top(1)[1].cut_top(1)
-    canvas.lines(features, [[(fitting(area.width, *kind_words(panel.learner)), s.TEXT)]])
-    body, errors = body.cut_bottom(1)
-    canvas.lines(errors, [_error_line(scene, panel, area.width)])
-    return body
-
-
-def _error_line(scene: Scene, panel: Panel, width: int) -> list[Run]:
-    """Return a panel's error, and then the errors at its limits, in the colours that those are drawn in."""
-    learner = panel.shown
-    best_fit, fixed_point = scene.limits(panel)
-    long_limits: list[Run] = []
-    short_limits: list[Run] = []
-    if fixed_point and not learner.diverged:
-        if fixed_point.stable:
-            error = statistic(round(learner.error_of(fixed_point.values), 6))
-            long_limits.append((f"  fixed point {error}", FIXED_POINT_INK))
-            short_limits.append((f"  fixed pt {error}", FIXED_POINT_INK))
-        else:
-            long_limits.append(("  will diverge", s.WARNING))
-            short_limits.append(("  diverges", s.WARNING))
-    if best_fit:
-        error = statistic(round(learner.error_of(best_fit.values), 6))
-        long_limits.append((f"  best possible {error}", BEST_FIT_INK))
-        short_limits.append((f"  at best {error}", BEST_FIT_INK))
-
-    ink = s.WARNING | s.BOLD if learner.diverged else s.DIM
-    wordings = maps.error_figures(scene, panel)[:2]
-    long_error = wordings[0], ink
-    short_error = wordings[-1], ink
-    choices = []
-    for count in range(len(long_limits), -1, -1):
-        choices.append([long_error, *long_limits[:count]])
-        choices.append([short_error, *long_limits[:count]])
-        choices.append([short_error, *short_limits[:count]])
-    return first_fitting(width, *choices)
-
-
-# Many states.
 
 
 def _draw_strip(canvas: Canvas, area: Rect, scene: Scene) -> None:
@@ -181,7 +118,7 @@ def _draw_strip(canvas: Canvas, area: Rect, scene: Scene) -> None:
     strip = Rect(x, area.y, max(1, area.right - x - width_of(right_end[0])), 1)
     canvas.fill(strip, " ", s.on(s.TILE))
     canvas.spans(strip.right, area.y, [right_end])
-    canvas.click_targets.append(ClickTarget(strip, states=_nonterminal_states(world)[None, :]))
+    canvas.click_targets.append(ClickTarget(strip, states=nonterminal_states(world)[None, :]))
 
     def column_of(state: int) -> int:
         _, row, column = world.layout.places.get(state, (0, 0, 0))
@@ -247,7 +184,7 @@ def _round_range(values: Floats, low: float, high: float) -> tuple[float, float]
 
 def _draw_curve(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None:
     """Plot a panel's estimates against the truth and its limits. Those that just moved are violet."""
-    states = _nonterminal_states(scene.world)
+    states = nonterminal_states(scene.world)
     quantity = columns.plotted_quantity(scene, panel)
     low, high = _round_range(quantity.values[states], quantity.scale.low, quantity.scale.high)
     labels = [brief(float(f"{edge:.2g}")) for edge in (high, low)]
@@ -263,8 +200,8 @@ def _draw_curve(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None:
         return (values[states] - low) / (high - low)
 
     if quantity.truth is not None:
-        draw_dots(canvas, plot, heights(quantity.truth), s.TRUTH, dotted=True)
-    if quantity.is_estimate:
+        draw_dots(canvas, plot, heights(quantity.truth), s.TRUTH)
+    if quantity.is_estimate and plot.width >= ONE_LIMIT_WIDTH:
         limits = limits_drawn(scene, panel)[: 1 if plot.width < TWO_LIMITS_WIDTH else 2]
         for limit in reversed(limits):
             draw_dots(canvas, plot, heights(limit.fit.values), limit.ink, dotted=True, stepped=True)
@@ -273,7 +210,9 @@ def _draw_curve(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None:
     inks[_by_column(scene.differing(panel)[states], plot.width)] = s.WARNING
     draw_dots(canvas, plot, heights(quantity.values), inks | s.BOLD, stepped=True)
     canvas.click_targets.append(ClickTarget(plot, states=states[None, :]))
-    canvas.write(plot.x + 1, plot.y, fitting(plot.width // 2, *quantity.names), s.DIM)
+    canvas.write(plot.x + 1, plot.y, fitting(plot.width // 2, *quantity.names), panel.colour)
+    if quantity.is_estimate and quantity.truth is not None:
+        canvas.write(plot.x + 1, plot.y + 1, fitting(plot.width // 2, *columns.truth_names(scene)), s.TRUTH)
     _draw_state_axis(canvas, Rect(plot.x, plot.bottom, plot.width, 1), scene, panel, has_moved)
 
 
@@ -286,7 +225,7 @@ def _by_column(flags: Flags, width: int) -> Flags:
 
 def _draw_state_axis(canvas: Canvas, axis: Rect, scene: Scene, panel: Panel, has_moved: Flags) -> None:
     """Name the first and last states, and mark those that moved and the one that the target used."""
-    states = _nonterminal_states(scene.world)
+    states = nonterminal_states(scene.world)
     is_source = np.isin(states, [source.state for source in panel.marks.sources[:1]])
     is_borrowed = _by_column(is_source, axis.width)
     if has_moved.sum() == 1:
@@ -301,115 +240,3 @@ def _draw_state_axis(canvas: Canvas, axis: Rect, scene: Scene, panel: Panel, has
         canvas.write(axis.x + x, axis.y, s.UPDATED, s.CREDIT)
     for x in np.flatnonzero(is_borrowed).tolist():
         canvas.write(axis.x + x, axis.y, s.BORROWED, s.AGENT)
-
-
-# A few states.
-
-
-class _Entry(NamedTuple):
-    """One row of a list of bars."""
-
-    name: Run
-    value: float
-    has_moved: bool
-    ink: int
-
-
-def _draw_lists(
-    canvas: Canvas, area: Rect, scene: Scene, panels: list[Panel], needs: Needs, captions: list[list[Run]]
-) -> Placement | None:
-    """List each panel's estimates and weights as bars. Draw nothing and return None if they do not fit."""
-    states = int(scene.world.nonterminal.sum())
-    weights = max(
-        (len(panel.shown.weights) for panel in panels if panel.shown.weights is not None), default=0
-    )
-    if max(states, weights) > MOST_LISTED:
-        return None
-    is_side_by_side = area.width // len(panels) >= SIDE_BY_SIDE_WIDTH
-    list_rows = max(states, weights) if is_side_by_side else states + weights
-    world_rows = BOX_ROWS + 1 + len(captions) + 1
-    height = world_rows + TEXT_ROWS + list_rows
-    choices: list[Below] = [below_for(needs, "diagram"), below_for(needs, "in words")]
-    below = next((below for below in choices if height + below.height <= area.height), None)
-    if below is None:
-        return None
-
-    pitch = (area.width - LABEL_WIDTH) // scene.world.layout.cells[0].size
-    pitch = min(max(pitch, BOX_PITCHES[0]), BOX_PITCHES[-1])
-    state_columns = draw_states(canvas, area, scene, LABEL_WIDTH, pitch)
-    canvas.write(area.x, area.y + BOX_ROWS, fitting(LABEL_WIDTH - 1, *columns.truth_names(scene)), s.DIM)
-    columns.draw_truth_row(canvas, area.y + BOX_ROWS, scene, state_columns)
-    canvas.lines(area.cut_top(BOX_ROWS + 1)[1], captions)
-    rest = area.cut_top(height)[0].cut_top(world_rows)[1]
-    span = _bar_span(panels)
-    for slot, panel in enumerate(panels):
-        body = _draw_panel_text(canvas, _panel_column(rest, slot, len(panels)), scene, panel)
-        if is_side_by_side and panel.shown.weights is not None:
-            estimates_area, weights_area = body.cut_left(body.width // 2 + 1)
-            estimates_area = estimates_area._replace(width=estimates_area.width - 1, height=states)
-        else:
-            estimates_area, weights_area = body.cut_top(states)
-        _draw_entries(canvas, estimates_area, _estimate_entries(scene, panel), span)
-        _draw_entries(canvas, weights_area, _weight_entries(panel), span)
-        canvas.click_targets.append(
-            ClickTarget(estimates_area, states=_nonterminal_states(scene.world)[:, None])
-        )
-    return Placement(height, with_spare(below, needs, area.height - height - below.height))
-
-
-def _bar_span(panels: list[Panel]) -> tuple[float, float]:
-    """Return one range for all the bars. It doubles when a bar outgrows it, so that growth can be seen."""
-    arrays = [panel.shown.values for panel in panels]
-    arrays += [panel.shown.weights for panel in panels if panel.shown.weights is not None]
-    numbers = np.concatenate(arrays)
-    largest = np.nanmax(np.abs(numbers), initial=panels[0].shown.task.scale)
-    high = float(2.0 ** math.ceil(math.log2(largest * BAR_HEADROOM)))
-    return (-high if (numbers < 0).any() else 0.0), high
-
-
-def _estimate_entries(scene: Scene, panel: Panel) -> list[_Entry]:
-    quantity = columns.plotted_quantity(scene, panel)
-    has_moved = columns.changed_states(panel)
-    borrowed = {source.state for source in panel.marks.sources}
-    entries = []
-    for state in _nonterminal_states(scene.world).tolist():
-        name = f"{quantity.names[-1]}({clip(scene.world.label(state), LIST_NAME_WIDTH)})"
-        style = s.on(s.AGENT) if state in borrowed else s.DIM
-        value = float(quantity.values[state])
-        ink = s.HEAT + (s.LEVELS if value > 0 else -s.LEVELS) * 2 // 3
-        entries.append(_Entry((name, style), value, bool(has_moved[state]), ink))
-    return entries
-
-
-def _weight_entries(panel: Panel) -> list[_Entry]:
-    weights = panel.shown.weights
-    if weights is None:
-        return []
-    has_moved = changed_weights(panel, len(weights))
-    return [
-        _Entry((f"w{index + 1}", s.DIM), weight, bool(has_moved[index]), panel.colour)
-        for index, weight in enumerate(weights.tolist())
-    ]
-
-
-def _draw_entries(canvas: Canvas, area: Rect, entries: list[_Entry], span: tuple[float, float]) -> None:
-    """Draw a name, a number and a bar for each entry. A negative number's bar points left."""
-    low, high = span
-    name_width = max((width_of(entry.name[0]) for entry in entries), default=0)
-    bars = area.cut_left(name_width + LIST_NUMBER_WIDTH + 2)[1]
-    cells_per_unit = (bars.width - 1) / (high - low)
-    zero = bars.x + int(-low * cells_per_unit)
-    for y, entry in zip(range(area.y, area.bottom), entries, strict=False):
-        canvas.spans(area.x, y, [entry.name], area.right)
-        number = tile_number(entry.value, LIST_NUMBER_WIDTH - 1, 2, missing="-").rjust(LIST_NUMBER_WIDTH)
-        canvas.write(area.x + name_width, y, number, s.CREDIT_TEXT | s.BOLD if entry.has_moved else s.TEXT)
-        if bars.width < 1 or math.isnan(entry.value):
-            continue
-        canvas.write(zero, y, "│", s.LINE)
-        length = math.ceil(round(min(abs(entry.value), high) * cells_per_unit, 1))
-        ink = s.CREDIT if entry.has_moved else entry.ink
-        if entry.value < 0:
-            length = min(length, zero - bars.x)
-            canvas.write(zero - length, y, "▆" * length, ink)
-        else:
-            canvas.write(zero + 1, y, "▆" * length, ink, area.right)

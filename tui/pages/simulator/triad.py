@@ -5,18 +5,13 @@ from typing import NamedTuple
 from tdlab.lab.learner import Learner
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Run
-from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 
-HEADINGS = ("shares w", "bootstraps", "off-policy")
 DIVERGED: Run = ("has diverged", s.WARNING | s.BOLD)
 DIVERGES: Run = ("will diverge", s.WARNING | s.BOLD)
 STABLE: Run = ("is stable", s.TEXT)
-STABLE_BY_CORRECTION = (
-    "is stable: a gradient term corrects it",
-    "stable: gradient term",
-    STABLE[0],
-)
+# For each cause, the words for a method that has it and for one that does not.
+CAUSE_WORDS = (("shares w", "has a table"), ("bootstraps", "does not bootstrap"), ("off-policy", "on-policy"))
 
 
 class Causes(NamedTuple):
@@ -51,14 +46,6 @@ def answer(is_present: bool | None) -> Run:
     return ("yes", s.BOLD) if is_present else ("no", s.DIM)
 
 
-def causes_in_words(panel: Panel) -> list[Run]:
-    """Return each cause by name, with a yes or a no."""
-    runs: list[Run] = []
-    for heading, is_present in zip(HEADINGS, causes_of(panel.learner), strict=True):
-        runs += [(f"{heading}: ", s.DIM), answer(is_present), ("  ", s.TEXT)]
-    return runs
-
-
 def outlook(scene: Scene, panel: Panel) -> Run | None:
     """Return DIVERGED, DIVERGES or STABLE, or None if that is not known or the truth is hidden."""
     if panel.shown.diverged:
@@ -72,10 +59,17 @@ def outlook(scene: Scene, panel: Panel) -> Run | None:
     return STABLE if fixed_point or lacks_a_cause else None
 
 
-def outlook_in_words(scene: Scene, panel: Panel, width: int) -> Run:
-    """Return a panel's outlook, with the reason if a correction keeps it stable despite all three causes."""
+def outlook_in_words(scene: Scene, panel: Panel) -> list[Run]:
+    """Return a panel's outlook and the reason for it, or only its causes if the outlook is not known."""
     verdict = outlook(scene, panel)
-    is_corrected = "correction" in panel.learner.method.summary
-    if verdict == STABLE and is_corrected and all(causes_of(panel.learner)):
-        return fitting(width, *STABLE_BY_CORRECTION), s.TEXT
-    return verdict or ("", s.TEXT)
+    causes = list(zip(causes_of(panel.learner), CAUSE_WORDS, strict=True))
+    missing = [without for is_present, (_, without) in causes if is_present is False]
+    if verdict == STABLE and missing:
+        reasons = missing
+    elif verdict == STABLE and panel.learner.method.has_gradient_correction:
+        reasons = ["a gradient term corrects it"]
+    else:
+        known = [(is_present, words) for is_present, words in causes if is_present is not None]
+        reasons = [present if is_present else absent for is_present, (present, absent) in known]
+    reason = ", ".join(reasons)
+    return [verdict, (f": {reason}", s.DIM)] if verdict else [(reason, s.DIM)]

@@ -4,15 +4,18 @@ from collections.abc import Sequence
 
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect, Run
-from tdlab.tui.drawing.glyphs import clip, fitting, width_of
+from tdlab.tui.drawing.glyphs import fitting, width_of
 from tdlab.tui.pages.simulator import backup, columns, maps, triad
 from tdlab.tui.pages.simulator.columns import Column
 from tdlab.tui.pages.simulator.policy_captions import first_fitting
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 lazy from tdlab.tui.pages.simulator.weights import OLD_AND_NEW_WIDTH, old_and_new_weight
 
-HEADING_ROWS = 2
-CAUSE_HEADINGS = (("shares", "weights"), ("", "bootstraps"), ("off-", "policy"))
+HEADING_ROWS = 2  # The title and the names of the columns take a row each.
+TITLE = "Three causes together can make estimates diverge"
+NOTE = "  to bootstrap is to learn from estimates"
+TITLE_MARGINS = 6
+CAUSE_HEADINGS = tuple(heading for heading, _ in triad.CAUSE_WORDS)
 PLURAL_OUTLOOKS = {
     triad.DIVERGED: "have diverged",
     triad.DIVERGES: "will diverge",
@@ -20,7 +23,7 @@ PLURAL_OUTLOOKS = {
 }
 GAP = 2
 NUMBER_WIDTH = 6
-ERROR_WIDTH = 8
+ERROR_WIDTH = 9
 
 
 class TriadTable:
@@ -32,7 +35,7 @@ class TriadTable:
         self.area = area
         x = area.x + max(width_of(f"{panel.index + 1} {panel.name}") for panel in panels) + GAP
         self.cause_xs = []
-        for _, word in CAUSE_HEADINGS:
+        for word in CAUSE_HEADINGS:
             self.cause_xs.append(x)
             x += len(word) + GAP
         x -= 1  # Each number has a margin of its own.
@@ -51,10 +54,14 @@ class TriadTable:
             triad.shows_triad(self.scene)
             and len(self.panels) > 1
             and self.scene.display.maps != "signals"
-            and self.weight_x + OLD_AND_NEW_WIDTH <= self.area.right
+            and self.weight_x <= self.area.right
             and all(panel.shown.weights is None or len(panel.shown.weights) == 1 for panel in self.panels)
             and not any(panel.learner.method.estimates.are_per_action for panel in self.panels)
         )
+
+    @property
+    def _has_weights(self) -> bool:
+        return self.weight_x + OLD_AND_NEW_WIDTH <= self.area.right
 
     @property
     def _has_errors(self) -> bool:
@@ -69,22 +76,24 @@ class TriadTable:
         label = columns.truth_names(self.scene)[0]
         label_x = self.columns[0].x - GAP - len(label)
         canvas.write(label_x, y, label, s.DIM)
-        canvas.write(self.area.x, y, self._on_policy_note(label_x - GAP - self.area.x), s.DIM)
         columns.draw_truth_row(canvas, y, self.scene, self.columns)
         outlooks = first_fitting(self.area.width, self._outlooks(": w grows on average"), self._outlooks())
         canvas.spans(self.area.x, y + 1, outlooks, self.area.right)
 
     def _draw_headings(self, canvas: Canvas, y: int) -> None:
-        headings = [(x, *words) for x, words in zip(self.cause_xs, CAUSE_HEADINGS, strict=True)]
-        quantity = columns.layer_quantity(self.scene, self.scene.lead).names[0]
-        names = [clip(self.scene.world.label(column.state), NUMBER_WIDTH) for column in self.columns]
-        headings.append((self.columns[0].x, f" {quantity}", " ".join(n.center(NUMBER_WIDTH) for n in names)))
-        headings.append((self.weight_x, "  weight w", "  old → new"))
+        note = fitting(self.area.width - len(TITLE) - TITLE_MARGINS, NOTE, "")
+        canvas.rule(self.area._replace(y=y, height=1), (TITLE, s.BOLD), (note, s.DIM))
+        headings = list(zip(self.cause_xs, CAUSE_HEADINGS, strict=True))
+        symbol = columns.layer_quantity(self.scene, self.scene.lead).names[-1]
+        for column in self.columns:
+            name = self.scene.world.label(column.state)
+            headings.append((column.x, fitting(NUMBER_WIDTH, f"{symbol}({name})", name).center(NUMBER_WIDTH)))
+        if self._has_weights:
+            headings.append((self.weight_x, "weight w".rjust(OLD_AND_NEW_WIDTH)))
         if self._has_errors:
-            headings.append((self.error_x, "RMS", "error"))
-        for x, upper, lower in headings:
-            canvas.write(x, y, upper, s.DIM)
-            canvas.write(x, y + 1, lower, s.DIM)
+            headings.append((self.error_x, "RMS error"))
+        for x, heading in headings:
+            canvas.write(x, y + 1, heading, s.DIM)
 
     def _draw_row(self, canvas: Canvas, y: int, panel: Panel) -> None:
         key = str(panel.index + 1)
@@ -93,21 +102,16 @@ class TriadTable:
         end = canvas.write(self.area.x, y, f"{key} {panel.name}", style)
         canvas.click_targets.append(ClickTarget(Rect(self.area.x, y, end - self.area.x, 1), key))
         causes = zip(self.cause_xs, CAUSE_HEADINGS, triad.causes_of(panel.learner), strict=True)
-        for x, (_, word), is_present in causes:
+        for x, word, is_present in causes:
             canvas.write(x + (len(word) - len("yes")) // 2, y, *triad.answer(is_present))
         columns.draw_estimate_row(canvas, y, self.scene, panel, self.columns, is_coloured=False)
         for column in self.columns:
             columns.make_clickable(canvas, column.rect(y), column.state)
-        canvas.spans(self.weight_x, y, old_and_new_weight(panel), self.area.right)
+        if self._has_weights:
+            canvas.spans(self.weight_x, y, old_and_new_weight(panel), self.area.right)
         if self._has_errors:
             error = fitting(len("RMS ") + ERROR_WIDTH, *maps.error_figures(self.scene, panel))
             canvas.write(self.error_x, y, error.removeprefix("RMS ").removeprefix("error "), s.DIM)
-
-    def _on_policy_note(self, width: int) -> str:
-        """Say why a method is not off-policy although the agent follows b, if that applies and fits."""
-        if all(triad.causes_of(panel.learner).off_policy for panel in self.panels):
-            return ""
-        return fitting(width, "With no ρ, it learns b's own values.", "No ρ: learns b's values.", "")
 
     def _outlooks(self, divergence_note: str = "") -> list[Run]:
         """Say which methods diverge and which are stable, as far as that is known."""

@@ -38,7 +38,7 @@ def limits_drawn(scene: Scene, panel: Panel) -> list[Limit]:
     """Return a panel's fixed point and best fit, where they exist. The one it is heading for is first."""
     best_fit, fixed_point = scene.limits(panel)
     limits = []
-    if fixed_point and fixed_point.stable:
+    if fixed_point and fixed_point.stable and not panel.shown.diverged:
         limits.append(Limit("fixed pt", fixed_point, FIXED_POINT_INK))
     if best_fit:
         limits.append(Limit("best", best_fit, BEST_FIT_INK))
@@ -89,7 +89,9 @@ def draw_weights(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None
         canvas.write(area.x, area.y, fitting(area.width, f"a table: {estimates}", "a table"), s.FAINT)
         return
     caption, bars = area.cut_top(1)
-    limits = limits_drawn(scene, panel)
+    has_axis = area.width >= min(len(weights) + AXIS_WIDTH, ALWAYS_AXIS_WIDTH)
+    usual_pitch = min((area.width - AXIS_WIDTH * has_axis) // len(weights), WIDEST_PITCH)
+    limits = _limits_that_fit(limits_drawn(scene, panel), usual_pitch)
     numbers = np.concatenate([weights, *(limit.fit.weights for limit in limits), [0.0]])
     low = float(np.nanmin(numbers))
     high = float(np.nanmax(numbers))
@@ -97,10 +99,10 @@ def draw_weights(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None
         _draw_caption(canvas, caption, panel, weights, [])
         canvas.write(bars.x, bars.y, "diverged" if np.isnan(weights).any() else "all 0 so far", s.FAINT)
         return
-    if area.width >= min(len(weights) + AXIS_WIDTH, ALWAYS_AXIS_WIDTH):
+    if has_axis:
         bars = _draw_axis(canvas, bars, low, high)
     pitch = min(bars.width // len(weights), WIDEST_PITCH)
-    limits = limits[: max(0, pitch - 1) // PITCH_PER_LIMIT]
+    limits = _limits_that_fit(limits, pitch)  # Long labels may have widened the axis.
     _draw_caption(canvas, caption, panel, weights, limits)
 
     is_changed = changed_weights(panel, len(weights))
@@ -109,7 +111,7 @@ def draw_weights(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None
     else:
         weight_of_column = _representatives(weights, is_changed, max(bars.width, 1))
         offset = np.zeros_like(weight_of_column)
-    gutter = 1 if pitch > 2 else 0
+    gutter = 1 if pitch > 1 else 0
     thickness = max(1, pitch - len(limits) - gutter)
     heights = np.where(offset < thickness, weights[weight_of_column], np.nan)
     inks = np.where(is_changed[weight_of_column], s.CREDIT, panel.colour)
@@ -117,6 +119,10 @@ def draw_weights(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None
         heights[offset == limit_offset] = limit.fit.weights
         inks[offset == limit_offset] = limit.ink
     draw_signed_bars(canvas, bars, heights, inks, low, high, thin=offset >= thickness)
+
+
+def _limits_that_fit(limits: list[Limit], pitch: int) -> list[Limit]:
+    return limits[: max(0, pitch - 1) // PITCH_PER_LIMIT]
 
 
 def _draw_caption(canvas: Canvas, area: Rect, panel: Panel, weights: Floats, limits: list[Limit]) -> None:
