@@ -91,11 +91,8 @@ class Step:
         return int(self.was_changed.sum())
 
     def describe_changed_states(self) -> str:
-        """Return how many states' estimates really moved, such as "3 squares" or "9 squares (4 visibly)"."""
-        count = int(self.any_by_state(self.was_changed).sum())
-        visible_count = int(self.visibly_changed_states.sum())
-        text = plural(count, self.names.state_noun)
-        return text if visible_count == count else f"{text} ({visible_count or 'none'} visibly)"
+        """Return how many states' estimates really moved, such as "3 squares"."""
+        return plural(int(self.any_by_state(self.was_changed).sum()), self.names.state_noun)
 
     @cached_property
     def visibly_changed_states(self) -> Flags:

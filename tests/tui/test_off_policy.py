@@ -109,7 +109,7 @@ def test_a_return_with_no_weight_counts_as_zero_unless_sampling_is_weighted():
     words = Student("oneloop", size=(80, 24), steps=30).press("space").words
     assert "/ W (product of ρ) is 0" in words
     assert "MC ordinary / return counts as 0 for 1 visit" in words
-    assert "MC weighted / ignores the return of 1 visit" in words
+    assert "MC weighted / changes nothing: not π's path" in words
 
 
 def test_a_method_that_is_stable_with_all_three_causes_says_why():

@@ -140,7 +140,7 @@ def test_each_method_reaches_back_as_far_as_its_rule():
 def test_every_method_says_who_learns_and_walks_through_its_beats(method):
     student = Student("gridworld", method, steps=200)
     before, after = student.screen, Student("gridworld", method, steps=201).screen
-    assert re.search(r"(?m)^─ (The agent|It|This step) .* updated", before)
+    assert re.search(r"(?m)^─ (The agent|It|Aimed|This step) .* (updated|main change)", before)
     headings = [student.press(">").screen for _ in range(5)]
     assert all(re.search(rf"(?m)^ {beat}/\d+  \S+ \S+", screen) for beat, screen in enumerate(headings, 1))
     assert student.press("escape").screen == after
@@ -270,10 +270,13 @@ def test_each_cue_survives_without_colour_and_in_ascii():
 
 
 @pytest.mark.parametrize("world", ["room", "jumps", "corners"])
-def test_the_words_count_the_squares_that_are_marked(world):
+def test_the_words_count_every_square_that_changed_and_name_a_marked_one(world):
     student = Student(world, "tdlambda", steps=200, size=(100, 30))
     explanation = student.lab.learners[0].explain()
     marked = [state for state, marks in marks_on(student, -1).items() if "updated" in marks]
     moved = np.count_nonzero(np.nan_to_num(explanation.change))
     assert 0 < len(marked) <= moved
-    assert re.search(rf"changes {len(marked)} squares", student.screen)
+    most_changed = int(np.nanargmax(np.abs(explanation.change)))
+    verb = "raises" if explanation.change[most_changed] > 0 else "lowers"
+    assert f"{verb} {moved} squares, {student.lab.world.label(most_changed)} most" in student.screen
+    assert most_changed in marked

@@ -61,7 +61,7 @@ def test_three_rows_give_each_method_a_sentence():
     assert "The agent went up from s4 to s0 and got -.04" in heading
     assert "No change yet: 7 visits must wait for the episode to end." in monte_carlo
     assert "Only the square it left changes: V(s4) goes from -.008 to -.012." in td
-    assert "It changes 3 squares on its trail" in traces
+    assert "It lowers 3 squares on its trail, s4 most." in traces
 
 
 @pytest.mark.parametrize("rows", [2, 4])
@@ -69,7 +69,7 @@ def test_methods_share_rows_where_they_must(rows):
     text = explanation_in(Student(steps=7), rows)
     assert "MC waits for the episode to end" in text
     assert "TD(0) changes only the square it left" in text
-    assert "TD(λ) changes 3 squares on its trail" in text
+    assert "TD(λ) lowers 3 squares, s4 most" in text
     assert ("V(s0)" in text) == (rows == 4)
 
 
@@ -132,7 +132,7 @@ def test_look_alike_squares_are_counted_apart_from_those_visited():
 def test_a_corridor_marks_as_many_states_as_visibly_changed():
     student = Student("walk19", ["tdlambda"], size=(80, 24), steps=700).press("space")
     [row] = [line for line in student.screen.splitlines() if line.strip().startswith("updated")]
-    assert "visibly changes 2 states" in student.words
+    assert "▀▀ main change" in student.words
     assert row.count("▀▀") == 2
 
 
@@ -196,3 +196,25 @@ def test_a_lone_control_method_has_a_backup_diagram(method, credited):
     assert path.startswith("path")
     assert diagram.count("●◂") == credited
     assert "new Q" in text
+
+
+def test_an_agent_that_bumped_has_not_left_its_square():
+    text = explanation_in(Student("cliff", "sarsa").press("left"), rows=9)
+    assert "changes only the square it is in" in text
+    assert "it left" not in text
+
+
+def test_the_key_does_not_promise_credit_when_nothing_changes():
+    text = explanation_in(Student("frozenlake8x8", steps=300), rows=6, width=100)
+    assert "● credit is 0" in text
+    assert "gets credit" not in text
+
+
+def test_a_second_method_shows_all_of_its_equations_or_none():
+    student = Student("baird", steps=53)
+    assert "3.809" not in explanation_in(student, rows=8, width=100)
+    assert "so far" in explanation_in(student, rows=11, width=100)
+
+
+def test_the_only_other_estimate_that_shares_a_weight_is_named():
+    assert "That also changes V(A)." in explanation_in(Student("doubling", steps=30), rows=4)

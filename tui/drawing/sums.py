@@ -169,9 +169,21 @@ def flowed(
         tighter = [_break_into_lines(equations, max_width, places, tight=True) for places in (decimals, 3)]
         best = min(best, *tighter, key=cost)
     if cost(best) > _Cost(overflows=False, line_count=max_lines):
-        tightest = _break_into_lines(equations, max_width, decimals=2, tight=True)
+        tightest = _break_with_fewer_places(equations, max_width)
         best = min(best, tightest, key=lambda lines: (cost(lines), -len(lines[0])))
     return best[:max_lines]
+
+
+def _break_with_fewer_places(equations: Sequence[Equation], max_width: int) -> list[EquationLine]:
+    """Break equations into lines at two places, but keep three on each line that has room for them."""
+    lines = []
+    start = 0
+    for line in _break_into_lines(equations, max_width, decimals=2, tight=True):
+        on_line = equations[start : start + len(line)]
+        start += len(line)
+        finer, *overflow = _break_into_lines(on_line, max_width, decimals=3, tight=True)
+        lines.append(line if overflow or width(finer[0]) > max_width else finer)
+    return lines
 
 
 def _break_into_lines(

@@ -67,9 +67,10 @@ class MonteCarloExplainer(EndOfEpisodeExplainer):
             return super().who_is_cut_off(step, visits)
         cause = "W, the product of the ratios ρ, is 0"
         if _is_weighted(step.settings):
-            return Wording(
-                f"ignores the return of {visits}", f"{cause}, so it ignores the return of {visits}."
+            gist = (
+                f"ignores the return of {visits}" if step.changed_count else "changes nothing: not π's path"
             )
+            return Wording(gist, f"{cause}, so it ignores the return of {visits}.")
         return Wording(
             f"return counts as 0 for {visits}", f"{cause}, so the return counts as 0 for {visits}."
         )

@@ -1,5 +1,6 @@
 """Explains a step in columns, one under each map, for control methods that each have their own agent."""
 
+import math
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
@@ -25,6 +26,7 @@ from tdlab.tui.wording import first_that_fits, move_words, short_name
 ROWS_FOR_SEVERAL_PANELS = 6  # the move, the method, an equation, the change, and the recent return
 ROWS_FOR_ONE_PANEL = 3  # Its move is in the heading, and its equations stand side by side.
 EXTRA_ROWS = 3  # With these, a column has room for a second equation and for blank rows.
+EQUATIONS_PER_LINE = 2  # for a lone panel
 NARROWEST_COLUMN = 18
 WIDTH_FOR_EQUATION = 36
 GAP = 2  # between columns
@@ -52,6 +54,12 @@ def each_has_an_agent(panels: Sequence[Panel]) -> bool:
 
 def rows_needed(panels: Sequence[Panel]) -> int:
     return ROWS_FOR_ONE_PANEL if len(panels) == 1 else ROWS_FOR_SEVERAL_PANELS
+
+
+def rows_for_whole_step(panel: Panel) -> int:
+    """Return the rows that a lone panel takes for its approach, its equations and its recent return."""
+    equation_lines = math.ceil(panel.explanation.essential / EQUATIONS_PER_LINE)
+    return 1 + ROWS_PER_EQUATION * equation_lines + 1
 
 
 def draw_columns(

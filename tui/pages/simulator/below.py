@@ -21,7 +21,7 @@ from tdlab.tui.pages.simulator.working import draw_workings
 from tdlab.tui.questions import answer_box
 from tdlab.tui.wording import join_what_fits, move_words
 
-WIDTH_FOR_MOVE = 45  # The legend leaves this much of the heading for the agent's move.
+WIDTH_FOR_MOVE = 44  # The legend leaves this much of the heading for the agent's move.
 HEADING_MARGINS = 7  # the line and the spaces around the title and the legend
 
 
@@ -85,10 +85,12 @@ def _legend(scene: Scene, placement: Placement) -> list[list[Run]]:
     """Return the meanings of the marks on the maps, the most needed first."""
     if scene.hidden:
         return []
-    # Traces change many estimates by too little to be marked.
     has_traces = any(panel.explanation.signal.kind == "credit" for panel in scene.panels)
-    items = [[(s.UPDATED * 2, s.CREDIT), (" big change" if has_traces else " updated", s.DIM)]]
-    if any(panel.learner.method.schedule.uses_model for panel in scene.panels):
+    has_sweeps = any(panel.learner.method.schedule.uses_model for panel in scene.panels)
+    # These change many estimates at once, some by too little to be marked.
+    marks_only_some = has_traces or has_sweeps or scene.has_features
+    items = [[(s.UPDATED * 2, s.CREDIT), (" main change" if marks_only_some else " updated", s.DIM)]]
+    if has_sweeps:
         items.append([(s.BORROWED * 2, s.AGENT), (" used in the sum", s.DIM)])
     elif is_line(scene.world) and any(_marks_targets(panel) for panel in scene.panels):
         items.append([(s.BORROWED * 2, s.AGENT), (" in target", s.DIM)])
@@ -106,7 +108,7 @@ def _draw_lone_backup(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence
     """Draw a backup diagram if one control method has the only trajectory. Return the room that is left."""
     has_one_trajectory = len(panels) == 1 and not panels[0].learner.method.schedule.uses_model
     spare_rows = area.height - backup.ROWS_FOR_ONE_DIAGRAM
-    if not has_one_trajectory or spare_rows <= agent_columns.ROWS_FOR_ONE_PANEL:
+    if not has_one_trajectory or spare_rows < agent_columns.rows_for_whole_step(panels[0]):
         return area
     backup.draw_backups(canvas, area, scene, panels)
     return area.cut_top(backup.ROWS_FOR_ONE_DIAGRAM)[1]
