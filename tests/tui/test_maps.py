@@ -82,3 +82,8 @@ def test_blackjack_shows_the_truth_the_policy_and_this_steps_signals(size):
     maps = maps_of(student)
     assert all(words in maps for words in ("True values", "stick", "hit", f"G = {reward:g}", "δ = "))
     assert "True values" not in student.press("t").screen
+
+
+def test_the_white_bar_under_an_estimate_has_a_key():
+    assert "in target" in Student("gridworld", size=SMALL, steps=98).screen
+    assert "in target" not in Student("gridworld", "mc", size=SMALL, steps=98).screen

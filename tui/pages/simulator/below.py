@@ -92,6 +92,8 @@ def _legend(scene: Scene, placement: Placement) -> list[list[Run]]:
     items = [[(s.UPDATED * 2, s.CREDIT), (" main change" if marks_only_some else " updated", s.DIM)]]
     if has_sweeps:
         items.append([(s.BORROWED * 2, s.AGENT), (" used in the sum", s.DIM)])
+    elif placement.marks_sources and any(panel.marks.sources for panel in scene.panels):
+        items.append([(s.BORROWED * 2, s.AGENT), (" in target", s.DIM)])
     elif is_line(scene.world) and any(_marks_targets(panel) for panel in scene.panels):
         items.append([(s.BORROWED * 2, s.AGENT), (" in target", s.DIM)])
     if placement.has_bars and scene.look.truth and scene.world.has_model:
