@@ -31,7 +31,7 @@ def route_captions(route: Route, explores: bool = False) -> tuple[str, ...]:
         steps = plural(len(route.pairs), "step")
         return f"{LINE} its best route: {steps}", f"{LINE} route: {steps}", steps
     if route.ending == "loops" and explores:
-        return "best moves loop; exploring escapes", "loops until it explores", "best moves loop", "no route"
+        return "best moves loop, so it must explore", "best moves form a loop", "best moves loop", "no route"
     if route.ending == "loops":
         return "its best moves loop for now", "best moves loop", "no route"
     return "no best route yet", "no route yet", "no route"
