@@ -90,11 +90,11 @@ def _legend(scene: Scene, placement: Placement) -> list[list[Run]]:
     # These change many estimates at once, some by too little to be marked.
     marks_only_some = has_traces or has_sweeps or scene.has_features
     items = [[(s.UPDATED * 2, s.CREDIT), (" main change" if marks_only_some else " updated", s.DIM)]]
+    map_marks_target = placement.marks_sources and any(panel.marks.sources for panel in scene.panels)
+    line_marks_target = is_line(scene.world) and any(_marks_targets(panel) for panel in scene.panels)
     if has_sweeps:
         items.append([(s.BORROWED * 2, s.AGENT), (" used in the sum", s.DIM)])
-    elif placement.marks_sources and any(panel.marks.sources for panel in scene.panels):
-        items.append([(s.BORROWED * 2, s.AGENT), (" in target", s.DIM)])
-    elif is_line(scene.world) and any(_marks_targets(panel) for panel in scene.panels):
+    elif map_marks_target or line_marks_target:
         items.append([(s.BORROWED * 2, s.AGENT), (" in target", s.DIM)])
     if placement.has_bars and scene.look.truth and scene.world.has_model:
         items.append([(s.TRUTH_BAR, s.TRUTH), (" true value", s.DIM)])
