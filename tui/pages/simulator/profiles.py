@@ -212,7 +212,7 @@ def _draw_curve(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None:
     canvas.click_targets.append(ClickTarget(plot, states=states[None, :]))
     canvas.write(plot.x + 1, plot.y, fitting(plot.width // 2, *quantity.names), panel.colour)
     if quantity.is_estimate and quantity.truth is not None:
-        canvas.write(plot.x + 1, plot.y + 1, fitting(plot.width // 2, *columns.truth_names(scene)), s.TRUTH)
+        canvas.write(plot.x + 1, plot.y + 1, fitting(plot.width // 2, *columns.truth_names(scene)), s.DIM)
     _draw_state_axis(canvas, Rect(plot.x, plot.bottom, plot.width, 1), scene, panel, has_moved)
 
 

@@ -1,5 +1,6 @@
 """Which of the deadly triad's three causes a panel has (Sutton and Barto, section 11.3)."""
 
+from enum import Enum
 from typing import NamedTuple
 
 from tdlab.lab.learner import Learner
@@ -7,11 +8,21 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Run
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 
-DIVERGED: Run = ("has diverged", s.WARNING | s.BOLD)
-DIVERGES: Run = ("will diverge", s.WARNING | s.BOLD)
-STABLE: Run = ("is stable", s.TEXT)
 # For each cause, the words for a method that has it and for one that does not.
 CAUSE_WORDS = (("shares w", "has a table"), ("bootstraps", "does not bootstrap"), ("off-policy", "on-policy"))
+
+
+class Outlook(Enum):
+    """Where a method's estimates are heading, with the words for one method and for several."""
+
+    DIVERGED = "has diverged", "have diverged", s.WARNING | s.BOLD
+    DIVERGES = "will diverge", "will diverge", s.WARNING | s.BOLD
+    STABLE = "is stable", "are stable", s.TEXT
+
+    def __init__(self, singular: str, plural: str, style: int) -> None:
+        self.singular = singular
+        self.plural = plural
+        self.style = style
 
 
 class Causes(NamedTuple):
@@ -46,17 +57,17 @@ def answer(is_present: bool | None) -> Run:
     return ("yes", s.BOLD) if is_present else ("no", s.DIM)
 
 
-def outlook(scene: Scene, panel: Panel) -> Run | None:
-    """Return DIVERGED, DIVERGES or STABLE, or None if that is not known or the truth is hidden."""
+def outlook(scene: Scene, panel: Panel) -> Outlook | None:
+    """Return a panel's outlook, or None if that is not known or the truth is hidden."""
     if panel.shown.diverged:
-        return DIVERGED
+        return Outlook.DIVERGED
     if not scene.look.truth:
         return None
     _, fixed_point = scene.limits(panel)
     if fixed_point and not fixed_point.stable:
-        return DIVERGES
+        return Outlook.DIVERGES
     lacks_a_cause = panel.learner.method.is_built_in and not all(causes_of(panel.learner))
-    return STABLE if fixed_point or lacks_a_cause else None
+    return Outlook.STABLE if fixed_point or lacks_a_cause else None
 
 
 def outlook_in_words(scene: Scene, panel: Panel) -> list[Run]:
@@ -64,12 +75,12 @@ def outlook_in_words(scene: Scene, panel: Panel) -> list[Run]:
     verdict = outlook(scene, panel)
     causes = list(zip(causes_of(panel.learner), CAUSE_WORDS, strict=True))
     missing = [without for is_present, (_, without) in causes if is_present is False]
-    if verdict == STABLE and missing:
+    if verdict is Outlook.STABLE and missing:
         reasons = missing
-    elif verdict == STABLE and panel.learner.method.has_gradient_correction:
+    elif verdict is Outlook.STABLE and panel.learner.method.has_gradient_correction:
         reasons = ["a gradient term corrects it"]
     else:
         known = [(is_present, words) for is_present, words in causes if is_present is not None]
         reasons = [present if is_present else absent for is_present, (present, absent) in known]
     reason = ", ".join(reasons)
-    return [verdict, (f": {reason}", s.DIM)] if verdict else [(reason, s.DIM)]
+    return [(verdict.singular, verdict.style), (f": {reason}", s.DIM)] if verdict else [(reason, s.DIM)]

@@ -16,14 +16,9 @@ TITLE = "Three causes together can make estimates diverge"
 NOTE = "  to bootstrap is to learn from estimates"
 TITLE_MARGINS = 6
 CAUSE_HEADINGS = tuple(heading for heading, _ in triad.CAUSE_WORDS)
-PLURAL_OUTLOOKS = {
-    triad.DIVERGED: "have diverged",
-    triad.DIVERGES: "will diverge",
-    triad.STABLE: "are stable",
-}
 GAP = 2
 NUMBER_WIDTH = 6
-ERROR_WIDTH = 9
+ERROR_WIDTH = 10
 
 
 class TriadTable:
@@ -91,7 +86,7 @@ class TriadTable:
         if self._has_weights:
             headings.append((self.weight_x, "weight w".rjust(OLD_AND_NEW_WIDTH)))
         if self._has_errors:
-            headings.append((self.error_x, "RMS error"))
+            headings.append((self.error_x, "error"))
         for x, heading in headings:
             canvas.write(x, y + 1, heading, s.DIM)
 
@@ -110,19 +105,19 @@ class TriadTable:
         if self._has_weights:
             canvas.spans(self.weight_x, y, old_and_new_weight(panel), self.area.right)
         if self._has_errors:
-            error = fitting(len("RMS ") + ERROR_WIDTH, *maps.error_figures(self.scene, panel))
-            canvas.write(self.error_x, y, error.removeprefix("RMS ").removeprefix("error "), s.DIM)
+            error = fitting(ERROR_WIDTH, *maps.error_figures(self.scene, panel))
+            canvas.write(self.error_x, y, error, s.DIM)
 
     def _outlooks(self, divergence_note: str = "") -> list[Run]:
         """Say which methods diverge and which are stable, as far as that is known."""
         outlooks = [(str(panel.index + 1), triad.outlook(self.scene, panel)) for panel in self.panels]
         runs: list[Run] = []
-        for outlook, plural_words in PLURAL_OUTLOOKS.items():
-            numbers = [number for number, each in outlooks if each == outlook]
-            note = divergence_note if outlook == triad.DIVERGES else ""
+        for outlook in triad.Outlook:
+            numbers = [number for number, each in outlooks if each is outlook]
+            note = divergence_note if outlook is triad.Outlook.DIVERGES else ""
             if len(numbers) > 1:
                 subject = f"Methods {', '.join(numbers[:-1])} and {numbers[-1]}"
-                runs.append((f"{subject} {plural_words}{note}. ", outlook[1]))
+                runs.append((f"{subject} {outlook.plural}{note}. ", outlook.style))
             elif numbers:
-                runs.append((f"Method {numbers[0]} {outlook[0]}{note}. ", outlook[1]))
+                runs.append((f"Method {numbers[0]} {outlook.singular}{note}. ", outlook.style))
         return runs
