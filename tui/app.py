@@ -15,6 +15,7 @@ from typing import Any
 from rich.console import Console
 from textual import events
 from textual.app import App, ComposeResult, SystemCommand
+from textual.message import Message
 from textual.screen import Screen
 from textual.timer import Timer
 
@@ -102,13 +103,14 @@ class TdlabApp(App[None]):
         self.session.stop_job()
         self.session.pop(down_to=1)
 
-    async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
-            if not terminal.is_modifier(_name(event)):
-                self._typed.append(event)
-                self._progressed.set()
-        else:
-            await super().on_event(event)
+    def post_message(self, message: Message) -> bool:
+        """Put what is typed in our own queue of keys, and any other message in Textual's."""
+        if not isinstance(message, events.Key | events.Paste) or message.is_forwarded:
+            return super().post_message(message)
+        if not terminal.is_modifier(_name(message)):
+            self._typed.append(message)
+            self._progressed.set()
+        return True
 
     async def _serve_keys(self) -> None:
         """In the order typed, so that keys typed ahead of a replay or a dialog land where they should."""
@@ -121,7 +123,7 @@ class TdlabApp(App[None]):
                 await self.pop_screen()  # or Textual would quit at once, and ask nothing
                 self.press_key("ctrl+c" if _name(event) == "ctrl+c" else "")
             elif len(self.screen_stack) > 1:
-                await super().on_event(event)
+                await self.on_event(event)
                 await self._let_dialog_finish()
             elif isinstance(event, events.Paste):
                 dispatch.paste(self.session, event.text)

@@ -142,6 +142,8 @@ def _who_learns_through_features(step: Step, visits: tuple[Visit, ...]) -> Wordi
 
 def _main_update(step: Step, about: int | None) -> Update | None:
     """Return the update to explain first: that of the state `about`, or of the visited entry, or the last."""
+    if not len(step.updates) and not step.was_updated.any():
+        return None
     preferences = [range(step.entry, step.entry + 1)]
     if about == step.state:
         preferences.append(step.workspace.entries_of(step.state))

@@ -5,7 +5,8 @@ The screen, the inspector, lessons and worksheets all read this, so they cannot 
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import Enum
+from enum import StrEnum
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from tdlab.envs.world import Flags, Floats
@@ -21,7 +22,7 @@ Origin = Literal["real", "planned", "by trace", "skipped", "correction", "derive
 Standing = Literal["credited", "waiting", "skipped", "cut", "left alone"]
 
 
-class Role(Enum):
+class Role(StrEnum):
     """The part that a number plays in an update."""
 
     PARAMETER = "parameter"
@@ -129,7 +130,7 @@ class Explanation:
     figures: Mapping[str, float] = field(default_factory=dict)  # anything else that the method counts
     uses_next_action: bool = False  # True if the source is the action that the agent will take next
 
-    @property
+    @cached_property
     def credited(self) -> list[Visit]:
         """The visits that learn from this step, latest first."""
         return [visit for visit in reversed(self.visits) if visit.standing == "credited"]

@@ -130,9 +130,11 @@ class Learner(Timeline):
 
     def _driven_times(self, step: Step) -> set[int]:
         """Return the times, among the episode's latest, at which it took an action that the user drove."""
+        moves = self.setup.moves
+        if not moves:
+            return set()
         recent = step.recent_moves(MAX_VISITS)
         first_step = self.steps - len(recent.pairs)
-        moves = self.setup.moves
         times = set()
         for driven_step, action in moves[
             bisect_left(moves, (first_step, 0)) : bisect_left(moves, (self.steps, 0))
@@ -255,7 +257,7 @@ class Learner(Timeline):
 
     @property
     def diverged(self) -> bool:
-        return bool(np.isnan(self._by_entry).any())
+        return self.workspace.has_diverged
 
     @property
     def rms(self) -> float:

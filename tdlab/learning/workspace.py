@@ -411,6 +411,11 @@ class Workspace:
         return np.where(np.abs(estimates) <= self.curves.divergence_limit, estimates, np.nan)
 
     @property
+    def has_diverged(self) -> bool:
+        """Whether any estimate is beyond the limit, or is NaN."""
+        return not np.abs(self.estimates).max() <= self.curves.divergence_limit
+
+    @property
     def masked(self) -> Flags:
         """Whether this learner has seen each real pair ruled out by the environment."""
         masked = self.values.actions.masked

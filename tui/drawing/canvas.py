@@ -109,7 +109,13 @@ def text_of(glyphs: Cells) -> str:
 @lru_cache(maxsize=4096)
 def _cells_for_text(text: str, style: int) -> tuple[memoryview, memoryview]:
     """Return the character code and the style of each cell that the text takes."""
-    glyphs = glyphs_of(as_cells(text))
+    return _styled_cells(as_cells(text), style)
+
+
+@lru_cache(maxsize=4096)
+def _styled_cells(cells: str, style: int) -> tuple[memoryview, memoryview]:
+    """Return the codes and styles for text that has exactly one character for each cell."""
+    glyphs = glyphs_of(cells)
     styles = np.full(len(glyphs), style, np.uint32)
     return glyphs.data, styles.data
 
@@ -144,10 +150,12 @@ class Canvas:
 
     def paste_text(self, x: int, y: int, cells: str, style: int) -> None:
         """Write text that already has exactly one character for each cell."""
-        if self.area.holds(x, y):
-            glyphs = glyphs_of(cells[: self.width - x])
-            self.glyphs[y, x : x + len(glyphs)] = glyphs
-            self.styles[y, x : x + len(glyphs)] = style
+        if 0 <= x < self.width and 0 <= y < self.height:
+            glyphs, styles = _styled_cells(cells[: self.width - x], style)
+            start = y * self.width + x
+            stop = start + len(glyphs)
+            self._flat_glyphs[start:stop] = glyphs
+            self._flat_styles[start:stop] = styles
 
     def text_at(self, area: Rect) -> str:
         """Return the text in an area's first row, with spaces in place of shading and other marks."""

@@ -6,6 +6,7 @@ for numbers touch instead, and form a heat map.
 """
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 
@@ -41,7 +42,7 @@ class Tiles:
     @classmethod
     def plain(cls, window: Window, colour: int = s.TILE) -> Tiles:
         """Return blank tiles of one colour, for the cells that hold a state."""
-        return cls(np.where(window.states >= 0, colour, s.BACK), np.zeros(len(window.states), np.int64))
+        return cls(np.where(window.has_state, colour, s.BACK), np.zeros(len(window.states), np.int64))
 
     def put(
         self, window: Window, cell: int | None, text: str, ink: int | None = None, row: int | None = None
@@ -77,7 +78,7 @@ def heat_tiles(
     Only the states that are `live` have a value. `zero` is the colour of 0, and so picks the ramp of colours.
     NaN is written as `missing`.
     """
-    has_value = (window.states >= 0) & live[window.states]
+    has_value = window.has_state & live[window.states]
     cell_values = np.where(has_value, values[window.states], np.nan)
     heat = scale.levels(cell_values)
     tiles = Tiles.plain(window, s.END)
@@ -85,9 +86,11 @@ def heat_tiles(
     tiles.inks[cell_values == 0] = s.FAINT
     if not window.touching and window.tile_width >= digits_needed(scale.largest):
         texts = number_texts(cell_values, window.tile_width, scale.largest, missing, finer)
-        for cell in np.flatnonzero(~has_value).tolist():
-            texts[cell] = " " * window.tile_width
-        tiles.lines[window.middle] = list(map(without_false_zero, texts, cell_values.tolist(), strict=True))
+        blank = " " * window.tile_width
+        tiles.lines[window.middle] = [
+            without_false_zero(text, value) if is_shown else blank
+            for text, value, is_shown in zip(texts, cell_values.tolist(), has_value.tolist(), strict=True)
+        ]
         return tiles
     tiles.shades = heat
     if missing:
@@ -98,8 +101,7 @@ def heat_tiles(
 
 def draw_tiles(canvas: Canvas, x: int, y: int, window: Window, tiles: Tiles) -> None:
     """Draw a map with its top left corner at column `x` and row `y`, and let a click select its states."""
-    glyphs, styles = _render(window, tiles)
-    canvas.paste(x, y, _join(window, glyphs), _join(window, styles))
+    canvas.paste(x, y, *_picture(_Appearance.of(window, tiles)))
     _draw_fences(canvas, x, y, window)
     for cells, text in tiles.banners:
         first = window.tile(x, y, cells[0])
@@ -116,6 +118,29 @@ def draw_tiles(canvas: Canvas, x: int, y: int, window: Window, tiles: Tiles) -> 
     draw_marks(canvas, x, y, window, tiles)
     area = Rect(x, y, len(window.columns) * window.pitch_x, window.height)
     canvas.click_targets.append(ClickTarget(area, states=window.grid))
+
+
+@dataclass(frozen=True)
+class _Appearance:
+    """A map's tiles as the key of a cache. Two are equal if their pictures would be the same."""
+
+    window: Window
+    contents: tuple[object, ...]
+    tiles: Tiles = field(compare=False)
+
+    @classmethod
+    def of(cls, window: Window, tiles: Tiles) -> _Appearance:
+        shades = None if tiles.shades is None else tiles.shades.tobytes()
+        lines = [(row, "".join(texts)) for row, texts in tiles.lines.items()]
+        return cls(window, (tiles.colours.tobytes(), tiles.inks.tobytes(), shades, *lines), tiles)
+
+
+@lru_cache(maxsize=32)
+def _picture(appearance: _Appearance) -> tuple[Cells, Cells]:
+    """Return a map's characters and styles. They are cached, as many maps stay the same between frames."""
+    window = appearance.window
+    glyphs, styles = _render(window, appearance.tiles)
+    return _join(window, glyphs), _join(window, styles)
 
 
 def _render(window: Window, tiles: Tiles) -> tuple[Cells, Cells]:
@@ -135,15 +160,15 @@ def _render(window: Window, tiles: Tiles) -> tuple[Cells, Cells]:
             glyphs[:, row, :width] = glyphs_of("".join(texts)).reshape(-1, width)
 
     # A tile with no text holds a character that stands for its colour, on terminals that have none.
-    is_blank = is_drawn & (glyphs[:, :height, :width] == SPACE).all(axis=(1, 2))
+    is_blank = is_drawn & (glyphs == SPACE).all(axis=(1, 2))
     shades = np.zeros(len(colours), np.int64) if tiles.shades is None else tiles.shades
     fillers = np.where(_IS_WALL[colours], ord(s.SOLID), s.SHADE + shades)
-    glyphs[is_blank, :height, :width] = fillers[is_blank, None, None]
+    np.copyto(glyphs[:, :height, :width], fillers[:, None, None], "unsafe", where=is_blank[:, None, None])
     if not (window.touching or window.has_feet):
         is_floor = is_blank & ~_IS_WALL[colours]  # Walls may join up.
         _separate_single_rows(window, tiles, glyphs[:, 0], styles[:, 0], is_floor, shades)
     if window.has_feet:
-        glyphs[is_drawn, height, :width] = ord(s.FOOT)
+        np.copyto(glyphs[:, height, :width], ord(s.FOOT), where=is_drawn[:, None])
         styles[:, height, :width] = colours[:, None]
     return glyphs, styles
 

@@ -43,7 +43,7 @@ class Window:
             width += 1  # The last tile needs no gap after it.
         rows = _range_around(row, row_count, height // pitch_y)
         columns = _range_around(column, column_count, width // pitch_x)
-        return cls(layout, pitch_x, pitch_y, page, rows, columns, touching)
+        return _shared(cls(layout, pitch_x, pitch_y, page, rows, columns, touching))
 
     @cached_property
     def grid(self) -> Ints:
@@ -56,6 +56,10 @@ class Window:
     def states(self) -> Ints:
         """The state in each cell. It is negative for a wall or an empty cell."""
         return self.grid.ravel()
+
+    @cached_property
+    def has_state(self) -> Flags:
+        return self.states >= 0
 
     @cached_property
     def odd_cells(self) -> Flags:
@@ -72,7 +76,7 @@ class Window:
         """The rows of text in a tile, which do not include its foot."""
         return self.pitch_y if self.touching else max(1, self.pitch_y - 1)
 
-    @property
+    @cached_property
     def has_feet(self) -> bool:
         return self.tile_height < self.pitch_y
 
@@ -81,15 +85,15 @@ class Window:
         """The row of a tile that holds its main text."""
         return (self.tile_height - 1) // 2 if self.touching else self.tile_height // 2
 
-    @property
+    @cached_property
     def width(self) -> int:
         return len(self.columns) * self.pitch_x - (0 if self.touching else 1)
 
-    @property
+    @cached_property
     def height(self) -> int:
         return len(self.rows) * self.pitch_y
 
-    @property
+    @cached_property
     def is_whole(self) -> bool:
         """Whether all of the page is on view."""
         return self.grid.shape == self.layout.cells.shape[1:]
@@ -109,6 +113,12 @@ class Window:
         """Return the area of a cell's text, for a map that is drawn at column `x` and row `y`."""
         row, column = divmod(cell, len(self.columns))
         return Rect(x + column * self.pitch_x, y + row * self.pitch_y, self.tile_width, self.tile_height)
+
+
+@lru_cache(maxsize=16)
+def _shared(window: Window) -> Window:
+    """Return the first of all equal windows, so that its cached properties last while the agent moves."""
+    return window
 
 
 def _range_around(position: int, total: int, length: int) -> range:

@@ -151,8 +151,9 @@ def estimate_map(scene: Scene, window: Window, panel: Panel, alone: bool = False
         values = learner.values
         scale = scene.colour_scale
         captions = (f"estimate {symbol}", symbol)
-    tiles = heat_tiles(window, values, world.nonterminal, scale, "diverged" if learner.diverged else "none")
-    result = Map(captions, tiles, error_figures(scene, panel), learner.diverged)
+    has_diverged = learner.diverged
+    tiles = heat_tiles(window, values, world.nonterminal, scale, "diverged" if has_diverged else "none")
+    result = Map(captions, tiles, error_figures(scene, panel), has_diverged)
 
     chooses_actions = learner.method.purpose.chooses_actions
     if len(window.grid) > 1:
@@ -234,7 +235,7 @@ def add_marks(window: Window, tiles: Tiles, panel: Panel) -> None:
     marks = panel.marks
     learner = panel.learner
     world = learner.setup.world
-    is_state = window.states >= 0
+    is_state = window.has_state
 
     visibly_changed = panel.explanation.visibly_changed
     if visibly_changed is None:

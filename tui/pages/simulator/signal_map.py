@@ -31,7 +31,7 @@ def signal_map(scene: Scene, window: Window, panel: Panel) -> Map:
     if signal.kind == "credit":  # A trace that has faded to .00 would only be clutter.
         shown = np.where(np.abs(shown) < FADED_TRACE, np.nan, shown)
     tiles = heat_tiles(window, shown, world.nonterminal, ColourScale.up_to(scale), zero=zero)
-    is_live = (window.states >= 0) & world.nonterminal[window.states]
+    is_live = window.has_state & world.nonterminal[window.states]
     values = np.where(is_live, signal.values[window.states], np.nan)
 
     if signal.kind == "value":

@@ -1,8 +1,11 @@
 """What the tiles of the world map say: the states' names, the policy, the agent and its trail."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from tdlab.envs.world import Flags, World
+from tdlab.learning.task import Task
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.glyphs import centred, fitting, width_of
 from tdlab.tui.drawing.tiles import Tiles, heat_tiles
@@ -22,7 +25,7 @@ def world_map(scene: Scene, window: Window, panel: Panel) -> Map:
     """Return the map of the world itself, as `panel`'s agent has travelled through it."""
     world = scene.world
     tiles = Tiles.plain(window)
-    is_state = window.states >= 0
+    is_state = window.has_state
     tiles.colours[is_state & ~world.nonterminal[window.states]] = s.END
     tiles.inks[:] = s.DIM
     has_names = _names_fit(world, window)
@@ -127,7 +130,12 @@ def _policy_signs(scene: Scene, window: Window, panel: Panel, room: int) -> list
     learner = panel.learner
     if learner.method.purpose.chooses_actions or not world.has_model or world.layout.is_list:
         return [""] * len(window.states)
-    return likeliest_actions(world, window, learner.task.probabilities, room)
+    return list(_actions_of_policy(learner.task, window, room))
+
+
+@lru_cache(maxsize=4)
+def _actions_of_policy(task: Task, window: Window, room: int) -> tuple[str, ...]:
+    return tuple(likeliest_actions(task.world, window, task.probabilities, room))
 
 
 def _put_name(world: World, window: Window, tiles: Tiles, cell: int, sign: str) -> None:
@@ -192,6 +200,7 @@ def _moves_at_random(world: World, panel: Panel) -> bool:
     return bool(counts.max() > 1 and np.abs(learner.task.probabilities * counts - 1).max() < 1e-9)
 
 
+@lru_cache(maxsize=4)
 def _names_fit(world: World, window: Window) -> bool:
     """Return whether every state on view has room for its name."""
     if window.touching or len(window.states) > MOST_NAMED_CELLS:
