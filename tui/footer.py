@@ -110,11 +110,8 @@ def _teaching_keys(session: Session) -> tuple[str, ...]:
 
 def _active_keys(session: Session) -> dict[str, Key]:
     """Return each key that works now, by name. Earlier sections of the key table take precedence."""
-    keys: dict[str, Key] = {}
-    for _, section, _ in sections_on(session):
-        section_keys = {name: key for key in section for name in key.actions}
-        keys = section_keys | keys
-    return keys
+    sections = [section for _, section, _ in sections_on(session)]
+    return {name: key for section in reversed(sections) for key in section for name in key.actions}
 
 
 def _label(key: Key) -> str:

@@ -52,11 +52,13 @@ def draw_header(canvas: Canvas, area: Rect, session: Session) -> None:
     for contents in _ever_shorter_contents(phrases, has_usual_policy):
         left = _settings(session, setup, contents)
         right = _progress(session, activity, contents)
-        if _width_of([*left, *right], NARROW_GAP) + 2 * MARGIN <= area.width:
+        spare_width = area.width - _width_of([*left, *right], NARROW_GAP) - 2 * MARGIN
+        if spare_width >= 0:
             break
 
     canvas.fill(area, style=BAR)
-    has_room = _width_of([*left, *right], WIDE_GAP) + 2 * MARGIN <= area.width
+    gap_count = len(left) + len(right) - 1
+    has_room = spare_width >= gap_count * (WIDE_GAP - NARROW_GAP)
     _draw_items(canvas, area.x + MARGIN, area.y, left, WIDE_GAP if has_room else NARROW_GAP)
     right_x = max(0, area.right - MARGIN - _width_of(right, NARROW_GAP))
     _draw_items(canvas, right_x, area.y, right, NARROW_GAP)
@@ -151,7 +153,7 @@ def _activity(session: Session) -> str:
 
 def _width_of(items: list[Item], gap: int) -> int:
     """Return the columns that the items take side by side, with `gap` columns between them."""
-    return sum(length_of(item.runs) for item in items) + gap * (len(items) - 1)
+    return length_of([run for item in items for run in item.runs]) + gap * (len(items) - 1)
 
 
 def _draw_items(canvas: Canvas, x: int, y: int, items: list[Item], gap: int) -> None:

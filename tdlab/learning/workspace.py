@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tdlab.compilable import is_compilable
 from tdlab.envs.world import Flags, Floats, Ints
 from tdlab.errors import MethodError
-from tdlab.learning.arrays import lazy_zeros, pack, rebuilt, with_memoryviews
+from tdlab.learning.arrays import lazy_zeros, pack, read_only, rebuilt, with_memoryviews
 from tdlab.learning.basis import Basis
 from tdlab.learning.curves import Curves
 from tdlab.learning.environment import OutcomeTable, Script, environment_of
@@ -123,6 +123,7 @@ class Workspace:
         self.is_off_policy = is_off_policy
         self.scores_by_visits = scores_by_visits
         self.observations = observations_of(world, sees_real_states=method.schedule.uses_model)
+        self._none_masked = read_only(np.zeros(len(world.state_of), np.bool_))
         if first_weights is None:
             first_weights = np.zeros(basis.size if basis else method.estimates.count(world))
         self.first_weights = first_weights
@@ -419,7 +420,7 @@ class Workspace:
     def masked(self) -> Flags:
         """Whether this learner has seen each real pair ruled out by the environment."""
         masked = self.values.actions.masked
-        return masked[self.observations.pair] if len(masked) else np.zeros(len(self.world.state_of), np.bool_)
+        return masked[self.observations.pair] if len(masked) else self._none_masked
 
     def open_pairs(self, state: int) -> list[int]:
         """Return the state's real pairs, without those that this learner has seen masked."""

@@ -16,6 +16,8 @@ from tdlab.tui.drawing.numbers import brief, figure, in_width, rounded
 from tdlab.tui.drawing.palette import Palette, depth_of, luminance
 from tdlab.tui.drawing.plot import Line, draw_plot
 from tdlab.tui.drawing.tile_numbers import tile_number
+from tdlab.tui.drawing.tiles import Tiles, draw_tiles
+from tdlab.tui.drawing.window import Window
 
 
 def test_a_stream_of_differences_equals_the_last_frame():
@@ -128,3 +130,31 @@ def test_a_heading_shows_epsilon_as_it_has_decayed(world, keys):
     student.lab.run(episodes=19)
     assert "ε=.05 " in student.press(keys).screen
     assert "ε=1 " not in student.screen
+
+
+def test_a_cached_map_is_redrawn_after_any_change_to_its_tiles():
+    window = Window.around(Student("gridworld").lab.world.layout, 0, 20, 6, 5, 2)
+    tiles = Tiles.plain(window)
+
+    def drawn():
+        canvas = Canvas(20, 6)
+        draw_tiles(canvas, 0, 0, window, tiles)
+        return canvas.glyphs.tobytes() + canvas.styles.tobytes()
+
+    pictures = [drawn()]
+    tiles.colours[0] = s.GOAL
+    pictures.append(drawn())
+    tiles.inks[0] = s.BOLD
+    pictures.append(drawn())
+    tiles.shades = np.ones(len(window.states), np.int64)
+    pictures.append(drawn())
+    tiles.put(window, 0, "x")
+    pictures.append(drawn())
+    assert len(set(pictures)) == len(pictures)
+
+
+def test_pasted_text_is_cut_at_the_edge_and_does_not_spill_into_the_next_row():
+    canvas = Canvas(4, 2)
+    canvas.paste_text(2, 0, "abcd", s.BOLD)
+    canvas.paste_text(-1, 1, "abcd", s.BOLD)
+    assert str(canvas) == "  ab\n"

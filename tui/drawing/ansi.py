@@ -1,7 +1,7 @@
 """Turns a canvas into ANSI escape sequences, sending only the cells that have changed."""
 
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -44,7 +44,6 @@ def _pen_for(palette: Palette, style: int) -> Pen:
     )
 
 
-@lru_cache(maxsize=1 << 14)
 def _change_pen(palette: Palette, current: Pen | None, style: int, is_blank: bool = False) -> tuple[str, Pen]:
     """Return the shortest escape sequence that changes to a style, and the terminal's pen afterwards.
 
@@ -60,6 +59,12 @@ def _change_pen(palette: Palette, current: Pen | None, style: int, is_blank: boo
         return _reset_to(wanted), wanted
     codes = [new or _NOT_BOLD for new, old in zip(wanted, current, strict=True) if new != old]
     return (_sgr_sequence(codes) if codes else ""), wanted
+
+
+@cache
+def _cached_change_pen(palette: Palette) -> Callable[[Pen | None, int, bool], tuple[str, Pen]]:
+    """Return `_change_pen` with a cache for one palette, which spares hashing the palette for every run."""
+    return lru_cache(maxsize=1 << 14)(partial(_change_pen, palette))
 
 
 def _reset_to(wanted: Pen) -> str:
@@ -115,6 +120,7 @@ def encode(palette: Palette, canvas: Canvas, shown: Canvas | None = None) -> str
     # After a wide or unusual character, a terminal may disagree with us about where its cursor is.
     can_move_relatively = bool(NARROW.fullmatch(text))
 
+    change_pen = _cached_change_pen(palette)
     pieces: list[str] = []
     current_pen = None
     cursor = -1
@@ -127,7 +133,7 @@ def encode(palette: Palette, canvas: Canvas, shown: Canvas | None = None) -> str
                 pieces.append(f"\x1b[{row + 1};{column + 1}H")  # Move to a row and a column.
         run = text[start:stop]
         is_blank = not run.strip(" ")
-        sequence, current_pen = _change_pen(palette, current_pen, style, is_blank)
+        sequence, current_pen = change_pen(current_pen, style, is_blank)
         pieces += sequence, run
         cursor = first_cell + len(run)
     return palette.spell("".join(pieces)) + RESET

@@ -1,6 +1,7 @@
 """Chooses the precision that all the estimates, errors and returns of one equation share."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 from tdlab.explain.explanation import Equation, Role, Term
@@ -28,6 +29,7 @@ def values_in(equation: Equation) -> list[float]:
     return [term.number for term in terms if term.role not in MULTIPLIERS]
 
 
+@lru_cache(maxsize=64)
 def precision_of(equation: Equation, decimals: int) -> Precision:
     """Start from `decimals` places, or fewer for large values, and add those that the result needs."""
     largest = max(map(abs, values_in(equation)))

@@ -50,12 +50,14 @@ class TraceExplainer(Explainer):
         ages = step.move.time - np.array(times)
         shares: Floats = (step.gamma.number * float(step.settings["lambda"])) ** ages
 
-        # A visit that a ρ of 0 has cut off keeps its share here, so that it can be shown as cut.
-        ratios = step.ratios(times) if step.corrects else np.ones(len(times))
-        is_cut_off = _products_to_end(ratios) == 0
-        shares *= _products_to_end(np.where(ratios == 0, 1.0, ratios))
+        has_trace = step.was_updated[entries]
+        if step.corrects:
+            # A visit that a ρ of 0 has cut off keeps its share here, so that it can be shown as cut.
+            ratios = step.ratios(times)
+            has_trace |= _products_to_end(ratios) == 0
+            shares *= _products_to_end(np.where(ratios == 0, 1.0, ratios))
 
-        has_trace = (step.was_updated[entries] | is_cut_off) & (shares >= SMALLEST_TRACE)
+        has_trace &= shares >= SMALLEST_TRACE
         if step.settings.get("trace") == "replacing":  # Only an entry's latest visit counts then.
             latest_time = np.zeros(len(step.before), np.int64)
             latest_time[entries] = times

@@ -1,6 +1,7 @@
 """Says in words what an update did, for when its arithmetic would say nothing or does not fit."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ class OldAndNew(NamedTuple):
     new: str
 
 
+@lru_cache(maxsize=64)
 def has_useful_arithmetic(working: Working) -> bool:
     """Return whether an update's equations, as they would be printed, show what happened.
 
