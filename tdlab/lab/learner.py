@@ -269,6 +269,11 @@ class Learner(Timeline):
         return self.task.error_of(values, self.workspace.scores_by_visits)
 
     @property
+    def earned(self) -> float:
+        """The sum of its episodes' returns so far."""
+        return float(self.workspace.progress["earned"])
+
+    @property
     def cut_episodes(self) -> int:
         """How many of its episodes were cut short."""
         return int(self.workspace.progress["cut_episodes"])

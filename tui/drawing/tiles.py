@@ -44,6 +44,12 @@ class Tiles:
         """Return blank tiles of one colour, for the cells that hold a state."""
         return cls(np.where(window.has_state, colour, s.BACK), np.zeros(len(window.states), np.int64))
 
+    def copy(self) -> Tiles:
+        """Return tiles with the same colours and texts, which can be changed freely. They have no marks."""
+        lines = {row: list(texts) for row, texts in self.lines.items()}
+        shades = None if self.shades is None else self.shades.copy()
+        return Tiles(self.colours.copy(), self.inks.copy(), lines, shades)
+
     def put(
         self, window: Window, cell: int | None, text: str, ink: int | None = None, row: int | None = None
     ) -> None:

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from tdlab.envs.world import Floats
 from tdlab.exact import best_values
 from tdlab.lab.greedy import Route, greedy_route
+from tdlab.learning.task import Task
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.colour_scale import ColourScale
 from tdlab.tui.drawing.glyphs import centred, fitting, width_of
@@ -79,6 +81,12 @@ def _empty_tiles(scene: Scene, window: Window, missing: str = "") -> Tiles:
     return heat_tiles(window, nothing, scene.world.nonterminal, ColourScale.up_to(1.0), missing)
 
 
+@lru_cache(maxsize=4)
+def _true_value_tiles(task: Task, window: Window, scale: ColourScale) -> Tiles:
+    """Return the tiles of a task's true values. They are cached, so copy them before adding to them."""
+    return heat_tiles(window, task.truth, task.world.nonterminal, scale, missing="none")
+
+
 def truth_map(scene: Scene, window: Window, panel: Panel) -> Map:
     """Return the map of the values that a panel is trying to learn, or of its visits if none are known."""
     world = scene.world
@@ -90,7 +98,7 @@ def truth_map(scene: Scene, window: Window, panel: Panel) -> Map:
 
     task = panel.learner.task
     purpose = panel.learner.method.purpose
-    tiles = heat_tiles(window, task.truth, world.nonterminal, scene.colour_scale, missing="none")
+    tiles = _true_value_tiles(task, window, scene.colour_scale).copy()
     if purpose.chooses_actions and not task.no_value and len(window.grid) > 1:
         put_policy(scene, window, tiles, task.probabilities, task.truth, scene.scale)
     finish(scene, window, tiles, labelled=window.tile_width > 1)
@@ -186,7 +194,7 @@ def _awaits_first_reward(panel: Panel) -> bool:
     """Return whether every estimate is still 0 because only a goal pays, and none has been reached."""
     learner = panel.shown
     world = learner.setup.world
-    if not learner.steps or learner.method.schedule.uses_model or learner.workspace.progress["earned"]:
+    if not learner.steps or learner.method.schedule.uses_model or learner.earned:
         return False
     return terrain_of(world).only_goals_pay and not np.nan_to_num(learner.values).any()
 
