@@ -241,6 +241,7 @@ def _move_templates(world: World, visit: Visit, is_unnamed_end: bool) -> _MoveTe
         return _MoveTemplates(
             long="chose {action} in {origin}, ended the episode",
             short="Chose {action} in {origin} and finished",
+            shortest="Chose {action} in {origin}",
         )
     result = "stayed there" if visit.landed == visit.state else "reached {destination}"
     return _MoveTemplates(f"chose {{action}} in {{origin}}, {result}", "{action}: {origin} to {destination}")
