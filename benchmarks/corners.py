@@ -13,15 +13,17 @@ from tdlab.engine.engine import Engine
 from tdlab.lab.lab import Lab
 from tdlab.tui import dispatch
 from tdlab.tui.frame import draw_frame
+from tdlab.tui.modes.exploring import Exploring
 from tdlab.tui.pages.simulator.page import Simulator
 from tdlab.tui.session import Session
+from tdlab.tui.session.clock import seconds_until_due
 
 KEYS = "space space g G x A l b > escape v v v z z Z Z Z V V i down escape T escape F escape ? ? r space E E"
 
 
 def blocks(lab, size=(120, 36)):
     """Milliseconds, by key."""
-    session, longest = Session(lab, Simulator), {}
+    session, longest = Session(lab, Simulator, Exploring), {}
     lab.engine.compile(*lab.setup.algorithms)
     lab.go_to(20 if lab.learners[0].method.schedule.uses_model else 50_000).work()
     draw_frame(session, *size)
@@ -33,7 +35,7 @@ def blocks(lab, size=(120, 36)):
             if work() is not False:  # as in the app
                 draw_frame(session, *size)
             longest[key] = max(longest.get(key, 0), (time.perf_counter() - began) * 1000)
-            if (wait := session.wait) is None:
+            if (wait := seconds_until_due(session)) is None:
                 break
             time.sleep(wait + 0.0005)
             work = session.tick

@@ -14,9 +14,10 @@ from tdlab.tui.drawing.palette import Palette
 from tdlab.tui.drawing.sums import in_line
 from tdlab.tui.drawing.svg import svg_of
 from tdlab.tui.frame import draw_frame
-from tdlab.tui.look import MAX_PANELS
+from tdlab.tui.modes.exploring import Exploring
 from tdlab.tui.pages.simulator.page import Simulator
 from tdlab.tui.session import Session
+from tdlab.tui.session.options import MAX_PANELS
 from tdlab.tui.wording import current_spec, move_words, title
 from tdlab.words import plural
 
@@ -34,11 +35,11 @@ def lab_as_svg(lab: Lab) -> str | None:
         return None
     lab.work()
     # A session changes how its lab handles long jobs and failures, so it gets a copy.
-    session = Session(copy(lab), Simulator, trusted=False)
+    session = Session(copy(lab), Simulator, Exploring, trusted=False)
 
     # The first drawing starts the slow calculations whose results the second one shows.
     draw_frame(session, COLUMNS, ROWS, audience=True)
-    while calculation := session.findings.unfinished:
+    while calculation := session.calculations.unfinished:
         calculation.work(1.0)
     frame = draw_frame(session, COLUMNS, ROWS, audience=True)
     return svg_of(frame, Palette("full", dark=False))

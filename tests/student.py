@@ -5,16 +5,24 @@ import time
 from tdlab.lab.lab import Lab
 from tdlab.tui import dispatch
 from tdlab.tui.frame import draw_frame
+from tdlab.tui.modes.exploring import Exploring
+from tdlab.tui.modes.lesson.mode import lesson_progress
 from tdlab.tui.pages.simulator.page import Simulator
 from tdlab.tui.session import Session
+from tdlab.tui.session.clock import seconds_until_due, tick
 
 
 class Student:
     """Presses keys, answers dialogs, and reads the screen once it has come to rest."""
 
     def __init__(self, *arguments, size=(80, 24), steps=0, **settings):
-        self.session, self.size = Session(Lab(*arguments, **settings).go_to(steps), Simulator), size
-        self.session.dialogs, self.asked, self.left = self, None, False
+        self.session, self.size = (
+            Session(Lab(*arguments, **settings).go_to(steps), Simulator, Exploring),
+            size,
+        )
+        self.session.use_dialogs(self)
+        self.asked = None
+        self.left = False
 
     @classmethod
     def from_handout(cls, handout):
@@ -23,7 +31,7 @@ class Student:
 
         student = cls()
         student.session, student.materials = restore_session(handout)
-        student.session.dialogs = student
+        student.session.use_dialogs(student)
         student.wait()
         return student
 
@@ -32,8 +40,19 @@ class Student:
         return self.session.lab
 
     @property
-    def look(self):
-        return self.session.look
+    def options(self):
+        return self.session.options
+
+    @property
+    def lesson(self):
+        """How far the student is through a lesson, or None."""
+        return lesson_progress(self.session)
+
+    @property
+    def question(self):
+        """The question that is being asked, or None."""
+        guess = self.session.modes.guess
+        return guess.question if guess else None
 
     @property
     def page(self):
@@ -69,17 +88,16 @@ class Student:
 
     def wait(self):
         session = self.session
-        session.watch()
-        if not session.motion.held:
-            session.motion.cut()
-        while session.playback.mode == "paused":
+        session.notify_autosave()
+        session.animation.stop()
+        while session.playback.is_paused:
             draw_frame(session, *self.size)  # pages ask for their work as they draw
-            session.keeper.due = session.keeper.due and 0.0  # as if the student had paused for thought
-            if session.wait is None:
+            session.autosave.due = session.autosave.due and 0.0  # as if the student had paused for thought
+            if seconds_until_due(session) is None:
                 break
-            while (wait := session.wait) is not None and session.playback.mode == "paused":
+            while (wait := seconds_until_due(session)) is not None and session.playback.is_paused:
                 time.sleep(wait)
-                session.tick()
+                tick(session)
 
     def click(self, text, occurrence=0):
         places = [(line.index(text), y) for y, line in enumerate(self.screen.splitlines()) if text in line]

@@ -11,7 +11,7 @@ from tdlab.experiments.figures import FIGURES
 from tdlab.lessons.facts import FUNCTIONS, Facts
 from tdlab.lessons.script import titles
 from tdlab.methods import METHODS
-from tdlab.tui.keymap import PAGES, SHARED
+from tdlab.tui.keymap import MODES, PAGES, SHARED
 
 DOCS = Path(__file__).parent.parent / "docs"
 
@@ -27,7 +27,7 @@ def code(text):
 
 def keys():
     sections = [(heading, keys) for heading, _, keys in SHARED]
-    sections[2:2] = [(page.TITLE, page.KEYS) for page in PAGES if page.KEYS]
+    sections[2:2] = [(owner.TITLE, owner.KEYS) for owner in (*PAGES, *MODES) if owner.KEYS]
     return "\n\n".join(
         table([heading, "Does"], [(code(key.name), key.described) for key in keys])
         for heading, keys in sections

@@ -28,8 +28,9 @@ from tdlab.tui.asking import Choice, Field
 from tdlab.tui.drawing.glyphs import printable
 from tdlab.tui.drawing.palette import RICH_DEPTHS, Palette
 from tdlab.tui.frame import draw_frame
-from tdlab.tui.playback import FRAME, SLICE
 from tdlab.tui.session import Session
+from tdlab.tui.session.clock import seconds_until_due, tick
+from tdlab.tui.session.playback import FRAME, SLICE
 from tdlab.tui.themes import theme_for
 from tdlab.tui.widget import CanvasWidget
 
@@ -61,7 +62,9 @@ class TdlabApp(App[None]):
             force_terminal=True,
             legacy_windows=False,
         )
-        self.session, session.dialogs, session.look.dark = session, self, palette.dark
+        self.session = session
+        session.use_dialogs(self)
+        session.options.use_dark_theme(palette.dark)
         self.view = CanvasWidget(partial(draw_frame, session), palette)
         self.animation_level = "none"
         self._stirred = asyncio.Event()
@@ -80,7 +83,7 @@ class TdlabApp(App[None]):
         self.run_worker(self._keep_time())
         self.run_worker(self._serve_keys())
         self._watch_files()
-        self.call_after_refresh(self.session.warm)
+        self.call_after_refresh(self.session.compile_ahead)
         if self._first:
             self._first()
         if not self.is_headless and sys.platform != "win32":
@@ -99,9 +102,9 @@ class TdlabApp(App[None]):
             self.exit()
 
     def on_unmount(self) -> None:
-        self.session.watch()
-        self.session.stop_job()
-        self.session.pop(down_to=1)
+        self.session.notify_autosave()
+        self.session.jobs.stop()
+        self.session.pages.return_to_first()
 
     def post_message(self, message: Message) -> bool:
         """Put what is typed in our own queue of keys, and any other message in Textual's."""
@@ -133,7 +136,7 @@ class TdlabApp(App[None]):
                 self.press_key(_name(event))
                 if self.session.lab.engine.rest and (spent := perf_counter() - began) > SLICE:
                     await asyncio.sleep(self.session.lab.engine.rest * spent)
-                if not self._typed and self.session.wait != 0:
+                if not self._typed and seconds_until_due(self.session) != 0:
                     self._draw_if_due()  # Nothing else is waiting, so the frame need not queue.
 
     async def _next_turn(self) -> None:
@@ -147,7 +150,7 @@ class TdlabApp(App[None]):
             self._progressed.clear()
             names = [_name(event) for event in self._typed]
             if names and (len(self.screen_stack) > 1 or not dispatch.must_wait(self.session, names[0])):
-                self.session.waiting_keys = 0
+                self.session.jobs.count_waiting_keys(0)
                 return
             began = began or (perf_counter() if names else None)
             stops = [place for place, name in enumerate(names) if name in ("escape", "ctrl+c")]
@@ -155,7 +158,7 @@ class TdlabApp(App[None]):
                 for _ in range(stops[0]):
                     self._typed.popleft()
                 continue
-            self.session.waiting_keys = len(names)
+            self.session.jobs.count_waiting_keys(len(names))
             await self._progressed.wait()
 
     async def _let_dialog_finish(self) -> None:
@@ -212,14 +215,14 @@ class TdlabApp(App[None]):
     def _draw(self) -> None:
         self._draw_is_due, self._is_stale, self._drawn_at = False, False, perf_counter()
         palette = self.view.palette
-        if palette.dark != self.session.look.dark:
-            palette = replace(palette, dark=self.session.look.dark)
+        if palette.dark != self.session.options.dark:
+            palette = replace(palette, dark=self.session.options.dark)
             self._use_theme(palette)
         self.drawing()
         self.view.redraw(palette)
         self._watch_files()
-        self.session.warm()
-        if self.session.wait == 0:  # a page has asked for something to be worked out
+        self.session.compile_ahead()
+        if seconds_until_due(self.session) == 0:  # a page has asked for something to be worked out
             self._stirred.set()
 
     def _watch_files(self) -> None:
@@ -246,12 +249,12 @@ class TdlabApp(App[None]):
         """Work in slices while something is going on, and sleep outright when nothing is."""
         while True:
             self._stirred.clear()
-            wait = self.session.wait
+            wait = seconds_until_due(self.session)
             if wait == 0:
                 began = perf_counter()
-                self._is_stale |= self.session.tick()
+                self._is_stale |= tick(self.session)
                 self._progressed.set()
-                if self.session.wait != 0 or (
+                if seconds_until_due(self.session) != 0 or (
                     self._is_stale and perf_counter() - self._drawn_at > 1.5 * FRAME
                 ):
                     self._draw()
@@ -296,7 +299,7 @@ class TdlabApp(App[None]):
 
         def submit(values: dict[str, str]) -> None:
             then(values)
-            self.session.watch()
+            self.session.notify_autosave()
             form.dismiss()
             self.changed()
 
@@ -343,10 +346,10 @@ def run_app(app: TdlabApp) -> int:
 def _say_what_is_kept(session: Session) -> None:
     lines = []
     try:
-        session.keep()
+        session.autosave_now()
     except InputError as error:
         lines.append(str(error))
-    kept = [work for work in session.keeper.work if work.path and work.path.exists()]
+    kept = [work for work in session.autosave.work if work.path and work.path.exists()]
     lines += [f"Kept {work.about}: {work.path}" for work in kept[-5:]]
     lines += ["K opens kept work, the next time."] if kept else []
     with contextlib.suppress(OSError):  # the terminal may be gone

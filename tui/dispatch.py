@@ -1,90 +1,104 @@
-"""What a key, a paste or a click does, given what is on the screen."""
+"""Passing a key, a paste or a click to the mode or the page that it is meant for."""
 
-from tdlab.tui.actions import lessons, polling, predicting
-from tdlab.tui.actions.moving import SEARCHING
+from collections.abc import Callable
+from functools import partial
+
 from tdlab.tui.drawing.canvas import Canvas
 from tdlab.tui.keymap import find_key
-from tdlab.tui.session import DRAWING, SOLVING, Session
+from tdlab.tui.keys import Timing
+from tdlab.tui.questions import Guess
+from tdlab.tui.session import Session
+from tdlab.tui.session.jobs import Delays
 
-_SYNONYMS = {"=": "+", "_": "-", "f1": "?"}
-_HARMLESS_TO_A_POLL = ("q", "ctrl+c", "ctrl+q", "ctrl+s", "ctrl+p", "C")
-POLL_IS_OPEN = "The class is still answering. Space ends the poll, and reveals the answer."
+SYNONYMS = {"=": "+", "_": "-", "f1": "?"}
+KEYS_THAT_NEVER_WAIT = ("escape", "q", "ctrl+c", "ctrl+q")
 
 
 def must_wait(session: Session, name: str) -> bool:
-    """Whether this key has to wait its turn, behind the work in hand."""
-    if name in ("escape", "q", "ctrl+c", "ctrl+q") or not (session.job or session.lab.busy):
+    """Return whether this key has to wait for the job or the replay that is under way."""
+    job = session.jobs.current
+    if name in KEYS_THAT_NEVER_WAIT or not (job or session.lab.busy):
         return False
-    if session.turning_page:
+    delays = job.kind.delays if job else Delays.NO_KEYS
+    if delays is Delays.ALL_KEYS:
         return True
-    found = find_key(session, _SYNONYMS.get(name, name))
-    if session.job and session.job.label == DRAWING:  # any key might change the picture
-        return True
-    if found is None or found[0].turn == "at once":
+    binding = find_key(session, SYNONYMS.get(name, name))
+    if binding is None or binding.key.timing is Timing.AT_ONCE:
         return False
-    if session.job and session.job.label in (SEARCHING, SOLVING):
+    if delays is Delays.LAB_KEYS:
         return True
-    return session.lab.busy if found[0].turn == "waits" else session.lab.finishing
+    if binding.key.timing is Timing.RESTARTS_REPLAY:
+        return session.lab.finishing
+    return session.lab.busy
+
+
+def visible_guess(session: Session) -> Guess | None:
+    """Return the answer that typing would edit. A page such as the help covers the question."""
+    return session.modes.guess if session.page.shows_mode else None
 
 
 def paste(session: Session, text: str) -> None:
-    """Outside a dialog, only a guess takes text. It is never taken for keys."""
-    if session.question and session.question.accepts(text.strip()):
-        session.guessing.typed = text.strip()[:14]
+    """Paste into a guess, if one is being typed. Pasted text is never taken for keys."""
+    if guess := visible_guess(session):
+        guess.paste(text)
 
 
 def press(session: Session, name: str) -> None:
-    """Do what this key does on the page that is showing."""
-    name, guessing, question = _SYNONYMS.get(name, name), session.guessing, session.question
+    """Type the key into a guess if it belongs there, and otherwise carry out its action."""
+    name = SYNONYMS.get(name, name)
     session.tell("")
-    if question and (typed := question.edited(guessing.typed, name)) is not None:
-        guessing.typed = typed
+    guess = visible_guess(session)
+    if guess and guess.takes(name):
+        guess.type(name)
         return
-    if name in ("space", "enter") and session.page.SCOPE != "general":
-        if guessing.question:
-            predicting.reveal(session)
-            return
-        if session.open_poll:
-            with session.guarded():
-                polling.reveal(session)
-            return
-    if session.turning_page:
-        session.stop_job()  # the page cannot be prepared while the lab is moved by hand
-    if not session.motion.held:
-        session.motion.cut()
-    if found := find_key(session, name):
-        key, subject = found
-        if not (key.discreet or session.page.OVERLAY):
-            if not session.open_poll:
-                session.unmask()
-            elif name not in _HARMLESS_TO_A_POLL:
-                session.tell(POLL_IS_OPEN)
-                return
-        lessons.note_key(session, key)
-        with session.guarded():
-            key.actions[name](subject)
+
+    session.animation.stop()
+    binding = find_key(session, name)
+    if binding is None:
+        return
+    if not binding.key.keeps_mode and not _end_temporary_modes(session):
+        return
+    if session.page.shows_mode:
+        for mode in session.modes:
+            mode.before_key(binding.key)
+    with session.guarded():
+        binding.key.actions[name](binding.owner)
 
 
 def click(session: Session, canvas: Canvas, x: int, y: int) -> None:
+    """Carry out whatever was drawn at this cell: a key's action, an action of its own, or a state's tile."""
     target = canvas.click_target_at(x, y)
     if target is None or target.key:
         press(session, target.key if target else "")
-        return
-    session.tell("")
-    if not session.page.OVERLAY:
-        if session.open_poll:
-            session.tell(POLL_IS_OPEN)
-            return
-        session.unmask()
-    with session.guarded():
-        if target.action:
-            target.action()
-        elif (state := target.state_at(x, y)) >= 0:
-            session.page.click(state)
+    elif target.action:
+        _act(session, target.action)
+    elif (state := target.state_at(x, y)) >= 0:
+        _act(session, partial(session.page.click, state))
 
 
 def drag(session: Session, canvas: Canvas, x: int, y: int) -> None:
     target = canvas.click_target_at(x, y)
-    if target and target.states is not None and (state := target.state_at(x, y)) >= 0:
+    if target is None or target.states is None:
+        return
+    if (state := target.state_at(x, y)) >= 0:
         with session.guarded():
             session.page.drag(state)
+
+
+def _act(session: Session, action: Callable[[], object]) -> None:
+    """Carry out an action that did not come from a key."""
+    session.tell("")
+    if _end_temporary_modes(session):
+        with session.guarded():
+            action()
+
+
+def _end_temporary_modes(session: Session) -> bool:
+    """End any prediction or slow step before an action. If the mode refuses, say why and return False."""
+    if session.page.OVERLAY:  # Nothing that is done on an overlay affects the lab beneath it.
+        return True
+    if refusal := session.modes.active.refusal():
+        session.tell(refusal)
+        return False
+    session.show_whole_step()
+    return True

@@ -10,7 +10,6 @@ from tdlab.tui.pages.simulator.page import Simulator
 from tdlab.tui.session import Session
 
 BAR = s.on(s.BAR)
-FIRST_KEYS = "space b ! p H q"  # With the help key, these are all that a newcomer needs.
 TEACHING_KEYS = ("Q", "#", "U", "I", "Y")
 FOLLOW_KEY = "y"
 SPEED_KEY = "-"
@@ -68,35 +67,15 @@ def _hints(session: Session) -> list[Hint]:
     hints = []
     for name in key_names:
         key = active_keys.get(name)
-        if key and key.useful(session):
+        if key and key.is_useful(session):
             hints.append(Hint(_label(key), words.get(name) or key.hint, name))
     return hints
 
 
 def _offered_keys(session: Session) -> dict[str, str]:
-    """Return the names of the keys to offer, in order of need, each with its word or "" for its usual one.
-
-    A poll, a question or a lesson replaces the page's keys with the few that carry it on.
-    """
+    """Return the names of the keys to offer, in order of need, each with its word or "" for its usual one."""
     page = session.page
-    page_keys = dict.fromkeys(page.FOOTER.split(), "")
-    if page.SCOPE == "general":
-        return page_keys
-    if session.open_poll:
-        return {"enter" if session.course else "space": "reveal"}
-    if session.guessing.question:
-        return {"space": "reveal (type a guess first, if you like)", "b": "", "h": ""}
-    if session.motion.held:
-        return {">": "next beat", "space": "", "b": ""}
-    if session.course:
-        return {"enter": "back to the page" if session.off_script else "go on"}
-    if isinstance(page, Simulator) and page.display.zoomed:
-        zoom_keys = {"z": "", "tab": ""} | page_keys
-        zoom_keys["z"] = "all panels"
-        return zoom_keys
-    if isinstance(page, Simulator) and not session.lab.steps:
-        return dict.fromkeys(FIRST_KEYS.split(), "")
-    return page_keys
+    return session.modes.active.footer_keys() if page.shows_mode else page.footer_keys()
 
 
 def _teaching_keys(session: Session) -> tuple[str, ...]:
@@ -105,13 +84,13 @@ def _teaching_keys(session: Session) -> tuple[str, ...]:
         return ()
     if isinstance(session.page, Simulator):
         return TEACHING_KEYS
-    return ("Q",) if session.question else ()
+    return ("Q",) if session.modes.guess else ()
 
 
 def _active_keys(session: Session) -> dict[str, Key]:
     """Return each key that works now, by name. Earlier sections of the key table take precedence."""
-    sections = [section for _, section, _ in sections_on(session)]
-    return {name: key for section in reversed(sections) for key in section for name in key.actions}
+    sections = reversed(list(sections_on(session)))
+    return {name: key for section in sections for key in section.keys for name in key.actions}
 
 
 def _label(key: Key) -> str:

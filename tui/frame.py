@@ -7,7 +7,6 @@ from tdlab.tui.drawing.glyphs import wrap
 from tdlab.tui.footer import draw_footer
 from tdlab.tui.header import draw_header
 from tdlab.tui.pages.classroom import draw_banner, draw_visit
-from tdlab.tui.pages.lesson import draw_lesson
 from tdlab.tui.pages.polls import draw_poll
 from tdlab.tui.session import Session
 
@@ -39,24 +38,24 @@ def draw_frame(session: Session, width: int, height: int, audience: bool = False
 
 def _draw_class_banner(canvas: Canvas, area: Rect, session: Session, audience: bool) -> Rect:
     """In a class, say whose lab is shown or tell the teacher how to join. Return the area that is left."""
-    room = session.room
+    classroom = session.classroom
     banner, rest = area.cut_top(1)
-    if room and room.visit:
-        draw_visit(canvas, banner, room.visit, audience)
+    if classroom and classroom.visit:
+        draw_visit(canvas, banner, classroom.visit, audience)
         return rest
-    if room and not audience:
-        draw_banner(canvas, banner, room)
+    if classroom and not audience:
+        draw_banner(canvas, banner, classroom)
         return rest
     return area
 
 
 def _draw_page(canvas: Canvas, area: Rect, session: Session, audience: bool) -> None:
     """Draw the current page. If it is about the lab, any lesson or poll takes its room first."""
-    if session.page.SCOPE != "general":
-        if session.course:
-            area = draw_lesson(canvas, area, session, audience)
-        if session.room and session.room.poll:
-            area = draw_poll(canvas, area, session, session.room.poll)
+    if session.page.shows_mode:
+        for mode in session.modes:
+            area = mode.draw(canvas, area, audience)
+        if session.classroom and session.classroom.poll:
+            area = draw_poll(canvas, area, session, session.classroom.poll)
     session.page.draw(canvas, area, audience)
 
 

@@ -100,9 +100,9 @@ def _settings(session: Session, setup: Setup, contents: Contents) -> list[Item]:
         items.append(Item([(plural(len(setup.recording), "recorded step"), s.DIM)], "j"))
     elif contents.source:
         items.append(Item([(f"seed {setup.seed}", s.DIM)], "s"))
-    if contents.modes and session.guessing.hiding:
+    if contents.modes and session.options.hides_updates:
         items.append(Item([("predicting", s.CHOSEN | s.BOLD)], "h"))
-    if contents.modes and session.look.from_now:
+    if contents.modes and session.options.from_now:
         items.append(Item([("from now on", s.CHOSEN | s.BOLD)], "k"))
     return items
 
@@ -137,16 +137,17 @@ def _activity(session: Session) -> str:
     """Say what the app is doing, or return "" if it is paused."""
     playback = session.playback
     lab = session.lab
-    if playback.mode == "fast":
+    if playback.state == "fast":
         awaits_compiler = any(lab.engine.can_be_compiled(learner.algorithm) for learner in lab.learners)
         return "warming up" if awaits_compiler else "fast"
-    if playback.mode == "playing":
+    if playback.state == "playing":
         return f"playing {playback.speed:,}/s"
-    if session.job:
-        progress = f" {session.job.latest:.0%}" if session.job.latest else "..."
-        return session.job.label + progress
+    if job := session.jobs.current:
+        progress = f" {job.latest:.0%}" if job.latest else "..."
+        return job.kind.activity + progress
     if lab.busy:
-        queued = f", {plural(session.waiting_keys, 'key')} to go" if session.waiting_keys else ""
+        waiting_keys = session.jobs.waiting_keys
+        queued = f", {plural(waiting_keys, 'key')} to go" if waiting_keys else ""
         return f"working {lab.progress:.0%}{queued}"
     return ""
 

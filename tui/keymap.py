@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tdlab.options import Option
 from tdlab.tui.actions import (
@@ -18,7 +18,11 @@ from tdlab.tui.actions import (
     teaching,
     tuning,
 )
-from tdlab.tui.keys import Action, Key, at_once
+from tdlab.tui.keys import Action, Key, Timing, at_once
+from tdlab.tui.modes.lesson.mode import TakingLesson
+from tdlab.tui.modes.poll import Polling
+from tdlab.tui.modes.predicting import Predicting
+from tdlab.tui.modes.slow_step import SlowStep
 from tdlab.tui.pages import compare
 from tdlab.tui.pages.classroom import JoinCode
 from tdlab.tui.pages.editor import Editor, toggle_editor
@@ -31,6 +35,7 @@ from tdlab.tui.pages.roster import Roster
 from tdlab.tui.pages.simulator.page import Simulator
 from tdlab.tui.pages.targets import Targets
 from tdlab.tui.session import Session
+from tdlab.tui.session.mode import Mode
 
 PAGES: tuple[type[Page], ...] = (
     Simulator,
@@ -44,6 +49,8 @@ PAGES: tuple[type[Page], ...] = (
     Polls,
     Help,
 )
+MODES: tuple[type[Mode], ...] = (TakingLesson, Predicting, SlowStep, Polling)
+# For each scope of a page, these are the scopes of the shared keys that work on it.
 _REACH: dict[Scope, tuple[Scope, ...]] = {
     "lab": ("lab", "settings", "general"),
     "settings": ("settings", "general"),
@@ -52,9 +59,24 @@ _REACH: dict[Scope, tuple[Scope, ...]] = {
 
 
 class Section(NamedTuple):
+    """Some shared keys, with the scope that a page needs for them to work."""
+
     heading: str
     scope: Scope
     keys: list[Key]
+
+
+class ActiveSection(NamedTuple):
+    """Some keys that work just now, with the page, mode or session that their actions are given."""
+
+    heading: str
+    keys: list[Key]
+    owner: Page | Mode | Session
+
+
+class Binding(NamedTuple):
+    key: Key
+    owner: Page | Mode | Session
 
 
 def _down_up(keys: str, option: Option, meaning: str) -> Key:
@@ -63,24 +85,27 @@ def _down_up(keys: str, option: Option, meaning: str) -> Key:
             tuning.nudge(session, option.name, up)
 
     def useful(session: Session) -> bool:
-        return session.page is not session.pages[0] or any(
+        return not session.pages.shows_first or any(
             option.name in spec.settings for spec in session.lab.setup.specs
         )
 
     actions: dict[str, Action] = {key: partial(nudge, up=key.isupper()) for key in keys}
-    return Key(actions, meaning, option.symbol, variants=("down", "up"), useful=useful, turn="replays")
+    return Key(
+        actions,
+        meaning,
+        option.symbol,
+        variants=("down", "up"),
+        is_useful=useful,
+        timing=Timing.RESTARTS_REPLAY,
+    )
 
 
 def _trusted(session: Session) -> bool:
     return session.trusted
 
 
-def _in_lesson(session: Session) -> bool:
-    return session.course is not None
-
-
 def _teaching(session: Session) -> bool:
-    return session.room is not None
+    return session.classroom is not None
 
 
 def _has_teacher(session: Session) -> bool:
@@ -88,18 +113,18 @@ def _has_teacher(session: Session) -> bool:
 
 
 def _toggle(page: type[Page]) -> Action:
-    return lambda session: session.toggle(page)
+    return lambda session: session.pages.toggle(page)
 
 
 def toggle_help(session: Session) -> None:
     if isinstance(session.page, Help):
-        session.pop()
+        session.pages.close_top()
         return
     sections = [
         (f"Keys: {heading.lower()}", [(key.name, key.described) for key in keys])
         for heading, keys, _ in sections_on(session)
     ]
-    session.push(Help(session, [section for section in sections if section[1]]))
+    session.pages.open(Help(session, [section for section in sections if section[1]]))
 
 
 SHARED = [
@@ -108,20 +133,6 @@ SHARED = [
         "settings",
         [
             Key({"H": lessons.pick_lesson}, "Take the tour or a lesson", "lessons"),
-            Key(
-                {"enter": lessons.go_on},
-                "Next page, or back to the script after experimenting",
-                "go on",
-                when=_in_lesson,
-            ),
-            Key({"backspace": lessons.go_back}, "The page before", "page before", when=_in_lesson),
-            at_once(
-                {"pageup": partial(lessons.scroll, by=-3), "pagedown": partial(lessons.scroll, by=3)},
-                "Scroll a page that is too long for its box",
-                label="PgUp PgDn",
-                when=_in_lesson,
-                discreet=True,
-            ),
         ],
     ),
     Section(
@@ -143,7 +154,7 @@ SHARED = [
                 {"!": own_methods.go_to_parting},
                 "Go to the first step at which your own method parts from its twin",
                 "first difference",
-                when=own_methods.has_own,
+                is_available=own_methods.has_own,
             ),
             Key({"j": moving.pick_destination}, "Jump to a step, an episode or the next event"),
             Key(
@@ -207,7 +218,7 @@ SHARED = [
                 "panel",
                 "tab",
             ),
-            at_once({"t": looking.toggle_truth}, "Hide or show the truth", discreet=True),
+            at_once({"t": looking.toggle_truth}, "Hide or show the truth", keeps_mode=True),
             Key({"i": _toggle(Inspector)}, "Inspect a state: its history and latest updates", "inspect"),
             Key({"T": _toggle(Targets)}, "Targets from a state: their bias and variance", "targets"),
             Key({"F": _toggle(Forward)}, "Forward and backward views of this episode"),
@@ -220,12 +231,16 @@ SHARED = [
             Key(
                 {"ctrl+o": opening.pick_file},
                 "Open a map, a world file, a saved lab or recorded episodes",
-                when=_trusted,
+                is_available=_trusted,
             ),
-            Key({"K": opening.pick_kept}, "Open work that was left unsaved, and kept", when=_trusted),
-            Key({"ctrl+s": saving.save}, "Save this lab", when=_trusted),
-            Key({"ctrl+e": saving.pick_export}, "Export the estimates or every update as CSV", when=_trusted),
-            Key({"C": saving.show_command}, "Show the command line that opens this setup"),
+            Key({"K": opening.pick_kept}, "Open work that was left unsaved, and kept", is_available=_trusted),
+            Key({"ctrl+s": saving.save}, "Save this lab", is_available=_trusted, keeps_mode=True),
+            Key(
+                {"ctrl+e": saving.pick_export},
+                "Export the estimates or every update as CSV",
+                is_available=_trusted,
+            ),
+            Key({"C": saving.show_command}, "Show the command line that opens this setup", keeps_mode=True),
         ],
     ),
     Section(
@@ -241,63 +256,67 @@ SHARED = [
         "Class",
         "general",
         [
-            at_once({"J": _toggle(JoinCode)}, "Show the join code, large", when=_teaching, discreet=True),
+            at_once(
+                {"J": _toggle(JoinCode)}, "Show the join code, large", is_available=_teaching, keeps_mode=True
+            ),
             Key(
                 {"Q": polling.ask},
                 "Ask the class for the next value, or the lesson's question; space reveals it",
                 "ask",
-                when=lambda session: session.room and (session.page.SCOPE == "lab" or session.question),
-                discreet=True,
+                is_available=lambda session: (
+                    session.classroom and (session.page.SCOPE == "lab" or session.modes.guess)
+                ),
+                keeps_mode=True,
             ),
             Key(
                 {"#": polling.pick_question},
                 "Ask the class to choose: which state changes, which method ends lower, or your own",
                 "ask to choose",
-                when=lambda session: session.room and session.page.SCOPE == "lab",
-                discreet=True,
+                is_available=lambda session: session.classroom and session.page.SCOPE == "lab",
+                keeps_mode=True,
             ),
             at_once(
                 {"U": _toggle(Polls)},
                 "Look at earlier polls",
                 "polls",
-                when=_teaching,
-                useful=lambda session: session.room.poll,
-                discreet=True,
+                is_available=_teaching,
+                is_useful=lambda session: session.classroom.poll,
+                keeps_mode=True,
             ),
             at_once(
                 {"I": _toggle(Roster)},
                 "See who is exploring what, and show a lab that is offered",
                 "their labs",
-                when=_teaching,
-                useful=lambda session: session.room.explorers,
-                discreet=True,
+                is_available=_teaching,
+                is_useful=lambda session: session.classroom.explorers,
+                keeps_mode=True,
             ),
             at_once(
                 {"backspace": teaching.end_visit},
                 "Return from a student's lab to your own",
-                when=lambda session: session.room and session.room.visit,
+                is_available=lambda session: session.classroom and session.classroom.visit,
             ),
             at_once(
                 {"Y": teaching.call_back},
                 "Teacher: call everyone back from their own copies",
                 "call back",
-                when=_teaching,
-                useful=lambda session: session.room.exploring,
-                discreet=True,
+                is_available=_teaching,
+                is_useful=lambda session: session.classroom.exploring,
+                keeps_mode=True,
             ),
             at_once(
                 {"Y": teaching.toggle_offer},
                 "Student: offer your lab for the teacher to show, or take that back",
                 "offer",
-                when=_has_teacher,
-                discreet=True,
+                is_available=_has_teacher,
+                keeps_mode=True,
             ),
             at_once(
                 {"y": teaching.follow},
                 "Student: follow the teacher again; your lab is kept",
                 "follow",
-                when=_has_teacher,
-                discreet=True,
+                is_available=_has_teacher,
+                keeps_mode=True,
             ),
         ],
     ),
@@ -305,62 +324,69 @@ SHARED = [
         "General",
         "general",
         [
-            at_once({"?": toggle_help}, "Help", "help", discreet=True),
+            at_once({"?": toggle_help}, "Help", "help", keeps_mode=True),
             Key(
                 {"ctrl+g": pictures.save_picture},
                 "Save a picture of this screen, or a GIF of the next steps",
-                when=_trusted,
-                discreet=True,
+                is_available=_trusted,
+                keeps_mode=True,
             ),
-            at_once({"d": looking.toggle_dark}, "Dark or light", discreet=True),
+            at_once({"d": looking.toggle_dark}, "Dark or light", keeps_mode=True),
             at_once(
                 {"ctrl+l": lambda session: session.dialogs.repaint()},
                 "Draw the whole screen again",
-                discreet=True,
+                keeps_mode=True,
             ),
-            at_once({"ctrl+p": lambda session: session.dialogs.palette()}, "Find any command by name"),
+            at_once(
+                {"ctrl+p": lambda session: session.dialogs.palette()},
+                "Find any command by name",
+                keeps_mode=True,
+            ),
             at_once(
                 {"escape": lambda session: session.page.escape()},
                 "Stop what is running, or go back",
                 "back",
                 "esc",
             ),
-            at_once(dict.fromkeys(("q", "ctrl+c", "ctrl+q"), saving.quit_), "Quit", "quit"),
+            at_once(dict.fromkeys(("q", "ctrl+c", "ctrl+q"), saving.quit_), "Quit", "quit", keeps_mode=True),
         ],
     ),
 ]
 
 
-def sections_on(session: Session) -> Iterator[tuple[str, list[Key], Any]]:
-    """Heading, keys, and what their actions are given. A lesson's come first, and then the page's own."""
-    for heading, keys, subject in _sections_for_page(session):
-        yield heading, [key for key in keys if key.when(session)], subject
+def sections_on(session: Session) -> Iterator[ActiveSection]:
+    """Yield the keys that work just now, in order of precedence."""
+    for section in _sections_in_reach(session):
+        yield section._replace(keys=[key for key in section.keys if key.is_available(session)])
 
 
-def _sections_for_page(session: Session) -> list[tuple[str, list[Key], Any]]:
-    """Return the sections that apply to this page, including any keys that do not work just now."""
+def _sections_in_reach(session: Session) -> list[ActiveSection]:
+    """Return the modes' keys, then the page's, then the shared ones that its scope allows."""
     page = session.page
-    sections: list[tuple[str, list[Key], Any]] = [
-        (heading, keys, session) for heading, scope, keys in SHARED if scope in _REACH[page.SCOPE]
-    ]
-    sections.insert(0 if page.SCOPE == "general" else 1, (page.TITLE, page.KEYS, page))
+    sections = []
+    if page.shows_mode:
+        sections += [ActiveSection(mode.TITLE, mode.KEYS, mode) for mode in session.modes]
+    sections.append(ActiveSection(page.TITLE, page.KEYS, page))
+    for heading, scope, keys in SHARED:
+        if scope in _REACH[page.SCOPE]:
+            sections.append(ActiveSection(heading, keys, session))
     return sections
 
 
-def find_key(session: Session, name: str) -> tuple[Key, Any] | None:
-    for _, keys, subject in _sections_for_page(session):
-        for key in keys:
-            if name in key.actions and key.when(session):
-                return key, subject
+def find_key(session: Session, name: str) -> Binding | None:
+    for section in _sections_in_reach(session):
+        for key in section.keys:
+            if name in key.actions and key.is_available(session):
+                return Binding(key, section.owner)
     return None
 
 
 def commands(session: Session) -> Iterator[tuple[str, str]]:
-    """Title and key, for the palette."""
-    for key in (key for _, keys, _ in sections_on(session) for key in keys):
-        if key.variants:
-            yield from (
-                (f"{key.meaning}: {what}", name) for what, name in zip(key.variants, key.actions, strict=True)
-            )
-        elif not key.label and "ctrl+p" not in key.actions:
-            yield key.meaning, next(iter(key.actions))
+    """Yield the title and the key of each command that the palette offers."""
+    for section in sections_on(session):
+        for key in section.keys:
+            if key.variants:
+                for variant, name in zip(key.variants, key.actions, strict=True):
+                    yield f"{key.meaning}: {variant}", name
+            elif not key.label and "ctrl+p" not in key.actions:
+                yield key.meaning, next(iter(key.actions))

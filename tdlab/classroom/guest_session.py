@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from tdlab.errors import EndlessError, InputError, PrivateError
 from tdlab.lab.lab import Lab
+from tdlab.tui.modes.exploring import Exploring
 from tdlab.tui.pages.simulator.page import Simulator
 from tdlab.tui.session import Session
 
@@ -13,9 +14,12 @@ class GuestSession(Session):
     """An untrusted session that hides the details of errors from the student and reports them instead."""
 
     def __init__(self, lab: Lab) -> None:
-        super().__init__(lab, Simulator, trusted=False)
+        super().__init__(lab, Simulator, Exploring, trusted=False)
         # This is given the full text of each error that the student is not shown.
         self.report_error: Callable[[str], None] = lambda text: None
+
+    def report_errors_to(self, report: Callable[[str], None]) -> None:
+        self.report_error = report
 
     @contextmanager
     def guarded(self) -> Iterator[None]:

@@ -17,8 +17,8 @@ from tdlab.classroom.transport import encode_message, receive_message, start_pro
 from tdlab.classroom.work import handout_of
 from tdlab.errors import InputError, quote
 from tdlab.tui.drawing.palette import Palette
-from tdlab.tui.room import Room
 from tdlab.tui.session import Session
+from tdlab.tui.session.classroom import Classroom
 
 HIGHEST_PORT = 65535
 GATEWAY_EXIT_SECONDS = 5
@@ -87,7 +87,7 @@ class HostedClass:
         bound_ip = ipaddress.ip_address(bound_address)
         host_name = socket.gethostname() if bound_ip.is_unspecified else bound_address
         ssh_command = f"ssh -p {bound_port} yourname@{host_name}"
-        self.room = Room(ssh_command, join_code, fingerprint, bound_ip.is_loopback)
+        self.classroom = Classroom(ssh_command, join_code, fingerprint, bound_ip.is_loopback)
 
     def _wait_for_fingerprint(self) -> str:
         """Return the host key's fingerprint once the gateway is ready. Raise InputError if it fails."""

@@ -21,7 +21,7 @@ from tdlab.classroom.student_screen import labs_per_page, menu_picture, status_l
 from tdlab.classroom.terminal import StudentTerminal
 from tdlab.tui.drawing.glyphs import clip, printable
 from tdlab.tui.questions import Question
-from tdlab.tui.room import Explorer, Vote
+from tdlab.tui.session.classroom import Explorer, Vote
 
 ESCAPE_SEQUENCE = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|O.)")
 KEY_NAMES = {

@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 from tdlab.tui.drawing.palette import Palette
 from tdlab.tui.questions import Question
-from tdlab.tui.room import Explorer, Vote
+from tdlab.tui.session.classroom import Explorer, Vote
 
 MAX_TEXT_LENGTH = 2000
 

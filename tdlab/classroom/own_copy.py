@@ -34,17 +34,20 @@ from tdlab.engine.engine import Engine
 from tdlab.errors import InputError
 from tdlab.lab.lab import Lab
 from tdlab.lab.setup import Setup
-from tdlab.tui.actions import lessons
-from tdlab.tui.actions.predicting import advance
 from tdlab.tui.actions.saving import command_for
 from tdlab.tui.app import TdlabApp, run_app
 from tdlab.tui.asking import Field
 from tdlab.tui.draft import Draft
 from tdlab.tui.drawing.glyphs import clip
+from tdlab.tui.modes.lesson.mode import begin_lesson, lesson_progress
+from tdlab.tui.modes.lesson.preparing import VIEWS
+from tdlab.tui.modes.predicting import move_and_ask
 from tdlab.tui.pages.simulator.page import simulator_of
 from tdlab.tui.questions import Question
-from tdlab.tui.room import Guest
 from tdlab.tui.session import Session
+from tdlab.tui.session.classroom import Guest
+from tdlab.tui.session.history import Snapshot
+from tdlab.tui.session.jobs import TURNING_PAGE
 from tdlab.tui.wording import title
 
 MAX_SUMMARY_COLUMNS = 200
@@ -61,10 +64,10 @@ def restore_session(handout: Handout) -> tuple[GuestSession, Materials]:
     engine = Engine(in_background=True, uses_compiler_process=False, rest=limits.COPY_REST_RATIO, cores=1)
     session = GuestSession(Lab(setup, engine=engine))
     # Animation takes about ten frames a key, which for a whole class would keep everyone's keys waiting.
-    session.motion.enabled = False
-    session.look.dark = work.look.dark
+    session.animation.enable(False)
+    session.options.use_dark_theme(work.options.dark)
     if work.draft:
-        session.draft = Draft(work.draft, is_saved=False)
+        session.documents.start_draft(Draft(work.draft, is_saved=False))
 
     place = work.place
     if place is None:
@@ -74,9 +77,9 @@ def restore_session(handout: Handout) -> tuple[GuestSession, Materials]:
     # Go to the step now, so that the lab is not lost if the lesson's page is cancelled before it loads.
     session.lab.go_to(work.step)
     on_page_loaded = partial(_restore_lab_and_view, session, work, setup) if place.is_ready else None
-    lessons.begin(session, lesson_at(place, materials), place.page, on_page_loaded)
-    assert session.course
-    session.course.suggested = None if place.off_script else (setup, work.step)
+    lesson = begin_lesson(session, lesson_at(place, materials), place.page, on_page_loaded)
+    if not place.has_wandered:
+        lesson.accept_lab(Snapshot(setup, work.step))
     return session, materials
 
 
@@ -86,24 +89,25 @@ def _restore_lab_and_view(session: Session, work: Work, setup: Setup) -> None:
         # Stop one step short. That step is taken below, with its updates hidden.
         session.open(setup, work.step - 1, undoable=False)
     else:
-        lesson_has_set_lab = work.place and work.place.is_untouched and session.is_as_staged
+        progress = lesson_progress(session)
+        lesson_has_set_lab = work.place and work.place.is_untouched and progress and progress.is_as_staged
         if not lesson_has_set_lab:
             session.open(setup, work.step, undoable=False)
 
-    session.look = work.look
-    simulator_of(session).display = work.display
+    session.use_options(work.options)
+    simulator_of(session).show(work.display)
     if work.masked:
         session.lab.work()
-        advance(session, session.lab.step, hide=True)
-    elif work.view and session.page is session.pages[0]:
-        session.push(lessons.VIEWS[work.view](session))
+        move_and_ask(session, session.lab.step)
+    elif work.view and session.pages.shows_first:
+        session.pages.open(VIEWS[work.view](session))
 
 
 def _summarise(session: Session) -> str:
     """Describe in one line where a student is: on a lesson's page, or at a step in a world."""
-    course = session.course
-    if course and not session.off_script:
-        return f"page {course.page + 1} of the lesson: {course.lesson.title}"
+    progress = lesson_progress(session)
+    if progress and not progress.has_wandered:
+        return f"page {progress.page + 1} of the lesson: {progress.lesson.title}"
     lab = session.lab
     methods = ", ".join(title(spec, short=True) for spec in lab.now.specs)
     return f"{lab.world.name} at step {lab.steps:,}: {methods}"
@@ -132,7 +136,7 @@ class ProgressReporter:
     def send_changes(self) -> None:
         """Send the student's progress if their work, or whether they offer it, has changed."""
         session = self._session
-        if session.turning_page or not session.guest:
+        if session.jobs.is_running(TURNING_PAGE) or not session.guest:
             return
         work = msgpack.encode(work_of(session, self._materials))
         offered = session.guest.offers
@@ -162,8 +166,8 @@ class GuestApp(TdlabApp):
         self._redacted = session.redacted
         self._reported_errors: set[str] = set()
         follow = self._follow_teacher if start.can_follow else None
-        session.guest = Guest(start.seat, self._report_answer, self._report_solution, follow)
-        session.report_error = self._report_error
+        session.join(Guest(start.seat, self._report_answer, self._report_solution, follow))
+        session.report_errors_to(self._report_error)
         session.tell(start.greeting)
 
     def on_mount(self) -> None:

@@ -17,8 +17,8 @@ from tdlab.tui.drawing.canvas import Canvas
 from tdlab.tui.drawing.palette import Palette
 from tdlab.tui.frame import draw_frame
 from tdlab.tui.pages.roster import Roster
-from tdlab.tui.room import Room
 from tdlab.tui.session import Session
+from tdlab.tui.session.classroom import Classroom
 
 
 class FrameInterval(NamedTuple):
@@ -39,10 +39,12 @@ ANIMATION_INTERVAL = FrameInterval(min_seconds=0.11, seconds_per_follower=0.0006
 class TeacherApp(TdlabApp):
     """The ordinary app, with a link to the gateway of a class."""
 
-    def __init__(self, session: Session, palette: Palette, room: Room, gateway_link: socket.socket) -> None:
+    def __init__(
+        self, session: Session, palette: Palette, classroom: Classroom, gateway_link: socket.socket
+    ) -> None:
         super().__init__(session, palette)
-        session.room = room
-        self._room = room
+        session.host(classroom)
+        self._classroom = classroom
         self._gateway_link = gateway_link
         self._sizes_to_draw: set[messages.Size] = set()
         self._sent_canvases: dict[messages.Size, Canvas] = {}
@@ -65,7 +67,7 @@ class TeacherApp(TdlabApp):
         Call this before sending a frame or a handout, so that the gateway refuses copies from the moment
         that anything of the poll can be seen.
         """
-        poll = self._room.poll
+        poll = self._classroom.poll
         state = (
             messages.PollState(poll.number, poll.question, poll.revealed) if poll else messages.PollState()
         )
@@ -76,9 +78,11 @@ class TeacherApp(TdlabApp):
     async def _talk_to_gateway(self) -> None:
         """Broadcast frames and handle the gateway's messages. If the gateway stops, tell the teacher."""
         reader, self._gateway_writer = await asyncio.open_connection(sock=self._gateway_link)
-        room = self._room
-        room.call_back = lambda reason: self._send_to_gateway(messages.Recall(reason))
-        room.fetch = lambda seat: self._send_to_gateway(messages.FetchLab(seat))
+        classroom = self._classroom
+        classroom.connect(
+            call_back=lambda reason: self._send_to_gateway(messages.Recall(reason)),
+            fetch=lambda seat: self._send_to_gateway(messages.FetchLab(seat)),
+        )
         broadcaster = self.run_worker(self._broadcast_frames())
 
         async for message in read_messages(reader, messages.ToTeacher):
@@ -87,9 +91,7 @@ class TeacherApp(TdlabApp):
                 self.changed()
 
         broadcaster.cancel()
-        room.watching = 0
-        room.exploring = 0
-        room.explorers = []
+        classroom.set_attendance(watching=0, exploring=0, explorers=[])
         self.session.tell("The SSH server has stopped. Save the lab, and start tdlab host again.", alarm=True)
         self.changed()
 
@@ -110,13 +112,10 @@ class TeacherApp(TdlabApp):
 
         Return whether the screen must be redrawn.
         """
-        room = self._room
-        counts_before = (room.watching, room.exploring, room.offers)
-        room.watching = status.watching
-        room.exploring = status.exploring
-        room.explorers = status.explorers
-        for vote in status.new_votes:
-            room.polls[vote.poll - 1].votes[vote.seat] = vote
+        classroom = self._classroom
+        counts_before = (classroom.watching, classroom.exploring, classroom.offers)
+        classroom.set_attendance(status.watching, status.exploring, status.explorers)
+        classroom.record_votes(status.new_votes)
 
         # Forget the canvases that the gateway does not have, so that they are sent even if unchanged.
         self._sizes_to_draw = status.sizes_to_draw
@@ -129,7 +128,7 @@ class TeacherApp(TdlabApp):
             self._announce_poll()
             self._send_to_gateway(handout_of(self.session))
 
-        counts_changed = counts_before != (room.watching, room.exploring, room.offers)
+        counts_changed = counts_before != (classroom.watching, classroom.exploring, classroom.offers)
         roster_is_shown = isinstance(self.session.page, Roster)
         return bool(counts_changed or status.new_votes or status.sizes_without_frame or roster_is_shown)
 
@@ -141,7 +140,7 @@ class TeacherApp(TdlabApp):
             _, work, setup = open_handout(fetched.handout)
         except InputError as error:
             raise InputError(f"That lab cannot be shown. {error}") from error
-        visit(self.session, fetched.seat, setup, work.step, work.look, work.display)
+        visit(self.session, fetched.seat, setup, work.step, work.options, work.display)
 
     async def _broadcast_frames(self) -> None:
         """Send frames to the class whenever the teacher's screen has been redrawn, at a limited rate."""
@@ -152,13 +151,12 @@ class TeacherApp(TdlabApp):
             await self._needs_broadcast.wait()
             self._needs_broadcast.clear()
 
-            motion = self.session.motion
-            is_mid_animation = motion.index != 0 and not motion.held
+            is_mid_animation = self.session.animation.is_past_first_frame
             has_new_content = not is_mid_animation or self.session.lab.steps != last_sent_step
             if has_new_content:
-                due = last_content_time + CONTENT_INTERVAL.seconds_for(self._room.watching)
+                due = last_content_time + CONTENT_INTERVAL.seconds_for(self._classroom.watching)
             else:
-                due = last_frame_time + ANIMATION_INTERVAL.seconds_for(self._room.watching)
+                due = last_frame_time + ANIMATION_INTERVAL.seconds_for(self._classroom.watching)
 
             seconds_early = due - perf_counter()
             if seconds_early > 0:

@@ -24,11 +24,13 @@ from tdlab.lab.saving import SavedLab, lab_data, read_lab
 from tdlab.lab.setup import Setup
 from tdlab.learning.parameters import LAMBDA, N
 from tdlab.lessons.script import BUILT_IN, Lesson, load_lesson
-from tdlab.tui.actions.lessons import VIEWS
-from tdlab.tui.look import MAX_PANELS, Look
+from tdlab.tui.modes.lesson.mode import lesson_progress
+from tdlab.tui.modes.lesson.preparing import VIEWS
+from tdlab.tui.modes.predicting import Predicting
 from tdlab.tui.pages.simulator.page import simulator_of
 from tdlab.tui.pages.simulator.scene import Display
 from tdlab.tui.session import Session
+from tdlab.tui.session.options import MAX_PANELS, DisplayOptions
 from tdlab.user_methods.loading import METHOD_FILE
 
 
@@ -62,7 +64,7 @@ class LessonPlace(Struct):
 
     name: str  # This names a built-in lesson. If it is empty, the lesson is in the materials.
     page: int
-    off_script: bool  # The student has taken the lab away from the lesson.
+    has_wandered: bool  # The student has taken the lab away from the lesson.
     is_ready: bool  # The page has finished loading.
     is_untouched: bool  # The lab is exactly as the page set it up.
 
@@ -72,7 +74,7 @@ class Work(Struct):
 
     recipe: Recipe
     step: int
-    look: Look
+    options: DisplayOptions
     display: Display
     view: str = ""  # This is the key in `VIEWS` of any view that is open over the simulator.
     masked: bool = False  # The last step's updates are hidden, for the student to predict.
@@ -112,7 +114,8 @@ def handout_of(session: Session) -> Handout:
         "episodes": _episodes_as_csv(setup.recording) if setup.recording else "",
         "code": saved.get("code", {}),
     }
-    lesson = session.course.lesson if session.course else None
+    progress = lesson_progress(session)
+    lesson = progress.lesson if progress else None
     if lesson and lesson.name:
         lesson = None  # Only a built-in lesson has a name, and a copy can load it by that.
     materials = Materials(lab, lesson)
@@ -124,15 +127,15 @@ def work_of(session: Session, materials: Materials) -> Work:
     """Return a snapshot of the session that refers to the materials and does not include them."""
     # A student's unsaved map is kept. The teacher, whose session is trusted, does not hand theirs out.
     draft_grid = None
-    if session.draft and session.draft.unsaved and not session.trusted:
-        draft_grid = session.draft.grid
+    if session.documents.draft and session.documents.draft.unsaved and not session.trusted:
+        draft_grid = session.documents.draft.grid
     return Work(
         recipe=_recipe_of(session.lab.setup, materials),
         step=session.lab.steps,
-        look=deepcopy(session.look),
+        options=deepcopy(session.options),
         display=replace(simulator_of(session).display),
         view=_open_view_name(session),
-        masked=bool(session.guessing.before),
+        masked=session.modes.find(Predicting) is not None,
         place=_lesson_place(session),
         draft=draft_grid,
     )
@@ -148,14 +151,15 @@ def _open_view_name(session: Session) -> str:
 
 def _lesson_place(session: Session) -> LessonPlace | None:
     """Return where the session is in its lesson, or None if it is not in one."""
-    if not session.course:
+    progress = lesson_progress(session)
+    if not progress:
         return None
     return LessonPlace(
-        name=session.course.lesson.name,
-        page=session.course.page,
-        off_script=session.off_script,
-        is_ready=not session.turning_page,
-        is_untouched=session.is_as_staged,
+        name=progress.lesson.name,
+        page=progress.page,
+        has_wandered=progress.has_wandered,
+        is_ready=not progress.is_turning,
+        is_untouched=progress.is_as_staged,
     )
 
 
@@ -194,23 +198,25 @@ def open_handout(handout: Handout) -> OpenedHandout:
         raise InputError("It is not a lab.") from error
     setup, work.step = _read_recipe(work.recipe, work.step, materials)
 
-    look = work.look
-    _check_panels_and_selection(look, setup)
-    selects_terminal_state = look.selected is not None and not setup.world.nonterminal[look.selected]
+    options = work.options
+    _check_panels_and_selection(options, setup)
+    selects_terminal_state = options.selected is not None and not setup.world.nonterminal[options.selected]
     if work.view not in VIEWS or selects_terminal_state:
         work.view = ""
-    look.dials = {dial.name: dial.read(look.dials.get(dial.name, dial.default)) for dial in (LAMBDA, N)}
+    for parameter in (LAMBDA, N):
+        value = options.fallbacks.get(parameter.name, parameter.default)
+        options.set_fallback(parameter.name, parameter.read(value))
     return OpenedHandout(materials, work, setup)
 
 
-def _check_panels_and_selection(look: Look, setup: Setup) -> None:
+def _check_panels_and_selection(options: DisplayOptions, setup: Setup) -> None:
     """Raise InputError if there are too many panels, or the focused panel or selected state is missing."""
     panel_count = len(setup.specs)
-    focus_is_valid = look.focus is None or 0 <= look.focus < panel_count
+    focus_is_valid = options.focus is None or 0 <= options.focus < panel_count
     if panel_count > MAX_PANELS or not focus_is_valid:
         raise InputError("It has panels that no screen could show.")
     state_count = len(setup.world.nonterminal)
-    if look.selected is not None and not 0 <= look.selected < state_count:
+    if options.selected is not None and not 0 <= options.selected < state_count:
         raise InputError("It selects a state that its world does not have.")
 
 

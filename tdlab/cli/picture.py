@@ -14,6 +14,7 @@ from tdlab.options import Option
 from tdlab.outputs import check_outputs
 from tdlab.tui.frame import draw_frame
 from tdlab.tui.session import Session
+from tdlab.tui.session.clock import seconds_until_due, tick
 lazy from tdlab.cli import output
 lazy from tdlab.tui import dispatch
 lazy from tdlab.tui.actions import pictures
@@ -71,10 +72,10 @@ def picture(
     keys_to_press = _keys_that_open(view) + _parse_keys(keys)
     session = start_session(setup_options, steps, lesson, in_background=False)
     check_outputs(out)
-    session.trusted = False  # This disables the keys that read or write files.
-    session.dialogs = NoDialogs()
-    session.look.dark = shot.palette.dark
-    session.motion.enabled = False
+    session.distrust()  # This disables the keys that read or write files.
+    session.use_dialogs(NoDialogs())
+    session.options.use_dark_theme(shot.palette.dark)
+    session.animation.enable(False)
 
     with output.progress("drawing") as show_progress:
         _finish_pending_work(session, shot.size, show_progress)
@@ -122,9 +123,8 @@ def _press(session: Session, key: str) -> None:
 
 def _types_an_answer(session: Session, key: str) -> bool:
     """Return whether a question is on the screen, and this key edits the answer to it."""
-    if not session.question:
-        return False
-    return session.question.edited(session.guessing.typed, key) is not None
+    guess = dispatch.visible_guess(session)
+    return guess is not None and guess.takes(key)
 
 
 def _finish_pending_work(
@@ -136,11 +136,11 @@ def _finish_pending_work(
     """
     while True:
         draw_frame(session, *size)
-        if session.wait is None:
+        if seconds_until_due(session) is None:
             break
-        while (seconds_to_wait := session.wait) is not None:
+        while (seconds_to_wait := seconds_until_due(session)) is not None:
             time.sleep(seconds_to_wait)
-            session.tick()
+            tick(session)
             show_progress(session.lab.progress if session.lab.busy else 0.0)
     if session.notice.alarm:
         raise InputError(session.notice.text)

@@ -15,13 +15,14 @@ from tdlab.lab.lab import Lab
 from tdlab.lab.setup import STEPS, Setup, make_setup
 from tdlab.options import Option
 from tdlab.outputs import check_not_redirected_to
-from tdlab.tui.actions import lessons
 from tdlab.tui.actions.opening import settle, show
 from tdlab.tui.drawing.glyphs import printable
+from tdlab.tui.modes.exploring import Exploring
+from tdlab.tui.modes.lesson.mode import begin_lesson
 from tdlab.tui.pages.classroom import CHANGED_KEY, OPEN_UP
 from tdlab.tui.pages.simulator.page import Simulator
-from tdlab.tui.room import Room
 from tdlab.tui.session import Session
+from tdlab.tui.session.classroom import Classroom
 
 # These are slow to import, and the commands that only print do not need them.
 lazy from tdlab.classroom import limits
@@ -52,7 +53,7 @@ def start_session(
         script = load_lesson(lesson, setup_options.allow_import)
         first_setup = script.lab(0)[0]
         session = _new_session(first_setup, in_background)
-        lessons.begin(session, script)
+        begin_lesson(session, script)
         return session
 
     setup, saved_step = setup_options.open()
@@ -63,7 +64,7 @@ def start_session(
 
 
 def _new_session(setup: Setup, in_background: bool = True) -> Session:
-    return Session(Lab(setup, engine=Engine(in_background)), Simulator)
+    return Session(Lab(setup, engine=Engine(in_background)), Simulator, Exploring)
 
 
 def _starting_step(steps_option: str | None, saved_step: int) -> int:
@@ -108,7 +109,7 @@ def open_(
         # The file can be read in several ways. Open the default lab, and ask in a dialog which is meant.
         session = _new_session(make_setup())
         first_action = partial(settle, session, reopen_with_hints, Hints())
-    session.motion.enabled = not no_motion
+    session.animation.enable(not no_motion)
     _require_terminal("Without a screen, use tdlab run.")
     sys.exit(run_app(TdlabApp(session, palette, first_action)))
 
@@ -146,11 +147,11 @@ def host(
     try:
         with hosted:
             if self_paced:
-                _print_joining_instructions(hosted.room, hosted.record)
+                _print_joining_instructions(hosted.classroom, hosted.record)
                 hosted.serve_unattended(_print_if_possible)
             else:
                 _require_terminal("Without one, use --self-paced.")
-                sys.exit(run_app(TeacherApp(session, palette, hosted.room, hosted.link)))
+                sys.exit(run_app(TeacherApp(session, palette, hosted.classroom, hosted.link)))
     finally:
         if hosted.record.exists():
             _print_if_possible(f"The class's answers are in {hosted.record}")
@@ -169,14 +170,14 @@ def _print_if_possible(line: str) -> None:
         print(printable(line), flush=True)
 
 
-def _print_joining_instructions(room: Room, record: Path) -> None:
+def _print_joining_instructions(room: Classroom, record: Path) -> None:
     lines = [
-        f"Students type:  {room.line}",
+        f"Students type:  {room.join_command}",
         f"Join code:      {room.code}",
         f"Host key:       {room.fingerprint}",
         f"Answers go to:  {record}",
         CHANGED_KEY,
-        f"  {room.other_line}",
+        f"  {room.join_command_with_alias}",
         f"{OPEN_UP} --self-paced" if room.private else "",
         "ctrl+c ends the class.",
     ]

@@ -21,7 +21,11 @@ def delta_term(update: Update, symbol: str = "δ") -> Term:
 
 
 def new_value_term(update: Update, name: str) -> Term:
-    return Term(f"new {name}", update.new, Role.UPDATED)
+    return Term(f"new {name}", update.new, Role.UPDATED, estimate=name)
+
+
+def old_value_term(update: Update, name: str, symbol: str = "old") -> Term:
+    return Term(symbol, update.old, Role.UPDATED, estimate=name)
 
 
 def times_ratio(update: Update, symbol: str) -> Parts:
@@ -49,12 +53,12 @@ def td_error(reward: Term, gamma: Term, next_value: Term, value: Term, delta: fl
 
 def old_plus(update: Update, name: str, *change: Term | str) -> Equation:
     """Return new V(s) = old + change."""
-    return Equation(new_value_term(update, name), (Term("old", update.old, Role.UPDATED), "+", *change))
+    return Equation(new_value_term(update, name), (old_value_term(update, name), "+", *change))
 
 
 def correction(update: Update, name: str, excess_symbol: str) -> Equation:
     """Return new V(s) = so far - α × excess, for an update that takes back part of the one before it."""
-    so_far = Term("so far", update.old, Role.UPDATED)
+    so_far = old_value_term(update, name, "so far")
     excess = Term(excess_symbol, -update.error, Role.RESULT)
     parts = (so_far, "-", alpha_term(update), "×", excess, *times_overlap(update))
     return Equation(new_value_term(update, name), parts)
@@ -62,7 +66,7 @@ def correction(update: Update, name: str, excess_symbol: str) -> Equation:
 
 def toward_target(update: Update, name: str, step_size: Parts, *target: Term | str) -> Equation:
     """Return new V(s) = old + α × (target - old)."""
-    error = ("(", *target, "-", Term("old", update.old, Role.UPDATED), ")")
+    error = ("(", *target, "-", old_value_term(update, name), ")")
     return old_plus(update, name, *step_size, "×", *error, *times_overlap(update))
 
 

@@ -41,6 +41,7 @@ class Term(NamedTuple):
     number: float
     role: Role
     fraction: str = ""  # how to write it, where a decimal would hide that it is 1/n
+    estimate: str = ""  # the name, such as V(s2), of the estimate that an "old" or a "new" is the value of
 
 
 class Equation(NamedTuple):

@@ -69,7 +69,7 @@ class ManyRuns(Record, frozen=True, kw_only=True):
     chart: int = 1
 
 
-class Page(Record, frozen=True, kw_only=True):
+class LessonPage(Record, frozen=True, kw_only=True):
     """One page of a lesson file."""
 
     text: str
@@ -100,7 +100,7 @@ class Page(Record, frozen=True, kw_only=True):
 
 class _LessonFile(Record, frozen=True, kw_only=True):
     title: str
-    pages: tuple[Page, ...]
+    pages: tuple[LessonPage, ...]
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ class Lesson:
     """A checked lesson. It holds its labs as saved data, so it no longer needs the files that it names."""
 
     title: str
-    pages: tuple[Page, ...]
+    pages: tuple[LessonPage, ...]
     labs: dict[int, dict[str, Any]]  # by the index of the page that starts each
     allow_import: bool = False
     algorithm_keys: tuple[str, ...] = ()  # in order of first use
@@ -172,7 +172,7 @@ def _parse_lesson(text: str, folder: Path, allow_import: bool = False) -> Lesson
     return Lesson(file.title, pages, labs, allow_import, tuple(dict.fromkeys(algorithm_keys)))
 
 
-def _check_page(page: Page, setup: Setup, previous_question: str) -> None:
+def _check_page(page: LessonPage, setup: Setup, previous_question: str) -> None:
     """Raise InputError if a page has a fault that can be found without running its lab.
 
     `previous_question` is the `ask` of the page before, which is evaluated in this page's lab.
@@ -195,7 +195,7 @@ def _check_page(page: Page, setup: Setup, previous_question: str) -> None:
         setup.world.find_state(page.highlight)
 
 
-def _check_choices(page: Page) -> None:
+def _check_choices(page: LessonPage) -> None:
     """Raise InputError if a page has choices, but is not a valid multiple-choice question."""
     if not page.choices:
         return

@@ -12,14 +12,14 @@ from tdlab.experiments.figures import Study
 from tdlab.lab.lab import Lab
 from tdlab.lab.setup import EPISODES, STEPS, Setup
 from tdlab.lessons.facts import Facts, evaluate
-from tdlab.lessons.script import ACTION, Lesson, Page
+from tdlab.lessons.script import ACTION, Lesson, LessonPage
 from tdlab.options import assignments
 
 LAB_SLICE_SECONDS = 0.01
 COMPARISON_POLL_SECONDS = 0.002
 
 
-def perform(lab: Lab, page: Page) -> Iterator[float]:
+def perform(lab: Lab, page: LessonPage) -> Iterator[float]:
     """Carry out the actions in a page's `do` list on the lab, yielding progress."""
     for action in page.do:
         match = ACTION.fullmatch(action)
@@ -54,7 +54,7 @@ def catch_up(lab: Lab) -> Iterator[float]:
         yield lab.progress
 
 
-def study_for(lab: Lab, page: Page) -> Study | None:
+def study_for(lab: Lab, page: LessonPage) -> Study | None:
     """Start the many runs that a page's `compare` asks for, or return None if it has none."""
     request = page.compare
     if not request:
@@ -63,7 +63,7 @@ def study_for(lab: Lab, page: Page) -> Study | None:
     return Study(experiment, lab.engine)
 
 
-def answer_of(page: Page, facts: Facts) -> float:
+def answer_of(page: LessonPage, facts: Facts) -> float:
     """Return the answer to a page's question. `facts` must come from the lab of the page after it."""
     answer = evaluate(facts, str(page.ask))
     # True would pass for 1, but a comparison was surely not meant as the number of a choice.

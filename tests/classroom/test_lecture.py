@@ -17,7 +17,7 @@ from tdlab.classroom.teacher import TeacherApp
 from tdlab.classroom.terminal import StudentTerminal
 from tdlab.tui.drawing.palette import Palette
 from tdlab.tui.questions import Question
-from tdlab.tui.room import Room
+from tdlab.tui.session.classroom import Classroom
 
 HANDOUT = messages.Handout(b"materials", b"work")
 QUESTION = Question("What is V(A)?", 0.5)
@@ -120,9 +120,9 @@ def test_a_copy_requested_just_before_a_poll_is_not_given_during_it():
 def test_the_teacher_announces_a_poll_before_handing_out_its_lab():
     teacher = Student("walk")
     sent = []
-    app = TeacherApp(teacher.session, Palette(), Room("ssh", "1", "", True), None)
+    app = TeacherApp(teacher.session, Palette(), Classroom("ssh", "1", "", True), None)
     app._send_to_gateway = sent.append
-    teacher.session.dialogs = teacher
+    teacher.session.use_dialogs(teacher)
     teacher.press("Q")
     status = messages.ClassStatus(
         watching=1,

@@ -8,9 +8,9 @@ from student import Student
 from tdlab.classroom.work import handout_of
 from tdlab.engine.engine import Engine
 from tdlab.lessons.script import load_lesson
-from tdlab.tui.actions import lessons
 from tdlab.tui.frame import draw_frame
-from tdlab.tui.room import Guest, Room
+from tdlab.tui.modes.lesson.mode import begin_lesson
+from tdlab.tui.session.classroom import Classroom, Guest
 from tdlab.user_methods.loading import _load
 
 METHOD_HEADER = "def update(V, state, reward):\n"
@@ -61,7 +61,7 @@ def test_only_the_teacher_sees_a_methods_failure_or_output(text, keys):
         in_background=True, uses_compiler_process=False
     )  # As in the app, printed text is captured.
     teacher = Student("walk", [write_method_file(text), "td0"], size=(200, 50), engine=engine)
-    teacher.session.room = Room("ssh", "1", "SHA256", False)
+    teacher.session.classroom = Classroom("ssh", "1", "SHA256", False)
     student = student_with_copy_of(teacher)
     assert "secret" in teacher.press("space").screen
     student_sees_failure = "mine.py has stopped" in student.press("space").screen
@@ -96,7 +96,7 @@ def test_a_lessons_method_that_cannot_load_shows_the_student_only_a_summary():
         f'[[pages]]\ntext = "b"\nlab = {{ world = "walk", methods = ["{path}"] }}'
     )
     teacher = Student()
-    lessons.begin(teacher.session, load_lesson("lesson.toml", True))
+    begin_lesson(teacher.session, load_lesson("lesson.toml", True))
     teacher.wait()
     student = student_with_copy_of(teacher)
     Path("secret/table.txt").unlink()

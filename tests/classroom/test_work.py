@@ -13,7 +13,7 @@ from tdlab.classroom.own_copy import ProgressReporter, restore_session
 from tdlab.classroom.transport import MessageDecoder, encode_message
 from tdlab.classroom.work import handout_of, open_handout, work_of
 from tdlab.tui import dispatch
-from tdlab.tui.room import Guest
+from tdlab.tui.session.classroom import Guest
 
 TD0_METHOD = "def update(V, state, reward, next_state):\n    V[state] = reward + V[next_state]\n"
 
@@ -58,7 +58,7 @@ def test_another_world_an_edited_map_and_a_map_half_drawn_come_back():
 
     student.press("w").choose("maze").press("E #")
     restored = Student.from_handout(handout_after(student, handout))
-    assert restored.session.draft.grid == student.session.draft.grid
+    assert restored.session.documents.draft.grid == student.session.documents.draft.grid
 
     student.press("enter space")
     assert student.page == "Simulator"
@@ -71,11 +71,11 @@ def test_a_place_in_a_lesson_comes_back(keys, off_script):
     student = Student.from_handout(handout).press("H").choose("tour").press(f"enter enter enter {keys}")
     restored = Student.from_handout(handout_after(student, handout))
     assert restored.screen == student.screen
-    assert restored.session.off_script == off_script
+    assert restored.lesson.has_wandered == off_script
 
 
 def with_changed_work(handout, changes):
-    """Return the handout with fields of its work overwritten. Each key is a path such as "look.focus"."""
+    """Return the handout with fields of its work overwritten. Each key is a path such as "options.focus"."""
     work = msgpack.decode(handout.work)
     for path, value in changes.items():
         *parent_keys, last_key = path.split(".")
@@ -109,9 +109,9 @@ IMPORTING_WORLD = {"states": ["A"], "actions": ["go"], "environment": "theirs:Th
         ({"recipe.lab.methods": ["td0"] * 9}, "panels"),
         ({"recipe.lab.gamma": float("nan")}, "gamma"),
         ({"step": -1}, "steps"),
-        ({"look.focus": 7}, "panels"),
-        ({"look.selected": 10**9}, "state"),
-        ({"look.dials": {"n": "many"}}, "n "),
+        ({"options.focus": 7}, "panels"),
+        ({"options.selected": 10**9}, "state"),
+        ({"options.fallbacks": {"n": "many"}}, "n "),
         ({"display.layer": "mine"}, "not a lab"),
     ],
 )
@@ -188,8 +188,8 @@ def test_a_lab_is_not_lost_if_its_lessons_page_is_cancelled():
     for work_slices in (0, 1):
         session, _ = restore_session(handout_after(student, handout))
         for _ in range(work_slices):
-            session.job.work(0)
-        session.stop_job()
+            session.jobs.current.work(0)
+        session.jobs.stop()
         assert session.lab.steps == student.lab.steps > 0
 
 

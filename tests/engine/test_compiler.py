@@ -117,7 +117,7 @@ def test_a_lesson_is_warmed_once_at_low_priority_and_only_where_the_cache_lacks_
     )
     student = Student("walk", "dp", engine=Engine(in_background=True, loops=Loops()))
     for _ in range(2):
-        student.press("H").choose("td").session.warm()
+        student.press("H").choose("td").session.compile_ahead()
     assert started == [([METHODS["td0"].algorithm(), METHODS["batch-td"].algorithm()], True)]
 
 

@@ -9,8 +9,8 @@ from tdlab.lessons.script import BUILT_IN, load_lesson
 def student_at_page(lesson_name, phrase):
     """Return a student who has gone through a lesson as far as the first page that contains this phrase."""
     student = Student(size=(80, 24)).press("H").choose(lesson_name)
-    while phrase not in student.session.course.text:
-        student.press("1 enter" if student.session.course.question else "enter")
+    while phrase not in student.lesson.text:
+        student.press("1 enter" if student.lesson.guess else "enter")
     return student
 
 
@@ -29,4 +29,4 @@ def test_the_cliff_question_comes_before_any_return_is_plotted():
 
 
 def test_the_cost_of_exploring_on_the_cliff_is_the_exact_value():
-    assert "the exact value is -14.7" in student_at_page("cliff", "cost of exploring").session.course.text
+    assert "the exact value is -14.7" in student_at_page("cliff", "cost of exploring").lesson.text

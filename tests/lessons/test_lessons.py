@@ -7,8 +7,8 @@ from student import Student
 
 from tdlab import InputError
 from tdlab.classroom.work import handout_of
-from tdlab.lessons.script import BUILT_IN, Page, load_lesson
-from tdlab.tui.room import Guest
+from tdlab.lessons.script import BUILT_IN, LessonPage, load_lesson
+from tdlab.tui.session.classroom import Guest
 
 LESSON_TEXT = """title = "Mine [/x]"
 [[pages]]
@@ -44,18 +44,18 @@ def start_lesson(*replacements, size=(80, 24)):
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_a_lesson_plays_to_its_end_and_its_claims_hold(name):
     student = Student().press("H").choose(name)
-    pages = student.session.course.lesson.pages
+    pages = student.lesson.lesson.pages
     assert sum(len(page.claims) for page in pages) >= 3
     for index, page in enumerate(pages):
         assert not student.notice, student.notice  # A false claim would appear as a notice.
-        course = student.session.course
+        course = student.lesson
         assert course.page == index
         assert "none" not in course.text.replace("has none", "")  # That is how NaN would be shown.
         assert collapse_spaces(course.text) in collapse_spaces(student.screen), student.screen
         follows_question = index > 0 and bool(pages[index - 1].ask)
         assert bool(course.verdict) == follows_question
         student.press("1 enter" if page.ask else "enter")
-    assert student.session.course is None
+    assert student.lesson is None
     assert student.press("q").left
 
 
@@ -64,10 +64,10 @@ def test_a_student_can_guess_go_back_experiment_and_return():
     third_page = student.screen
     assert "Right: it is .55" in third_page
     assert "off the script" in student.press("e A").screen
-    assert student.press("enter").session.course.page == 3
+    assert student.press("enter").lesson.page == 3
     assert "What will" in student.press("backspace").screen
     assert student.press(". 5 5 enter").screen == third_page
-    assert student.press("H").choose(" close").session.course is None
+    assert student.press("H").choose(" close").lesson is None
 
 
 def test_a_teachers_own_lesson_needs_no_files_once_handed_out():
@@ -166,10 +166,10 @@ def test_text_keeps_its_line_breaks_and_a_long_one_scrolls(size):
 
 def test_only_keys_that_the_page_does_not_suggest_count_as_leaving_the_lesson():
     student = start_lesson(("It is worth {true(0)}.", "Press A, or press e and then space."))
-    assert not student.press("A A a space i escape").session.off_script
-    assert student.press("G").session.off_script
-    assert student.press("A").session.off_script
-    assert student.press("enter A enter").session.course.page == 1
+    assert not student.press("A A a space i escape").lesson.has_wandered
+    assert student.press("G").lesson.has_wandered
+    assert student.press("A").lesson.has_wandered
+    assert student.press("enter A enter").lesson.page == 1
 
 
 @pytest.mark.parametrize(
@@ -177,4 +177,4 @@ def test_only_keys_that_the_page_does_not_suggest_count_as_leaving_the_lesson():
     [("Press N or n to slide", "N n"), ("press e a few times", "e"), ("Press the key. An express b", "")],
 )
 def test_the_keys_that_a_text_suggests(text, keys):
-    assert Page(text=text).suggested_keys == set(keys.split())
+    assert LessonPage(text=text).suggested_keys == set(keys.split())

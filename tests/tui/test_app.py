@@ -6,13 +6,14 @@ from textual import constants
 
 from tdlab import Lab
 from tdlab.tui.app import TdlabApp
+from tdlab.tui.modes.exploring import Exploring
 from tdlab.tui.pages.simulator.page import Simulator
 from tdlab.tui.session import Session
 
 
 def drive(script, *arguments, **settings):
     async def run():
-        app = TdlabApp(Session(Lab(*arguments, **settings), Simulator))
+        app = TdlabApp(Session(Lab(*arguments, **settings), Simulator, Exploring))
         async with app.run_test(size=(80, 24)) as pilot:
             await script(pilot, app.session)
         return app
@@ -38,7 +39,7 @@ def test_keys_step_play_and_resize():
         await pilot.resize_terminal(120, 40)
         await until(pilot, lambda: pilot.app.view.canvas.width == 120)
 
-    assert drive(script).session.playback.mode == "paused"
+    assert drive(script).session.playback.is_paused
 
 
 def test_the_picker_narrows_as_you_type_and_text_stays_text():
@@ -75,4 +76,4 @@ def test_the_palette_and_the_mouse_run_commands():
 
 def test_textuals_own_choice_of_driver_stands(monkeypatch):
     monkeypatch.setattr(constants, "DRIVER", "textual.drivers.headless_driver:HeadlessDriver")
-    assert TdlabApp(Session(Lab(), Simulator)).driver_class.__name__ == "HeadlessDriver"
+    assert TdlabApp(Session(Lab(), Simulator, Exploring)).driver_class.__name__ == "HeadlessDriver"

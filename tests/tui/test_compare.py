@@ -46,6 +46,6 @@ def test_escape_stops_the_work_first():
 
 
 def test_tuning_a_large_world_reruns_the_comparison_once_it_is_solved(monkeypatch):
-    monkeypatch.setattr("tdlab.tui.session.LARGE", 0)
+    monkeypatch.setattr("tdlab.tui.session.session.MANY_OUTCOMES", 0)
     student = Student("driving", "td0").press("c g")
     assert student.session.page.setup.gamma == student.lab.now.gamma == 0.999

@@ -51,7 +51,7 @@ def test_worlds_bring_their_methods_and_taxi_its_page():
 
 def test_all_action_values_show_in_the_inspector_and_in_large_cells():
     student = Student("gridworld", "value-iteration").press("space " * 80)
-    student.look.selected = 8
+    student.options.select(8)
     assert "← .671 ↓ .660 → .631 ↑ .705" in student.press("i").words
     student.size = (160, 50)
     assert re.search(r"\.67 +↑ +\.63", student.press("i").screen)

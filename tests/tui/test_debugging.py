@@ -80,7 +80,7 @@ def test_a_question_is_answered_by_a_sum_that_is_then_shown(method):
     )  # sweeps soon make changes too small to ask about
     student = Student("gridworld", method, size=(100, 30), steps=steps).press("h")
     for _ in range(12):
-        question = student.press("space").session.guessing.question
+        question = student.press("space").question
         assert " ".join(question.given.split()) in student.words
         told = student.press("space").lab.learners[0].explain()
         numbers = [float(number) for number in re.findall(r"-?\d*\.?\d+", student.explanation)]

@@ -31,13 +31,13 @@ def test_a_lake_keeps_its_slip_and_the_mouse_paints():
     canvas = student.press("E").click("G goal").canvas
     tiles = next(target.area for target in canvas.click_targets if target.states is not None)
     dispatch.click(student.session, canvas, tiles.x + tiles.width // 4 + 1, tiles.y)
-    assert student.session.draft.cells[0][:2] == ["S", "G"]
-    assert student.press("] }").session.draft.cells[4] == ["."] * 5
+    assert student.session.documents.draft.cells[0][:2] == ["S", "G"]
+    assert student.press("] }").session.documents.draft.cells[4] == ["."] * 5
 
 
 def test_an_edit_can_be_resumed_from_another_world():
     student = Student().press("E # escape w").choose("room").press("E").choose("resume")
-    assert student.session.draft.cells[0][0] == "#"
+    assert student.session.documents.draft.cells[0][0] == "#"
 
 
 def test_the_file_picker_opens_maps_and_episodes():
@@ -57,7 +57,7 @@ def test_a_guest_can_copy_the_teachers_own_world_but_has_no_picker():
     handout = handout_of(teacher.session)
     Path("lake.txt").unlink()
     guest = Student.from_handout(handout)
-    guest.session.dialogs = guest
+    guest.session.use_dialogs(guest)
     assert guest.press("ctrl+o ctrl+s").screen == teacher.screen
     assert guest.asked is None
     assert "Unknown world" in guest.press("w").choose("os:Path-v0").screen

@@ -12,7 +12,8 @@ from tdlab.tui import dispatch
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.colour_scale import ColourScale
 from tdlab.tui.drawing.palette import Palette, luminance
-from tdlab.tui.motion import Beat
+from tdlab.tui.session.animation import Beat
+from tdlab.tui.session.clock import seconds_until_due
 
 
 def tiles_of(student, index):
@@ -49,10 +50,10 @@ def states_coloured(student, index, colour):
 
 def frames_of_a_step(student, key="space"):
     dispatch.press(student.session, key)
-    motion = student.session.motion
-    for index in range(len(motion.moments)):
-        motion.index = index
+    motion = student.session.animation
+    while motion.moment:
         yield motion.moment, student.canvas
+        motion.advance(by_clock=False)
 
 
 def test_marks_say_what_was_updated_and_what_was_borrowed_from():
@@ -185,7 +186,7 @@ def test_an_arrow_stands_only_beside_the_action_whose_value_moved():
 
 def test_a_map_with_no_room_for_numbers_gives_one_in_its_caption():
     student = Student("frozenlake8x8", steps=5000)
-    student.look.selected = 62
+    student.options.select(62)
     assert f"s62: {student.lab.true_values[62]:.2f}".replace("0.", ".") in student.screen
 
 
@@ -195,7 +196,7 @@ def test_motion_has_the_new_numbers_from_its_first_frame_and_any_key_cuts_it():
     assert all(".306" in str(canvas) and " .31 " in str(canvas) for _, canvas in frames)
     assert len({(canvas.glyphs.tobytes(), canvas.styles.tobytes()) for _, canvas in frames}) > 5
     dispatch.press(student.session, "0")
-    assert (student.session.wait, student.screen) == (None, str(rest))
+    assert (seconds_until_due(student.session), student.screen) == (None, str(rest))
     assert not list(frames_of_a_step(student.press("P")))
 
 

@@ -16,9 +16,10 @@ from tdlab.tui.asking import Choice
 from tdlab.tui.drawing.ansi import encode
 from tdlab.tui.drawing.palette import Palette
 from tdlab.tui.frame import draw_frame
-from tdlab.tui.room import Explorer, Room, Vote
+from tdlab.tui.session.classroom import Classroom, Explorer, Vote
+from tdlab.tui.session.clock import seconds_until_due, tick
 
-TABLES = [*(keys for _, _, keys in keymap.SHARED), *(page.KEYS for page in keymap.PAGES)]
+TABLES = [*(keys for _, _, keys in keymap.SHARED), *(owner.KEYS for owner in (*keymap.PAGES, *keymap.MODES))]
 ALL_KEYS = sorted({name for keys in TABLES for key in keys for name in key.actions} - {"ctrl+o"})
 COMMON = ["space"] * 12 + [
     "b",
@@ -75,11 +76,13 @@ def play(world, seed, presses):
         Palette("16", ascii=True),
     )
     session, shown = student.session, None
-    session.room = Room("ssh", "12-ab", "SHA256", True) if seed % 3 == 0 else None
-    if session.room:
-        session.room.explorers = [Explorer(seat, "家\x1b", "[/x]" * seat, seat < 3) for seat in range(40)]
+    session.classroom = Classroom("ssh", "12-ab", "SHA256", True) if seed % 3 == 0 else None
+    if session.classroom:
+        session.classroom.explorers = [
+            Explorer(seat, "家\x1b", "[/x]" * seat, seat < 3) for seat in range(40)
+        ]
     for count in range(presses):
-        if session.room and (poll := session.room.open_poll):
+        if session.classroom and (poll := session.classroom.open_poll):
             typed = chance.choice([text for text in TYPED if poll.question.accepts(text)])
             poll.votes[count] = Vote(poll.number, count, chance.choice(TYPED), typed)
         if student.asked:
@@ -92,8 +95,8 @@ def play(world, seed, presses):
             )
         else:
             dispatch.press(session, chance.choice(chance.choice([ALL_KEYS, COMMON])))
-        if session.wait == 0 and chance.random() < 0.7:
-            session.tick()
+        if seconds_until_due(session) == 0 and chance.random() < 0.7:
+            tick(session)
         canvas = draw_frame(session, *student.size, audience=count % 9 == 0)
         assert encode(palette, canvas, shown).isascii()
         shown = canvas
@@ -101,12 +104,12 @@ def play(world, seed, presses):
             session.playback.pause()
             session.lab.go_to(chance.randrange(50))
         if count % 25 == 24:
-            session.stop_job()
+            session.jobs.stop()
             with session.guarded():
                 session.lab.work(0.2)
             if not session.lab.busy and session.lab.steps <= 3000:
                 assert_same(session.lab, fresh(session.lab))
-    session.pop(down_to=1)
+    session.pages.return_to_first()
 
 
 @pytest.mark.parametrize(("seed", "world"), list(enumerate([*WORLDS, "Blackjack-v1", "hw.txt"])))

@@ -10,9 +10,9 @@ from tdlab.experiments.figures import FIGURES
 from tdlab.lessons.script import BUILT_IN, load_lesson
 from tdlab.methods import METHODS
 from tdlab.tui import dispatch
-from tdlab.tui.course import Course
 from tdlab.tui.keymap import PAGES, SHARED
-from tdlab.tui.room import Guest, Room, Visit
+from tdlab.tui.modes.lesson.mode import TakingLesson
+from tdlab.tui.session.classroom import Classroom, Guest, Visit
 
 
 def test_the_first_episode_of_the_corridor_is_written_out():
@@ -23,7 +23,7 @@ def test_the_first_episode_of_the_corridor_is_written_out():
     assert "δ = R + γ × V(end) - V(s8) new V(s8) = old + α × δ" in student.words
     assert "TD(0) 10.00 = 10 + .95 × 0 - 0 1.00 = 0 + .1 × 10.00" in student.words
     assert "return G │ 6.63 6.98 7.35 7.74 8.15 8.57 9.03 9.50 10.00" in student.words
-    student.look.selected = 7
+    student.options.select(7)
     assert ".76 = 0 + .1 × 10.00 × .760" in student.words
 
 
@@ -81,7 +81,7 @@ def test_trouble_is_put_into_words():
 
 def test_a_click_selects_a_state_or_presses_a_key():
     student = Student().click("TD(0)").click("space step").click(".19")
-    assert (student.look.selected, student.look.focus, student.lab.steps) == (11, 1, 1)
+    assert (student.options.selected, student.options.focus, student.lab.steps) == (11, 1, 1)
     assert student.page == "Inspector"
 
 
@@ -102,17 +102,18 @@ def test_every_world_is_whole_at_80_by_24_and_survives_any_size(world):
 
 def test_help_explains_every_key():
     student = Student("gridworld", ["mc", "tdlambda", lambda V: None], size=(240, 300))
-    student.session.room, student.session.guest = (
-        Room("ssh", "1", "SHA256", True),
+    student.session.classroom, student.session.guest = (
+        Classroom("ssh", "1", "SHA256", True),
         Guest(1, print, print, print),
     )
-    student.session.room.visit = Visit(1, print)
-    student.session.course = Course(load_lesson("tour"))
+    student.session.classroom.visit = Visit(1, print)
+    student.session.modes.enter(TakingLesson(student.session, load_lesson("tour")))
     seen = ""
     for opener in ("", "i", "T", "F", "E", "c"):
         seen += student.press(f"{opener} ?").words
-        student.session.pop(down_to=1)
+        student.session.pages.return_to_first()
     tables = [*(keys for _, _, keys in SHARED), *(page.KEYS for page in PAGES if page.SCOPE != "general")]
+    tables.append(TakingLesson.KEYS)
     assert [key.name for keys in tables for key in keys if key.meaning not in seen] == []
 
 

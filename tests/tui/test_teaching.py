@@ -7,14 +7,14 @@ from student import Student
 from tdlab import InputError, Lab
 from tdlab.tui.actions.teaching import visit
 from tdlab.tui.frame import draw_frame
-from tdlab.tui.look import Look
 from tdlab.tui.pages.simulator.scene import Display
-from tdlab.tui.room import Explorer, Room, Vote
+from tdlab.tui.session.classroom import Classroom, Explorer, Vote
+from tdlab.tui.session.options import DisplayOptions
 
 
 def teaching(*arguments, **settings):
     teacher = Student(*arguments, **settings)
-    teacher.room = teacher.session.room = Room("ssh", "1", "SHA256", False, watching=4)
+    teacher.room = teacher.session.classroom = Classroom("ssh", "1", "SHA256", False, watching=4)
     return teacher
 
 
@@ -82,7 +82,7 @@ def test_a_lessons_question_is_put_to_the_class_and_revealed_by_its_next_page():
     assert ".55" not in teacher.screen
     vote(teacher, ".55", ".6")
     assert "1 of 2 correct. The answer is .55" in teacher.press("enter").screen
-    assert teacher.session.course.page == 3
+    assert teacher.lesson.page == 3
     assert "Poll" not in teacher.press("enter enter enter Q").screen.replace("Poll 2", "")
     assert teacher.room.poll.question.solution == "TD"
 
@@ -111,14 +111,14 @@ def test_an_offered_lab_is_shown_and_the_teachers_own_comes_back_as_it_was():
     assert fetched == [7]
     theirs = Lab("cliff").drive("up").go_to(9)
     for _ in range(2):
-        visit(teacher.session, 7, theirs.setup, 9, Look(), Display())
+        visit(teacher.session, 7, theirs.setup, 9, DisplayOptions(), Display())
     teacher.wait()
     assert "A student's lab" in followers_see(teacher)
     assert np.array_equal(teacher.lab.learners[0].q, theirs.learners[0].q)
     assert recalled
     room.explorers = []
     assert teacher.press("space backspace").screen == before
-    assert not teacher.session.keeper.work
+    assert not teacher.session.autosave.work
 
 
 def test_a_stray_key_or_click_does_not_end_a_poll():

@@ -11,7 +11,7 @@ from student import Student
 from tdlab import open_lab
 from tdlab.lab import kept
 from tdlab.tui import dispatch
-from tdlab.tui.room import Room
+from tdlab.tui.session.classroom import Classroom
 
 
 def kept_moves():
@@ -65,7 +65,7 @@ def test_a_map_is_kept_even_if_it_is_no_world_yet():
     Student().press("E # down down . q")
     student = Student("walk").press("K")
     assert "the edited map my-gridworld" in student.asked[1][0].detail
-    assert student.choose(student.asked[1][0].value).session.draft.cells[::2] == [
+    assert student.choose(student.asked[1][0].value).session.documents.draft.cells[::2] == [
         ["#", ".", ".", "+1"],
         ["."] * 4,
     ]
@@ -121,7 +121,7 @@ def test_quitting_asks_during_an_export_or_a_class():
     assert "export" in student.asked[0]
     assert not student.choose("stay").left
     assert Path("log.csv").exists()
-    student.session.room = Room("ssh", "1", "SHA256", True, watching=2)
+    student.session.classroom = Classroom("ssh", "1", "SHA256", True, watching=2)
     assert "2 students" in student.press("q").asked[0]
 
 

@@ -18,8 +18,8 @@ from tdlab.methods import METHODS
 from tdlab.options import Value, assignments, read_options, spell
 from tdlab.tui.actions.fresh_start import confirm_fresh_start
 from tdlab.tui.asking import Choice, Field
-from tdlab.tui.look import MAX_PANELS
 from tdlab.tui.session import Session
+from tdlab.tui.session.options import MAX_PANELS
 from tdlab.tui.wording import policy_words, title
 lazy from tdlab.user_methods.loading import METHOD_FILE
 
@@ -36,7 +36,7 @@ def _for_a_panel(
 ) -> None:
     """The focused one; with none in focus, ask which first."""
     learners = session.lab.learners
-    if session.look.focus is not None or len(learners) == 1:
+    if session.options.focus is not None or len(learners) == 1:
         then(session, session.lead_index)
         return
     panels = [Choice(str(i), f"{i + 1} {title(learner.spec)}") for i, learner in enumerate(learners)]
@@ -56,9 +56,9 @@ def add_panel(session: Session) -> None:
 
 
 def remove_panel(session: Session) -> None:
-    focus = session.look.focus
+    focus = session.options.focus
     session.lab.set_method(len(session.lab.learners) - 1 if focus is None else focus, None)
-    session.look.focus = None
+    session.options.focus_on(None)
 
 
 def _pick_method_for(session: Session, panel: int) -> None:
@@ -132,7 +132,7 @@ def enter(session: Session, load: Callable[[], World], keep_task: bool = False) 
         session.open(setup)
         session.tell(setup.world.note)
 
-    session.make(lambda: _moved(now, load(), keep_task).solved(), start, is_large=True)
+    session.solve(lambda: _moved(now, load(), keep_task).solved(), start, is_slow=True)
 
 
 def _moved(now: Setup, world: World, keep_task: bool) -> Setup:
@@ -180,7 +180,7 @@ def pick_policy(session: Session) -> None:
     lab = session.lab
 
     def choose(policy: str) -> None:
-        session.change(lab.tuned(lab.setup, {"policy": policy}, None, session.look.from_now))
+        session.change(lab.tuned(lab.setup, {"policy": policy}, None, session.options.from_now))
 
     session.dialogs.pick(
         "Policy to evaluate", _policies(lab), choose, str(lab.now.policy), "or right:epsilon=0.1"
@@ -191,7 +191,7 @@ def pick_behaviour(session: Session) -> None:
     lab = session.lab
 
     def choose(behaviour: str) -> None:
-        setup, told = lab.tuned(lab.setup, {"behaviour": behaviour}, None, session.look.from_now), ""
+        setup, told = lab.tuned(lab.setup, {"behaviour": behaviour}, None, session.options.from_now), ""
         if followed := setup.at(lab.steps).behaviour:
             b, pi = policy_words(followed), policy_words(lab.now.policy)
             told = f"The agent follows {b}; the panels learn {pi}. ρ corrects for that, and s turns it off."
@@ -247,8 +247,8 @@ def use_greedy(session: Session) -> None:
     if lab.setup.all_control:
         session.open(replace(lab.now, policy=policy, specs=(read_spec("mc"), read_spec("td0"))))
     else:
-        session.remember(lab.setup, lab.steps)
-        lab.tune(policy=str(policy), from_now=session.look.from_now)
+        session.record_for_undo()
+        lab.tune(policy=str(policy), from_now=session.options.from_now)
     session.tell(
         f"Now evaluating the greedy policy of {learner.method.title}. X adds ε; ctrl+z goes back.",
         public=True,

@@ -8,14 +8,14 @@ from tdlab.tui.session import Session
 
 def confirm_fresh_start(session: Session, what: str, apply: Callable[[], object]) -> None:
     """Apply a change that makes the panels learn from the beginning, such as "A new map" or "A new seed"."""
-    if not (session.look.from_now and session.lab.steps):
+    if not (session.options.from_now and session.lab.steps):
         apply()
         return
 
     def answered(answer: str) -> None:
         if answer == "start again":
-            session.remember(session.lab.setup, session.lab.steps)
-            session.look.from_now = False
+            session.record_for_undo()
+            session.options.apply_changes_from_now(False)
             apply()
 
     choices = [

@@ -1,4 +1,4 @@
-"""Changing what is shown, and not what is learned."""
+"""Keys that change what is shown, and not what is learned."""
 
 from tdlab.tui.session import Session
 
@@ -7,17 +7,19 @@ def focus(session: Session, panel: int | None) -> None:
     if panel is not None and panel >= len(session.lab.learners):
         session.tell(f"There is no panel {panel + 1}. M adds one.")
     else:
-        session.look.focus = panel
+        session.options.focus_on(panel)
 
 
 def focus_next(session: Session, by: int = 1) -> None:
+    """Move the focus through the panels. After the last, all the panels are in focus again."""
     order = [None, *range(len(session.lab.learners))]
-    focus(session, order[(order.index(session.look.focus) + by) % len(order)])
+    place = order.index(session.options.focus)
+    focus(session, order[(place + by) % len(order)])
 
 
 def toggle_truth(session: Session) -> None:
-    session.look.truth = not session.look.truth
+    session.options.show_truth(not session.options.shows_truth)
 
 
 def toggle_dark(session: Session) -> None:
-    session.look.dark = not session.look.dark
+    session.options.use_dark_theme(not session.options.dark)

@@ -7,11 +7,13 @@ from tdlab.errors import InputError
 from tdlab.lab.learner import Learner
 from tdlab.lab.setup import EPISODES, STEPS
 from tdlab.options import Option
-from tdlab.tui.actions.predicting import advance
 from tdlab.tui.actions.reloading import reload_saved_files
 from tdlab.tui.asking import Choice, Field
 from tdlab.tui.drawing.numbers import brief
-from tdlab.tui.session import END_OF_RECORDING, Session
+from tdlab.tui.modes.predicting import move_and_show
+from tdlab.tui.session import Session
+from tdlab.tui.session.jobs import SEARCHING
+from tdlab.tui.session.session import END_OF_RECORDING
 lazy from tdlab.lab.searching import (
     HORIZON,
     Event,
@@ -22,11 +24,9 @@ lazy from tdlab.lab.searching import (
     visit_event,
 )
 
-SEARCHING = "searching"
-
 
 def step(session: Session) -> None:
-    advance(session, session.lab.step)
+    move_and_show(session, session.lab.step)
 
 
 def drive(session: Session, direction: str) -> None:
@@ -53,9 +53,9 @@ def _open_actions(session: Session) -> list[str]:
 
 def _drive(session: Session, action: str) -> None:
     old, step = session.lab.setup, session.lab.steps
-    advance(session, lambda: session.lab.drive(action, lead=session.lead_index))
+    move_and_show(session, lambda: session.lab.drive(action, lead=session.lead_index))
     if not set(old.moves) <= set(session.lab.setup.moves):
-        session.remember(old, step)
+        session.history.record(old, step)
         session.tell("This is a new branch. ctrl+z brings back the moves driven before.")
 
 
@@ -80,20 +80,20 @@ def change_speed(session: Session, by: int) -> None:
 def restart(session: Session, new_seed: bool = False) -> None:
     session.playback.pause()
     if session.lab.steps:
-        session.remember(session.lab.setup, session.lab.steps)
+        session.record_for_undo()
     if session.lab.setup.moves:
         session.tell("Restarted without the driven moves. ctrl+z brings them back.")
     session.lab.restart((session.lab.setup.seed + new_seed) % 2**32)
 
 
 def undo(session: Session) -> None:
-    if not session.past:
+    snapshot = session.history.latest
+    if snapshot is None:
         raise InputError(
             "There is nothing to undo. It takes back a restart, a branch, a jump or a change of world."
         )
-    *earlier, (setup, step) = session.past
-    session.open(setup, step, undoable=False)
-    session.past = earlier
+    session.open(snapshot.setup, snapshot.step, undoable=False)
+    session.history.drop_latest()
     reload_saved_files(session)
 
 
@@ -119,9 +119,9 @@ def pick_destination(session: Session) -> None:
                 lambda text: lab.go_to_episode(int(EPISODES.read(text)), session.lead_index),
             )
         elif what == "reward":
-            session.begin(SEARCHING, _search(session, lead, reward_event(lab.world), "reward"))
+            session.start_job(SEARCHING, _search(session, lead, reward_event(lab.world), "reward"))
         elif what == "visit":
-            session.begin(SEARCHING, _search(session, lead, visit_event(state), f"visit to {name}"))
+            session.start_job(SEARCHING, _search(session, lead, visit_event(state), f"visit to {name}"))
         else:
             ask(
                 "an error of at least",
@@ -132,10 +132,10 @@ def pick_destination(session: Session) -> None:
 
     def large_error(text: str) -> None:
         size = float(Option("The size", 0.0, "", 0).read(text))
-        session.begin(SEARCHING, _search(session, watched, error_event(size), "error so large"))
+        session.start_job(SEARCHING, _search(session, watched, error_event(size), "error so large"))
 
     prompt = [learner for learner in lab.learners if not learner.method.schedule.waits_for_episode]
-    watched = prompt[0] if prompt and session.look.focus is None else lead
+    watched = prompt[0] if prompt and session.options.focus is None else lead
     choices = [
         Choice("step", "step", "by number"),
         Choice("episode", "episode", "by number"),

@@ -102,8 +102,8 @@ def settle(session: Session, attempt: Callable[[Hints], None], hints: Hints) -> 
 
 def show(session: Session, setup: Setup, step: int = 0) -> None:
     session.open(setup, step)
-    session.keeper.on_file(setup)
-    session.path = None
+    session.autosave.mark_saved(setup)
+    session.documents.set_lab_path(None)
     session.tell(setup.note)
 
 
@@ -117,7 +117,7 @@ def offer_kept(session: Session) -> None:
 
 
 def pick_kept(session: Session) -> None:
-    session.keep()
+    session.autosave_now()
     found = {str(one.path): one for one in kept.listed()}
     if not found:
         raise InputError(
@@ -136,5 +136,5 @@ def _reopen(session: Session, path: Path) -> None:
         if FORMAT_KEY in data:
             show(session, *read_lab(data, allow_import=True))  # it was this user's own
         else:  # a map, which may not yet be a sound world
-            session.draft = Draft(shaped(data, Grid))
-            session.push(Editor(session))
+            session.documents.start_draft(Draft(shaped(data, Grid)))
+            session.pages.open(Editor(session))

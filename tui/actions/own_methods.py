@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from tdlab.errors import InputError
 from tdlab.lab.twins import HORIZON, first_parting, twin_of
-from tdlab.tui.actions.moving import SEARCHING
 from tdlab.tui.session import Session
+from tdlab.tui.session.jobs import SEARCHING
 
 
 def has_own(session: Session) -> bool:
@@ -19,7 +19,7 @@ def go_to_parting(session: Session) -> None:
         raise InputError(
             f"{specs[own[0]].method.title} has no twin. Press M to add the method that it should be."
         )
-    session.begin(SEARCHING, _search(session, own[0], twin))
+    session.start_job(SEARCHING, _search(session, own[0], twin))
 
 
 def _search(session: Session, own: int, twin: int) -> Iterator[float]:
@@ -30,9 +30,9 @@ def _search(session: Session, own: int, twin: int) -> Iterator[float]:
             return
         if parted:
             if step != lab.steps:
-                session.remember(setup, lab.steps)
+                session.history.record(setup, lab.steps)
             lab.go_to(step)
-            session.look.focus = session.look.selected = None
+            session.options.clear_selection()
             session.tell(f"Step {step:,} is the first at which they part.", public=True)
             return
         yield step / max(HORIZON, lab.steps)

@@ -12,8 +12,8 @@ from tdlab.tui.actions.naming import ask_for_file_and, stem
 from tdlab.tui.asking import Field
 from tdlab.tui.drawing.canvas import Canvas
 from tdlab.tui.drawing.palette import THEME, Palette
-from tdlab.tui.jobs import aside
-from tdlab.tui.session import DRAWING, Session
+from tdlab.tui.session import Session
+from tdlab.tui.session.jobs import DRAWING, run_in_thread
 
 FRAMES = Option("frames", 20, "steps in a GIF", 1, 500, whole=True)
 SMALLEST, LARGEST = (30, 8), (400, 120)
@@ -52,22 +52,22 @@ def take(session: Session, shot: Shot) -> Iterator[float]:
     from tdlab.tui.frame import draw_frame  # a frame shows the keys, and this is one of them
 
     lab, canvases, seconds = session.lab, list[Canvas](), list[float]()
-    began, enabled = lab.steps, session.motion.enabled
-    session.motion.enabled = shot.motion
+    began, enabled = lab.steps, session.animation.enabled
+    session.animation.enable(shot.motion)
     try:
         for frame in range(min(shot.frames, lab.setup.last_step - began + 1)):
             if frame:
-                session.unmask()
+                session.show_whole_step()
                 lab.step()
                 while not lab.work(lab.patience):
                     yield frame / shot.frames
-                session.animate()
-            while session.motion.due:
+                session.animate_step()
+            while session.animation.due:
                 canvases.append(draw_frame(session, *shot.size))
                 seconds.append(BEAT_SECONDS)
-                session.motion.advance(by_clock=False)
+                session.animation.advance(by_clock=False)
             canvas = draw_frame(session, *shot.size)
-            while finding := session.findings.unfinished:  # a page asks for its work as it draws
+            while finding := session.calculations.unfinished:  # a page asks for its work as it draws
                 finding.work(0.01)
                 yield frame / shot.frames
                 canvas = draw_frame(session, *shot.size) if finding.done else canvas
@@ -75,11 +75,11 @@ def take(session: Session, shot: Shot) -> Iterator[float]:
             seconds.append(STEP_SECONDS)
             yield frame / shot.frames
     finally:
-        session.motion.enabled = enabled
+        session.animation.enable(enabled)
         if lab.steps != began:
-            session.unmask()
+            session.show_whole_step()
             lab.go_to(began)
-    yield from aside(lambda: _write(shot, canvases, [*seconds[:-1], LAST_SECONDS]), 1.0)
+    yield from run_in_thread(lambda: _write(shot, canvases, [*seconds[:-1], LAST_SECONDS]), 1.0)
 
 
 def _write(shot: Shot, canvases: list[Canvas], seconds: list[float]) -> None:
@@ -107,12 +107,12 @@ def save_picture(session: Session) -> None:
         if is_gif and (session.page.SCOPE != "lab" or session.open_poll):
             raise InputError("A GIF steps the lab, which cannot be done here. Save a .png or an .svg.")
         palette = Palette("full", THEME.read(typed["theme"]) == "dark")
-        session.begin(
+        session.start_job(
             DRAWING, saving(read_shot(path, typed["size"], palette, typed["frames"] if is_gif else None))
         )
 
     more = [
-        Field("theme", "theme", "dark" if session.look.dark else "light", THEME.allowed),
+        Field("theme", "theme", "dark" if session.options.dark else "light", THEME.allowed),
         Field("size", "size", "{}x{}".format(*session.dialogs.screen_size()), "columns by rows"),
         Field("frames", "GIF steps", str(FRAMES.default), "only for a .gif: how many steps, from this one"),
     ]

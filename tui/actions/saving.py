@@ -10,20 +10,19 @@ from tdlab.lab.saving import FORMAT_KEY, command_line
 from tdlab.tui.actions.naming import ask_for_file, has_toml_key, stem
 from tdlab.tui.asking import Choice
 from tdlab.tui.session import Session
+from tdlab.tui.session.jobs import EXPORTING
 from tdlab.words import plural
 lazy from tdlab.lab.log import write_log
-
-EXPORTING = "writing"
 
 
 def save(session: Session) -> None:
     def write(path: Path) -> None:
         session.lab.save(path)
-        session.keeper.on_file(session.lab.setup)
-        session.path = path
+        session.autosave.mark_saved(session.lab.setup)
+        session.documents.set_lab_path(path)
         session.tell(f"Saved. To open it: tdlab open {shell.command([path])}")
 
-    suggested = str(session.path or f"{stem(session)}-lab.toml")
+    suggested = str(session.documents.lab_path or f"{stem(session)}-lab.toml")
     ask_for_file(session, "Save this lab", suggested, write, has_toml_key(FORMAT_KEY))
 
 
@@ -40,7 +39,7 @@ def pick_export(session: Session) -> None:
         session.tell(f"Wrote every update to {path}.")
 
     def chosen(what: str) -> None:
-        write = estimates if what == "estimates" else lambda path: session.begin(EXPORTING, log(path))
+        write = estimates if what == "estimates" else lambda path: session.start_job(EXPORTING, log(path))
         ask_for_file(session, f"Export the {what}", f"{stem(session)}-{what}.csv", write)
 
     choices = [
@@ -74,15 +73,15 @@ def quit_(session: Session) -> None:
     """Unsaved work is kept, so it asks only about what leaving would really end."""
     at_stake = []
     try:
-        session.keep()
+        session.autosave_now()
     except InputError as error:
         at_stake.append(Choice("stay", "stay", "ctrl+s saves it somewhere else"))
         session.tell(str(error), alarm=True)
         title = "Your unsaved work could not be kept. Quit?"
-    if session.job and session.job.label == EXPORTING:
+    if session.jobs.is_running(EXPORTING):
         at_stake.append(Choice("stay", "stay", "let it finish"))
         title = "An export is still being written. Quit?"
-    if session.room and (students := session.room.watching + session.room.exploring):
+    if session.classroom and (students := session.classroom.watching + session.classroom.exploring):
         at_stake.append(Choice("stay", "stay", "go on teaching"))
         title = f"End the class for {plural(students, 'student')}?"
     if not at_stake:

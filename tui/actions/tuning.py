@@ -36,8 +36,8 @@ def _next(option: Option, value: Value, up: bool) -> Value:
 
 def nudge(session: Session, name: str, up: bool, then: Callable[[], None] | None = None) -> None:
     """One rung up or down, for the focused panel or for all that have the parameter."""
-    option, lab, look, now = TUNED[name], session.lab, session.look, session.lab.now
-    panels = range(len(now.specs)) if look.focus is None else [look.focus]
+    option, lab, options, now = TUNED[name], session.lab, session.options, session.lab.now
+    panels = range(len(now.specs)) if options.focus is None else [options.focus]
     edits: list[tuple[int | None, str, Value]] = []
     shown: list[Value] = []
     if option is GAMMA:
@@ -55,7 +55,7 @@ def nudge(session: Session, name: str, up: bool, then: Callable[[], None] | None
             shown.append(_next(option, settings[option.name], up))
             edits.append((panel, option.name, shown[-1]))
     if not edits:
-        who = "No panel here has" if look.focus is None else f"{session.lead.method.title} has no"
+        who = "No panel here has" if options.focus is None else f"{session.lead.method.title} has no"
         raise InputError(f"{who} {option.symbol}. Press m for a method that does, or 0 to tune all panels.")
     values = ", ".join(dict.fromkeys(map(setting, shown)))
     replayed = (
@@ -63,28 +63,28 @@ def nudge(session: Session, name: str, up: bool, then: Callable[[], None] | None
         if edits[0][1] == "policy" or option is GAMMA
         else "the same experience, replayed"
     )
-    effect = f": {'from now on' if look.from_now else replayed}" if lab.steps else ""
+    effect = f": {'from now on' if options.from_now else replayed}" if lab.steps else ""
     session.change(_edited(session, lab.setup, edits), f"{option.symbol}={values}{effect}", then)
 
 
 def turn_dial(session: Session, name: str, up: bool) -> bool:
     """λ or n, for a view that needs one whether or not the panels in question have it."""
-    look, specs = session.look, session.lab.now.specs
+    options, specs = session.options, session.lab.now.specs
     owners = [panel for panel, spec in enumerate(specs) if name in spec.settings]
-    if name not in look.dials or (owners and look.focus in (None, *owners)):
+    if name not in options.fallbacks or (owners and options.focus in (None, *owners)):
         return False
-    look.dials[name] = _next(TUNED[name], session.dial(name), up)
+    options.set_fallback(name, _next(TUNED[name], session.parameter(name), up))
     session.lab.adopt(
-        _edited(session, session.lab.setup, [(panel, name, look.dials[name]) for panel in owners])
+        _edited(session, session.lab.setup, [(panel, name, options.fallbacks[name]) for panel in owners])
     )
     return True
 
 
 def toggle_from_now(session: Session) -> None:
-    session.look.from_now = not session.look.from_now
+    session.options.apply_changes_from_now(not session.options.from_now)
     session.tell(
         "Changes now apply from this step on, and keep what has been learned."
-        if session.look.from_now
+        if session.options.from_now
         else "Changes now replay the same experience from the start."
     )
 
@@ -148,5 +148,5 @@ def _editable(spec: Spec, off_policy: bool) -> list[tuple[Option, Value]]:
 
 def _edited(session: Session, setup: Setup, edits: list[tuple[int | None, str, Value]]) -> Setup:
     for panel, name, value in edits:
-        setup = session.lab.tuned(setup, {name: value}, panel, session.look.from_now)
+        setup = session.lab.tuned(setup, {name: value}, panel, session.options.from_now)
     return setup

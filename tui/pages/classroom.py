@@ -4,7 +4,7 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect, Run
 from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.pages.page import Page
-from tdlab.tui.room import Room, Visit
+from tdlab.tui.session.classroom import Classroom, Visit
 from tdlab.words import plural
 
 OPEN_UP = "Only this machine can join. To let others join, start again with: tdlab host --listen 0.0.0.0"
@@ -25,18 +25,18 @@ _FONT = dict(zip("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ- ", _LETTER_PATTERNS.spli
 ROWS_FOR_TEXT = 14  # The page leaves this many rows, below its heading, for everything but the large code.
 
 
-def draw_banner(canvas: Canvas, area: Rect, room: Room) -> None:
+def draw_banner(canvas: Canvas, area: Rect, classroom: Classroom) -> None:
     """Draw the bar with the command that joins the class, a hint, and the numbers of students."""
-    counts = f"{room.watching} watching  {room.exploring} exploring "
-    if room.offers:
-        counts += f" {plural(room.offers, 'offer')} "
+    counts = f"{classroom.watching} watching  {classroom.exploring} exploring "
+    if classroom.offers:
+        counts += f" {plural(classroom.offers, 'offer')} "
     hints = ["J shows the code", "J: code"]
-    if room.private:
+    if classroom.private:
         hints = ["J: the code, and how to let others join", "local only: press J", *hints]
     paper = s.on(s.BAR)
     counts_x = area.right - len(counts)
     canvas.fill(area, style=paper)
-    command_end = canvas.write(area.x + 1, area.y, room.line, paper | s.BOLD, counts_x - 1)
+    command_end = canvas.write(area.x + 1, area.y, classroom.join_command, paper | s.BOLD, counts_x - 1)
     hint_x = command_end + 2
     canvas.write(hint_x, area.y, fitting(counts_x - hint_x - 1, *hints, ""), paper | s.CHOSEN)
     canvas.write(max(counts_x, 0), area.y, counts, paper)
@@ -65,9 +65,9 @@ class JoinCode(Page):
 
     def draw(self, canvas: Canvas, area: Rect, audience: bool) -> None:
         """Draw the instructions, then the large code if it fits, and then the notes on the host's key."""
-        room = self.session.room
-        assert room
-        code = room.code.upper()
+        classroom = self.session.classroom
+        assert classroom
+        code = classroom.code.upper()
         body = canvas.rule(area, ("Join the class", s.BOLD)).inset(2)
         dot_width = _largest_dot_width(code, area)
         dot_height = max(1, dot_width // 2)  # A cell is about twice as tall as it is wide.
@@ -75,7 +75,7 @@ class JoinCode(Page):
         spare_rows = body.height - code_height - ROWS_FOR_TEXT
         _, body = body.cut_top(spare_rows // 2)
 
-        instructions = _joining_instructions(room)
+        instructions = _joining_instructions(classroom)
         canvas.lines(body, instructions)
         _, body = body.cut_top(len(instructions) + 1)
         if dot_width and body.height >= code_height:
@@ -83,16 +83,16 @@ class JoinCode(Page):
             left = area.x + (area.width - code_width) // 2
             _draw_large_text(canvas, code, first_dot=Rect(left, body.y, dot_width, dot_height))
             _, body = body.cut_top(code_height + 1)
-        _draw_connection_notes(canvas, body, room)
+        _draw_connection_notes(canvas, body, classroom)
 
 
-def _joining_instructions(room: Room) -> list[list[Run]]:
+def _joining_instructions(classroom: Classroom) -> list[list[Run]]:
     """Return the lines that tell a student what to type."""
     return [
-        [("In a terminal, type:  ", s.TEXT), (room.line, s.CHOSEN | s.BOLD)],
+        [("In a terminal, type:  ", s.TEXT), (classroom.join_command, s.CHOSEN | s.BOLD)],
         [("Put your own name before the @. Your answers are recorded under that name.", s.TEXT)],
         [],
-        [("The password is the join code:  ", s.TEXT), (room.code, s.CHOSEN | s.BOLD)],
+        [("The password is the join code:  ", s.TEXT), (classroom.code, s.CHOSEN | s.BOLD)],
     ]
 
 
@@ -124,13 +124,13 @@ def _filled_dots(letter: str) -> list[tuple[int, int]]:
     return dots
 
 
-def _draw_connection_notes(canvas: Canvas, area: Rect, room: Room) -> None:
+def _draw_connection_notes(canvas: Canvas, area: Rect, classroom: Classroom) -> None:
     """Explain ssh's questions about the host key, and warn if other machines cannot connect."""
     area = canvas.paragraph(area, TRUST_KEY, s.DIM)
-    area = canvas.paragraph(area, room.fingerprint)
+    area = canvas.paragraph(area, classroom.fingerprint)
     _, area = area.cut_top(1)
     area = canvas.paragraph(area, CHANGED_KEY, s.DIM)
-    area = canvas.paragraph(area, room.other_line)
-    if room.private:
+    area = canvas.paragraph(area, classroom.join_command_with_alias)
+    if classroom.private:
         _, area = area.cut_top(1)
         canvas.paragraph(area, OPEN_UP, s.WARNING)

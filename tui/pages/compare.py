@@ -13,12 +13,12 @@ from tdlab.tui.drawing import sizes
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect
 from tdlab.tui.drawing.glyphs import fitting
-from tdlab.tui.keys import Key, arrows
-from tdlab.tui.look import MAX_PANELS
+from tdlab.tui.keys import Key, Timing, arrows
 from tdlab.tui.pages.page import Page
 from tdlab.tui.pages.selecting import neighbour
-from tdlab.tui.playback import FRAME
 from tdlab.tui.session import Session
+from tdlab.tui.session.options import MAX_PANELS
+from tdlab.tui.session.playback import FRAME
 from tdlab.tui.wording import title
 from tdlab.words import plural
 lazy from tdlab.experiments.charts import Spread
@@ -144,7 +144,7 @@ class Compare(Page):
         if comparison.running and not comparison.stopped:
             comparison.stop()
         else:
-            self.session.pop()
+            self.session.pages.close_top()
 
     def rerun(self, setup: Setup | None = None, **changes: str) -> None:
         """Start again with another setup or other settings. A figure keeps its charts if its sweep stays."""
@@ -211,15 +211,15 @@ class Compare(Page):
             lab.adopt(replace(best, moves=lab.setup.moves))
         else:
             session.open(best)
-        session.pop(down_to=1)
+        session.pages.return_to_first()
         methods = ", ".join(title(spec, short=True) for spec in best.specs)
         session.tell(f"Now using {methods}, with γ={best.gamma:g}.")
 
     KEYS = [  # noqa: RUF012
-        Key({"v": next_chart}, "Next chart", "next chart", turn="at once"),
+        Key({"v": next_chart}, "Next chart", "next chart", timing=Timing.AT_ONCE),
         Key({"s": edit_settings}, "Settings: runs, episodes, state, sweep", "settings"),
         arrows(move_state, "Choose the state whose bias and variance show"),
-        Key({"z": toggle_log_scale}, "Log scale on or off", "log", turn="at once"),
+        Key({"z": toggle_log_scale}, "Log scale on or off", "log", timing=Timing.AT_ONCE),
         Key({"u": use_best}, "Use the best setting in the simulator", "use best"),
     ]
 
@@ -271,17 +271,17 @@ class Compare(Page):
 def show_study(session: Session, study: Study, chart: int = 0) -> None:
     """Open a study at one of its charts, in place of any study that is already open."""
     if isinstance(session.page, Compare):
-        session.pop()
-    session.push(Compare(session, study, chart))
+        session.pages.close_top()
+    session.pages.open(Compare(session, study, chart))
 
 
 def toggle_compare(session: Session) -> None:
     """Compare the lab's methods over many runs, or close the comparison if it is open."""
     if isinstance(session.page, Compare):
-        session.pop()
+        session.pages.close_top()
         return
     setup = session.lab.now
-    selected = session.look.selected
+    selected = session.options.selected
     state_name = None
     if selected is not None and setup.world.nonterminal[selected]:
         state_name = setup.world.states[selected]

@@ -32,11 +32,11 @@ from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.drawing.numbers import brief, figure
 from tdlab.tui.drawing.tiles import Tiles, draw_tiles, heat_tiles
 from tdlab.tui.drawing.window import Window
-from tdlab.tui.jobs import aside
 from tdlab.tui.keys import Key, arrows
 from tdlab.tui.pages.page import Page
 from tdlab.tui.pages.simulator.terrain import place_marked
 from tdlab.tui.session import Session
+from tdlab.tui.session.jobs import run_in_thread
 
 REWARD = Option("reward", 1.0, "received on entering this cell, which ends the episode", -LARGEST_NUMBER)
 SIDES = tuple(Option(name, 1, "of the map", 1, LARGEST_SIDE, whole=True) for name in ("rows", "columns"))
@@ -54,16 +54,16 @@ _TYPED_TO_DRAWN_ARROWS = str.maketrans(TYPED_ARROWS, "".join(ARROWS.values()))
 
 def toggle_editor(session: Session) -> None:
     """Open the editor, or close it if it is open. The session keeps the draft, so editing can resume."""
-    draft = session.draft
+    draft = session.documents.draft
     if isinstance(session.page, Editor):
-        session.pop()
+        session.pages.close_top()
     elif draft and draft.grid == session.lab.world.description:
-        session.push(Editor(session))
+        session.pages.open(Editor(session))
     elif draft and draft.unsaved:
         _ask_which_map_to_edit(session)
     else:
-        session.draft = _new_draft(session)
-        session.push(Editor(session))
+        session.documents.start_draft(_new_draft(session))
+        session.pages.open(Editor(session))
 
 
 def _ask_which_map_to_edit(session: Session) -> None:
@@ -71,8 +71,8 @@ def _ask_which_map_to_edit(session: Session) -> None:
 
     def open_editor(choice: str) -> None:
         if choice == "new":
-            session.draft = _new_draft(session)
-        session.push(Editor(session))
+            session.documents.start_draft(_new_draft(session))
+        session.pages.open(Editor(session))
 
     choices = [
         Choice("resume", "resume", "continue editing the unsaved map"),
@@ -102,8 +102,8 @@ class Editor(Page):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        assert session.draft
-        self.draft = session.draft
+        assert session.documents.draft
+        self.draft = session.documents.draft
         session.playback.pause()
 
     @property
@@ -188,10 +188,12 @@ class Editor(Page):
 
         def open_lab(setup: Setup) -> None:
             session.open(setup)
-            session.pop(down_to=1)
+            session.pages.return_to_first()
             session.tell("This is your map. Press E to edit it again.")
 
-        confirm_fresh_start(session, "A new map", lambda: session.make(make_setup, open_lab, _is_large(grid)))
+        confirm_fresh_start(
+            session, "A new map", lambda: session.solve(make_setup, open_lab, _is_large(grid))
+        )
 
     def save(self) -> None:
         """Ask for a file name, and save the map as a world file."""
@@ -201,7 +203,7 @@ class Editor(Page):
         def write(path: Path) -> None:
             write_text(path, draft.text)
             draft.saved = draft.grid
-            session.keeper.on_file(draft.grid)
+            session.autosave.mark_saved(draft.grid)
             session.tell(f"Saved. To open it: tdlab open {shell.command([path])}")
 
         setup_of(draft.grid)  # This raises an error for an invalid map, whose file would not open.
@@ -231,7 +233,7 @@ class Editor(Page):
     def _draw_true_values(self, canvas: Canvas, area: Rect, window: Window, cursor: int) -> None:
         """Draw the map's true values, or say why there are none to draw."""
         grid = self.draft.grid
-        job = self.session.findings.ask((self, grid), "truth", partial(_solve_as_job, grid), 0)
+        job = self.session.calculations.get((self, grid), "truth", partial(_solve_as_job, grid), 0)
         solution = job.latest
         if solution is None:
             canvas.paragraph(area, "Solving...", s.DIM)
@@ -307,9 +309,11 @@ Editor.KEYS = [
     Key({"s": Editor.edit_settings}, "Settings: size, step reward, slip, γ", "settings"),
     Key({"o": Editor.pick_policy}, "Pick the policy", "policy"),
     Key({"ctrl+z": lambda page: page.draft.undo()}, "Undo an edit", "undo"),
-    Key({"ctrl+s": Editor.save}, "Save as a world file", "save", when=lambda session: session.trusted),
+    Key(
+        {"ctrl+s": Editor.save}, "Save as a world file", "save", is_available=lambda session: session.trusted
+    ),
     Key({"enter": Editor.start_learning}, "Start learning on this map", "use map"),
-    Key({"E": lambda page: page.session.pop()}, "Go back"),
+    Key({"E": lambda page: page.session.pages.close_top()}, "Go back"),
 ]
 
 
@@ -343,7 +347,7 @@ def _solve(grid: Grid) -> Task | str:
 def _solve_as_job(grid: Grid) -> Iterator[Task | str | None]:
     """Yield None while a large map is being solved in a thread, and then the solution or an error message."""
     if _is_large(grid):
-        solution = yield from aside(partial(_solve, grid), None)
+        solution = yield from run_in_thread(partial(_solve, grid), None)
     else:
         solution = _solve(grid)
     yield solution

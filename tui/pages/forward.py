@@ -70,8 +70,10 @@ class Forward(Page):
             _draw_message(canvas, area, obstacle)
             return
         session = self.session
-        lam = float(session.dial("lambda"))
-        episode = session.find((session.lead_index, lam), partial(held_episode, session.lead, lam)).latest
+        lam = float(session.parameter("lambda"))
+        episode = session.calculate(
+            (session.lead_index, lam), partial(held_episode, session.lead, lam)
+        ).latest
         if episode is None:
             _draw_message(canvas, area, "Working...")
             return

@@ -8,7 +8,7 @@ from tdlab.methods import METHODS
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, length_of
 from tdlab.tui.drawing.glyphs import wrap
-from tdlab.tui.keys import Key
+from tdlab.tui.keys import Key, Timing
 from tdlab.tui.pages.page import Page
 from tdlab.tui.session import Session
 
@@ -153,7 +153,7 @@ Help.KEYS = [
         "Scroll the help",
         "more",
         "↑ ↓",
-        turn="at once",
+        timing=Timing.AT_ONCE,
     )
 ]
 

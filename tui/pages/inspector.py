@@ -14,13 +14,13 @@ from tdlab.tui.drawing.glyphs import fitting, width_of
 from tdlab.tui.drawing.numbers import brief, count, figure
 from tdlab.tui.drawing.tiles import draw_tiles
 from tdlab.tui.drawing.window import Window
-from tdlab.tui.jobs import Job
 from tdlab.tui.keys import Key
 from tdlab.tui.pages.selecting import CHOOSE_STATE, AboutAState
 from tdlab.tui.pages.simulator.scene import Display, Panel, Scene
 from tdlab.tui.pages.simulator.world_map import world_map
 from tdlab.tui.pages.update_table import action_values_line, draw_update_table, is_skipped, returns_line
 from tdlab.tui.session import Session
+from tdlab.tui.session.jobs import Calculation
 from tdlab.tui.wording import current_spec, title
 from tdlab.words import plural
 lazy from tdlab.lab.searching import explained_at, latest_updates, trace_history
@@ -65,7 +65,7 @@ class Inspector(AboutAState):
     @property
     def _selection(self) -> tuple[int | None, int | None]:
         """The state and the panel that the user has chosen."""
-        return self.session.look.selected, self.session.look.focus
+        return self.session.options.selected, self.session.options.focus
 
     @property
     def cursor(self) -> int:
@@ -75,12 +75,12 @@ class Inspector(AboutAState):
     @property
     def _listed_panels(self) -> list[int]:
         """The panel in focus, or all of them if none is."""
-        focus = self.session.look.focus
+        focus = self.session.options.focus
         if focus is None:
             return list(range(len(self.session.lab.learners)))
         return [focus]
 
-    def _search_for_updates(self, panel: int) -> Job[list[Working]]:
+    def _search_for_updates(self, panel: int) -> Calculation[list[Working]]:
         """Return the job that replays a panel's past to find its latest updates to the inspected state."""
         learner = self.session.lab.learners[panel]
         state = self.session.inspected
@@ -90,7 +90,7 @@ class Inspector(AboutAState):
             limit = UPDATES_WITH_SKIPPED_RETURNS
         else:
             limit = UPDATES_OF_EACH_PANEL
-        return self.session.find((panel, state, limit), partial(latest_updates, learner, state, limit))
+        return self.session.calculate((panel, state, limit), partial(latest_updates, learner, state, limit))
 
     def _updates_of(self, panel: int) -> list[Working]:
         """Return the updates in a panel's table. It lists skipped returns only if it is the only table."""
@@ -125,12 +125,12 @@ class Inspector(AboutAState):
         session = self.session
         step_before = session.lab.steps
         state = session.inspected
-        session.pop(down_to=1)
+        session.pages.return_to_first()
         session.playback.pause()
-        session.look.selected = state
+        session.options.select(state)
         session.lab.go_to(listed_updates[row].update.step)
         if session.lab.steps != step_before:
-            session.remember(session.lab.setup, step_before)
+            session.history.record(session.lab.setup, step_before)
             session.tell(f"This is the step that made it. ctrl+z returns to step {step_before:,}.")
 
     KEYS = [  # noqa: RUF012
@@ -204,7 +204,7 @@ class Inspector(AboutAState):
         quantity = "Estimate" if area.width >= SPELLED_OUT_CHART_WIDTH else "V"
         unit = "step" if lead.by_step else "episode"
         heading: list[Run] = [(f"{quantity} by {unit}", s.BOLD)]
-        if self.session.look.truth and scene.world.has_model:
+        if self.session.options.shows_truth and scene.world.has_model:
             truth = lead.task.truth[state]
             lines.append(
                 Line(np.array([times.low, times.high]), np.full(2, truth), s.TRUTH, "true", dotted=True)
@@ -225,7 +225,7 @@ class Inspector(AboutAState):
         lines = []
         for panel in panels:
             start_job = partial(trace_history, panel.learner, session.inspected, TRACE_STEPS)
-            if curve := session.find(("trace", panel.index), start_job).latest:
+            if curve := session.calculate(("trace", panel.index), start_job).latest:
                 name = _curve_name(panel, area) if len(panels) > 1 else ""
                 lines.append(Line(curve.x - origin, curve.y, panel.colour, name))
 
@@ -283,7 +283,7 @@ class Inspector(AboutAState):
             summary += f", {plural(learner.updates_of(state), 'return')} used"
         number = str(panel.index + 1)
         canvas.click_targets.append(
-            ClickTarget(area._replace(height=1), number if self.session.look.focus is None else "0")
+            ClickTarget(area._replace(height=1), number if self.session.options.focus is None else "0")
         )
         name = f"{number} {title(current_spec(learner))}"
         return canvas.rule(area, (name, panel.colour | s.BOLD), (summary, s.DIM))
@@ -298,7 +298,7 @@ class Inspector(AboutAState):
         inside = canvas.rule(area, (f"Step {chosen.step:,} of {panel.name}, in full", s.BOLD)).inset(1)
 
         start_job = partial(explained_at, panel.learner, chosen.step, chosen.state)
-        explanation = self.session.find(("explanation", panel_index, chosen.step), start_job).latest
+        explanation = self.session.calculate(("explanation", panel_index, chosen.step), start_job).latest
         if not explanation:
             return
         update = next((update for update in explanation.workings if _is_same_update(update, chosen)), None)

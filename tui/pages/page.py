@@ -29,6 +29,15 @@ class Page:
         """The settings that the header shows."""
         return self.session.lab.now
 
+    @property
+    def shows_mode(self) -> bool:
+        """Whether a lesson, a question or a poll is on view beside this page, and so gets its keys."""
+        return self.SCOPE != "general"
+
+    def footer_keys(self) -> dict[str, str]:
+        """Return the keys to offer, most needed first, each with its word or "" for its usual one."""
+        return dict.fromkeys(self.FOOTER.split(), "")
+
     def draw(self, canvas: Canvas, area: Rect, audience: bool) -> None:
         """Draw the page in the area. With `audience`, the frame is for a class or for a saved picture."""
         raise NotImplementedError
@@ -51,8 +60,10 @@ class Page:
 
     def escape(self) -> None:
         """Stop any work that is running, or else go back to the page beneath."""
-        if self.OVERLAY or not self.session.stop_work():
-            self.session.pop()
+        if self.session.is_running and not self.OVERLAY:
+            self.session.stop_running()
+        else:
+            self.session.pages.close_top()
 
     def close(self) -> None:
         """Clean up, as the page leaves the stack."""

@@ -19,8 +19,8 @@ from tdlab.tui.drawing.numbers import brief
 from tdlab.tui.keys import Key, at_once
 from tdlab.tui.pages.page import Page
 from tdlab.tui.questions import Question
-from tdlab.tui.room import Poll, Room
 from tdlab.tui.session import Session
+from tdlab.tui.session.classroom import Classroom, Poll
 from tdlab.words import plural
 lazy from tdlab.tui.drawing.axes import Axis, Span, draw_x_axis
 lazy from tdlab.tui.drawing.bars import draw_bars
@@ -87,18 +87,18 @@ def _prompt_lines(poll: Poll, width: int, max_lines: int) -> list[list[Run]]:
 
 def draw_poll(canvas: Canvas, area: Rect, session: Session, poll: Poll) -> Rect:
     """Draw a poll along the bottom of an area, and return the part above it that is left for the lab."""
-    assert session.room
+    assert session.classroom
     lines = _question_lines(area, session, poll)
     rows_for_votes = 1
     if poll.revealed:
         rows_for_votes = len(poll.question.choices) or HISTOGRAM_ROWS
     max_height = area.height * 3 // 5
     lab_area, poll_area = area.cut_bottom(min(1 + len(lines) + rows_for_votes, max_height))
-    heading = [(f"Poll {poll.number}  ", s.BOLD), (_summarise_votes(poll, session.room), HIGHLIGHT)]
+    heading = [(f"Poll {poll.number}  ", s.BOLD), (_summarise_votes(poll, session.classroom), HIGHLIGHT)]
     body = canvas.rule(poll_area, *heading).inset(2)
     canvas.lines(body, lines)
     _, votes_area = body.cut_top(len(lines))
-    _draw_votes(canvas, votes_area, poll, session.room)
+    _draw_votes(canvas, votes_area, poll, session.classroom)
     return lab_area
 
 
@@ -110,29 +110,29 @@ def _question_lines(area: Rect, session: Session, poll: Poll) -> list[list[Run]]
         # On a short screen, a histogram and the lab's explanation of the answer need all the rows.
         has_room = poll.question.choices or area.height >= sizes.MIN_ROWS_FOR_QUESTION_WITH_HISTOGRAM
         return prompt if has_room else []
-    if poll.in_lesson or session.guessing.question is not None:
+    if poll.in_lesson or session.modes.withheld_step:
         return []  # The lesson or the lab is already showing the question.
     return prompt + choice_lines(poll.question, width)
 
 
-def _summarise_votes(poll: Poll, room: Room) -> str:
+def _summarise_votes(poll: Poll, classroom: Classroom) -> str:
     """Say how many have answered and, once a poll with an answer is revealed, how many were correct."""
     vote_count = len(poll.votes)
     question = poll.question
     if not poll.revealed:
-        return f"{vote_count} of {max(vote_count, room.watching)} have answered"
+        return f"{vote_count} of {max(vote_count, classroom.watching)} have answered"
     if not question.solution:
         return f"{vote_count} answered"
     correct_count = sum(question.is_right(vote.typed) for vote in poll.votes.values())
     return f"{correct_count} of {vote_count} correct. The answer is {question.solution}"
 
 
-def _draw_votes(canvas: Canvas, area: Rect, poll: Poll, room: Room) -> None:
+def _draw_votes(canvas: Canvas, area: Rect, poll: Poll, classroom: Classroom) -> None:
     """Draw a poll's results if it has been revealed, and otherwise a bar of how many have answered."""
     if not area.height:
         return
     if not poll.revealed:
-        share_answered = len(poll.votes) / max(len(poll.votes), room.watching, 1)
+        share_answered = len(poll.votes) / max(len(poll.votes), classroom.watching, 1)
         _draw_progress_bar(canvas, area, share_answered)
     elif poll.question.choices:
         _draw_votes_by_choice(canvas, area, poll)
@@ -231,40 +231,42 @@ class Polls(Page):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        assert session.room
-        self.room = session.room
+        assert session.classroom
+        self.classroom = session.classroom
         self.shows_names = False
-        self.index = len(self.room.polls) - 1
+        self.index = len(self.classroom.polls) - 1
 
     def scroll(self, by: int) -> None:
         """Move this many polls later, stopping at the first and the last."""
-        self.index = max(0, min(self.index + by, len(self.room.polls) - 1))
+        self.index = max(0, min(self.index + by, len(self.classroom.polls) - 1))
 
     def toggle_names(self) -> None:
         self.shows_names = not self.shows_names
 
     def return_to_poll(self) -> None:
         """Close this page and, if the selected poll was revealed, reopen the lab at that poll's answer."""
-        self.session.pop()
-        if not self.room.polls:
+        self.session.pages.close_top()
+        if not self.classroom.polls:
             return
-        poll = self.room.polls[self.index]
+        poll = self.classroom.polls[self.index]
         if not poll.revealed:
             return
-        if self.room.visit:
-            self.room.visit.come_back()
+        if self.classroom.visit:
+            self.classroom.visit.come_back()
         self.session.open(poll.setup, poll.step)
-        self.room.poll = poll
+        self.classroom.show_poll(poll)
 
     def draw(self, canvas: Canvas, area: Rect, audience: bool) -> None:
         """Draw the selected poll's question, and its votes or its voters. The audience never sees names."""
-        if not self.room.polls:
+        if not self.classroom.polls:
             _, body = canvas.rule(area, ("Polls", s.BOLD)).inset(2).cut_top(1)
             canvas.paragraph(body, "There are no polls yet. To ask the class a question, press Q or #.")
             return
-        poll = self.room.polls[self.index]
-        title = f"Poll {poll.number} of {len(self.room.polls)}  "
-        body = canvas.rule(area, (title, s.BOLD), (_summarise_votes(poll, self.room), HIGHLIGHT)).inset(2)
+        poll = self.classroom.polls[self.index]
+        title = f"Poll {poll.number} of {len(self.classroom.polls)}  "
+        body = canvas.rule(area, (title, s.BOLD), (_summarise_votes(poll, self.classroom), HIGHLIGHT)).inset(
+            2
+        )
         prompt = _prompt_lines(poll, body.width, MAX_PROMPT_LINES_ON_PAGE)
         given_facts = [[(line, s.DIM)] for line in wrap(poll.question.given, body.width)]
         lines = [[], *prompt, *given_facts, []]
@@ -276,7 +278,7 @@ class Polls(Page):
             _draw_names(canvas, below, poll)
         else:
             votes_area, _ = below.cut_top(min(below.height - 1, MAX_RESULT_ROWS_ON_PAGE))
-            _draw_votes(canvas, votes_area, poll, self.room)
+            _draw_votes(canvas, votes_area, poll, self.classroom)
 
 
 def _names_by_answer(poll: Poll) -> dict[tuple[str, bool], list[str]]:

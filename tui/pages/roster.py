@@ -11,8 +11,8 @@ from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect
 from tdlab.tui.drawing.glyphs import clip, width_of
 from tdlab.tui.keys import at_once
 from tdlab.tui.pages.page import Page
-from tdlab.tui.room import Explorer
 from tdlab.tui.session import Session
+from tdlab.tui.session.classroom import Explorer
 
 MAX_NAME_WIDTH = 20
 COLUMN_GAP = 3
@@ -34,15 +34,15 @@ class Roster(Page):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        assert session.room
-        self.room = session.room
+        assert session.classroom
+        self.classroom = session.classroom
         self.shows_names = False
         self._selected_seat: int | None = None  # Unlike an index, a seat stays right as the list changes.
 
     @property
     def _students(self) -> list[Explorer]:
         """The students in order of seat, except that those who offer their lab come first."""
-        return sorted(self.room.explorers, key=lambda student: (not student.offers, student.seat))
+        return sorted(self.classroom.explorers, key=lambda student: (not student.offers, student.seat))
 
     @property
     def _selected_index(self) -> int:
@@ -68,14 +68,14 @@ class Roster(Page):
         students = self._students
         if not students or not students[self._selected_index].offers:
             raise InputError("You can show only a lab that is offered. Ask the student to press Y.")
-        self.room.fetch(students[self._selected_index].seat)
+        self.classroom.fetch(students[self._selected_index].seat)
 
     def draw(self, canvas: Canvas, area: Rect, audience: bool) -> None:
         """Draw the heading and the list of students. The audience never sees names."""
-        counts = f"  {self.room.exploring} exploring, {self.room.offers} offered to the class"
+        counts = f"  {self.classroom.exploring} exploring, {self.classroom.offers} offered to the class"
         below_heading = canvas.rule(area, (self.TITLE, s.BOLD), (counts, s.DIM))
         _, body = below_heading.inset(1).cut_top(1)
-        if not self.room.explorers:
+        if not self.classroom.explorers:
             canvas.paragraph(body.inset(1), NOBODY_EXPLORING)
             return
         list_area, last_row = body.cut_bottom(1)
@@ -91,7 +91,7 @@ class Roster(Page):
             for index, student in enumerate(students)
         ]
         offer_x = area.x + max(map(width_of, labels)) + COLUMN_GAP
-        description_x = offer_x + len(f"{OFFERED_LABEL}  ") if self.room.offers else offer_x
+        description_x = offer_x + len(f"{OFFERED_LABEL}  ") if self.classroom.offers else offer_x
         first_visible = max(0, min(selected - area.height // 2, len(students) - area.height))
         for index, y in zip(range(first_visible, len(students)), range(area.y, area.bottom), strict=False):
             student = students[index]

@@ -38,18 +38,18 @@ class AboutAState(Page):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        session.look.selected = session.inspected
+        session.options.select(session.inspected)
 
     def click(self, state: int) -> None:
         if self.session.lab.world.nonterminal[state]:
-            self.session.look.selected = state
+            self.session.options.select(state)
 
     def move_selection(self, direction: str) -> None:
         self.click(neighbour(self.session.lab.world, self.session.inspected, direction))
 
     def close(self) -> None:
         if not any(isinstance(page, AboutAState) for page in self.session.pages):
-            self.session.look.selected = None
+            self.session.options.select(None)
 
 
 CHOOSE_STATE = arrows(AboutAState.move_selection, "Choose the state", "state")

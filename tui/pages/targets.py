@@ -18,9 +18,9 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect
 from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.drawing.numbers import setting
-from tdlab.tui.jobs import aside
 from tdlab.tui.pages.selecting import CHOOSE_STATE, AboutAState
 from tdlab.tui.panel_names import method_colour, panel_colours, panel_names
+from tdlab.tui.session.jobs import run_in_thread
 lazy from tdlab.tui.drawing.histograms import Sample, draw_samples
 
 type Moments = tuple[float, float]  # A mean and a variance.
@@ -62,7 +62,7 @@ def _sample_targets(learner: Learner, state: int, n: int, lam: float) -> Iterato
         moments = _moments(targets, n, lam) if is_corrected else on_policy_moments
         return _ExactAnswers(truth, moments, on_policy_moments)
 
-    answers = yield from aside(solve, None)
+    answers = yield from run_in_thread(solve, None)
     labels = ["MC", "TD(0)", f"{n}-step", f"λ={setting(lam)}"]
     for values_by_method in targets.sample(n, lam, answers.true_values):
         samples = []
@@ -122,11 +122,13 @@ class Targets(AboutAState):
             canvas.write(note_row.x + 1, note_row.y, fitting(note_row.width - 2, longer_note, note), s.DIM)
 
         state = session.inspected
-        n = int(session.dial("n"))
-        lam = float(session.dial("lambda"))
-        job = session.find((session.lead_index, state, n, lam), partial(_sample_targets, lead, state, n, lam))
+        n = int(session.parameter("n"))
+        lam = float(session.parameter("lambda"))
+        job = session.calculate(
+            (session.lead_index, state, n, lam), partial(_sample_targets, lead, state, n, lam)
+        )
         if job.latest:
-            draw_samples(canvas, inside, job.latest, show_truth=session.look.truth)
+            draw_samples(canvas, inside, job.latest, show_truth=session.options.shows_truth)
         else:
             canvas.paragraph(inside.inset(1), "Working...", s.DIM)
 

@@ -118,7 +118,7 @@ class _ActionPainter:
             row = place.y + (place.height - 1 if place.y == tile.y else place.height) // 2
             canvas.paste_text(place.x, row, centred(self._text(pair, label, place.width), place.width), style)
         self._draw_middle(tile, state)
-        if state == self.scene.look.selected:
+        if state == self.scene.options.selected:
             frame(canvas, tile)
 
     def _text(self, pair: int, label: str, width: int) -> str:

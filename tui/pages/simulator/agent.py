@@ -7,10 +7,10 @@ from tdlab.tui.drawing.glyphs import centred, fitting
 from tdlab.tui.drawing.numbers import brief
 from tdlab.tui.drawing.tiles import inside_fence
 from tdlab.tui.drawing.window import Window
-from tdlab.tui.motion import Beat
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.pages.simulator.taxi import PASSENGER, trip_on
 from tdlab.tui.pages.simulator.terrain import cliff_beside
+from tdlab.tui.session.animation import Beat
 
 
 def draw_agent(canvas: Canvas, x: int, y: int, window: Window, scene: Scene, panel: Panel) -> None:

@@ -13,7 +13,6 @@ from tdlab.tui.drawing.glyphs import wrap
 from tdlab.tui.drawing.numbers import in_prose
 from tdlab.tui.drawing.precision import SMALLEST_PLAIN
 from tdlab.tui.drawing.sums import ROWS_PER_EQUATION, EquationLine
-from tdlab.tui.motion import Beat
 from tdlab.tui.pages.simulator.outcome import (
     describe_changes,
     describe_update,
@@ -21,6 +20,7 @@ from tdlab.tui.pages.simulator.outcome import (
     has_useful_arithmetic,
 )
 from tdlab.tui.pages.simulator.scene import Panel, Scene
+from tdlab.tui.session.animation import Beat
 from tdlab.tui.wording import first_that_fits, move_words, short_name
 
 ROWS_FOR_SEVERAL_PANELS = 6  # the move, the method, an equation, the change, and the recent return

@@ -12,10 +12,10 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect, Run, length_of
 from tdlab.tui.drawing.glyphs import clip, fitting, width_of
 from tdlab.tui.drawing.numbers import brief
-from tdlab.tui.motion import Beat
 from tdlab.tui.pages.simulator import agent_columns
 from tdlab.tui.pages.simulator.outcome import gists
 from tdlab.tui.pages.simulator.scene import Panel, Scene
+from tdlab.tui.session.animation import Beat
 from tdlab.tui.wording import join_what_fits, move_words, reached
 
 LEARNS = "●"

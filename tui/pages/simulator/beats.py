@@ -5,9 +5,9 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect
 from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.drawing.numbers import NOTHING, brief, figure
-from tdlab.tui.motion import Beat, runs_back
 from tdlab.tui.pages.simulator.outcome import describe_update
 from tdlab.tui.pages.simulator.scene import Panel, Scene
+from tdlab.tui.session.animation import Beat, runs_back
 from tdlab.tui.wording import move_words
 
 
@@ -15,7 +15,7 @@ def narrated_panel(scene: Scene) -> Panel:
     """Return the panel to speak of: one whose return is running back, or else the first to be worked out."""
     if scene.display.zoomed:
         return scene.lead
-    if scene.look.focus is None:
+    if scene.options.focus is None:
         for panel in scene.panels:
             if runs_back(panel.learner) and panel.marks.flash is not None:
                 return panel
@@ -24,8 +24,8 @@ def narrated_panel(scene: Scene) -> Panel:
 
 def draw_beat(canvas: Canvas, area: Rect, scene: Scene) -> None:
     """Draw a bar with the number of the beat and its sentence."""
-    motion = scene.session.motion
-    counter = f" {motion.index + 1}/{len(motion.moments)} "
+    assert scene.withheld
+    counter = f" {scene.withheld.position + 1}/{len(scene.withheld.moments)} "
     canvas.fill(area, style=s.on(s.BAR))
     x = canvas.write(area.x, area.y, counter, s.on(s.CHOSEN) | s.BOLD) + 1
     width = area.right - x

@@ -8,7 +8,6 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect, Run, length_of
 from tdlab.tui.drawing.glyphs import fitting, wrap
 from tdlab.tui.drawing.sums import ROWS_PER_EQUATION
-from tdlab.tui.motion import Beat
 from tdlab.tui.pages.polls import choice_lines
 from tdlab.tui.pages.simulator import agent_columns, backup
 from tdlab.tui.pages.simulator.beats import draw_beat, narrated_panel
@@ -19,6 +18,7 @@ from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.pages.simulator.view import Placement
 from tdlab.tui.pages.simulator.working import draw_workings
 from tdlab.tui.questions import answer_box
+from tdlab.tui.session.animation import Beat
 from tdlab.tui.wording import join_what_fits, move_words
 
 WIDTH_FOR_MOVE = 44  # The legend leaves this much of the heading for the agent's move.
@@ -51,7 +51,8 @@ def draw_below(canvas: Canvas, area: Rect, scene: Scene, placement: Placement) -
 
 def _panels_by_priority(scene: Scene) -> list[Panel]:
     """Return the panels to explain, starting with the one whose arithmetic most deserves the room."""
-    if question := scene.session.guessing.question:
+    if scene.hidden and (guess := scene.session.modes.guess):
+        question = guess.question
         return [scene.panels[question.panel]]
     if scene.display.zoomed:
         return [scene.lead]
@@ -96,7 +97,7 @@ def _legend(scene: Scene, placement: Placement) -> list[list[Run]]:
         items.append([(s.BORROWED * 2, s.AGENT), (" used in the sum", s.DIM)])
     elif map_marks_target or line_marks_target:
         items.append([(s.BORROWED * 2, s.AGENT), (" in target", s.DIM)])
-    if placement.has_bars and scene.look.truth and scene.world.has_model:
+    if placement.has_bars and scene.options.shows_truth and scene.world.has_model:
         items.append([(s.TRUTH_BAR, s.TRUTH), (" true value", s.DIM)])
     items.append([("@", s.on(s.AGENT) | s.BOLD), (" agent", s.DIM)])
     if any(panel.signal.waiting is not None and panel.signal.waiting.any() for panel in scene.panels):
@@ -154,8 +155,8 @@ def _draw_overview(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Pa
 
 def _is_arithmetic_asked_for(scene: Scene) -> bool:
     """Return whether a lesson, a slow step or the user's choice points to one method's arithmetic."""
-    has_chosen = scene.look.focus is not None or scene.look.selected is not None
-    return bool(scene.session.course) or scene.held or has_chosen
+    has_chosen = scene.options.focus is not None or scene.options.selected is not None
+    return scene.guidance is not None or scene.held or has_chosen
 
 
 def _draw_sentences(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Panel]) -> None:
@@ -186,16 +187,16 @@ def _draw_gists(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Panel
 
 def _draw_question(canvas: Canvas, area: Rect, scene: Scene) -> None:
     """Draw the question that is asked while a step's updates are hidden."""
-    guessing = scene.session.guessing
-    question = guessing.question
-    assert question
+    guess = scene.session.modes.guess
+    assert guess
+    question = guess.question
     prompt: list[Run] = [(question.prompt + " ", s.BOLD)]
     if question.choices:
-        details = choice_lines(question, area.width, guessing.typed)
+        details = choice_lines(question, area.width, guess.typed)
     else:
         details = [[(line, s.TEXT)] for line in wrap(question.given, area.width)]
         if not (scene.audience or scene.session.open_poll):  # A class types on a line of its own.
-            prompt.append(answer_box(guessing.typed))
+            prompt.append(answer_box(guess.typed))
     if area.height > len(details) + 2:
         area = area.cut_top(1)[1]
     canvas.lines(area, [prompt, *details])

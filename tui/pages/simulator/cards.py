@@ -9,11 +9,11 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, length_of
 from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.drawing.numbers import brief
-from tdlab.tui.motion import Beat
 from tdlab.tui.pages.simulator.layout import Needs
 from tdlab.tui.pages.simulator.map_view import draw_map_view
 from tdlab.tui.pages.simulator.scene import Scene
 from tdlab.tui.pages.simulator.view import Placement
+from tdlab.tui.session.animation import Beat
 
 FACE_UP = s.on(s.AGENT) | s.BOLD
 FACE_DOWN = s.on(s.WALL)

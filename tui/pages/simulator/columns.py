@@ -58,7 +58,7 @@ class Quantity(NamedTuple):
 def layer_quantity(scene: Scene, panel: Panel) -> Quantity:
     """Return a panel's estimates, or its errors or visit counts if the user has chosen that layer."""
     learner = panel.shown
-    truth = learner.task.truth if scene.look.truth and scene.world.has_model else None
+    truth = learner.task.truth if scene.options.shows_truth and scene.world.has_model else None
     if scene.display.layer == "visits":
         visits = learner.visits.astype(np.float64)
         return Quantity(("visits",), visits, None, ColourScale.spanning(visits))
@@ -120,7 +120,7 @@ def draw_box(canvas: Canvas, box: Rect, scene: Scene, state: int, lines: Sequenc
     for row, line in enumerate(lines):
         weight = s.BOLD if row == 0 else 0
         canvas.paste_text(box.x, box.y + row, centred(line, box.width), s.on(paper) | weight)
-    if state == scene.look.selected:
+    if state == scene.options.selected:
         canvas.fill(Rect(box.x - 1, box.y, 1, box.height), "▐", s.CHOSEN)
         canvas.fill(Rect(box.right, box.y, 1, box.height), "▌", s.CHOSEN)
     make_clickable(canvas, box, state)
@@ -161,7 +161,9 @@ def _write_cell(canvas: Canvas, column: Column, y: int, text: str, style: int) -
 def draw_truth_row(canvas: Canvas, y: int, scene: Scene, columns: Sequence[Column]) -> None:
     """Write each state's true value, or a question mark while the truth is hidden."""
     truth = scene.lead.learner.task.truth
-    texts = _numbers(scene, columns, truth, missing="none") if scene.look.truth else ["?"] * len(columns)
+    texts = (
+        _numbers(scene, columns, truth, missing="none") if scene.options.shows_truth else ["?"] * len(columns)
+    )
     for column, text in zip(columns, texts, strict=True):
         _write_cell(canvas, column, y, _mark_nearly_zero(text), s.DIM)
         make_clickable(canvas, column.rect(y), column.state)
@@ -169,7 +171,7 @@ def draw_truth_row(canvas: Canvas, y: int, scene: Scene, columns: Sequence[Colum
 
 def truth_names(scene: Scene) -> tuple[str, ...]:
     """Return ways to label the row of true values, longest first."""
-    if not scene.look.truth:
+    if not scene.options.shows_truth:
         return "hidden: t shows it", "hidden: t"
     name = scene.lead.learner.method.purpose.truth_name
     return name, name.split()[0]

@@ -168,7 +168,7 @@ def _with_bar_key(caption: list[Run], scene: Scene, width: int) -> list[Run]:
 def _transitions_in_words(scene: Scene) -> list[Run]:
     """Say where each action leads from the selected state, or else from the agent's."""
     world = scene.world
-    state = scene.lead.learner.state if scene.look.selected is None else scene.look.selected
+    state = scene.lead.learner.state if scene.options.selected is None else scene.options.selected
     runs: list[Run] = [("From ", s.DIM), (world.label(state), s.BOLD), (":", s.DIM)]
     for arrow in arrows_from(world, state, world.pairs(state)):
         runs += [

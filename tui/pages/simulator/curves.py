@@ -12,9 +12,9 @@ from tdlab.lab.learner import Learner
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect
 from tdlab.tui.drawing.glyphs import fitting, width_of
-from tdlab.tui.jobs import aside
 from tdlab.tui.pages.simulator.scene import Panel, Scene
-from tdlab.tui.session import LARGE
+from tdlab.tui.session.jobs import run_in_thread
+from tdlab.tui.session.session import MANY_OUTCOMES
 lazy from tdlab.experiments.charts import return_range
 lazy from tdlab.tui.drawing.axes import Span
 lazy from tdlab.tui.drawing.plot import Line, draw_plot, span_of, time_span
@@ -54,7 +54,7 @@ def _choose_chart(scene: Scene) -> CurveChart:
     earns_rewards = lead.method.purpose.chooses_actions and not lead.method.schedule.uses_model
     if earns_rewards and scene.display.layer != "error":
         return _return_chart(scene)
-    if scene.look.truth and not lead.task.no_value:
+    if scene.options.shows_truth and not lead.task.no_value:
         return _error_chart(scene)
     return _estimate_chart(scene)
 
@@ -86,7 +86,7 @@ def _return_chart(scene: Scene) -> CurveChart:
     lines_to_fit = list(lines)
     notes: tuple[str, ...] = ("smoothed; higher is better", "smoothed")
 
-    if scene.look.truth and scene.world.has_model and not lead.by_step:
+    if scene.options.shows_truth and scene.world.has_model and not lead.by_step:
         best_return = from_start(lead.task, lead.task.truth)
         times = np.array([0, time_span(lines).high])
         optimal_line = Line(times, np.full(2, best_return), s.TRUTH, "optimal", dotted=True)
@@ -111,10 +111,10 @@ def _greedy_line(scene: Scene, panel: Panel) -> Line | None:
     """Return the exact value of a panel's greedy policy over time, as far as it has been worked out."""
     if not panel.learner.method.purpose.chooses_actions:
         return None
-    is_large = len(scene.world.pair_of) > LARGE
+    is_large = len(scene.world.pair_of) > MANY_OUTCOMES
     key = ("greedy", panel.index, panel.shown.steps)
     start_job = partial(_solve_greedy_curve, panel.shown, is_large)
-    curve = scene.session.find(key, start_job, hurry=not is_large).latest
+    curve = scene.session.calculate(key, start_job, is_quick=not is_large).latest
     return Line(*curve, panel.colour, dotted=True) if curve else None
 
 
@@ -127,7 +127,7 @@ def _solve_greedy_curve(learner: Learner, is_large: bool) -> Iterator[tuple[Floa
     curve = None
     while True:
         if is_large:
-            curve = yield from aside(solve_next_point, curve)
+            curve = yield from run_in_thread(solve_next_point, curve)
         else:
             curve = solve_next_point()
         if curve is None:

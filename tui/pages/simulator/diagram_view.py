@@ -327,7 +327,7 @@ class _View:
         has_bars = self.band.bars and columns.plotted_quantity(self.scene, self.scene.lead).truth is not None
         if has_bars and indent >= 2:
             self.canvas.write(self.area.x + indent - 2, y, s.TRUTH_BAR, s.TRUTH)
-        if self.has_horizontal_bars and self.scene.look.truth:
+        if self.has_horizontal_bars and self.scene.options.shows_truth:
             self._draw_horizontal_bar(
                 y, float(self.scene.lead.shown.task.truth[self.columns[0].state]), s.TRUTH
             )

@@ -55,7 +55,7 @@ def _draw_reference(column: _Column, reference: Reference, has_key: bool) -> Non
     titles = ["The world", "World"] if column.grid.plan.header == 2 else ["World"]
     if scene.lead.learner.method.purpose.chooses_actions and len(scene.panels) > 1:
         titles.insert(0, f"World of {panel_names(scene.session.lab.setup.specs)[scene.lead.index]}")
-    shows_truth = scene.look.truth and scene.world.has_model
+    shows_truth = scene.options.shows_truth and scene.world.has_model
     is_merged = merges_truth(scene, column.grid)
     if is_merged:
         titles = ["True values", "Truth"]
@@ -64,7 +64,7 @@ def _draw_reference(column: _Column, reference: Reference, has_key: bool) -> Non
     draw_jumps(column.canvas, *drawn, scene.world)
     draw_travel(column.canvas, *drawn, scene, scene.lead)
     if paired:
-        needs_scale = shows_truth and column.grid.touching and not has_key and scene.look.selected is None
+        needs_scale = shows_truth and column.grid.touching and not has_key and scene.options.selected is None
         drawn = column.add_map(maps.truth_map)
         if needs_scale:
             _draw_scale(column.canvas, column.area._replace(y=drawn.y - column.grid.top - 1, height=1), scene)

@@ -26,7 +26,7 @@ def draw_key(canvas: Canvas, area: Rect, scene: Scene, grid: map_layout.Grid) ->
     has_world_map = "world" in grid.plan.references
     items = _jumps(scene)
     # The ends of the scale are true values, which the user may have hidden.
-    if touching and scene.look.truth:
+    if touching and scene.options.shows_truth:
         items.append(colour_ramp(scene.colour_scale, "value"))
     items += _changes_on_both_pages(scene)
     items += _places(scene, touching)
@@ -52,7 +52,7 @@ def draw_key(canvas: Canvas, area: Rect, scene: Scene, grid: map_layout.Grid) ->
 
 def merges_truth(scene: Scene, grid: map_layout.Grid) -> bool:
     """Return whether the world's map is coloured by the true values, for want of room for their own map."""
-    return scene.look.truth and scene.world.has_model and grid.touching and not grid.plan.paired
+    return scene.options.shows_truth and scene.world.has_model and grid.touching and not grid.plan.paired
 
 
 def colour_ramp(scale: ColourScale, name: str, count: int = SWATCHES) -> list[Run]:

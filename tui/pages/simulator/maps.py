@@ -50,8 +50,8 @@ type MapMaker = Callable[[Scene, Window, Panel], Map]
 def finish(scene: Scene, window: Window, tiles: Tiles, labelled: bool = False) -> Tiles:
     """Add the terrain and the user's selection to the tiles, and return them."""
     paint_terrain(scene.world, window, tiles, labelled)
-    if scene.look.selected is not None:
-        tiles.chosen = window.cell_of(scene.look.selected)
+    if scene.options.selected is not None:
+        tiles.chosen = window.cell_of(scene.options.selected)
     return tiles
 
 
@@ -92,7 +92,7 @@ def truth_map(scene: Scene, window: Window, panel: Panel) -> Map:
     world = scene.world
     if not world.has_model:
         return visits_map(scene, window, panel, ("visits (no truth is known)", "visits (no truth)", "visits"))
-    if not scene.look.truth:
+    if not scene.options.shows_truth:
         tiles = finish(scene, window, _empty_tiles(scene, window, missing="?"))
         return Map(("truth hidden: t shows it", "hidden: t"), tiles)
 
@@ -122,7 +122,7 @@ def error_figures(scene: Scene, panel: Panel) -> tuple[str, ...]:
     if panel.shown.diverged:
         return diverged_words(panel.shown), "diverged"
     error = panel.shown.rms
-    if not scene.look.truth or math.isnan(error):
+    if not scene.options.shows_truth or math.isnan(error):
         return ("",)
     if error < NOTHING:
         text = "0"
@@ -145,7 +145,7 @@ def estimate_map(scene: Scene, window: Window, panel: Panel, alone: bool = False
     learner = panel.shown
     if layer == "visits":
         return visits_map(scene, window, panel)
-    if layer == "error" and not (scene.look.truth and world.has_model):
+    if layer == "error" and not (scene.options.shows_truth and world.has_model):
         return truth_map(scene, window, panel)
     if layer in ("best fit", "fixed point"):
         return _limit_map(scene, window, panel)
@@ -351,7 +351,7 @@ def put_policy(
 
 def reading_for(scene: Scene, panel: Panel, tiles: Tiles, values: Floats) -> tuple[str, ...]:
     """Return the value of the selected state, for the caption of a map that has no room for numbers."""
-    state = scene.look.selected
+    state = scene.options.selected
     if state is None or tiles.shades is None or not np.isfinite(values[state]):
         return ()
     text = figure(values[state], 2) if values[state] else "0"

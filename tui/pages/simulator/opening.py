@@ -57,7 +57,7 @@ def draw_opening(canvas: Canvas, area: Rect, scene: Scene) -> None:
     width = min(body.width, MAX_TEXT_WIDTH)
 
     invitation: Lines = []
-    is_led = scene.session.course or scene.audience  # A lesson or a teacher says what to do next.
+    is_led = scene.guidance is not None or scene.audience  # A lesson or a teacher says what to do next.
     if not is_led and body.height >= MIN_ROWS_FOR_INVITATION:
         invitation = [_invitation(width)]
     elif not is_led:

@@ -11,8 +11,8 @@ from tdlab.explain.names import describe_origin, state_noun
 from tdlab.tui.drawing.numbers import LARGEST_PLAIN, NOTHING, figure, fixed, places_for
 from tdlab.tui.drawing.precision import MAX_PLACES, SMALLEST_PLAIN, precision_of, values_in
 from tdlab.tui.drawing.sums import columns_of, places_to_show
-from tdlab.tui.motion import Beat
 from tdlab.tui.pages.simulator.scene import Panel, Scene
+from tdlab.tui.session.animation import Beat
 from tdlab.tui.wording import diverged_words
 from tdlab.words import plural
 

@@ -5,13 +5,14 @@ from typing import get_args
 
 from tdlab.envs.catalogue.blackjack import is_blackjack
 from tdlab.lab.on_policy import scoring_note
-from tdlab.tui.actions import moving, predicting
+from tdlab.tui.actions import moving
 from tdlab.tui.drawing import sizes
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect
 from tdlab.tui.drawing.glyphs import width_of, wrap
 from tdlab.tui.drawing.tile_numbers import digits_needed
-from tdlab.tui.keys import Key, arrows
+from tdlab.tui.keys import Key, Timing, arrows
+from tdlab.tui.modes import predicting, slow_step
 from tdlab.tui.pages.page import Page
 from tdlab.tui.pages.simulator import backup, working
 from tdlab.tui.pages.simulator.below import draw_below
@@ -39,6 +40,7 @@ VIEWS = (
     View(lambda scene: is_line(scene.world), draw_corridor_view),
     View(lambda scene: True, draw_map_view),
 )
+FIRST_KEYS = "space b ! p H q"  # With the help key, these are all that a newcomer needs.
 CURVE_SHARE = 0.4  # The share of the page that the learning curves take, when the user asks for them.
 _MAPS_NOTICES = {
     "both": "Signals and estimates.",
@@ -46,12 +48,12 @@ _MAPS_NOTICES = {
     "signals": "Only the signals.",
 }
 # A key that only changes the display acts at once, and does not reveal a step that is hidden.
-_display_key = partial(Key, discreet=True, turn="at once")
+_display_key = partial(Key, keeps_mode=True, timing=Timing.AT_ONCE)
 
 
 def _scoring_note(scene: Scene) -> str:
     """Explain the RMS error of any on-policy control method, if that error is shown."""
-    if not (scene.look.truth and scene.world.has_model):
+    if not (scene.options.shows_truth and scene.world.has_model):
         return ""
     return scoring_note(panel.shown.spec for panel in scene.panels)
 
@@ -63,6 +65,16 @@ class Simulator(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.display = Display()
+
+    def show(self, display: Display) -> None:
+        self.display = display
+
+    def footer_keys(self) -> dict[str, str]:
+        if self.display.zoomed:
+            return {"z": "", "tab": ""} | super().footer_keys() | {"z": "all panels"}
+        if not self.session.lab.steps:
+            return dict.fromkeys(FIRST_KEYS.split(), "")
+        return super().footer_keys()
 
     def next_layer(self) -> None:
         """Show the next of the layers that this lab has."""
@@ -87,31 +99,31 @@ class Simulator(Page):
         self.display.curves = not self.display.curves
 
     def toggle_motion(self) -> None:
-        motion = self.session.motion
-        motion.enabled = not motion.enabled
-        self.session.tell(f"Motion is {'on' if motion.enabled else 'off'}.")
+        animation = self.session.animation
+        animation.enable(not animation.enabled)
+        self.session.tell(f"Motion is {'on' if animation.enabled else 'off'}.")
 
     def click(self, state: int) -> None:
         """Open the inspector on a state that has an estimate."""
         if self.session.lab.world.nonterminal[state]:
-            self.session.look.selected = state
-            self.session.push(Inspector(self.session))
+            self.session.options.select(state)
+            self.session.pages.open(Inspector(self.session))
 
     def escape(self) -> None:
         """Stop any work, or else leave the zoom, or else clear the selection and the focus."""
-        if self.session.stop_work():
-            return
-        if self.display.zoomed:
+        if self.session.is_running:
+            self.session.stop_running()
+        elif self.display.zoomed:
             self.display.zoomed = False
         else:
-            self.session.look.selected = self.session.look.focus = None
+            self.session.options.clear_selection()
 
     KEYS = [  # noqa: RUF012
         Key(
-            {">": lambda page: predicting.next_beat(page.session)},
+            {">": lambda page: slow_step.next_beat(page.session)},
             "Walk through a step, beat by beat",
             "slowly",
-            discreet=True,
+            keeps_mode=True,
         ),
         arrows(
             lambda page, direction: moving.drive(page.session, direction),
@@ -128,7 +140,7 @@ class Simulator(Page):
         _display_key({"Z": next_maps}, "Only the estimates, only the signals, or both", "one map"),
         _display_key({"v": next_layer}, "Next layer: estimates, route, errors, visits, best fit", "layer"),
         _display_key({"V": toggle_curves}, "Show the learning curves, whatever the room", "curves"),
-        Key({"P": toggle_motion}, "Motion on or off", turn="at once"),
+        Key({"P": toggle_motion}, "Motion on or off", timing=Timing.AT_ONCE),
     ]
 
     def draw(self, canvas: Canvas, area: Rect, audience: bool) -> None:
@@ -181,8 +193,8 @@ def _needs(scene: Scene, area: Rect) -> Needs:
 
 
 def simulator_of(session: Session) -> Simulator:
-    assert isinstance(session.pages[0], Simulator)
-    return session.pages[0]
+    assert isinstance(session.pages.first, Simulator)
+    return session.pages.first
 
 
 def _next_in_cycle[Item](item: Item, items: list[Item]) -> Item:

@@ -133,9 +133,9 @@ def _draw_strip(canvas: Canvas, area: Rect, scene: Scene) -> None:
         canvas.write(column_of(start), area.y, "S", s.on(s.TILE) | s.BOLD)
     subject = scene.subject(lead)
     if subject != lead.agent:
-        ink = s.BOLD | (s.CREDIT_TEXT if scene.look.selected is None else s.CHOSEN)
+        ink = s.BOLD | (s.CREDIT_TEXT if scene.options.selected is None else s.CHOSEN)
         canvas.write(column_of(subject), area.y, "•", s.on(s.TILE) | ink)
-        role = "from" if scene.look.selected is None else "selected"
+        role = "from" if scene.options.selected is None else "selected"
         names.append((column_of(subject), _state_with_role(world, subject, role, ink)))
     canvas.write(column_of(lead.agent), area.y, "@", s.on(s.AGENT) | s.BOLD)
     if world.nonterminal[lead.agent]:

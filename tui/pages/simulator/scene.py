@@ -18,10 +18,10 @@ from tdlab.lab.twins import differing_pairs, twin_of
 from tdlab.learning.first_estimates import FirstEstimates
 from tdlab.learning.task import Task
 from tdlab.tui.drawing.colour_scale import ColourScale
-from tdlab.tui.motion import ALL_THE_WAY, Beat, Moment, runs_back
 from tdlab.tui.pages.simulator.route import has_routes
 from tdlab.tui.panel_names import panel_colours, panel_names
 from tdlab.tui.session import Session
+from tdlab.tui.session.animation import ALL_THE_WAY, Beat, Moment, runs_back
 from tdlab.words import plural
 
 Layer = Literal["values", "route", "error", "visits", "best fit", "fixed point"]
@@ -110,16 +110,18 @@ class Scene:
         self.session = session
         self.display = display
         self.audience = audience  # The frame is for those who follow a teacher.
-        self.look = session.look
+        self.options = session.options
         self.world = session.lab.world
-        self.hidden = bool(session.guessing.before)  # The user is predicting this step's updates.
-        self.held = session.motion.held  # The user is walking through the step, one beat at a time.
-        self.moment: Moment | None = session.motion.moment
+        self.guidance = session.modes.guidance  # This is what a lesson asks for, if one is under way.
+        self.withheld = session.modes.withheld_step
+        self.moment: Moment | None = self.withheld.moment if self.withheld else session.animation.moment
+        self.hidden = bool(self.withheld and not self.moment)  # The user is predicting this step's updates.
+        self.held = bool(self.withheld and self.moment)  # The step is being told one beat at a time.
 
     @property
     def is_for_students(self) -> bool:
         """Whether a follower or a student's copy shows this, so that the teacher's code must stay hidden."""
-        return bool(self.session.guest or (self.audience and self.session.room))
+        return bool(self.session.guest or (self.audience and self.session.classroom))
 
     def has_come(self, beat: Beat) -> bool:
         """Return whether what belongs to a beat may be shown. Ordinary motion holds nothing back."""
@@ -155,8 +157,8 @@ class Scene:
 
     def _drawbacks(self, panel: Panel) -> tuple[bool, ...]:
         """Return the reasons not to show a panel's sums, with the strongest first."""
-        selected = self.look.selected
-        is_out_of_focus = panel.index != self.look.focus
+        selected = self.options.selected
+        is_out_of_focus = panel.index != self.options.focus
         misses_selection = selected is not None and bool(np.isnan(panel.explanation.change[selected]))
         has_no_sums = not panel.explanation.workings
         is_users_own = not panel.learner.method.is_built_in  # Its twin's sums are the ones that explain.
@@ -165,8 +167,8 @@ class Scene:
     def _make_panel(self, index: int, learner: Learner) -> Panel:
         """Return a learner's panel, without whatever the present beat has not reached."""
         session = self.session
-        explanation = learner.explain(self.look.selected)
-        earlier_learners = session.guessing.before or session.motion.before or session.lab.learners
+        explanation = learner.explain(self.options.selected)
+        earlier_learners = self.withheld.earlier_learners if self.withheld else session.lab.learners
         before = earlier_learners[index]
         credited = [visit.state for visit in explanation.credited]
         reach = self._reach(learner)
@@ -286,9 +288,9 @@ class Scene:
 
         Both are None for a table, and while the truth is hidden.
         """
-        if not self.look.truth or panel.learner.spec.features == "table":
+        if not self.options.shows_truth or panel.learner.spec.features == "table":
             return None, None
-        job = self.session.find(("settles", panel.index), panel.learner.find_fixed_point, hurry=True)
+        job = self.session.calculate(("settles", panel.index), panel.learner.find_fixed_point, is_quick=True)
         return panel.learner.best_fit, job.latest
 
     @property
@@ -303,8 +305,8 @@ class Scene:
         If a prediction's agent has moved to another page, the map stays with the state that it has left,
         since that is the one being updated.
         """
-        if self.look.selected is not None:
-            return self.look.selected
+        if self.options.selected is not None:
+            return self.options.selected
         learner = panel.learner
         places = self.world.layout.places
         if not learner.method.purpose.chooses_actions and {learner.departed, panel.agent} <= places.keys():
@@ -315,7 +317,7 @@ class Scene:
 
     def subject(self, panel: Panel) -> int:
         """Return the state whose numbers matter most: the selected one, or else the one just left."""
-        return panel.learner.departed if self.look.selected is None else self.look.selected
+        return panel.learner.departed if self.options.selected is None else self.options.selected
 
     @cached_property
     def warning(self) -> str:

@@ -61,7 +61,7 @@ def outlook(scene: Scene, panel: Panel) -> Outlook | None:
     """Return a panel's outlook, or None if that is not known or the truth is hidden."""
     if panel.shown.diverged:
         return Outlook.DIVERGED
-    if not scene.look.truth:
+    if not scene.options.shows_truth:
         return None
     _, fixed_point = scene.limits(panel)
     if fixed_point and not fixed_point.stable:

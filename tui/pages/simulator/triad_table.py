@@ -60,7 +60,7 @@ class TriadTable:
 
     @property
     def _has_errors(self) -> bool:
-        return self.scene.look.truth and self.error_x + ERROR_WIDTH <= self.area.right
+        return self.scene.options.shows_truth and self.error_x + ERROR_WIDTH <= self.area.right
 
     def draw(self, canvas: Canvas, top: int) -> None:
         self._draw_headings(canvas, top)
@@ -92,7 +92,7 @@ class TriadTable:
 
     def _draw_row(self, canvas: Canvas, y: int, panel: Panel) -> None:
         key = str(panel.index + 1)
-        is_focused = self.scene.look.focus == panel.index
+        is_focused = self.scene.options.focus == panel.index
         style = s.on(s.CHOSEN) | s.BOLD if is_focused else backup.name_style(panel)
         end = canvas.write(self.area.x, y, f"{key} {panel.name}", style)
         canvas.click_targets.append(ClickTarget(Rect(self.area.x, y, end - self.area.x, 1), key))

@@ -10,11 +10,11 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect
 from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.drawing.sums import ROWS_PER_EQUATION, EquationLine
-from tdlab.tui.motion import Beat
 from tdlab.tui.pages.simulator import agent_columns
 from tdlab.tui.pages.simulator.backup import name_style, name_width
 from tdlab.tui.pages.simulator.outcome import describe_update, equations_to_show, has_useful_arithmetic
 from tdlab.tui.pages.simulator.scene import Panel, Scene
+from tdlab.tui.session.animation import Beat
 
 NUMBER_LINE_WIDTH = 30
 NUMBER_LINE_MARGIN = 2
@@ -86,7 +86,7 @@ def _has_something_to_add(panel: Panel, scene: Scene) -> bool:
 
 def _has_room_for_hint(canvas: Canvas, area: Rect, scene: Scene) -> bool:
     """Return whether the corner is free, and the reader can press the key for other panels' arithmetic."""
-    if scene.audience or scene.held or scene.session.course or not area.height:
+    if scene.audience or scene.held or scene.guidance is not None or not area.height:
         return False
     width_with_margin = len(MORE_HINT) + 2
     return canvas.text_at(Rect(area.right - width_with_margin, area.y, width_with_margin, 1)).isspace()
@@ -146,7 +146,7 @@ def _draw_arithmetic(
         for line_index in range(1, len(lines)):
             canvas.write(area.x, area.y + ROWS_PER_EQUATION * line_index + 1, PLANNED_LABEL, s.CREDIT_TEXT)
     if has_number_line:
-        truth = _true_value(panel, working) if scene.look.truth else math.nan
+        truth = _true_value(panel, working) if scene.options.shows_truth else math.nan
         _draw_number_line(canvas, area.cut_left(area.width - NUMBER_LINE_WIDTH)[1], working, truth)
 
 

@@ -112,7 +112,7 @@ def _add_details(scene: Scene, window: Window, panel: Panel, tiles: Tiles, with_
     """Write each state's name on its tile and, if there is room, its true value and the method's signal."""
     world = scene.world
     width = window.tile_width
-    sources = [("true", panel.learner.task.truth)] if scene.look.truth else []
+    sources = [("true", panel.learner.task.truth)] if scene.options.shows_truth else []
     if with_signal:
         sources.append((panel.signal.symbol, panel.signal.values))
     facts_row = window.middle + 1 if window.tile_height > ROWS_FOR_FACTS else 1

@@ -4,11 +4,11 @@ import re
 from functools import lru_cache
 from inspect import cleandoc
 
-from tdlab.tui.course import Course
 from tdlab.tui.drawing import sizes
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect, Run
 from tdlab.tui.drawing.glyphs import clip, wrap
+from tdlab.tui.modes.lesson.progress import Progress
 from tdlab.tui.pages.polls import choice_lines
 from tdlab.tui.questions import Question, answer_box
 from tdlab.tui.session import Session
@@ -24,30 +24,28 @@ type Lines = list[list[Run]]
 type PageText = tuple[str, tuple[str, ...]]  # A page's text, and the choices of its question.
 
 
-def draw_lesson(canvas: Canvas, area: Rect, session: Session, audience: bool) -> Rect:
-    """Draw the current page of the session's lesson, and return the area that is left for the lab."""
-    course = session.course
-    assert course
+def draw_lesson(canvas: Canvas, area: Rect, progress: Progress, audience: bool) -> Rect:
+    """Draw the current page of a lesson, and return the area that is left for the lab."""
     if area.width >= sizes.MIN_COLUMNS_FOR_SIDEBAR:
-        return _draw_beside(canvas, area, session, course, audience)
-    return _draw_above(canvas, area, session, course, audience)
+        return _draw_beside(canvas, area, progress, audience)
+    return _draw_above(canvas, area, progress, audience)
 
 
-def _draw_beside(canvas: Canvas, area: Rect, session: Session, course: Course, audience: bool) -> Rect:
+def _draw_beside(canvas: Canvas, area: Rect, progress: Progress, audience: bool) -> Rect:
     """Draw the lesson as a column on the left, and return the area to its right."""
     box_width = min(area.width - LAB_WIDTH - 1, max(MIN_SIDEBAR_WIDTH, area.width // 4))
     box, rest = area.cut_left(box_width)
     _, lab_area = rest.cut_left(1)
     width = box.inset(1).width
 
-    heading = [[], *_wrapped(f"{course.lesson.title}  {_page_number(course)}", width, s.BOLD), []]
-    if course.verdict:
-        heading += [*_wrapped(course.verdict, width, PROMPT_STYLE), []]
+    heading = [[], *_wrapped(f"{progress.lesson.title}  {_page_number(progress)}", width, s.BOLD), []]
+    if progress.verdict:
+        heading += [*_wrapped(progress.verdict, width, PROMPT_STYLE), []]
 
-    body = _wrapped(course.text or _waiting_message(session), width)
-    if choices := _choices(session, course, width, audience, stacked=True):
+    body = _wrapped(progress.text or _waiting_message(progress.session), width)
+    if choices := _choices(progress, width, audience, stacked=True):
         body += [[], *choices]
-    match _prompt(session, course, audience):
+    match _prompt(progress, audience):
         case []:
             pass
         case [(text, style)]:
@@ -55,30 +53,30 @@ def _draw_beside(canvas: Canvas, area: Rect, session: Session, course: Course, a
         case prompt_with_answer_box:
             body += [[], prompt_with_answer_box]
 
-    _draw_box(canvas, box, [*heading, *_visible_lines(body, box.height - len(heading), course, audience)])
+    _draw_box(canvas, box, [*heading, *_visible_lines(body, box.height - len(heading), progress, audience)])
     return lab_area
 
 
-def _draw_above(canvas: Canvas, area: Rect, session: Session, course: Course, audience: bool) -> Rect:
+def _draw_above(canvas: Canvas, area: Rect, progress: Progress, audience: bool) -> Rect:
     """Draw the lesson across the top, and return the area under it."""
     width = area.inset(1).width
-    body = _wrapped(course.text or _waiting_message(session), width)
-    body += _choices(session, course, width, audience, stacked=False)
-    page_texts = tuple((page.text, page.choices) for page in course.lesson.pages)
+    body = _wrapped(progress.text or _waiting_message(progress.session), width)
+    body += _choices(progress, width, audience, stacked=False)
+    page_texts = tuple((page.text, page.choices) for page in progress.lesson.pages)
     body_rows = max(_rows_for_longest_page(page_texts, width), len(body))
     box, lab_area = area.cut_top(min(1 + body_rows, area.height // 2))
 
     # The one line of heading has the title, unless a verdict or a prompt is more pressing.
-    page_number = _page_number(course)
-    prompt = _prompt(session, course, audience)
-    if course.verdict or prompt:
-        verdict = f"{course.verdict}  " if course.verdict else ""
+    page_number = _page_number(progress)
+    prompt = _prompt(progress, audience)
+    if progress.verdict or prompt:
+        verdict = f"{progress.verdict}  " if progress.verdict else ""
         heading = [(f"{page_number}  ", s.DIM), (verdict, PROMPT_STYLE), *prompt]
     else:
-        title = clip(course.lesson.title, width - len(page_number) - 2)
+        title = clip(progress.lesson.title, width - len(page_number) - 2)
         heading = [(title, s.BOLD), (f"  {page_number}", s.DIM)]
 
-    _draw_box(canvas, box, [heading, *_visible_lines(body, box.height - 1, course, audience)])
+    _draw_box(canvas, box, [heading, *_visible_lines(body, box.height - 1, progress, audience)])
     return lab_area
 
 
@@ -95,8 +93,8 @@ def _on_paper(style: int) -> int:
     return style if style & s.PAPER_BITS else style | PAPER
 
 
-def _page_number(course: Course) -> str:
-    return f"{course.page + 1}/{len(course.lesson.pages)}"
+def _page_number(progress: Progress) -> str:
+    return f"{progress.page + 1}/{len(progress.lesson.pages)}"
 
 
 def _wrapped(text: str, width: int, style: int = s.TEXT) -> Lines:
@@ -125,13 +123,14 @@ def _with_typical_numbers(template: str) -> str:
     return cleandoc(PLACEHOLDER.sub(TYPICAL_NUMBER, template)).strip()
 
 
-def _choices(session: Session, course: Course, width: int, audience: bool, stacked: bool) -> Lines:
+def _choices(progress: Progress, width: int, audience: bool, stacked: bool) -> Lines:
     """Return the choices of the page's question, if it has any and no separate poll is open."""
-    poll = session.open_poll
-    if not (course.question and course.question.choices) or (poll and not poll.in_lesson):
+    poll = progress.session.open_poll
+    guess = progress.guess
+    if not (guess and guess.question.choices) or (poll and not poll.in_lesson):
         return []
-    typed = "" if audience else session.guessing.typed
-    return choice_lines(course.question, width, typed, stacked=stacked)
+    typed = "" if audience else guess.typed
+    return choice_lines(guess.question, width, typed, stacked=stacked)
 
 
 def _waiting_message(session: Session) -> str:
@@ -142,28 +141,28 @@ def _waiting_message(session: Session) -> str:
     return "Running the lab..."
 
 
-def _prompt(session: Session, course: Course, audience: bool) -> list[Run]:
+def _prompt(progress: Progress, audience: bool) -> list[Run]:
     """Say how to answer the page's question, or warn that its text no longer describes the lab."""
-    question = course.question
-    if session.off_script:
+    guess = progress.guess
+    if progress.has_wandered:
         return [("You are off the script.", PROMPT_STYLE)]
-    if not (question or session.turning_page or session.is_as_staged):
+    if not (guess or progress.is_turning or progress.is_as_staged):
         return [("These words are from before your change.", PROMPT_STYLE)]
-    if not question or audience or session.open_poll:
+    if not guess or audience or progress.session.open_poll:
         return []
-    if question.choices:
-        return [(f"Type {question.wanted}, then enter.", PROMPT_STYLE)]
-    return [("Your guess: ", s.BOLD), answer_box(session.guessing.typed)]
+    if guess.question.choices:
+        return [(f"Type {guess.question.wanted}, then enter.", PROMPT_STYLE)]
+    return [("Your guess: ", s.BOLD), answer_box(guess.typed)]
 
 
-def _visible_lines(body: Lines, rows: int, course: Course, audience: bool) -> Lines:
+def _visible_lines(body: Lines, rows: int, progress: Progress, audience: bool) -> Lines:
     """Return the part of a page that is scrolled into view, and a line that says how to see the rest."""
     if len(body) <= rows or rows < 2:
         return body
     text_rows = rows - 1
     hidden_rows = len(body) - text_rows
-    first_line = min(course.scrolled, hidden_rows)
+    first_line = min(progress.scrolled, hidden_rows)
     if not audience:  # A student's terminal, which may be taller, must not limit the teacher's scrolling.
-        course.scrolled = first_line
+        progress.scrolled = first_line
     hint = "PgDn for more" if first_line < hidden_rows else "PgUp goes back up"
     return [*body[first_line : first_line + text_rows], [(hint, PROMPT_STYLE)]]
