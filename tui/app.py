@@ -20,7 +20,7 @@ from textual.screen import Screen
 from textual.timer import Timer
 
 from tdlab.errors import InputError
-from tdlab.tui import dispatch, keymap, terminal
+from tdlab.tui import bindings, dispatch, terminal
 from tdlab.tui.actions.opening import offer_kept
 from tdlab.tui.actions.own_methods import has_own
 from tdlab.tui.actions.reloading import reload_saved_files
@@ -270,7 +270,7 @@ class TdlabApp(App[None]):
                     await asyncio.wait_for(self._stirred.wait(), wait)
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
-        for title, key in keymap.commands(self.session):
+        for title, key in bindings.commands(self.session):
             yield SystemCommand(title, f"key: {key}", partial(self.press_key, key))
 
     # What the session asks of its app. Dialogs load when first used, to keep the first frame quick.

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
+from tdlab.tui.bindings import find_key
 from tdlab.tui.drawing.canvas import Canvas
-from tdlab.tui.keymap import find_key
 from tdlab.tui.keys import Timing
 from tdlab.tui.questions import Guess
 from tdlab.tui.session import Session

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from tdlab.tui.bindings import sections_on
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect
-from tdlab.tui.keymap import sections_on
 from tdlab.tui.keys import Key
 from tdlab.tui.pages.simulator.page import Simulator
 from tdlab.tui.session import Session

@@ -1,6 +1,5 @@
-"""The keys that pages share, and which of all the keys work on a page."""
+"""The table of the keys that pages share. `bindings` looks up which of them work just now."""
 
-from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -27,7 +26,7 @@ from tdlab.tui.pages import compare
 from tdlab.tui.pages.classroom import JoinCode
 from tdlab.tui.pages.editor import Editor, toggle_editor
 from tdlab.tui.pages.forward import Forward
-from tdlab.tui.pages.help import Help
+from tdlab.tui.pages.help import Help, toggle_help
 from tdlab.tui.pages.inspector import Inspector
 from tdlab.tui.pages.page import Page, Scope
 from tdlab.tui.pages.polls import Polls
@@ -50,12 +49,6 @@ PAGES: tuple[type[Page], ...] = (
     Help,
 )
 MODES: tuple[type[Mode], ...] = (TakingLesson, Predicting, SlowStep, Polling)
-# For each scope of a page, these are the scopes of the shared keys that work on it.
-_REACH: dict[Scope, tuple[Scope, ...]] = {
-    "lab": ("lab", "settings", "general"),
-    "settings": ("settings", "general"),
-    "general": ("general",),
-}
 
 
 class Section(NamedTuple):
@@ -64,19 +57,6 @@ class Section(NamedTuple):
     heading: str
     scope: Scope
     keys: list[Key]
-
-
-class ActiveSection(NamedTuple):
-    """Some keys that work just now, with the page, mode or session that their actions are given."""
-
-    heading: str
-    keys: list[Key]
-    owner: Page | Mode | Session
-
-
-class Binding(NamedTuple):
-    key: Key
-    owner: Page | Mode | Session
 
 
 def _down_up(keys: str, option: Option, meaning: str) -> Key:
@@ -114,17 +94,6 @@ def _has_teacher(session: Session) -> bool:
 
 def _toggle(page: type[Page]) -> Action:
     return lambda session: session.pages.toggle(page)
-
-
-def toggle_help(session: Session) -> None:
-    if isinstance(session.page, Help):
-        session.pages.close_top()
-        return
-    sections = [
-        (f"Keys: {heading.lower()}", [(key.name, key.described) for key in keys])
-        for heading, keys, _ in sections_on(session)
-    ]
-    session.pages.open(Help(session, [section for section in sections if section[1]]))
 
 
 SHARED = [
@@ -352,41 +321,3 @@ SHARED = [
         ],
     ),
 ]
-
-
-def sections_on(session: Session) -> Iterator[ActiveSection]:
-    """Yield the keys that work just now, in order of precedence."""
-    for section in _sections_in_reach(session):
-        yield section._replace(keys=[key for key in section.keys if key.is_available(session)])
-
-
-def _sections_in_reach(session: Session) -> list[ActiveSection]:
-    """Return the modes' keys, then the page's, then the shared ones that its scope allows."""
-    page = session.page
-    sections = []
-    if page.shows_mode:
-        sections += [ActiveSection(mode.TITLE, mode.KEYS, mode) for mode in session.modes]
-    sections.append(ActiveSection(page.TITLE, page.KEYS, page))
-    for heading, scope, keys in SHARED:
-        if scope in _REACH[page.SCOPE]:
-            sections.append(ActiveSection(heading, keys, session))
-    return sections
-
-
-def find_key(session: Session, name: str) -> Binding | None:
-    for section in _sections_in_reach(session):
-        for key in section.keys:
-            if name in key.actions and key.is_available(session):
-                return Binding(key, section.owner)
-    return None
-
-
-def commands(session: Session) -> Iterator[tuple[str, str]]:
-    """Yield the title and the key of each command that the palette offers."""
-    for section in sections_on(session):
-        for key in section.keys:
-            if key.variants:
-                for variant, name in zip(key.variants, key.actions, strict=True):
-                    yield f"{key.meaning}: {variant}", name
-            elif not key.label and "ctrl+p" not in key.actions:
-                yield key.meaning, next(iter(key.actions))

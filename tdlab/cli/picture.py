@@ -18,7 +18,7 @@ from tdlab.tui.session.clock import seconds_until_due, tick
 lazy from tdlab.cli import output
 lazy from tdlab.tui import dispatch
 lazy from tdlab.tui.actions import pictures
-lazy from tdlab.tui.keymap import find_key
+lazy from tdlab.tui.bindings import find_key
 
 # Each view has the keys that open it from the simulator.
 VIEWS = {

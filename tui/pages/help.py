@@ -11,6 +11,7 @@ from tdlab.tui.drawing.glyphs import wrap
 from tdlab.tui.keys import Key, Timing
 from tdlab.tui.pages.page import Page
 from tdlab.tui.session import Session
+lazy from tdlab.tui.bindings import sections_on
 
 Section = tuple[str, Sequence[tuple[str, str]]]  # A heading, and rows of a name with its meaning.
 type Lines = list[list[Run]]
@@ -156,6 +157,18 @@ Help.KEYS = [
         timing=Timing.AT_ONCE,
     )
 ]
+
+
+def toggle_help(session: Session) -> None:
+    """Open the help with the keys that work on the present page, or close it if it is open."""
+    if isinstance(session.page, Help):
+        session.pages.close_top()
+        return
+    sections: list[Section] = []
+    for heading, keys, _ in sections_on(session):
+        if keys:
+            sections.append((f"Keys: {heading.lower()}", [(key.name, key.described) for key in keys]))
+    session.pages.open(Help(session, sections))
 
 
 def _section_lines(section: Section, width: int) -> Lines:
