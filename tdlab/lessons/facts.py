@@ -16,6 +16,7 @@ from tdlab.lab.learner import Learner
 from tdlab.lab.on_policy import best_epsilon_greedy_q
 from tdlab.lab.searching import held_episode
 from tdlab.lab.setup import Setup
+from tdlab.lessons.typesetting import typeset
 lazy from tdlab.experiments.comparison import Comparison
 lazy from tdlab.experiments.result import Result
 
@@ -24,7 +25,8 @@ type State = int | str  # A lesson gives a state by its number or its name.
 MAX_EXPRESSION_LENGTH = 10_000
 MAX_EXPRESSION_DEPTH = 200
 MAX_EXACT_INTEGER = 1e15  # A larger result is shown as a float.
-_PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+# Braces after _ or ^ hold an index, as in R_{t+1}, unless they call a function.
+PLACEHOLDER = re.compile(r"(?:(?<![_^])|(?=\{[^{}]*\())\{([^{}]*)\}")
 
 
 class Facts:
@@ -278,13 +280,13 @@ def _item_for_panel[Item](items: Sequence[Item], panel: int) -> Item:
 
 def placeholders(text: str) -> list[str]:
     """Return the expressions that stand in braces in a text."""
-    return _PLACEHOLDER.findall(text)
+    return PLACEHOLDER.findall(text)
 
 
 def fill(text: str, facts: Facts, format_number: Callable[[float], str]) -> str:
-    """Return the text with each `{expression}` replaced by its value, and its common indent removed."""
-    filled = _PLACEHOLDER.sub(lambda match: format_number(evaluate(facts, match[1])), text)
-    return cleandoc(filled).strip()
+    """Return the text typeset, with each `{expression}` replaced by its value and no common indent."""
+    filled = PLACEHOLDER.sub(lambda match: format_number(evaluate(facts, match[1])), text)
+    return typeset(cleandoc(filled).strip())
 
 
 def evaluate(facts: Facts, expression: str) -> float:

@@ -21,6 +21,7 @@ from tdlab.lab.saving import lab_data, read_lab
 from tdlab.lab.setup import Setup
 from tdlab.learning.method import Algorithm
 from tdlab.lessons.facts import check_expression, placeholders
+from tdlab.lessons.spotlight import check_spotlight
 lazy from tdlab.user_methods.loading import METHOD_FILE
 
 TOPICS = {
@@ -182,6 +183,7 @@ def _check_page(page: LessonPage, setup: Setup, previous_question: str) -> None:
     `previous_question` is the `ask` of the page before, which is evaluated in this page's lab.
     """
     _check_choices(page)
+    check_spotlight(page.spotlight, len(setup.specs))
 
     shown_text = "\n".join([page.text, *page.choices])
     expressions = [*placeholders(shown_text), *page.claims]

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from tdlab.lab.learner import Learner
 from tdlab.learning.method import Algorithm
+from tdlab.lessons.spotlight import Spot
 from tdlab.tui.drawing.canvas import Canvas, Rect
 from tdlab.tui.keys import Key
 from tdlab.tui.questions import Guess
@@ -33,6 +34,12 @@ class WithheldStep(NamedTuple):
 
 class Guidance(NamedTuple):
     """What a mode that leads the user, such as a lesson, asks of the page."""
+
+    spotlight: tuple[Spot, ...] = ()  # If there are any, the rest of the simulator is dimmed.
+    hides_sums: bool = False
+    hides_verdicts: bool = False
+    prefers_maps: bool = False  # If rows are short, the backup diagram is left out before the maps shrink.
+    scripted_moves: tuple[tuple[int, int], ...] = ()  # The step and action of each move that the mode drove.
 
 
 class Mode:

@@ -8,6 +8,7 @@ from tdlab.learning.method import Algorithm
 from tdlab.tui.drawing.canvas import Canvas, Rect
 from tdlab.tui.keys import Key, at_once
 from tdlab.tui.modes.lesson.box import draw_lesson
+from tdlab.tui.modes.lesson.guidance import guidance_for
 from tdlab.tui.modes.lesson.preparing import prepare_page, question_name
 from tdlab.tui.modes.lesson.progress import Progress
 from tdlab.tui.questions import Guess
@@ -36,7 +37,7 @@ class TakingLesson(Mode):
 
     @property
     def guidance(self) -> Guidance:
-        return Guidance()
+        return guidance_for(self.progress)
 
     @property
     def coming_algorithms(self) -> list[Algorithm]:
