@@ -118,14 +118,11 @@ class Student:
         self.wait()
         return self
 
-    def pick(self, title, choices, then, current="", other="", about=""):
+    def pick(self, title, choices, then, current="", free_text_hint="", explanation=""):
         self.asked = title, choices, then
 
     def form(self, title, fields, then):
         self.asked = title, fields, then
-
-    def palette(self):
-        pass
 
     def screen_size(self):
         return self.size

@@ -5,7 +5,7 @@ import contextlib
 import signal
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,13 +14,13 @@ from typing import Any
 
 from rich.console import Console
 from textual import events
-from textual.app import App, ComposeResult, SystemCommand
+from textual.app import App, ComposeResult
 from textual.message import Message
 from textual.screen import Screen
 from textual.timer import Timer
 
 from tdlab.errors import InputError
-from tdlab.tui import bindings, dispatch, terminal
+from tdlab.tui import dispatch, terminal
 from tdlab.tui.actions.opening import offer_kept
 from tdlab.tui.actions.own_methods import has_own
 from tdlab.tui.actions.reloading import reload_saved_files
@@ -46,6 +46,7 @@ def _name(event: events.Key | events.Paste) -> str:
 class TdlabApp(App[None]):
     TITLE = "tdlab"
     CSS_PATH = Path(__file__).with_suffix(".tcss")
+    ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
 
     def __init__(
@@ -269,10 +270,6 @@ class TdlabApp(App[None]):
                 with contextlib.suppress(TimeoutError):
                     await asyncio.wait_for(self._stirred.wait(), wait)
 
-    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
-        for title, key in bindings.commands(self.session):
-            yield SystemCommand(title, f"key: {key}", partial(self.press_key, key))
-
     # What the session asks of its app. Dialogs load when first used, to keep the first frame quick.
 
     def pick(
@@ -281,8 +278,8 @@ class TdlabApp(App[None]):
         choices: Sequence[Choice],
         then: Callable[[str], object],
         current: str = "",
-        other: str = "",
-        about: str = "",
+        free_text_hint: str = "",
+        explanation: str = "",
     ) -> None:
         from tdlab.tui.dialogs import Picker
 
@@ -292,7 +289,7 @@ class TdlabApp(App[None]):
                     then(value)
             self.changed()
 
-        self._open(Picker(title, choices, current, other, about), picked)
+        self._open(Picker(title, choices, current, free_text_hint, explanation), picked)
 
     def form(self, title: str, fields: Sequence[Field], then: Callable[[dict[str, str]], object]) -> None:
         from tdlab.tui.dialogs import Form
@@ -305,11 +302,6 @@ class TdlabApp(App[None]):
 
         form = Form(title, fields, submit)
         self._open(form)
-
-    def palette(self) -> None:
-        from textual.command import CommandPalette
-
-        self._open(CommandPalette(id="--command-palette"))
 
     def _open(self, dialog: Screen[Any], then: Callable[[Any], None] | None = None) -> None:
         """From the app's own queue, so that one dialog may ask for the next as it closes."""

@@ -1,18 +1,27 @@
-"""How an action asks the user something, without knowing of Textual."""
+"""The interface through which an action asks the user something, with no knowledge of Textual."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 
 class Choice(NamedTuple):
-    value: str
+    """One row of a picker."""
+
+    value: str  # This is passed on if the row is chosen.
     label: str
     detail: str = ""
-    preview: Sequence[str] = ()  # lines, shown while it is the one marked
-    topic: str = ""  # a heading, over the choices in a row that share it
+    preview: Sequence[str] = ()  # These lines are shown while the row is highlighted.
+    topic: str = ""  # This is a heading, shown once over neighbouring rows that share it.
+    name: str = ""  # This is what the command line calls it. Typing it is the best match of all.
+    keywords: str = ""  # These everyday words find the row too, but are not shown.
+    kind: str = ""  # In a list of mixed things, this says what the row is, such as "world".
+    key: str = ""  # This key does the same as choosing the row.
+    is_listed_at_first: bool = True  # If not, the row appears only when typing finds it.
 
 
 class Field(NamedTuple):
+    """One line of a form."""
+
     name: str
     label: str
     value: str
@@ -20,7 +29,7 @@ class Field(NamedTuple):
 
 
 class Dialogs(Protocol):
-    """An InputError from `then` is shown, and a form stays open to mend it."""
+    """What a session needs from the app that shows it."""
 
     def pick(
         self,
@@ -28,17 +37,23 @@ class Dialogs(Protocol):
         choices: Sequence[Choice],
         then: Callable[[str], object],
         current: str = "",
-        other: str = "",
-        about: str = "",
+        free_text_hint: str = "",
+        explanation: str = "",
     ) -> None:
-        """With `other`, which says what else may be typed, any text is accepted. `about` heads the list."""
+        """Show a list, and call `then` with the chosen value. An InputError from `then` becomes a notice.
 
-    def form(self, title: str, fields: Sequence[Field], then: Callable[[dict[str, str]], object]) -> None: ...
+        The row whose value is `current` starts highlighted. If there is a `free_text_hint`, such as
+        "or a path", then text that is not in the list is accepted too. An `explanation` goes above the list.
+        """
 
-    def palette(self) -> None: ...
+    def form(self, title: str, fields: Sequence[Field], then: Callable[[dict[str, str]], object]) -> None:
+        """Show a form, and call `then` with each field's text. An InputError from `then` keeps it open."""
 
-    def screen_size(self) -> tuple[int, int]: ...
+    def screen_size(self) -> tuple[int, int]:
+        """Return the terminal's columns and rows."""
 
-    def repaint(self) -> None: ...
+    def repaint(self) -> None:
+        """Draw the whole screen again."""
 
-    def leave(self) -> None: ...
+    def leave(self) -> None:
+        """End the app."""

@@ -60,14 +60,3 @@ def find_key(session: Session, name: str) -> Binding | None:
             if name in key.actions and key.is_available(session):
                 return Binding(key, section.owner)
     return None
-
-
-def commands(session: Session) -> Iterator[tuple[str, str]]:
-    """Yield the title and the key of each command that the palette offers."""
-    for section in sections_on(session):
-        for key in section.keys:
-            if key.variants:
-                for variant, name in zip(key.variants, key.actions, strict=True):
-                    yield f"{key.meaning}: {variant}", name
-            elif not key.label and "ctrl+p" not in key.actions:
-                yield key.meaning, next(iter(key.actions))

@@ -1,5 +1,6 @@
-"""The picker and the form. Text from outside is never read as markup."""
+"""The two dialogs, a picker and a form, as Textual screens. Text from outside is never read as markup."""
 
+import textwrap
 from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import ClassVar
@@ -16,19 +17,30 @@ from textual.widgets.option_list import Option
 from tdlab.errors import InputError
 from tdlab.tui.asking import Choice, Field
 from tdlab.tui.drawing.glyphs import printable
+from tdlab.tui.matching import matching_choices
+
+MAX_INPUT_LENGTH = 2000
+DIALOG_WIDTH = 80
+BORDER_AND_SCROLLBAR_WIDTH = 3
+BORDER_AND_INPUT_HEIGHT = 3
+COLUMN_GAP = "  "
+NO_MATCH = "Nothing matches. Try fewer words, or other ones."
 
 
-def plain(text: str) -> Content:
+def _literal(text: str) -> Content:
+    """Return the text in a form that Textual shows as it is, with no markup or control characters."""
     return Content(printable(text))
 
 
-def _line(value: str = "", placeholder: str = "", name: str | None = None) -> Input:
-    line = Input(printable(value), placeholder, name=name, compact=True, max_length=2000)
-    line.cursor_blink = False  # a blink would send bytes while idle
-    return line
+def _text_input(value: str = "", placeholder: str = "", name: str | None = None) -> Input:
+    text_input = Input(printable(value), placeholder, name=name, compact=True, max_length=MAX_INPUT_LENGTH)
+    text_input.cursor_blink = False  # Blinking would send bytes while the app is idle.
+    return text_input
 
 
 class Dialog(ModalScreen[str]):
+    """A box over the page, which escape or a click outside it closes."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "dismiss"),
         Binding("down", "move(1)", priority=True),
@@ -36,9 +48,11 @@ class Dialog(ModalScreen[str]):
     ]
     AUTO_FOCUS = "Input"
 
-    def box(self, title: str, keys: str) -> Vertical:
+    def make_box(self, title: str, key_hints: str) -> Vertical:
         box = Vertical(classes="dialog")
-        box.border_title, box.border_subtitle = plain(title), plain(keys)
+        box.styles.width = DIALOG_WIDTH
+        box.border_title = _literal(title)
+        box.border_subtitle = _literal(key_hints)
         return box
 
     def on_click(self, event: Click) -> None:
@@ -47,119 +61,189 @@ class Dialog(ModalScreen[str]):
 
 
 class Picker(Dialog):
-    """A list that typing narrows."""
+    """A list that typing narrows. `Dialogs.pick` describes the arguments."""
 
-    def __init__(self, title: str, choices: Sequence[Choice], current: str, other: str, about: str) -> None:
+    def __init__(
+        self, title: str, choices: Sequence[Choice], current: str, free_text_hint: str, explanation: str
+    ) -> None:
         super().__init__()
-        self._title, self._choices, self._current, self._other = title, choices, current, other
-        self._about, self._listed, self._marked = about, list[Choice | None](), 0
-        self._width = max((len(choice.label) for choice in choices), default=0)
+        self._title = title
+        self._choices = choices
+        self._current = current
+        self._free_text_hint = free_text_hint
+        self._explanation = explanation
+        self._rows: list[Choice | str] = []  # A string is a heading, which cannot be chosen.
+        self._highlighted_row = 0
+        self._kind_width = max((len(choice.kind) for choice in choices), default=0)
+        self._label_width = max((len(choice.label) for choice in choices if choice.detail), default=0)
+        preview_lines = max((len(choice.preview) for choice in choices), default=0)
+        self._preview_height = preview_lines + 1 if preview_lines else 0  # It has a border above it.
 
     def compose(self) -> ComposeResult:
-        with self.box(self._title, "arrows move, enter picks, esc cancels"):
-            if self._about:
-                yield Label(plain(self._about), id="about")
-            yield _line(placeholder=self._other if self._about else f"type a name {self._other}")
+        with self.make_box(self._title, "arrows move, enter picks, esc cancels"):
+            if self._explanation:
+                yield Label(_literal(self._explanation), id="explanation")
+            yield _text_input(placeholder=self._placeholder)
             yield OptionList(compact=True)
-            if rows := max((len(choice.preview) for choice in self._choices), default=0):
+            if self._preview_height:
                 preview = Label(id="preview")
-                preview.styles.height = rows + 1
+                preview.styles.height = self._preview_height
                 yield preview
 
-    def on_option_list_option_highlighted(self) -> None:
-        options = self.query_one(OptionList)
-        if (marked := options.highlighted) is None:
-            return
-        for index, choice in enumerate(self._listed):
-            if choice and index in (self._marked, marked):
-                options.replace_option_prompt_at_index(index, self._row(choice, index == marked))
-            if choice and index == marked:
-                for preview in self.query(Label).filter("#preview"):
-                    preview.update(Content("\n".join(map(printable, choice.preview))))
-        self._marked = marked
-        if marked == 1:  # so that the first heading shows
-            options.scroll_home(animate=False)
+    @property
+    def _placeholder(self) -> str:
+        if self._explanation:
+            return self._free_text_hint
+        if self._free_text_hint:
+            return f"type a name {self._free_text_hint}"
+        return "type to search"
 
-    def _row(self, choice: Choice, marked: bool = False) -> Content:
-        """The mark is for a terminal with no colours."""
-        label = f"{'>' if marked else ' '} {choice.label:<{self._width}}  "
-        return Content.assemble((printable(label), "bold"), plain(choice.detail))
+    @property
+    def _row_width(self) -> int:
+        return min(DIALOG_WIDTH, self.app.size.width) - BORDER_AND_SCROLLBAR_WIDTH
 
     def on_mount(self) -> None:
         self.query_one(OptionList).can_focus = False
-        self._narrow("")
+        self._fit_list_to_screen()
+        self._show_matches("")
+
+    def on_resize(self) -> None:
+        self._fit_list_to_screen()
+        for index in range(len(self._rows)):
+            self._redraw_row(index)
+
+    def _fit_list_to_screen(self) -> None:
+        """Give the list a fixed height, so that the box holds still while typing narrows it."""
+        room = self.app.size.height - BORDER_AND_INPUT_HEIGHT - self._preview_height
+        if self._explanation:
+            explanation_lines = textwrap.wrap(self._explanation, max(1, self._row_width - 1))
+            room -= len(explanation_lines) + 1
+        height = min(len(self._rows_for("")), room)
+        self.query_one(OptionList).styles.height = max(1, height)
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        self._narrow(event.value)
+        self._show_matches(event.value.strip())
 
-    def _narrow(self, typed: str) -> None:
-        wanted = typed.strip().casefold()
-
-        def rank(choice: Choice) -> tuple[bool, bool, bool]:
-            label = choice.label.casefold()
-            return label != wanted, not label.startswith(wanted), wanted not in label
-
-        found = [choice for choice in self._choices if wanted in f"{choice.label} {choice.detail}".casefold()]
-        found.sort(key=rank)
-        if self._other and wanted and not (found and wanted in found[0].label.casefold()):
-            found.append(Choice(typed.strip(), typed.strip(), "as typed"))
-        rows, self._listed = list[Option](), []
-        for topic, choices in groupby(found, lambda choice: "" if wanted else choice.topic):
+    def _rows_for(self, typed: str) -> list[Choice | str]:
+        """Return the matches for the typed text, or if there is none, the list under its headings."""
+        matches = matching_choices(typed, self._choices, accepts_free_text=bool(self._free_text_hint))
+        if typed:
+            return [*matches] or [NO_MATCH]
+        rows: list[Choice | str] = []
+        for topic, choices in groupby(matches, lambda choice: choice.topic):
             if topic:
-                rows.append(Option(plain(topic), disabled=True))
-                self._listed.append(None)
-            for choice in choices:
-                rows.append(Option(self._row(choice)))
-                self._listed.append(choice)
-        places = {choice.value: index for index, choice in enumerate(self._listed) if choice}
-        first = min(places.values(), default=0)
-        options = self.query_one(OptionList).clear_options().add_options(rows)
-        options.highlighted = first if wanted else places.get(self._current, first)
+                rows.append(topic)
+            rows.extend(choices)
+        return rows
+
+    def _show_matches(self, typed: str) -> None:
+        self._rows = self._rows_for(typed)
+        option_list = self.query_one(OptionList)
+        option_list.clear_options()
+        option_list.add_options(
+            Option(self._row_content(row), disabled=isinstance(row, str)) for row in self._rows
+        )
+        index_of_value = {row.value: index for index, row in enumerate(self._rows) if isinstance(row, Choice)}
+        if not typed and self._current in index_of_value:
+            option_list.highlighted = index_of_value[self._current]
+        else:
+            option_list.highlighted = min(index_of_value.values(), default=None)
+
+    def _row_content(self, row: Choice | str, is_highlighted: bool = False) -> Content:
+        """Lay out a row: its kind, its label, its detail and, at the right edge, its key."""
+        if isinstance(row, str):
+            return _literal(row)
+        pointer = "> " if is_highlighted else "  "  # This shows the highlight where there are no colours.
+        kind = row.kind.ljust(self._kind_width) + COLUMN_GAP if row.kind else ""
+        label = row.label if row.kind else row.label.ljust(self._label_width)
+        content = Content.assemble(pointer, kind, (printable(label), "bold"))
+        if row.detail:
+            content += _literal(COLUMN_GAP + row.detail)
+        if not row.key:
+            return content
+        key = f"{COLUMN_GAP}key {row.key}"
+        return content.truncate(max(1, self._row_width - len(key)), ellipsis=True, pad=True) + _literal(key)
+
+    def _redraw_row(self, index: int) -> None:
+        option_list = self.query_one(OptionList)
+        content = self._row_content(self._rows[index], is_highlighted=index == option_list.highlighted)
+        option_list.replace_option_prompt_at_index(index, content)
+
+    def on_option_list_option_highlighted(self) -> None:
+        """Move the pointer to the highlighted row, and show that row's preview."""
+        option_list = self.query_one(OptionList)
+        index = option_list.highlighted
+        if index is None:
+            return
+        if self._highlighted_row < len(self._rows):
+            self._redraw_row(self._highlighted_row)
+        self._redraw_row(index)
+        self._highlighted_row = index
+
+        row = self._rows[index]
+        if self._preview_height and isinstance(row, Choice):
+            self.query_one("#preview", Label).update(Content("\n".join(map(printable, row.preview))))
+        if index == 1 and isinstance(self._rows[0], str):  # The first heading should show too.
+            option_list.scroll_home(animate=False)
 
     def action_move(self, by: int) -> None:
-        options = self.query_one(OptionList)
-        (options.action_cursor_down if by > 0 else options.action_cursor_up)()
+        option_list = self.query_one(OptionList)
+        if by > 0:
+            option_list.action_cursor_down()
+        else:
+            option_list.action_cursor_up()
 
     def on_input_submitted(self) -> None:
         self.query_one(OptionList).action_select()
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        if self.is_active and (choice := self._listed[event.option_index]):
-            self.dismiss(choice.value)
+        row = self._rows[event.option_index]
+        if self.is_active and isinstance(row, Choice):
+            self.dismiss(row.value)
 
 
 class Form(Dialog):
-    """Labelled lines of text. It stays open, with the message, until `then` accepts them."""
+    """Labelled lines of text. If `then` raises an InputError, the form stays open and shows its message."""
 
     def __init__(self, title: str, fields: Sequence[Field], then: Callable[[dict[str, str]], None]) -> None:
         super().__init__()
-        self._title, self._fields, self._then = title, fields, then
+        self._title = title
+        self._fields = fields
+        self._then = then
 
     def compose(self) -> ComposeResult:
-        moves = "arrows move, " if len(self._fields) > 1 else ""
-        width = max(len(field.label) for field in self._fields) + 3
-        with self.box(self._title, f"{moves}enter applies, esc cancels"):
+        key_hints = "enter applies, esc cancels"
+        if len(self._fields) > 1:
+            key_hints = f"arrows move, {key_hints}"
+        label_width = max(len(field.label) for field in self._fields)
+        with self.make_box(self._title, key_hints):
             with VerticalScroll(can_focus=False):
                 for field in self._fields:
                     with Horizontal():
-                        label = Label(plain(f" {field.label}"))
-                        label.styles.width = width
-                        yield label
-                        yield _line(field.value, name=field.name)
+                        yield Label(_literal(f" {field.label.ljust(label_width)}{COLUMN_GAP}"))
+                        yield _text_input(field.value, name=field.name)
             yield Label(id="hint")
 
     def action_move(self, by: int) -> None:
-        (self.focus_next if by > 0 else self.focus_previous)()
+        if by > 0:
+            self.focus_next()
+        else:
+            self.focus_previous()
 
     def on_descendant_focus(self, event: DescendantFocus) -> None:
-        self._hint(next((field.hint for field in self._fields if field.name == event.widget.name), ""))
+        hints = {field.name: field.hint for field in self._fields}
+        self._show_hint(hints.get(event.widget.name or "", ""))
 
     def on_input_submitted(self) -> None:
+        if not self.is_active:
+            return
+        values = {str(text_input.name): text_input.value.strip() for text_input in self.query(Input)}
         try:
-            if self.is_active:
-                self._then({str(line.name): line.value.strip() for line in self.query(Input)})
+            self._then(values)
         except InputError as error:
-            self._hint(str(error), alarm=True)
+            self._show_hint(str(error), is_error=True)
 
-    def _hint(self, text: str, alarm: bool = False) -> None:
-        self.query_one("#hint", Label).set_class(alarm, "alarm").update(plain(text))
+    def _show_hint(self, text: str, is_error: bool = False) -> None:
+        hint = self.query_one("#hint", Label)
+        hint.set_class(is_error, "error")
+        hint.update(_literal(text))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from tdlab.tui.bindings import find_key
+from tdlab.tui.bindings import Binding, find_key
 from tdlab.tui.drawing.canvas import Canvas
 from tdlab.tui.keys import Timing
 from tdlab.tui.questions import Guess
@@ -54,8 +54,12 @@ def press(session: Session, name: str) -> None:
 
     session.animation.stop()
     binding = find_key(session, name)
-    if binding is None:
-        return
+    if binding is not None:
+        run_binding(session, binding, name)
+
+
+def run_binding(session: Session, binding: Binding, name: str) -> None:
+    """Carry out the action of the key with this name, once any temporary mode has made way for it."""
     if not binding.key.keeps_mode and not _end_temporary_modes(session):
         return
     if session.page.shows_mode:
@@ -71,9 +75,9 @@ def click(session: Session, canvas: Canvas, x: int, y: int) -> None:
     if target is None or target.key:
         press(session, target.key if target else "")
     elif target.action:
-        _act(session, target.action)
+        act(session, target.action)
     elif (state := target.state_at(x, y)) >= 0:
-        _act(session, partial(session.page.click, state))
+        act(session, partial(session.page.click, state))
 
 
 def drag(session: Session, canvas: Canvas, x: int, y: int) -> None:
@@ -85,7 +89,7 @@ def drag(session: Session, canvas: Canvas, x: int, y: int) -> None:
             session.page.drag(state)
 
 
-def _act(session: Session, action: Callable[[], object]) -> None:
+def act(session: Session, action: Callable[[], object]) -> None:
     """Carry out an action that did not come from a key."""
     session.tell("")
     if _end_temporary_modes(session):

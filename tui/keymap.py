@@ -5,17 +5,19 @@ from typing import NamedTuple
 
 from tdlab.options import Option
 from tdlab.tui.actions import (
-    choosing,
     lessons,
     looking,
     moving,
     opening,
     own_methods,
+    panels,
     pictures,
+    policies,
     polling,
     saving,
     teaching,
     tuning,
+    worlds,
 )
 from tdlab.tui.keys import Action, Key, Timing, at_once
 from tdlab.tui.modes.lesson.mode import TakingLesson
@@ -35,6 +37,7 @@ from tdlab.tui.pages.simulator.page import Simulator
 from tdlab.tui.pages.targets import Targets
 from tdlab.tui.session import Session
 from tdlab.tui.session.mode import Mode
+lazy from tdlab.tui import search
 
 PAGES: tuple[type[Page], ...] = (
     Simulator,
@@ -59,7 +62,7 @@ class Section(NamedTuple):
     keys: list[Key]
 
 
-def _down_up(keys: str, option: Option, meaning: str) -> Key:
+def _down_up(keys: str, option: Option, meaning: str, keywords: str) -> Key:
     def nudge(session: Session, up: bool) -> None:
         if not session.page.tune(option.name, up):
             tuning.nudge(session, option.name, up)
@@ -75,9 +78,15 @@ def _down_up(keys: str, option: Option, meaning: str) -> Key:
         meaning,
         option.symbol,
         variants=("down", "up"),
+        keywords=keywords,
         is_useful=useful,
         timing=Timing.RESTARTS_REPLAY,
     )
+
+
+def open_search(session: Session) -> None:
+    """Open the search, which is imported only now, since it is made from this table."""
+    search.open_search(session)
 
 
 def _trusted(session: Session) -> bool:
@@ -101,40 +110,61 @@ SHARED = [
         "Lessons",
         "settings",
         [
-            Key({"H": lessons.pick_lesson}, "Take the tour or a lesson", "lessons"),
+            Key(
+                {"H": lessons.pick_lesson},
+                "Take the tour or a lesson",
+                "lessons",
+                keywords="tutorial course learn",
+            ),
         ],
     ),
     Section(
         "Time",
         "lab",
         [
-            Key({"space": moving.step}, "Step: one transition", "step"),
-            Key({"b": moving.back}, "Step back", "back"),
+            Key({"space": moving.step}, "Step: one transition", "step", keywords="next move forward"),
+            Key({"b": moving.back}, "Step back", "back", keywords="previous rewind"),
             Key({"e": moving.finish_episode}, "Go to the end of the episode", "episode"),
-            at_once({"p": lambda session: session.playback.toggle("playing")}, "Play or pause", "play"),
+            at_once(
+                {"p": lambda session: session.playback.toggle("playing")},
+                "Play or pause",
+                "play",
+                keywords="run start stop animate",
+            ),
             at_once(
                 {"-": partial(moving.change_speed, by=-1), "+": partial(moving.change_speed, by=1)},
                 "Playing speed",
                 "speed",
                 variants=("slower", "faster"),
             ),
-            at_once({"f": lambda session: session.playback.toggle("fast")}, "Fast-forward on or off", "fast"),
+            at_once(
+                {"f": lambda session: session.playback.toggle("fast")},
+                "Fast-forward on or off",
+                "fast",
+                keywords="quick skip",
+            ),
             Key(
                 {"!": own_methods.go_to_parting},
                 "Go to the first step at which your own method parts from its twin",
                 "first difference",
                 is_available=own_methods.has_own,
             ),
-            Key({"j": moving.pick_destination}, "Jump to a step, an episode or the next event"),
+            Key(
+                {"j": moving.pick_destination},
+                "Jump to a step, an episode or the next event",
+                keywords="go goto skip",
+            ),
             Key(
                 {"r": moving.restart, "R": partial(moving.restart, new_seed=True)},
                 "Restart",
                 variants=("with the same seed", "with a new seed"),
+                keywords="reset again random",
             ),
             Key({".": moving.pick_action}, "Drive with any action, from a list"),
             Key(
                 {"ctrl+z": moving.undo},
                 "Undo a restart, a branch, a jump, a stopped replay or a change of world",
+                keywords="revert mistake",
             ),
         ],
     ),
@@ -142,11 +172,13 @@ SHARED = [
         "Tuning",
         "settings",
         [
-            _down_up("aA", tuning.TUNED["alpha"], "Step size α (alpha)"),
-            _down_up("lL", tuning.TUNED["lambda"], "Trace decay λ (lambda)"),
-            _down_up("nN", tuning.TUNED["n"], "Rewards n of an n-step return"),
-            _down_up("gG", tuning.TUNED["gamma"], "Discount γ (gamma)"),
-            _down_up("xX", tuning.TUNED["epsilon"], "Exploration ε (epsilon)"),
+            _down_up("aA", tuning.TUNED["alpha"], "Step size α (alpha)", keywords="learning rate"),
+            _down_up("lL", tuning.TUNED["lambda"], "Trace decay λ (lambda)", keywords="eligibility"),
+            _down_up("nN", tuning.TUNED["n"], "Rewards n of an n-step return", keywords="steps lookahead"),
+            _down_up("gG", tuning.TUNED["gamma"], "Discount γ (gamma)", keywords="discount factor rate"),
+            _down_up(
+                "xX", tuning.TUNED["epsilon"], "Exploration ε (epsilon)", keywords="greedy random explore"
+            ),
         ],
     ),
     Section(
@@ -157,18 +189,32 @@ SHARED = [
                 {"s": tuning.settings_form},
                 "Settings: exact values, seed, first or every visit, kind of trace",
                 "settings",
+                keywords="options parameters preferences set alpha learning rate discount",
             ),
             Key({"k": tuning.toggle_from_now}, "Keep what is learned: changes apply from now on, or replay"),
-            Key({"m": choosing.pick_method}, "Pick a panel's method", "method"),
-            Key({"M": choosing.add_panel}, "Add a panel"),
-            Key({"D": choosing.remove_panel}, "Remove the focused panel, or the last"),
-            Key({"w": choosing.pick_world}, "Pick a world", "world"),
-            Key({"W": choosing.world_options}, "Set this world's options"),
-            Key({"o": choosing.pick_policy}, "Pick the policy"),
-            Key({"O": choosing.pick_behaviour}, "Off-policy: pick another policy for the agent to follow"),
-            Key({"~": choosing.pick_features}, "Approximate: give a panel features, or a table again"),
-            Key({"u": choosing.use_greedy}, "Use a panel's greedy policy as the policy to evaluate"),
-            Key({"E": toggle_editor}, "Edit this map"),
+            Key(
+                {"m": panels.pick_method},
+                "Pick a panel's method",
+                "method",
+                keywords="change switch algorithm",
+            ),
+            Key({"M": panels.add_panel}, "Add a panel", keywords="new method"),
+            Key(
+                {"D": panels.remove_panel},
+                "Remove the focused panel, or the last",
+                keywords="delete close method",
+            ),
+            Key({"w": worlds.pick_world}, "Pick a world", "world", keywords="open change environment map"),
+            Key({"W": worlds.world_options}, "Set this world's options"),
+            Key({"o": policies.pick_policy}, "Pick the policy"),
+            Key({"O": policies.pick_behaviour}, "Off-policy: pick another policy for the agent to follow"),
+            Key(
+                {"~": panels.pick_features},
+                "Approximate: give a panel features, or a table again",
+                keywords="function approximation",
+            ),
+            Key({"u": policies.use_greedy}, "Use a panel's greedy policy as the policy to evaluate"),
+            Key({"E": toggle_editor}, "Edit this map", keywords="editor draw world"),
         ],
     ),
     Section(
@@ -187,10 +233,29 @@ SHARED = [
                 "panel",
                 "tab",
             ),
-            at_once({"t": looking.toggle_truth}, "Hide or show the truth", keeps_mode=True),
-            Key({"i": _toggle(Inspector)}, "Inspect a state: its history and latest updates", "inspect"),
-            Key({"T": _toggle(Targets)}, "Targets from a state: their bias and variance", "targets"),
-            Key({"F": _toggle(Forward)}, "Forward and backward views of this episode"),
+            at_once(
+                {"t": looking.toggle_truth},
+                "Hide or show the truth",
+                keeps_mode=True,
+                keywords="true values answer",
+            ),
+            Key(
+                {"i": _toggle(Inspector)},
+                "Inspect a state: its history and latest updates",
+                "inspect",
+                keywords="why inspector explain value",
+            ),
+            Key(
+                {"T": _toggle(Targets)},
+                "Targets from a state: their bias and variance",
+                "targets",
+                keywords="distribution spread",
+            ),
+            Key(
+                {"F": _toggle(Forward)},
+                "Forward and backward views of this episode",
+                keywords="eligibility traces",
+            ),
         ],
     ),
     Section(
@@ -201,24 +266,51 @@ SHARED = [
                 {"ctrl+o": opening.pick_file},
                 "Open a map, a world file, a saved lab or recorded episodes",
                 is_available=_trusted,
+                keywords="load import",
             ),
-            Key({"K": opening.pick_kept}, "Open work that was left unsaved, and kept", is_available=_trusted),
+            Key(
+                {"K": opening.pick_kept},
+                "Open work that was left unsaved, and kept",
+                is_available=_trusted,
+                keywords="recover autosave",
+            ),
             Key({"ctrl+s": saving.save}, "Save this lab", is_available=_trusted, keeps_mode=True),
             Key(
                 {"ctrl+e": saving.pick_export},
                 "Export the estimates or every update as CSV",
                 is_available=_trusted,
+                keywords="download data spreadsheet",
             ),
-            Key({"C": saving.show_command}, "Show the command line that opens this setup", keeps_mode=True),
+            Key(
+                {"C": saving.show_command},
+                "Show the command line that opens this setup",
+                keeps_mode=True,
+                keywords="share",
+            ),
         ],
     ),
     Section(
         "Experiments",
         "settings",
         [
-            Key({"c": compare.toggle_compare}, "Compare over many runs, or go back", "compare"),
-            Key({"S": compare.pick_sweep}, "Sweep a parameter", "sweep"),
-            Key({"B": compare.pick_figure}, "Compute a figure from the textbook", "figures"),
+            Key(
+                {"c": compare.toggle_compare},
+                "Compare over many runs, or go back",
+                "compare",
+                keywords="comparison experiment average learning curves variance",
+            ),
+            Key(
+                {"S": compare.pick_sweep},
+                "Sweep a parameter",
+                "sweep",
+                keywords="best learning rate alpha parameter study",
+            ),
+            Key(
+                {"B": compare.pick_figure},
+                "Compute a figure from the textbook",
+                "figures",
+                keywords="figures experiments book",
+            ),
         ],
     ),
     Section(
@@ -293,22 +385,27 @@ SHARED = [
         "General",
         "general",
         [
-            at_once({"?": toggle_help}, "Help", "help", keeps_mode=True),
+            at_once({"?": toggle_help}, "Help", "help", keeps_mode=True, keywords="keys shortcuts manual"),
             Key(
                 {"ctrl+g": pictures.save_picture},
                 "Save a picture of this screen, or a GIF of the next steps",
                 is_available=_trusted,
                 keeps_mode=True,
+                keywords="screenshot image png svg slide",
             ),
-            at_once({"d": looking.toggle_dark}, "Dark or light", keeps_mode=True),
+            at_once(
+                {"d": looking.toggle_dark}, "Dark or light", keeps_mode=True, keywords="theme colours colors"
+            ),
             at_once(
                 {"ctrl+l": lambda session: session.dialogs.repaint()},
                 "Draw the whole screen again",
                 keeps_mode=True,
+                keywords="redraw refresh",
             ),
-            at_once(
-                {"ctrl+p": lambda session: session.dialogs.palette()},
-                "Find any command by name",
+            Key(
+                dict.fromkeys(("/", "ctrl+p"), open_search),
+                "Search for a command, a world, a method, a lesson or a figure",
+                "search",
                 keeps_mode=True,
             ),
             at_once(
@@ -316,8 +413,15 @@ SHARED = [
                 "Stop what is running, or go back",
                 "back",
                 "esc",
+                keywords="cancel close",
             ),
-            at_once(dict.fromkeys(("q", "ctrl+c", "ctrl+q"), saving.quit_), "Quit", "quit", keeps_mode=True),
+            at_once(
+                dict.fromkeys(("q", "ctrl+c", "ctrl+q"), saving.quit_),
+                "Quit",
+                "quit",
+                keeps_mode=True,
+                keywords="exit leave close",
+            ),
         ],
     ),
 ]

@@ -30,6 +30,7 @@ class Key:
     hint: str = ""  # This is its word in the footer.
     label: str = ""  # This is shown in place of the keys' names.
     variants: tuple[str, ...] = ()  # These tell the keys apart, as "down" and "up" do.
+    keywords: str = ""  # The search finds it by these everyday words too.
     is_available: Condition = lambda session: True
     is_useful: Condition = lambda session: True  # If not, it works, but the footer leaves it out.
     keeps_mode: bool = False  # It does not end a prediction, a slow step or a poll.

@@ -2,9 +2,10 @@
 
 from tdlab.errors import unknown
 from tdlab.tui.asking import Choice
+from tdlab.tui.catalogue import lesson_choices
 from tdlab.tui.modes.lesson.mode import TakingLesson, begin_lesson
 from tdlab.tui.session import Session
-lazy from tdlab.lessons.script import BUILT_IN, TOPICS, load_lesson, titles
+lazy from tdlab.lessons.script import BUILT_IN, load_lesson
 
 CLOSE = " close"  # No name that is typed can begin with a space.
 
@@ -19,10 +20,10 @@ def pick_lesson(session: Session) -> None:
             open_lesson(session, name)
 
     choices = [Choice(CLOSE, "close", "leave this lesson, and keep its lab")] if current else []
-    title_of = titles()
-    for topic, names in TOPICS.items():
-        choices += [Choice(name, name, title_of[name], topic=topic) for name in names]
-    session.dialogs.pick("Lesson", choices, choose, other="or a lesson file" if session.trusted else "")
+    choices += lesson_choices()
+    session.dialogs.pick(
+        "Choose a lesson", choices, choose, free_text_hint="or a lesson file" if session.trusted else ""
+    )
 
 
 def open_lesson(session: Session, name: str) -> None:

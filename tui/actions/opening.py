@@ -49,7 +49,10 @@ def pick_file(session: Session, folder: Path | None = None) -> None:
             open_file(session, path)
 
     session.dialogs.pick(
-        f"Open a map, world, lab or episodes in {here.name or here}", choices, chosen, other="or a path"
+        f"Open a map, world, lab or episodes in {here.name or here}",
+        choices,
+        chosen,
+        free_text_hint="or a path",
     )
 
 
@@ -97,7 +100,9 @@ def settle(session: Session, attempt: Callable[[Hints], None], hints: Hints) -> 
             for value, one in offered.items()
         ]
         own = f"pick one, or type your own {'legend' if error.readings[0].hints.legend else 'columns'}"
-        session.dialogs.pick("How should this be read?", choices, chosen, other=own, about=error.args[0])
+        session.dialogs.pick(
+            "How should this be read?", choices, chosen, free_text_hint=own, explanation=error.args[0]
+        )
 
 
 def show(session: Session, setup: Setup, step: int = 0) -> None:

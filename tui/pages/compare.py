@@ -1,6 +1,7 @@
 """The page for many runs: a comparison of the lab's setup, or a figure from the book."""
 
 from dataclasses import replace
+from functools import partial
 from time import perf_counter
 from typing import Any
 
@@ -9,6 +10,7 @@ from tdlab.lab.setup import Setup
 from tdlab.options import Option
 from tdlab.tui.actions import tuning
 from tdlab.tui.asking import Choice, Field
+from tdlab.tui.catalogue import figure_choices
 from tdlab.tui.drawing import sizes
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect
@@ -30,7 +32,7 @@ lazy from tdlab.experiments.experiment import (
     Experiment,
     plan,
 )
-lazy from tdlab.experiments.figures import FIGURES, Study, find_figure, topic_of
+lazy from tdlab.experiments.figures import Study, find_figure
 lazy from tdlab.tui.drawing.charts import draw_chart
 
 # The values that a sweep tries, unless the user types others.
@@ -315,9 +317,8 @@ def pick_sweep(session: Session) -> None:
 
 def pick_figure(session: Session) -> None:
     """Ask which of the textbook's figures to reproduce, and then run it."""
+    session.dialogs.pick("Choose a figure or an experiment", figure_choices(), partial(open_figure, session))
 
-    def start_figure(name: str) -> None:
-        show_study(session, find_figure(name).start(engine=session.lab.engine))
 
-    choices = [Choice(name, name, figure.title, topic=topic_of(name)) for name, figure in FIGURES.items()]
-    session.dialogs.pick("Textbook figure", choices, start_figure)
+def open_figure(session: Session, name: str) -> None:
+    show_study(session, find_figure(name).start(engine=session.lab.engine))
