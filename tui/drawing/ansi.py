@@ -17,6 +17,7 @@ RESET = "\x1b[0m"
 # These are parameters of the SGR ("select graphic rendition") escape sequence.
 _RESET_ALL = "0"
 _BOLD = "1"
+_FAINT = "2"
 _UNDERLINE = "4"
 _REVERSE = "7"
 _NOT_BOLD = "22"
@@ -34,7 +35,12 @@ class Pen(NamedTuple):
 def _pen_for(palette: Palette, style: int) -> Pen:
     """Return the SGR parameters of a style."""
     appearance = rich_style(palette, style)
-    attributes = {_BOLD: appearance.bold, _UNDERLINE: appearance.underline, _REVERSE: appearance.reverse}
+    attributes = {
+        _BOLD: appearance.bold,
+        _FAINT: appearance.dim,
+        _UNDERLINE: appearance.underline,
+        _REVERSE: appearance.reverse,
+    }
     foreground = appearance.color.get_ansi_codes(foreground=True) if appearance.color else ()
     background = appearance.bgcolor.get_ansi_codes(foreground=False) if appearance.bgcolor else ()
     return Pen(

@@ -38,6 +38,11 @@ class Rect(NamedTuple):
         """The first row below the rectangle."""
         return self.y + self.height
 
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        """The rows and the columns, for indexing a canvas's arrays."""
+        return slice(max(self.y, 0), max(self.bottom, 0)), slice(max(self.x, 0), max(self.right, 0))
+
     def holds(self, x: int, y: int) -> bool:
         """Return whether this cell is inside the rectangle."""
         return self.x <= x < self.right and self.y <= y < self.bottom
@@ -198,10 +203,9 @@ class Canvas:
 
     def fill(self, area: Rect, glyph: str = " ", style: int = TEXT) -> None:
         """Set every cell of an area to one character and style."""
-        rows = slice(max(area.y, 0), max(area.bottom, 0))
-        columns = slice(max(area.x, 0), max(area.right, 0))
-        self.glyphs[rows, columns] = ord(glyph)
-        self.styles[rows, columns] = style
+        cells = area.slices
+        self.glyphs[cells] = ord(glyph)
+        self.styles[cells] = style
 
     def paste(
         self, x: int, y: int, glyphs: Cells, styles: Cells, where: NDArray[np.bool_] | None = None
@@ -228,6 +232,14 @@ class Canvas:
             if title:
                 self.spans(area.x + 1, area.y, [(" ", TEXT), *title, (" ", TEXT)], area.right)
         return below
+
+    def dim(self, area: Rect, except_for: Iterable[Rect]) -> None:
+        """Fade what has been drawn in an area, apart from some rectangles."""
+        is_dimmed = np.zeros(self.styles.shape, np.bool_)
+        is_dimmed[area.slices] = True
+        for bright_area in except_for:
+            is_dimmed[bright_area.slices] = False
+        self.styles[is_dimmed] |= s.DIMMED
 
     def looks_like(self, other: Canvas | None) -> bool:
         """Return whether the other canvas has the same character and style in every cell."""

@@ -83,6 +83,16 @@ _EQUAL_CONTRAST_LUMINANCE = 0.179  # Black and white text are equally readable o
 
 TINT_STRENGTH = 0.22  # An error band is this much its curve's colour, and otherwise the background's.
 
+DIMMED_STRENGTH = 0.2  # A dimmed tile or bar is this much its own colour, and otherwise the background's.
+_DIMMED_TEXT_COLOUR = _ByTerminal(245, 243, 8, 8)
+# As inks, these draw shapes that must match the papers beside them, so they fade as papers do.
+_SHAPE_INKS = {
+    *(s.TILE, s.END, s.BAND, s.LINE),
+    *(s.WALL, s.GOAL, s.HAZARD, s.DIM_WALL, s.DIM_GOAL, s.DIM_HAZARD),
+    *range(s.HEAT - s.LEVELS, s.GREY + s.LEVELS + 1),
+}
+_GREYS_OF_256 = range(232, 256)
+
 type _Rgb = tuple[int, int, int]
 
 
@@ -282,6 +292,8 @@ class Palette:
 
     def colours(self, style: int) -> tuple[Color, Color]:
         """Return a style's foreground and background. An ink that would be invisible is replaced."""
+        if style & s.DIMMED:
+            return self._dimmed_colours(style)
         ink = style & s.INK_BITS
         paper = s.paper_of(style)
         if self.depth == "16" and paper in _GREY_PAPERS:
@@ -290,6 +302,30 @@ class Palette:
         if ink == s.TEXT or self.colour(ink) == background:
             return self._text_colour_on(background), background
         return self.colour(ink), background
+
+    def _dimmed_colours(self, style: int) -> tuple[Color, Color]:
+        """Return grey for text, on a faded background. With 16 colours, only a wall keeps a background."""
+        grey = Color.from_ansi(self._select(_DIMMED_TEXT_COLOUR))
+        if self.depth == "16":
+            is_wall = s.paper_of(style) in (s.WALL, s.DIM_WALL)
+            background = self.colour(s.BACK)
+            return (background, grey) if is_wall else (grey, background)
+        foreground, background = self.colours(style & ~s.DIMMED)
+        is_shape = (style & s.INK_BITS) in _SHAPE_INKS
+        return self._faded(foreground) if is_shape else grey, self._faded(background)
+
+    def _faded(self, colour: Color) -> Color:
+        """Return a colour blended with the background. Of 256 colours, only the greys are faint enough."""
+        background = self.colour(s.BACK)
+        if colour == background:
+            return background
+        faded = Color.from_triplet(
+            blend_rgb(background.get_truecolor(), colour.get_truecolor(), DIMMED_STRENGTH)
+        )
+        if self.depth == "full":
+            return faded
+        greys = map(Color.from_ansi, _GREYS_OF_256)
+        return min(greys, key=lambda grey: abs(luminance(grey) - luminance(faded)))
 
     def _text_colour_on(self, background: Color) -> Color:
         """Return the colour for plain text. On a coloured background, it is black or white for contrast."""
@@ -316,6 +352,10 @@ def _hex_colours(palette: Palette, style: int) -> tuple[str, str]:
 @cache
 def rich_style(palette: Palette, style: int) -> Style:
     """Convert a style to Rich's form. Without colour, warnings are bold and highlights are reversed."""
+    if style & s.DIMMED:
+        if palette.depth == "none":
+            return Style(dim=True)
+        style &= ~s.BOLD  # Many terminals brighten bold text.
     bold = bool(style & s.BOLD)
     underline = bool(style & s.UNDERLINE)
     reverse = bool(style & s.REVERSE)

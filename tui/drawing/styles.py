@@ -16,6 +16,7 @@ PAPER_BITS = INK_BITS << PAPER_SHIFT
 BOLD = 1 << 16
 UNDERLINE = 1 << 17
 REVERSE = 1 << 18
+DIMMED = 1 << 19  # The cell is faded, because a lesson is discussing another part of the screen.
 KEY = BOLD  # The style of a key's name.
 
 TEXT = 0  # As ink: ordinary text, in whichever colour is easiest to read on its paper.

@@ -291,7 +291,7 @@ class Inspector(AboutAState):
     def _draw_update_in_full(self, canvas: Canvas, area: Rect, scene: Scene) -> None:
         """Draw all the equations of the chosen update, which show where its target or error came from."""
         listed_updates = self._listed_updates
-        if self.cursor >= len(listed_updates):
+        if self.cursor >= len(listed_updates) or scene.hides_sums:
             return
         panel_index, chosen = listed_updates[self.cursor]
         panel = scene.panels[panel_index]

@@ -1,27 +1,37 @@
 """The text of a lesson: to the left of the lab on a wide terminal, and above it on a narrow one."""
 
-import re
 from functools import lru_cache
 from inspect import cleandoc
+from typing import NamedTuple
 
 from tdlab.tui.drawing import sizes
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect, Run
-from tdlab.tui.drawing.glyphs import clip, wrap
+from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect, Run, length_of
+from tdlab.tui.drawing.glyphs import clip, width_of, wrap
 from tdlab.tui.modes.lesson.progress import Progress
 from tdlab.tui.pages.polls import choice_lines
 from tdlab.tui.questions import Question, answer_box
 from tdlab.tui.session import Session
+lazy from tdlab.lessons.facts import PLACEHOLDER
+lazy from tdlab.lessons.typesetting import NO_BREAK_SPACE, keep_equations_whole, typeset
 
 PAPER = s.on(s.BAR)
 PROMPT_STYLE = s.CHOSEN | s.BOLD
 LAB_WIDTH = 80  # The columns that the lab keeps when the lesson is beside it.
 MIN_SIDEBAR_WIDTH = 38
-PLACEHOLDER = re.compile(r"\{[^{}]*\}")  # The place in a lesson's text where a number will be filled in.
-TYPICAL_NUMBER = "00000"
+TYPICAL_NUMBER = "0000"
+EXPLORING = "Explore as you like. Enter takes you back to this page."
+NUMBERS_ARE_OLDER = "The text gives the earlier numbers. Enter goes on."
 
 type Lines = list[list[Run]]
-type PageText = tuple[str, tuple[str, ...]]  # A page's text, and the choices of its question.
+
+
+class _PageText(NamedTuple):
+    """All of a page that takes rows in the box."""
+
+    text: str
+    choices: tuple[str, ...]
+    has_verdict_and_question: bool
 
 
 def draw_lesson(canvas: Canvas, area: Rect, progress: Progress, audience: bool) -> Rect:
@@ -45,13 +55,10 @@ def _draw_beside(canvas: Canvas, area: Rect, progress: Progress, audience: bool)
     body = _wrapped(progress.text or _waiting_message(progress.session), width)
     if choices := _choices(progress, width, audience, stacked=True):
         body += [[], *choices]
-    match _prompt(progress, audience):
-        case []:
-            pass
-        case [(text, style)]:
-            body += [[], *_wrapped(text, width, style)]
-        case prompt_with_answer_box:
-            body += [[], prompt_with_answer_box]
+    if advice := _advice(progress):
+        body += [[], *_wrapped(advice, width, PROMPT_STYLE)]
+    elif prompt := _answer_prompt(progress, audience):
+        body += [[], prompt]
 
     _draw_box(canvas, box, [*heading, *_visible_lines(body, box.height - len(heading), progress, audience)])
     return lab_area
@@ -62,22 +69,32 @@ def _draw_above(canvas: Canvas, area: Rect, progress: Progress, audience: bool) 
     width = area.inset(1).width
     body = _wrapped(progress.text or _waiting_message(progress.session), width)
     body += _choices(progress, width, audience, stacked=False)
-    page_texts = tuple((page.text, page.choices) for page in progress.lesson.pages)
-    body_rows = max(_rows_for_longest_page(page_texts, width), len(body))
+    body_rows = max(_rows_for_longest_page(_page_texts(progress), width), len(body))
     box, lab_area = area.cut_top(min(1 + body_rows, area.height // 2))
 
-    # The one line of heading has the title, unless a verdict or a prompt is more pressing.
-    page_number = _page_number(progress)
-    prompt = _prompt(progress, audience)
-    if progress.verdict or prompt:
-        verdict = f"{progress.verdict}  " if progress.verdict else ""
-        heading = [(f"{page_number}  ", s.DIM), (verdict, PROMPT_STYLE), *prompt]
-    else:
-        title = clip(progress.lesson.title, width - len(page_number) - 2)
-        heading = [(title, s.BOLD), (f"  {page_number}", s.DIM)]
-
-    _draw_box(canvas, box, [heading, *_visible_lines(body, box.height - 1, progress, audience)])
+    # The answer is typed under its question, on the row that the heading would have had.
+    prompt = _answer_prompt(progress, audience)
+    top = [_heading(progress, width)] if progress.verdict or not prompt else []
+    bottom = [_with_page_number(prompt, progress, width)] if prompt else []
+    rows = box.height - len(top) - len(bottom)
+    _draw_box(canvas, box, [*top, *_visible_lines(body, rows, progress, audience), *bottom])
     return lab_area
+
+
+def _heading(progress: Progress, width: int) -> list[Run]:
+    """Return the lesson's title and the page's number, unless advice or a verdict is more pressing."""
+    page_number = _page_number(progress)
+    if message := _advice(progress) or progress.verdict:
+        return [(f"{page_number}  ", s.DIM), (message, PROMPT_STYLE)]
+    title = clip(progress.lesson.title, width - len(page_number) - 2)
+    return [(title, s.BOLD), (f"  {page_number}", s.DIM)]
+
+
+def _with_page_number(line: list[Run], progress: Progress, width: int) -> list[Run]:
+    """Add the page's number at the right of a line, unless the heading has it."""
+    if progress.verdict:
+        return line
+    return [*line, (f" {_page_number(progress)}".rjust(width - length_of(line)), s.DIM)]
 
 
 def _draw_box(canvas: Canvas, box: Rect, lines: Lines) -> None:
@@ -101,17 +118,39 @@ def _wrapped(text: str, width: int, style: int = s.TEXT) -> Lines:
     """Wrap text to a width, keeping its own line breaks and blank lines."""
     lines: Lines = []
     for paragraph in text.splitlines():
-        for line in wrap(paragraph, width) or [""]:
+        for line in _wrap_around_equations(paragraph, width) or [""]:
             lines.append([(line, style)])
     return lines
 
 
+@lru_cache(maxsize=256)
+def _wrap_around_equations(paragraph: str, width: int) -> list[str]:
+    """Wrap a paragraph so that a line ends inside an equation only if that is longer than a whole line."""
+    pieces = []
+    for piece in keep_equations_whole(paragraph).split(" "):
+        is_too_long = width_of(piece) > width
+        pieces.append(piece.replace(NO_BREAK_SPACE, " ") if is_too_long else piece)
+    return [line.replace(NO_BREAK_SPACE, " ") for line in wrap(" ".join(pieces), width)]
+
+
+def _page_texts(progress: Progress) -> tuple[_PageText, ...]:
+    texts = []
+    follows_question = False
+    for page in progress.lesson.pages:
+        if page.view != "text":
+            texts.append(_PageText(page.text, page.choices, follows_question and bool(page.ask)))
+        follows_question = bool(page.ask)
+    return tuple(texts)
+
+
 @lru_cache(maxsize=8)
-def _rows_for_longest_page(pages: tuple[PageText, ...], width: int) -> int:
+def _rows_for_longest_page(pages: tuple[_PageText, ...], width: int) -> int:
     """Estimate the rows of a lesson's longest page, so that the lab stays put from one page to the next."""
     most_rows = 0
-    for text, choices in pages:
+    for text, choices, has_verdict_and_question in pages:
         rows = len(_wrapped(_with_typical_numbers(text), width))
+        if has_verdict_and_question:
+            rows += 1
         if choices:
             question = Question("", 0, choices=tuple(map(_with_typical_numbers, choices)))
             rows += len(choice_lines(question, width))
@@ -120,7 +159,7 @@ def _rows_for_longest_page(pages: tuple[PageText, ...], width: int) -> int:
 
 
 def _with_typical_numbers(template: str) -> str:
-    return cleandoc(PLACEHOLDER.sub(TYPICAL_NUMBER, template)).strip()
+    return typeset(cleandoc(PLACEHOLDER.sub(TYPICAL_NUMBER, template)).strip())
 
 
 def _choices(progress: Progress, width: int, audience: bool, stacked: bool) -> Lines:
@@ -141,14 +180,20 @@ def _waiting_message(session: Session) -> str:
     return "Running the lab..."
 
 
-def _prompt(progress: Progress, audience: bool) -> list[Run]:
-    """Say how to answer the page's question, or warn that its text no longer describes the lab."""
-    guess = progress.guess
+def _advice(progress: Progress) -> str:
+    """Say how to carry on with the lesson, if the student has changed the lab since the page set it up."""
     if progress.has_wandered:
-        return [("You are off the script.", PROMPT_STYLE)]
-    if not (guess or progress.is_turning or progress.is_as_staged):
-        return [("These words are from before your change.", PROMPT_STYLE)]
-    if not guess or audience or progress.session.open_poll:
+        return EXPLORING
+    if progress.guess or progress.is_turning or progress.is_as_staged:
+        return ""
+    quotes_numbers = PLACEHOLDER.search(progress.lesson.pages[progress.page].text)
+    return NUMBERS_ARE_OLDER if quotes_numbers else ""
+
+
+def _answer_prompt(progress: Progress, audience: bool) -> list[Run]:
+    """Say how to answer the page's question, if it is for this reader to answer now."""
+    guess = progress.guess
+    if not guess or progress.has_wandered or audience or progress.session.open_poll:
         return []
     if guess.question.choices:
         return [(f"Type {guess.question.wanted}, then enter.", PROMPT_STYLE)]

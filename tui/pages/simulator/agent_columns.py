@@ -6,6 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from tdlab.explain.explanation import Equation, Role, Term
+from tdlab.lessons.spotlight import Part
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing import sums
 from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect, Run, length_of
@@ -85,7 +86,7 @@ def draw_columns(
     for panel, column in columns:
         step_area = column.cut_bottom(rows_for_return)[0]
         text, lines = _choose_contents(step_area, scene, panel, with_move, has_diagram)
-        end_of_step = _draw_step(canvas, step_area, text, lines)
+        end_of_step = _draw_step(canvas, step_area, scene, panel, text, lines)
         end_of_steps = max(end_of_steps, end_of_step)
         canvas.click_targets.append(ClickTarget(column, str(panel.index + 1)))
 
@@ -94,6 +95,7 @@ def draw_columns(
     for panel, column in columns:
         row = column._replace(y=return_y, height=rows_for_return)
         canvas.lines(row, [_recent_return(panel, row.width)])
+        scene.spotlight.mark(row, Part.RETURNS, panel)
 
 
 def _place_columns(area: Rect, count: int, map_columns: Sequence[Rect]) -> list[Rect]:
@@ -107,7 +109,9 @@ def _place_columns(area: Rect, count: int, map_columns: Sequence[Rect]) -> list[
     return [area._replace(x=start, width=equal_width) for start in starts]
 
 
-def _draw_step(canvas: Canvas, area: Rect, text: _Paragraphs, lines: Sequence[EquationLine]) -> int:
+def _draw_step(
+    canvas: Canvas, area: Rect, scene: Scene, panel: Panel, text: _Paragraphs, lines: Sequence[EquationLine]
+) -> int:
     """Draw one panel's words and equations, and return the y of the row after them."""
     spare_rows = area.height - text.height - ROWS_PER_EQUATION * len(lines)
     gap_before_equations = 1 if lines and spare_rows > 1 else 0
@@ -115,15 +119,24 @@ def _draw_step(canvas: Canvas, area: Rect, text: _Paragraphs, lines: Sequence[Eq
 
     opening = text.move + text.approach
     canvas.lines(area, opening)
+    scene.spotlight.mark(area.cut_top(len(opening))[0], Part.DIAGRAM, panel)
     area = area.cut_top(len(opening) + gap_before_equations)[1]
     for line in lines:
-        x = area.x
-        for columns in line:
-            x = sums.draw_sum(canvas, x, area.y, columns) + sums.NARROWEST_GAP
+        if not scene.hides_sums:
+            _draw_equations(canvas, area, line)
+            scene.spotlight.mark(area.cut_top(ROWS_PER_EQUATION)[0], Part.SUMS, panel)
         area = area.cut_top(ROWS_PER_EQUATION + gap_after_equation)[1]
     closing = text.change + text.planning
     canvas.lines(area, closing)
+    scene.spotlight.mark(area.cut_top(len(closing))[0], Part.DIAGRAM, panel)
     return area.y + len(closing) if closing else area.y - gap_after_equation
+
+
+def _draw_equations(canvas: Canvas, area: Rect, line: EquationLine) -> None:
+    """Draw equations side by side at the top of the area."""
+    x = area.x
+    for columns in line:
+        x = sums.draw_sum(canvas, x, area.y, columns) + sums.NARROWEST_GAP
 
 
 def _choose_contents(

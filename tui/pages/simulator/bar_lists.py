@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tdlab.lessons.spotlight import Part
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.bars import doubling_span, draw_horizontal_bar
 from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect, Run
@@ -68,6 +69,7 @@ def draw_lists(
     columns.draw_truth_row(canvas, area.y + BOX_ROWS, scene, state_columns)
     canvas.lines(area.cut_top(BOX_ROWS + 1)[1], captions)
     rest = area.cut_top(height)[0].cut_top(world_rows)[1]
+    scene.spotlight.mark(area._replace(y=area.y + BOX_ROWS, height=1), Part.TRUTH)
     span = _bar_span(panels)
     for slot, panel in enumerate(panels):
         body = draw_panel_text(canvas, panel_column(rest, slot, len(panels)), scene, panel)
@@ -78,6 +80,8 @@ def draw_lists(
             estimates_area, weights_area = body.cut_top(states)
         _draw_entries(canvas, estimates_area, _estimate_entries(scene, panel), span)
         _draw_entries(canvas, weights_area, _weight_entries(panel), span)
+        scene.spotlight.mark(estimates_area, Part.ESTIMATES, panel)
+        scene.spotlight.mark(weights_area, Part.WEIGHTS, panel)
         canvas.click_targets.append(
             ClickTarget(estimates_area, states=nonterminal_states(scene.world)[:, None])
         )

@@ -4,6 +4,7 @@ A state holds only sums, so the only faces shown are the dealer's and that of a 
 """
 
 from tdlab.envs.catalogue.blackjack import ACE, BEST_SUM, Hand, card_drawn, parse_state
+from tdlab.lessons.spotlight import Part
 from tdlab.tui.drawing import sizes
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, length_of
@@ -47,6 +48,7 @@ def draw_cards_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -> P
     strip, rest = area.cut_top(card_rows + len(keys))
     table, caption = strip.inset(1).cut_top(card_rows)
     _draw_hands(canvas, table, scene)
+    scene.spotlight.mark(strip, Part.WORLD)
     canvas.lines(caption, [[(fitting(caption.width, *wordings), s.DIM)] for wordings in keys])
     placement = draw_map_view(canvas, rest, scene, needs)
     return placement._replace(height=placement.height + strip.height)

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from tdlab.envs.world import Layout, World
 from tdlab.explain.explanation import ARROWS
+from tdlab.lessons.spotlight import Part
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, flow, length_of
 from tdlab.tui.drawing.glyphs import centred, fitting, width_of
@@ -75,12 +76,14 @@ def draw_corridor_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -
     has_bars = corridor.bars > 0 and not _lists_actions(scene, scene.lead, corridor)
     y = area.y + BOX_ROWS
     if corridor.has_truth_row:
+        scene.spotlight.mark(area._replace(y=y, height=1), Part.TRUTH)
         canvas.write(body.x, y, fitting(corridor.label_width - 1, *columns.truth_names(scene)), s.DIM)
         columns.draw_truth_row(canvas, y, scene, state_columns)
         if has_bars and _has_truth_bars(scene):
             canvas.write(margin.right, y, s.TRUTH_BAR, s.TRUTH)
         y += 1
     canvas.lines(area._replace(y=y, height=corridor.captions), captions)
+    scene.spotlight.mark(area._replace(y=y, height=corridor.captions), Part.WORLD)
     y += corridor.captions + corridor.world_gap
     for panel in panels:
         if y + corridor.band > area.bottom:
@@ -102,6 +105,7 @@ def draw_states(canvas: Canvas, area: Rect, scene: Scene, label_width: int, pitc
     followed = scene.followed(lead)
     window = Window.around(in_a_row(world.layout), followed, area.right - x, BOX_ROWS, pitch, BOX_ROWS)
     canvas.write(area.x, area.y, "World", s.BOLD)
+    scene.spotlight.mark(area.cut_top(BOX_ROWS)[0], Part.WORLD)
     if not window.is_whole:
         canvas.write(area.x, area.y + 1, "(a part)", s.FAINT)
 
@@ -208,13 +212,19 @@ def _draw_band(
             canvas.write(area.x, y, fitting(label_width, *names), s.DIM)
     if scene.display.maps != "signals" or not corridor.bars:
         y += 1
+    upper_part = Part.SIGNAL if scene.display.maps == "signals" else Part.ESTIMATES
+    scene.spotlight.mark(area.cut_top(y - area.y)[0], upper_part, panel)
+    if corridor.bars and not corridor.has_truth_row:  # The true values are shown only among the bars.
+        scene.spotlight.mark(area.cut_top(y - area.y)[0], Part.TRUTH)
     if scene.display.maps != "estimates":
+        scene.spotlight.mark(area._replace(y=y, height=1), Part.SIGNAL, panel)
         canvas.write(area.x, y, fitting(label_width, *columns.signal_names(panel)), s.DIM)
         columns.draw_signal_row(canvas, y, scene, panel, state_columns)
         y += 1
     if scene.session.lab.setup.all_control:
         canvas.write(area.x, y, fitting(label_width, "best action", "best"), s.DIM)
         _draw_best_actions(canvas, y, scene, panel, state_columns)
+        scene.spotlight.mark(area._replace(y=y, height=1), Part.ESTIMATES, panel)
 
     for column in state_columns:
         columns.make_clickable(canvas, column.rect(area.y, area.height), column.state)

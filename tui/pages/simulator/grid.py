@@ -3,6 +3,7 @@
 from functools import partial
 from typing import NamedTuple
 
+from tdlab.lessons.spotlight import SHARED_PARTS, Part
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, length_of
 from tdlab.tui.drawing.glyphs import centred, fitting, width_of, wrap
@@ -50,7 +51,8 @@ def _draw_reference(column: _Column, reference: Reference, has_key: bool) -> Non
     paired = column.grid.plan.paired
     if reference == "truth":
         column.write_title("Truth")
-        column.add_map(maps.truth_map)
+        column.add_map(maps.truth_map, Part.TRUTH)
+        column.mark_all(Part.TRUTH)
         return
     titles = ["The world", "World"] if column.grid.plan.header == 2 else ["World"]
     if scene.lead.learner.method.purpose.chooses_actions and len(scene.panels) > 1:
@@ -60,12 +62,15 @@ def _draw_reference(column: _Column, reference: Reference, has_key: bool) -> Non
     if is_merged:
         titles = ["True values", "Truth"]
     column.write_title(*titles)
-    drawn = column.add_map(world_and_truth_map if is_merged else world_map, upper=paired)
+    drawn = column.add_map(world_and_truth_map if is_merged else world_map, Part.WORLD, upper=paired)
+    column.mark_all(Part.WORLD)
+    if is_merged:
+        column.mark_all(Part.TRUTH)
     draw_jumps(column.canvas, *drawn, scene.world)
     draw_travel(column.canvas, *drawn, scene, scene.lead)
     if paired:
         needs_scale = shows_truth and column.grid.touching and not has_key and scene.options.selected is None
-        drawn = column.add_map(maps.truth_map)
+        drawn = column.add_map(maps.truth_map, Part.TRUTH)
         if needs_scale:
             _draw_scale(column.canvas, column.area._replace(y=drawn.y - column.grid.top - 1, height=1), scene)
 
@@ -94,12 +99,15 @@ def _draw_panel(column: _Column) -> None:
         room = column.area.right - title_end - TITLE_GAP
         text = next((text for text in latest_signal(scene, panel) if width_of(text) <= room), "")
         canvas.write(title_end + TITLE_GAP, column.area.y, text, s.CREDIT_TEXT | s.BOLD)
+        scene.spotlight.mark(column.area.cut_top(1)[0], Part.SIGNAL, panel)
     if scene.display.maps == "signals":
-        drawn = column.add_map(signal_map)
+        drawn = column.add_map(signal_map, Part.SIGNAL)
     else:
         if plan.paired:
-            column.add_map(signal_map, upper=True)
-        drawn = column.add_map(partial(maps.estimate_map, alone=is_alone))
+            column.add_map(signal_map, Part.SIGNAL, upper=True)
+        drawn = column.add_map(partial(maps.estimate_map, alone=is_alone), Part.ESTIMATES)
+        if is_alone:  # The estimates are drawn on the only map of the world.
+            column.mark_all(Part.WORLD)
         if shows_each_action(scene, drawn.window, panel):
             draw_actions(canvas, *drawn, scene, panel)
             return
@@ -166,7 +174,11 @@ class _Column:
             layout, self._followed, grid.map_width, height, grid.pitch_x, pitch_y, grid.touching
         )
 
-    def add_map(self, make_map: maps.MapMaker, upper: bool = False) -> DrawnMap:
+    def mark_all(self, part: Part) -> None:
+        """Tell the spotlight that all that the column has so far, with its title, shows a shared part."""
+        self.scene.spotlight.mark(self.area.cut_top(self._next_caption.y - self.area.y)[0], part)
+
+    def add_map(self, make_map: maps.MapMaker, part: Part, upper: bool = False) -> DrawnMap:
         """Draw a map and its caption under what the column has already."""
         grid = self.grid
         world = self.scene.world
@@ -181,5 +193,8 @@ class _Column:
         if content.notice:
             _draw_notice(self.canvas, Rect(x, y, window.width, window.height), content.notice)
         draw_labels(self.canvas, x, y, window, world)
+        top = self._next_caption.y
+        map_area = Rect(self.area.x, top, self.area.width, y + window.height - top)
+        self.scene.spotlight.mark(map_area, part, None if part in SHARED_PARTS else self.panel)
         self._next_caption = self.area._replace(y=y + window.height + grid.gap)
         return DrawnMap(x, y, window)

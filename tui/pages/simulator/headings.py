@@ -31,6 +31,7 @@ def draw_title(
     style = panel_colours(specs)[panel.index] | s.BOLD
     name_style = s.on(s.CHOSEN) | s.BOLD if scene.options.focus == panel.index else style
     canvas.click_targets.append(ClickTarget(area.cut_top(1)[0], str(panel.index + 1)))
+    scene.spotlight.mark_title(area.cut_top(1)[0], panel)
     runs = [(number, style), (name, name_style), (f" {values}".rstrip(), s.DIM)]
     return canvas.spans(area.x, area.y, runs, area.right)
 

@@ -21,6 +21,7 @@ class Needs(NamedTuple):
     sums: int  # The fewest rows that one panel's sums need.
     curve: int  # The rows that the user has asked for, for a learning curve, or 0.
     has_note: bool = False  # A note at the bottom takes the place of the blank row under the diagram.
+    prefers_maps: bool = False  # A lesson would rather lose the backup diagram than have smaller maps.
 
 
 class Below(NamedTuple):

@@ -71,6 +71,16 @@ PREDICTION_PLANS = (
     Plan("estimates beside the world, briefly explained", WORLD, False, TileStyle.COLOURS, brief_explanation),
     Plan("estimates alone", (), False, TileStyle.COLOURS, brief_explanation),
 )
+# A lesson's text takes its rows from the explanation, so that the maps stay as they were without it.
+LESSON_PLANS = (
+    Plan("everything", WORLD, True, TileStyle.TALL_NUMBERS, explanation_and_curve),
+    Plan("numbers and more sums", WORLD, True, TileStyle.NUMBERS, roomy_explanation),
+    Plan("numbers", WORLD, True, TileStyle.NUMBERS),
+    Plan("numbers and only the sums", WORLD, True, TileStyle.NUMBERS, short_explanation),
+    Plan("flat numbers", WORLD, True, TileStyle.FLAT_NUMBERS),
+    Plan("flat numbers and only the sums", WORLD, True, TileStyle.FLAT_NUMBERS, short_explanation),
+    *PREDICTION_PLANS,
+)
 CONTROL_PLANS = (
     Plan("everything", WORLD, True, TileStyle.TALL_NUMBERS, explanation_and_curve),
     Plan("numbers and signals", WORLD, True, TileStyle.TALL_NUMBERS),
@@ -153,6 +163,8 @@ def _first_that_fits(layout: Layout, needs: Needs, width: int, height: int) -> G
     plans: tuple[Plan, ...] = PREDICTION_PLANS
     if needs.acting:
         plans = CONTROL_PLANS
+    elif needs.prefers_maps:
+        plans = LESSON_PLANS
     if needs.maps != "both":
         plans = tuple(plan for plan in plans if not plan.references and not plan.paired)
         if not needs.acting:

@@ -5,6 +5,7 @@ from typing import get_args
 
 from tdlab.envs.catalogue.blackjack import is_blackjack
 from tdlab.lab.on_policy import scoring_note
+from tdlab.lessons.spotlight import Part
 from tdlab.tui.actions import moving
 from tdlab.tui.drawing import sizes
 from tdlab.tui.drawing import styles as s
@@ -160,6 +161,8 @@ class Simulator(Page):
         draw_below(canvas, explanation, scene, placement)
         if curve.height:
             draw_curves(canvas, curve, scene)
+            scene.spotlight.mark(curve, Part.CURVES)
+        scene.spotlight.dim_the_rest(canvas, area)
 
 
 def _draw_notes(canvas: Canvas, area: Rect, scene: Scene) -> Rect:
@@ -189,6 +192,7 @@ def _needs(scene: Scene, area: Rect) -> Needs:
         sums=working.rows_needed(panels, area.width),
         curve=curve_rows,
         has_note=bool(_scoring_note(scene)),
+        prefers_maps=scene.guidance is not None and scene.guidance.prefers_maps,
     )
 
 

@@ -1,6 +1,7 @@
 """What panels that stand side by side share: a column each, with a title above and errors below."""
 
 from tdlab.envs.world import Ints, World
+from tdlab.lessons.spotlight import Part
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run
 from tdlab.tui.drawing.glyphs import fitting
@@ -40,6 +41,8 @@ def draw_panel_text(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> R
     canvas.lines(features, [[(fitting(area.width, *kind_words(panel.learner)), s.TEXT)]])
     body, errors = body.cut_bottom(1)
     canvas.lines(errors, [_error_line(scene, panel, area.width)])
+    scene.spotlight.mark_title(features, panel)
+    scene.spotlight.mark(errors, Part.ESTIMATES, panel)
     return body
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from tdlab.envs.description import LongWalk
 from tdlab.envs.world import Flags, Floats, World
+from tdlab.lessons.spotlight import Part
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.braille import draw_dots
 from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect, Run, length_of
@@ -88,10 +89,13 @@ def draw_profile_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) ->
     _draw_strip(canvas, strip, scene)
     caption_area, rest = rest.cut_top(caption_rows)
     canvas.lines(caption_area, captions)
+    scene.spotlight.mark(area.cut_top(STRIP_ROWS + caption_rows)[0], Part.WORLD)
     for slot, panel in enumerate(panels):
         body = draw_panel_text(canvas, panel_column(rest, slot, len(panels)), scene, panel)
         curve, weights = body.cut_bottom(weight_rows)
         _draw_curve(canvas, curve, scene, panel)
+        scene.spotlight.mark(curve, Part.SIGNAL if scene.display.maps == "signals" else Part.ESTIMATES, panel)
+        scene.spotlight.mark(curve, Part.TRUTH)
         if weights.height:
             draw_weights(canvas, weights, scene, panel)
     return Placement(area.height, below)

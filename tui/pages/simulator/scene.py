@@ -19,9 +19,11 @@ from tdlab.learning.first_estimates import FirstEstimates
 from tdlab.learning.task import Task
 from tdlab.tui.drawing.colour_scale import ColourScale
 from tdlab.tui.pages.simulator.route import has_routes
+from tdlab.tui.pages.simulator.spotlight import Spotlight
 from tdlab.tui.panel_names import panel_colours, panel_names
 from tdlab.tui.session import Session
 from tdlab.tui.session.animation import ALL_THE_WAY, Beat, Moment, runs_back
+from tdlab.tui.session.mode import Guidance
 from tdlab.words import plural
 
 Layer = Literal["values", "route", "error", "visits", "best fit", "fixed point"]
@@ -30,6 +32,7 @@ REWARDS_SAMPLED = 1000  # With no model, the colour scale spans this many of a r
 ROOM_FOR_EXPLORING = 1.5
 BRIGHTEST_UNDER_ROUTE = 8  # The highest level of colour against which a route still stands out.
 FRAMES_OF_TRAVEL = 2
+NO_GUIDANCE = Guidance()
 
 
 @dataclass
@@ -113,6 +116,10 @@ class Scene:
         self.options = session.options
         self.world = session.lab.world
         self.guidance = session.modes.guidance  # This is what a lesson asks for, if one is under way.
+        guidance = self.guidance or NO_GUIDANCE
+        self.spotlight = Spotlight(guidance.spotlight)
+        self.hides_sums = guidance.hides_sums
+        self.hides_verdicts = guidance.hides_verdicts
         self.withheld = session.modes.withheld_step
         self.moment: Moment | None = self.withheld.moment if self.withheld else session.animation.moment
         self.hidden = bool(self.withheld and not self.moment)  # The user is predicting this step's updates.
@@ -207,6 +214,13 @@ class Scene:
             colour=panel_colours(specs)[index],
         )
 
+    def _is_move_scripted(self, learner: Learner, explanation: Explanation) -> bool:
+        """Return whether a lesson chose the learner's latest move."""
+        if self.guidance is None or not explanation.visits:
+            return False
+        action = int(self.world.action_of[explanation.visits[-1].pair])
+        return (learner.steps - 1, action) in self.guidance.scripted_moves
+
     @property
     def _is_flowing(self) -> bool:
         return self.moment is not None and self.moment.beat == Beat.FLOW
@@ -286,10 +300,12 @@ class Scene:
     def limits(self, panel: Panel) -> tuple[Fit | None, Fit | None]:
         """Return the best fit of a panel's features, and its fixed point once that has been worked out.
 
-        Both are None for a table, and while the truth is hidden.
+        Both are None for a table, and while the truth is hidden. The fixed point is a verdict, too.
         """
         if not self.options.shows_truth or panel.learner.spec.features == "table":
             return None, None
+        if self.hides_verdicts:
+            return panel.learner.best_fit, None
         job = self.session.calculate(("settles", panel.index), panel.learner.find_fixed_point, is_quick=True)
         return panel.learner.best_fit, job.latest
 

@@ -23,7 +23,8 @@ def draw_verdicts(canvas: Canvas, area: Rect, scene: Scene) -> Rect:
     for panel in reversed(user_panels):
         lines, style = _verdict(scene, panel, area.width)
         area, place = area.cut_bottom(len(lines))
-        canvas.lines(place, [[(line, style)] for line in lines])
+        if panel.shown.failure or not scene.hides_verdicts:
+            canvas.lines(place, [[(line, style)] for line in lines])
     return area
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from tdlab.envs.world import Flags, Floats, Ints
 from tdlab.exact.fixed_points import Fit
+from tdlab.lessons.spotlight import Part
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, length_of
 from tdlab.tui.drawing.glyphs import fitting
@@ -83,6 +84,7 @@ def weights_in_words(panel: Panel) -> list[list[Run]]:
 
 def draw_weights(canvas: Canvas, area: Rect, scene: Scene, panel: Panel) -> None:
     """Draw a caption, and in the rows under it a bar for each weight, which points down if it is negative."""
+    scene.spotlight.mark(area, Part.WEIGHTS, panel)
     weights = panel.shown.weights
     if weights is None:
         estimates = plural(int(scene.world.nonterminal.sum()), "estimate")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tdlab.explain.explanation import Equation, Explanation, Working
+from tdlab.lessons.spotlight import Part
 from tdlab.tui.drawing import sizes, sums
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect
@@ -48,6 +49,8 @@ def _rows_for_equations(panel: Panel, width: int) -> int:
 
 def draw_workings(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Panel]) -> None:
     """Draw the arithmetic of as many panels as fit. They get room in the order given."""
+    if scene.hides_sums:
+        return
     first, *others = panels
 
     def is_wanted(panel: Panel) -> bool:
@@ -69,6 +72,7 @@ def draw_workings(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Pan
     remaining = area
     for index, rows in sorted(rows_by_panel.items()):
         _draw_panel(canvas, remaining.cut_top(rows)[0], scene, scene.panels[index])
+        scene.spotlight.mark(remaining.cut_top(rows)[0], Part.SUMS, scene.panels[index])
         remaining = remaining.cut_top(rows + gap)[1]
 
     left_out = [panel for panel in others if panel.explanation.workings and panel.index not in rows_by_panel]

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tdlab.lessons.spotlight import Part
 from tdlab.tui.drawing import sizes
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect
@@ -56,6 +57,9 @@ def draw_zoom_view(canvas: Canvas, area: Rect, scene: Scene, needs: Needs) -> Pl
     if with_actions:
         draw_actions(canvas, x, y, window, scene, panel)
     _draw_agent(canvas, x, y, window, scene, with_actions)
+    view_area = area.cut_bottom(below.height)[0]
+    scene.spotlight.mark(view_area, Part.WORLD)
+    scene.spotlight.mark(view_area, Part.SIGNAL if scene.display.maps == "signals" else Part.ESTIMATES, panel)
     return Placement(area.height - below.height, below)
 
 
