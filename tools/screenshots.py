@@ -111,7 +111,7 @@ def main(only):
 
     for name, _, options in GALLERY:
         if is_wanted(name):
-            tdlab("picture", *shlex.split(options), "--out", FOLDER / name)
+            tdlab("picture", *shlex.split(options), "--footer", "--out", FOLDER / name)
     if any(map(is_wanted, IN_CLASS)):
         with Program([*TDLAB, "host", "walk", "--port", "0", "--code", CODE], 100, 32, cwd=FOLDER) as teacher:
             asyncio.run(in_class(teacher))
@@ -121,7 +121,9 @@ def main(only):
         "`uv run python tools/screenshots.py` makes these, with [`tdlab picture`](../docs/pictures.md).",
     ]
     for name, caption, options in GALLERY:
-        page.append(f"## {caption}\n\n`tdlab picture {options} --out {name}`\n\n![{caption}]({name})")
+        page.append(
+            f"## {caption}\n\n`tdlab picture {options} --footer --out {name}`\n\n![{caption}]({name})"
+        )
     page += [f"## {caption}\n\n![{caption}]({name})" for name, caption in IN_CLASS.items()]
     (FOLDER / "README.md").write_text("\n\n".join(page) + "\n", "utf-8")
 

@@ -13,10 +13,13 @@ from tdlab.tui.session import Session
 MAX_NOTICE_ROWS = 6
 
 
-def draw_frame(session: Session, width: int, height: int, audience: bool = False) -> Canvas:
+def draw_frame(
+    session: Session, width: int, height: int, audience: bool = False, with_footer: bool = True
+) -> Canvas:
     """Draw everything that a terminal of this size shows.
 
     A frame for an `audience` has no footer and is one row shorter, because each student has their own.
+    Without `with_footer`, as in a saved picture, the page takes the footer's room.
     """
     canvas = Canvas(width, height - 1 if audience else height)
     header, rest = canvas.area.cut_top(1)
@@ -24,7 +27,7 @@ def draw_frame(session: Session, width: int, height: int, audience: bool = False
     min_width, min_height = sizes.TOO_SMALL_BELOW
     if width < min_width or canvas.height < min_height:
         canvas.paragraph(rest, "This terminal is too small. 80×24 shows everything.", s.DIM)
-    elif audience:
+    elif audience or not with_footer:
         _draw_page(canvas, rest, session, audience)
     else:
         body, footer = rest.cut_bottom(1)

@@ -1,20 +1,18 @@
 """`tdlab picture`, which saves the simulator's screen as an image without needing a terminal."""
 
-import time
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
+from tdlab.cli.headless import draw_when_finished, make_headless
 from tdlab.cli.screens import start_session
 from tdlab.cli.shared import DisplayOptions, SetupOptions, say, text_option
 from tdlab.errors import InputError, quote, unknown
 from tdlab.options import Option
 from tdlab.outputs import check_outputs
-from tdlab.tui.frame import draw_frame
 from tdlab.tui.session import Session
-from tdlab.tui.session.clock import seconds_until_due, tick
 lazy from tdlab.cli import output
 lazy from tdlab.tui import dispatch
 lazy from tdlab.tui.actions import pictures
@@ -37,18 +35,6 @@ VIEWS = {
 KEY_REPEATS = Option("A key's count", default=1, meaning="", low=1, high=1000, whole=True)
 
 
-class NoDialogs:
-    """Stands in for the app's dialogs, and raises an InputError if a key would open one."""
-
-    def _refuse(self, *_: object, **__: object) -> NoReturn:
-        raise InputError("It opens a dialog, which a picture cannot show. Use the command's options instead.")
-
-    pick = form = palette = leave = screen_size = _refuse
-
-    def repaint(self) -> None:
-        """Do nothing, since there is no screen to repaint."""
-
-
 def picture(
     setup_options: SetupOptions,
     display: DisplayOptions,
@@ -66,26 +52,25 @@ def picture(
     lesson: Annotated[
         str | None, text_option(help="A lesson to show, in place of a world.", metavar="NAME")
     ] = None,
+    footer: Annotated[bool, typer.Option("--footer", help="Show the row of keys, as the app does.")] = False,
 ) -> None:
     """Save a screen as SVG or PNG, or a run of steps as a GIF."""
-    shot = pictures.read_shot(out, size, display.picture_palette(), frames, motion)
+    request = pictures.read_request(out, size, display.picture_palette(), frames, motion, footer)
     keys_to_press = _keys_that_open(view) + _parse_keys(keys)
     session = start_session(setup_options, steps, lesson, in_background=False)
     check_outputs(out)
-    session.distrust()  # This disables the keys that read or write files.
-    session.use_dialogs(NoDialogs())
-    session.options.use_dark_theme(shot.palette.dark)
-    session.animation.enable(False)
+    make_headless(session, request.palette.dark)
+    draw = partial(request.draw, session)
 
     with output.progress("drawing") as show_progress:
-        _finish_pending_work(session, shot.size, show_progress)
+        draw_when_finished(session, draw, show_progress)
         for key in keys_to_press:
             _press(session, key)
-            _finish_pending_work(session, shot.size, show_progress)
-        if shot.frames > 1 and session.page.SCOPE != "lab":
+            draw_when_finished(session, draw, show_progress)
+        if request.step_count > 1 and session.page.SCOPE != "lab":
             raise InputError("This view does not change from step to step. Save it as .png or .svg.")
         session.tell("")  # This clears the status message.
-        for fraction_done in pictures.take(session, shot):
+        for fraction_done in pictures.draw_and_write(session, request):
             show_progress(fraction_done)
     say(f"Saved {out}.")
 
@@ -125,22 +110,3 @@ def _types_an_answer(session: Session, key: str) -> bool:
     """Return whether a question is on the screen, and this key edits the answer to it."""
     guess = dispatch.visible_guess(session)
     return guess is not None and guess.takes(key)
-
-
-def _finish_pending_work(
-    session: Session, size: tuple[int, int], show_progress: Callable[[float], None]
-) -> None:
-    """Run the session until its screen is complete, and raise any error that it shows.
-
-    Drawing a page can start more work, so the page is drawn again until it starts none.
-    """
-    while True:
-        draw_frame(session, *size)
-        if seconds_until_due(session) is None:
-            break
-        while (seconds_to_wait := seconds_until_due(session)) is not None:
-            time.sleep(seconds_to_wait)
-            tick(session)
-            show_progress(session.lab.progress if session.lab.busy else 0.0)
-    if session.notice.alarm:
-        raise InputError(session.notice.text)

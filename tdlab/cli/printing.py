@@ -30,7 +30,14 @@ from tdlab.words import plural
 
 # Each of these is needed by only some commands, and importing them all would slow the others.
 lazy from tdlab.cli import output, reports, studies
-lazy from tdlab.cli.worksheet import ANSWER_COLUMNS, Worksheet, read_or_create_secret, write_worksheets
+lazy from tdlab.cli.worksheet import (
+    ANSWER_COLUMNS,
+    Worksheet,
+    as_html,
+    as_markdown,
+    read_or_create_secret,
+    write_worksheets,
+)
 lazy from tdlab.experiments.estimates_picture import save_estimates
 lazy from tdlab.experiments.experiment import plan
 lazy from tdlab.experiments.figures import FIGURES, Study, find_figure
@@ -234,17 +241,21 @@ def worksheet(
     blind: Annotated[
         bool, typer.Option("--blind", help="Make a sheet whose key only you can print.")
     ] = False,
+    html: Annotated[bool, typer.Option("--html", help="Make printable HTML in place of Markdown.")] = False,
     json: Json = False,
     csv: Csv = False,
 ) -> None:
     """Print an exercise to work by hand, in Markdown. Each --seed gives another; 1-30 gives a class's."""
     check_one_format(json, csv)
+    if html and (json or csv) and not out:
+        raise InputError("Choose one of --html, --json and --csv, or add --out FOLDER for the HTML.")
     typed_seeds = None if setup_options.seed is None else read_seeds(setup_options.seed)
     setup = _worksheet_setup(setup_options)
     seeds = typed_seeds or [setup.seed]
-    if len(seeds) > 1 and not (out or json or csv):
+    if len(seeds) > 1 and not (out or html or json or csv):
         raise InputError(
-            "Several seeds need a folder: add --out FOLDER. Or ask for the keys as --json or --csv."
+            "Several seeds need a folder: add --out FOLDER. "
+            "Or ask for one document with --html, or for the keys as --json or --csv."
         )
     if len(seeds) > 1 and setup.recording:
         raise InputError("Recorded episodes make the same sheet for every seed, so give only one.")
@@ -261,7 +272,7 @@ def worksheet(
             show_progress(len(sheets) / len(seeds))
 
     if out:
-        write_worksheets(sheets, out)
+        write_worksheets(sheets, out, html)
         say(f"Wrote {plural(len(sheets), 'sheet')} to {out / 'sheets'}, and the answers to {out / 'keys'}.")
     answers = [row for sheet in sheets for row in sheet.answers()]
     if json:
@@ -269,7 +280,8 @@ def worksheet(
     elif csv:
         write_csv(sys.stdout, [ANSWER_COLUMNS, *answers])
     elif not out:
-        sys.stdout.buffer.write(sheets[0].markdown(key).encode())
+        text = as_html(sheets, key) if html else as_markdown(sheets[0], key)
+        sys.stdout.buffer.write(text.encode())
 
 
 def _worksheet_setup(setup_options: SetupOptions) -> Setup:

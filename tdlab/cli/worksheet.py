@@ -1,38 +1,42 @@
-"""Writing an exercise and its answer key in Markdown."""
+"""What a worksheet and its answer key say, and writing them as Markdown or HTML."""
 
-import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from tdlab.cli.blocks import (
+    AnswerTable,
+    Block,
+    Formula,
+    Heading,
+    Label,
+    LabelledLists,
+    MapTable,
+    NameLine,
+    Paragraph,
+    Preformatted,
+    markdown_lines,
+)
 from tdlab.cli.shared import say
-from tdlab.envs.world import VOID, WALL, Floats, World
+from tdlab.cli.solutions import DECIMALS, Solution, solve
+from tdlab.cli.web_page import Html, join, markup, web_page
+from tdlab.envs.world import VOID, WALL, World
 from tdlab.errors import InputError, quote
-from tdlab.explain.explanation import Equation, Explanation
-from tdlab.explain.names import JOINED_AS_OPTION
 from tdlab.files import write_text
-from tdlab.lab.lab import Lab
 from tdlab.lab.saving import command_line
 from tdlab.lab.setup import Setup
 from tdlab.lab.spec import Spec
 from tdlab.options import spell
 from tdlab.outputs import check_outputs
-from tdlab.tui.drawing.glyphs import printable
-from tdlab.tui.drawing.numbers import brief, figure
-from tdlab.tui.drawing.sums import in_line
+from tdlab.tui.drawing.numbers import figure
 from tdlab.tui.wording import title
 lazy from tdlab.lessons.blinding import create_secret, read_secret, secret_number, secret_path
 lazy from tdlab.lessons.worksheets import Exercise
 
-DECIMALS = 4
 MAX_MAP_CELLS = 400
-TIME_COLUMN_WIDTH = 6
-GAP_BETWEEN_EQUATIONS = 4
 CODE_LETTERS = "BCDFGHJKLMNPQRSTVWXZ"  # With no vowels or digits, a code is never a word or a number.
 CODE_LENGTH = 6
 DIGEST_BYTES = 32
-MARKDOWN_PUNCTUATION = re.compile(r"([\\`*_\[\]<>|&~$])")
 
 
 class Answer(NamedTuple):
@@ -49,17 +53,6 @@ class Answer(NamedTuple):
 ANSWER_COLUMNS = Answer._fields
 
 
-@dataclass
-class Solution:
-    """One method, worked through the episodes of an exercise."""
-
-    spec: Spec
-    moves: list[list[str]]  # by episode: a description of each move
-    arithmetic: list[list[str]]  # by episode: the lines of the answer key
-    entries: list[str]  # the names of the estimates that are asked for, such as V(A)
-    values: list[list[float]]  # by episode and entry: the estimate after that episode
-
-
 class Worksheet:
     """An exercise with its solutions.
 
@@ -70,22 +63,28 @@ class Worksheet:
         self.setup = exercise.setup
         self.seed = seed
         self.is_blind = secret is not None
-        self.solutions = [_solve(exercise, index) for index in range(len(self.setup.specs))]
+        self.solutions = [solve(exercise, index) for index in range(len(self.setup.specs))]
         self.name = str(seed) if secret is None else self._make_code(secret)
 
-    def markdown(self, key: bool) -> str:
-        """Return the text of the answer key if `key` is set, or else of the sheet for the student."""
-        heading = f"Answer key {self.name}" if key else f"Worksheet {self.name}"
-        if key and self.is_blind:
-            heading += f" (seed {self.seed})"
-        lines = [f"# {heading}: {_escape(self.setup.world.name)}", ""]
-        lines += self._key_lines() if key else self._question_lines()
+    def heading(self, key: bool) -> str:
+        """Return the title of the answer key if `key` is set, or else of the sheet for the student."""
+        kind = "Answer key" if key else "Worksheet"
+        seed = f" (seed {self.seed})" if key and self.is_blind else ""
+        return f"{kind} {self.name}{seed}: {self.setup.world.name}"
+
+    def blocks(self, key: bool) -> list[Block]:
+        """Return the contents of the answer key if `key` is set, or else of the sheet for the student."""
+        blocks: list[Block] = [Heading(self.heading(key), level=1)]
+        if key:
+            blocks += self._key_blocks()
+        else:
+            blocks += [NameLine(), *self._question_blocks()]
 
         command = command_line(self.setup, for_anyone=True)
         may_show_command = key or not self.is_blind
         if command and may_show_command:
-            lines += ["To step through it, run this and press space:", "", f"    {printable(command)}", ""]
-        return "\n".join(lines)
+            blocks += [Paragraph("To step through it, run this and press space:"), Preformatted([command])]
+        return blocks
 
     def answers(self) -> Iterator[Answer]:
         """Yield the answer for each cell that the sheet leaves empty."""
@@ -96,33 +95,50 @@ class Worksheet:
 
     def _make_code(self, secret: bytes) -> str:
         """Return a blind sheet's name. It depends on the seed too, so identical sheets get separate files."""
-        digest = secret_number(secret, self.seed, *self._question_lines()).to_bytes(DIGEST_BYTES)
+        question_lines = markdown_lines(self._question_blocks())
+        digest = secret_number(secret, self.seed, *question_lines).to_bytes(DIGEST_BYTES)
         return "".join(CODE_LETTERS[byte % len(CODE_LETTERS)] for byte in digest[:CODE_LENGTH])
 
-    def _question_lines(self) -> list[str]:
+    def _question_blocks(self) -> list[Block]:
         """Return the body of the student's sheet. Episodes that all the methods share are listed once."""
         first_moves = self.solutions[0].moves
         share_episodes = all(solution.moves == first_moves for solution in self.solutions)
-        lines = [_describe_start(self.setup), "", *_map_lines(self.setup.world)]
+        blocks = [Paragraph(_describe_start(self.setup)), *_map_section(self.setup.world)]
         if share_episodes:
-            lines += ["## The episodes", "", *_episode_lines(first_moves)]
+            blocks += [Heading("The episodes"), _episode_lists(first_moves)]
         for solution in self.solutions:
-            lines += _method_lines(solution.spec)
+            blocks += _describe_method(solution.spec)
             if not share_episodes:
-                lines += _episode_lines(solution.moves)
-            lines += _estimates_table(solution, with_answers=False)
-        return lines
+                blocks.append(_episode_lists(solution.moves))
+            blocks.append(_estimates_table(solution, with_answers=False))
+        return blocks
 
-    def _key_lines(self) -> list[str]:
+    def _key_blocks(self) -> list[Block]:
         """Return the body of the answer key: each method's arithmetic, and its table filled in."""
-        lines = []
+        blocks = []
         for solution in self.solutions:
-            lines += _method_lines(solution.spec)
-            for number, arithmetic in enumerate(solution.arithmetic, 1):
-                lines += [f"**Episode {number}**", ""]
-                lines += [f"    {printable(line)}".rstrip() for line in arithmetic]
-            lines += _estimates_table(solution, with_answers=True)
-        return lines
+            blocks += _describe_method(solution.spec)
+            for number, updates in enumerate(solution.arithmetic, 1):
+                blocks.append(Label(f"Episode {number}"))
+                blocks += [Preformatted(lines) for lines in updates]
+            blocks.append(_estimates_table(solution, with_answers=True))
+        return blocks
+
+
+def as_markdown(sheet: Worksheet, key: bool) -> str:
+    """Return a sheet, or with `key` its answer key, as Markdown."""
+    return "\n".join(markdown_lines(sheet.blocks(key)))
+
+
+def as_html(sheets: Sequence[Worksheet], key: bool) -> str:
+    """Return sheets, or with `key` their answer keys, as one HTML document. Each starts a printed page."""
+    articles: list[Html] = []
+    for sheet in sheets:
+        contents = join(block.html() for block in sheet.blocks(key))
+        articles.append(markup(t'<article class="sheet">\n{contents}\n</article>'))
+    title_of_several = "Answer keys" if key else "Worksheets"
+    document_title = sheets[0].heading(key) if len(sheets) == 1 else title_of_several
+    return web_page(document_title, join(articles))
 
 
 def read_or_create_secret() -> bytes:
@@ -132,17 +148,20 @@ def read_or_create_secret() -> bytes:
     return read_secret()
 
 
-def write_worksheets(sheets: Sequence[Worksheet], folder: Path) -> None:
+def write_worksheets(sheets: Sequence[Worksheet], folder: Path, html: bool) -> None:
     """Write the sheets and their keys in separate subfolders, so that one can be handed out whole.
 
     Nothing is written if any of the files already exists with other contents.
     """
     seed_digits = len(str(max(sheet.seed for sheet in sheets)))
+    suffix = ".html" if html else ".md"
     texts: dict[Path, str] = {}
     for sheet in sheets:
         name = sheet.name if sheet.is_blind else sheet.name.zfill(seed_digits)
-        texts[folder / "sheets" / f"sheet-{name}.md"] = sheet.markdown(key=False)
-        texts[folder / "keys" / f"key-{name}.md"] = sheet.markdown(key=True)
+        sheet_path = folder / "sheets" / f"sheet-{name}{suffix}"
+        key_path = folder / "keys" / f"key-{name}{suffix}"
+        for path, key in ((sheet_path, False), (key_path, True)):
+            texts[path] = as_html([sheet], key) if html else as_markdown(sheet, key)
 
     check_outputs(*texts)
     for path, text in texts.items():
@@ -159,93 +178,6 @@ def write_worksheets(sheets: Sequence[Worksheet], folder: Path) -> None:
         write_text(path, text)
 
 
-# Working through an exercise.
-
-
-def _solve(exercise: Exercise, index: int) -> Solution:
-    """Run the exercise's method at this index, and record its moves, its arithmetic and its estimates."""
-    lab = Lab(exercise.setup.only(index))
-    learner = lab.learners[0]
-    moves: list[list[str]] = []
-    arithmetic: list[list[str]] = []
-    tables: list[Floats] = []
-    pair_of_entry: dict[str, int] = {}
-    while learner.episodes < exercise.episodes:
-        explanations = _run_episode(lab)
-        moves.append([_describe_move(lab.world, explanation) for explanation in explanations])
-        arithmetic.append([line for explanation in explanations for line in _arithmetic_lines(explanation)])
-        tables.append(learner.q)
-        for explanation in explanations:
-            pair = explanation.visits[-1].pair
-            pair_of_entry[learner.name_of(pair, JOINED_AS_OPTION)] = pair
-
-    entries = sorted(pair_of_entry, key=lambda entry: pair_of_entry[entry])
-    values = [[float(table[pair_of_entry[entry]]) for entry in entries] for table in tables]
-    return Solution(exercise.setup.specs[index], moves, arithmetic, entries, values)
-
-
-def _run_episode(lab: Lab) -> list[Explanation]:
-    """Step a lab that has one learner to the end of an episode, and return each step's explanation."""
-    explanations = []
-    while True:
-        explanation = lab.step().learners[0].explain(every=True, joiner=JOINED_AS_OPTION)
-        explanations.append(explanation)
-        if explanation.ending:
-            return explanations
-
-
-def _describe_move(world: World, explanation: Explanation) -> str:
-    """Return the move that was just made, such as "E, right, reward +1; ends in G"."""
-    visit = explanation.visits[-1]
-    parts = [world.label(visit.state)]
-    if visit.action and len(world.actions) > 1:
-        parts.append(visit.action)
-    parts.append(f"reward {brief(visit.reward, sign=True)}")
-    description = ", ".join(parts)
-
-    if explanation.ending == "ends":
-        description += f"; ends in {world.label(visit.landed)}"
-    elif explanation.ending == "cut":
-        description += f"; cut short in {world.label(visit.landed)}"
-        # SARSA bootstraps from the next action, which no later move will show.
-        if explanation.uses_next_action and explanation.sources:
-            next_pair = explanation.sources[0].pair
-            if next_pair is not None:
-                description += f", about to go {world.action_name(next_pair)}"
-    return description
-
-
-def _arithmetic_lines(explanation: Explanation) -> Iterator[str]:
-    """Yield the key's lines for one step. Each update has a line of symbols above a line of numbers."""
-    if explanation.ending == "cut" and not explanation.workings:
-        yield explanation.who.sentence
-        yield ""
-
-    already_shown: set[Equation] = set()
-    for working in explanation.workings:
-        equations = list(working.equations)
-        if working.origin == "by trace":  # These updates share one δ, which is worked out only once.
-            equations = [equation for equation in equations if equation not in already_shown]
-        already_shown.update(equations)
-
-        columns = [in_line(equation, DECIMALS) for equation in equations]
-        if working.origin == "skipped":
-            columns.append(("", f"not the first visit, so {working.name} stays"))
-        yield from _side_by_side(columns, working.time)
-        yield ""
-
-
-def _side_by_side(columns: list[tuple[str, str]], time: int) -> tuple[str, str]:
-    """Join equations, each given as its symbols and its numbers, into two lines labelled with the time."""
-    upper_line = " " * TIME_COLUMN_WIDTH
-    lower_line = f"t={time}".ljust(TIME_COLUMN_WIDTH)
-    for symbols, numbers in columns:
-        width = max(len(symbols), len(numbers)) + GAP_BETWEEN_EQUATIONS
-        upper_line += symbols.ljust(width)
-        lower_line += numbers.ljust(width)
-    return upper_line.rstrip(), lower_line.rstrip()
-
-
 # The parts of a sheet.
 
 
@@ -253,7 +185,7 @@ def _describe_start(setup: Setup) -> str:
     """Return the opening paragraph, which gives γ and the first estimates."""
     subject = "Every estimate"
     if setup.init.named:
-        named = ", ".join(f"{_escape(name)} = {spell(value)}" for name, value in setup.init.named)
+        named = ", ".join(f"{name} = {spell(value)}" for name, value in setup.init.named)
         subject = f"The first estimates are {named}. Any other"
     start = "its true value" if setup.init.rest == "true" else spell(setup.init.rest)
     return (
@@ -262,7 +194,7 @@ def _describe_start(setup: Setup) -> str:
     )
 
 
-def _map_lines(world: World) -> list[str]:
+def _map_section(world: World) -> list[Block]:
     """Return a section that shows the world's map as a table, or nothing unless it has one small map."""
     layout = world.layout
     has_one_map = not layout.is_list and len(layout.cells) == 1
@@ -270,7 +202,7 @@ def _map_lines(world: World) -> list[str]:
         return []
     rows = [[_label_cell(world, cell) for cell in row] for row in layout.cells[0].tolist()]
     headings = layout.column_labels or [""] * len(rows[0])
-    return ["## The world", "", *_markdown_table(headings, rows)]
+    return [Heading("The world"), MapTable(headings, rows)]
 
 
 def _label_cell(world: World, cell: int) -> str:
@@ -283,40 +215,24 @@ def _label_cell(world: World, cell: int) -> str:
     return f"{world.label(cell)} {mark}".strip()
 
 
-def _method_lines(spec: Spec) -> list[str]:
+def _describe_method(spec: Spec) -> list[Block]:
     """Return a method's heading and equation, and the sentences that settle what the equation leaves open."""
-    lines = [f"## {_escape(title(spec))}", "", f"`{spec.method.rule.equation}`", ""]
-    for sentence in spec.small_print:
-        lines += [sentence, ""]
-    return lines
+    paragraphs = [Paragraph(sentence) for sentence in spec.small_print]
+    return [Heading(title(spec)), Formula(spec.method.rule.equation), *paragraphs]
 
 
-def _episode_lines(moves_by_episode: list[list[str]]) -> list[str]:
-    """Return a heading and a list of moves for each episode."""
-    lines = []
+def _episode_lists(moves_by_episode: list[list[str]]) -> LabelledLists:
+    """Return a list of moves for each episode."""
+    lists = {}
     for number, moves in enumerate(moves_by_episode, 1):
-        lines += [f"**Episode {number}**", ""]
-        lines += [f"- t={time}: {_escape(move)}" for time, move in enumerate(moves)]
-        lines.append("")
-    return lines
+        lists[f"Episode {number}"] = [f"t={time}: {move}" for time, move in enumerate(moves)]
+    return LabelledLists(lists)
 
 
-def _estimates_table(solution: Solution, with_answers: bool) -> list[str]:
+def _estimates_table(solution: Solution, with_answers: bool) -> AnswerTable:
     """Return the table of estimates after each episode, either filled in or left empty for the student."""
     rows = []
     for number, values in enumerate(solution.values, 1):
         cells = [figure(value, DECIMALS) if with_answers else "" for value in values]
         rows.append([str(number), *cells])
-    return _markdown_table(["after episode", *solution.entries], rows)
-
-
-def _markdown_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
-    """Return the lines of a table, followed by a blank line."""
-    separator = ["---"] * len(headings)
-    lines = ["| " + " | ".join(map(_escape, row)) + " |" for row in (headings, separator, *rows)]
-    return [*lines, ""]
-
-
-def _escape(text: str) -> str:
-    """Return text, such as a state's name, in a form that neither Markdown nor a terminal will interpret."""
-    return MARKDOWN_PUNCTUATION.sub(r"\\\1", printable(text))
+    return AnswerTable(["after episode", *solution.entries], rows)

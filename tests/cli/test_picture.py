@@ -42,10 +42,21 @@ def without_shapes(line):
 
 @pytest.mark.parametrize("view", [view for view in VIEWS if view not in ("help", "editor", "compare")])
 def test_an_svg_has_the_screens_text_in_its_places(tdlab, view):
-    tdlab(f"picture walk --steps 30 --view {view} --size 100x30 --out view.svg")
+    tdlab(f"picture walk --steps 30 --view {view} --size 100x30 --footer --out view.svg")
     student = Student("walk", steps=30, size=(100, 30)).press(VIEWS[view] + " ctrl+l")
     expected_lines = [without_shapes(line) for line in student.screen.split("\n")]
     assert svg_as_lines("view.svg", width=100, height=30) == expected_lines
+
+
+def test_a_picture_gives_the_footers_row_to_the_page_and_keeps_its_size(tdlab):
+    tdlab("picture walk --steps 30 --size 80x23 --out slide.svg")
+    tdlab("picture walk --steps 30 --size 80x24 --footer --out screen.svg")
+    Student("walk", steps=30).press("ctrl+g").fill({"file": "app.svg", "size": "80x23"})
+    *page, footer = svg_as_lines("screen.svg", width=80, height=24)
+    assert "help" in footer
+    assert svg_as_lines("slide.svg", width=80, height=23) == page
+    assert svg_as_lines("app.svg", width=80, height=23) == page
+    assert ElementTree.parse("slide.svg").getroot().get("height") == str(23 * CELL_HEIGHT)
 
 
 def test_a_comparison_is_drawn_once_it_is_complete_and_names_stay_text(tdlab):
