@@ -5,15 +5,14 @@ from itertools import pairwise
 
 NO_BREAK_SPACE = "\N{NO-BREAK SPACE}"
 
-# Unicode has raised and lowered forms of only some characters. These are also in the font of saved pictures.
-_SUBSCRIPTS = dict(zip("0123456789+-−=()aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))
-_SUPERSCRIPTS = dict(zip("0123456789+-−=()hiknt", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾ʰⁱᵏⁿᵗ", strict=True))
+# Unicode has subscripts for only these characters. The font of saved pictures has them all.
+_SUBSCRIPTS = dict(zip("0123456789+-−=aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₋₌ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))
 
 # A symbol is one letter or an operator such as max, so that names such as first_rms are left as they are.
 _SYMBOL = r"(?<![A-Za-z0-9_])(?:[A-Za-z]|(?:arg)?max|min)|[Α-ω)]"
 # An index is in braces, or is a number or one character. Braces that hold a call are a placeholder.
 _INDEX = r"(?:\{[^{}()]+\}|(?:[0-9]+|[A-Za-zΑ-ω*])(?![A-Za-z0-9_]|\.[A-Za-z]))"
-INDEXED_SYMBOL = re.compile(
+_INDEXED_SYMBOL = re.compile(
     rf"(?P<symbol>{_SYMBOL})(?=[_^]{_INDEX})(?:_(?P<lower>{_INDEX}))?(?:\^(?P<upper>{_INDEX}))?"
 )
 
@@ -23,27 +22,37 @@ _CLOSING_PUNCTUATION = tuple(".,;:?!")
 
 
 def typeset(text: str) -> str:
-    """Return the text with real subscripts and superscripts in place of `R_{t+1}`, `G_t` or `γ^2`.
+    """Return the text with real subscripts in place of `R_{t+1}` or `G_t`.
 
-    An index that Unicode cannot lower or raise is put in brackets, as in `v[π]` or `G^(λ)`.
+    A subscript that Unicode lacks is put in brackets, as in `v[π]`. A power keeps its caret, as in `γ^2` or
+    `γ^(n-1)`, because a terminal that has only ASCII would show a raised 2 as a factor.
     """
-    return INDEXED_SYMBOL.sub(_typeset_symbol, text)
+    return _INDEXED_SYMBOL.sub(_typeset_symbol, text)
 
 
 def _typeset_symbol(match: re.Match[str]) -> str:
-    lower = _typeset_index(match["lower"], _SUBSCRIPTS, fallback="[{}]")
-    upper = _typeset_index(match["upper"], _SUPERSCRIPTS, fallback="^({})")
-    return match["symbol"] + lower + upper
+    subscript = _without_braces(match["lower"] or "")
+    power = _without_braces(match["upper"] or "")
+    return match["symbol"] + _typeset_subscript(subscript) + _typeset_power(power)
 
 
-def _typeset_index(index: str | None, forms: dict[str, str], fallback: str) -> str:
-    """Return an index in its raised or lowered `forms`, or in the `fallback` template if it lacks one."""
-    characters = (index or "").strip("{}").replace(" ", "")
-    if characters == "*":  # The star of v* is raised already.
-        return characters
-    if all(character in forms for character in characters):
-        return "".join(forms[character] for character in characters)
-    return fallback.format(characters)
+def _without_braces(index: str) -> str:
+    return index.strip("{}").replace(" ", "")
+
+
+def _typeset_subscript(subscript: str) -> str:
+    if subscript == "*":  # The optimal values are usually written v* and q*.
+        return subscript
+    if all(character in _SUBSCRIPTS for character in subscript):
+        return "".join(_SUBSCRIPTS[character] for character in subscript)
+    return f"[{subscript}]"
+
+
+def _typeset_power(power: str) -> str:
+    if not power:
+        return ""
+    needs_brackets = len(power) > 1 and not power.isdigit()
+    return f"^({power})" if needs_brackets else f"^{power}"
 
 
 def keep_equations_whole(text: str) -> str:
