@@ -1,5 +1,6 @@
 """Driving a session with no app."""
 
+import re
 import time
 
 from tdlab.lab.lab import Lab
@@ -88,7 +89,7 @@ class Student:
 
     def wait(self):
         session = self.session
-        session.notify_autosave()
+        session.finish_action()
         session.animation.stop()
         while session.playback.is_paused:
             draw_frame(session, *self.size)  # pages ask for their work as they draw
@@ -104,6 +105,17 @@ class Student:
         dispatch.click(self.session, self.canvas, *places[occurrence])
         self.wait()
         return self
+
+    def scroll(self, text, by, occurrence=0):
+        """Turn the mouse wheel over some text. `by` is negative for up."""
+        dispatch.scroll(self.session, self.canvas, *self.places_of(text)[occurrence], by)
+        self.wait()
+        return self
+
+    def places_of(self, text):
+        """Return the column and row of each place where the screen shows this text."""
+        lines = enumerate(self.screen.splitlines())
+        return [(match.start(), y) for y, line in lines for match in re.finditer(re.escape(text), line)]
 
     def choose(self, value):
         (_, _, then), self.asked = self.asked, None

@@ -1,8 +1,9 @@
-"""Passing a key, a paste or a click to the mode or the page that it is meant for."""
+"""Passing a key, a paste, a click or the mouse wheel to the mode or the page that it is meant for."""
 
 from collections.abc import Callable
 from functools import partial
 
+from tdlab.tui.actions import tuning
 from tdlab.tui.bindings import Binding, find_key
 from tdlab.tui.drawing.canvas import Canvas
 from tdlab.tui.keys import Timing
@@ -12,6 +13,7 @@ from tdlab.tui.session.jobs import Delays
 
 SYNONYMS = {"=": "+", "_": "-", "f1": "?"}
 KEYS_THAT_NEVER_WAIT = ("escape", "q", "ctrl+c", "ctrl+q")
+TUNING_KEY = "a"  # The mouse wheel tunes only when this key would not have to wait.
 
 
 def must_wait(session: Session, name: str) -> bool:
@@ -70,17 +72,29 @@ def run_binding(session: Session, binding: Binding, name: str) -> None:
 
 
 def click(session: Session, canvas: Canvas, x: int, y: int) -> None:
-    """Carry out whatever was drawn at this cell: a key's action, an action of its own, or a state's tile."""
+    """Carry out whatever was drawn at this cell: a key, a parameter, an action of its own, or a state."""
     target = canvas.click_target_at(x, y)
     if target is None or target.key:
         press(session, target.key if target else "")
+    elif target.parameter:
+        act(session, partial(tuning.ask_for_parameter, session, target.parameter))
     elif target.action:
         act(session, target.action)
     elif (state := target.state_at(x, y)) >= 0:
         act(session, partial(session.page.click, state))
 
 
+def scroll(session: Session, canvas: Canvas, x: int, y: int, by: int) -> None:
+    """Nudge the parameter at this cell, or else scroll the page. `by` is negative for scrolling up."""
+    target = canvas.click_target_at(x, y)
+    if target is None or target.parameter is None:
+        session.page.scroll(by)
+    elif not must_wait(session, TUNING_KEY):
+        act(session, partial(tuning.nudge_parameter, session, target.parameter, up=by < 0))
+
+
 def drag(session: Session, canvas: Canvas, x: int, y: int) -> None:
+    """Tell the page which state the mouse is being dragged over, if any."""
     target = canvas.click_target_at(x, y)
     if target is None or target.states is None:
         return

@@ -1,25 +1,30 @@
-"""The bottom line: the keys that are worth offering just now."""
+"""The bottom line, which offers the most useful keys and keeps each of them in one place."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
-from tdlab.tui.bindings import sections_on
+from tdlab.tui.bindings import sections_in_reach
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect
+from tdlab.tui.drawing.glyphs import width_of
 from tdlab.tui.keys import Key
-from tdlab.tui.pages.simulator.page import Simulator
+from tdlab.tui.modes.exploring import Exploring
+from tdlab.tui.pages.page import Page
 from tdlab.tui.session import Session
 
 BAR = s.on(s.BAR)
-TEACHING_KEYS = ("Q", "#", "U", "I", "Y")
-FOLLOW_KEY = "y"
-SPEED_KEY = "-"
-HELP_KEY = "?"
-KEYS_BEFORE_TEACHING_KEYS = 2
+MARGIN = 1
 GAP = 2  # The columns between two hints.
+
+# Each of these maps a key's name to its word in the footer, or to "" for the word in the key table.
+type Offer = dict[str, str]
+MAIN_KEYS: Offer = dict.fromkeys(("w", "m", "i", "c"), "")
+TEACHER_KEYS: Offer = dict.fromkeys(("Q", "#", "I", "Y", "U"), "")
+STUDENT_KEYS: Offer = {"y": ""}
 
 
 class Hint(NamedTuple):
-    """One entry of the footer, such as `-/+ 4/s`."""
+    """One entry of the footer, such as `b back`."""
 
     label: str  # The key or keys, as they are shown.
     word: str  # What they do.
@@ -27,70 +32,87 @@ class Hint(NamedTuple):
 
     @property
     def width(self) -> int:
-        return len(self.label) + 1 + len(self.word)
+        return width_of(f"{self.label} {self.word}")
+
+
+# An offered key may have several rows in the key tables. The first that is available is the one that acts.
+type Candidates = list[tuple[Key, Hint]]
+_candidates_by_situation: dict[object, list[Candidates]] = {}
 
 
 def draw_footer(canvas: Canvas, area: Rect, session: Session) -> None:
-    """Draw as many hints as fit. The last one, which is for the help, is always drawn, at the right."""
-    canvas.fill(area, style=BAR)
-    *hints, last_hint = _hints(session)
-    limit = area.right - last_hint.width - GAP + 1
-    x = area.x + 1
+    """Draw as many hints as fit, beginning with the most needed."""
+    canvas.paste_canvas(area.y, _footer_row(_hints(session), area.width, area.y))
+
+
+@lru_cache(maxsize=16)
+def _footer_row(hints: tuple[Hint, ...], width: int, screen_row: int) -> Canvas:
+    """Return the footer as a canvas of one row, whose click targets are placed on `screen_row`."""
+    row = Canvas(width, 1)
+    row.fill(row.area, style=BAR)
+    x = MARGIN
     for hint in hints:
-        if x + hint.width + GAP > limit:
+        if x + hint.width > width:
             break
-        x = _draw_hint(canvas, x, area.y, hint) + GAP
-    _draw_hint(canvas, area.right - last_hint.width - 1, area.y, last_hint)
+        row.spans(x, 0, [(hint.label, s.KEY | BAR), (f" {hint.word}", s.DIM | BAR)])
+        row.click_targets.append(ClickTarget(Rect(x, screen_row, hint.width, 1), hint.key_name))
+        x += hint.width + GAP
+    return row
 
 
-def _draw_hint(canvas: Canvas, x: int, y: int, hint: Hint) -> int:
-    """Draw a hint that can be clicked, and return the column after it."""
-    end = canvas.spans(x, y, [(hint.label, s.KEY | BAR), (f" {hint.word}", s.DIM | BAR)])
-    canvas.click_targets.append(ClickTarget(Rect(x, y, end - x, 1), hint.key_name))
-    return end
-
-
-def _hints(session: Session) -> list[Hint]:
-    """Return a hint for each offered key that is of use now, with the most needed first."""
-    words = _offered_keys(session)
-    page_keys = list(words)
-    key_names = [
-        FOLLOW_KEY,
-        *page_keys[:KEYS_BEFORE_TEACHING_KEYS],
-        *_teaching_keys(session),
-        *page_keys[KEYS_BEFORE_TEACHING_KEYS:],
-        HELP_KEY,
-    ]
-    words[SPEED_KEY] = f"{session.playback.speed:,}/s"
-
-    active_keys = _active_keys(session)
+def _hints(session: Session) -> tuple[Hint, ...]:
+    """Return a hint for each offered key that works and is of use now."""
     hints = []
-    for name in key_names:
-        key = active_keys.get(name)
-        if key and key.is_useful(session):
-            hints.append(Hint(_label(key), words.get(name) or key.hint, name))
-    return hints
+    for candidates in _offered_candidates(session):
+        for key, hint in candidates:
+            if key.is_available(session):
+                if key.is_useful(session):
+                    hints.append(hint)
+                break
+    return tuple(hints)
 
 
-def _offered_keys(session: Session) -> dict[str, str]:
-    """Return the names of the keys to offer, in order of need, each with its word or "" for its usual one."""
+def _offered_candidates(session: Session) -> list[Candidates]:
+    """Return the rows of the key tables for each offered key. They are looked up once for each situation."""
+    offer = _offer(session)
+    situation = (type(session.page), *map(type, session.modes), *offer.items())
+    if situation not in _candidates_by_situation:
+        keys = [key for section in sections_in_reach(session) for key in section.keys]
+        _candidates_by_situation[situation] = [
+            [(key, Hint(_label(key), word or key.hint, name)) for key in keys if name in key.actions]
+            for name, word in offer.items()
+        ]
+    return _candidates_by_situation[situation]
+
+
+def _offer(session: Session) -> Offer:
+    """Return the keys to offer, in order. The header offers the help, so it is not among them."""
     page = session.page
-    return session.modes.active.footer_keys() if page.shows_mode else page.footer_keys()
+    mode = session.modes.active
+    if page.shows_mode and not isinstance(mode, Exploring):
+        return _mode_offer(session, mode.footer_keys())
+    if not session.pages.shows_first:
+        return {"escape": ""} | page.footer_keys() | MAIN_KEYS | STUDENT_KEYS | _later_keys(page)
+    if session.classroom:
+        return {"space": ""} | MAIN_KEYS | TEACHER_KEYS | {"q": ""} | page.footer_keys()
+    if session.guest:
+        return {"space": ""} | MAIN_KEYS | STUDENT_KEYS | {"q": ""} | page.footer_keys()
+    return page.footer_keys()
 
 
-def _teaching_keys(session: Session) -> tuple[str, ...]:
-    """Return the names of the keys for running a class that suit this page. They are active only in one."""
-    if session.open_poll:
-        return ()
-    if isinstance(session.page, Simulator):
-        return TEACHING_KEYS
-    return ("Q",) if session.modes.guess else ()
+def _later_keys(page: Page) -> Offer:
+    return dict.fromkeys([*page.WIDE_FOOTER.split(), "/", "q"], "")
 
 
-def _active_keys(session: Session) -> dict[str, Key]:
-    """Return each key that works now, by name. Earlier sections of the key table take precedence."""
-    sections = reversed(list(sections_on(session)))
-    return {name: key for section in sections for key in section.keys for name in key.actions}
+def _mode_offer(session: Session, mode_keys: Offer) -> Offer:
+    """Return a mode's keys, together with any keys for a class that suit the page."""
+    if not session.classroom or session.open_poll:
+        return STUDENT_KEYS | mode_keys
+    if not (session.pages.shows_first or session.modes.guess):
+        return mode_keys
+    # Asking the class comes second, so that a narrow terminal does not lose it.
+    first_key = dict(list(mode_keys.items())[:1])
+    return first_key | {"Q": ""} | mode_keys | (TEACHER_KEYS if session.pages.shows_first else {})
 
 
 def _label(key: Key) -> str:
@@ -100,5 +122,5 @@ def _label(key: Key) -> str:
     first, *others = key.actions
     if not others or len(others[0]) != len(first):
         return first
-    separator = " " if first == "[" else "/"
+    separator = " " if first in "[(" else "/"
     return f"{first}{separator}{others[0]}"

@@ -3,8 +3,8 @@
 from functools import partial
 from typing import NamedTuple
 
-from tdlab.options import Option
 from tdlab.tui.actions import (
+    jumping,
     lessons,
     looking,
     moving,
@@ -15,6 +15,7 @@ from tdlab.tui.actions import (
     policies,
     polling,
     saving,
+    settings,
     teaching,
     tuning,
     worlds,
@@ -62,24 +63,19 @@ class Section(NamedTuple):
     keys: list[Key]
 
 
-def _down_up(keys: str, option: Option, meaning: str, keywords: str) -> Key:
-    def nudge(session: Session, up: bool) -> None:
-        if not session.page.tune(option.name, up):
-            tuning.nudge(session, option.name, up)
-
-    def useful(session: Session) -> bool:
-        return not session.pages.shows_first or any(
-            option.name in spec.settings for spec in session.lab.setup.specs
-        )
-
-    actions: dict[str, Action] = {key: partial(nudge, up=key.isupper()) for key in keys}
+def _tuning_keys(letter: str, parameter_name: str, meaning: str, keywords: str) -> Key:
+    """Return a row in which a small letter lowers a parameter, and its capital raises it."""
+    option = tuning.TUNED_BY_KEY[parameter_name]
+    actions: dict[str, Action] = {
+        letter: partial(tuning.press_tuning_key, option=option, up=False),
+        letter.upper(): partial(tuning.press_tuning_key, option=option, up=True),
+    }
     return Key(
         actions,
         meaning,
         option.symbol,
         variants=("down", "up"),
         keywords=keywords,
-        is_useful=useful,
         timing=Timing.RESTARTS_REPLAY,
     )
 
@@ -89,11 +85,11 @@ def open_search(session: Session) -> None:
     search.open_search(session)
 
 
-def _trusted(session: Session) -> bool:
+def _is_trusted(session: Session) -> bool:
     return session.trusted
 
 
-def _teaching(session: Session) -> bool:
+def _is_teaching(session: Session) -> bool:
     return session.classroom is not None
 
 
@@ -107,9 +103,27 @@ def _toggle(page: type[Page]) -> Action:
 
 SHARED = [
     Section(
-        "Lessons",
+        "Main keys",
         "settings",
         [
+            Key({"w": worlds.pick_world}, "Pick a world", "world", keywords="open change environment map"),
+            Key(
+                {"m": panels.pick_method},
+                "Pick a panel's method",
+                "method",
+                keywords="change switch algorithm",
+            ),
+            Key(
+                {"i": _toggle(Inspector)},
+                "Why a state has its value: inspect its updates",
+                "why",
+                keywords="why inspector explain value",
+            ),
+            Key(
+                {"ctrl+z": moving.undo},
+                "Undo any change of setup, a restart or a jump",
+                keywords="revert mistake",
+            ),
             Key(
                 {"H": lessons.pick_lesson},
                 "Take the tour or a lesson",
@@ -126,7 +140,7 @@ SHARED = [
             Key({"b": moving.back}, "Step back", "back", keywords="previous rewind"),
             Key({"e": moving.finish_episode}, "Go to the end of the episode", "episode"),
             at_once(
-                {"p": lambda session: session.playback.toggle("playing")},
+                {"p": partial(moving.toggle_playback, state="playing")},
                 "Play or pause",
                 "play",
                 keywords="run start stop animate",
@@ -138,7 +152,7 @@ SHARED = [
                 variants=("slower", "faster"),
             ),
             at_once(
-                {"f": lambda session: session.playback.toggle("fast")},
+                {"f": partial(moving.toggle_playback, state="fast")},
                 "Fast-forward on or off",
                 "fast",
                 keywords="quick skip",
@@ -150,7 +164,7 @@ SHARED = [
                 is_available=own_methods.has_own,
             ),
             Key(
-                {"j": moving.pick_destination},
+                {"j": jumping.pick_destination},
                 "Jump to a step, an episode or the next event",
                 keywords="go goto skip",
             ),
@@ -161,24 +175,17 @@ SHARED = [
                 keywords="reset again random",
             ),
             Key({".": moving.pick_action}, "Drive with any action, from a list"),
-            Key(
-                {"ctrl+z": moving.undo},
-                "Undo a restart, a branch, a jump, a stopped replay or a change of world",
-                keywords="revert mistake",
-            ),
         ],
     ),
     Section(
         "Tuning",
         "settings",
         [
-            _down_up("aA", tuning.TUNED["alpha"], "Step size α (alpha)", keywords="learning rate"),
-            _down_up("lL", tuning.TUNED["lambda"], "Trace decay λ (lambda)", keywords="eligibility"),
-            _down_up("nN", tuning.TUNED["n"], "Rewards n of an n-step return", keywords="steps lookahead"),
-            _down_up("gG", tuning.TUNED["gamma"], "Discount γ (gamma)", keywords="discount factor rate"),
-            _down_up(
-                "xX", tuning.TUNED["epsilon"], "Exploration ε (epsilon)", keywords="greedy random explore"
-            ),
+            _tuning_keys("a", "alpha", "Step size α (alpha)", keywords="learning rate"),
+            _tuning_keys("l", "lambda", "Trace decay λ (lambda)", keywords="eligibility"),
+            _tuning_keys("n", "n", "Rewards n of an n-step return", keywords="steps lookahead"),
+            _tuning_keys("g", "gamma", "Discount γ (gamma)", keywords="discount factor rate"),
+            _tuning_keys("x", "epsilon", "Exploration ε (epsilon)", keywords="greedy random explore"),
         ],
     ),
     Section(
@@ -186,25 +193,18 @@ SHARED = [
         "lab",
         [
             Key(
-                {"s": tuning.settings_form},
-                "Settings: exact values, seed, first or every visit, kind of trace",
+                {"s": settings.edit_settings},
+                "Settings: each panel's α and other parameters, the seed, the kind of trace",
                 "settings",
                 keywords="options parameters preferences set alpha learning rate discount",
             ),
             Key({"k": tuning.toggle_from_now}, "Keep what is learned: changes apply from now on, or replay"),
-            Key(
-                {"m": panels.pick_method},
-                "Pick a panel's method",
-                "method",
-                keywords="change switch algorithm",
-            ),
             Key({"M": panels.add_panel}, "Add a panel", keywords="new method"),
             Key(
                 {"D": panels.remove_panel},
                 "Remove the focused panel, or the last",
                 keywords="delete close method",
             ),
-            Key({"w": worlds.pick_world}, "Pick a world", "world", keywords="open change environment map"),
             Key({"W": worlds.world_options}, "Set this world's options"),
             Key({"o": policies.pick_policy}, "Pick the policy"),
             Key({"O": policies.pick_behaviour}, "Off-policy: pick another policy for the agent to follow"),
@@ -240,12 +240,6 @@ SHARED = [
                 keywords="true values answer",
             ),
             Key(
-                {"i": _toggle(Inspector)},
-                "Inspect a state: its history and latest updates",
-                "inspect",
-                keywords="why inspector explain value",
-            ),
-            Key(
                 {"T": _toggle(Targets)},
                 "Targets from a state: their bias and variance",
                 "targets",
@@ -265,20 +259,20 @@ SHARED = [
             Key(
                 {"ctrl+o": opening.pick_file},
                 "Open a map, a world file, a saved lab or recorded episodes",
-                is_available=_trusted,
+                is_available=_is_trusted,
                 keywords="load import",
             ),
             Key(
                 {"K": opening.pick_kept},
                 "Open work that was left unsaved, and kept",
-                is_available=_trusted,
+                is_available=_is_trusted,
                 keywords="recover autosave",
             ),
-            Key({"ctrl+s": saving.save}, "Save this lab", is_available=_trusted, keeps_mode=True),
+            Key({"ctrl+s": saving.save}, "Save this lab", is_available=_is_trusted, keeps_mode=True),
             Key(
                 {"ctrl+e": saving.pick_export},
                 "Export the estimates or every update as CSV",
-                is_available=_trusted,
+                is_available=_is_trusted,
                 keywords="download data spreadsheet",
             ),
             Key(
@@ -318,7 +312,10 @@ SHARED = [
         "general",
         [
             at_once(
-                {"J": _toggle(JoinCode)}, "Show the join code, large", is_available=_teaching, keeps_mode=True
+                {"J": _toggle(JoinCode)},
+                "Show the join code, large",
+                is_available=_is_teaching,
+                keeps_mode=True,
             ),
             Key(
                 {"Q": polling.ask},
@@ -332,7 +329,7 @@ SHARED = [
             Key(
                 {"#": polling.pick_question},
                 "Ask the class to choose: which state changes, which method ends lower, or your own",
-                "ask to choose",
+                "vote",
                 is_available=lambda session: session.classroom and session.page.SCOPE == "lab",
                 keeps_mode=True,
             ),
@@ -340,15 +337,15 @@ SHARED = [
                 {"U": _toggle(Polls)},
                 "Look at earlier polls",
                 "polls",
-                is_available=_teaching,
+                is_available=_is_teaching,
                 is_useful=lambda session: session.classroom.poll,
                 keeps_mode=True,
             ),
             at_once(
                 {"I": _toggle(Roster)},
                 "See who is exploring what, and show a lab that is offered",
-                "their labs",
-                is_available=_teaching,
+                "labs",
+                is_available=_is_teaching,
                 is_useful=lambda session: session.classroom.explorers,
                 keeps_mode=True,
             ),
@@ -360,13 +357,13 @@ SHARED = [
             at_once(
                 {"Y": teaching.call_back},
                 "Teacher: call everyone back from their own copies",
-                "call back",
-                is_available=_teaching,
+                "recall",
+                is_available=_is_teaching,
                 is_useful=lambda session: session.classroom.exploring,
                 keeps_mode=True,
             ),
             at_once(
-                {"Y": teaching.toggle_offer},
+                {"^": teaching.toggle_offer},
                 "Student: offer your lab for the teacher to show, or take that back",
                 "offer",
                 is_available=_has_teacher,
@@ -389,7 +386,7 @@ SHARED = [
             Key(
                 {"ctrl+g": pictures.save_picture},
                 "Save a picture of this screen, or a GIF of the next steps",
-                is_available=_trusted,
+                is_available=_is_trusted,
                 keeps_mode=True,
                 keywords="screenshot image png svg slide",
             ),
@@ -405,7 +402,7 @@ SHARED = [
             Key(
                 dict.fromkeys(("/", "ctrl+p"), open_search),
                 "Search for a command, a world, a method, a lesson or a figure",
-                "search",
+                "find",
                 keeps_mode=True,
             ),
             at_once(

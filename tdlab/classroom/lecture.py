@@ -343,7 +343,7 @@ class Lecture:
             return (
                 f"Welcome, {student.identity.name}. Your answers to questions are recorded for the teacher."
             )
-        key_help = "y follows the teacher again, and Y offers your lab to the class."
+        key_help = "y follows the teacher again, and ^ offers your lab to the class."
         if is_resuming:
             return f"Here is your lab again. {key_help}"
         return f"This is your own copy: step and tune as you like. {key_help}"

@@ -14,7 +14,6 @@ def confirm_fresh_start(session: Session, what: str, apply: Callable[[], object]
 
     def answered(answer: str) -> None:
         if answer == "start again":
-            session.record_for_undo()
             session.options.apply_changes_from_now(False)
             apply()
 

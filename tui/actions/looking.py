@@ -6,8 +6,12 @@ from tdlab.tui.session import Session
 def focus(session: Session, panel: int | None) -> None:
     if panel is not None and panel >= len(session.lab.learners):
         session.tell(f"There is no panel {panel + 1}. M adds one.")
+        return
+    session.options.focus_on(panel)
+    if panel is None:
+        session.tell("Tuning keys now change all panels.")
     else:
-        session.options.focus_on(panel)
+        session.tell(f"Tuning keys (a A l L) now change panel {panel + 1} only.")
 
 
 def focus_next(session: Session, by: int = 1) -> None:

@@ -16,7 +16,7 @@ def reload_saved_files(session: Session) -> bool:
     The time of saving is remembered for each version of a method. So a version that undo brings back is
     seen to be out of date too.
     """
-    if not session.trusted or (session.jobs.is_running(SOLVING)):
+    if not session.trusted or session.jobs.is_running(SOLVING):
         return False  # A lab that is still being solved would put the old code back.
     any_saved = False
     for method in dict.fromkeys(session.lab.setup.user_methods):
@@ -41,6 +41,7 @@ def _file_stamp(method: UserMethod) -> FileStamp | None:
 
 
 def _reload(session: Session, method: UserMethod, stamp: FileStamp) -> None:
+    """Load a method's file again for each panel that uses it, and replay those panels."""
     setup = session.lab.setup
     for index, old in enumerate(setup.specs):
         if old.method is not method:
@@ -54,4 +55,5 @@ def _reload(session: Session, method: UserMethod, stamp: FileStamp) -> None:
         setup = setup.with_method(index, new)
     session.show_whole_step()
     session.lab.adopt(setup)
+    session.history.skip_to(session.snapshot)  # Undo cannot take back the saving of a file.
     session.tell(f"{method.title} was saved, so it has been loaded again and replayed.")

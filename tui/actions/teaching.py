@@ -55,7 +55,7 @@ def toggle_offer(session: Session) -> None:
     guest.toggle_offer()
     if guest.offers:
         session.tell(
-            f"Offered, as seat {guest.seat}: the teacher can now show your lab to all. Y takes that back."
+            f"Offered, as seat {guest.seat}: the teacher can now show your lab to all. ^ takes that back."
         )
     else:
         session.tell("Your lab is no longer on offer.")

@@ -68,13 +68,21 @@ class Rect(NamedTuple):
         return self._replace(x=self.x + columns, width=max(0, self.width - 2 * columns))
 
 
+class Parameter(NamedTuple):
+    """A parameter that is shown on the screen, such as the second panel's α."""
+
+    name: str
+    panel: int | None  # This is None for γ, which all the panels share.
+
+
 class ClickTarget(NamedTuple):
-    """A clickable area. A click presses `key`, selects one of `states`, or calls `action`."""
+    """An area where a click presses `key`, picks one of `states`, calls `action` or edits `parameter`."""
 
     area: Rect
     key: str = ""
     states: NDArray[np.int64] | None = None  # A grid of states, which is stretched to cover the area.
     action: Callable[[], object] | None = None
+    parameter: Parameter | None = None
 
     def state_at(self, x: int, y: int) -> int:
         """Return the state that is drawn at this position on the screen."""
@@ -223,6 +231,11 @@ class Canvas:
         else:
             np.copyto(self.glyphs[target], glyphs[source], where=where[source])
             np.copyto(self.styles[target], styles[source], where=where[source])
+
+    def paste_canvas(self, y: int, other: Canvas) -> None:
+        """Copy a canvas of the same width to row `y`. Its click targets are added as they are."""
+        self.paste(0, y, other.glyphs, other.styles)
+        self.click_targets += other.click_targets
 
     def rule(self, area: Rect, *title: Run) -> Rect:
         """Draw a horizontal line with a title along the top of an area, and return the part below it."""

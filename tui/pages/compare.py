@@ -8,7 +8,6 @@ from typing import Any
 from tdlab.errors import EndlessError, InputError, PrivateError
 from tdlab.lab.setup import Setup
 from tdlab.options import Option
-from tdlab.tui.actions import tuning
 from tdlab.tui.asking import Choice, Field
 from tdlab.tui.catalogue import figure_choices
 from tdlab.tui.drawing import sizes
@@ -23,7 +22,6 @@ from tdlab.tui.session.options import MAX_PANELS
 from tdlab.tui.session.playback import FRAME
 from tdlab.tui.wording import title
 from tdlab.words import plural
-lazy from tdlab.experiments.charts import Spread
 lazy from tdlab.experiments.experiment import (
     RUN_EPISODES,
     RUN_STEPS,
@@ -70,6 +68,10 @@ def _replan(experiment: Experiment, setup: Setup | None = None, **changes: str) 
     )
 
 
+def _has_parameter(setup: Setup, name: str) -> bool:
+    return name == "gamma" or any(name in spec.settings for spec in setup.specs)
+
+
 def _best_setup(study: Study) -> Setup:
     """Return a study's setup with each method at its best swept value.
 
@@ -111,13 +113,15 @@ class Compare(Page):
 
     TITLE = "Many runs"
     SCOPE = "settings"
-    FOOTER = "escape v S u z s B"
+    FOOTER = "[ S s"
+    WIDE_FOOTER = "u * left B"
 
     def __init__(self, session: Session, study: Study, chart: int = 0) -> None:
         super().__init__(session)
         self.study = study
         self.chart = chart  # The index of the first chart on view. It wraps around.
         self.log_scale = False
+        self._lab_setup = session.lab.now  # This is the lab's setup as the page last saw it.
         self.due = 0.0
         session.playback.pause()
 
@@ -163,17 +167,34 @@ class Compare(Page):
             self.chart = 0
         self.due = 0.0
 
-    def tune(self, name: str, up: bool) -> bool:
-        """Change one of the lab's parameters, and then run the comparison again."""
-        if self.study.title:
-            raise InputError("A figure keeps the book's settings. Press esc to tune the simulator.")
-        tuning.nudge(self.session, name, up, then=self._rerun_if_lab_changed)
-        return True
+    @property
+    def is_tunable(self) -> bool:
+        return not self.study.title
 
-    def _rerun_if_lab_changed(self) -> None:
-        is_still_open = self in self.session.pages
-        if is_still_open and self.setup != self.session.lab.now:
-            self.rerun(self.session.lab.now)
+    def tune(self, name: str, up: bool) -> bool:
+        """Refuse to tune a figure. A comparison leaves tuning to the lab, and then follows its setup."""
+        if not self.is_tunable:
+            raise InputError("A figure keeps the book's settings. Press esc to tune the simulator.")
+        return False
+
+    def follow_setup(self) -> None:
+        """Compare the lab's new setup. If this is a figure, or the world is new, show the simulator."""
+        now = self.session.lab.now
+        if self not in self.session.pages or now == self._lab_setup:
+            return
+        self._lab_setup = now
+        if self.is_tunable and now.world is self.setup.world:
+            self._follow_methods(now)
+        else:
+            self.session.pages.return_to_first()
+
+    def _follow_methods(self, setup: Setup) -> None:
+        """Run again with a new setup, and without the sweep if no method has its parameter any more."""
+        sweep = self.study.experiment.sweep
+        if sweep and not _has_parameter(setup, sweep.option.name):
+            self.rerun(setup, sweep="")
+        else:
+            self.rerun(setup)
 
     def edit_settings(self) -> None:
         """Open a form of the experiment's settings, and run again with what is typed into it."""
@@ -187,18 +208,15 @@ class Compare(Page):
         self.session.dialogs.form("Experiment", fields, lambda typed: self.rerun(None, **typed))
 
     def move_state(self, direction: str) -> None:
-        """Choose the neighbouring state, and turn to the chart of its bias and variance."""
+        """Choose the neighbouring state for the chart of bias and variance. The charts on view stay."""
         world = self.setup.world
         state = neighbour(world, self.study.experiment.state, direction)
         if state != self.study.experiment.state:
             self.rerun(state=world.states[state])
-        for index, chart in enumerate(self.study.charts):
-            if isinstance(chart, Spread):
-                self.chart = index
-                break
+        self.session.tell(f"Bias and variance are now for {world.label(state)}.", public=True)
 
-    def next_chart(self) -> None:
-        self.chart += 1
+    def turn_chart(self, by: int) -> None:
+        self.chart += by
 
     def toggle_log_scale(self) -> None:
         self.log_scale = not self.log_scale
@@ -218,10 +236,16 @@ class Compare(Page):
         session.tell(f"Now using {methods}, with γ={best.gamma:g}.")
 
     KEYS = [  # noqa: RUF012
-        Key({"v": next_chart}, "Next chart", "next chart", timing=Timing.AT_ONCE),
-        Key({"s": edit_settings}, "Settings: runs, episodes, state, sweep", "settings"),
-        arrows(move_state, "Choose the state whose bias and variance show"),
-        Key({"z": toggle_log_scale}, "Log scale on or off", "log", timing=Timing.AT_ONCE),
+        Key(
+            {"[": partial(turn_chart, by=-1), "]": partial(turn_chart, by=1)},
+            "Choose a chart",
+            "chart",
+            variants=("the previous one", "the next one"),
+            timing=Timing.AT_ONCE,
+        ),
+        Key({"s": edit_settings}, "Settings: runs, episodes, state, sweep", "runs"),
+        arrows(move_state, "Choose the state whose bias and variance show", "state"),
+        Key({"*": toggle_log_scale}, "Log scale on or off", "log", timing=Timing.AT_ONCE),
         Key({"u": use_best}, "Use the best setting in the simulator", "use best"),
     ]
 
@@ -261,13 +285,13 @@ class Compare(Page):
         return ""
 
     def _draw_heading(self, canvas: Canvas, area: Rect, status: str) -> None:
-        """Write the study's title and size on the left, and `status` on the right. A click acts as v."""
+        """Write the study's title and size on the left, and `status` on the right. A click acts as ]."""
         study = self.study
         extent = study.experiment.extent
         wordings = f"{study.title or 'Compare'}: {extent}", study.title or extent, extent
         canvas.write(area.x + 1, area.y, fitting(area.width - len(status) - 4, *wordings), s.BOLD)
         canvas.write(area.right - len(status) - 1, area.y, status, s.DIM)
-        canvas.click_targets.append(ClickTarget(area, "v"))
+        canvas.click_targets.append(ClickTarget(area, "]"))
 
 
 def show_study(session: Session, study: Study, chart: int = 0) -> None:
@@ -309,7 +333,7 @@ def pick_sweep(session: Session) -> None:
 
     choices = []
     for name, option in SWEEPABLE_OPTIONS.items():
-        if name == "gamma" or any(name in spec.settings for spec in experiment.setup.specs):
+        if _has_parameter(experiment.setup, name):
             choices.append(Choice(_default_sweep(option), name, f"{option.symbol}: {option.meaning}"))
     choices.append(Choice("", "none", "only the present settings"))
     session.dialogs.pick("Parameter to sweep", choices, start_sweep, "?", "or alpha=0:0.5:11")

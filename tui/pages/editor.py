@@ -98,7 +98,7 @@ class Editor(Page):
 
     TITLE = "Editing a map"
     SCOPE = "general"
-    FOOTER = "enter ctrl+s ctrl+z s escape [ o"
+    FOOTER = "enter ctrl+s ctrl+z s ( o"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -297,8 +297,8 @@ Editor.KEYS = [
     Key({"space": Editor.paint}, "Paint with the last brush, as a click does"),
     Key(
         {
-            "[": partial(Editor.resize, extra_columns=-1),
-            "]": partial(Editor.resize, extra_columns=1),
+            "(": partial(Editor.resize, extra_columns=-1),
+            ")": partial(Editor.resize, extra_columns=1),
             "{": partial(Editor.resize, extra_rows=-1),
             "}": partial(Editor.resize, extra_rows=1),
         },

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tdlab.envs.world import Floats
-from tdlab.tui.actions.tuning import turn_dial
+from tdlab.tui.actions.tuning import tune_fallback
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run
 from tdlab.tui.drawing.glyphs import clip, fitting, width_of, wrap
@@ -48,7 +48,8 @@ class Forward(Page):
     """The forward and backward views of the current episode, side by side."""
 
     TITLE = "The forward view"
-    FOOTER = "escape left l e tab space"
+    FOOTER = "left l e"
+    WIDE_FOOTER = "tab space"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -56,7 +57,7 @@ class Forward(Page):
         session.playback.pause()
 
     def tune(self, name: str, up: bool) -> bool:
-        return turn_dial(self.session, name, up)
+        return tune_fallback(self.session, name, up)
 
     def move_time(self, direction: str) -> None:
         """Choose an earlier or later step of the episode."""

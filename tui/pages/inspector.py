@@ -54,8 +54,9 @@ class ListedUpdate(NamedTuple):
 class Inspector(AboutAState):
     """A map for choosing a state, charts of that state's history, and a table of each panel's updates."""
 
-    TITLE = "The inspector"
-    FOOTER = "escape left [ enter tab T space"
+    TITLE = "Why (the inspector)"
+    FOOTER = "left [ enter"
+    WIDE_FOOTER = "tab T space"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -138,10 +139,10 @@ class Inspector(AboutAState):
         Key(
             {"[": partial(move_cursor, by=-1), "]": partial(move_cursor, by=1)},
             "Choose an update",
-            "update",
+            "row",
             variants=("the one above", "the one below"),
         ),
-        Key({"enter": go_to_update}, "Go to the step that made the chosen update", "go to it"),
+        Key({"enter": go_to_update}, "Go to the step that made the chosen update", "go"),
     ]
 
     def draw(self, canvas: Canvas, area: Rect, audience: bool) -> None:
@@ -180,7 +181,7 @@ class Inspector(AboutAState):
 
         name = scene.world.label(state)
         map_area, rest = area.cut_left(max(window.width, width_of(f"─ State {name} ")) + 2)
-        inside = canvas.rule(map_area, ("State ", s.BOLD), (name, s.on(s.CHOSEN) | s.BOLD))
+        inside = canvas.rule(map_area, ("Why: state ", s.BOLD), (name, s.on(s.CHOSEN) | s.BOLD))
         draw_tiles(canvas, inside.x + 1, inside.y, window, world_map(scene, window, scene.lead).tiles)
         return rest.cut_left(1)[1]
 

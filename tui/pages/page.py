@@ -18,6 +18,7 @@ class Page:
     SCOPE: ClassVar[Scope] = "lab"
     KEYS: ClassVar[list[Key]] = []
     FOOTER: ClassVar[str]  # The keys that the footer offers. The last are dropped if room is short.
+    WIDE_FOOTER: ClassVar[str] = ""  # More keys, which follow those for world, method, why and compare.
     OVERLAY: ClassVar[bool] = False  # An overlay only covers the page beneath, and changes nothing there.
 
     def __init__(self, session: Session) -> None:
@@ -34,6 +35,11 @@ class Page:
         """Whether a lesson, a question or a poll is on view beside this page, and so gets its keys."""
         return self.SCOPE != "general"
 
+    @property
+    def is_tunable(self) -> bool:
+        """Whether the lab's parameters can be changed from this page."""
+        return self.SCOPE != "general"
+
     def footer_keys(self) -> dict[str, str]:
         """Return the keys to offer, most needed first, each with its word or "" for its usual one."""
         return dict.fromkeys(self.FOOTER.split(), "")
@@ -44,6 +50,9 @@ class Page:
 
     def tick(self) -> None:
         """Check on any work that the page has running in the background."""
+
+    def follow_setup(self) -> None:
+        """Catch up with a change that the user has made to the lab's setup."""
 
     def click(self, state: int) -> None:
         """Handle a click on a state's tile."""

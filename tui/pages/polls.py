@@ -227,7 +227,7 @@ class Polls(Page):
     TITLE = "Earlier polls"
     SCOPE = "general"
     OVERLAY = True
-    FOOTER = "left enter n escape"
+    FOOTER = "left enter @"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -325,5 +325,5 @@ Polls.KEYS = [
         "← →",
     ),
     Key({"enter": Polls.return_to_poll}, "Reopen the lab at this poll's step", "go back to that step"),
-    at_once({"n": Polls.toggle_names}, "Show or hide who answered what, on your screen only", "show names"),
+    at_once({"@": Polls.toggle_names}, "Show or hide who answered what, on your screen only", "show names"),
 ]

@@ -17,10 +17,10 @@ from tdlab.tui.session.classroom import Explorer
 MAX_NAME_WIDTH = 20
 COLUMN_GAP = 3
 OFFERED_LABEL = "offered"
-HOW_TO_OFFER = "You can show a lab once its student offers it, by pressing Y."
+HOW_TO_OFFER = "You can show a lab once its student offers it, by pressing ^."
 NOBODY_EXPLORING = (
     "Nobody is exploring yet. Students press y to get their own copy of the lab, "
-    "and Y to offer it to the class."
+    "and ^ to offer it to the class."
 )
 
 
@@ -30,7 +30,7 @@ class Roster(Page):
     TITLE = "Students' labs"
     SCOPE = "general"
     OVERLAY = True
-    FOOTER = "up enter n escape"
+    FOOTER = "up enter @"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -67,7 +67,7 @@ class Roster(Page):
         """Request the selected student's lab, which goes on the screen when it arrives."""
         students = self._students
         if not students or not students[self._selected_index].offers:
-            raise InputError("You can show only a lab that is offered. Ask the student to press Y.")
+            raise InputError("You can show only a lab that is offered. Ask the student to press ^.")
         self.classroom.fetch(students[self._selected_index].seat)
 
     def draw(self, canvas: Canvas, area: Rect, audience: bool) -> None:
@@ -120,5 +120,5 @@ Roster.KEYS = [
         "↑ ↓",
     ),
     at_once({"enter": Roster.show_selected_lab}, "Show an offered lab to the whole class", "show the class"),
-    at_once({"n": Roster.toggle_names}, "Show or hide the names, on your screen only", "show names"),
+    at_once({"@": Roster.toggle_names}, "Show or hide the names, on your screen only", "show names"),
 ]

@@ -12,7 +12,7 @@ from tdlab import exact
 from tdlab.envs.world import Floats
 from tdlab.exact import targets as exact_targets
 from tdlab.lab.learner import Learner
-from tdlab.tui.actions.tuning import turn_dial
+from tdlab.tui.actions.tuning import tune_fallback
 from tdlab.tui.drawing import sizes
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect
@@ -96,11 +96,12 @@ class Targets(AboutAState):
     """Histograms of four methods' targets from the chosen state, with their bias and variance."""
 
     TITLE = "Targets"
-    FOOTER = "escape left tab n l i space"
+    FOOTER = "left n l"
+    WIDE_FOOTER = "tab space"
     KEYS = [CHOOSE_STATE]  # noqa: RUF012
 
     def tune(self, name: str, up: bool) -> bool:
-        return turn_dial(self.session, name, up)
+        return tune_fallback(self.session, name, up)
 
     def draw(self, canvas: Canvas, area: Rect, audience: bool) -> None:
         session = self.session

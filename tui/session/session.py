@@ -15,7 +15,7 @@ from tdlab.tui.session.animation import Animation
 from tdlab.tui.session.autosave import Autosave
 from tdlab.tui.session.classroom import Classroom, Guest, Poll
 from tdlab.tui.session.documents import Documents
-from tdlab.tui.session.history import UndoHistory
+from tdlab.tui.session.history import Snapshot, UndoHistory, describe_change
 from tdlab.tui.session.jobs import (
     SOLVING,
     TURNING_PAGE,
@@ -82,9 +82,11 @@ class Session:
         self.modes = ModeStack(first_mode(self))
         self.pages = PageStack(first_page(self))
         self._reported_failures: set[object] = set()
+        self._was_turning_page = False
 
         self.autosave.mark_saved(lab.setup)
         self._use_lab(lab)
+        self.history.skip_to(self.snapshot)
 
     # Connecting the session to its surroundings.
 
@@ -105,6 +107,10 @@ class Session:
     @property
     def page(self) -> Page:
         return self.pages.top
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.lab.setup, self.lab.steps)
 
     @property
     def lead_index(self) -> int:
@@ -156,7 +162,7 @@ class Session:
     def open(self, setup: Setup, step: int = 0, undoable: bool = True) -> None:
         """Go to a step of any setup, reusing whatever the present lab has already worked out for it."""
         _check_panel_count(setup)
-        before = (self.lab.setup, self.lab.steps)
+        before = self.snapshot
         if setup.world is self.lab.world:
             self._use_lab(self.lab.adopt(setup, step))
         else:
@@ -164,22 +170,22 @@ class Session:
             self.lab.go_to(step)
         if undoable:
             self.history.record(*before)
+        else:
+            self.history.skip_to(self.snapshot)
 
-    def change(self, setup: Setup, notice: str = "", then: Callable[[], None] | None = None) -> None:
-        """Give the lab another setup in the same world. Afterwards, show the notice and call `then`."""
+    def change(self, setup: Setup, notice: str = "") -> None:
+        """Give the lab another setup in the same world, and then show the notice."""
         lab = self.lab
 
         def adopt(learners: list[Learner]) -> None:
             lab.adopt(setup, learners=learners)
             self.tell(notice, public=True)
-            if then:
-                then()
 
         self.solve(lambda: lab.learners_for(setup.solved()), adopt, _is_slow_to_adopt(setup, lab.setup))
 
     def record_for_undo(self) -> None:
-        """Let undo come back to the lab as it is now."""
-        self.history.record(self.lab.setup, self.lab.steps)
+        """Let undo come back to this step. A change of setup needs no such call: see `finish_action`."""
+        self.history.record(*self.snapshot)
 
     def suspend(self, lab: Lab, options: DisplayOptions) -> SuspendedWork:
         """Start afresh with someone else's lab, and return the present work for `resume`."""
@@ -202,6 +208,7 @@ class Session:
         self._use_lab(work.lab)
         self.options = work.options
         self.history = work.history
+        self.history.skip_to(self.snapshot)
         self.documents.set_lab_path(work.lab_path)
         for mode in work.modes:
             self.modes.enter(mode)
@@ -274,13 +281,31 @@ class Session:
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
-        """Show any InputError from the block as a notice, and then let the autosave see what has changed."""
+        """Show any InputError from the block as a notice, and then take note of what has changed."""
+        self._record_change_of_setup()
         try:
             yield
         except InputError as error:
             self._report(error)
         self._go_to_new_failure()
+        self.finish_action()
+
+    def finish_action(self) -> None:
+        """Let undo, the open pages and the autosave see whatever an action has done to the lab."""
+        if before := self._record_change_of_setup():
+            if not self.notice.text:
+                self.tell(describe_change(before, self.lab.setup))
+            for page in list(self.pages):
+                page.follow_setup()
         self.notify_autosave()
+
+    def _record_change_of_setup(self) -> Snapshot | None:
+        """Record the earlier lab for undo and return it, if the user, and not a lesson, changed the setup."""
+        is_turning_page = self.jobs.is_running(TURNING_PAGE)
+        if is_turning_page or self._was_turning_page:
+            self.history.skip_to(self.snapshot)
+        self._was_turning_page = is_turning_page
+        return self.history.observe(self.snapshot)
 
     def notify_autosave(self) -> None:
         """Show the autosave the present work. A guest has no folder, and a lesson can redo its pages."""

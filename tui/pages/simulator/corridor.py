@@ -13,6 +13,7 @@ from tdlab.tui.drawing.canvas import Canvas, Rect, Run, flow, length_of
 from tdlab.tui.drawing.glyphs import centred, fitting, width_of
 from tdlab.tui.drawing.numbers import brief
 from tdlab.tui.drawing.window import Window
+from tdlab.tui.pages.parameters import draw_with_parameters
 from tdlab.tui.pages.simulator import columns, maps
 from tdlab.tui.pages.simulator.agent import draw_travel
 from tdlab.tui.pages.simulator.arrows import arrows_from
@@ -238,7 +239,8 @@ def _draw_band(
 def _draw_name(canvas: Canvas, left: Rect, right: Rect, scene: Scene, panel: Panel) -> None:
     """Write a panel's name and settings left of its bars, and its error on whichever side has room."""
     draw_title(canvas, left, scene, panel, settings=False)
-    settings = settings_of(current_spec(panel.learner), every=False)
+    spec = current_spec(panel.learner)
+    settings = settings_of(spec, every=False)
     lines = flow([[(word, s.DIM)] for word in settings], left.width, gap=1)
     error = fitting(left.width, *maps.error_figures(scene, panel))
     ink = s.WARNING | s.BOLD if panel.shown.diverged else s.DIM
@@ -251,7 +253,7 @@ def _draw_name(canvas: Canvas, left: Rect, right: Rect, scene: Scene, panel: Pan
         canvas.lines(right.cut_left(1)[1], flow(words, right.width - 1, gap=1))
     elif error and left.height > 1:
         lines[left.height - 2 :] = [[(error, ink)]]
-    canvas.lines(left.cut_top(1)[1], lines)
+    draw_with_parameters(canvas, left.cut_top(1)[1], lines, scene.session, spec, panel.index)
 
 
 def _draw_best_actions(

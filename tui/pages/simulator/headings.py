@@ -8,6 +8,7 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect
 from tdlab.tui.drawing.glyphs import centred, width_of
 from tdlab.tui.drawing.window import Window
+from tdlab.tui.pages.parameters import draw_with_parameters, separate_words
 from tdlab.tui.pages.simulator.maps import Map
 from tdlab.tui.pages.simulator.route import LINE
 from tdlab.tui.pages.simulator.scene import Panel, Scene
@@ -24,7 +25,8 @@ def draw_title(
     """
     specs = scene.session.lab.setup.specs
     difference = panel_differences(specs)[panel.index]
-    name, values = _title(current_spec(panel.learner), difference, area.width, settings, kinds)
+    spec = current_spec(panel.learner)
+    name, values = _title(spec, difference, area.width, settings, kinds)
     number = f"{panel.index + 1} "
     if width_of(number + name) > area.width:
         number = ""
@@ -32,8 +34,8 @@ def draw_title(
     name_style = s.on(s.CHOSEN) | s.BOLD if scene.options.focus == panel.index else style
     canvas.click_targets.append(ClickTarget(area.cut_top(1)[0], str(panel.index + 1)))
     scene.spotlight.mark_title(area.cut_top(1)[0], panel)
-    runs = [(number, style), (name, name_style), (f" {values}".rstrip(), s.DIM)]
-    return canvas.spans(area.x, area.y, runs, area.right)
+    runs = [(number, style), (name, name_style), *separate_words(values)]
+    return draw_with_parameters(canvas, area._replace(height=1), [runs], scene.session, spec, panel.index)
 
 
 @lru_cache(maxsize=64)

@@ -41,7 +41,6 @@ VIEWS = (
     View(lambda scene: is_line(scene.world), draw_corridor_view),
     View(lambda scene: True, draw_map_view),
 )
-FIRST_KEYS = "space b ! p H q"  # With the help key, these are all that a newcomer needs.
 CURVE_SHARE = 0.4  # The share of the page that the learning curves take, when the user asks for them.
 _MAPS_NOTICES = {
     "both": "Signals and estimates.",
@@ -61,7 +60,7 @@ def _scoring_note(scene: Scene) -> str:
 
 class Simulator(Page):
     TITLE = "The simulator"
-    FOOTER = "space b ! p - a l n x m z e > f w c i H V Z"
+    FOOTER = "space w m s i c H / q b p e a z - > f v V Z"  # The keys up to q fill 80 columns.
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -71,11 +70,7 @@ class Simulator(Page):
         self.display = display
 
     def footer_keys(self) -> dict[str, str]:
-        if self.display.zoomed:
-            return {"z": "", "tab": ""} | super().footer_keys() | {"z": "all panels"}
-        if not self.session.lab.steps:
-            return dict.fromkeys(FIRST_KEYS.split(), "")
-        return super().footer_keys()
+        return super().footer_keys() | {"s": "α"}
 
     def next_layer(self) -> None:
         """Show the next of the layers that this lab has."""
@@ -95,6 +90,8 @@ class Simulator(Page):
 
     def toggle_zoom(self) -> None:
         self.display.zoomed = not self.display.zoomed
+        if self.display.zoomed:
+            self.session.tell("tab shows the next panel, and z all of them.")
 
     def toggle_curves(self) -> None:
         self.display.curves = not self.display.curves
