@@ -110,7 +110,8 @@ def _settings(session: Session, setup: Setup, contents: Contents) -> list[Item]:
 def _policies(setup: Setup, in_words: bool) -> list[Item]:
     """Return the policy that is evaluated and any behaviour policy, or nothing if they play no part."""
     is_only_a_recording = setup.recording and not setup.world.has_model and not setup.behaviour
-    if setup.all_control or is_only_a_recording:
+    has_no_choice = setup.world.action_counts.max() <= 1
+    if setup.all_control or is_only_a_recording or has_no_choice:
         return []
     label = "policy " if in_words else "π "
     items = [Item([(label, s.DIM), (policy_words(setup.policy), s.TEXT)], "o")]

@@ -5,6 +5,8 @@ from dataclasses import replace
 from string import Formatter
 from typing import NamedTuple
 
+from tdlab.envs.description import Grid
+from tdlab.envs.rules import rules_of
 from tdlab.envs.world import Floats, World
 from tdlab.exact.fixed_points import Fit
 from tdlab.explain.explanation import ARROWS, Explanation, Visit
@@ -187,18 +189,21 @@ def move_words(world: World, explanation: Explanation, width: int, with_reward: 
     """
     visit = explanation.visits[-1]
     is_unnamed_end = _reaches_unnamed_end(world, explanation)
-    destination = "the end" if is_unnamed_end else world.label(visit.landed)
+    destination = "the end" if is_unnamed_end else name_on_map(world, visit.landed)
+    unit = rules_of(world, None).reward_unit
+    reward = f"{brief(visit.reward)} {unit}" if unit else brief(visit.reward, sign=True)
     fields = {
-        "origin": (world.label(visit.state), s.CREDIT_TEXT | s.BOLD),
+        "origin": (name_on_map(world, visit.state), s.CREDIT_TEXT | s.BOLD),
         "destination": (destination, s.on(s.AGENT) | s.BOLD),
         "action": (visit.action, s.TEXT),
         "arrow": (sign_of(visit.action), s.TEXT),
-        "reward": (brief(visit.reward, sign=True), s.REWARD | s.BOLD),
+        "reward": (reward, s.REWARD | s.BOLD),
     }
     move = _move_templates(world, visit, is_unnamed_end)
     remarks = _remarks_on_move(explanation, mention_end=not is_unnamed_end)
-    and_got = " and got {reward}" if with_reward else ""
-    got = ", got {reward}" if with_reward else ""
+    payment = "took {reward}" if unit else "got {reward}"
+    and_got = f" and {payment}" if with_reward else ""
+    got = f", {payment}" if with_reward else ""
     short_with_arrow = move.short.replace("Aimed {action}", "Aimed {arrow}")
     templates = [
         f"The agent {move.long}{and_got}{remarks.long}",
@@ -214,6 +219,14 @@ def move_words(world: World, explanation: Explanation, width: int, with_reward: 
         if length_of(runs) <= width:
             break
     return runs
+
+
+def name_on_map(world: World, state: int) -> str:
+    """Name a state. A grid with jumps draws letters in place of some names, so give both: `B' (s13)`."""
+    has_jumps = isinstance(world.description, Grid) and world.description.jumps
+    if has_jumps and world.nonterminal[state] and state in world.layout.marks:
+        return f"{world.layout.marks[state]} ({world.label(state)})"
+    return world.label(state)
 
 
 def _fill_in(template: str, fields: Mapping[str, Run]) -> list[Run]:

@@ -252,7 +252,7 @@ def _baird(world: World) -> Rules:
         "The actions are solid and dashed. Each box gives its V from shared weights w.",
         "Nothing pays, yet estimates can grow forever.",
     )
-    return Rules(sentences, phrases, has_aim=False, caption=caption)
+    return Rules(sentences, phrases, has_aim=False, caption=caption, dashed_actions=("dashed",))
 
 
 _BUILT_IN_RULES: dict[str, Callable[[World], Rules]] = {

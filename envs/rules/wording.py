@@ -20,6 +20,7 @@ class Rules(NamedTuple):
     has_aim: bool = True  # False if the rewards only measure something, or if all of them are 0.
     caption: tuple[str, ...] = ()  # Ways to say what its diagram shows, from the fullest to the shortest.
     reward_unit: str = ""  # Such as "min", if the rewards measure something and are not a payment.
+    dashed_actions: tuple[str, ...] = ()  # The actions whose arrows a diagram draws with dashed lines.
 
 
 def unsigned(value: float) -> str:

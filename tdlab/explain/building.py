@@ -77,6 +77,7 @@ def explain(
             planning=planning,
             visibly_changed=step.visibly_changed_states,
             changed_count=step.changed_count,
+            verb=step.verb,
             workings=tuple(_work_out(explainer, step, update) for update in updates),
             essential=explainer.essential_equations,
             figures=explainer.figures(step),
@@ -122,7 +123,7 @@ def _with_look_alikes(wording: Wording, step: Step) -> Wording:
         return wording
     noun = step.names.state_noun
     return Wording(
-        f"changes {plural(distinct_count, noun)}, {plural(look_alike_count, 'look-alike')}",
+        f"{step.verb} {plural(distinct_count, noun)}, {plural(look_alike_count, 'look-alike')}",
         f"{wording.sentence} Look-alike {noun}s share one estimate, so they change together.",
     )
 
@@ -137,7 +138,9 @@ def _who_learns_through_features(step: Step, visits: tuple[Visit, ...]) -> Wordi
     states = step.describe_changed_states()
     credited = [visit for visit in visits if visit.standing == "credited"]
     cause = f"Updating {step.names.state(step.state)}" if credited == [visits[-1]] else "This step"
-    return Wording(f"changes {states} via {weights}", f"{cause} changes {weights}, which affects {states}.")
+    return Wording(
+        f"{step.verb} {states} via {weights}", f"{cause} changes {weights}, which {step.verb} {states}."
+    )
 
 
 def _main_update(step: Step, about: int | None) -> Update | None:

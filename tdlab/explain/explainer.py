@@ -27,7 +27,7 @@ class Explainer:
         if not step.changed_count:
             return Wording("changes nothing", "Nothing changes in this step.")
         changed = step.describe_changed_states()
-        return Wording(f"changes {changed}", f"This step changes {changed}.")
+        return Wording(f"{step.verb} {changed}", f"This step {step.verb} {changed}.", counts_states=True)
 
     def why_nothing_changed(self, step: Step) -> Wording:
         """Explain a step whose updates all left their estimates where they were."""

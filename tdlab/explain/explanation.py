@@ -20,6 +20,8 @@ Mishap = Literal["", "slipped", "bumped", "fell", "blown", "jumped"]
 Origin = Literal["real", "planned", "by trace", "skipped", "correction", "derived", "shared"]
 # What this step did for an earlier visit. A visit is "cut" off by a later move whose ρ is 0.
 Standing = Literal["credited", "waiting", "skipped", "cut", "left alone"]
+# What was done to some estimates. It is "changes" only if they did not all move the same way.
+Verb = Literal["raises", "lowers", "changes"]
 
 
 class Role(StrEnum):
@@ -94,6 +96,7 @@ class Wording(NamedTuple):
 
     gist: str  # a few words that follow the method's name, such as "waits for the episode to end"
     sentence: str
+    counts_states: bool = False  # True if its point is how many states changed.
 
 
 @dataclass(frozen=True)
@@ -126,6 +129,7 @@ class Explanation:
     planning: str = ""  # a sentence on what planning changed, for a method that also learns from real steps
     visibly_changed: Flags | None = None  # by state: whether it moved enough to be marked on a map
     changed_count: int = 0  # how many estimates really moved, leaving out those that were updated by 0
+    verb: Verb = "changes"  # what the step did to those estimates
     workings: tuple[Working, ...] = ()  # The first is about the state that was asked about.
     essential: int = 2  # how many of their equations it takes to see what this method does
     figures: Mapping[str, float] = field(default_factory=dict)  # anything else that the method counts

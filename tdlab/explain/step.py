@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tdlab.envs.world import CUT, GOES_ON, TERMINAL, Flags, Floats, Ints
-from tdlab.explain.explanation import SMALLEST_CHANGE, Role, Term
+from tdlab.explain.explanation import SMALLEST_CHANGE, Role, Term, Verb
 from tdlab.explain.names import Names
 from tdlab.learning.arrays import read_only
 from tdlab.learning.method import Settings
@@ -19,6 +19,15 @@ from tdlab.words import plural
 MAX_MOVES = 1 << 14  # No picture of an episode looks further back than this.
 
 VISIBLE_CHANGE = 0.001  # A change is visible if it is this share of the size of the values.
+
+
+def verb_for(changes: Floats) -> Verb:
+    """Return the verb for these changes, which gives their direction if they all have the same one."""
+    if len(changes) and (changes > 0).all():
+        return "raises"
+    if len(changes) and (changes < 0).all():
+        return "lowers"
+    return "changes"
 
 
 @dataclass(frozen=True)
@@ -89,6 +98,11 @@ class Step:
     @cached_property
     def changed_count(self) -> int:
         return int(self.was_changed.sum())
+
+    @cached_property
+    def verb(self) -> Verb:
+        """What the step did to the estimates that really moved."""
+        return verb_for((self.after - self.before)[self.was_changed])
 
     def describe_changed_states(self) -> str:
         """Return how many states' estimates really moved, such as "3 squares"."""

@@ -237,7 +237,7 @@ def test_a_method_with_no_explainer_still_gets_a_true_explanation(rule, expected
     assert working.new == expected
     assert evaluate_equation(working.equations[-1]) == expected
     assert learner.values[0] == expected
-    assert learner.explain().who.gist == "changes 1 square"
+    assert learner.explain().who.gist == "lowers 1 square"
 
 
 @pytest.mark.parametrize(

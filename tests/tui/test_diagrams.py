@@ -80,6 +80,34 @@ def test_a_small_world_shows_its_actions_chances_rewards_and_features(world, phr
         assert phrase in student.words
 
 
+def test_driving_has_minutes_old_errors_and_no_policy():
+    words = Student("driving", size=(100, 30), steps=4).words
+    assert "took 10 min" in words
+    assert "grey: old" in words
+    assert "uniform" not in words
+
+
+def test_each_list_of_actions_is_headed_by_its_state():
+    assert Student("maxbias").words.count("TD error δ in B in A") == 2
+
+
+def test_the_triad_does_not_mark_an_estimate_that_stays_nearly_zero():
+    student = Student("doubling", steps=96)
+    assert paper_of(student, "17.93") == s.CREDIT
+    for y, line in enumerate(picture(student)):
+        if "≈0" in line:
+            assert not (student.canvas.styles[y] & s.PAPER_BITS == s.on(s.CREDIT)).any()
+    assert student.screen.count("≈0") == 4
+
+
+def test_an_actions_name_does_not_decide_how_its_arrow_is_drawn(tmp_path):
+    path = tmp_path / "life.csv"
+    path.write_text(STUDENT_LIFE.replace("study", "dashed"))
+    drawing = "\n".join(picture(Student(str(path), "td0", size=(120, 36))))
+    assert "dashed" in drawing
+    assert "┄" not in drawing
+
+
 def test_a_users_table_has_an_arrow_for_every_transition(tmp_path):
     path = tmp_path / "life.csv"
     path.write_text(STUDENT_LIFE)

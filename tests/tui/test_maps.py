@@ -23,7 +23,7 @@ def test_a_control_map_names_the_squares_of_the_last_move(world):
         for learner in student.lab.learners:
             for state in (learner.departed, learner.position):
                 if student.lab.world.layout.marks.get(state) is None:
-                    assert re.search(rf"s{state}(?!\d)", maps)
+                    assert re.search(rf"[s@←↓→↑]{state}(?!\d)", maps)
     assert "last move" in maps
 
 
@@ -39,6 +39,35 @@ def test_taxi_shows_its_passenger_destination_and_walls():
     assert f"◆ at {stop}" in tiles
     assert f"to {destination}" in tiles
     assert "█ wall" in tiles
+
+
+def test_taxi_has_a_key_to_its_stops_and_route_and_no_wall_hides_a_stop():
+    student = Student("taxi", "q-learning", size=SMALL)
+    assert "B G R Y stops" in student.words
+    assert "━ best route" in student.words
+    for seed in range(8):
+        maps = maps_of(Student("taxi", size=SMALL, seed=seed))
+        for stop in re.findall("passenger at (.)", maps):
+            assert f"◆ at {stop}" in maps
+
+
+@pytest.mark.parametrize("world", ["cliff", "windy"])
+def test_a_goal_that_is_only_a_letter_has_a_key(world):
+    words = Student(world, size=SMALL, steps=20).words
+    assert "G goal" in words
+    assert "not learned" in words
+
+
+def test_look_alike_squares_are_named():
+    assert "s2, s10 look alike" in Student("aliased", size=SMALL, steps=3).words
+
+
+def test_the_words_call_a_lettered_square_what_the_map_does():
+    assert "from B' (s13) to s14" in Student("jumps", size=SMALL, steps=207).words
+
+
+def test_a_tiny_error_is_not_written_as_a_row_of_zeros():
+    assert "TD error δ ≈0" in Student("room", size=(100, 30), steps=1511).words
 
 
 def test_a_heat_map_with_no_row_for_a_key_has_its_scale_in_a_caption():

@@ -20,8 +20,19 @@ def test_the_triad_opens_on_four_panels_that_say_what_each_lacks():
     assert "ratio ρ = π/b 9 .11" in student.words
     assert "1 TD(0) features with ρ yes yes yes 1.10 2.20" in student.words
     assert "Method 1 will diverge: w grows on average. Methods 2, 3 and 4 are stable." in student.words
+    assert "With no ρ, 3 learns b's values, not π's. true value" in student.words
     assert student.screen.count("will diverge") == 1
     assert "will diverge" not in student.press("t").screen
+
+
+def test_bairds_outlook_is_in_the_first_frame_however_slow_the_machine(monkeypatch):
+    monkeypatch.setattr("tdlab.tui.session.session.HURRIED_SLICE", 0)
+    assert "will diverge: w grows on average" in Student("baird", size=(100, 30), steps=60).words
+
+
+def test_a_band_with_no_ratio_says_whose_values_it_learns():
+    student = Student("baird", "td0:features=own,ratio=off", size=(100, 30))
+    assert "With no ρ, it learns b's values, not π's." in student.words
 
 
 def test_the_ratio_is_on_the_tape_and_in_the_sums_and_a_zero_cuts_the_credit():
@@ -40,7 +51,7 @@ def test_the_ratio_is_on_the_tape_and_in_the_sums_and_a_zero_cuts_the_credit():
 
 def test_a_thousand_states_are_a_curve_on_which_one_update_moves_a_hundred():
     student = Student("walk1000", size=(120, 36), steps=3000).press("space")
-    assert "changes 100 states via 1 weight" in student.words
+    assert "raises 100 states via 1 weight" in student.words
     assert re.search(r"fixed (point|pt) \.133 +(at best|best possible) \.0541", student.screen)
     canvas = student.canvas
     marks = (canvas.glyphs == ord(s.UPDATED)).sum(axis=0)

@@ -279,5 +279,8 @@ def test_the_words_count_every_square_that_changed_and_name_a_marked_one(world):
     assert 0 < len(marked) <= moved
     most_changed = int(np.nanargmax(np.abs(explanation.change)))
     verb = "raises" if explanation.change[most_changed] > 0 else "lowers"
-    assert f"{verb} {moved} squares, {student.lab.world.label(most_changed)} most" in student.screen
+    if len(marked) == moved:
+        assert f"{verb} {moved} squares, {student.lab.world.label(most_changed)} most" in student.screen
+    else:
+        assert re.search(rf"{verb} (the )?{len(marked)} marked\D+{moved - len(marked)} more", student.screen)
     assert most_changed in marked

@@ -53,14 +53,14 @@ def test_only_estimates_that_really_moved_are_counted():
 
     student = Student("corridor", "dp", steps=1)
     assert np.count_nonzero(student.lab.learners[0].values) == 1
-    assert student.lab.learners[0].explain().who.gist == "changes 1 square in sweep 1"
+    assert student.lab.learners[0].explain().who.gist == "raises 1 square in sweep 1"
 
 
 def test_three_rows_give_each_method_a_sentence():
     heading, monte_carlo, td, traces = explanation_in(Student(steps=7), rows=3).splitlines()
     assert "The agent went up from s4 to s0 and got -.04" in heading
     assert "No change yet: 7 visits must wait for the episode to end." in monte_carlo
-    assert "Only the square it left changes: V(s4) goes from -.008 to -.012." in td
+    assert "It lowers only the square it left: V(s4) goes from -.008 to -.012." in td
     assert "It lowers 3 squares on its trail, s4 most." in traces
 
 
@@ -68,7 +68,7 @@ def test_three_rows_give_each_method_a_sentence():
 def test_methods_share_rows_where_they_must(rows):
     text = explanation_in(Student(steps=7), rows)
     assert "MC waits for the episode to end" in text
-    assert "TD(0) changes only the square it left" in text
+    assert "TD(0) lowers only the square it left" in text
     assert "TD(λ) lowers 3 squares, s4 most" in text
     assert ("V(s0)" in text) == (rows == 4)
 
@@ -96,7 +96,7 @@ def test_planning_counts_the_squares_that_it_changed():
     changed_states = set(student.lab.world.state_of[learner.q != before].tolist())
     dyna, _ = two_columns(explanation_in(student, rows=6))
     assert "Dyna-Q also replays 30 past moves." in dyna
-    assert int(re.search(r"Replaying changes (\d+) square", dyna)[1]) == len(changed_states) > 0
+    assert int(re.search(r"Replaying raises (\d+) square", dyna)[1]) == len(changed_states) > 0
 
 
 def test_a_change_that_would_be_rounded_away_gives_way_to_words():
@@ -125,8 +125,8 @@ def test_a_shared_estimate_does_not_read_as_a_sum():
 
 def test_look_alike_squares_are_counted_apart_from_those_visited():
     words = Student("aliased", size=(80, 24), steps=50).press("space").words
-    assert "changes 3 squares, 1 look-alike" in words
-    assert "changes 1 square, 1 look-alike" in words
+    assert "raises 3 squares, 1 look-alike" in words
+    assert "raises 1 square, 1 look-alike" in words
 
 
 def test_a_corridor_marks_as_many_states_as_visibly_changed():
@@ -186,7 +186,7 @@ def test_equations_take_free_rows_before_they_lose_places():
 
 def test_an_estimate_near_zero_is_not_written_as_a_row_of_zeros():
     text = explanation_in(Student("walk1000", steps=300), rows=3, width=100)
-    assert "V(s836) goes from nearly 0 to .0025. That also changes 99 other values." in text
+    assert "V(s836) goes from nearly 0 to .0025. That also raises 99 other values." in text
 
 
 @pytest.mark.parametrize(("method", "credited"), [("sarsa", 1), ("sarsa-lambda", 4)])
@@ -200,7 +200,7 @@ def test_a_lone_control_method_has_a_backup_diagram(method, credited):
 
 def test_an_agent_that_bumped_has_not_left_its_square():
     text = explanation_in(Student("cliff", "sarsa").press("left"), rows=9)
-    assert "changes only the square it is in" in text
+    assert "lowers only the square it is in" in text
     assert "it left" not in text
 
 
@@ -217,4 +217,20 @@ def test_a_second_method_shows_all_of_its_equations_or_none():
 
 
 def test_the_only_other_estimate_that_shares_a_weight_is_named():
-    assert "That also changes V(A)." in explanation_in(Student("doubling", steps=30), rows=4)
+    assert "That also lowers V(A)." in explanation_in(Student("doubling", steps=30), rows=4)
+
+
+def test_the_words_say_how_many_changes_are_too_slight_to_mark():
+    assert "lowers 3 marked, 17 more a bit" in Student("jumps", steps=207).words
+
+
+@pytest.mark.parametrize(
+    "method", ["mc", "td0", "tdlambda", "nstep:n=3", "dp", "q-learning", "double-q", "dyna-q"]
+)
+def test_every_method_gives_the_direction_of_changes_that_all_go_one_way(method):
+    student = Student("corners", method)
+    while not student.lab.learners[0].explain().changed_count:
+        student.press("space")
+    who = student.lab.learners[0].explain().who
+    assert "lowers" in who.gist  # Every estimate starts at 0, and every move costs 1.
+    assert "lowers" in who.sentence

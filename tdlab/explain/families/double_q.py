@@ -14,8 +14,8 @@ class DoubleQExplainer(OneStepExplainer):
         learner, _ = _table_names(step)
         name = step.names.entry(step.entry, learner)
         return Wording(
-            f"changes only {name}",
-            f"A coin toss picks {learner}, so only {name} changes. Q is the mean of Q1 and Q2.",
+            f"{step.verb} only {name}",
+            f"A coin toss picks {learner}, so it {step.verb} only {name}. Q is the mean of Q1 and Q2.",
         )
 
     def equations(self, step: Step, update: Update) -> tuple[Equation, ...]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from tdlab.explain.explanation import SMALLEST_CHANGE, Role, Signal, Term, Wording
 from tdlab.explain.families.one_step import QLearningExplainer
-from tdlab.explain.step import Step
+from tdlab.explain.step import Step, verb_for
 from tdlab.learning.records import Update, UpdateKind, as_update
 from tdlab.words import plural
 
@@ -19,8 +19,8 @@ class DynaExplainer(QLearningExplainer):
             return super().who_learns(step)
         changed = step.describe_changed_states()
         replays = plural(int(step.settings["planning"]), "remembered move")
-        sentence = f"It learns from this move and replays {replays}, which changes {changed} in all."
-        return Wording(f"changes {changed} with planning", sentence)
+        sentence = f"It learns from this move and replays {replays}, which {step.verb} {changed} in all."
+        return Wording(f"{step.verb} {changed} with planning", sentence)
 
     def describe_approach(self, step: Step) -> str:
         if not step.settings["planning"]:
@@ -36,8 +36,14 @@ class DynaExplainer(QLearningExplainer):
         was_changed[planned["entry"][has_moved]] = True
         if not step.has_every_row:  # The log has lost the earliest updates, but their effects remain.
             was_changed |= step.was_changed & (np.arange(len(step.before)) != step.entry)
-        count = int(step.any_by_state(was_changed).sum())
-        return f"Replaying changes {plural(count, step.names.state_noun) if count else 'nothing'}."
+        changed_states = step.any_by_state(was_changed)
+        count = int(changed_states.sum())
+        if not count:
+            return "Replaying changes nothing."
+        marked = int((changed_states & step.visibly_changed_states).sum())
+        of_which = f", {marked:,} marked" if marked < count else ""
+        verb = verb_for((step.after - step.before)[was_changed])
+        return f"Replaying {verb} {plural(count, step.names.state_noun)}{of_which}."
 
     def signal(self, step: Step) -> Signal:
         """Return the largest of this step's errors in each state, but the real error where the agent was."""

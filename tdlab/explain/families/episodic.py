@@ -56,11 +56,11 @@ class MonteCarloExplainer(EndOfEpisodeExplainer):
         if not step.changed_count:
             return super().who_learns_at_the_end(step)
         changed = step.describe_changed_states()
-        sentence = f"The episode is over, so its returns change {changed}."
+        sentence = f"The episode is over, so it {step.verb} {changed}."
         skipped = int((step.rows["kind"] == UpdateKind.SKIPPED).sum())
         if skipped and step.has_every_row:
             sentence += f" It skips {plural(skipped, 'repeat visit')}."
-        return Wording(f"changes {changed} it visited", sentence)
+        return Wording(f"{step.verb} {changed} it visited", sentence, counts_states=True)
 
     def who_is_cut_off(self, step: Step, visits: str) -> Wording:
         if step.goes_on:
@@ -153,8 +153,9 @@ class BatchExplainer(EndOfEpisodeExplainer):
         changed = step.describe_changed_states()
         episodes = plural(step.move.episode, "episode")
         return Wording(
-            f"solves again: changes {changed}",
-            f"It solves again from the {episodes} so far, which changes {changed}.",
+            f"solves again: {step.verb} {changed}",
+            f"It solves again from the {episodes} so far, which {step.verb} {changed}.",
+            counts_states=True,
         )
 
     def shares(self, step: Step, times: range) -> Floats:

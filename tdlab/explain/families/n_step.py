@@ -32,12 +32,15 @@ class NStepExplainer(Explainer):
         if update_count > 1:
             changed = step.describe_changed_states()
             return Wording(
-                f"catches up: changes {changed}",
-                f"The {update_count} visits that were waiting are updated now, which changes {changed}.",
+                f"catches up: {step.verb} {changed}",
+                f"The {update_count} visits that were waiting are updated now, which {step.verb} {changed}.",
+                counts_states=True,
             )
         name = step.names.entry(int(step.rows[0]["entry"]))
         age = plural(rewards_seen - int(step.rows[0]["time"]), "step")
-        return Wording(f"changes {name}, {age} back", f"Only {name} changes, for the visit {age} back.")
+        return Wording(
+            f"{step.verb} {name}, {age} back", f"It {step.verb} only {name}, for the visit {age} back."
+        )
 
     def signal(self, step: Step) -> Signal:
         """Return the n-step returns that this step completed, and mark the states that still wait."""

@@ -18,8 +18,8 @@ class OneStepExplainer(Explainer):
 
     def who_learns(self, step: Step) -> Wording:
         return Wording(
-            f"changes only {describe_origin(step.world, step.state, step.move.landed)}",
-            f"Only {step.names.entry(step.entry)} changes: it moves part of the way to its target.",
+            f"{step.verb} only {describe_origin(step.world, step.state, step.move.landed)}",
+            f"It {step.verb} only {step.names.entry(step.entry)}, part of the way to its target.",
         )
 
     def signal(self, step: Step) -> Signal:

@@ -30,9 +30,11 @@ class SweepExplainer(Explainer):
         number = sweep.number[0]
         changed = step.describe_changed_states() if step.changed_count else "nothing"
         measure = "error" if step.workspace.basis else "change"
+        largest = sweep.largest_change[0]
         return Wording(
-            f"changes {changed} in sweep {number:,}",
-            f"Sweep {number:,} changes {changed}. The largest {measure} is {sweep.largest_change[0]:.3g}.",
+            f"{step.verb} {changed} in sweep {number:,}",
+            f"Sweep {number:,} {step.verb} {changed}. The largest {measure} is {largest:.3g}.",
+            counts_states=True,
         )
 
     def equations(self, step: Step, update: Update) -> tuple[Equation, ...]:

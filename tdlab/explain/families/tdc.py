@@ -5,7 +5,7 @@ import math
 from tdlab.explain import equations
 from tdlab.explain.explanation import Equation, Role, Term, Wording
 from tdlab.explain.families.one_step import OneStepExplainer
-from tdlab.explain.step import Step
+from tdlab.explain.step import Step, verb_for
 from tdlab.learning.method import Settings
 from tdlab.learning.records import Update, UpdateKind
 
@@ -18,8 +18,9 @@ class TDCExplainer(OneStepExplainer):
             return super().who_learns(step)
         estimate = step.names.entry(step.entry)
         next_state = step.names.state(step.move.landed)
+        verb = verb_for((step.after - step.before)[[step.entry]])
         return Wording(
-            f"changes {step.names.state(step.state)}, corrects {next_state}",
+            f"{verb} {step.names.state(step.state)}, corrects {next_state}",
             f"{estimate} changes as in TD(0). Then {next_state} is corrected by the expected error, x·u.",
         )
 

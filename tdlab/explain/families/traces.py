@@ -21,16 +21,19 @@ class TraceExplainer(Explainer):
     def who_learns(self, step: Step) -> Wording:
         if step.updated_count == 1:
             return Wording(
-                f"changes only {describe_origin(step.world, step.state, step.move.landed)}",
-                f"Only {step.names.entry(step.entry)} has a trace, so nothing else changes.",
+                f"{step.verb} only {describe_origin(step.world, step.state, step.move.landed)}",
+                f"It {step.verb} only {step.names.entry(step.entry)}, since nothing else has a trace.",
             )
         changes = step.after - step.before
-        verb = _direction_of(changes[step.was_changed])
         state_count = int(step.any_by_state(step.was_changed).sum())
         states = plural(state_count, step.names.state_noun)
         most_changed = step.names.state(step.names.state_of(int(np.abs(changes).argmax())))
         detail = f"{most_changed} most" if state_count > 1 else most_changed
-        return Wording(f"{verb} {states}, {detail}", f"It {verb} {states} on its trail, {detail}.")
+        return Wording(
+            f"{step.verb} {states}, {detail}",
+            f"It {step.verb} {states} on its trail, {detail}.",
+            counts_states=True,
+        )
 
     def signal(self, step: Step) -> Signal:
         """Return the traces that this step's δ was multiplied by."""
@@ -94,7 +97,8 @@ class WatkinsExplainer(TraceExplainer):
             return super().who_learns(step)
         name = step.names.entry(step.entry)
         return Wording(
-            "explored, so it cuts its traces", f"An exploring move cuts the traces, so only {name} changes."
+            "explored, so it cuts its traces",
+            f"An exploring move cuts the traces, so it {step.verb} only {name}.",
         )
 
     def shares(self, step: Step, times: range) -> Floats:
@@ -131,13 +135,6 @@ class DutchTraceExplainer(TraceExplainer):
 
     def other_updates_to_show(self, step: Step) -> list[Update]:
         return [*step.rows_with(kind=UpdateKind.CORRECTION), *super().other_updates_to_show(step)]
-
-
-def _direction_of(changes: Floats) -> str:
-    """Return the verb for what an update did to the estimates that it changed."""
-    if (changes > 0).all():
-        return "raises"
-    return "lowers" if (changes < 0).all() else "changes"
 
 
 def _cuts_traces(step: Step) -> bool:

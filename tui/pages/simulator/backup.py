@@ -107,7 +107,7 @@ def draw_backups(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Pane
             if scene.has_come(Beat.TARGET) and not panel.learner.method.schedule.uses_model:
                 _draw_diagram(canvas, diagram.x, y, trajectory, panel)
             if scene.has_come(Beat.FLOW):
-                canvas.write(words.x, y, fitting(words.width, *gists(panel.explanation)))
+                canvas.write(words.x, y, fitting(words.width, *gists(panel)))
             y += 1
 
 

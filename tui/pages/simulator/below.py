@@ -11,6 +11,7 @@ from tdlab.tui.drawing.sums import ROWS_PER_EQUATION
 from tdlab.tui.pages.polls import choice_lines
 from tdlab.tui.pages.simulator import agent_columns, backup
 from tdlab.tui.pages.simulator.beats import draw_beat, narrated_panel
+from tdlab.tui.pages.simulator.columns import has_old_signals
 from tdlab.tui.pages.simulator.corridor import is_line
 from tdlab.tui.pages.simulator.opening import draw_opening
 from tdlab.tui.pages.simulator.outcome import describe_changes, gists
@@ -99,6 +100,8 @@ def _legend(scene: Scene, placement: Placement) -> list[list[Run]]:
         items.append([(s.BORROWED * 2, s.AGENT), (" in target", s.DIM)])
     if placement.has_bars and scene.options.shows_truth and scene.world.has_model:
         items.append([(s.TRUTH_BAR, s.TRUTH), (" true value", s.DIM)])
+    if is_line(scene.world) and any(map(has_old_signals, scene.panels)):
+        items.append([("grey δ", s.FAINT), (" old", s.DIM)])
     items.append([("@", s.on(s.AGENT) | s.BOLD), (" agent", s.DIM)])
     if any(panel.signal.waiting is not None and panel.signal.waiting.any() for panel in scene.panels):
         items.append(backup.DIAGRAM_KEY["waiting"])
@@ -179,7 +182,7 @@ def _draw_gists(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Panel
         cell = Rect(area.x + column * width, area.y + row, width - 1, min(1, area.height - row))
         runs = [(panel.name, backup.name_style(panel))]
         if scene.has_come(Beat.FLOW):
-            gist = fitting(cell.width - length_of(runs) - 1, *gists(panel.explanation))
+            gist = fitting(cell.width - length_of(runs) - 1, *gists(panel))
             runs.append((f" {gist}", s.TEXT))
         canvas.lines(cell, [runs])
         canvas.click_targets.append(ClickTarget(cell, str(panel.index + 1)))

@@ -17,6 +17,7 @@ from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect
 from tdlab.tui.drawing.colour_scale import FAINTEST_LEVEL, ColourScale, levels
 from tdlab.tui.drawing.glyphs import centred, clip, fitting, width_of
 from tdlab.tui.drawing.numbers import NOTHING
+from tdlab.tui.drawing.precision import SMALLEST_PLAIN
 from tdlab.tui.drawing.tile_numbers import digits_needed, number_texts, tile_number
 from tdlab.tui.pages.simulator.backup import WAITS
 from tdlab.tui.pages.simulator.maps import DIFFERS
@@ -89,6 +90,14 @@ def signal_names(panel: Panel) -> tuple[str, ...]:
     symbol = panel.signal.symbol
     last_words = name.partition(" ")[2]
     return name, last_words if symbol in last_words else f"{symbol} {last_words}".strip(), symbol
+
+
+def has_old_signals(panel: Panel) -> bool:
+    """Return whether a panel still shows, in grey, the TD errors of earlier steps."""
+    signal = panel.signal
+    if signal.fresh is None or signal.symbol != "δ":
+        return False
+    return bool((np.isfinite(signal.values) & ~signal.fresh).any())
 
 
 def changed_states(panel: Panel) -> Flags:
@@ -222,6 +231,8 @@ def draw_estimate_row(
     for column, text in zip(columns, texts, strict=True):
         state = column.state
         text = _mark_nearly_zero(text)
+        if scene.has_features and NEARLY_ZERO in text:  # Shared weights keep on changing as they decay to 0.
+            is_changed[state] &= abs(panel.explanation.change[state]) >= SMALLEST_PLAIN
         if differs[state]:
             text = fitting(column.width, DIFFERS + text.strip(), text)
             style = s.on(s.WARNING) | s.BOLD | s.UNDERLINE

@@ -1,5 +1,6 @@
 """Drawing a small world as a state diagram, with the agent and the arrow that it has just taken."""
 
+from tdlab.envs.rules import rules_of
 from tdlab.envs.world import World
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, length_of
@@ -62,8 +63,8 @@ def _was_taken(scene: Scene, arrow: Arrow) -> bool:
 
 
 def _stroke(scene: Scene, arrow: Arrow) -> str:
-    """Return the character of an arrow's line, which is dashed if its action is called that."""
-    if scene.world.action_name(min(arrow.pairs)) == "dashed":
+    """Return the character of an arrow's line, which is dashed if the world's rules ask for that."""
+    if scene.world.action_name(min(arrow.pairs)) in rules_of(scene.world, None).dashed_actions:
         return "┄"
     return "━" if _was_taken(scene, arrow) else "─"
 

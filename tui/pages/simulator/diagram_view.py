@@ -324,6 +324,8 @@ class _View:
         indent = min(self.placed.name_width, room - len(label))
         self.canvas.write(self.area.x + indent, y, label, s.DIM)
         columns.draw_truth_row(self.canvas, y, self.scene, self.columns)
+        if not self.band.signal and columns.lists_actions(self.scene, self.scene.lead):
+            self._name_columns(y)
         has_bars = self.band.bars and columns.plotted_quantity(self.scene, self.scene.lead).truth is not None
         if has_bars and indent >= 2:
             self.canvas.write(self.area.x + indent - 2, y, s.TRUTH_BAR, s.TRUTH)
@@ -340,6 +342,13 @@ class _View:
         row = Rect(x, y, self.area.right - x - 1, 1)
         draw_horizontal_bar(self.canvas, row, value, doubling_span(numbers, task.scale), ink)
 
+    def _name_columns(self, y: int) -> None:
+        """Head each list of actions with its state, at the left of the number that the row already has."""
+        for column in self.columns:
+            name = box_name(self.scene.world, column.state)
+            heading = fitting((column.width - NUMBER_WIDTH) // 2, f"in {name}", name, "")
+            self.canvas.write(column.x + 1, y, heading, s.on(self.canvas.paper_at(column.x + 1, y)) | s.BOLD)
+
     def _label_row(self, y: int, *choices: str) -> None:
         label = fitting(self.placed.label_width - 1, *choices)
         self.canvas.write(self.area.x + self.placed.name_width, y, label, s.DIM)
@@ -352,6 +361,10 @@ class _View:
         if band.signal:
             self._label_row(top, *columns.signal_names(panel))
             columns.draw_signal_row(canvas, top, scene, panel, self.columns)
+            if columns.lists_actions(scene, panel):
+                self._name_columns(top)
+            if band.bars and columns.has_old_signals(panel):
+                self._label_row(top + 1, "(grey: old)", "grey: old", "")
         y = top + band.signal
         columns.draw_bar_rows(canvas, y, band.bars, scene, panel, self.columns)
         y += band.bars
@@ -397,7 +410,7 @@ class _View:
         """Return a panel's outlook in the deadly triad, and a line with its weights and its error."""
         lines = []
         if triad.shows_triad(self.scene):
-            outlook = triad.outlook_in_words(self.scene, panel)
+            outlook = first_fitting(width, *triad.outlook_in_words(self.scene, panel))
             if not self._lists_weights:
                 errors = [
                     [*outlook, (f"   {error}", _error_ink(panel))] for error in self._error_words(panel)

@@ -1,15 +1,16 @@
 """Showing a control method's latest move on its own heat map, in the colours that the text gives it.
 
 The square that the agent left is violet and holds the move that it made. The agent's square is white. Both
-are named, inside their tiles if there is a row for that, and otherwise beside the map.
+are named, inside their tiles if there is room, and otherwise beside the map.
 """
 
 import math
+import re
 
 from tdlab.envs.world import DIRECTIONS
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect
-from tdlab.tui.drawing.glyphs import centred, width_of
+from tdlab.tui.drawing.glyphs import centred, fitting, width_of
 from tdlab.tui.drawing.tiles import inside_fence, mark_centre
 from tdlab.tui.drawing.window import Window
 from tdlab.tui.pages.simulator.scene import Panel, Scene
@@ -43,11 +44,10 @@ def draw_last_move(
             _draw_arrow(canvas, window.tile(x, y, cell), window.middle, sign_of(visit.action))
         paper = s.CREDIT if _is_marked(panel, visit.state) else ORIGIN_COLOUR
         names.append((inside_fence(window, x, y, cell), world.label(visit.state), s.on(paper) | s.BOLD))
+    agent_tile = None
     if (cell := window.cell_of(panel.agent)) is not None and world.nonterminal[panel.agent]:
-        tile = inside_fence(window, x, y, cell)
-        names.append((tile, world.label(panel.agent), AGENT_STYLE))
-        if _is_marked(panel, panel.agent) and tile.width >= 3:  # The agent has covered the mark.
-            mark_centre(canvas, tile, tile.y + window.middle)
+        agent_tile = inside_fence(window, x, y, cell)
+        names.append((agent_tile, world.label(panel.agent), AGENT_STYLE))
 
     # A name that stands beside the map takes the side that is nearer to its tile, if that is free.
     free_sides = {"left", "right"}
@@ -63,6 +63,9 @@ def draw_last_move(
                 canvas.write(place.x, place.y, name, style)
                 free_sides.remove(side)
                 break
+
+    if agent_tile and agent_tile.width >= 3 and _is_marked(panel, panel.agent):
+        mark_centre(canvas, agent_tile, agent_tile.y + window.middle)  # The agent has covered the mark.
 
 
 def _is_marked(panel: Panel, state: int) -> bool:
@@ -81,8 +84,14 @@ def _draw_name_inside(canvas: Canvas, tile: Rect, name: str, style: int) -> bool
     """Write a name along the bottom of a tile, after any label, and return whether there was room for it."""
     bottom_row = tile._replace(y=tile.bottom - 1)
     label = canvas.text_at(bottom_row).strip()
-    text = f"{label} {name}" if any(map(str.isalnum, label)) else name
-    if tile.height == 1 or width_of(text) > tile.width:
+    if any(map(str.isalnum, label)):
+        text = f"{label} {name}"
+    elif tile.height == 1:  # The name shares its row with the agent or the arrow, so s58 may shrink to 58.
+        sign = canvas.text_at(Rect(tile.x + tile.width // 2, tile.y, 1, 1)) if "@" not in label else "@"
+        text = fitting(tile.width, f"{sign} {name}", sign + name, sign + re.sub(r"^s(?=\d)", "", name))
+    else:
+        text = name
+    if width_of(text) > tile.width:
         return False
     canvas.paste_text(tile.x, bottom_row.y, centred(text, tile.width), style)
     return True

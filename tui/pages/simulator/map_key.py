@@ -6,6 +6,7 @@ from tdlab.envs.description import Grid
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, length_of
 from tdlab.tui.drawing.colour_scale import ColourScale
+from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.drawing.numbers import brief
 from tdlab.tui.pages.simulator import map_layout
 from tdlab.tui.pages.simulator.last_move import ORIGIN_COLOUR
@@ -29,19 +30,25 @@ def draw_key(canvas: Canvas, area: Rect, scene: Scene, grid: map_layout.Grid) ->
     if touching and scene.options.shows_truth:
         items.append(colour_ramp(scene.colour_scale, "value"))
     items += _changes_on_both_pages(scene)
-    items += _places(scene, touching)
+    items += _places(scene, grid)
+    shows_routes = not has_world_map and scene.session.lab.setup.all_control and has_routes(scene.world)
+    route: list[Run] = [(LINE, s.REWARD | s.BOLD), (" best route", s.DIM)]
+    if shows_routes and scene.world.layout.titles[0]:  # The caption names the page, and not the route.
+        items.append(route)
     has_agents = any(not panel.learner.method.schedule.uses_model for panel in scene.panels)
     if touching and has_agents and not has_world_map and has_routes(scene.world):
         items.append([(" → ", s.on(ORIGIN_COLOUR) | s.BOLD), (" last move", s.DIM)])
     if has_world_map and not merges_truth(scene, grid):
         items.append([(SWATCH, TRAIL_COLOUR), (" visited lately", s.DIM)])
-    elif not has_world_map and scene.session.lab.setup.all_control and has_routes(scene.world):
+    elif shows_routes:
         items.append([("→", s.TEXT), (" best move", s.DIM)])
-        if not touching:  # A heat map's caption says what its line is.
-            items.append([(LINE, s.REWARD | s.BOLD), (" best route", s.DIM)])
+        if not touching and route not in items:  # A heat map's caption says what its line is.
+            items.append(route)
+    if trip_on(scene.world.layout, 0):  # Its tile says "to G", so this can come late.
+        items.append([(SWATCH, s.GOAL), (" destination", s.DIM)])
     if touching and scene.session.lab.setup.all_control and scene.colour_scale.high <= 0:
         # On any other scale, grey is simply the colour of values near 0.
-        items.append([(chr(s.BLOCK) * len(SWATCH), s.HEAT), (" not learned", s.DIM)])
+        items.append([(chr(s.BLOCK), s.HEAT), (" not learned", s.DIM)])
 
     runs: list[Run] = []
     for item in items:
@@ -99,9 +106,10 @@ def _jumps(scene: Scene) -> list[list[Run]]:
     ]
 
 
-def _places(scene: Scene, touching: bool) -> list[list[Run]]:
+def _places(scene: Scene, grid: map_layout.Grid) -> list[list[Run]]:
     """Return an item for each kind of place whose tiles may be too small to name it."""
     terrain = terrain_of(scene.world)
+    touching = grid.touching
     items: list[list[Run]] = []
     if scene.world.groups:
         items.append([("=a", s.BOLD), (" these look alike to the agent", s.DIM)])
@@ -113,9 +121,11 @@ def _places(scene: Scene, touching: bool) -> list[list[Run]]:
         items.append([("█", s.WALL), (" wall", s.DIM)])
     if trip_on(scene.world.layout, 0):
         items.append([(PASSENGER, s.BOLD), (" passenger", s.DIM)])
-        items.append([(SWATCH, s.GOAL), (" destination", s.DIM)])
-    elif len(scene.world.layout.titles) > 1 and terrain.landmarks:
+    if len(scene.world.layout.titles) > 1 and terrain.landmarks:
         items.append([(" ".join(sorted(terrain.marks)), s.BOLD), (" stops", s.DIM)])
     if START in terrain.landmarks.values() and touching:
         items.append([(START, s.BOLD), (" start", s.DIM)])
+    goals = {place for place in terrain.places.values() if place.colour == s.GOAL}
+    if touching and any(fitting(grid.pitch_x, *goal.labels) == "G" for goal in goals):
+        items.append([("G", s.REWARD | s.BOLD), (" goal", s.DIM)])
     return items

@@ -147,15 +147,41 @@ def _describe_no_change(panel: Panel, working: Working) -> list[str]:
     return [f"Nothing changes: {working.name} and its target are both still 0.", stays]
 
 
-def gists(explanation: Explanation) -> list[str]:
+def gists(panel: Panel) -> list[str]:
     """Return phrases that say what a method did, to follow its name, longest first."""
+    explanation = panel.explanation
     if explanation.changed_count:
-        shortest = f"changes {plural(explanation.changed_count, 'value')}"
+        shortest = f"{explanation.verb} {plural(explanation.changed_count, 'value')}"
     elif any(visit.standing == "waiting" for visit in explanation.visits):
         shortest = "waits"
     else:
         shortest = "changes nothing"
-    return [explanation.who.gist, shortest]
+    return [*(_count_marked_and_unmarked(panel) or [explanation.who.gist]), shortest]
+
+
+def _count_marked_and_unmarked(panel: Panel) -> list[str]:
+    """Return phrases that reconcile a count of changed states with the marks, or none if the two agree."""
+    explanation = panel.explanation
+    if not explanation.who.counts_states or explanation.visibly_changed is None:
+        return []
+    has_changed = np.abs(explanation.change) >= NOTHING
+    marked = int(explanation.visibly_changed.sum())
+    unmarked = int((has_changed & ~explanation.visibly_changed).sum())
+    if not unmarked:
+        return []
+    verb = explanation.verb
+    noun = state_noun(panel.learner.setup.world)
+    if not marked:
+        return [
+            f"{verb} {plural(unmarked, noun)}, too slightly to mark",
+            f"{verb} {plural(unmarked, noun)} slightly",
+        ]
+    return [
+        f"{verb} the {plural(marked, f'marked {noun}')}, and {unmarked:,} more slightly",
+        f"{verb} the {marked:,} marked, {unmarked:,} more slightly",
+        f"{verb} {marked:,} marked, {unmarked:,} more slightly",
+        f"{verb} {marked:,} marked, {unmarked:,} more a bit",
+    ]
 
 
 def describe_changes(panel: Panel) -> list[str]:
@@ -164,8 +190,12 @@ def describe_changes(panel: Panel) -> list[str]:
     If it changed only one estimate, they give the numbers, and point to the state if the agent just left it.
     """
     explanation = panel.explanation
-    in_general = [explanation.who.sentence, *(f"It {gist}." for gist in gists(explanation))]
+    in_general = [f"It {gist}." for gist in gists(panel)]
     method = panel.learner.method
+    if not _count_marked_and_unmarked(panel):
+        in_general.insert(0, explanation.who.sentence)
+    elif method.schedule.uses_model:  # Its sentence also gives the largest change, which shows convergence.
+        in_general.insert(0, f"{explanation.who.sentence} Slight ones are not marked.")
     if not explanation.workings or method.schedule.uses_model or not method.is_built_in:
         return in_general
 
@@ -184,19 +214,19 @@ def describe_changes(panel: Panel) -> list[str]:
         others = _describe_others_changed(panel, working)
         return [
             f"{sentences[0]} {explanation.who.sentence}",
-            *(f"{sentence} That also changes {others}." for sentence in sentences),
+            *(f"{sentence} That also {explanation.verb} {others}." for sentence in sentences),
             *in_general,
         ]
     if explanation.changed_count != 1:
         return in_general
     if working.state != explanation.visits[-1].state:
-        return [f"Only one estimate changes: {sentences[0]}", *sentences]
+        return [f"It {explanation.verb} only one estimate: {sentences[0]}", *sentences]
     world = panel.learner.setup.world
     noun = state_noun(world)
     if working.state in world.groups:
         return [f"Look-alike {noun}s share one estimate: {sentences[0]}", *sentences]
     origin = describe_origin(world, working.state, explanation.visits[-1].landed)
-    return [f"Only {origin} changes: {sentences[0]}", *sentences]
+    return [f"It {explanation.verb} only {origin}: {sentences[0]}", *sentences]
 
 
 def _describe_others_changed(panel: Panel, working: Working) -> str:

@@ -8,7 +8,7 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.colour_scale import FAINTEST_LEVEL, ColourScale, levels
 from tdlab.tui.drawing.glyphs import fitting
 from tdlab.tui.drawing.numbers import NOTHING, brief, figure
-from tdlab.tui.drawing.tile_numbers import tile_number
+from tdlab.tui.drawing.tile_numbers import tile_number, without_false_zero
 from tdlab.tui.drawing.tiles import Tiles, heat_tiles
 from tdlab.tui.drawing.window import Window
 from tdlab.tui.pages.simulator.backup import WAITS
@@ -73,7 +73,9 @@ def _latest_value(tiles: Tiles, signal: Signal) -> tuple[str, ...]:
     values = signal.values[signal.fresh & np.isfinite(signal.values)]
     if len(values) != 1:
         return ()
-    return (f"= {tile_number(float(values[0]), 6, 3)}",)
+    value = float(values[0])
+    number = without_false_zero(tile_number(value, 6, 3), value).strip()
+    return (number if number.startswith("≈") else f"= {number}",)
 
 
 def _colour_values(window: Window, tiles: Tiles, signal: Signal, values: Floats, scale: float) -> None:

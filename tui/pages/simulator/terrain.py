@@ -153,7 +153,9 @@ def put_landmarks(world: World, window: Window, tiles: Tiles) -> None:
             continue
         label = landmark_label(mark, width)
         if trip:
-            label = fitting(width - 1, *trip.labels(mark))  # The last column may hold a fence.
+            label = fitting(width - 1, *trip.labels(mark))
+            if 1 < width_of(label) == width - 1:
+                label += " "  # The last column may hold a fence.
             if mark == trip.destination and tiles.colours[cell] != s.AGENT:
                 tiles.colours[cell] = s.GOAL
                 tiles.inks[cell] = s.BOLD

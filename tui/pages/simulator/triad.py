@@ -10,6 +10,9 @@ from tdlab.tui.pages.simulator.scene import Panel, Scene
 
 # For each cause, the words for a method that has it and for one that does not.
 CAUSE_WORDS = (("shares w", "has a table"), ("bootstraps", "does not bootstrap"), ("off-policy", "on-policy"))
+WHY_IT_DIVERGES = "w grows on average"
+# The true values on the screen are π's, which a method that has no ratio does not approach.
+ON_POLICY_NOTES = ("With no ρ, it learns b's values, not π's.", "No ρ: learns b's values.")
 
 
 class Outlook(Enum):
@@ -63,15 +66,19 @@ def outlook(scene: Scene, panel: Panel) -> Outlook | None:
         return Outlook.DIVERGED
     if not scene.options.shows_truth:
         return None
-    _, fixed_point = scene.limits(panel)
+    # A diagram has few states, so this is quick. Worked out in slices, it would be missing from some frames.
+    fixed_point = panel.learner.fixed_point
     if fixed_point and not fixed_point.stable:
         return Outlook.DIVERGES
     lacks_a_cause = panel.learner.method.is_built_in and not all(causes_of(panel.learner))
     return Outlook.STABLE if fixed_point or lacks_a_cause else None
 
 
-def outlook_in_words(scene: Scene, panel: Panel) -> list[Run]:
-    """Return a panel's outlook and the reason for it, or only its causes if the outlook is not known."""
+def outlook_in_words(scene: Scene, panel: Panel) -> list[list[Run]]:
+    """Return ways to give a panel's outlook and the reason for it, longest first.
+
+    If the outlook is not known, they give only its causes.
+    """
     verdict = outlook(scene, panel)
     causes = list(zip(causes_of(panel.learner), CAUSE_WORDS, strict=True))
     missing = [without for is_present, (_, without) in causes if is_present is False]
@@ -83,4 +90,9 @@ def outlook_in_words(scene: Scene, panel: Panel) -> list[Run]:
         known = [(is_present, words) for is_present, words in causes if is_present is not None]
         reasons = [present if is_present else absent for is_present, (present, absent) in known]
     reason = ", ".join(reasons)
-    return [(verdict.singular, verdict.style), (f": {reason}", s.DIM)] if verdict else [(reason, s.DIM)]
+    brief = [(verdict.singular, verdict.style), (f": {reason}", s.DIM)] if verdict else [(reason, s.DIM)]
+    if verdict is Outlook.DIVERGES:
+        return [[(f"{verdict.singular}: {WHY_IT_DIVERGES}", verdict.style), (f" ({reason})", s.DIM)], brief]
+    if not causes_of(panel.learner).off_policy:
+        return [[*brief, (f". {note}", s.DIM)] for note in ON_POLICY_NOTES] + [brief]
+    return [brief]

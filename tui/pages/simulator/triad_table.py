@@ -17,7 +17,7 @@ NOTE = "  to bootstrap is to learn from estimates"
 TITLE_MARGINS = 6
 CAUSE_HEADINGS = tuple(heading for heading, _ in triad.CAUSE_WORDS)
 GAP = 2
-NUMBER_WIDTH = 6
+NUMBER_WIDTH = 7
 ERROR_WIDTH = 10
 
 
@@ -71,8 +71,11 @@ class TriadTable:
         label = columns.truth_names(self.scene)[0]
         label_x = self.columns[0].x - GAP - len(label)
         canvas.write(label_x, y, label, s.DIM)
+        canvas.write(self.area.x, y, self._on_policy_note(label_x - self.area.x - GAP), s.DIM)
         columns.draw_truth_row(canvas, y, self.scene, self.columns)
-        outlooks = first_fitting(self.area.width, self._outlooks(": w grows on average"), self._outlooks())
+        outlooks = first_fitting(
+            self.area.width, self._outlooks(f": {triad.WHY_IT_DIVERGES}"), self._outlooks()
+        )
         canvas.spans(self.area.x, y + 1, outlooks, self.area.right)
 
     def _draw_headings(self, canvas: Canvas, y: int) -> None:
@@ -107,6 +110,14 @@ class TriadTable:
         if self._has_errors:
             error = fitting(ERROR_WIDTH, *maps.error_figures(self.scene, panel))
             canvas.write(self.error_x, y, error, s.DIM)
+
+    def _on_policy_note(self, width: int) -> str:
+        """Say which methods are not heading for the true values, because they learn those of b."""
+        numbers = [panel.index + 1 for panel in self.panels if not triad.causes_of(panel.learner).off_policy]
+        if not numbers:
+            return ""
+        by_number = [f"With no ρ, {numbers[0]} learns b's values, not π's."] if len(numbers) == 1 else []
+        return fitting(width, *by_number, *triad.ON_POLICY_NOTES)
 
     def _outlooks(self, divergence_note: str = "") -> list[Run]:
         """Say which methods diverge and which are stable, as far as that is known."""

@@ -14,6 +14,7 @@ from tdlab.tui.pages.simulator.maps import Map, finish, put_fall
 from tdlab.tui.pages.simulator.policy_arrows import likeliest_actions
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.pages.simulator.terrain import landmark_label, put_landmarks, terrain_of
+from tdlab.tui.wording import name_on_map
 
 TRAIL = 24  # The number of recent moves that are drawn.
 TRAIL_COLOUR = s.GLOW + 2
@@ -180,15 +181,30 @@ def _captions(
     is_covered = not window.has_feet and any(state in terrain_of(world).landmarks for state in states)
     has_room_for_agent = window.has_feet or width_of(world.label(panel.agent)) < window.tile_width
     if (is_covered or not has_names or not has_room_for_agent) and panel.explanation.visits:
-        here, there = map(world.label, states)
-        return f"agent @ in {here}, from {there}", f"@ in {here}, from {there}", f"{there} → @ {here}", "@"
+        here, there = (name_on_map(world, state) for state in states)
+        return (
+            f"agent @ in {here}, from {there}",
+            f"@ in {here}, from {there}",
+            f"{there} → @ {here}",
+            f"{world.label(panel.learner.departed)} → @ {world.label(panel.agent)}",
+            "@",
+        )
     if world.groups:
-        return "agent @; =a squares look alike", "=a: same to agent"
+        return _look_alike_captions(world)
     if shows_policy:
         return "agent @; arrows are its policy", "agent @, policy →", "agent @"
     if _moves_at_random(world, panel):
         return "agent @ moves at random", "@ moves at random", "agent @"
     return "agent @ and its trail", "agent @ and trail", "agent @"
+
+
+def _look_alike_captions(world: World) -> tuple[str, ...]:
+    """Return ways to say which states look alike, longest first. They are named if they form one group."""
+    by_mark = ("squares marked =a look alike", "=a ones look alike", "=a look alike")
+    if len(set(world.groups.values())) > 1:
+        return by_mark
+    names = ", ".join(world.label(state) for state in sorted(world.groups))
+    return f"agent @; {names} (=a) look alike", f"{names} (=a) look alike", f"{names} look alike", *by_mark
 
 
 def _moves_at_random(world: World, panel: Panel) -> bool:
