@@ -305,7 +305,10 @@ def _mishap_templates(visit: Visit) -> _MoveTemplates:
 def _remarks_on_move(explanation: Explanation, mention_end: bool) -> _Phrase:
     """Return what is unusual about a move, in brackets: who chose it and how, and whether it was the last."""
     remarks = []
-    if explanation.visits[-1].driven:
+    visit = explanation.visits[-1]
+    if visit.driven and visit.scripted:
+        remarks.append(_Phrase("chosen by the lesson", ""))
+    elif visit.driven:
         remarks.append(_Phrase("driven by you", "driven by you"))
     elif explanation.choice in CHOICE_REMARKS:
         remarks.append(CHOICE_REMARKS[explanation.choice])

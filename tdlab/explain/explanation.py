@@ -82,6 +82,7 @@ class Visit(NamedTuple):
     standing: Standing
     share: float  # of this step's error or return, if it was credited; 1 is all of it
     ratio: float | None = None  # ρ, if there is a behaviour policy
+    scripted: bool = False  # It was driven by a lesson, and not by the user.
 
 
 class Source(NamedTuple):

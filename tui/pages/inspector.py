@@ -161,7 +161,7 @@ class Inspector(AboutAState):
         first_row = 0
         for position, panel in enumerate(panels):
             table, tables = tables.cut_top(tables.height // (len(panels) - position))
-            self._draw_panel(canvas, table, panel, first_row)
+            self._draw_panel(canvas, table, panel, first_row, scene.hides_sums)
             first_row += len(self._updates_of(panel.index))
 
     def _draw_map(self, canvas: Canvas, area: Rect, scene: Scene) -> Rect:
@@ -243,7 +243,7 @@ class Inspector(AboutAState):
             canvas.write(note_row.x + 1, note_row.y, note, s.DIM)
         draw_plot(canvas, inside, lines, steps, Span(0, max(1.0, span_of(lines).high)))
 
-    def _draw_panel(self, canvas: Canvas, area: Rect, panel: Panel, first_row: int) -> None:
+    def _draw_panel(self, canvas: Canvas, area: Rect, panel: Panel, first_row: int, hides_sums: bool) -> None:
         """Draw what one panel has done to the state. Its first update is `first_row` of the page."""
         learner = panel.learner
         search = self._search_for_updates(panel.index)
@@ -262,6 +262,9 @@ class Inspector(AboutAState):
         updates = self._updates_of(panel.index)
         if not updates:
             canvas.paragraph(body, "No update yet." if search.done else "Looking back...", s.FAINT)
+            return
+        if hides_sums:
+            canvas.paragraph(body, "This page of the lesson hides the sums.", s.FAINT)
             return
         # The table scrolls only as far as it must to show the chosen update.
         chosen = self.cursor - first_row

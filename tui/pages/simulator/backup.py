@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tdlab.envs.world import World
 from tdlab.explain.explanation import ARROWS, Explanation, Visit
+from tdlab.lessons.spotlight import Part
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect, Run, length_of
 from tdlab.tui.drawing.glyphs import clip, fitting, width_of
@@ -99,9 +100,12 @@ def draw_backups(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Pane
             else:
                 remark = _key_to_marks(group, words.width)
             canvas.spans(words.x, y, remark, words.right)
+        path_row = Rect(area.x, y, area.width, 1)
         y += 1
 
         for panel in group:
+            scene.spotlight.mark(path_row, Part.DIAGRAM, panel)
+            scene.spotlight.mark(path_row._replace(y=y), Part.DIAGRAM, panel)
             canvas.write(area.x, y, panel.name, name_style(panel))
             canvas.click_targets.append(ClickTarget(Rect(area.x, y, area.width, 1), str(panel.index + 1)))
             if scene.has_come(Beat.TARGET) and not panel.learner.method.schedule.uses_model:

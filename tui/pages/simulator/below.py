@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from tdlab.lessons.spotlight import Part
 from tdlab.tui.drawing import sizes
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect, Run, length_of
@@ -29,6 +30,7 @@ HEADING_MARGINS = 7  # the line and the spaces around the title and the legend
 def draw_below(canvas: Canvas, area: Rect, scene: Scene, placement: Placement) -> None:
     if not scene.lead.explanation.visits:
         draw_opening(canvas, area, scene)
+        scene.spotlight.mark(area, Part.WORLD)
         return
     heading, body = area.cut_top(1)
     if area.width >= sizes.WIDE:
@@ -36,6 +38,8 @@ def draw_below(canvas: Canvas, area: Rect, scene: Scene, placement: Placement) -
 
     panels = _panels_by_priority(scene)
     _draw_heading(canvas, heading, scene, panels, _legend(scene, placement))
+    scene.spotlight.mark(heading, Part.DIAGRAM)
+    scene.spotlight.mark(heading, Part.WORLD)
     if scene.hidden:
         _draw_question(canvas, body, scene)
         return
@@ -167,6 +171,7 @@ def _draw_sentences(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[P
     text_area = area.cut_left(backup.name_width(scene))[1]
     for y, panel in enumerate(panels, area.y):
         canvas.write(area.x, y, panel.name, backup.name_style(panel))
+        scene.spotlight.mark(Rect(area.x, y, area.width, 1), Part.DIAGRAM, panel)
         canvas.click_targets.append(ClickTarget(Rect(area.x, y, area.width, 1), str(panel.index + 1)))
         if scene.has_come(Beat.CHANGE):
             canvas.write(text_area.x, y, fitting(text_area.width, *describe_changes(panel)))
@@ -185,6 +190,7 @@ def _draw_gists(canvas: Canvas, area: Rect, scene: Scene, panels: Sequence[Panel
             gist = fitting(cell.width - length_of(runs) - 1, *gists(panel))
             runs.append((f" {gist}", s.TEXT))
         canvas.lines(cell, [runs])
+        scene.spotlight.mark(cell, Part.DIAGRAM, panel)
         canvas.click_targets.append(ClickTarget(cell, str(panel.index + 1)))
 
 

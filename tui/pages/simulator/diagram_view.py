@@ -6,6 +6,7 @@ import numpy as np
 
 from tdlab.envs.rules import rules_of
 from tdlab.envs.world import DIRECTIONS
+from tdlab.lessons.spotlight import Part
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, flow
 from tdlab.tui.drawing.glyphs import fitting, width_of
@@ -298,6 +299,7 @@ class _View:
         y = self.area.y + diagram_height(self.placed.diagram, self.layout.every_arrow) + diagram_gap
         self.canvas.lines(self.area._replace(y=y, height=len(self.captions)), self.captions)
         y += len(self.captions) + band_gap
+        self._mark_rows(self.area.y, y, Part.WORLD)
         if self.table:
             self.table.draw(self.canvas, y)
             bottom = y + self.table.height
@@ -307,10 +309,15 @@ class _View:
         below = with_spare(below, needs, self.area.height - height - below.height)
         return Placement(height, below)
 
+    def _mark_rows(self, top: int, bottom: int, part: Part, panel: Panel | None = None) -> None:
+        """Tell the spotlight which part these rows show."""
+        self.scene.spotlight.mark(self.area._replace(y=top, height=bottom - top), part, panel)
+
     def _draw_bands(self, y: int, gap: int) -> int:
         """Draw the true values and each panel's band, and return the row after the last."""
         if self.has_truth_row:
             self._draw_truth(y)
+            self._mark_rows(y, y + 1, Part.TRUTH)
             y += 1
         for panel in self.panels:
             self._draw_band(y, panel)
@@ -378,6 +385,8 @@ class _View:
         if self.has_horizontal_bars:
             self._draw_horizontal_bar(y, float(panel.shown.values[self.columns[0].state]), panel.colour)
         y += band.estimates
+        self._mark_rows(top, top + band.signal, Part.SIGNAL, panel)
+        self._mark_rows(top + band.signal, y + band.notes, Part.ESTIMATES, panel)
         for column in self.columns:
             columns.make_clickable(canvas, column.rect(top, y - top), column.state)
 
@@ -388,6 +397,9 @@ class _View:
             notes_x = self.area.x + self.placed.notes_x
             notes = Rect(notes_x, top, self.area.right - notes_x, y - top + band.notes)
         canvas.lines(notes, self._notes(panel, notes.width))
+        scene.spotlight.mark(notes, Part.ESTIMATES, panel)
+        if scene.has_features:
+            scene.spotlight.mark(notes, Part.WEIGHTS, panel)
         if band.weight_bars:
             draw_weights(canvas, Rect(x, y + band.notes, self.area.right - x, band.weight_bars), scene, panel)
 

@@ -193,6 +193,10 @@ class Scene:
         if self.is_for_students and not learner.method.is_built_in and not learner.failure:
             explanation = _without_printed_text(explanation)
 
+        if self._is_move_scripted(learner, explanation):
+            *earlier_visits, visit = explanation.visits
+            explanation = replace(explanation, visits=(*earlier_visits, visit._replace(scripted=True)))
+
         marks = Marks(
             change=change,
             planned=explanation.planned,

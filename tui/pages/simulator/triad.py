@@ -61,7 +61,9 @@ def answer(is_present: bool | None) -> Run:
 
 
 def outlook(scene: Scene, panel: Panel) -> Outlook | None:
-    """Return a panel's outlook, or None if that is not known or the truth is hidden."""
+    """Return a panel's outlook, or None if that is not known or is hidden."""
+    if scene.hides_verdicts:
+        return None
     if panel.shown.diverged:
         return Outlook.DIVERGED
     if not scene.options.shows_truth:

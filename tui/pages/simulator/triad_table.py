@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tdlab.lessons.spotlight import Part
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect, Run
 from tdlab.tui.drawing.glyphs import fitting, width_of
@@ -67,7 +68,9 @@ class TriadTable:
         y = top + HEADING_ROWS
         for panel in self.panels:
             self._draw_row(canvas, y, panel)
+            self._mark_row(top, y, panel)
             y += 1
+        self.scene.spotlight.mark(self.area._replace(y=y, height=1), Part.TRUTH)
         label = columns.truth_names(self.scene)[0]
         label_x = self.columns[0].x - GAP - len(label)
         canvas.write(label_x, y, label, s.DIM)
@@ -77,6 +80,13 @@ class TriadTable:
             self.area.width, self._outlooks(f": {triad.WHY_IT_DIVERGES}"), self._outlooks()
         )
         canvas.spans(self.area.x, y + 1, outlooks, self.area.right)
+
+    def _mark_row(self, top: int, y: int, panel: Panel) -> None:
+        """Tell the spotlight where a panel's row is. The table's headings go with any row."""
+        spotlight = self.scene.spotlight
+        spotlight.mark_title(self.area._replace(y=top, height=HEADING_ROWS), panel)
+        for part in (Part.ESTIMATES, Part.WEIGHTS):
+            spotlight.mark(self.area._replace(y=y, height=1), part, panel)
 
     def _draw_headings(self, canvas: Canvas, y: int) -> None:
         note = fitting(self.area.width - len(TITLE) - TITLE_MARGINS, NOTE, "")
