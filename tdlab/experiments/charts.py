@@ -56,6 +56,7 @@ class Spread:
     labels: Sequence[str]
     results: Sequence[Result]
     warning: str = ""  # This must always be shown, because the chart would mislead without it.
+    explanation: str = ""  # This says why a surprising result is right.
 
     @property
     def colours(self) -> list[int]:

@@ -12,6 +12,7 @@ from tdlab.experiments.result import ESTIMATE, RETURN, RMS, Result
 from tdlab.experiments.uncertainty import standard_error, with_error
 from tdlab.lab.colours import curve_colours
 from tdlab.options import spell
+from tdlab.words import plural
 
 MAX_TIES_LISTED = 4
 MIN_RATIO_FOR_LOG_AXIS = 16  # A sweep of n is on a log scale if its last value is over this times its first.
@@ -123,7 +124,7 @@ def spread(comparison: Comparison) -> Spread:
     """Return a chart of how each method's final estimate of the chosen state varies from run to run."""
     experiment = comparison.experiment
     state_name = experiment.setup.world.label(experiment.state)
-    title = f"V({state_name}) after {experiment.length:,} {experiment.unit}s"
+    title = f"V({state_name}) after {plural(experiment.length, experiment.unit)}"
     results = comparison.leaders
     return Spread(title, _result_labels(comparison, results), results, comparison.scoring_note("bias"))
 
@@ -160,7 +161,7 @@ def sweep_curves(comparison: Comparison) -> Curves:
     return Curves(
         title=f"Sweep of {option.symbol}",
         x_label=option.symbol,
-        y_label=f"{comparison.score_name} over {experiment.length:,} {experiment.unit}s",
+        y_label=f"{comparison.score_name} over {plural(experiment.length, experiment.unit)}",
         series=series,
         y_range=y_range,
         x_log=option.name == "n" and is_wide_sweep,

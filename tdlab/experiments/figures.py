@@ -1,13 +1,13 @@
 """The textbook's experiments, as data. They are numbered as in Sutton and Barto, 2nd edition."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from tdlab.engine.engine import Engine
 from tdlab.errors import unknown
 from tdlab.experiments import book_charts as book
-from tdlab.experiments.charts import Chart, ChartMaker
+from tdlab.experiments.charts import Chart, ChartMaker, Spread
 from tdlab.experiments.comparison import Comparison
 from tdlab.experiments.comparison_charts import (
     default_charts,
@@ -34,6 +34,13 @@ ALPHAS = "0,0.004,0.008,0.013,0.02,0.03,0.04,0.06,0.08,0.11,0.15,0.2,0.25,0.3,0.
 # This matches "7.2", "Fig 7.2", "example_6-2" and the like, once they are in lower case.
 NUMBERED_NAME = re.compile(r"(?P<prefix>ex|fig)?[a-z]*[-_ .]*(?P<chapter>\d+)[.\-_](?P<number>\d+)")
 KINDS_BY_PREFIX = {"ex": ["example"], "fig": ["figure"], None: ["figure", "example"]}
+FROZENLAKE_EPISODES = 500
+FROZENLAKE_EXPLANATION = (
+    "A variance ratio in the hundreds is not a mistake. "
+    f"TD(0) starts at 0, and in {FROZENLAKE_EPISODES} episodes it reaches only about a tenth of "
+    "the true value, so its estimates are all small and close together. "
+    "After 10,000 episodes it has caught up, and MC's variance is about 30 times TD's."
+)
 
 
 class _CachedChart(NamedTuple):
@@ -126,6 +133,19 @@ def _walk1000_figure(title: str, method: str, *extra_charts: ChartMaker) -> Figu
 def _baird_figure(title: str, methods: list[str], *charts: ChartMaker) -> Figure:
     """Return a figure of one run of 1,000 steps on Baird's counterexample."""
     return Figure(title, "baird", methods, charts, runs=1, episodes=None, steps=1000, keeps_first_runs=True)
+
+
+def _frozenlake_spread(comparison: Comparison) -> Spread:
+    """Return the spread of the final estimates, with the reason why TD(0)'s variance is so much smaller.
+
+    The app can rerun a figure with another length or state, and the reason is then left out.
+    """
+    chart = spread(comparison)
+    experiment = comparison.experiment
+    is_about_start = experiment.state == plan(experiment.setup).state
+    if is_about_start and experiment.length == FROZENLAKE_EPISODES:
+        return replace(chart, explanation=FROZENLAKE_EXPLANATION)
+    return chart
 
 
 FIGURES = {
@@ -235,9 +255,9 @@ FIGURES = {
         "MC against TD(0): bias and variance",
         "frozenlake",
         ["mc:alpha=0.05", "td0:alpha=0.05"],
-        (spread, error_curves),
+        (_frozenlake_spread, error_curves),
         runs=2000,
-        episodes=500,
+        episodes=FROZENLAKE_EPISODES,
     ),
     "corridor": Figure(
         "MC against dynamic programming",

@@ -175,7 +175,8 @@ def _draw_spread(axes: Any, chart: Spread) -> None:
     for truth in {result.truth for result in chart.results if np.isfinite(result.truth)}:
         axes.axvline(truth, color="black", linestyle=":", label=f"true value {truth:.4g}")
     axes.margins(y=0.2 * len(chart.results))  # This leaves room for the legend.
-    axes.set(xlabel=_caption("final estimate", "± is one standard error.", chart.warning), ylabel="runs")
+    caption = _caption("final estimate", "± is one standard error.", chart.warning, chart.explanation)
+    axes.set(xlabel=caption, ylabel="runs")
 
 
 def _describe_errors(result: Result) -> str:

@@ -1,11 +1,16 @@
 """The textbook figures agree with results that were computed independently."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from pytest import approx
+from student import Student
 
 from tdlab import InputError
-from tdlab.experiments.figures import FIGURES, find_figure
+from tdlab.cli.main import main
+from tdlab.experiments.experiment import plan
+from tdlab.experiments.figures import FIGURES, FROZENLAKE_EXPLANATION, Study, find_figure
 
 
 def run_figure(name, runs=None):
@@ -73,6 +78,43 @@ def test_td_on_frozenlake_has_less_variance_and_more_bias_than_mc():
     mc, td = run_figure("frozenlake", runs=6000).comparison.results
     assert (mc.mean, mc.variance) == approx((0.0124, 2.8e-4), rel=0.1)
     assert (td.mean, td.variance, td.mse) == approx((0.0012, 7.9e-7, 1.2e-4), rel=0.1)
+
+
+def test_the_frozenlake_figure_explains_its_variance_ratio_truthfully():
+    chart = run_figure("frozenlake").charts[0]
+    mc, td = chart.results
+    assert "in the hundreds" in chart.explanation
+    assert 200 < mc.variance / td.variance < 1000
+    assert "about a tenth" in chart.explanation
+    assert td.mean / td.truth == approx(0.1, rel=0.1)
+
+    longer_study = replace(FIGURES["frozenlake"], episodes=10_000).start(runs=500)
+    longer_study.comparison.wait()
+    longer_chart = longer_study.charts[0]
+    mc, td = longer_chart.results
+    assert "After 10,000 episodes it has caught up, and MC's variance is about 30 times" in chart.explanation
+    assert td.bias_is_within_noise
+    assert mc.variance / td.variance == approx(30, rel=0.25)
+    assert not longer_chart.explanation
+
+
+def test_the_frozenlake_explanation_is_left_out_for_another_state():
+    figure_study = run_figure("frozenlake", runs=2)
+    experiment = plan(figure_study.experiment.setup, runs=2, episodes=500, state="14")
+    study = Study(experiment, chart_makers=figure_study.chart_makers)
+    study.comparison.wait()
+    assert not study.charts[0].explanation
+
+
+def test_the_frozenlake_explanation_is_in_the_app_the_output_and_the_plot(tmp_path, capsys):
+    student = Student(size=(80, 24)).press("B").choose("frozenlake")
+    assert FROZENLAKE_EXPLANATION in student.words
+
+    plot = tmp_path / "lake.svg"
+    with pytest.raises(SystemExit, match="0"):
+        main(["figure", "frozenlake", "--runs", "50", "--plot", str(plot)])
+    assert FROZENLAKE_EXPLANATION in " ".join(capsys.readouterr().out.split())
+    assert "is not a mistake" in plot.read_text()
 
 
 def test_mc_and_dp_agree_on_the_corridor():

@@ -42,6 +42,8 @@ def spread_table(chart: Spread, width: int) -> list[list[Run]]:
     lines += [[(line, s.DIM)] for line in wrap(_note(chart), width)]
     if chart.warning:
         lines += [[(line, s.WARNING)] for line in wrap(chart.warning, width)]
+    if chart.explanation:
+        lines += [[(line, s.TEXT)] for line in wrap(chart.explanation, width)]
     return lines
 
 
