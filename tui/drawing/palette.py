@@ -83,15 +83,9 @@ _EQUAL_CONTRAST_LUMINANCE = 0.179  # Black and white text are equally readable o
 
 TINT_STRENGTH = 0.22  # An error band is this much its curve's colour, and otherwise the background's.
 
-DIMMED_STRENGTH = 0.2  # A dimmed tile or bar is this much its own colour, and otherwise the background's.
+DIMMED_STRENGTH = 0.22  # A dimmed tile or bar is this much its own colour, and otherwise the background's.
 _DIMMED_TEXT_COLOUR = _ByTerminal(245, 243, 8, 8)
-# As inks, these draw shapes that must match the papers beside them, so they fade as papers do.
-_SHAPE_INKS = {
-    *(s.TILE, s.END, s.BAND, s.LINE),
-    *(s.WALL, s.GOAL, s.HAZARD, s.DIM_WALL, s.DIM_GOAL, s.DIM_HAZARD),
-    *range(s.HEAT - s.LEVELS, s.GREY + s.LEVELS + 1),
-}
-_GREYS_OF_256 = range(232, 256)
+_GREYS_OF_256 = range(232, 256)  # These are xterm's colour numbers.
 
 type _Rgb = tuple[int, int, int]
 
@@ -311,8 +305,11 @@ class Palette:
             background = self.colour(s.BACK)
             return (background, grey) if is_wall else (grey, background)
         foreground, background = self.colours(style & ~s.DIMMED)
-        is_shape = (style & s.INK_BITS) in _SHAPE_INKS
-        return self._faded(foreground) if is_shape else grey, self._faded(background)
+        if style & s.SHAPE:
+            foreground = self._faded(foreground)
+        elif (style & s.INK_BITS) != s.LINE:  # Dividing lines are fainter than the grey already.
+            foreground = grey
+        return foreground, self._faded(background)
 
     def _faded(self, colour: Color) -> Color:
         """Return a colour blended with the background. Of 256 colours, only the greys are faint enough."""
@@ -352,10 +349,8 @@ def _hex_colours(palette: Palette, style: int) -> tuple[str, str]:
 @cache
 def rich_style(palette: Palette, style: int) -> Style:
     """Convert a style to Rich's form. Without colour, warnings are bold and highlights are reversed."""
-    if style & s.DIMMED:
-        if palette.depth == "none":
-            return Style(dim=True)
-        style &= ~s.BOLD  # Many terminals brighten bold text.
+    if style & s.DIMMED and palette.depth == "none":
+        return Style(dim=True)
     bold = bool(style & s.BOLD)
     underline = bool(style & s.UNDERLINE)
     reverse = bool(style & s.REVERSE)

@@ -17,6 +17,7 @@ BOLD = 1 << 16
 UNDERLINE = 1 << 17
 REVERSE = 1 << 18
 DIMMED = 1 << 19  # The cell is faded, because a lesson is discussing another part of the screen.
+SHAPE = 1 << 20  # A dimmed cell holds part of a tile or a bar, which need not stay as readable as text.
 KEY = BOLD  # The style of a key's name.
 
 TEXT = 0  # As ink: ordinary text, in whichever colour is easiest to read on its paper.

@@ -40,6 +40,8 @@ MANY_STATES = 10_000
 HURRIED_SLICE = SLICE / 8
 END_OF_RECORDING = "That is the last recorded step. b goes back, and r starts again."
 
+type Moves = tuple[tuple[int, int], ...]  # The step and the action of each driven move.
+
 
 class Notice(NamedTuple):
     text: str = ""
@@ -77,6 +79,7 @@ class Session:
         self.calculations = CalculationCache()
         self.autosave = Autosave()
         self.documents = Documents()
+        self.scripted_moves: Moves = ()  # These were driven by the last lesson that ended.
         self.classroom: Classroom | None = None  # Only a teacher has this.
         self.guest: Guest | None = None  # Only a student in a class has this.
         self.modes = ModeStack(first_mode(self))
@@ -87,6 +90,10 @@ class Session:
         self.autosave.mark_saved(lab.setup)
         self._use_lab(lab)
         self.history.skip_to(self.snapshot)
+
+    def remember_scripted_moves(self, moves: Moves) -> None:
+        """Remember which moves a lesson drove, so that they are never taken for the user's."""
+        self.scripted_moves = moves
 
     # Connecting the session to its surroundings.
 

@@ -220,8 +220,10 @@ class Scene:
 
     def _is_move_scripted(self, learner: Learner, explanation: Explanation) -> bool:
         """Return whether a lesson chose the learner's latest move."""
-        if self.guidance is None or not explanation.visits:
+        if not (learner.setup.moves and explanation.visits):
             return False
+        if self.guidance is None:  # Driving, or opening another lab, replaces the tuple that a lesson left.
+            return learner.setup.moves is self.session.scripted_moves
         action = int(self.world.action_of[explanation.visits[-1].pair])
         return (learner.steps - 1, action) in self.guidance.scripted_moves
 
