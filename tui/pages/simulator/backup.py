@@ -229,7 +229,7 @@ def _draw_diagram(canvas: Canvas, x: int, y: int, trajectory: Trajectory, panel:
 
     if waiting:
         start = min(map(column_of, waiting))
-        canvas.write(start, y, "┄" * (end - start + 1), s.LINE)
+        canvas.write(start, y, "┄" * (end - start + 1), s.FAINT)
 
     arrows_start = end
     for visit in credited:

@@ -80,9 +80,7 @@ def draw_caption(canvas: Canvas, area: Rect, content: Map, window: Window) -> No
     right = end + 1 + width_of(figure)
     if not content.figure_follows:
         right = max(right, min(area.right, area.x + window.width))
-    canvas.write(
-        right - width_of(figure), area.y, figure, warning if content.alarming else s.FAINT, area.right
-    )
+    canvas.write(right - width_of(figure), area.y, figure, warning if content.alarming else s.DIM, area.right)
 
 
 def draw_labels(canvas: Canvas, x: int, y: int, window: Window, world: World) -> None:

@@ -48,7 +48,7 @@ def draw_key(canvas: Canvas, area: Rect, scene: Scene, grid: map_layout.Grid) ->
         items.append([(SWATCH, s.GOAL), (" destination", s.DIM)])
     if touching and scene.session.lab.setup.all_control and scene.colour_scale.high <= 0:
         # On any other scale, grey is simply the colour of values near 0.
-        items.append([(chr(s.BLOCK), s.HEAT), (" not learned", s.DIM)])
+        items.append([(" not learned ", s.on(s.HEAT))])
 
     runs: list[Run] = []
     for item in items:
