@@ -8,6 +8,7 @@ from tdlab.tui import dispatch
 from tdlab.tui.frame import draw_frame
 from tdlab.tui.modes.exploring import Exploring
 from tdlab.tui.modes.lesson.mode import lesson_progress
+from tdlab.tui.modes.lesson.playing import PlayingSteps
 from tdlab.tui.pages.simulator.page import Simulator
 from tdlab.tui.session import Session
 from tdlab.tui.session.clock import seconds_until_due, tick
@@ -97,6 +98,9 @@ class Student:
             if seconds_until_due(session) is None:
                 break
             while (wait := seconds_until_due(session)) is not None and session.playback.is_paused:
+                if playing := session.modes.find(PlayingSteps):
+                    session.modes.leave(playing)
+                    continue
                 time.sleep(wait)
                 tick(session)
 

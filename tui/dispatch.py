@@ -49,6 +49,8 @@ def press(session: Session, name: str) -> None:
     """Type the key into a guess if it belongs there, and otherwise carry out its action."""
     name = SYNONYMS.get(name, name)
     session.tell("")
+    if session.modes.active.intercept(name):
+        return
     guess = visible_guess(session)
     if guess and guess.takes(name):
         guess.type(name)
@@ -85,9 +87,11 @@ def click(session: Session, canvas: Canvas, x: int, y: int) -> None:
 
 
 def scroll(session: Session, canvas: Canvas, x: int, y: int, by: int) -> None:
-    """Nudge the parameter at this cell, or else scroll the page. `by` is negative for scrolling up."""
+    """Nudge the parameter at this cell, or else scroll what is there. `by` is negative for scrolling up."""
     target = canvas.click_target_at(x, y)
-    if target is None or target.parameter is None:
+    if target and target.scroll:
+        target.scroll(by)
+    elif target is None or target.parameter is None:
         session.page.scroll(by)
     elif not must_wait(session, TUNING_KEY):
         act(session, partial(tuning.nudge_parameter, session, target.parameter, up=by < 0))

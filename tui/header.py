@@ -45,6 +45,10 @@ class Contents:
 
 def draw_header(canvas: Canvas, area: Rect, session: Session) -> None:
     """Draw the fullest header that fits, with the settings on the left and the progress on the right."""
+    if heading := session.page.heading:
+        canvas.fill(area, style=BAR)
+        canvas.write(area.x + MARGIN, area.y, heading, s.BOLD | BAR)
+        return
     setup = session.page.setup
     activity = _activity(session)
     phrases = tuple(rules_of(setup.world, setup.recording).phrases)

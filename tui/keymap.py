@@ -4,6 +4,7 @@ from functools import partial
 from typing import NamedTuple
 
 from tdlab.tui.actions import (
+    adding_page,
     jumping,
     lessons,
     looking,
@@ -280,6 +281,18 @@ SHARED = [
                 "Show the command line that opens this setup",
                 keeps_mode=True,
                 keywords="share",
+            ),
+        ],
+    ),
+    Section(
+        "Lecturing",
+        "settings",
+        [
+            Key(
+                {"ctrl+n": adding_page.add_page},
+                "Add this screen to a lesson file, as a new page",
+                is_available=_is_trusted,
+                keywords="slide scene lecture capture write",
             ),
         ],
     ),

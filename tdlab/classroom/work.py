@@ -59,11 +59,16 @@ class Recipe(Struct):
     episodes: int | None
 
 
-class LessonPlace(Struct):
-    """Where a student is in a lesson."""
+class PageReference(Struct):
+    """One page of a lesson."""
 
     name: str  # This names a built-in lesson. If it is empty, the lesson is in the materials.
     page: int
+
+
+class LessonPlace(PageReference):
+    """Where a student is in a lesson."""
+
     has_wandered: bool  # The student has taken the lab away from the lesson.
     is_ready: bool  # The page has finished loading.
     is_untouched: bool  # The lab is exactly as the page set it up.
@@ -79,6 +84,7 @@ class Work(Struct):
     view: str = ""  # This is the key in `VIEWS` of any view that is open over the simulator.
     masked: bool = False  # The last step's updates are hidden, for the student to predict.
     place: LessonPlace | None = None
+    bookmark: PageReference | None = None  # The student left a lesson here.
     draft: Grid | None = None  # This is a map that is being edited.
 
 
@@ -115,9 +121,9 @@ def handout_of(session: Session) -> Handout:
         "code": saved.get("code", {}),
     }
     progress = lesson_progress(session)
-    lesson = progress.lesson if progress else None
-    if lesson and lesson.name:
-        lesson = None  # Only a built-in lesson has a name, and a copy can load it by that.
+    lesson = None
+    if progress and not progress.lesson.name:  # A copy can load a built-in lesson by its name.
+        lesson = progress.lesson.without_notes()
     materials = Materials(lab, lesson)
     work = work_of(session, materials)
     return Handout(msgpack.encode(materials), msgpack.encode(work))
@@ -129,6 +135,7 @@ def work_of(session: Session, materials: Materials) -> Work:
     draft_grid = None
     if session.documents.draft and session.documents.draft.unsaved and not session.trusted:
         draft_grid = session.documents.draft.grid
+    bookmark = None if session.trusted else session.documents.bookmark
     return Work(
         recipe=_recipe_of(session.lab.setup, materials),
         step=session.lab.steps,
@@ -137,6 +144,7 @@ def work_of(session: Session, materials: Materials) -> Work:
         view=_open_view_name(session),
         masked=session.modes.find(Predicting) is not None,
         place=_lesson_place(session),
+        bookmark=PageReference(bookmark.lesson.name, bookmark.page) if bookmark else None,
         draft=draft_grid,
     )
 
@@ -268,7 +276,7 @@ def _part_of_materials(materials: Materials, lab_index: int, part: str) -> Any:
     return labs[lab_index][part]
 
 
-def lesson_at(place: LessonPlace, materials: Materials) -> Lesson:
+def lesson_at(place: PageReference, materials: Materials) -> Lesson:
     """Return the built-in or handed-out lesson of a place. Raise InputError if it or the page is missing."""
     lesson = load_lesson(place.name) if place.name in BUILT_IN else materials.lesson
     if not lesson or not 0 <= place.page < len(lesson.pages):

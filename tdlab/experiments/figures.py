@@ -97,8 +97,12 @@ class Figure:
         self, runs: int | str | None = None, seed: int | str = 0, engine: Engine | None = None
     ) -> Study:
         """Start the figure's experiment, and return without waiting for it to finish."""
+        return Study(self.plan(runs, seed), engine, self.title, self.charts)
+
+    def plan(self, runs: int | str | None = None, seed: int | str = 0) -> Experiment:
+        """Return the figure's experiment, without starting it."""
         setup = make_setup(self.world, self.methods, seed=seed, **self.settings)
-        experiment = plan(
+        return plan(
             setup,
             runs=self.runs if runs is None else runs,
             episodes=self.episodes,
@@ -107,7 +111,6 @@ class Figure:
             log_spaced=self.log_spaced,
             keeps_first_runs=self.keeps_first_runs,
         )
-        return Study(experiment, engine, self.title, self.charts)
 
 
 def _walk19_figure(title: str, methods: list[str]) -> Figure:

@@ -289,6 +289,16 @@ def fill(text: str, facts: Facts, format_number: Callable[[float], str]) -> str:
     return typeset(cleandoc(filled).strip())
 
 
+def without_numbers(text: str) -> str:
+    """Return the text with an ellipsis in place of each `{expression}`, for use until they are known."""
+    return typeset(cleandoc(PLACEHOLDER.sub("…", text)).strip())
+
+
+def uses_lab(expression: str) -> bool:
+    """Return whether an expression names any fact about the lab."""
+    return not set(re.findall(r"\w+", expression)).isdisjoint(FUNCTIONS)
+
+
 def evaluate(facts: Facts, expression: str) -> float:
     """Return the value of an expression, which may use only arithmetic, comparisons, `abs` and the facts."""
     functions = {name: getattr(facts, name) for name in FUNCTIONS} | {"abs": abs}

@@ -4,11 +4,13 @@ import os
 import re
 from dataclasses import dataclass, replace
 from importlib.resources import files
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import field
 from msgspec.structs import force_setattr
+from msgspec.structs import replace as replace_fields
 
 from tdlab.engine.keys import algorithm_for
 from tdlab.envs.description import Init, Record
@@ -20,8 +22,9 @@ from tdlab.lab.opening import open_setup
 from tdlab.lab.saving import lab_data, read_lab
 from tdlab.lab.setup import Setup
 from tdlab.learning.method import Algorithm
-from tdlab.lessons.facts import check_expression, placeholders
+from tdlab.lessons.facts import check_expression, placeholders, uses_lab
 from tdlab.lessons.spotlight import check_spotlight
+lazy from tdlab.experiments.figures import find_figure
 lazy from tdlab.user_methods.loading import METHOD_FILE
 
 TOPICS = {
@@ -66,6 +69,7 @@ class ManyRuns(Record, frozen=True, kw_only=True):
 
     runs: int | None = None
     episodes: int | None = None
+    steps: int | None = None
     sweep: str | None = None
     chart: int = 1
 
@@ -78,13 +82,16 @@ class LessonPage(Record, frozen=True, kw_only=True):
     do: tuple[str, ...] = ()
     highlight: str | None = None
     view: Literal["simulator", "inspector", "targets", "forward", "text"] = "simulator"
-    layer: Literal["values", "route", "error", "visits"] = "values"
+    layer: Literal["values", "route", "error", "visits", "best fit", "fixed point"] = "values"
     maps: Literal["both", "estimates", "signals"] = "both"
     zoom: bool = False
+    curves: bool = False
     focus: int | None = None
     truth: bool = True
     compare: ManyRuns | None = None
     figure: str | None = None  # the name of a textbook figure, which is shown in place of the lab
+    chart: int = 1  # the first of the figure's charts to show
+    log_scale: bool = False  # for a figure or a comparison
     hide: tuple[Literal["sums", "verdicts"], ...] = ()  # what would give away the answer to a question
     spotlight: tuple[str, ...] = ()  # the parts of the screen under discussion
     notes: str = ""  # These are for the lecturer, and are never sent to a class.
@@ -94,6 +101,11 @@ class LessonPage(Record, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         force_setattr(self, "ask", str(self.ask))  # A file may give the number of a choice without quotes.
+
+    @property
+    def shows_lab(self) -> bool:
+        """Whether the lab is on the screen, as it is unless the page is text alone or a figure."""
+        return self.view != "text" and self.figure is None
 
     @property
     def suggested_keys(self) -> set[str]:
@@ -123,6 +135,16 @@ class Lesson:
         """Return the setup and the step of the lab that this page starts."""
         return read_lab(self.labs[page], self.allow_import)
 
+    def without_notes(self) -> Lesson:
+        """Return a copy that a student may be given."""
+        return replace(self, pages=tuple(replace_fields(page, notes="") for page in self.pages))
+
+    @property
+    def next_name(self) -> str | None:
+        """The name of the built-in lesson that follows this one, if any does."""
+        following = dict(pairwise(BUILT_IN))
+        return following.get(self.name)
+
     @property
     def algorithms(self) -> list[Algorithm]:
         """The algorithms that the lesson's labs use, so that they can be compiled in advance."""
@@ -138,43 +160,59 @@ def load_lesson(name: str, allow_import: bool = False) -> Lesson:
     """Load the built-in lesson or the file with this name. A file may run code only with `allow_import`."""
     built_in_name = name.strip().lower()
     if built_in_name in BUILT_IN:
-        lesson = _parse_lesson(_built_in_text(built_in_name), Path())
+        lesson = parse_lesson(_built_in_text(built_in_name), Path())
         return replace(lesson, name=built_in_name)
 
     if not (os.path.exists(name) or name.endswith(".toml")):
         raise unknown("lesson", name, BUILT_IN, "A lesson file works too.")
     path = Path(name)
     with reading(path):
-        return _parse_lesson(read_text(path), path.parent, allow_import)
+        return parse_lesson(read_text(path), path.parent, allow_import)
 
 
 def _built_in_text(name: str) -> str:
     return files("tdlab.lessons").joinpath("course", f"{name}.toml").read_text("utf-8")
 
 
-def _parse_lesson(text: str, folder: Path, allow_import: bool = False) -> Lesson:
+def parse_lesson(text: str, folder: Path, allow_import: bool = False) -> Lesson:
     """Parse a lesson, open its labs and check its pages. The files that it names are relative to `folder`."""
-    file = shaped(parse_toml(text), _LessonFile)
-    pages = file.pages
-    if not 0 < len(pages) <= MAX_PAGES or pages[0].lab is None or pages[-1].ask:
-        raise InputError(
-            f"A lesson has 1 to {MAX_PAGES} pages. The first needs a lab, and the last cannot ask."
-        )
+    title, pages = read_pages(text)
+    _check_pages_before_first_lab(pages)
 
     labs = {}
     algorithm_keys = []
     previous_question = ""
     for index, page in enumerate(pages):
         try:
-            if page.lab:
-                setup, step = _open_lab(page.lab, folder, allow_import)
+            if page.lab or index == 0:  # The default lab lies behind any text that comes before the first.
+                setup, step = open_lab(page.lab or NewLab(), folder, allow_import)
                 labs[index] = lab_data(setup, step)
                 algorithm_keys += [algorithm.key for algorithm in setup.algorithms]
             _check_page(page, setup, previous_question)
         except InputError as error:
             raise InputError(f"Page {index + 1}: {error}") from error
         previous_question = str(page.ask)
-    return Lesson(file.title, pages, labs, allow_import, tuple(dict.fromkeys(algorithm_keys)))
+    return Lesson(title, pages, labs, allow_import, tuple(dict.fromkeys(algorithm_keys)))
+
+
+def read_pages(text: str) -> tuple[str, tuple[LessonPage, ...]]:
+    """Return the title and the pages in a lesson's text, without opening any lab."""
+    file = shaped(parse_toml(text), _LessonFile)
+    if not 0 < len(file.pages) <= MAX_PAGES or file.pages[-1].ask:
+        raise InputError(f"A lesson has 1 to {MAX_PAGES} pages, and the last cannot ask.")
+    return file.title, file.pages
+
+
+def _check_pages_before_first_lab(pages: tuple[LessonPage, ...]) -> None:
+    """Raise InputError if a page uses the lab before any page has started one."""
+    previous_question = ""
+    for number, page in enumerate(pages, 1):
+        if page.lab:
+            return
+        expressions = [*placeholders("\n".join([page.text, *page.choices])), *page.claims, previous_question]
+        if page.shows_lab or page.do or page.highlight or any(map(uses_lab, expressions)):
+            raise InputError(f"Page {number} needs a lab, since no page before it has one.")
+        previous_question = str(page.ask)
 
 
 def _check_page(page: LessonPage, setup: Setup, previous_question: str) -> None:
@@ -183,6 +221,7 @@ def _check_page(page: LessonPage, setup: Setup, previous_question: str) -> None:
     `previous_question` is the `ask` of the page before, which is evaluated in this page's lab.
     """
     _check_choices(page)
+    _check_view(page)
     check_spotlight(page.spotlight, len(setup.specs))
 
     shown_text = "\n".join([page.text, *page.choices])
@@ -201,6 +240,20 @@ def _check_page(page: LessonPage, setup: Setup, previous_question: str) -> None:
         setup.world.find_state(page.highlight)
 
 
+def _check_view(page: LessonPage) -> None:
+    """Raise InputError if a page names an unknown figure, or asks for views that exclude each other."""
+    if page.figure is not None:
+        chart_count = len(find_figure(page.figure).charts)
+        if page.compare or page.view != "simulator":
+            raise InputError("A page with a figure has no compare and no view.")
+        if not 1 <= page.chart <= chart_count:
+            raise InputError(f"This figure has no chart {page.chart}. Its last is {chart_count}.")
+    elif page.chart != 1:
+        raise InputError("chart goes with a figure, or else inside compare.")
+    if page.view == "text" and page.compare:
+        raise InputError("A page of text alone has no compare.")
+
+
 def _check_choices(page: LessonPage) -> None:
     """Raise InputError if a page has choices, but is not a valid multiple-choice question."""
     if not page.choices:
@@ -216,7 +269,7 @@ def _check_choices(page: LessonPage) -> None:
         raise InputError(f"With choices, ask gives the number of the right one, from 1 to {choice_count}.")
 
 
-def _open_lab(lab: NewLab, folder: Path, allow_import: bool) -> tuple[Setup, int]:
+def open_lab(lab: NewLab, folder: Path, allow_import: bool) -> tuple[Setup, int]:
     """Return the setup and the step for a page's `lab` table, whose files are relative to `folder`."""
     methods = [os.path.join(folder, name) if METHOD_FILE.fullmatch(name) else name for name in lab.methods]
     return open_setup(

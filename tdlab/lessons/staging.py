@@ -13,7 +13,7 @@ from tdlab.lab.lab import Lab
 from tdlab.lab.setup import EPISODES, STEPS, Setup
 from tdlab.lessons.facts import Facts, evaluate
 from tdlab.lessons.script import ACTION, Lesson, LessonPage
-from tdlab.options import assignments
+from tdlab.options import Option, assignments
 
 LAB_SLICE_SECONDS = 0.01
 COMPARISON_POLL_SECONDS = 0.002
@@ -45,7 +45,16 @@ def _start_action(lab: Lab, verb: str, argument: str) -> None:
             lab.restart()
         case "tune" | "from now":
             settings = assignments(argument.split())
-            lab.adopt(lab.tuned(lab.setup, settings, learner=None, from_now=verb == "from now"))
+            learner = _learner_index(lab, settings.pop("panel", None))
+            lab.adopt(lab.tuned(lab.setup, settings, learner, from_now=verb == "from now"))
+
+
+def _learner_index(lab: Lab, panel: str | None) -> int | None:
+    """Return the index of the learner whose panel has this number, or None if no panel is named."""
+    if panel is None:
+        return None
+    panel_number = Option("panel", default=1, meaning="", low=1, high=len(lab.learners), whole=True)
+    return int(panel_number.read(panel)) - 1
 
 
 def catch_up(lab: Lab) -> Iterator[float]:
@@ -59,7 +68,7 @@ def study_for(lab: Lab, page: LessonPage) -> Study | None:
     request = page.compare
     if not request:
         return None
-    experiment = plan(lab.now, request.runs, request.episodes, state=page.highlight, sweep=request.sweep)
+    experiment = plan(lab.now, request.runs, request.episodes, request.steps, page.highlight, request.sweep)
     return Study(experiment, lab.engine)
 
 

@@ -55,7 +55,10 @@ def test_a_lesson_plays_to_its_end_and_its_claims_hold(name):
         follows_question = index > 0 and bool(pages[index - 1].ask)
         assert bool(course.verdict) == follows_question
         student.press("1 enter" if page.ask else "enter")
-    assert student.lesson is None
+    if name == BUILT_IN[-1]:
+        assert student.lesson is None
+    else:
+        assert (student.lesson.lesson.name, student.lesson.page) == (BUILT_IN[BUILT_IN.index(name) + 1], 0)
     assert student.press("q").left
 
 
@@ -63,11 +66,11 @@ def test_a_student_can_guess_go_back_experiment_and_return():
     student = Student(size=(140, 40)).press("H").choose("td").press("enter enter . 5 5 enter")
     third_page = student.screen
     assert "Right: it is .55" in third_page
-    assert "off the script" in student.press("e A").screen
+    assert "Explore as you like" in student.press("e A").screen
     assert student.press("enter").lesson.page == 3
     assert "What will" in student.press("backspace").screen
     assert student.press(". 5 5 enter").screen == third_page
-    assert student.press("H").choose(" close").lesson is None
+    assert student.press("escape").lesson is None
 
 
 def test_a_teachers_own_lesson_needs_no_files_once_handed_out():
@@ -161,7 +164,7 @@ def test_text_keeps_its_line_breaks_and_a_long_one_scrolls(size):
     top = shown_lines.index("First:")
     assert shown_lines[top : top + 4] == lines[:4]
     assert "PgDn for more" in student.screen
-    assert "line 39." in student.press("pagedown " * 20).screen
+    assert "line 39." in "".join(student.press("pagedown").screen for _ in range(4))
 
 
 def test_only_keys_that_the_page_does_not_suggest_count_as_leaving_the_lesson():

@@ -83,6 +83,7 @@ class ClickTarget(NamedTuple):
     states: NDArray[np.int64] | None = None  # A grid of states, which is stretched to cover the area.
     action: Callable[[], object] | None = None
     parameter: Parameter | None = None
+    scroll: Callable[[int], object] | None = None  # The mouse wheel calls this with a number of lines.
 
     def state_at(self, x: int, y: int) -> int:
         """Return the state that is drawn at this position on the screen."""

@@ -3,6 +3,7 @@
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect, Run
 from tdlab.tui.drawing.glyphs import fitting
+from tdlab.tui.drawing.large_text import LETTER_PITCH, LETTER_ROWS, draw_large_text, has_large_letters
 from tdlab.tui.pages.page import Page
 from tdlab.tui.session.classroom import Classroom, Visit
 from tdlab.words import plural
@@ -11,17 +12,6 @@ OPEN_UP = "Only this machine can join. To let others join, start again with: tdl
 CHANGED_KEY = "If ssh warns that the host key has changed, type this instead:"
 TRUST_KEY = "The first time, ssh asks whether to trust this key. Say yes if it matches:"
 
-# The join code is drawn in a font of large dots. Each letter is five digits, one for each row from the top,
-# and the three bits of a digit say which dots in that row are filled. So 75557 is a hollow box, for zero.
-LETTER_COLUMNS = 3
-LETTER_ROWS = 5
-LETTER_PITCH = LETTER_COLUMNS + 1  # One blank column separates the letters.
-_LETTER_PATTERNS = """
-    75557 26227 71747 71717 55711 74717 74757 71122 75757 75717 25755 65656 34443 65556 74647 74644 34553
-    55755 72227 11152 55655 44447 57755 65555 25552 65644 25573 65655 34216 72222 55557 55552 55775 55255
-    55222 71247 00700 00000
-"""
-_FONT = dict(zip("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ- ", _LETTER_PATTERNS.split(), strict=True))
 ROWS_FOR_TEXT = 14  # The page leaves this many rows, below its heading, for everything but the large code.
 
 
@@ -81,7 +71,7 @@ class JoinCode(Page):
         if dot_width and body.height >= code_height:
             code_width = dot_width * (LETTER_PITCH * len(code) - 1)
             left = area.x + (area.width - code_width) // 2
-            _draw_large_text(canvas, code, first_dot=Rect(left, body.y, dot_width, dot_height))
+            draw_large_text(canvas, code, first_dot=Rect(left, body.y, dot_width, dot_height))
             _, body = body.cut_top(code_height + 1)
         _draw_connection_notes(canvas, body, classroom)
 
@@ -98,30 +88,12 @@ def _joining_instructions(classroom: Classroom) -> list[list[Run]]:
 
 def _largest_dot_width(code: str, page: Rect) -> int:
     """Return how many columns each dot of the large code can take, or 0 if the code cannot be drawn large."""
-    if not set(code) <= set(_FONT):
+    if not has_large_letters(code):
         return 0
     width_limit = (page.width - 2) // (LETTER_PITCH * len(code))
     rows_for_code = page.height - 1 - ROWS_FOR_TEXT
     largest_dot_height = max(1, rows_for_code // LETTER_ROWS)
     return min(width_limit, 2 * largest_dot_height)
-
-
-def _draw_large_text(canvas: Canvas, text: str, first_dot: Rect) -> None:
-    """Draw text in the font of large dots. `first_dot` gives the place and size of the top left dot."""
-    for index, letter in enumerate(text):
-        for row, column in _filled_dots(letter):
-            x = first_dot.x + (LETTER_PITCH * index + column) * first_dot.width
-            y = first_dot.y + row * first_dot.height
-            canvas.fill(first_dot._replace(x=x, y=y), style=s.on(s.AGENT))
-
-
-def _filled_dots(letter: str) -> list[tuple[int, int]]:
-    """Return the row and column of each dot that makes up a letter in the large font."""
-    dots = []
-    for row, digit in enumerate(_FONT[letter]):
-        bits = f"{int(digit):0{LETTER_COLUMNS}b}"
-        dots += [(row, column) for column, bit in enumerate(bits) if bit == "1"]
-    return dots
 
 
 def _draw_connection_notes(canvas: Canvas, area: Rect, classroom: Classroom) -> None:

@@ -31,6 +31,11 @@ class Page:
         return self.session.lab.now
 
     @property
+    def heading(self) -> str:
+        """What the header says in place of the lab's settings, if the page has nothing to do with them."""
+        return ""
+
+    @property
     def shows_mode(self) -> bool:
         """Whether a lesson, a question or a poll is on view beside this page, and so gets its keys."""
         return self.SCOPE != "general"

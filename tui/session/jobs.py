@@ -98,6 +98,7 @@ SOLVING = JobKind("solving", Delays.LAB_KEYS)
 SEARCHING = JobKind("searching", Delays.LAB_KEYS)
 DRAWING = JobKind("drawing", Delays.ALL_KEYS)  # Any key might change the picture.
 TURNING_PAGE = JobKind("preparing", Delays.ALL_KEYS)
+ADDING_PAGE = JobKind("checking the page", Delays.ALL_KEYS)
 FINDING_ANSWER = JobKind("finding the answer")
 EXPORTING = JobKind("writing")
 

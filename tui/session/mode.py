@@ -87,6 +87,10 @@ class Mode:
         """Return why no key or click may end this mode just now, or "" if one may."""
         return ""
 
+    def intercept(self, key_name: str) -> bool:
+        """Hear of any key before it is looked up, and return True if the key is to do nothing more."""
+        return False
+
     def before_key(self, key: Key) -> None:
         """Take note of a key that is about to act."""
 

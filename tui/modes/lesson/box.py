@@ -49,19 +49,26 @@ def _draw_beside(canvas: Canvas, area: Rect, progress: Progress, audience: bool)
     width = box.inset(1).width
 
     heading = [[], *_wrapped(f"{progress.lesson.title}  {_page_number(progress)}", width, s.BOLD), []]
-    if progress.verdict:
-        heading += [*_wrapped(progress.verdict, width, PROMPT_STYLE), []]
-
-    body = _wrapped(progress.text or _waiting_message(progress.session), width)
-    if choices := _choices(progress, width, audience, stacked=True):
-        body += [[], *choices]
-    if advice := _advice(progress):
-        body += [[], *_wrapped(advice, width, PROMPT_STYLE)]
-    elif prompt := _answer_prompt(progress, audience):
-        body += [[], prompt]
-
-    _draw_box(canvas, box, [*heading, *_visible_lines(body, box.height - len(heading), progress, audience)])
+    body = text_and_question(progress, progress.text or _waiting_message(progress.session), width, audience)
+    _draw_box(
+        canvas, box, progress, [*heading, *visible_lines(body, box.height - len(heading), progress, audience)]
+    )
     return lab_area
+
+
+def text_and_question(progress: Progress, text: str, width: int, audience: bool) -> Lines:
+    """Return any verdict, then the text, then any choices and how to answer, with blank lines between."""
+    lines: Lines = []
+    if progress.verdict:
+        lines += [*_wrapped(progress.verdict, width, PROMPT_STYLE), []]
+    lines += _wrapped(text, width)
+    if choices := _choices(progress, width, audience, stacked=True):
+        lines += [[], *choices]
+    if advice := _advice(progress):
+        lines += [[], *_wrapped(advice, width, PROMPT_STYLE)]
+    elif prompt := _answer_prompt(progress, audience):
+        lines += [[], prompt]
+    return lines
 
 
 def _draw_above(canvas: Canvas, area: Rect, progress: Progress, audience: bool) -> Rect:
@@ -77,7 +84,7 @@ def _draw_above(canvas: Canvas, area: Rect, progress: Progress, audience: bool) 
     top = [_heading(progress, width)] if progress.verdict or not prompt else []
     bottom = [_with_page_number(prompt, progress, width)] if prompt else []
     rows = box.height - len(top) - len(bottom)
-    _draw_box(canvas, box, [*top, *_visible_lines(body, rows, progress, audience), *bottom])
+    _draw_box(canvas, box, progress, [*top, *visible_lines(body, rows, progress, audience), *bottom])
     return lab_area
 
 
@@ -97,12 +104,12 @@ def _with_page_number(line: list[Run], progress: Progress, width: int) -> list[R
     return [*line, (f" {_page_number(progress)}".rjust(width - length_of(line)), s.DIM)]
 
 
-def _draw_box(canvas: Canvas, box: Rect, lines: Lines) -> None:
+def _draw_box(canvas: Canvas, box: Rect, progress: Progress, lines: Lines) -> None:
     """Write lines on the lesson's background. A click anywhere on it goes on to the next page."""
     canvas.fill(box, style=PAPER)
     lines_on_paper = [[(text, _on_paper(style)) for text, style in line] for line in lines]
     canvas.lines(box.inset(1), lines_on_paper)
-    canvas.click_targets.append(ClickTarget(box, "enter"))
+    canvas.click_targets.append(ClickTarget(box, "enter", scroll=progress.scroll))
 
 
 def _on_paper(style: int) -> int:
@@ -200,14 +207,15 @@ def _answer_prompt(progress: Progress, audience: bool) -> list[Run]:
     return [("Your guess: ", s.BOLD), answer_box(guess.typed)]
 
 
-def _visible_lines(body: Lines, rows: int, progress: Progress, audience: bool) -> Lines:
+def visible_lines(body: Lines, rows: int, progress: Progress, audience: bool) -> Lines:
     """Return the part of a page that is scrolled into view, and a line that says how to see the rest."""
-    if len(body) <= rows or rows < 2:
-        return body
-    text_rows = rows - 1
+    fits = len(body) <= rows or rows < 2
+    text_rows = len(body) if fits else rows - 1
     hidden_rows = len(body) - text_rows
-    first_line = min(progress.scrolled, hidden_rows)
     if not audience:  # A student's terminal, which may be taller, must not limit the teacher's scrolling.
-        progress.scrolled = first_line
-    hint = "PgDn for more" if first_line < hidden_rows else "PgUp goes back up"
+        progress.fit_text(text_rows, hidden_rows)
+    if fits:
+        return body
+    first_line = min(progress.scrolled, hidden_rows)
+    hint = "PgDn for more" if first_line < hidden_rows else "PgUp scrolls back up"
     return [*body[first_line : first_line + text_rows], [(hint, PROMPT_STYLE)]]

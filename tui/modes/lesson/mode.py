@@ -1,24 +1,31 @@
 """The mode for taking a lesson, with the keys that turn its pages."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
 
 from tdlab.errors import InputError, PrivateError
 from tdlab.learning.method import Algorithm
 from tdlab.tui.drawing.canvas import Canvas, Rect
 from tdlab.tui.keys import Key, at_once
 from tdlab.tui.modes.lesson.box import draw_lesson
+from tdlab.tui.modes.lesson.contents import page_choices
 from tdlab.tui.modes.lesson.guidance import guidance_for
+from tdlab.tui.modes.lesson.notes import draw_notes
 from tdlab.tui.modes.lesson.preparing import prepare_page, question_name
 from tdlab.tui.modes.lesson.progress import Progress
+from tdlab.tui.modes.lesson.text_page import TextPage
+from tdlab.tui.pages.compare import Compare
+from tdlab.tui.pages.simulator.page import simulator_of
 from tdlab.tui.questions import Guess
 from tdlab.tui.session import Session
+from tdlab.tui.session.documents import Bookmark
 from tdlab.tui.session.history import Snapshot
 from tdlab.tui.session.jobs import TURNING_PAGE
 from tdlab.tui.session.mode import Guidance, Mode
-lazy from tdlab.lessons.script import Lesson
+lazy from tdlab.lessons.script import Lesson, load_lesson
 
-LINES_PER_SCROLL = 3
+PAGE_LIST_KEY = ":"
+NOTES_KEY = "ctrl+t"
+END_OF_LESSON = "That is the end of the lesson. The lab is yours; H has more lessons."
 
 type Callback = Callable[[], object] | None  # This is called once a page is ready, or has been given up.
 
@@ -43,19 +50,24 @@ class TakingLesson(Mode):
     def coming_algorithms(self) -> list[Algorithm]:
         return self.lesson.algorithms
 
-    def turn_to(self, page: int, previous_guess: Guess | None = None, then: Callback = None) -> None:
+    def turn_to(
+        self, page: int, previous_guess: Guess | None = None, then: Callback = None, plays_steps: bool = False
+    ) -> None:
+        """Start to set up a page. `previous_guess` is the answer that was given on the page before it."""
         session = self.session
         session.jobs.stop()
-        self.progress = Progress(session, self.lesson, page, self.progress.stages)
-        session.start_job(TURNING_PAGE, self._prepare(self.progress, previous_guess, then))
+        session.show_whole_step()
+        self.progress = Progress(session, self.lesson, page, self.progress.stages, self.progress.solved)
+        steps = prepare_page(self.progress, previous_guess, plays_steps)
+        session.start_job(TURNING_PAGE, self._prepare(page, steps, then))
 
-    def _prepare(self, progress: Progress, previous_guess: Guess | None, then: Callback) -> Iterator[float]:
-        """Set up a page. If that fails, the lesson ends."""
+    def _prepare(self, page: int, steps: Iterator[float], then: Callback) -> Iterator[float]:
+        """Carry out the steps that set up a page. If they fail, the lesson ends."""
         try:
-            yield from prepare_page(progress, previous_guess)
+            yield from steps
         except InputError as error:
-            self.session.modes.leave(self)
-            place = f"Page {progress.page + 1} of the lesson"
+            self.end()
+            place = f"Page {page + 1} of the lesson"
             raise PrivateError(f"{place}: {error}", f"{place} could not be prepared.") from error
         finally:
             if then:
@@ -66,14 +78,18 @@ class TakingLesson(Mode):
         progress = self.progress
         if progress.has_wandered:
             self.turn_to(progress.page)
-        elif progress.page + 1 < len(self.lesson.pages):
-            self._hand_in_answer()
-            self.turn_to(progress.page + 1, progress.guess, then)
+        elif not progress.is_last_page:
+            # A poll's results come with the page, and they would not match a lab that was still on its way.
+            self._turn_to_next(then, plays_steps=then is None)
+        elif next_name := self.lesson.next_name:
+            begin_lesson(self.session, load_lesson(next_name), plays_steps=True)
         else:
-            self.leave()
-            self.session.tell(
-                "That is the end of the lesson. The lab is yours; H has more lessons.", public=True
-            )
+            self.end()
+            self.session.tell(END_OF_LESSON, public=True)
+
+    def _turn_to_next(self, then: Callback = None, plays_steps: bool = True) -> None:
+        self._hand_in_answer()
+        self.turn_to(self.progress.page + 1, self.progress.guess, then, plays_steps)
 
     def _hand_in_answer(self) -> None:
         """Report a student's answer now, since the next page may never be reached. A skip counts too."""
@@ -87,13 +103,70 @@ class TakingLesson(Mode):
     def go_back(self) -> None:
         self.turn_to(max(self.progress.page - 1, 0))
 
-    def scroll(self, by: int) -> None:
-        self.progress.scrolled = max(0, self.progress.scrolled + by)
+    def page_down(self) -> None:
+        """Show the rest of a long text, or else go to the next page, wherever the lab has been taken."""
+        progress = self.progress
+        if progress.scroll(progress.visible_rows):
+            return
+        if progress.is_last_page:
+            self.session.tell("This is the last page.")
+        else:
+            self._turn_to_next()
 
-    def leave(self) -> None:
+    def page_up(self) -> None:
+        """Scroll a long text back up, or else go to the page before."""
+        if self.progress.scroll(-self.progress.visible_rows):
+            return
+        if refusal := self.session.modes.active.refusal():
+            self.session.tell(refusal)
+        else:
+            self.go_back()
+
+    def pick_page(self) -> None:
+        current = str(self.progress.page + 1)
+        self.session.dialogs.pick("Go to page", page_choices(self.progress), self._jump_to, current)
+
+    def _jump_to(self, page_number: str) -> None:
+        """Go to any page. A guess is handed in only if that page is the one that marks it."""
+        page = int(page_number) - 1
+        if page == self.progress.page + 1:
+            self._turn_to_next(plays_steps=False)
+        else:
+            self.turn_to(page)
+
+    def toggle_notes(self) -> None:
+        self.progress.shows_notes = not self.progress.shows_notes
+
+    @property
+    def has_something_to_close(self) -> bool:
+        """Whether escape must first stop some work, or close something that the student has opened."""
+        session = self.session
+        view = session.page
+        if session.modes.active is not self or session.is_running:
+            return True
+        if session.pages.shows_first:
+            return simulator_of(session).display.zoomed and not self.progress.current_page.zoom
+        if isinstance(view, Compare) and view.study.comparison.running and not view.study.comparison.stopped:
+            return True
+        return view is not self.progress.view
+
+    def escape(self) -> None:
+        """Close the notes, or else leave the lesson and say how to come back."""
+        progress = self.progress
+        if progress.shows_notes:
+            self.toggle_notes()
+            return
+        self.end()
+        self.session.documents.set_bookmark(Bookmark(self.lesson, progress.page))
+        self.session.tell(f"The lab is yours. To return to page {progress.page + 1}, press H and then enter.")
+
+    def end(self) -> None:
         """End the lesson, and keep its lab."""
-        self.session.jobs.stop()
-        self.session.modes.leave(self)
+        session = self.session
+        session.jobs.stop()
+        session.modes.leave(self)
+        if any(isinstance(view, TextPage) for view in session.pages):
+            session.pages.return_to_first()
 
     def accept_lab(self, lab: Snapshot) -> None:
         """Treat this lab as one that the page suggested, so that enter goes on from it."""
@@ -103,45 +176,84 @@ class TakingLesson(Mode):
         """Let the student press the keys that the page suggests without that counting as wandering."""
         progress = self.progress
         lab = self.session.lab
-        if self.lesson.pages[progress.page].suggested_keys & key.actions.keys():
+        if progress.current_page.suggested_keys & key.actions.keys():
             progress.is_following_suggestion = not progress.has_wandered
         elif progress.is_following_suggestion and self.session.playback.is_paused and not lab.finishing:
             progress.is_following_suggestion = False
             self.accept_lab(Snapshot(lab.setup, lab.steps))
 
     def draw(self, canvas: Canvas, area: Rect, audience: bool) -> Rect:
-        return draw_lesson(canvas, area, self.progress, audience)
+        progress = self.progress
+        if progress.shows_notes and not audience:
+            area = draw_notes(canvas, area, progress.current_page.notes)
+        if isinstance(self.session.page, TextPage):
+            return area
+        return draw_lesson(canvas, area, progress, audience)
 
     def footer_keys(self) -> dict[str, str]:
-        return {"enter": "back to the page" if self.progress.has_wandered else "go on"}
+        words = {"enter": self._meaning_of_enter, NOTES_KEY: "", "pageup": "", PAGE_LIST_KEY: ""}
+        if self.progress.has_wandered and not self.progress.is_last_page:
+            words = {"pagedown": ""} | words
+        if not self.progress.current_page.notes:
+            del words[NOTES_KEY]
+        closes_something = self.has_something_to_close or self.progress.shows_notes
+        return words | {"escape": "close" if closes_something else "leave"}
+
+    @property
+    def _meaning_of_enter(self) -> str:
+        if self.progress.has_wandered:
+            return "this page"
+        if not self.progress.is_last_page:
+            return "next"
+        next_name = self.lesson.next_name
+        return f"next lesson: {next_name}" if next_name else "finish"
 
     KEYS = [  # noqa: RUF012
-        Key({"enter": go_on}, "Next page, or back to this one after experimenting", "go on"),
-        Key({"backspace": go_back}, "The page before", "page before"),
+        Key({"enter": go_on}, "Next page, or back to this one after experimenting", "next"),
         at_once(
-            {
-                "pageup": partial(scroll, by=-LINES_PER_SCROLL),
-                "pagedown": partial(scroll, by=LINES_PER_SCROLL),
-            },
-            "Scroll a page that is too long for its box",
-            label="PgUp PgDn",
+            {"pagedown": page_down},
+            "Next page, even after experimenting; a long page scrolls first",
+            "next",
+            "PgDn",
             keeps_mode=True,
+        ),
+        at_once(
+            {"pageup": page_up}, "The page before; a long page scrolls first", "back", "PgUp", keeps_mode=True
+        ),
+        Key({"backspace": go_back}, "The page before", "back"),
+        Key({PAGE_LIST_KEY: pick_page}, "Go to any page of the lesson", "pages"),
+        at_once(
+            {NOTES_KEY: toggle_notes},
+            "Show or hide the page's notes, which students are never sent",
+            "notes",
+            is_available=lambda session: session.modes.find(TakingLesson).progress.current_page.notes,
+            keeps_mode=True,
+        ),
+        at_once(
+            {"escape": escape},
+            "Leave the lesson, and keep its lab",
+            "leave",
+            "esc",
+            is_available=lambda session: not session.modes.find(TakingLesson).has_something_to_close,
         ),
     ]
 
 
-def begin_lesson(session: Session, lesson: Lesson, page: int = 0, then: Callback = None) -> TakingLesson:
+def begin_lesson(
+    session: Session, lesson: Lesson, page: int = 0, then: Callback = None, plays_steps: bool = False
+) -> TakingLesson:
     """Start a lesson at a page, in place of any lesson that is under way."""
     if session.classroom and session.classroom.visit:
         session.classroom.visit.come_back()
     session.show_whole_step()
     if earlier_lesson := session.modes.find(TakingLesson):
-        earlier_lesson.leave()
+        earlier_lesson.end()
     elif session.lab.steps:
         session.record_for_undo()
-    mode = TakingLesson(session, lesson)
+    session.documents.set_bookmark(None)
+    mode = TakingLesson(session, lesson if session.trusted else lesson.without_notes())
     session.modes.enter(mode)
-    mode.turn_to(page, then=then)
+    mode.turn_to(page, then=then, plays_steps=plays_steps)
     return mode
 
 

@@ -2,32 +2,60 @@
 
 from dataclasses import dataclass, field
 
+from tdlab.tui.pages.page import Page
 from tdlab.tui.questions import Guess
 from tdlab.tui.session import Session
 from tdlab.tui.session.history import Snapshot
 from tdlab.tui.session.jobs import TURNING_PAGE
-lazy from tdlab.lessons.script import Lesson
+lazy from tdlab.lessons.script import Lesson, LessonPage
 
 
 @dataclass
 class Progress:
-    """A new one is made each time that a page is turned. Only `stages` carries over."""
+    """A new one is made each time that a page is turned. Only `stages` and `solved` carry over."""
 
     session: Session
     lesson: Lesson
     page: int = 0
     stages: dict[int, Snapshot] = field(default_factory=dict)  # The lab of each page that has been reached.
+    # These are the pages whose questions have been answered on the screen, or jumped past.
+    solved: set[int] = field(default_factory=set)
     text: str = ""  # This has its numbers filled in. It is empty until the page is ready.
     guess: Guess | None = None  # This is for the page's question, whose answer is known on the next page.
     verdict: str = ""  # This is about the guess that was made on the page before.
     is_following_suggestion: bool = False  # The last key was one that the page tells the student to press.
     suggested_lab: Snapshot | None = None  # This is where such keys have led.
+    view: Page | None = None  # The page opened this view, and the student opened any other.
+    is_playing: bool = False  # The page's steps are being played, so its text has no numbers yet.
+    shows_notes: bool = False
     scrolled: int = 0  # This many lines of a long text are above the top of its box.
+    hidden_rows: int = 0  # This many lines did not fit in the box, when it was last drawn.
+    visible_rows: int = 0  # This many did.
+
+    @property
+    def current_page(self) -> LessonPage:
+        return self.lesson.pages[self.page]
+
+    @property
+    def is_last_page(self) -> bool:
+        return self.page + 1 == len(self.lesson.pages)
+
+    def fit_text(self, visible_rows: int, hidden_rows: int) -> None:
+        """Take note of how much of the text its box can show, which limits the scrolling."""
+        self.visible_rows = visible_rows
+        self.hidden_rows = hidden_rows
+        self.scrolled = min(self.scrolled, hidden_rows)
+
+    def scroll(self, by: int) -> bool:
+        """Scroll the text by up to this many lines, and return whether it moved."""
+        before = self.scrolled
+        self.scrolled = max(0, min(before + by, self.hidden_rows))
+        return self.scrolled != before
 
     @property
     def is_turning(self) -> bool:
-        """Whether the page is still being set up."""
-        return self.session.jobs.is_running(TURNING_PAGE) and not self.text
+        """Whether the page is still being set up, or its steps played."""
+        return self.is_playing or (self.session.jobs.is_running(TURNING_PAGE) and not self.text)
 
     @property
     def is_as_staged(self) -> bool:
@@ -47,4 +75,4 @@ class Progress:
 
     @property
     def _present_lab(self) -> Snapshot:
-        return Snapshot(self.session.lab.setup, self.session.lab.steps)
+        return self.session.snapshot
