@@ -1,14 +1,15 @@
-"""A whole frame: the header, the page, and the footer or a notice."""
+"""A whole frame: the header, the page, the footer and any notice."""
 
 from tdlab.tui.drawing import sizes
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import Canvas, Rect
-from tdlab.tui.drawing.glyphs import wrap
+from tdlab.tui.drawing.canvas import SPACE, Canvas, Rect
+from tdlab.tui.drawing.glyphs import width_of, wrap
 from tdlab.tui.footer import draw_footer
 from tdlab.tui.header import draw_header
 from tdlab.tui.pages.classroom import draw_banner, draw_visit
 from tdlab.tui.pages.polls import draw_poll
 from tdlab.tui.session import Session
+from tdlab.tui.session.session import Notice
 
 MAX_NOTICE_ROWS = 6
 
@@ -23,19 +24,19 @@ def draw_frame(
     """
     canvas = Canvas(width, height - 1 if audience else height)
     header, rest = canvas.area.cut_top(1)
-    rest = _draw_class_banner(canvas, rest, session, audience)
+    body = _draw_class_banner(canvas, rest, session, audience)
     min_width, min_height = sizes.TOO_SMALL_BELOW
     if width < min_width or canvas.height < min_height:
-        canvas.paragraph(rest, "This terminal is too small. 80×24 shows everything.", s.DIM)
+        canvas.paragraph(body, "This terminal is too small. 80×24 shows everything.", s.DIM)
     elif audience or not with_footer:
-        _draw_page(canvas, rest, session, audience)
+        _draw_page(canvas, body, session, audience)
     else:
-        body, footer = rest.cut_bottom(1)
+        body, footer = body.cut_bottom(1)
         _draw_page(canvas, body, session, audience)
         draw_footer(canvas, footer, session)
-    draw_header(canvas, header, session)
+    header_settings = draw_header(canvas, header, session, audience or not with_footer)
     if session.notice.text and (session.notice.public or not audience):
-        _draw_notice(canvas, session)
+        _draw_notice(canvas, session.notice, body, header_settings)
     return canvas
 
 
@@ -62,11 +63,17 @@ def _draw_page(canvas: Canvas, area: Rect, session: Session, audience: bool) -> 
     session.page.draw(canvas, area, audience)
 
 
-def _draw_notice(canvas: Canvas, session: Session) -> None:
-    """Draw the session's notice over the bottom rows of the frame."""
-    notice = session.notice
+def _draw_notice(canvas: Canvas, notice: Notice, body: Rect, header_settings: Rect) -> None:
+    """Draw a notice where it hides least.
+
+    It goes in the last rows of the page if they are blank. They often hold the sums, so otherwise a notice
+    that is short enough covers the world's name and rules instead.
+    """
     lines = wrap(notice.text, canvas.width - 2)[:MAX_NOTICE_ROWS]
-    _, area = canvas.area.cut_bottom(len(lines))
+    _, area = body.cut_bottom(len(lines))
+    is_blank = (canvas.glyphs[area.y : area.bottom] == SPACE).all()
+    if not is_blank and len(lines) == 1 and width_of(lines[0]) + 2 <= header_settings.width:
+        area = header_settings
     style = s.on(s.WARNING if notice.alarm else s.CHOSEN) | s.BOLD
     canvas.fill(area, style=style)
     canvas.lines(area.inset(1), [[(line, style)] for line in lines])

@@ -1,4 +1,4 @@
-"""The top line: the world and its rules, the settings, and how far the lab has run."""
+"""The top line: the world and its rules, any unusual settings, how far the lab has run, and the help key."""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -7,25 +7,47 @@ from typing import Any, NamedTuple
 from tdlab.envs.rules import rules_of
 from tdlab.lab.setup import Setup
 from tdlab.tui.drawing import styles as s
-from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Rect, Run, length_of
+from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Parameter, Rect, Run, length_of
 from tdlab.tui.drawing.glyphs import clip
 from tdlab.tui.drawing.numbers import setting
+from tdlab.tui.pages.parameters import TUNABLE
 from tdlab.tui.session import Session
 from tdlab.tui.wording import policy_words
 from tdlab.words import plural
 
 BAR = s.on(s.BAR)
+STATUS = s.CHOSEN | s.BOLD
 MAX_NAME_WIDTH = 24
 MARGIN = 1
-NARROW_GAP = 2
-WIDE_GAP = 3
+GAP = 2
 
 
 class Item(NamedTuple):
-    """A piece of the header, with the key that a click on it presses."""
+    """A piece of the header. A click on it presses `key`, or asks for a new value of `parameter`."""
 
-    runs: list[Run]
+    runs: tuple[Run, ...]
     key: str = ""
+    parameter: Parameter | None = None
+
+
+HELP = Item((("?", s.KEY), (" help", s.DIM)), "?")
+PREDICTING = Item((("predicting", STATUS),), "h")
+FROM_NOW = Item((("from now on", STATUS),), "k")
+FIRST_DIFFERENCE = Item((("!", s.KEY), (" first difference", s.DIM)), "!")
+
+
+class Settings(NamedTuple):
+    """All that the left of the header may show. It seldom changes, so it is drawn once and then copied."""
+
+    world_name: str
+    rules: tuple[str, ...]  # These are ever shorter phrases for the world's rules.
+    policy: str  # This is empty if the policy is the world's usual one, or plays no part.
+    behaviour: str
+    gamma: float
+    is_tunable: bool
+    seed: int
+    recorded_steps: int
+    statuses: tuple[Item, ...]
 
 
 @dataclass(frozen=True)
@@ -33,55 +55,104 @@ class Contents:
     """Which of the optional pieces the header shows."""
 
     rules: str  # A phrase for the world's rules, or "" to leave them out.
-    source: bool = True  # The seed, or the length of the recording.
-    paused: bool = True
+    source: bool = True  # A seed that was chosen, or the length of the recording.
     policy_in_words: bool = True  # Otherwise the policies are labelled π and b.
     policy: bool = True
     episode: bool = True
     discount: bool = True
-    modes: bool = True
+    statuses: bool = True
     name: bool = True
 
 
-def draw_header(canvas: Canvas, area: Rect, session: Session) -> None:
-    """Draw the fullest header that fits, with the settings on the left and the progress on the right."""
-    if heading := session.page.heading:
-        canvas.fill(area, style=BAR)
-        canvas.write(area.x + MARGIN, area.y, heading, s.BOLD | BAR)
-        return
-    setup = session.page.setup
-    activity = _activity(session)
-    phrases = tuple(rules_of(setup.world, setup.recording).phrases)
-    has_usual_policy = str(setup.policy) == setup.world.description.policy and not setup.behaviour
-    for contents in _ever_shorter_contents(phrases, has_usual_policy):
-        left = _settings(session, setup, contents)
-        right = _progress(session, activity, contents)
-        spare_width = area.width - _width_of([*left, *right], NARROW_GAP) - 2 * MARGIN
-        if spare_width >= 0:
+def draw_header(canvas: Canvas, area: Rect, session: Session, audience: bool) -> Rect:
+    """Draw the fullest header that fits, and return the part of it that a notice may cover."""
+    episode = Item((("episode ", s.DIM), (f"{session.lead.episode:,}", s.BOLD)))
+    progress = [Item((("step ", s.DIM), (f"{session.lab.steps:,}", s.BOLD)))]
+    if activity := _activity(session):
+        progress.append(Item(((activity, s.BOLD),), "p"))
+    if not audience:
+        progress.append(HELP)
+
+    progress_x = max(0, area.right - MARGIN + GAP - _width_of(progress))
+    episode_width = _width_of([episode])
+    settings = _settings(session, audience)
+    row, shows_episode = _settings_row(settings, area.width, progress_x - MARGIN, episode_width)
+    canvas.paste_canvas(area.y, row)
+    if shows_episode:
+        _draw_items(canvas, progress_x - episode_width, area.y, [episode])
+    _draw_items(canvas, progress_x, area.y, progress)
+    return area._replace(width=progress_x - episode_width if shows_episode else progress_x)
+
+
+def _settings(session: Session, audience: bool) -> Settings:
+    """Return what there is to say about the settings of the page on the screen."""
+    page = session.page
+    setup = page.setup
+    policy, behaviour = _unusual_policies(setup)
+    return Settings(
+        world_name=setup.world.name,
+        rules=tuple(rules_of(setup.world, setup.recording).phrases),
+        policy=policy,
+        behaviour=behaviour,
+        gamma=setup.gamma,
+        is_tunable=page.is_tunable and not audience,
+        seed=setup.seed,
+        recorded_steps=len(setup.recording) if setup.recording else 0,
+        statuses=_statuses(session, audience),
+    )
+
+
+def _unusual_policies(setup: Setup) -> tuple[str, str]:
+    """Return the evaluated policy and the behaviour policy in words, each "" if it needs no mention."""
+    if setup.behaviour and not setup.all_control:
+        return policy_words(setup.policy), policy_words(setup.behaviour)
+    world = setup.world
+    if setup.all_control or str(setup.policy) == world.description.policy:
+        return "", ""
+    is_only_a_recording = setup.recording and not world.has_model
+    if is_only_a_recording or world.action_counts.max() <= 1:
+        return "", ""
+    return policy_words(setup.policy), ""
+
+
+def _statuses(session: Session, audience: bool) -> tuple[Item, ...]:
+    """Return a reminder of each thing that changes what keys do. A click on one turns it off."""
+    options = session.options
+    items = []
+    if options.hides_updates:
+        items.append(PREDICTING)
+    if options.from_now:
+        items.append(FROM_NOW)
+    if audience or not session.page.is_tunable:
+        return tuple(items)
+    if options.focus is not None:
+        items.append(Item(((f"tuning panel {options.focus + 1}", STATUS),), "0"))
+    if session.pages.shows_first and session.lab.setup.runs_python:
+        items.append(FIRST_DIFFERENCE)
+    return tuple(items)
+
+
+@lru_cache(maxsize=16)
+def _settings_row(settings: Settings, width: int, room: int, episode_width: int) -> tuple[Canvas, bool]:
+    """Return a row with the settings that fit in `room` columns, and whether the episode fits there too."""
+    for contents in _ever_shorter_contents(settings.rules):
+        items = _setting_items(settings, contents)
+        needed_width = _width_of(items) + (episode_width if contents.episode else 0)
+        if needed_width <= room:
             break
-
-    canvas.fill(area, style=BAR)
-    gap_count = len(left) + len(right) - 1
-    has_room = spare_width >= gap_count * (WIDE_GAP - NARROW_GAP)
-    _draw_items(canvas, area.x + MARGIN, area.y, left, WIDE_GAP if has_room else NARROW_GAP)
-    right_x = max(0, area.right - MARGIN - _width_of(right, NARROW_GAP))
-    _draw_items(canvas, right_x, area.y, right, NARROW_GAP)
+    row = Canvas(width, 1)
+    row.fill(row.area, style=BAR)
+    _draw_items(row, MARGIN, 0, items)
+    return row, contents.episode
 
 
-@lru_cache(maxsize=8)
-def _ever_shorter_contents(phrases: tuple[str, ...], has_usual_policy: bool) -> list[Contents]:
-    """Return what the header may show, leaving out or shortening one more thing each time.
-
-    The rules outlast the world's usual policy. A policy that the user chose, or a pair of policies for
-    off-policy learning, outlasts all but the shortest phrase for the rules.
-    """
-    fullest_phrase, *shorter_phrases = phrases
-    changes: list[dict[str, Any]] = [{"source": False}, {"paused": False}, {"policy_in_words": False}]
-    if has_usual_policy:
-        changes.append({"policy": False})
+def _ever_shorter_contents(rules: tuple[str, ...]) -> list[Contents]:
+    """Return what the header may show, leaving out or shortening one more thing each time."""
+    fullest_phrase, *shorter_phrases = rules
+    changes: list[dict[str, Any]] = [{"source": False}, {"policy_in_words": False}]
     changes += [{"rules": phrase} for phrase in shorter_phrases]
-    changes += [{"episode": False}, {"policy": False}, {"rules": ""}]
-    changes += [{"discount": False}, {"modes": False}, {"name": False}]
+    changes += [{"episode": False}, {"rules": ""}, {"policy": False}]
+    changes += [{"discount": False}, {"statuses": False}, {"name": False}]
 
     choices = [Contents(fullest_phrase)]
     for change in changes:
@@ -89,53 +160,35 @@ def _ever_shorter_contents(phrases: tuple[str, ...], has_usual_policy: bool) -> 
     return choices
 
 
-def _settings(session: Session, setup: Setup, contents: Contents) -> list[Item]:
+def _setting_items(settings: Settings, contents: Contents) -> list[Item]:
     """Return the pieces on the left: the world, its rules, and the settings that apply to every method."""
     items = []
     if contents.name:
-        items.append(Item([(clip(setup.world.name, MAX_NAME_WIDTH), s.BOLD)], "w"))
+        items.append(Item(((clip(settings.world_name, MAX_NAME_WIDTH), s.BOLD),), "w"))
     if contents.rules:
-        items.append(Item([(contents.rules, s.TEXT)]))
-    if contents.policy:
-        items += _policies(setup, contents.policy_in_words)
+        items.append(Item(((contents.rules, s.TEXT),)))
+    if contents.policy and settings.policy:
+        label = "policy " if contents.policy_in_words else "π "
+        items.append(Item(((label, s.DIM), (settings.policy, s.TEXT)), "o"))
+    if contents.policy and settings.behaviour:
+        label = "behaviour " if contents.policy_in_words else "b "
+        items.append(Item(((label, s.DIM), (settings.behaviour, s.TEXT)), "O"))
     if contents.discount:
-        items.append(Item([("γ=", s.DIM), (setting(setup.gamma), s.TEXT)], "s"))
-    if contents.source and setup.recording:
-        items.append(Item([(plural(len(setup.recording), "recorded step"), s.DIM)], "j"))
-    elif contents.source:
-        items.append(Item([(f"seed {setup.seed}", s.DIM)], "s"))
-    if contents.modes and session.options.hides_updates:
-        items.append(Item([("predicting", s.CHOSEN | s.BOLD)], "h"))
-    if contents.modes and session.options.from_now:
-        items.append(Item([("from now on", s.CHOSEN | s.BOLD)], "k"))
+        items.append(_discount_item(settings))
+    if contents.source and settings.recorded_steps:
+        items.append(Item(((plural(settings.recorded_steps, "recorded step"), s.DIM),), "j"))
+    elif contents.source and settings.seed:
+        items.append(Item(((f"seed {settings.seed}", s.DIM),), "s"))
+    if contents.statuses:
+        items += settings.statuses
     return items
 
 
-def _policies(setup: Setup, in_words: bool) -> list[Item]:
-    """Return the policy that is evaluated and any behaviour policy, or nothing if they play no part."""
-    is_only_a_recording = setup.recording and not setup.world.has_model and not setup.behaviour
-    has_no_choice = setup.world.action_counts.max() <= 1
-    if setup.all_control or is_only_a_recording or has_no_choice:
-        return []
-    label = "policy " if in_words else "π "
-    items = [Item([(label, s.DIM), (policy_words(setup.policy), s.TEXT)], "o")]
-    if setup.behaviour:
-        label = "behaviour " if in_words else "b "
-        items.append(Item([(label, s.DIM), (policy_words(setup.behaviour), s.TEXT)], "O"))
-    return items
-
-
-def _progress(session: Session, activity: str, contents: Contents) -> list[Item]:
-    """Return the pieces on the right: the episode, the step, and what the app is doing."""
-    items = []
-    if contents.episode:
-        items.append(Item([("episode ", s.DIM), (f"{session.lead.episode:,}", s.BOLD)]))
-    items.append(Item([("step ", s.DIM), (f"{session.lab.steps:,}", s.BOLD)]))
-    if activity:
-        items.append(Item([(activity, s.BOLD)], "p"))
-    elif contents.paused:
-        items.append(Item([("paused", s.DIM)], "p"))
-    return items
+def _discount_item(settings: Settings) -> Item:
+    text = f"γ={setting(settings.gamma)}"
+    if settings.is_tunable:
+        return Item(((text, TUNABLE),), parameter=Parameter("gamma", None))
+    return Item(((text, s.TEXT),))
 
 
 def _activity(session: Session) -> str:
@@ -157,14 +210,15 @@ def _activity(session: Session) -> str:
     return ""
 
 
-def _width_of(items: list[Item], gap: int) -> int:
-    """Return the columns that the items take side by side, with `gap` columns between them."""
-    return length_of([run for item in items for run in item.runs]) + gap * (len(items) - 1)
+def _width_of(items: list[Item]) -> int:
+    """Return the columns that the items take side by side, with a gap after each."""
+    return length_of([run for item in items for run in item.runs]) + GAP * len(items)
 
 
-def _draw_items(canvas: Canvas, x: int, y: int, items: list[Item], gap: int) -> None:
+def _draw_items(canvas: Canvas, x: int, y: int, items: list[Item]) -> None:
     for item in items:
         end = canvas.spans(x, y, [(text, style | BAR) for text, style in item.runs])
-        if item.key:
-            canvas.click_targets.append(ClickTarget(Rect(x, y, end - x, 1), item.key))
-        x = end + gap
+        if item.key or item.parameter:
+            area = Rect(x, y, end - x, 1)
+            canvas.click_targets.append(ClickTarget(area, item.key, parameter=item.parameter))
+        x = end + GAP

@@ -15,6 +15,7 @@ from tdlab.tui.actions import (
     pictures,
     policies,
     polling,
+    quitting,
     saving,
     settings,
     teaching,
@@ -99,6 +100,7 @@ def _has_teacher(session: Session) -> bool:
 
 
 def _toggle(page: type[Page]) -> Action:
+    """Return an action that opens this kind of page, or closes it if it is on the screen."""
     return lambda session: session.pages.toggle(page)
 
 
@@ -159,7 +161,7 @@ SHARED = [
                 keywords="quick skip",
             ),
             Key(
-                {"!": own_methods.go_to_parting},
+                {"!": own_methods.go_to_first_difference},
                 "Go to the first step at which your own method parts from its twin",
                 "first difference",
                 is_available=own_methods.has_own,
@@ -426,7 +428,7 @@ SHARED = [
                 keywords="cancel close",
             ),
             at_once(
-                dict.fromkeys(("q", "ctrl+c", "ctrl+q"), saving.quit_),
+                dict.fromkeys(("q", "ctrl+c", "ctrl+q"), quitting.quit_app),
                 "Quit",
                 "quit",
                 keeps_mode=True,

@@ -14,6 +14,7 @@ from tdlab.lab.greedy import Route
 from tdlab.lab.learner import Learner
 from tdlab.lab.spec import Spec
 from tdlab.learning.policies import Policy
+from tdlab.options import Option, Value
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Run, length_of
 from tdlab.tui.drawing.numbers import brief, rounded, setting, statistic
@@ -63,6 +64,11 @@ def choice_in_words(option_name: str, value: object) -> str:
     return f"{value}-visit" if option_name == "visit" else str(value)
 
 
+def symbol_and_value(option: Option, value: Value) -> str:
+    """Return a parameter as a heading shows it, such as `α=.1`."""
+    return f"{option.symbol}={setting(value)}"
+
+
 def settings_of(spec: Spec, every: bool = True, kinds: bool = True) -> list[str]:
     """Return a method's settings in short forms such as `α=.1`.
 
@@ -74,7 +80,7 @@ def settings_of(spec: Spec, every: bool = True, kinds: bool = True) -> list[str]
         is_default = value == option.default
         if option.symbol:
             if every or not is_default or option.name != "epsilon":
-                words.append(f"{option.symbol}={setting(value)}")
+                words.append(symbol_and_value(option, value))
         elif not is_default and option in spec.method.options:
             words.append(
                 choice_in_words(option.name, value) if option.words else f"{option.name}={setting(value)}"

@@ -1,4 +1,4 @@
-"""Debugging a method of one's own: finding where it parts from its twin."""
+"""Debugging a user's method: finding the first step at which it differs from its built-in twin."""
 
 from collections.abc import Iterator
 
@@ -9,32 +9,38 @@ from tdlab.tui.session.jobs import SEARCHING
 
 
 def has_own(session: Session) -> bool:
+    """Return whether any panel runs a method that the user wrote."""
     return session.lab.setup.runs_python
 
 
-def go_to_parting(session: Session) -> None:
+def go_to_first_difference(session: Session) -> None:
+    """Search for the first difference, in the focused panel if the user wrote it, or else in the first."""
     specs = session.lab.setup.specs
-    own = [index for index in (session.lead_index, *range(len(specs))) if not specs[index].method.is_built_in]
-    if (twin := twin_of(specs, own[0])) is None:
-        raise InputError(
-            f"{specs[own[0]].method.title} has no twin. Press M to add the method that it should be."
-        )
-    session.start_job(SEARCHING, _search(session, own[0], twin))
+    candidates = (session.lead_index, *range(len(specs)))
+    panel = next(index for index in candidates if not specs[index].method.is_built_in)
+    twin_panel = twin_of(specs, panel)
+    if twin_panel is None:
+        title = specs[panel].method.title
+        raise InputError(f"{title} has no twin. Press M to add the method that it should be.")
+    session.start_job(SEARCHING, _search(session, panel, twin_panel))
 
 
-def _search(session: Session, own: int, twin: int) -> Iterator[float]:
-    lab, setup, step = session.lab, session.lab.setup, 0
-    ours, theirs = lab.learners[own], lab.learners[twin]
-    for step, parted in first_parting(ours, theirs):
+def _search(session: Session, panel: int, twin_panel: int) -> Iterator[float]:
+    """Go to the first step at which two panels differ, yielding the fraction of the search that is done."""
+    lab = session.lab
+    setup = lab.setup
+    learner = lab.learners[panel]
+    twin = lab.learners[twin_panel]
+    step = 0
+    for step, differs in first_parting(learner, twin):
         if session.lab.setup != setup:
-            return
-        if parted:
-            if step != lab.steps:
-                session.history.record(setup, lab.steps)
+            return  # The user has changed the lab meanwhile.
+        if differs:
+            session.record_for_undo()
             lab.go_to(step)
             session.options.clear_selection()
             session.tell(f"Step {step:,} is the first at which they part.", public=True)
             return
         yield step / max(HORIZON, lab.steps)
-    agreed = f"{ours.method.title} agrees with {theirs.method.title} for {step:,} steps."
-    session.tell(f"{agreed} tdlab check tries other settings.", public=True)
+    agreement = f"{learner.method.title} agrees with {twin.method.title} for {step:,} steps."
+    session.tell(f"{agreement} tdlab check tries other settings.", public=True)

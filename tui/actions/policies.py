@@ -84,7 +84,6 @@ def use_greedy(session: Session) -> None:
     if lab.setup.all_control:
         session.open(replace(lab.now, policy=policy, specs=(read_spec("mc"), read_spec("td0"))))
     else:
-        session.record_for_undo()
         lab.tune(policy=str(policy), from_now=session.options.from_now)
     session.tell(
         f"Now evaluating the greedy policy of {learner.method.title}. X adds ε; ctrl+z goes back.",

@@ -313,7 +313,7 @@ Editor.KEYS = [
         {"ctrl+s": Editor.save}, "Save as a world file", "save", is_available=lambda session: session.trusted
     ),
     Key({"enter": Editor.start_learning}, "Start learning on this map", "use map"),
-    Key({"E": lambda page: page.session.pages.close_top()}, "Go back"),
+    Key({"E": lambda page: page.session.pages.close_top()}, "Close the editor"),
 ]
 
 

@@ -1,4 +1,4 @@
-"""The help: first what the picture means and the six keys that matter, and then the rest."""
+"""The help: first what the picture means and the keys that matter most, and then the rest."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -19,10 +19,10 @@ type Lines = list[list[Run]]
 HEADING = s.BOLD | s.UNDERLINE
 MAX_TEXT_WIDTH = 110
 NAME_WIDTH = 9  # The columns for a sample of the picture, and the fewest for a name in a section.
-KEY_NAME_WIDTH = 7
+KEY_NAME_WIDTH = 9
 MIN_LEGEND_WIDTH = 38
 MAX_LEGEND_WIDTH = 46
-KEY_COLUMN_WIDTH = 34
+KEY_COLUMN_WIDTH = 37
 MIN_ROWS_FOR_REFERENCE = 12  # With fewer rows left under the introduction, the rest begins off the screen.
 
 PICTURE: tuple[tuple[list[Run], str], ...] = (
@@ -38,14 +38,20 @@ PICTURE: tuple[tuple[list[Run], str], ...] = (
     ([("▐", s.CHOSEN), ("s8", s.on(s.TILE)), ("▌", s.CHOSEN)], "The state in question"),
 )
 FIRST_KEYS = (
-    ("space", "Take one step"),
-    ("b", "Step back"),
+    ("space b", "Step forward, back"),
     ("p", "Play, or pause"),
-    ("H", "The tour, and lessons"),
-    ("?", "This help"),
-    ("q", "Quit"),
+    ("w m", "Pick a world, a method"),
+    ("i", "Why a state has its value"),
+    ("c", "Compare over many runs"),
+    ("H /", "Lessons; find anything"),
+    ("esc q", "Go back; quit"),
 )
-NEXT_KEYS = (("a A", "Step size α: down, up"), ("m w", "Change a method; the world"))
+TUNING_KEYS = (
+    ("s", "Type any panel's α, λ or n"),
+    ("a A", "α down, up, where underlined"),
+    ("1-4 0", "Tune one panel; all panels"),
+    ("ctrl+z", "Undo any change"),
+)
 ABOUT = (
     "Each panel is one method, learning what each state is worth. If it has two maps, the lower one is "
     "its estimates, and the upper one what it learns by. Below are the agent's move, what each method "
@@ -88,7 +94,8 @@ MARKS = (
     ("?", "Hidden, or diverged: the estimate has grown without bound."),
     (
         "mouse",
-        "Click a tile to inspect it, a panel's title to focus it, or a word in the top or bottom line.",
+        "Click a tile to see why it has its value, a panel's title to focus it, or a word in the top or "
+        "bottom line. Click a parameter, such as α=.1, to type a value, or turn the wheel over it.",
     ),
 )
 LINES_SCROLLED_BY_KEY = {
@@ -96,7 +103,6 @@ LINES_SCROLLED_BY_KEY = {
     "down": 1,
     "pageup": -20,
     "pagedown": 20,
-    "space": 20,
     "home": -999,
     "end": 999,
 }
@@ -108,7 +114,7 @@ class Help(Page):
     TITLE = "The help"
     SCOPE = "general"
     OVERLAY = True
-    FOOTER = "down escape"
+    FOOTER = "down"
 
     def __init__(self, session: Session, keys: Sequence[Section]) -> None:
         super().__init__(session)
@@ -186,7 +192,7 @@ def _section_lines(section: Section, width: int) -> Lines:
 def _introduction(width: int) -> Lines:
     """Return a paragraph about the screen, then its legend and the first keys, side by side if they fit."""
     legend = _legend_lines()
-    keys = [*_key_lines("Six keys to start", FIRST_KEYS), [], *_key_lines("And then", NEXT_KEYS)]
+    keys = [*_key_lines("Keys to start with", FIRST_KEYS), *_key_lines("Tuning", TUNING_KEYS)]
     legend_width = max(MIN_LEGEND_WIDTH, min(width // 2, MAX_LEGEND_WIDTH))
     if width < legend_width + KEY_COLUMN_WIDTH:
         legend_and_keys = [*legend, [], *keys]
@@ -196,7 +202,7 @@ def _introduction(width: int) -> Lines:
             for left, right in zip_longest(legend, keys, fillvalue=list[Run]())
         ]
     about = [[(line, s.TEXT)] for line in wrap(ABOUT, width)]
-    pointer = [("Scroll down for every key, symbol and method. ctrl+p finds any by name.", s.DIM)]
+    pointer = [("Scroll down for every key, symbol and method. / finds any by name.", s.DIM)]
     return [[], *about, [], *legend_and_keys, [], pointer]
 
 

@@ -6,8 +6,8 @@ from functools import lru_cache
 from tdlab.lab.spec import Spec
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, ClickTarget, Parameter, Rect, Run
-from tdlab.tui.drawing.numbers import setting
 from tdlab.tui.session import Session
+from tdlab.tui.wording import symbol_and_value
 
 TUNABLE = s.TEXT | s.UNDERLINE  # This marks each parameter that its tuning key would change.
 
@@ -43,7 +43,7 @@ def separate_words(text: str) -> tuple[Run, ...]:
 @lru_cache(maxsize=64)
 def _parameters_by_text(spec: Spec, panel: int) -> dict[str, Parameter]:
     return {
-        f"{option.symbol}={setting(value)}": Parameter(option.name, panel)
+        symbol_and_value(option, value): Parameter(option.name, panel)
         for option, value in spec.chosen
         if option.symbol
     }

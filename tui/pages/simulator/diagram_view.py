@@ -11,6 +11,7 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Canvas, Rect, Run, flow
 from tdlab.tui.drawing.glyphs import fitting, width_of
 from tdlab.tui.drawing.numbers import statistic
+from tdlab.tui.pages.parameters import draw_with_parameters
 from tdlab.tui.pages.simulator import columns, maps, triad
 from tdlab.tui.pages.simulator.columns import Column
 from tdlab.tui.pages.simulator.corridor import draw_corridor_view, is_line
@@ -416,7 +417,7 @@ class _View:
             lines.append([(fitting(area.width, *self._error_words(panel)), _error_ink(panel))])
         if panel.learner.method.purpose.chooses_actions:
             lines.append([(fitting(area.width, *_whereabouts(self.scene, panel)), s.DIM)])
-        self.canvas.lines(area.cut_top(1)[1], lines)
+        draw_with_parameters(self.canvas, area.cut_top(1)[1], lines, self.scene.session, spec, panel.index)
 
     def _notes(self, panel: Panel, width: int) -> list[list[Run]]:
         """Return a panel's outlook in the deadly triad, and a line with its weights and its error."""
