@@ -66,6 +66,8 @@ class Contents:
 
 def draw_header(canvas: Canvas, area: Rect, session: Session, audience: bool) -> Rect:
     """Draw the fullest header that fits, and return the part of it that a notice may cover."""
+    if heading := session.page.heading:
+        return _draw_heading(canvas, area, heading, audience)
     episode = Item((("episode ", s.DIM), (f"{session.lead.episode:,}", s.BOLD)))
     progress = [Item((("step ", s.DIM), (f"{session.lab.steps:,}", s.BOLD)))]
     if activity := _activity(session):
@@ -82,6 +84,16 @@ def draw_header(canvas: Canvas, area: Rect, session: Session, audience: bool) ->
         _draw_items(canvas, progress_x - episode_width, area.y, [episode])
     _draw_items(canvas, progress_x, area.y, progress)
     return area._replace(width=progress_x - episode_width if shows_episode else progress_x)
+
+
+def _draw_heading(canvas: Canvas, area: Rect, heading: str, audience: bool) -> Rect:
+    """Draw the header of a page that is not about the lab, and return the part that a notice may cover."""
+    items = [] if audience else [HELP]
+    help_x = max(0, area.right - MARGIN + GAP - _width_of(items))
+    canvas.fill(area, style=BAR)
+    canvas.write(area.x + MARGIN, area.y, heading, s.BOLD | BAR, help_x - GAP)
+    _draw_items(canvas, help_x, area.y, items)
+    return area._replace(width=min(help_x, area.width))
 
 
 def _settings(session: Session, audience: bool) -> Settings:
