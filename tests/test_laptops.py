@@ -9,7 +9,7 @@ import pytest
 from emulator import TDLAB
 
 from tdlab import shell
-from tdlab.tui.terminal import mended
+from tdlab.tui.terminal import patched_driver
 
 ARGUMENTS = [
     "tdlab",
@@ -39,11 +39,11 @@ def test_ascii_mode_converts_what_any_textual_driver_writes():
         def write(self, data):
             self.written = data
 
-    ascii_driver_class = mended(WindowsDriver, True, print)
+    ascii_driver_class = patched_driver(WindowsDriver, True, print)
     driver = ascii_driver_class()
     driver.write("┌─ α")
     assert driver.written == "+- a"
-    assert mended(WindowsDriver, False, print) is WindowsDriver
+    assert patched_driver(WindowsDriver, False, print) is WindowsDriver
 
 
 def test_the_commands_import_without_unix_only_modules():

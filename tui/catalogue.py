@@ -37,7 +37,7 @@ def method_choices() -> list[Choice]:
 def lesson_choices() -> list[Choice]:
     titles = lesson_titles()
     return [
-        Choice(name, titles[name], topic=topic, name=name, keywords=LESSON_KEYWORDS.get(name, ""))
+        Choice(name, titles[name], name, topic=topic, name=name, keywords=LESSON_KEYWORDS.get(name, ""))
         for topic, names in LESSON_TOPICS.items()
         for name in names
     ]

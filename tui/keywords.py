@@ -1,6 +1,7 @@
 """Everyday words that find a world, a method, a lesson or a figure whose title does not have them.
 
-Each table is keyed by name. A command's keywords are in its row of the key table.
+Each table is keyed by name, and commas separate phrases. Typing a whole phrase is almost as good as typing
+the name. A command's keywords are in its row of the key table.
 """
 
 WORLD_KEYWORDS = {
@@ -8,11 +9,10 @@ WORLD_KEYWORDS = {
     "corridor": "hallway line chain",
     "frozenlake": "frozen lake ice",
     "frozenlake8x8": "frozen lake ice large",
-    "room": "grid",
     "aliased": "aliasing hidden state partially observable",
     "jumps": "continuing",
     "cliff": "cliff walking",
-    "windy": "gridworld",
+    "windy": "windy gridworld",
     "maxbias": "maximisation maximization bias",
     "blackjack": "cards",
     "oneloop": "importance sampling off-policy",
@@ -21,18 +21,18 @@ WORLD_KEYWORDS = {
     "baird": "deadly triad divergence star",
 }
 METHOD_KEYWORDS = {
-    "mc": "Monte Carlo first-visit every-visit",
-    "td0": "temporal difference one-step bootstrapping",
+    "mc": "Monte Carlo, first-visit, every-visit",
+    "td0": "temporal difference, one-step TD, bootstrapping",
     "batch-td": "certainty equivalence",
     "nstep": "n-step TD multi-step",
     "tdc": "gradient TD",
     "tdlambda": "eligibility traces",
     "true-online": "eligibility traces",
-    "dp": "dynamic programming policy evaluation Bellman",
-    "mc-control": "Monte Carlo",
+    "dp": "dynamic programming, policy evaluation, Bellman",
+    "mc-control": "Monte Carlo control",
     "sarsa": "on-policy",
-    "q-learning": "off-policy",
-    "double-q": "double Q-learning maximisation maximization bias",
+    "q-learning": "off-policy control",
+    "double-q": "double Q-learning, maximisation maximization bias",
     "dyna-q": "planning model",
     "prioritised-sweeping": "prioritized planning model",
     "sarsa-lambda": "eligibility traces",
@@ -54,7 +54,7 @@ LESSON_KEYWORDS = {
     "triad": "divergence",
 }
 FIGURE_KEYWORDS = {
-    "figure-5.3": "off-policy",
+    "figure-5.3": "off-policy prediction",
     "figure-5.4": "importance sampling off-policy",
     "figure-6.5": "maximization double Q-learning",
     "figure-9.1": "state aggregation function approximation",

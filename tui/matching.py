@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from enum import IntEnum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -18,7 +19,28 @@ GREEK_LETTERS = {
     "ρ": "rho",
 }
 # These are skipped, so that "open the corridor" finds as much as "open corridor" does.
-FILLER_WORDS = frozenset({"a", "an", "and", "do", "for", "how", "i", "in", "is", "my", "of", "the", "to"})
+FILLER_WORDS = frozenset(
+    {
+        "a",
+        "an",
+        "and",
+        "do",
+        "does",
+        "for",
+        "has",
+        "have",
+        "how",
+        "i",
+        "in",
+        "is",
+        "its",
+        "my",
+        "of",
+        "the",
+        "this",
+        "to",
+    }
+)
 # Shorter words would be found inside too many others, and their final "s" is seldom a plural.
 MIN_LONG_WORD_LENGTH = 4
 
@@ -27,12 +49,21 @@ WORD = re.compile(r"\d+(?:\.\d+)*|[^\W\d_]+")  # A number such as 6.2 is one wor
 SPEC_PATH_OR_ID = re.compile(r"[:=,/\\~]|\.[A-Za-z]\w*$|-v\d+$")
 
 
+class _Match(IntEnum):
+    """What the typed text is, taken as a whole. The best match comes first."""
+
+    VALUE = auto()  # It is this to the letter, which tells apart files such as a-b.txt and ab.txt.
+    NAME = auto()
+    LABEL = auto()
+    KEYWORD_PHRASE = auto()
+    SEPARATE_WORDS = auto()
+
+
 class _Rank(NamedTuple):
     """How well a choice matches. The lowest rank is the best."""
 
-    differs_from_name: bool
-    differs_from_name_and_title: bool
-    total_word_rank: int
+    match: _Match
+    total_word_rank: int = 0
 
 
 def matching_choices(typed: str, choices: Sequence[Choice], accepts_free_text: bool = False) -> list[Choice]:
@@ -49,8 +80,6 @@ def matching_choices(typed: str, choices: Sequence[Choice], accepts_free_text: b
     ranked = [(rank, choice) for choice in choices if (rank := _rank(typed, choice)) is not None]
     ranked.sort(key=lambda pair: pair[0])
     matches = [choice for _, choice in ranked]
-    # Names that differ only in case or punctuation, as files may, are told apart by typing one exactly.
-    matches.sort(key=lambda choice: typed != (choice.name or choice.label) or bool(choice.kind))
     return _with_free_text(typed, matches) if accepts_free_text else matches
 
 
@@ -69,20 +98,22 @@ def _with_free_text(typed: str, matches: list[Choice]) -> list[Choice]:
 
 def _rank(typed: str, choice: Choice) -> _Rank | None:
     """Return how well the typed text matches a choice, or None if it does not."""
+    if typed == choice.value == choice.label:
+        return _Rank(_Match.VALUE)
     typed_words = _words(typed)
     if not typed_words:  # Only punctuation was typed, which may be a key or a folder such as "../".
         is_match = typed == choice.key or choice.label.startswith(typed)
-        return _Rank(True, True, 0) if is_match else None
+        return _Rank(_Match.SEPARATE_WORDS) if is_match else None
 
-    name = _words(choice.name)
-    title = _words(choice.label)
-    fields = (name, title, _words(f"{choice.keywords} {choice.kind}"), _words(choice.detail))
-    unspaced = "".join(typed_words)
-    is_name = unspaced == "".join(name)
-    is_title = unspaced == "".join(title)
-    if is_name or is_title:
-        return _Rank(not is_name, False, 0)
+    if _same_words(typed, choice.name):
+        return _Rank(_Match.NAME)
+    if _same_words(typed, choice.label):
+        return _Rank(_Match.LABEL)
+    if any(_same_words(typed, phrase) for phrase in choice.keywords.split(",")):
+        return _Rank(_Match.KEYWORD_PHRASE)
 
+    texts = (choice.name, choice.label, f"{choice.keywords} {choice.kind}", choice.detail)
+    fields = [_words(text) for text in texts]
     needed_words = [word for word in typed_words if word not in FILLER_WORDS] or typed_words
     total = 0
     for word in needed_words:
@@ -90,7 +121,12 @@ def _rank(typed: str, choice: Choice) -> _Rank | None:
         if word_rank is None:
             return None
         total += word_rank
-    return _Rank(True, True, total)
+    return _Rank(_Match.SEPARATE_WORDS, total)
+
+
+def _same_words(first: str, second: str) -> bool:
+    """Return whether two texts are the same, apart from case, spacing and punctuation."""
+    return "".join(_words(first)) == "".join(_words(second))
 
 
 def _word_rank(word: str, fields: Sequence[tuple[str, ...]]) -> int | None:

@@ -57,7 +57,7 @@ def _catalogue_results(session: Session) -> Iterator[Result]:
             row = choice._replace(
                 kind=category.kind,
                 topic="",
-                keywords=f"{choice.keywords} {category.keywords}",
+                keywords=f"{choice.keywords}, {category.keywords}",
                 is_listed_at_first=choice.name == STARTING_LESSON,
             )
             yield Result(row, partial(_open_from_simulator, session, category, choice.name))

@@ -1,4 +1,4 @@
-"""Textual's own widgets, in the palette's colours."""
+"""Themes that give Textual's own widgets, in the dialogs, the colours of the palette."""
 
 from dataclasses import replace
 
@@ -9,32 +9,39 @@ from tdlab.tui.drawing.palette import Palette
 
 
 def theme_for(palette: Palette) -> Theme:
-    shade = "dark" if palette.dark else "light"
     if palette.depth in ("16", "none"):
-        ink, paper = (
-            ("ansi_bright_white", "ansi_black") if palette.dark else ("ansi_black", "ansi_bright_white")
-        )
-        return replace(
-            BUILTIN_THEMES[f"ansi-{shade}"],
-            name=f"tdlab-{shade}",
-            foreground=ink,
-            background=paper,
-            surface=paper,
-            panel=paper,
-            primary="ansi_bright_blue" if palette.dark else "ansi_blue",
-        )
+        return _ansi_theme(palette.dark)
 
-    def colour(meaning: int) -> str:
+    def hex_colour(meaning: int) -> str:
         return palette.colour(meaning).get_truecolor().hex
 
+    text_colour = palette.colours(s.TEXT)[0]
     return Theme(
-        name=f"tdlab-{shade}",
+        name=_theme_name(palette.dark),
         dark=palette.dark,
-        primary=colour(s.CHOSEN),
-        secondary=colour(s.DIM),
-        error=colour(s.WARNING),
-        foreground=palette.colours(s.TEXT)[0].get_truecolor().hex,
-        background=colour(s.BACK),
-        surface=colour(s.BAR),
-        panel=colour(s.BACK),
+        primary=hex_colour(s.CHOSEN),
+        secondary=hex_colour(s.DIM),
+        error=hex_colour(s.WARNING),
+        foreground=text_colour.get_truecolor().hex,
+        background=hex_colour(s.BACK),
+        surface=hex_colour(s.BAR),
+        panel=hex_colour(s.BACK),
     )
+
+
+def _ansi_theme(is_dark: bool) -> Theme:
+    """Return a theme that uses only the 16 colours that every terminal has."""
+    background = "ansi_black" if is_dark else "ansi_bright_white"
+    return replace(
+        BUILTIN_THEMES["ansi-dark" if is_dark else "ansi-light"],
+        name=_theme_name(is_dark),
+        foreground="ansi_bright_white" if is_dark else "ansi_black",
+        background=background,
+        surface=background,
+        panel=background,
+        primary="ansi_bright_blue" if is_dark else "ansi_blue",
+    )
+
+
+def _theme_name(is_dark: bool) -> str:
+    return "tdlab-dark" if is_dark else "tdlab-light"

@@ -14,26 +14,30 @@ from tdlab.tui.drawing.palette import Palette, rich_style
 
 
 class CanvasWidget(Widget):
-    """Textual paints it after a resize or a dialog. Otherwise only changed cells are sent, directly."""
+    """Textual paints this after a resize or a dialog. Otherwise it sends its changed cells itself."""
 
     ALLOW_SELECT = False
 
     def __init__(self, draw: Callable[[int, int], Canvas], palette: Palette) -> None:
         super().__init__()
-        self._draw, self.palette = draw, palette
+        self._draw = draw  # This is given the width and the height.
+        self.palette = palette
         self.canvas = Canvas(0, 0)
 
     def redraw(self, palette: Palette) -> None:
+        """Draw a new frame, and send the terminal only what differs from the last one if that is possible."""
         if not self.size.area:
             return
-        shown, self.canvas = self.canvas, self._draw(*self.size)
+        previous_canvas = self.canvas
+        self.canvas = self._draw(*self.size)
         if palette == self.palette and self.screen.is_active:
-            terminal.send(self.app, encode(palette, self.canvas, shown))
+            terminal.send(self.app, encode(palette, self.canvas, previous_canvas))
         else:
             self.palette = palette
             self.refresh()
 
     def render_lines(self, crop: Region) -> list[Strip]:
+        """Return the lines for Textual to paint, drawing a new frame first if the size has changed."""
         if (self.canvas.width, self.canvas.height) != self.size:
             self.canvas = self._draw(*self.size)
         return [self.render_line(y).crop(crop.x, crop.right) for y in crop.line_range]
@@ -42,6 +46,5 @@ class CanvasWidget(Widget):
         if y >= self.canvas.height:
             return Strip.blank(self.size.width)
         runs = runs_of(self.palette, self.canvas, y)
-        return Strip(
-            [Segment(text, rich_style(self.palette, style)) for text, style in runs], self.canvas.width
-        )
+        segments = [Segment(text, rich_style(self.palette, style)) for text, style in runs]
+        return Strip(segments, self.canvas.width)

@@ -20,8 +20,10 @@ from tdlab.methods import METHODS
 # Every copy would otherwise import these for itself, on first use.
 PRELOADED_MODULES = (
     "tdlab.tui.dialogs",
+    "tdlab.tui.keywords",
+    "tdlab.tui.search",
     "tdlab.envs.adapters.from_gymnasium",
-    "textual.drivers.linux_driver",
+    "tdlab.tui.posix_driver",
 )
 
 

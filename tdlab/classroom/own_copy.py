@@ -35,7 +35,7 @@ from tdlab.errors import InputError
 from tdlab.lab.lab import Lab
 from tdlab.lab.setup import Setup
 from tdlab.tui.actions.saving import command_for
-from tdlab.tui.app import TdlabApp, run_app
+from tdlab.tui.app import TdlabApp
 from tdlab.tui.asking import Field
 from tdlab.tui.draft import Draft
 from tdlab.tui.drawing.glyphs import clip
@@ -44,6 +44,7 @@ from tdlab.tui.modes.lesson.preparing import VIEWS
 from tdlab.tui.modes.predicting import move_and_ask
 from tdlab.tui.pages.simulator.page import simulator_of
 from tdlab.tui.questions import Question
+from tdlab.tui.running import run_app
 from tdlab.tui.session import Session
 from tdlab.tui.session.classroom import Guest
 from tdlab.tui.session.history import Snapshot
@@ -174,7 +175,7 @@ class GuestApp(TdlabApp):
         asyncio.get_running_loop().add_reader(self._gateway_link, self._answer_ping)
         self._reporter.send_changes()
 
-    def drawing(self) -> None:
+    def before_frame(self) -> None:
         """Report any change to the gateway before the frame that shows it is drawn."""
         self._reporter.send_changes()
 

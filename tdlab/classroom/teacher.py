@@ -54,7 +54,7 @@ class TeacherApp(TdlabApp):
     def on_mount(self) -> None:
         self.run_worker(self._talk_to_gateway())
 
-    def drawing(self) -> None:
+    def before_frame(self) -> None:
         """Note that the teacher's screen is being redrawn, so the class needs a new frame too."""
         self._needs_broadcast.set()
 

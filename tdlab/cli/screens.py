@@ -15,7 +15,7 @@ from tdlab.lab.lab import Lab
 from tdlab.lab.setup import STEPS, Setup, make_setup
 from tdlab.options import Option
 from tdlab.outputs import check_not_redirected_to
-from tdlab.tui.actions.opening import settle, show
+from tdlab.tui.actions.opening import open_asking_how_to_read, show_opened
 from tdlab.tui.drawing.glyphs import printable
 from tdlab.tui.modes.exploring import Exploring
 from tdlab.tui.modes.lesson.mode import begin_lesson
@@ -31,7 +31,8 @@ lazy from tdlab.classroom.teacher import TeacherApp
 lazy from tdlab.cli import output
 lazy from tdlab.envs.readers.readings import AmbiguousError, Hints
 lazy from tdlab.lessons.script import BUILT_IN, load_lesson, titles
-lazy from tdlab.tui.app import TdlabApp, run_app
+lazy from tdlab.tui.app import TdlabApp
+lazy from tdlab.tui.running import run_app
 
 PORT = Option("port", default=0, meaning="", low=0, high=65535, whole=True)
 
@@ -97,7 +98,7 @@ def open_(
     def reopen_with_hints(hints: Hints) -> None:
         """Show the setup in the session, now that the user has said how to read its file."""
         setup, saved_step = setup_options.open_with_hints(hints)
-        show(session, setup, _starting_step(steps, saved_step))
+        show_opened(session, setup, _starting_step(steps, saved_step))
 
     palette = display.terminal_palette()
     first_action = None
@@ -108,7 +109,7 @@ def open_(
             raise
         # The file can be read in several ways. Open the default lab, and ask in a dialog which is meant.
         session = _new_session(make_setup())
-        first_action = partial(settle, session, reopen_with_hints, Hints())
+        first_action = partial(open_asking_how_to_read, session, reopen_with_hints, Hints())
     session.animation.enable(not no_motion)
     _require_terminal("Without a screen, use tdlab run.")
     sys.exit(run_app(TdlabApp(session, palette, first_action)))

@@ -62,13 +62,11 @@ def test_the_form_stays_open_on_a_mistake():
     assert str(drive(script, "walk", "td0").session.lab.setup.specs[0]) == "td0:alpha=0.25"
 
 
-def test_the_palette_and_the_mouse_run_commands():
+def test_the_search_and_the_mouse_run_commands():
     async def script(pilot, session):
         await pilot.click("CanvasWidget", offset=(3, 23))
         assert session.lab.steps == 1
-        await pilot.press("ctrl+p", *"new seed")
-        await pilot.pause(0.4)
-        await pilot.press("enter")
+        await pilot.press("slash", *"new seed", "enter")
         await until(pilot, lambda: session.lab.setup.seed == 1)
 
     drive(script)

@@ -12,6 +12,8 @@ from tdlab.outputs import check_outputs
 from tdlab.tui.asking import Choice, Field
 from tdlab.tui.session import Session
 
+MAX_STEM_LENGTH = 40
+
 
 def ask_for_file(
     session: Session,
@@ -20,6 +22,7 @@ def ask_for_file(
     write: Callable[[Path], object],
     is_earlier_version: Callable[[Path], bool] | None = None,
 ) -> None:
+    """Ask for a file's name, starting from the suggested one, and pass its path to `write`."""
     ask_for_file_and(session, title, suggested, [], lambda path, _: write(path), is_earlier_version)
 
 
@@ -27,37 +30,47 @@ def ask_for_file_and(
     session: Session,
     title: str,
     suggested: str,
-    more: Sequence[Field],
+    extra_fields: Sequence[Field],
     write: Callable[[Path, dict[str, str]], object],
     is_earlier_version: Callable[[Path], bool] | None = None,
 ) -> None:
-    """Ask for a name and for `more`, and ask again before replacing a file.
+    """Ask for a file's name and some other fields, and pass the path and all the answers to `write`.
 
-    A file that tdlab has read is refused, unless it `is_earlier_version` of the document being saved.
+    The user is asked before a file is replaced. A file that tdlab has read is refused, unless it
+    `is_earlier_version` of the document that is being saved.
     """
 
-    def named(typed: dict[str, str]) -> None:
-        if not typed["file"]:
-            raise InputError("Type a name for the file.")
-        path = Path(os.path.expanduser(typed["file"]))
-        path = path if path.suffix or not path.name else path.with_suffix(Path(suggested).suffix)
+    def submit(answers: dict[str, str]) -> None:
+        path = _typed_path(answers["file"], default_suffix=Path(suggested).suffix)
         check_outputs(path, is_earlier_version=is_earlier_version)
-        if not os.path.lexists(path):
-            write(path, typed)
-            return
-        choices = [Choice("no", "no", "choose another name"), Choice("yes", "yes", "replace it")]
+        if os.path.lexists(path):
+            confirm_replacing(path, answers)
+        else:
+            write(path, answers)
 
-        def answered(answer: str) -> None:
+    def confirm_replacing(path: Path, answers: dict[str, str]) -> None:
+        def replace_or_ask_again(answer: str) -> None:
             if answer == "yes":
-                write(path, typed)
+                write(path, answers)
             else:
-                as_typed = [field._replace(value=typed[field.name]) for field in more]
-                ask_for_file_and(session, title, str(path), as_typed, write, is_earlier_version)
+                filled_fields = [field._replace(value=answers[field.name]) for field in extra_fields]
+                ask_for_file_and(session, title, str(path), filled_fields, write, is_earlier_version)
 
-        session.dialogs.pick(f"{path.name} exists. Replace it?", choices, answered)
+        choices = [Choice("no", "no", "choose another name"), Choice("yes", "yes", "replace it")]
+        session.dialogs.pick(f"{path.name} exists. Replace it?", choices, replace_or_ask_again)
 
-    where = f"in {Path.cwd()}, unless you give a folder"
-    session.dialogs.form(title, [Field("file", "file", suggested, where), *more], named)
+    file_field = Field("file", "file", suggested, f"in {Path.cwd()}, unless you give a folder")
+    session.dialogs.form(title, [file_field, *extra_fields], submit)
+
+
+def _typed_path(text: str, default_suffix: str) -> Path:
+    """Return the path that the user has typed, with the default suffix if its name has none."""
+    if not text:
+        raise InputError("Type a name for the file.")
+    path = Path(os.path.expanduser(text))
+    if path.name and not path.suffix:
+        return path.with_suffix(default_suffix)
+    return path
 
 
 def has_toml_key(key: str) -> Callable[[Path], bool]:
@@ -73,4 +86,6 @@ def has_toml_key(key: str) -> Callable[[Path], bool]:
 
 
 def stem(session: Session) -> str:
-    return re.sub(r"[^\w.-]+", "-", session.lab.world.name)[:40].strip("-.") or "world"
+    """Return the world's name in a form that is safe to suggest for a file, with no suffix."""
+    safe_name = re.sub(r"[^\w.-]+", "-", session.lab.world.name)
+    return safe_name[:MAX_STEM_LENGTH].strip("-.") or "world"
