@@ -8,8 +8,9 @@ from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Run
 from tdlab.tui.drawing.numbers import brief, last_place, significant
 
-NUMBER_KEYS = frozenset("0123456789.,-/−")
-KEYS_INSIDE_A_NUMBER = ("e", "E", "%", "+")  # Ignoring one of these would change the number.
+NUMBER_KEYS = frozenset("0123456789.,-−")
+# These are commands until a number has been begun. After that, ignoring one would change the number.
+KEYS_INSIDE_A_NUMBER = ("e", "E", "%", "+", "/")
 MAX_TYPED_LENGTH = 14
 ANSWER_BOX_WIDTH = 9
 TOLERANCE = 1e-9
