@@ -47,6 +47,7 @@ from tdlab.tui.questions import Question
 from tdlab.tui.running import run_app
 from tdlab.tui.session import Session
 from tdlab.tui.session.classroom import Guest
+from tdlab.tui.session.documents import Bookmark
 from tdlab.tui.session.history import Snapshot
 from tdlab.tui.session.jobs import TURNING_PAGE
 from tdlab.tui.wording import title
@@ -69,6 +70,8 @@ def restore_session(handout: Handout) -> tuple[GuestSession, Materials]:
     session.options.use_dark_theme(work.options.dark)
     if work.draft:
         session.documents.start_draft(Draft(work.draft, is_saved=False))
+    if work.bookmark:
+        session.documents.set_bookmark(Bookmark(lesson_at(work.bookmark, materials), work.bookmark.page))
 
     place = work.place
     if place is None:
