@@ -68,7 +68,7 @@ def test_another_world_an_edited_map_and_a_map_half_drawn_come_back():
 @pytest.mark.parametrize(("keys", "off_script"), [("", False), ("space", False), ("e e", True)])
 def test_a_place_in_a_lesson_comes_back(keys, off_script):
     handout = handout_of(Student().session)
-    student = Student.from_handout(handout).press("H").choose("tour").press(f"enter enter enter {keys}")
+    student = Student.from_handout(handout).press("H").choose("tour").press(f"enter enter enter enter {keys}")
     restored = Student.from_handout(handout_after(student, handout))
     assert restored.screen == student.screen
     assert restored.lesson.has_wandered == off_script

@@ -18,6 +18,8 @@ Cells = NDArray[np.uint32]  # A character code or a style for each cell.
 Run = tuple[str, int]  # A piece of text, and its style.
 SPACE = ord(" ")
 _PLACEHOLDERS_TO_SPACES = {code: " " for code in IN_COLOUR if code != COVERED}
+_BLOCK_ELEMENTS = range(0x2580, 0x25A0)  # Unicode has its full and partial blocks here.
+_SHAPE_CODES = (*_BLOCK_ELEMENTS, *_PLACEHOLDERS_TO_SPACES)
 
 
 class Rect(NamedTuple):
@@ -254,6 +256,8 @@ class Canvas:
         for bright_area in except_for:
             is_dimmed[bright_area.slices] = False
         self.styles[is_dimmed] |= s.DIMMED
+        self.styles[is_dimmed] &= ~np.uint32(s.BOLD)  # Many terminals brighten bold text.
+        self.styles[is_dimmed & np.isin(self.glyphs, _SHAPE_CODES)] |= s.SHAPE
 
     def looks_like(self, other: Canvas | None) -> bool:
         """Return whether the other canvas has the same character and style in every cell."""

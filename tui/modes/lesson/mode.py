@@ -168,6 +168,9 @@ class TakingLesson(Mode):
         if any(isinstance(view, TextPage) for view in session.pages):
             session.pages.return_to_first()
 
+    def close(self) -> None:
+        self.session.remember_scripted_moves(self.guidance.scripted_moves)
+
     def accept_lab(self, lab: Snapshot) -> None:
         """Treat this lab as one that the page suggested, so that enter goes on from it."""
         self.progress.suggested_lab = lab
