@@ -11,7 +11,7 @@ from tdlab.cli.web_page import Html, join, markup
 from tdlab.tui.drawing.glyphs import printable
 
 MARKDOWN_PUNCTUATION = re.compile(r"([\\`*_\[\]<>|&~$])")
-MAX_ANSWERS_IN_A_ROW = 7  # With more, the cells on a sheet of paper are too narrow to write in.
+MAX_ANSWERS_IN_A_ROW = 10  # With more, the cells on a sheet of paper are too narrow to write in.
 
 
 class Block(Protocol):

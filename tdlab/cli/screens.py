@@ -29,6 +29,7 @@ lazy from tdlab.classroom import limits
 lazy from tdlab.classroom.host import HostedClass
 lazy from tdlab.classroom.teacher import TeacherApp
 lazy from tdlab.cli import output
+lazy from tdlab.cli.handout import write_handout
 lazy from tdlab.envs.readers.readings import AmbiguousError, Hints
 lazy from tdlab.lessons.script import BUILT_IN, load_lesson, titles
 lazy from tdlab.tui.app import TdlabApp
@@ -199,12 +200,22 @@ def lesson(
     allow_import: Annotated[
         bool, typer.Option("--allow-import", help="Let a lesson run the Python files that it names.")
     ] = False,
+    out: Annotated[
+        Path | None, text_option(help="Write the lesson as a handout, in this .html file.", metavar="FILE")
+    ] = None,
 ) -> None:
-    """Take a guided lesson on the live simulator."""
+    """Take a guided lesson on the live simulator, or write it as a handout."""
+    setup_options = SetupOptions(allow_import=allow_import)
+    if out:
+        if not name:
+            raise InputError("Name the lesson to write, as in: tdlab lesson td --out td.html")
+        write_handout(start_session(setup_options, lesson=name, in_background=False), out, display.ascii)
+        return
+
     palette = display.terminal_palette()
     if not name:
         output.Printer(palette).print_table(("lesson", "shows"), titles().items(), is_numeric=False)
         return
-    session = start_session(SetupOptions(allow_import=allow_import), lesson=name)
-    _require_terminal(advice="")
+    session = start_session(setup_options, lesson=name)
+    _require_terminal("Without one, --out FILE.html writes a handout.")
     sys.exit(run_app(TdlabApp(session, palette)))

@@ -160,6 +160,7 @@ def _answer_previous_question(progress: Progress, guess: Guess | None, facts: Fa
     if previous < 0 or not progress.lesson.pages[previous].ask:
         return ""
     answer = answer_of(progress.lesson.pages[previous], facts)
+    progress.previous_answer = answer
     _report_solution(progress, previous, answer)
     if guess and guess.typed:
         return guess.question._replace(answer=answer).verdict(guess.typed)

@@ -1,5 +1,6 @@
 """The page of a lesson that is showing, and whether the lab is still as that page describes it."""
 
+import math
 from dataclasses import dataclass, field
 
 from tdlab.tui.pages.page import Page
@@ -23,6 +24,7 @@ class Progress:
     text: str = ""  # This has its numbers filled in. It is empty until the page is ready.
     guess: Guess | None = None  # This is for the page's question, whose answer is known on the next page.
     verdict: str = ""  # This is about the guess that was made on the page before.
+    previous_answer: float = math.nan  # This is the right answer to any question on the page before.
     is_following_suggestion: bool = False  # The last key was one that the page tells the student to press.
     suggested_lab: Snapshot | None = None  # This is where such keys have led.
     view: Page | None = None  # The page opened this view, and the student opened any other.
