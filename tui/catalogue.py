@@ -37,13 +37,17 @@ def method_choices() -> list[Choice]:
 def lesson_choices() -> list[Choice]:
     titles = lesson_titles()
     return [
-        Choice(name, titles[name], name, topic=topic, name=name, keywords=LESSON_KEYWORDS.get(name, ""))
+        Choice(
+            name, titles[name], f"({name})", topic=topic, name=name, keywords=LESSON_KEYWORDS.get(name, "")
+        )
         for topic, names in LESSON_TOPICS.items()
         for name in names
     ]
 
 
 def figure_choices() -> list[Choice]:
+    """Return the experiments that are not in the book, which a long list would hide, and then the book's."""
+    figures = sorted(FIGURES.items(), key=lambda item: bool(_figure_number(item[0])))
     return [
         Choice(
             name,
@@ -52,11 +56,17 @@ def figure_choices() -> list[Choice]:
             name=name,
             keywords=f"experiment {figure.world} {FIGURE_KEYWORDS.get(name, '')}",
         )
-        for name, figure in FIGURES.items()
+        for name, figure in figures
     ]
 
 
+def _figure_number(name: str) -> str:
+    """Return "6.2" for "figure-6.2", or "" for an experiment that is not in the book."""
+    return name.partition("-")[2]
+
+
 def _figure_heading(name: str) -> str:
-    """Return "Figure 6.2" for "figure-6.2", or "Corridor experiment" for one that has no number."""
-    word, _, number = name.partition("-")
-    return f"{word.capitalize()} {number or 'experiment'}"
+    """Return "Figure 6.2" for "figure-6.2", or "FrozenLake experiment" for "frozenlake"."""
+    if _figure_number(name):
+        return name.replace("-", " ").capitalize()
+    return f"{WORLDS[FIGURES[name].world].gymnasium_name} experiment"

@@ -316,7 +316,7 @@ SHARED = [
             ),
             Key(
                 {"B": compare.pick_figure},
-                "Compute a figure from the textbook",
+                "Run an experiment, or a figure from the textbook",
                 "figures",
                 keywords="figures experiments book",
             ),

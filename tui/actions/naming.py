@@ -23,10 +23,10 @@ def ask_for_file(
     is_earlier_version: Callable[[Path], bool] | None = None,
 ) -> None:
     """Ask for a file's name, starting from the suggested one, and pass its path to `write`."""
-    ask_for_file_and(session, title, suggested, [], lambda path, _: write(path), is_earlier_version)
+    ask_for_file_and_options(session, title, suggested, [], lambda path, _: write(path), is_earlier_version)
 
 
-def ask_for_file_and(
+def ask_for_file_and_options(
     session: Session,
     title: str,
     suggested: str,
@@ -54,7 +54,7 @@ def ask_for_file_and(
                 write(path, answers)
             else:
                 filled_fields = [field._replace(value=answers[field.name]) for field in extra_fields]
-                ask_for_file_and(session, title, str(path), filled_fields, write, is_earlier_version)
+                ask_for_file_and_options(session, title, str(path), filled_fields, write, is_earlier_version)
 
         choices = [Choice("no", "no", "choose another name"), Choice("yes", "yes", "replace it")]
         session.dialogs.pick(f"{path.name} exists. Replace it?", choices, replace_or_ask_again)
@@ -85,7 +85,7 @@ def has_toml_key(key: str) -> Callable[[Path], bool]:
     return test
 
 
-def stem(session: Session) -> str:
+def world_file_stem(session: Session) -> str:
     """Return the world's name in a form that is safe to suggest for a file, with no suffix."""
     safe_name = re.sub(r"[^\w.-]+", "-", session.lab.world.name)
     return safe_name[:MAX_STEM_LENGTH].strip("-.") or "world"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tdlab.errors import InputError, quote
 from tdlab.files import check_folder, replacing
 from tdlab.options import Option
-from tdlab.tui.actions.naming import ask_for_file_and, stem
+from tdlab.tui.actions.naming import ask_for_file_and_options, world_file_stem
 from tdlab.tui.asking import Field
 from tdlab.tui.drawing import sizes
 from tdlab.tui.drawing.canvas import Canvas
@@ -190,5 +190,7 @@ def save_picture(session: Session) -> None:
             "frames", "GIF steps", str(GIF_STEPS.default), "only for a .gif: how many steps, from this one"
         ),
     ]
-    suggested_name = f"{stem(session)}-{session.lab.steps}.png"
-    ask_for_file_and(session, "Save a picture: .png, .svg or .gif", suggested_name, fields, start_saving)
+    suggested_name = f"{world_file_stem(session)}-{session.lab.steps}.png"
+    ask_for_file_and_options(
+        session, "Save a picture: .png, .svg or .gif", suggested_name, fields, start_saving
+    )

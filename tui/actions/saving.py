@@ -8,7 +8,7 @@ from tdlab import shell
 from tdlab.errors import InputError
 from tdlab.lab.export import write_estimates
 from tdlab.lab.saving import FORMAT_KEY, command_line
-from tdlab.tui.actions.naming import ask_for_file, has_toml_key, stem
+from tdlab.tui.actions.naming import ask_for_file, has_toml_key, world_file_stem
 from tdlab.tui.asking import Choice
 from tdlab.tui.session import Session
 from tdlab.tui.session.jobs import EXPORTING
@@ -24,7 +24,7 @@ def save(session: Session) -> None:
         session.documents.set_lab_path(path)
         session.tell(f"Saved. To open it: tdlab open {shell.command([path])}")
 
-    suggested = str(session.documents.lab_path or f"{stem(session)}-lab.toml")
+    suggested = str(session.documents.lab_path or f"{world_file_stem(session)}-lab.toml")
     ask_for_file(session, "Save this lab", suggested, write, has_toml_key(FORMAT_KEY))
 
 
@@ -35,7 +35,7 @@ def pick_export(session: Session) -> None:
 
     def ask_where(kind: str) -> None:
         write = partial(exporters[kind], session)
-        ask_for_file(session, f"Export the {kind}", f"{stem(session)}-{kind}.csv", write)
+        ask_for_file(session, f"Export the {kind}", f"{world_file_stem(session)}-{kind}.csv", write)
 
     choices = [
         Choice("estimates", "estimates", "each panel's values now, beside the truth"),

@@ -21,7 +21,7 @@ from tdlab.lab.setup import GAMMA, Setup
 from tdlab.learning.task import Task
 from tdlab.options import LARGEST_NUMBER, Option, spell
 from tdlab.tui.actions.fresh_start import confirm_fresh_start
-from tdlab.tui.actions.naming import ask_for_file, has_toml_key, stem
+from tdlab.tui.actions.naming import ask_for_file, has_toml_key, world_file_stem
 from tdlab.tui.asking import Choice, Field
 from tdlab.tui.draft import BLANK, BRUSHES, LARGEST_SIDE, Draft, grid_of, setup_of
 from tdlab.tui.drawing import sizes
@@ -88,7 +88,7 @@ def _new_draft(session: Session) -> Draft:
     if grid is None:
         session.tell(f"{setup.world.name} cannot be edited as a map, so here is a blank one.")
         return Draft(Grid(map=BLANK, name="my-world", gamma=BLANK_MAP_GAMMA, policy="optimal"))
-    name = f"my-{stem(session).removeprefix('my-')}"
+    name = f"my-{world_file_stem(session).removeprefix('my-')}"
     policy = "optimal" if setup.policy.choices else str(setup.policy)
     return Draft(structs.replace(grid, name=name, gamma=setup.gamma, policy=policy))
 
