@@ -227,7 +227,8 @@ def test_saving_over_a_file_and_opening_it_again(tmp_path):
 
 
 def test_keys_typed_while_a_lessons_page_is_prepared_wait_for_it():
-    with started("lesson", "traces") as app:
+    with Program([*TDLAB, "lesson", "traces"]) as app:
+        app.expect("traces as credit")
         app.type("enter", *".25", "enter")
         assert app.expect("Right: it is .25")
 
