@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from tdlab.cli.headless import draw_when_finished, make_headless
-from tdlab.cli.screens import start_session
+from tdlab.cli.screens import PageOption, start_session
 from tdlab.cli.shared import DisplayOptions, SetupOptions, say, text_option
 from tdlab.errors import InputError, quote, unknown
 from tdlab.options import Option
@@ -52,12 +52,13 @@ def picture(
     lesson: Annotated[
         str | None, text_option(help="A lesson to show, in place of a world.", metavar="NAME")
     ] = None,
+    page: PageOption = None,
     footer: Annotated[bool, typer.Option("--footer", help="Show the row of keys, as the app does.")] = False,
 ) -> None:
     """Save a screen as SVG or PNG, or a run of steps as a GIF."""
     request = pictures.read_request(out, size, display.picture_palette(), frames, motion, footer)
     keys_to_press = _keys_that_open(view) + _parse_keys(keys)
-    session = start_session(setup_options, steps, lesson, in_background=False)
+    session = start_session(setup_options, steps, lesson, in_background=False, page=page)
     check_outputs(out)
     make_headless(session, request.palette.dark)
     draw = partial(request.draw, session)

@@ -37,14 +37,20 @@ lazy from tdlab.tui.running import run_app
 
 PORT = Option("port", default=0, meaning="", low=0, high=65535, whole=True)
 
+PageOption = Annotated[str | None, text_option(help="Start at this page of the lesson (1).", metavar="N")]
+NoMotionOption = Annotated[
+    bool, typer.Option("--no-motion", help="Draw each step at once, with no animation.")
+]
+
 
 def start_session(
     setup_options: SetupOptions,
     steps: str | None = None,
     lesson: str | None = None,
     in_background: bool = True,
+    page: str | None = None,
 ) -> Session:
-    """Return a session at the start of the lesson, or else at this step of the setup that the options give.
+    """Return a session at this page of the lesson, or else at this step of the setup that the options give.
 
     With no `steps`, a saved lab opens where it was saved. `in_background` is passed to the Engine.
     """
@@ -55,8 +61,12 @@ def start_session(
         script = load_lesson(lesson, setup_options.allow_import)
         first_setup = script.lab(0)[0]
         session = _new_session(first_setup, in_background)
-        begin_lesson(session, script)
+        page_number = Option("page", default=1, meaning="", low=1, high=len(script.pages), whole=True)
+        page_index = 0 if page is None else int(page_number.read(page)) - 1
+        begin_lesson(session, script, page_index, plays_steps=page is None)
         return session
+    if page is not None:
+        raise InputError("--page is a page of a lesson, so give --lesson too.")
 
     setup, saved_step = setup_options.open()
     session = _new_session(setup, in_background)
@@ -90,9 +100,7 @@ def open_(
     setup_options: SetupOptions,
     display: DisplayOptions,
     steps: Annotated[str | None, text_option(help="Start at this step.")] = None,
-    no_motion: Annotated[
-        bool, typer.Option("--no-motion", help="Draw each step at once, with no animation.")
-    ] = False,
+    no_motion: NoMotionOption = False,
 ) -> None:
     """Open the simulator."""
 
@@ -130,6 +138,7 @@ def host(
     lesson: Annotated[
         str | None, text_option(help="Teach this lesson: a name or a file.", metavar="NAME", choices=BUILT_IN)
     ] = None,
+    page: PageOption = None,
     self_paced: Annotated[
         bool, typer.Option("--self-paced", help="No teacher's screen: a lab for each student.")
     ] = False,
@@ -139,7 +148,7 @@ def host(
     ] = None,
 ) -> None:
     """Teach a class over SSH. Students need only ssh."""
-    session = start_session(setup_options, lesson=lesson)
+    session = start_session(setup_options, lesson=lesson, page=page)
     palette = display.terminal_palette()
     port_number = int(PORT.read(port))
     max_copies = _read_max_copies(copies, self_paced)
@@ -197,6 +206,8 @@ def lesson(
             autocompletion=completer_for(BUILT_IN),
         ),
     ] = None,
+    page: PageOption = None,
+    no_motion: NoMotionOption = False,
     allow_import: Annotated[
         bool, typer.Option("--allow-import", help="Let a lesson run the Python files that it names.")
     ] = False,
@@ -209,6 +220,8 @@ def lesson(
     if out:
         if not name:
             raise InputError("Name the lesson to write, as in: tdlab lesson td --out td.html")
+        if page is not None:
+            raise InputError("A handout has every page, so give no --page with --out.")
         write_handout(start_session(setup_options, lesson=name, in_background=False), out, display.ascii)
         return
 
@@ -216,6 +229,7 @@ def lesson(
     if not name:
         output.Printer(palette).print_table(("lesson", "shows"), titles().items(), is_numeric=False)
         return
-    session = start_session(setup_options, lesson=name)
+    session = start_session(setup_options, lesson=name, page=page)
+    session.animation.enable(not no_motion)
     _require_terminal("Without one, --out FILE.html writes a handout.")
     sys.exit(run_app(TdlabApp(session, palette)))

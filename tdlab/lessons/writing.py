@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tdlab.engine.engine import Engine
+from tdlab.envs.description import Unmodelled
 from tdlab.envs.documents import parse_toml, toml_of
 from tdlab.errors import InputError, quote
 from tdlab.files import read_text, reading, replacing
@@ -39,7 +40,7 @@ def describe_lab(setup: Setup, folder: Path) -> NewLab:
     defaults = world.description
     episodes_file = _relative(recording.source, folder) if recording else None
     world_name = _relative(world.source, folder) if world.source else world.name
-    is_made_from_episodes = bool(recording) and world_name == episodes_file
+    is_made_from_episodes = isinstance(defaults, Unmodelled) and not defaults.environment
     return NewLab(
         world=None if is_made_from_episodes else world_name,
         methods=tuple(_describe_method(spec, setup, folder) for spec in setup.specs),

@@ -75,6 +75,12 @@ def test_a_worlds_file_is_named_from_the_lessons_folder():
     assert load_lesson("week/one.toml").pages[0].lab.world == "../lake.txt"
 
 
+def test_recorded_episodes_are_named_by_their_file():
+    Path("log.csv").write_text("episode,state,reward,next_state\n1,A,0,B\n1,B,1,end\n")
+    lecturer = add_page(Student("log.csv", steps=1))
+    assert everything_shown(reopen()) == everything_shown(lecturer)
+
+
 def test_a_comparison_becomes_a_page():
     lecturer = Student("walk", ["td0"]).press("c s").fill({"runs": "3", "episodes": "4", "state": "B"})
     add_page(lecturer)

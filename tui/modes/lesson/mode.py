@@ -141,14 +141,18 @@ class TakingLesson(Mode):
     def has_something_to_close(self) -> bool:
         """Whether escape must first stop some work, or close something that the student has opened."""
         session = self.session
-        view = session.page
-        if session.modes.active is not self or session.is_running:
+        if session.modes.active is not self or self._has_work_to_stop:
             return True
         if session.pages.shows_first:
             return simulator_of(session).display.zoomed and not self.progress.current_page.zoom
+        return session.page is not self.progress.view
+
+    @property
+    def _has_work_to_stop(self) -> bool:
+        view = self.session.page
         if isinstance(view, Compare) and view.study.comparison.running and not view.study.comparison.stopped:
             return True
-        return view is not self.progress.view
+        return self.session.is_running
 
     def escape(self) -> None:
         """Close the notes, or else leave the lesson and say how to come back."""
@@ -199,8 +203,13 @@ class TakingLesson(Mode):
             words = {"pagedown": ""} | words
         if not self.progress.current_page.notes:
             del words[NOTES_KEY]
-        closes_something = self.has_something_to_close or self.progress.shows_notes
-        return words | {"escape": "close" if closes_something else "leave"}
+        return words | {"escape": self._meaning_of_escape}
+
+    @property
+    def _meaning_of_escape(self) -> str:
+        if self._has_work_to_stop:
+            return "stop"
+        return "close" if self.has_something_to_close or self.progress.shows_notes else "leave"
 
     @property
     def _meaning_of_enter(self) -> str:
