@@ -51,7 +51,7 @@ def live():
 
 def views():
     with Program([*TDLAB, "--steps", "1000000"]) as app:
-        app.expect(r"(?m)step 1,000,000( +paused)? *$", 90)
+        app.expect(r"(?m)step 1,000,000  [?] help *$", 90)
         app.settle(1)
         for key, view in (
             ("i", "inspector"),

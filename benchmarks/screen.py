@@ -83,7 +83,7 @@ def main():
         show("The app's memory then", f"{megabytes(app.process.pid):.0f} MB")
 
         app.type("f", "j", "enter", *"1000000", "enter")
-        app.expect(r"(?m)step 1,000,000( +paused)? *$")
+        app.expect(r"(?m)step 1,000,000  [?] help *$")
         app.settle(0.5)
         for label, keys in (("Back", "b" * 8), ("Tuning α of all three", "Aa" * 4), ("Tuning λ", "Ll" * 4)):
             times = [respond(app, key, 0.2)[0] for key in keys]

@@ -101,7 +101,7 @@ async def in_class(teacher):
         await student.expect("Your answer")
         student.type(choice, "enter")
     await after([], "12 of 12")
-    await after(["space"], r"(?s)step [\d,]+( +paused)? *\n.*of 12 correct")
+    await after(["space"], r"(?s)step [\d,]+  [?] help *\n.*of 12 correct")
     await save("poll.png")
 
 

@@ -164,15 +164,15 @@ class TdlabApp(DialogHost):
             dispatch.drag(self.session, self.view.canvas, event.screen_x, event.screen_y)
             self.changed()
 
-    def on_mouse_scroll_down(self) -> None:
-        self._scroll(1)
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        self._scroll(event, by=1)
 
-    def on_mouse_scroll_up(self) -> None:
-        self._scroll(-1)
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        self._scroll(event, by=-1)
 
-    def _scroll(self, by: int) -> None:
+    def _scroll(self, event: events.MouseEvent, by: int) -> None:
         if not self.shows_dialog:
-            self.session.page.scroll(by)
+            dispatch.scroll(self.session, self.view.canvas, event.screen_x, event.screen_y, by)
             self.changed()
 
     # Drawing.

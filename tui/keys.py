@@ -38,10 +38,12 @@ class Key:
 
     @property
     def name(self) -> str:
+        """The keys' names, as the help and the docs show them."""
         return self.label or " ".join(self.actions)
 
     @property
     def described(self) -> str:
+        """The meaning, followed by what tells the keys apart."""
         return f"{self.meaning}: {', '.join(self.variants)}" if self.variants else self.meaning
 
 

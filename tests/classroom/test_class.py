@@ -113,7 +113,7 @@ async def test_followers_see_every_view_at_their_own_size_and_change_nothing(tea
     teacher.type("space", "i")
     await latecomer.expect(r"(?s)step 10\b.*V by episode.*Trace z by step")
     latecomer.resize(100, 30)
-    await latecomer.expect(r"^.{85,}(paused|step 10)")
+    await latecomer.expect(r"^.{85,}step 10")
     teacher.type("escape")
     await expect_on_screen(teacher, r"true +6\.63")
     teacher.type("C")
@@ -137,7 +137,7 @@ async def test_a_copy_starts_at_the_teachers_step_and_goes_its_own_way(teacher):
     assert re.search(r"step 2\b", other.text)
 
     student.resize(110, 30)
-    await student.expect(r"^.{95,}(paused|step 3)")
+    await student.expect(r"^.{95,}step 3")
     student.type("y")
     await student.expect(r"(?s)step 2\b.*Following")
     await eventually(lambda: not copy_processes(teacher))
@@ -195,7 +195,7 @@ async def test_a_lab_can_be_shown_and_survives_a_recall_a_disconnection_and_a_na
     other = await Guest.join(teacher.port)
     ana.type("y")
     await ana.expect("your own copy: step and tune")
-    ana.type("left", "A", "right", "Y")
+    ana.type("left", "A", "right", "^")
     await ana.expect("Offered")
     await expect_on_screen(teacher, "1 offer")
 

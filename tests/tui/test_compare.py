@@ -6,9 +6,9 @@ from tdlab.tui import dispatch
 def test_c_shows_curves_then_spread_and_goes_back():
     student = Student("walk").press("space c")
     assert "100 runs of 100 episodes" in student.screen
-    assert "V(D) after 100 episodes" in student.press("right").screen
+    assert "V(D) after 100 episodes" in student.press("] right").screen
     assert "variance" in student.screen
-    assert "log scale" in student.press("v z").screen
+    assert "log scale" in student.press("] *").screen
     assert student.press("escape").page == "Simulator"
     assert student.lab.steps == 1
 

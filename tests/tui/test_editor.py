@@ -32,7 +32,7 @@ def test_a_lake_keeps_its_slip_and_the_mouse_paints():
     tiles = next(target.area for target in canvas.click_targets if target.states is not None)
     dispatch.click(student.session, canvas, tiles.x + tiles.width // 4 + 1, tiles.y)
     assert student.session.documents.draft.cells[0][:2] == ["S", "G"]
-    assert student.press("] }").session.documents.draft.cells[4] == ["."] * 5
+    assert student.press(") }").session.documents.draft.cells[4] == ["."] * 5
 
 
 def test_an_edit_can_be_resumed_from_another_world():

@@ -58,7 +58,7 @@ def test_no_key_has_two_unrelated_meanings():
         assert [text for text in texts if not re.search(MEANINGS[name], text)] == [], name
 
 
-@pytest.mark.parametrize("methods", [["mc", "td0", "td-lambda"], ["q-learning"], ["value-iteration"]])
+@pytest.mark.parametrize("methods", [["mc", "td0", "tdlambda"], ["q-learning"], ["dp"]])
 def test_the_footer_holds_still(methods):
     student = Student("gridworld", methods)
     for keys in ("", "space", "z", "z 1", "G", "!"):
@@ -89,7 +89,7 @@ def test_the_header_shows_only_what_is_unusual():
 def test_a_short_notice_spares_the_sums_and_the_step():
     student = Student("gridworld", steps=9).press("g G")
     with_notice = student.screen.splitlines()
-    assert re.search("γ=.95 for all panels.*step 9|γ=1 for all panels.*step 9", with_notice[0])
+    assert re.search("γ=1 for all panels.*step 9", with_notice[0])
     assert with_notice[1:] == student.press("f13").screen.splitlines()[1:]
 
 

@@ -131,9 +131,9 @@ def test_a_large_world_is_solved_aside_while_keys_wait_and_escape_stops_it():
     assert (student.notice[:2], student.lab.steps) == ("γ=", 5)
 
 
-def test_the_first_screen_offers_six_keys_and_the_pickers_have_topics():
+def test_the_first_screen_offers_the_main_keys_and_the_pickers_have_topics():
     student = Student()
-    assert student.words.endswith("space step b back p play H lessons q quit ? help")
+    assert student.words.endswith("i why c compare H lessons / find q quit")
     for keys, names in (("w", WORLDS), ("M", METHODS), ("B", FIGURES), ("H", BUILT_IN)):
         choices = student.press(keys).asked[1]
         topics = [topic for topic, _ in groupby(choice.topic for choice in choices)]

@@ -34,7 +34,7 @@ def test_until_the_reveal_no_screen_depends_on_what_was_answered(kind):
     screens = []
     for answers in (("1", "1", "1"), ("2", "3", "2")):
         vote(teacher, *answers)
-        seen = [teacher.screen, followers_see(teacher), teacher.press("U").screen, teacher.press("n").screen]
+        seen = [teacher.screen, followers_see(teacher), teacher.press("U").screen, teacher.press("@").screen]
         screens.append(seen)
         teacher.press("escape")
     assert screens[0] == screens[1]
@@ -94,7 +94,7 @@ def test_an_earlier_poll_comes_back_with_its_lab_and_names_only_on_request():
     teacher.press("e e Q space U left")
     assert "Poll 1 of 2 1 of 2 correct" in teacher.words
     assert "name0" not in teacher.screen
-    assert "1 correct name0" in teacher.press("n").words
+    assert "1 correct name0" in teacher.press("@").words
     assert "name0" not in followers_see(teacher)
     assert teacher.press("enter").screen == first
 
@@ -106,7 +106,7 @@ def test_an_offered_lab_is_shown_and_the_teachers_own_comes_back_as_it_was():
     room.explorers = [Explorer(3, "bo", "maze at step 5", False), Explorer(7, "ana", "cliff at step 9", True)]
     assert "> seat 7 offered cliff at step 9 seat 3 maze at step 5" in teacher.press("I").words
     assert "only a lab that is offered" in teacher.press("down enter").notice
-    assert "ana" in teacher.press("up n enter").screen
+    assert "ana" in teacher.press("up @ enter").screen
     assert "ana" not in followers_see(teacher)
     assert fetched == [7]
     theirs = Lab("cliff").drive("up").go_to(9)

@@ -37,7 +37,7 @@ def test_fast_forward_reaches_the_exact_values():
         app.type("f")
         app.expect(r"step [\d,]{9}", limit=90)
         app.type("f")
-        app.expect(r"(?m)step [\d,]+( +paused)? *$")
+        app.expect(r"(?m)step [\d,]+  [?] help *$")
         exact_row = r"(?m)^(?:true value\S|estimate V│) +6\.63 +6\.98 +7\.35 +7\.74"
         assert len(re.findall(exact_row, app.settle())) == 4
         assert len(re.findall(r"RMS 0\b|RMS *\n.* (?:<\.001|0)\b", app.text)) == 3
@@ -185,7 +185,7 @@ def test_a_driven_lab_is_kept_by_any_route_and_offered_once(tmp_path, route):
 def test_keys_wait_their_turn_behind_a_replay(tmp_path):
     with started("open", "cliff", NUMBA_CACHE_DIR=str(tmp_path)) as app:
         app.type(*"e" * 12, "up", "A", "j", "enter", b"\x1b[200~777\x1b[201~", "enter", "space")
-        app.expect("(?m)step 778( +paused)? *$")
+        app.expect("(?m)step 778  [?] help *$")
         assert (
             app.settle(0.6)
             == Student("cliff")

@@ -99,4 +99,5 @@ def undo(session: Session) -> None:
     session.open(earlier.setup, earlier.step, undoable=False)
     session.history.drop_latest()
     session.options.focus_on(focus)
+    session.pages.follow_setup()
     reload_saved_files(session)

@@ -42,6 +42,11 @@ class PageStack:
     def return_to_first(self) -> None:
         self.return_to(self.first)
 
+    def follow_setup(self) -> None:
+        """Let each page catch up with a change of the lab's setup. A page may close itself as it does."""
+        for page in list(self._pages):
+            page.follow_setup()
+
     def toggle(self, page_class: type[Page]) -> None:
         """Open a page of this class, come back to it if it is covered, or close it if it is on top."""
         page = next((page for page in self._pages if type(page) is page_class), None)

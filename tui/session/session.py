@@ -302,8 +302,7 @@ class Session:
         if before := self._record_change_of_setup():
             if not self.notice.text:
                 self.tell(describe_change(before, self.lab.setup))
-            for page in list(self.pages):
-                page.follow_setup()
+            self.pages.follow_setup()
         self.notify_autosave()
 
     def _record_change_of_setup(self) -> Snapshot | None:
