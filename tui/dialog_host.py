@@ -54,7 +54,7 @@ class DialogHost(App[None]):
     def form(self, title: str, fields: Sequence[Field], then: Callable[[dict[str, str]], object]) -> None:
         def submit(values: dict[str, str]) -> None:
             then(values)
-            self.session.notify_autosave()
+            self.session.finish_action()
             form.dismiss()
             self.changed()
 

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from textual import constants
+from textual import constants, events
 
 from tdlab import Lab
 from tdlab.tui.app import TdlabApp
@@ -75,3 +75,18 @@ def test_the_search_and_the_mouse_run_commands():
 def test_textuals_own_choice_of_driver_stands(monkeypatch):
     monkeypatch.setattr(constants, "DRIVER", "textual.drivers.headless_driver:HeadlessDriver")
     assert TdlabApp(Session(Lab(), Simulator, Exploring)).driver_class.__name__ == "HeadlessDriver"
+
+
+def test_the_mouse_tunes_the_parameter_under_it():
+    async def script(pilot, session):
+        app = pilot.app
+        x, y, _, _ = next(target.area for target in app.view.canvas.click_targets if target.parameter)
+        app.post_message(events.MouseScrollUp(None, x, y, 0, 0, 0, False, False, False))
+        await until(pilot, lambda: session.lab.now.specs[0].settings["alpha"] == 0.2)
+        await pilot.click(offset=(x, y))
+        await until(pilot, lambda: app.shows_dialog)
+        await pilot.press("1", "enter")
+        await until(pilot, lambda: not app.shows_dialog)
+
+    lab = drive(script, "gridworld", ["mc:alpha=0.1", "td0:alpha=0.1"]).session.lab
+    assert [spec.settings["alpha"] for spec in lab.now.specs] == [1, 0.1]
