@@ -50,3 +50,9 @@ def test_each_action_value_that_the_cliff_lesson_quotes_is_on_the_screen():
 def test_a_page_that_asks_ends_with_its_question(name):
     questions = [page.text for page in load_lesson(name).pages if page.ask]
     assert [text for text in questions if not text.endswith("?")] == []
+
+
+def test_the_errors_that_the_traces_lesson_quotes_are_beside_their_panels():
+    screen = student_at_page("traces", "true online TD(λ)").screen
+    last_words = [line.split()[-1] for line in screen.splitlines() if "│" in line]
+    assert {"1.4", ".36"} <= set(last_words)

@@ -242,14 +242,16 @@ def _draw_name(canvas: Canvas, left: Rect, right: Rect, scene: Scene, panel: Pan
     spec = current_spec(panel.learner)
     settings = settings_of(spec, every=False)
     lines = flow([[(word, s.DIM)] for word in settings], left.width, gap=1)
-    error = fitting(left.width, *maps.error_figures(scene, panel))
+    wordings = maps.error_figures(scene, panel)
+    error = fitting(left.width, *wordings)
+    short_error = min(filter(None, wordings), key=len, default="")
     ink = s.WARNING | s.BOLD if panel.shown.diverged else s.DIM
     if len(lines) + 1 < left.height:
         lines.append([(error, ink)])
     elif width_of(error) < right.width:
         canvas.write(right.right - width_of(error), right.bottom - 1, error, ink)
-    elif right.height > 1 and max(map(width_of, error.split()), default=0) < right.width:
-        words = [[(word, ink)] for word in error.split()]
+    elif right.height > 1 and max(map(width_of, short_error.split()), default=0) < right.width:
+        words = [[(word, ink)] for word in short_error.split()]
         canvas.lines(right.cut_left(1)[1], flow(words, right.width - 1, gap=1))
     elif error and left.height > 1:
         lines[left.height - 2 :] = [[(error, ink)]]
