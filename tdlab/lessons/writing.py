@@ -44,7 +44,7 @@ def describe_lab(setup: Setup, folder: Path) -> NewLab:
     return NewLab(
         world=None if is_made_from_episodes else world_name,
         methods=tuple(_describe_method(spec, setup, folder) for spec in setup.specs),
-        options=dict(world.options),
+        options={name: str(value) for name, value in world.options.items()},
         episodes_file=episodes_file,
         columns=(recording.columns or None) if recording else _hint(world.hints, "--columns"),
         legend=_hint(world.hints, "--legend"),

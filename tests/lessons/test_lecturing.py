@@ -1,6 +1,7 @@
 """Giving a lesson with a clicker: turning and jumping, leaving, playing steps, text, figures and notes."""
 
 import math
+import random
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,7 @@ from tdlab.lessons.script import load_lesson
 from tdlab.tui import dispatch
 from tdlab.tui.frame import draw_frame
 from tdlab.tui.modes.lesson.mode import lesson_progress
+from tdlab.tui.modes.lesson.playing import PlayingSteps
 from tdlab.tui.session.classroom import Guest
 from tdlab.tui.session.clock import tick
 
@@ -168,6 +170,20 @@ def test_steps_are_not_played_with_motion_off_or_when_going_back(keys, last_key)
     lecturer = start_lecture().press(keys)
     start_playing(lecturer, last_key)
     assert (lecturer.lesson.page, lecturer.lab.steps) == (2, 3)
+
+
+def test_random_keys_never_leave_a_page_half_played():
+    lecturer = start_lecture()
+    session = lecturer.session
+    generator = random.Random(1)
+    keys = ["pagedown", "pagedown", "pageup", "enter", "escape", "ctrl+t", "ctrl+z", "space", *"izh>A1?"]
+    for _ in range(200):
+        if not lecturer.lesson:
+            lecturer.press("escape escape H").choose("week.toml")
+        start_playing(lecturer, generator.choice(keys))
+        draw_frame(session, *generator.choice([(30, 8), (80, 24), (130, 9)]))
+        if lecturer.lesson:
+            assert lecturer.lesson.is_playing == isinstance(session.modes.active, PlayingSteps)
 
 
 def test_a_page_of_text_is_centred_and_shows_no_lab():
