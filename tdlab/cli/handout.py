@@ -49,9 +49,13 @@ def _play_pages(
     """Turn to each page of the lesson in order, and return what each one shows."""
     session = mode.session
     page_count = len(mode.lesson.pages)
+    fraction_done = 0.0
 
     def show_page_progress(index: int, fraction_of_page: float) -> None:
-        show_progress((index + fraction_of_page) / page_count)
+        """Move the bar, but never backwards. A page may have several jobs, which each count from zero."""
+        nonlocal fraction_done
+        fraction_done = max(fraction_done, (index + fraction_of_page) / page_count)
+        show_progress(fraction_done)
 
     pages: list[HandoutPage] = []
     for index, lesson_page in enumerate(mode.lesson.pages):

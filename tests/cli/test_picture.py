@@ -52,10 +52,12 @@ def test_a_picture_gives_the_footers_row_to_the_page_and_keeps_its_size(tdlab):
     tdlab("picture walk --steps 30 --size 80x23 --out slide.svg")
     tdlab("picture walk --steps 30 --size 80x24 --footer --out screen.svg")
     Student("walk", steps=30).press("ctrl+g").fill({"file": "app.svg", "size": "80x23"})
-    *page, footer = svg_as_lines("screen.svg", width=80, height=24)
-    assert "help" in footer
-    assert svg_as_lines("slide.svg", width=80, height=23) == page
-    assert svg_as_lines("app.svg", width=80, height=23) == page
+    header, *page, footer = svg_as_lines("screen.svg", width=80, height=24)
+    slide_header, *slide_page = svg_as_lines("slide.svg", width=80, height=23)
+    assert "space step" in footer
+    assert slide_page == page
+    assert slide_header.split() == header.removesuffix("? help").split()
+    assert svg_as_lines("app.svg", width=80, height=23) == [slide_header, *slide_page]
     assert ElementTree.parse("slide.svg").getroot().get("height") == str(23 * CELL_HEIGHT)
 
 
