@@ -90,8 +90,6 @@ class Simulator(Page):
 
     def toggle_zoom(self) -> None:
         self.display.zoomed = not self.display.zoomed
-        if self.display.zoomed:
-            self.session.tell("tab shows the next panel, and z all of them.")
 
     def toggle_curves(self) -> None:
         self.display.curves = not self.display.curves
