@@ -83,7 +83,7 @@ def test_the_mouse_tunes_the_parameter_under_it():
         x, y, _, _ = next(target.area for target in app.view.canvas.click_targets if target.parameter)
         app.post_message(events.MouseScrollUp(None, x, y, 0, 0, 0, False, False, False))
         await until(pilot, lambda: session.lab.now.specs[0].settings["alpha"] == 0.2)
-        await pilot.click(offset=(x, y))
+        await pilot.click("CanvasWidget", offset=(x, y))
         await until(pilot, lambda: app.shows_dialog)
         await pilot.press("1", "enter")
         await until(pilot, lambda: not app.shows_dialog)
