@@ -1,3 +1,4 @@
+import copy
 from itertools import groupby
 
 import pytest
@@ -107,7 +108,9 @@ def test_help_explains_every_key():
         Guest(1, print, print, print),
     )
     student.session.classroom.visit = Visit(1, print)
-    student.session.modes.enter(TakingLesson(student.session, load_lesson("tour")))
+    tour = load_lesson("tour")
+    page_with_notes = copy.replace(tour.pages[0], notes="The key for notes works only on such a page.")
+    student.session.modes.enter(TakingLesson(student.session, copy.replace(tour, pages=[page_with_notes])))
     seen = ""
     for opener in ("", "i", "T", "F", "E", "c"):
         seen += student.press(f"{opener} ?").words
