@@ -58,7 +58,7 @@ class Contents:
     source: bool = True  # A seed that was chosen, or the length of the recording.
     policy_in_words: bool = True  # Otherwise the policies are labelled π and b.
     policy: bool = True
-    episode: bool = True
+    episode_label: str = "episode "  # This is "" if the episode is left out.
     discount: bool = True
     statuses: bool = True
     name: bool = True
@@ -68,7 +68,6 @@ def draw_header(canvas: Canvas, area: Rect, session: Session, audience: bool) ->
     """Draw the fullest header that fits, and return the part of it that a notice may cover."""
     if heading := session.page.heading:
         return _draw_heading(canvas, area, heading, audience)
-    episode = Item((("episode ", s.DIM), (f"{session.lead.episode:,}", s.BOLD)))
     progress = [Item((("step ", s.DIM), (f"{session.lab.steps:,}", s.BOLD)))]
     if activity := _activity(session):
         progress.append(Item(((activity, s.BOLD),), "p"))
@@ -76,14 +75,15 @@ def draw_header(canvas: Canvas, area: Rect, session: Session, audience: bool) ->
         progress.append(HELP)
 
     progress_x = max(0, area.right - MARGIN + GAP - _width_of(progress))
-    episode_width = _width_of([episode])
+    episode = f"{session.lead.episode:,}"
     settings = _settings(session, audience)
-    row, shows_episode = _settings_row(settings, area.width, progress_x - MARGIN, episode_width)
+    row, episode_label = _settings_row(settings, area.width, progress_x - MARGIN, len(episode))
     canvas.paste_canvas(area.y, row)
-    if shows_episode:
-        _draw_items(canvas, progress_x - episode_width, area.y, [episode])
+    if episode_label:
+        progress.insert(0, Item(((episode_label, s.DIM), (episode, s.BOLD))))
+        progress_x -= _width_of(progress[:1])
     _draw_items(canvas, progress_x, area.y, progress)
-    return area._replace(width=progress_x - episode_width if shows_episode else progress_x)
+    return area._replace(width=progress_x)
 
 
 def _draw_heading(canvas: Canvas, area: Rect, heading: str, audience: bool) -> Rect:
@@ -145,25 +145,28 @@ def _statuses(session: Session, audience: bool) -> tuple[Item, ...]:
 
 
 @lru_cache(maxsize=16)
-def _settings_row(settings: Settings, width: int, room: int, episode_width: int) -> tuple[Canvas, bool]:
-    """Return a row with the settings that fit in `room` columns, and whether the episode fits there too."""
+def _settings_row(settings: Settings, width: int, room: int, episode_width: int) -> tuple[Canvas, str]:
+    """Return a row with the settings that fit in `room` columns, and the episode's label that fits too."""
     for contents in _ever_shorter_contents(settings.rules):
         items = _setting_items(settings, contents)
-        needed_width = _width_of(items) + (episode_width if contents.episode else 0)
+        needed_width = _width_of(items)
+        if contents.episode_label:
+            needed_width += len(contents.episode_label) + episode_width + GAP
         if needed_width <= room:
             break
     row = Canvas(width, 1)
     row.fill(row.area, style=BAR)
     _draw_items(row, MARGIN, 0, items)
-    return row, contents.episode
+    return row, contents.episode_label
 
 
 def _ever_shorter_contents(rules: tuple[str, ...]) -> list[Contents]:
     """Return what the header may show, leaving out or shortening one more thing each time."""
     fullest_phrase, *shorter_phrases = rules
     changes: list[dict[str, Any]] = [{"source": False}, {"policy_in_words": False}]
+    changes.append({"episode_label": "ep "})
     changes += [{"rules": phrase} for phrase in shorter_phrases]
-    changes += [{"episode": False}, {"rules": ""}, {"policy": False}]
+    changes += [{"episode_label": ""}, {"rules": ""}, {"policy": False}]
     changes += [{"discount": False}, {"statuses": False}, {"name": False}]
 
     choices = [Contents(fullest_phrase)]
