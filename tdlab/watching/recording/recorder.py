@@ -36,7 +36,7 @@ class Transition(NamedTuple):
 class Recorder:
     """It serves all of a program's environments. `when_full` is called at each step past a limit."""
 
-    def __init__(self, when_full: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, when_full: Callable[[], None] = lambda: None, max_steps: int = MAX_STEPS) -> None:
         self.scopes = Scopes()
         self.envs: list[Any] = []
         self.transitions: list[Transition] = []
@@ -46,6 +46,7 @@ class Recorder:
         self.numbers: set[float] = set()
         self.is_full = False
         self._when_full = when_full
+        self._max_steps = max_steps
         self._monitor = LineMonitor()
         self._rejected: set[Variable] = set()
         self._episode_count = 0
@@ -70,7 +71,7 @@ class Recorder:
         if not self.is_full:
             self.scopes.look_at_callers()
             self._look_at_tables()
-            if len(self.transitions) >= MAX_STEPS or self._change_count >= MAX_CHANGES:
+            if len(self.transitions) >= self._max_steps or self._change_count >= MAX_CHANGES:
                 self.is_full = True
                 self._monitor.stop()
         if self.is_full:
