@@ -220,6 +220,7 @@ class Form(Dialog):
             with VerticalScroll(can_focus=False):
                 for field in self._fields:
                     with Horizontal():
+                        yield Label(" ", classes="mark")
                         yield Label(_literal(f" {field.label.ljust(label_width)}{COLUMN_GAP}"))
                         yield _text_input(field.value, name=field.name)
             yield Label(id="hint")
@@ -231,6 +232,9 @@ class Form(Dialog):
             self.focus_previous()
 
     def on_descendant_focus(self, event: DescendantFocus) -> None:
+        """Show the hint for the field that has the focus, and mark it for a terminal with no colours."""
+        for mark in self.query(".mark").results(Label):
+            mark.update(">" if mark.parent is event.widget.parent else " ")
         hints = {field.name: field.hint for field in self._fields}
         self._show_hint(hints.get(event.widget.name or "", ""))
 

@@ -68,7 +68,9 @@ def draw_header(canvas: Canvas, area: Rect, session: Session, audience: bool) ->
     """Draw the fullest header that fits, and return the part of it that a notice may cover."""
     if heading := session.page.heading:
         return _draw_heading(canvas, area, heading, audience)
-    progress = [Item((("step ", s.DIM), (f"{session.lab.steps:,}", s.BOLD)))]
+    progress = []
+    if session.page.SHOWS_PROGRESS:
+        progress.append(Item((("step ", s.DIM), (f"{session.lab.steps:,}", s.BOLD))))
     if activity := _activity(session):
         progress.append(Item(((activity, s.BOLD),), "p"))
     if not audience:
@@ -79,11 +81,11 @@ def draw_header(canvas: Canvas, area: Rect, session: Session, audience: bool) ->
     settings = _settings(session, audience)
     row, episode_label = _settings_row(settings, area.width, progress_x - MARGIN, len(episode))
     canvas.paste_canvas(area.y, row)
-    if episode_label:
+    if episode_label and session.page.SHOWS_PROGRESS:
         progress.insert(0, Item(((episode_label, s.DIM), (episode, s.BOLD))))
         progress_x -= _width_of(progress[:1])
     _draw_items(canvas, progress_x, area.y, progress)
-    return area._replace(width=progress_x)
+    return area._replace(width=max(0, progress_x - MARGIN))
 
 
 def _draw_heading(canvas: Canvas, area: Rect, heading: str, audience: bool) -> Rect:

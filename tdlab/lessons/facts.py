@@ -290,8 +290,8 @@ def fill(text: str, facts: Facts, format_number: Callable[[float], str]) -> str:
 
 
 def without_numbers(text: str) -> str:
-    """Return the text with an ellipsis in place of each `{expression}`, for use until they are known."""
-    return typeset(cleandoc(PLACEHOLDER.sub("…", text)).strip())
+    """Return the text with a blank in place of each `{expression}`, for use until they are known."""
+    return typeset(cleandoc(PLACEHOLDER.sub("___", text)).strip())
 
 
 def uses_lab(expression: str) -> bool:

@@ -121,7 +121,7 @@ def test_a_live_environment_can_be_driven_rewound_and_compared(method):
 
 def test_blackjack_is_laid_out_by_sum_and_card():
     screen = Student("Blackjack-v1", size=(160, 56)).press("e e space").screen
-    for text in ("your hands", "12", " A ", " T", "no truth", "stick-on-20"):
+    for text in ("your hands", "12", " A ", " T", "no truth", "H is hit, and S is stick"):
         assert text in screen
 
 

@@ -80,7 +80,7 @@ def test_the_app_draws_an_mdp_as_a_diagram():
     assert re.search(r"true value +1\.67", screen)
     assert "wait 25%, go 75%" in screen
     assert "wait, pays -1" in screen
-    assert re.search(r"s1 +━+▸ \[red\]=out\n.*pays \+2 +end @", screen)
+    assert re.search(r"s1 +━+ go ━+▸ \[red\]=out\n.*pays \+2 +end @", screen)
     assert "TD(0)" in screen
     assert "trace z" in screen
 

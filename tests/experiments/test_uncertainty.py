@@ -31,7 +31,7 @@ def test_two_biases_that_are_zero_have_no_ratio(seed):
     assert bias_ratio == WITHIN_NOISE
     assert variance_ratio.value == approx(mc.variance / td.variance)
     assert re.search(r"ratio 1 / 2 +within noise +\d\.\d+× ±", table_of(comparison))
-    assert "Bias is within noise of 0 for 1, 2." in table_of(comparison)
+    assert "No bias shows above the noise in method 1 or 2." in " ".join(table_of(comparison).split())
     assert "±" in repr(mc)
 
 

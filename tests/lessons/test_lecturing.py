@@ -94,7 +94,7 @@ def test_the_page_list_jumps_and_gives_no_answer_away():
         "That is all.",
     ]
     assert lecturer.choose("4").lab.steps == 3
-    assert lecturer.press(":").asked[1][2].detail == "It fell to …."
+    assert lecturer.press(":").asked[1][2].detail == "It fell to ___."
 
 
 def test_jumping_past_a_question_uses_up_its_first_attempt_and_hands_in_no_guess():
@@ -148,7 +148,7 @@ def test_a_page_plays_its_steps_with_its_numbers_pending():
     start_playing(lecturer)
     for step in range(3):
         assert lecturer.lab.steps == step
-        assert "It fell to …." in lecturer.screen
+        assert "It fell to ___." in lecturer.screen
         assert not lecturer.lesson.verdict
         lecturer.session.modes.active.tick()
     assert "It fell to .45." in lecturer.screen
@@ -221,3 +221,11 @@ def test_a_page_that_cannot_be_shown_is_refused(page, message):
     Path("bad.toml").write_text(f'title = "Bad"\n[[pages]]\ntext = "Hello"\n{page}')
     with pytest.raises(InputError, match=message):
         load_lesson("bad.toml")
+
+
+def test_the_footer_says_whether_enter_will_check_an_answer_or_skip_the_question():
+    student = Student().press("H").choose("td")
+    while not student.question:
+        student.press("enter")
+    assert "enter skip the question" in student.screen
+    assert "enter check your answer" in student.press("1").screen

@@ -195,7 +195,7 @@ def test_motion_has_the_new_numbers_from_its_first_frame_and_any_key_cuts_it():
     frames = list(frames_of_a_step(student))
     assert all(".306" in str(canvas) and " .31 " in str(canvas) for _, canvas in frames)
     assert len({(canvas.glyphs.tobytes(), canvas.styles.tobytes()) for _, canvas in frames}) > 5
-    dispatch.press(student.session, "0")
+    dispatch.press(student.session, "ctrl+l")
     assert (seconds_until_due(student.session), student.screen) == (None, str(rest))
     assert not list(frames_of_a_step(student.press("P")))
 

@@ -68,10 +68,10 @@ def _note(chart: Spread) -> str:
     """Return the note that explains ±, and says which methods show no significant bias."""
     if min(result.runs for result in chart.results) < 2:
         return "One run cannot tell bias from noise."
-    note = "± is one standard error."
+    note = "MSE is bias² + variance, and ± is one standard error."
     numbers = [str(number) for number, result in enumerate(chart.results, 1) if result.bias_is_within_noise]
     if numbers:
-        note += f" Bias is within noise of 0 for {', '.join(numbers)}."
+        note += f" No bias shows above the noise in method {' or '.join(numbers)}."
     return note
 
 

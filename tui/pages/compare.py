@@ -113,8 +113,9 @@ class Compare(Page):
 
     TITLE = "Many runs"
     SCOPE = "settings"
-    FOOTER = "[ S s"
-    WIDE_FOOTER = "u * left B"
+    SHOWS_PROGRESS = False
+    FOOTER = "[ s"
+    WIDE_FOOTER = "/ S u * left B"
 
     def __init__(self, session: Session, study: Study, chart: int = 0) -> None:
         super().__init__(session)

@@ -42,7 +42,8 @@ LIST_TILE_WIDTH = 16
 MIN_TILE_WIDTH = 2
 MAX_TILE_WIDTH = 6
 TWO_CHARTS_WIDTH = 40
-SPELLED_OUT_CHART_WIDTH = 40  # A narrower chart says V for "estimate", and gives its curves only numbers.
+SPELLED_OUT_CHART_WIDTH = 40  # A narrower chart says V for "estimate".
+MAX_NAME_IN_NARROW_CHART = 6
 TRACE_NOTE_HEIGHT = 9
 
 
@@ -55,8 +56,8 @@ class Inspector(AboutAState):
     """A map for choosing a state, charts of that state's history, and a table of each panel's updates."""
 
     TITLE = "Why (the inspector)"
-    FOOTER = "left [ enter"
-    WIDE_FOOTER = "tab T space"
+    FOOTER = "left ["
+    WIDE_FOOTER = "enter tab T space"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -142,7 +143,7 @@ class Inspector(AboutAState):
             "row",
             variants=("the one above", "the one below"),
         ),
-        Key({"enter": go_to_update}, "Go to the step that made the chosen update", "go"),
+        Key({"enter": go_to_update}, "Go to the step that made the chosen update", "go to that step"),
     ]
 
     def draw(self, canvas: Canvas, area: Rect, audience: bool) -> None:
@@ -315,8 +316,9 @@ class Inspector(AboutAState):
 
 
 def _curve_name(panel: Panel, chart: Rect) -> str:
-    """Return a panel's name, or in a narrow chart, the number that heads its table."""
-    return panel.name if chart.width >= SPELLED_OUT_CHART_WIDTH else str(panel.index + 1)
+    """Return a panel's name, or if that would crowd the chart, the number that heads its table."""
+    has_room = chart.width >= SPELLED_OUT_CHART_WIDTH or len(panel.name) <= MAX_NAME_IN_NARROW_CHART
+    return panel.name if has_room else f"#{panel.index + 1}"
 
 
 def _steps_from_now(steps: float) -> str:

@@ -19,6 +19,7 @@ class Page:
     KEYS: ClassVar[list[Key]] = []
     FOOTER: ClassVar[str]  # The keys that the footer offers. The last are dropped if room is short.
     WIDE_FOOTER: ClassVar[str] = ""  # More keys, which follow those for world, method, why and compare.
+    SHOWS_PROGRESS: ClassVar[bool] = True  # The lab's episode and step bear on what the page shows.
     OVERLAY: ClassVar[bool] = False  # An overlay only covers the page beneath, and changes nothing there.
 
     def __init__(self, session: Session) -> None:

@@ -25,7 +25,7 @@ lazy from tdlab.lessons.script import Lesson, load_lesson
 
 PAGE_LIST_KEY = ":"
 NOTES_KEY = "ctrl+t"
-END_OF_LESSON = "That is the end of the lesson. The lab is yours; H has more lessons."
+END_OF_LESSON = "That is the end of the lesson. Explore from here, or press H for more lessons."
 
 type Callback = Callable[[], object] | None  # This is called once a page is ready, or has been given up.
 
@@ -162,7 +162,9 @@ class TakingLesson(Mode):
             return
         self.end()
         self.session.documents.set_bookmark(Bookmark(self.lesson, progress.page))
-        self.session.tell(f"The lab is yours. To return to page {progress.page + 1}, press H and then enter.")
+        self.session.tell(
+            f"You left the lesson. To return to page {progress.page + 1}, press H and then enter."
+        )
 
     def end(self) -> None:
         """End the lesson, and keep its lab."""
@@ -215,6 +217,8 @@ class TakingLesson(Mode):
     def _meaning_of_enter(self) -> str:
         if self.progress.has_wandered:
             return "this page"
+        if self.guess:
+            return "check your answer" if self.guess.typed else "skip the question"
         if not self.progress.is_last_page:
             return "next"
         next_name = self.lesson.next_name
@@ -233,7 +237,7 @@ class TakingLesson(Mode):
             {"pageup": page_up}, "The page before; a long page scrolls first", "back", "PgUp", keeps_mode=True
         ),
         Key({"backspace": go_back}, "The page before", "back"),
-        Key({PAGE_LIST_KEY: pick_page}, "Go to any page of the lesson", "pages"),
+        Key({PAGE_LIST_KEY: pick_page}, "Go to any page of the lesson", "page list"),
         at_once(
             {NOTES_KEY: toggle_notes},
             "Show or hide the page's notes, which students are never sent",
