@@ -72,9 +72,10 @@ class Table:
     name: str
     per_action: bool  # It holds Q, with a column for each action. Otherwise it holds V, in one column.
     holds_integers: bool
-    first: Floats
+    first: Floats  # An entry is NaN if its first value could not be seen, or if the table lacks it.
     changes: Changes
     lines: list[SourceLine | None]  # For each step, this is the line that wrote to the table, if known.
+    shares_rows: bool = False  # All its rows are one and the same object, as in `[[0] * 4] * 16`.
 
     @cached_property
     def last(self) -> Floats:
@@ -105,6 +106,15 @@ class Declared(NamedTuple):
     values: Floats  # This is its value as each step was taken, or NaN while it did not exist.
 
 
+class Checkpoint(NamedTuple):
+    """How things stood some time after the last of a run's `steps`, while the program went on learning."""
+
+    step: int  # This many steps had been taken, counting from the start of the run.
+    episode: int  # This is the number of the episode that was under way.
+    tables: tuple[Floats, ...]  # These are the values of each of the run's `tables`.
+    declared: dict[str, float]  # This has the value of each of the run's `declared`, by name.
+
+
 @dataclass(frozen=True)
 class Run:
     env: Any  # This is the environment, without our wrapper.
@@ -115,6 +125,14 @@ class Run:
     declared: tuple[Declared, ...]
     numbers: tuple[float, ...]  # These are all the numbers from 0 to 1 in the program's text and variables.
     is_complete: bool  # The recording reaches the end of the learning, and was not cut off by a limit.
+    # Recording every step is costly. Once it has stopped, a program is followed further with checkpoints.
+    # The last has the best table for judging the greedy policy, and together they show how ε goes on.
+    checkpoints: tuple[Checkpoint, ...] = ()
+    is_last_checkpoint_final: bool = False  # The learning had ended by the last checkpoint.
+    # The program started the table afresh after these steps, and the rest is left out. That is usual after
+    # many episodes, to average several runs. After only one, the table is probably made inside the loop.
+    is_restarted: bool = False
+    why_no_table: str = ""  # If `tables` is empty, this explains why, in sentences for the user.
 
     def declared_as(self, parameter: Parameter) -> list[Declared]:
         return [variable for variable in self.declared if variable.parameter == parameter]

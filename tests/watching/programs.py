@@ -38,7 +38,7 @@ def record_program(text, steps=500, *, rewards=None, seed=0, variables=None):
     """Run a program until it ends or has taken this many steps, and return its Recorder.
 
     The program starts with `gym`, `np` and `random` imported and seeded. Environments from `gym.make` are
-    recorded, and so is any that it passes to `watch`. Its variables are left in `variables`, if that is given.
+    recorded, and so is any that it passes to `watch`. Its variables are left in any `variables` given.
     """
     recorder = Recorder(stop, max_steps=steps)
     real_make = gymnasium.make
