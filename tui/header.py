@@ -141,7 +141,7 @@ def _statuses(session: Session, audience: bool) -> tuple[Item, ...]:
         return tuple(items)
     if options.focus is not None:
         items.append(Item(((f"tuning panel {options.focus + 1}", STATUS),), "0"))
-    if session.pages.shows_first and session.lab.setup.runs_python:
+    if session.pages.shows_first and session.lab.setup.has_own_panel:
         items.append(FIRST_DIFFERENCE)
     return tuple(items)
 

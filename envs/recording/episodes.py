@@ -2,10 +2,11 @@
 
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tdlab.envs.description import DEFAULT_ACTION, Unmodelled
+from tdlab.envs.recording.program import RecordedProgram
 from tdlab.envs.world import CUT, GOES_ON, TERMINAL, Floats, Ints, World
 from tdlab.files import write_csv
 from tdlab.words import plural
@@ -24,6 +25,7 @@ class Recording:
     input_format: str = ""  # A phrase for how the file was read. It is empty for a saved lab's episodes.
     source: str = ""  # The file's path.
     columns: str = ""  # The value of --columns, if it was given.
+    program: RecordedProgram | None = None  # The table of a program that was watched as it took these steps.
 
     def __len__(self) -> int:
         return len(self.pair)
@@ -33,9 +35,25 @@ class Recording:
         """The number of episodes, including those that were cut short."""
         return int((self.ending != GOES_ON).sum())
 
+    def first_steps(self, count: int) -> Recording:
+        """Return just this many steps. An episode that they leave unfinished is cut short."""
+        ending = self.ending[:count].copy()
+        if ending[-1] == GOES_ON:
+            ending[-1] = CUT
+        return replace(
+            self,
+            pair=self.pair[:count],
+            reward=self.reward[:count],
+            next_state=self.next_state[:count],
+            ending=ending,
+            program=self.program.first_steps(count) if self.program else None,
+        )
+
     @property
     def note(self) -> str:
-        """A message that tells the user how the file was interpreted, or "" if there was no such file."""
+        """A message that tells the user where the episodes came from or how they were read, or ""."""
+        if self.program:
+            return self.program.note
         if not self.input_format:
             return ""
         size = f"{plural(self.episodes, 'episode')} of {plural(len(self), 'step')} in all"

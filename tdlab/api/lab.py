@@ -1,5 +1,6 @@
 """The lab as a Python program or a notebook sees it."""
 
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
@@ -7,6 +8,9 @@ from tdlab.errors import expect
 from tdlab.lab.lab import Lab as BaseLab
 from tdlab.lab.opening import open_setup
 lazy from tdlab.notebook import describe_last_step, lab_as_svg
+lazy from tdlab.watching.findings import Finding, Identification
+lazy from tdlab.watching.run import Run
+lazy from tdlab.watching.showing import stage_run
 
 
 class Lab(BaseLab):
@@ -26,6 +30,12 @@ class Lab(BaseLab):
 
     def _repr_svg_(self) -> str | None:
         return lab_as_svg(self)
+
+
+def lab_of_run(run: Run, identification: Identification | None, findings: Sequence[Finding] = ()) -> Lab:
+    """Return a lab that replays a watched program beside the real method, at its first wrong step if any."""
+    setup, step = stage_run(run, identification, findings)
+    return Lab(setup).go_to(step)
 
 
 def open_lab(path: str | Path, allow_import: bool = False) -> Lab:

@@ -20,6 +20,7 @@ from tdlab.envs.loading import load_world
 from tdlab.envs.recording import Recording
 from tdlab.envs.world import World
 from tdlab.errors import InputError, quote, unknown
+from tdlab.lab.saved_program import as_saved_program
 from tdlab.lab.saving import SavedLab, lab_data, read_lab
 from tdlab.lab.setup import Setup
 from tdlab.learning.parameters import LAMBDA, N
@@ -118,6 +119,7 @@ def handout_of(session: Session) -> Handout:
     lab = {
         "world": None if _is_built_in(setup.world) else saved["world"],
         "episodes": _episodes_as_csv(setup.recording) if setup.recording else "",
+        "program": to_builtins(as_saved_program(setup.program)) if setup.program else None,
         "code": saved.get("code", {}),
     }
     progress = lesson_progress(session)
@@ -231,14 +233,16 @@ def _check_panels_and_selection(options: DisplayOptions, setup: Setup) -> None:
 def _read_recipe(recipe: Recipe, step: int, materials: Materials) -> tuple[Setup, int]:
     """Fill in a recipe from the materials, and read it like a saved file. Return its setup and step.
 
-    Any world, episodes or code inside `recipe.lab` are overwritten, so all that can run is the teacher's.
+    Any world, episodes, table or code in `recipe.lab` are overwritten, so all that can run is the teacher's.
     """
     world = _resolve_world(recipe, materials)
     code = _teachers_code(recipe, materials)
     episodes = ""
+    program = None
     if recipe.episodes is not None:
         episodes = _part_of_materials(materials, recipe.episodes, "episodes")
-    saved = structs.replace(recipe.lab, step=step, world=world, episodes=episodes, code=code)
+        program = materials.labs[recipe.episodes].get("program")
+    saved = structs.replace(recipe.lab, step=step, world=world, episodes=episodes, program=program, code=code)
     setup, checked_step = read_lab(to_builtins(saved), allow_import=True)
     setup.check()
     return setup, checked_step

@@ -18,6 +18,7 @@ from tdlab.envs.world import World
 from tdlab.errors import InputError, quote, unknown
 from tdlab.files import write_text
 from tdlab.lab import format1
+from tdlab.lab.saved_program import SavedProgram, as_saved_program, read_program
 from tdlab.lab.setup import ON_POLICY, SHARED_SETTINGS, STEPS, Change, Setup, make_setup
 from tdlab.lab.spec import read_spec
 from tdlab.lab.step_sizes import method_text
@@ -25,9 +26,10 @@ from tdlab.learning.first_estimates import read_init
 from tdlab.learning.policies import read_policy
 from tdlab.options import Value, spell
 lazy from tdlab.envs.readers.readings import Hints
-lazy from tdlab.envs.recording import from_csv
+lazy from tdlab.envs.recording import Recording, from_csv
 
 FORMAT = 2
+FORMAT_WITH_PROGRAM = 3  # Only a lab that holds a watched program's table is written in this format.
 FORMAT_KEY = "tdlab_lab_format"
 
 
@@ -66,6 +68,7 @@ class SavedLab(Record, frozen=True, kw_only=True):
     options: dict[str, str] = field(default_factory=dict)  # those that made `world`, if it is built in
     code: dict[str, str] = field(default_factory=dict)  # the text of each method that is a file
     episodes: str = ""  # any recorded episodes, as CSV
+    program: SavedProgram | None = None  # the table of a program that was watched as it took those steps
     world: dict[str, Any]
     end: dict[str, Any]  # an empty last table, so that a file cut short is noticed
 
@@ -97,7 +100,7 @@ def lab_data(setup: Setup, step: int) -> dict[str, Any]:
     """Return a setup and a step as plain dictionaries and lists, which `read_lab` reads back."""
     world = setup.world
     saved = SavedLab(
-        tdlab_lab_format=FORMAT,
+        tdlab_lab_format=FORMAT_WITH_PROGRAM if setup.program else FORMAT,
         step=step,
         seed=setup.seed,
         policy=str(setup.policy),
@@ -116,6 +119,7 @@ def lab_data(setup: Setup, step: int) -> dict[str, Any]:
         code={method.name: method.function.text for method in setup.user_methods},
         world=world.description,  # type: ignore[arg-type]
         episodes=setup.recording.as_csv() if setup.recording else "",
+        program=as_saved_program(setup.program) if setup.program else None,
         end={},
     )
     return dict(to_builtins(saved))
@@ -153,7 +157,7 @@ def read_lab(data: dict[str, Any], allow_import: bool = False, as_saved: bool = 
     setup = replace(
         setup,
         moves=_read_moves(saved.moves, world),
-        recording=from_csv(saved.episodes, world) if saved.episodes else None,
+        recording=_read_recording(saved, world),
         init_policy=read_policy(world, saved.init_policy) if saved.init_policy else None,
     )
     if saved.tdlab_lab_format == 1 and as_saved:
@@ -164,16 +168,25 @@ def read_lab(data: dict[str, Any], allow_import: bool = False, as_saved: bool = 
 def _check_format(data: dict[str, Any]) -> SavedLab:
     """Return parsed TOML as a SavedLab, or raise InputError if it is incomplete or in an unknown format."""
     version = data.get(FORMAT_KEY)
-    if isinstance(version, int) and version > FORMAT:
+    if isinstance(version, int) and version > FORMAT_WITH_PROGRAM:
         raise InputError(
-            f"A newer tdlab saved it, in format {version}; this one reads up to {FORMAT}. Please upgrade."
+            f"A newer tdlab saved it, in format {version}; this one reads up to {FORMAT_WITH_PROGRAM}. "
+            "Please upgrade."
         )
     if "end" not in data:
         raise InputError("It is cut short: a saved lab's last line is [end].")
     saved = shaped(data, SavedLab)
-    if version not in (1, FORMAT) or not saved.methods:
+    if version not in (1, FORMAT, FORMAT_WITH_PROGRAM) or not saved.methods:
         raise InputError(f"A saved lab needs {FORMAT_KEY} = {FORMAT}, and at least one method.")
     return saved
+
+
+def _read_recording(saved: SavedLab, world: World) -> Recording | None:
+    """Return a saved lab's recorded episodes, with the table of any program that took those steps."""
+    if not saved.episodes:
+        return None
+    recording = from_csv(saved.episodes, world)
+    return replace(recording, program=read_program(saved.program, recording)) if saved.program else recording
 
 
 def _read_world(saved: SavedLab, allow_import: bool) -> World:

@@ -22,10 +22,12 @@ from tdlab.learning.observations import observations_of
 from tdlab.learning.parameters import ALPHA, FEATURES
 from tdlab.learning.policies import Policy, read_policy
 from tdlab.learning.recorded_feed import RecordedFeed
+from tdlab.learning.recorded_program import RECORDED_TABLES, RecordedTable
 from tdlab.learning.task import Task, task_for
 from tdlab.learning.workspace import Feed, Measuring, Workspace
 from tdlab.options import Option, Value
 lazy from tdlab.envs.recording import Recording
+lazy from tdlab.envs.recording.program import RecordedProgram
 lazy from tdlab.user_methods.method import UserMethod
 
 LAST_STEP = 10**12
@@ -109,6 +111,16 @@ class Setup:
         return bool(self.user_methods)
 
     @property
+    def has_own_panel(self) -> bool:
+        """Whether any learner is a user's function or a program's table, and so may have a twin."""
+        return not all(spec.method.is_built_in for spec in self.specs)
+
+    @property
+    def program(self) -> RecordedProgram | None:
+        """The watched program whose steps are replayed, if there is one."""
+        return self.recording.program if self.recording else None
+
+    @property
     def last_step(self) -> int:
         """The furthest step that a lab can reach."""
         return len(self.recording) if self.recording else LAST_STEP
@@ -138,6 +150,7 @@ class Setup:
 
     def check(self) -> None:
         """Raise InputError unless the methods, world, policies and episodes fit together at every step."""
+        self._check_recorded_tables()
         if self.recording:
             self._check_recording(self.recording)
         steps_with_new_settings = {0, *(change.step for change in self.changes)}
@@ -147,6 +160,15 @@ class Setup:
                 spec.check(self.world)
             if in_force.behaviour:
                 check_behaviour(in_force.task(), in_force.specs, self.recording)
+
+    def _check_recorded_tables(self) -> None:
+        recorded = RECORDED_TABLES[self.program.per_action] if self.program else None
+        for spec in self.specs:
+            if isinstance(spec.method, RecordedTable) and spec.method is not recorded:
+                raise InputError(
+                    f"{spec.method.title} exists only on the steps that the program took. "
+                    "Remove its panel first."
+                )
 
     def _check_recording(self, recording: Recording) -> None:
         """Raise InputError unless every learner can learn from these episodes, exactly as they are."""
@@ -230,6 +252,7 @@ class Setup:
             scores_by_visits=self.weighting == "visits",
             max_steps=self.max_steps,
             feed=self._new_feed(),
+            program=self.program,
             measuring=measuring,
         )
 
@@ -245,6 +268,11 @@ class Setup:
             task = task_for(world, self.init_policy, task.gamma)
         observations = observations_of(world, sees_real_states=method.schedule.uses_model)
         estimates = self.init.of_entries(task, method.estimates, observations)
+        program = self.program
+        if program and program.per_action == method.estimates.are_per_action:
+            has_programs_init = self.init == FirstEstimates(program.common_first_estimate)
+            if has_programs_init or isinstance(method, RecordedTable):
+                estimates = program.first.copy()
         if basis := spec.basis(world):
             return basis.weights_for(estimates[observations.state])
         if not (method.is_built_in or method.estimates.are_per_action):

@@ -9,6 +9,7 @@ from tdlab.errors import InputError, quote, unknown
 from tdlab.learning.basis import Basis, basis_of
 from tdlab.learning.method import Method
 from tdlab.learning.parameters import FEATURE_COUNT, FEATURE_KIND, FEATURES, RATIO, TILINGS
+from tdlab.learning.recorded_program import RECORDED_TABLES
 from tdlab.learning.task import Task
 from tdlab.learning.workspace import Tuning
 from tdlab.methods import METHODS
@@ -262,6 +263,9 @@ def _find_method(
     typed_name, _, settings_text = given.partition(":")
     name = typed_name.strip().lower()
     name = AMERICAN_SPELLINGS.get(name, name)
+    for table in RECORDED_TABLES.values():
+        if name == table.name:
+            return table, settings_text
     if name not in METHODS:
         raise unknown("method", typed_name, METHODS)
     return METHODS[name], settings_text

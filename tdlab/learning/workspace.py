@@ -20,10 +20,12 @@ from tdlab.learning.loop import NEVER, Limits, Runs
 from tdlab.learning.memory import ArrayMemory, Memory, MemoryBuilder, first_python_object, make_memory
 from tdlab.learning.method import Method, Rule, Settings
 from tdlab.learning.observations import observations_of
+from tdlab.learning.recorded_program import algorithm_beside
 from tdlab.learning.records import LOG_CURSOR, MAIN_TABLE, MEASUREMENT, MOVE, PROGRESS, UPDATE
 from tdlab.learning.sweeps import Model, model_of
 from tdlab.learning.task import Task
 from tdlab.learning.values import ValueFunction
+lazy from tdlab.envs.recording.program import RecordedProgram
 
 SPARE_LOG_ROWS = 1 << 14  # The log has a row for each entry, and this many more.
 # An estimate has diverged once it is this many times the size of the world's own numbers.
@@ -111,6 +113,7 @@ class Workspace:
         scores_by_visits: bool = False,
         max_steps: int | None = None,
         feed: Feed | None = None,
+        program: RecordedProgram | None = None,
         measuring: Measuring | None = None,
     ) -> None:
         """For a table, `first_weights` are the first estimates. They are 0 if they are not given."""
@@ -120,6 +123,7 @@ class Workspace:
         self.method = method
         self.basis = basis
         self.feed = feed
+        self.program = program  # the watched program whose steps the feed plays, if any
         self.is_off_policy = is_off_policy
         self.scores_by_visits = scores_by_visits
         self.observations = observations_of(world, sees_real_states=method.schedule.uses_model)
@@ -245,6 +249,8 @@ class Workspace:
         self.rule = tuning.rule
         self.parameters = tuning.parameters
         self.algorithm = method.algorithm(tuning.rule, self.basis is not None, self.is_off_policy)
+        if self.program:
+            self.algorithm = algorithm_beside(self.program, self.algorithm)
         self.settings = tuning.settings
         self.corrects = task.behaviour is not None and tuning.settings.get("ratio", "off") != "off"
         self._loop_parameters = (

@@ -71,7 +71,7 @@ def test_a_file_cut_short_anywhere_is_refused():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("format = 2", "format = 3", "newer tdlab"),
+        ("format = 2", "format = 4", "newer tdlab"),
         ("seed = 3", 'seed = "x"', "seed"),
         ("seed = 3", "sead = 3", "unknown field `sead`"),
         ('"down"', '"sideways"', "Unknown action"),

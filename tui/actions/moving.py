@@ -80,6 +80,8 @@ def change_speed(session: Session, by: int) -> None:
 def restart(session: Session, new_seed: bool = False) -> None:
     """Go back to step 0 with the present settings, and without any driven moves."""
     setup = session.lab.setup
+    if new_seed and setup.program:
+        raise InputError("These are the steps that the program took, so there is no other seed.")
     session.playback.pause()
     session.record_for_undo()
     if setup.moves:

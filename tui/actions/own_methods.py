@@ -9,8 +9,8 @@ from tdlab.tui.session.jobs import SEARCHING
 
 
 def has_own(session: Session) -> bool:
-    """Return whether any panel runs a method that the user wrote."""
-    return session.lab.setup.runs_python
+    """Return whether any panel runs a method that the user wrote, or replays their program."""
+    return session.lab.setup.has_own_panel
 
 
 def go_to_first_difference(session: Session) -> None:
@@ -43,4 +43,5 @@ def _search(session: Session, panel: int, twin_panel: int) -> Iterator[float]:
             return
         yield step / max(HORIZON, lab.steps)
     agreement = f"{learner.method.title} agrees with {twin.method.title} for {step:,} steps."
-    session.tell(f"{agreement} tdlab check tries other settings.", public=True)
+    advice = "" if setup.program else " tdlab check tries other settings."
+    session.tell(agreement + advice, public=True)

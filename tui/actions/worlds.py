@@ -10,6 +10,7 @@ from tdlab.errors import InputError, unknown
 from tdlab.lab.setup import ON_POLICY, Setup, make_setup
 from tdlab.lab.spec import Spec
 from tdlab.learning.policies import policy_names
+from tdlab.learning.recorded_program import RecordedTable
 from tdlab.options import read_options, spell
 from tdlab.tui.actions.fresh_start import confirm_fresh_start
 from tdlab.tui.asking import Field
@@ -96,4 +97,5 @@ def _can_run(spec: Spec, world: World) -> bool:
     lacks_model = spec.method.schedule.uses_model and not world.has_model
     lacks_features = spec.features == "own" and world.features is None
     is_too_large = len(world.states) > spec.method.rule.max_states
-    return not (lacks_model or lacks_features or is_too_large)
+    is_recorded = isinstance(spec.method, RecordedTable)
+    return not (lacks_model or lacks_features or is_too_large or is_recorded)

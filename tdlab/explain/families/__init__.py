@@ -14,6 +14,7 @@ from tdlab.explain.families import (
     user,
 )
 from tdlab.learning.method import Method
+from tdlab.learning.recorded_program import RecordedTable
 from tdlab.user_methods.method import UserMethod
 
 EXPLAINERS: dict[str, Explainer] = {
@@ -44,4 +45,6 @@ EXPLAINERS: dict[str, Explainer] = {
 def explainer_for(method: Method) -> Explainer:
     if isinstance(method, UserMethod):
         return user.UserTraceExplainer() if method.rule.traces else user.UserExplainer()
+    if isinstance(method, RecordedTable):
+        return user.RecordedTableExplainer()
     return EXPLAINERS.get(method.name, Explainer())

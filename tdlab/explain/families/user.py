@@ -1,4 +1,4 @@
-"""Explainers for a user's own function. All that is known is what it changed, returned and printed."""
+"""Explainers for a user's own function, or a program's recorded table. Little is known but what changed."""
 
 import numpy as np
 
@@ -51,6 +51,24 @@ class UserExplainer(Explainer):
             if step.was_updated[entry] and entry not in entries[position + 1 :]:
                 shares[position] = 1.0
         return shares
+
+
+class RecordedTableExplainer(UserExplainer):
+    """For a watched program, of which the changes were recorded, and often the line that made them."""
+
+    def who_learns(self, step: Step) -> Wording:
+        changed = np.flatnonzero(step.after != step.before)
+        if not len(changed):
+            return Wording("changed nothing", "The program changed nothing.")
+        if len(changed) == 1:
+            [entry] = changed.tolist()
+            change = f"{step.names.entry(entry)}: {step.before[entry]:.4g} → {step.after[entry]:.4g}"
+        else:
+            change = plural(len(changed), step.names.noun)
+        assert step.workspace.program
+        line = step.workspace.program.line_at(step.move.step - 1)
+        place = f", in {line}" if line else "."
+        return Wording(f"changed {change}", f"It changed {change}{place}")
 
 
 class UserTraceExplainer(UserExplainer):
