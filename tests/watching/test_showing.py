@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from watching.programs import run_program
 
 from tdlab import open_lab
 from tdlab.api.lab import Lab, lab_of_run
@@ -20,7 +21,6 @@ from tdlab.lab.twins import differing_pairs, first_parting
 from tdlab.watching import showing
 from tdlab.watching.findings import Finding, Identification
 from tdlab.watching.showing import save_run, stage_run, staging
-from watching.programs import run_program
 
 STEPS = 200
 PROGRAM = """
@@ -172,7 +172,9 @@ def test_a_variant_is_shown_only_as_far_as_the_twin_can_follow():
 def test_with_no_method_the_table_is_alone_or_beside_the_one_asked_for():
     run = run_with()
     lab = lab_of_run(run, None).go_to(STEPS)
-    assert np.array_equal(lab.learners[0].q, run.tables[0].last[lab.world.nonterminal].ravel())
+    assert lab.steps == 180  # The unfinished episode is left out.
+    recorded = next(Q for step, (Q, _) in enumerate(run.tables[0].replay(STEPS)) if step == lab.steps)
+    assert np.array_equal(lab.learners[0].q, recorded[lab.world.nonterminal].ravel())
     setup, _ = stage_run(run, None, against="sarsa")
     assert [spec.method.name for spec in setup.specs] == ["program-q", "sarsa"]
     assert (setup.gamma, setup.specs[1].settings["alpha"]) == (0.9, 0.5)
