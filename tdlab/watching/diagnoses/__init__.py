@@ -4,21 +4,66 @@
 program that plans from the model is judged by `planning.check_planning`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
-from tdlab.watching.diagnoses import table
+from tdlab.watching.diagnoses import exploration, loop, schedule, table
+from tdlab.watching.diagnoses.evidence import Evidence
 from tdlab.watching.diagnoses.result import describe_result
 from tdlab.watching.findings import Finding, Identification
 from tdlab.watching.run import Run
 
-__all__ = ["DIAGNOSES", "describe_result", "diagnose"]
+__all__ = ["DIAGNOSES", "ROOT_CAUSES", "describe_result", "diagnose"]
 
-type Diagnosis = Callable[[Run, Identification | None], Finding | None]
+type Diagnosis = Callable[[Evidence], Finding | None]
 
-DIAGNOSES: list[Diagnosis] = [table.holds_integers]
+# Each of these makes a right rule look wrong, so the first that is found is reported alone.
+ROOT_CAUSES: list[Diagnosis] = [
+    table.holds_integers,
+    table.rows_are_shared,
+    table.is_reset_each_episode,
+    loop.steps_after_the_end,
+    exploration.action_is_never_updated,
+]
+# Each of these may cause those that follow it.
+DIAGNOSES: list[Diagnosis] = [
+    loop.alpha_is_out_of_range,
+    loop.gamma_is_out_of_range,
+    table.never_changes,
+    table.overflows,
+    exploration.epsilon_is_reversed,
+    exploration.takes_the_worst_action,
+    exploration.acts_on_the_previous_state,
+    exploration.never_explores_an_action,
+    schedule.collapses_at_once,
+    schedule.grows,
+    schedule.never_decays,
+    schedule.goes_negative,
+    schedule.decays_at_every_step,
+    exploration.epsilon_is_not_followed,
+    loop.episodes_stop_at_once,
+    loop.has_only_one_episode,
+    loop.ignores_truncation,
+    loop.reward_is_not_found,
+    loop.alpha_is_too_large,
+]
 
 
 def diagnose(run: Run, identification: Identification | None) -> list[Finding]:
-    """Return all the findings, with those of `identification`, but none that merely follows from another."""
-    findings = [finding for diagnosis in DIAGNOSES if (finding := diagnosis(run, identification))]
-    return findings or list(identification.errors if identification else ())
+    """Return the findings, with those of `identification`, but none that may only follow from an error."""
+    evidence = Evidence(run, identification)
+    if root_cause := _up_to_first_error(ROOT_CAUSES, evidence):
+        return root_cause
+    in_rule = list(identification.errors) if identification else []
+    if any(finding.severity == "error" for finding in in_rule):
+        return in_rule
+    return in_rule + _up_to_first_error(DIAGNOSES, evidence)
+
+
+def _up_to_first_error(diagnoses: Iterable[Diagnosis], evidence: Evidence) -> list[Finding]:
+    findings = []
+    for diagnosis in diagnoses:
+        if finding := diagnosis(evidence):
+            findings.append(finding)
+            if finding.severity == "error":
+                break
+    return findings

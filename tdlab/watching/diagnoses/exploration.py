@@ -1,0 +1,123 @@
+"""Faults in how actions are chosen. Softmax, UCB and random behaviour are legal, so most need a declared ε."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tdlab.watching.diagnoses.choices import Choices
+from tdlab.watching.diagnoses.evidence import Evidence
+from tdlab.watching.findings import Finding
+
+MIN_EXPECTED = 25  # Something that never happens is suspect only if it should have happened this often.
+MIN_DIFFERENCE = 0.15  # A smaller gap between the declared and the measured ε is not worth a warning.
+
+
+def action_is_never_updated(evidence: Evidence) -> Finding | None:
+    if not evidence.epsilons:
+        return None
+    steps = evidence.run.steps
+    later = np.flatnonzero(evidence.is_learning & ~evidence.is_first)
+    if np.any(steps.action[later] != steps.action[later - 1]):
+        return None
+    varies_by_episode = len(np.unique(steps.action[evidence.is_learning])) > 1
+    should_have_explored = varies_by_episode and evidence.epsilons[0].values[later].sum() > 2 * MIN_EXPECTED
+    if not should_have_explored and evidence.choices.took_worse[later].sum() < MIN_EXPECTED:
+        return None
+    message = (
+        "Each episode repeats its first action until it ends, whatever the table says. Choose an action at "
+        "every step. In SARSA, set action = next_action where you set state = next_state."
+    )
+    return Finding("error", "action-not-advanced", message, int(later[0]))
+
+
+def epsilon_is_reversed(evidence: Evidence) -> Finding | None:
+    if evidence.epsilon:
+        return None
+    for variable in evidence.epsilons[:1]:
+        values = variable.values[evidence.is_learning]
+        # Some tutorials call the chance of the greedy action ε. Theirs is high, or rises.
+        means_exploring = values[-1] < values[0] or values.max() < 0.5
+        if means_exploring and evidence.choices.fits(1 - variable.values):
+            message = (
+                f"`{variable.name}` is {values.mean():.2g} on average, but about "
+                f"{evidence.choices.measured_epsilon():.0%} of actions are random: it explores with "
+                f"probability 1 − ε. Reverse the comparison, to explore when random() < {variable.name}."
+            )
+            return Finding("error", "epsilon-reversed", message)
+    return None
+
+
+def _explains_better(evidence: Evidence, other: Choices) -> bool:
+    """Return whether the declared ε accounts for these other choices, though not for the real ones."""
+    return any(
+        evidence.choices.explores_more_than(variable.values) and other.fits(variable.values)
+        for variable in evidence.epsilons
+    )
+
+
+def takes_the_worst_action(evidence: Evidence) -> Finding | None:
+    if evidence.epsilon or not evidence.epsilons:
+        return None
+    table = evidence.run.tables[0]
+    holds_costs = np.nansum(table.last - table.first) * evidence.run.steps.reward.sum() < 0
+    if holds_costs or not _explains_better(evidence, replace(evidence.choices, rows=-evidence.choices.rows)):
+        return None
+    message = "When it is not exploring, it takes the action with the lowest value. Use argmax, not argmin."
+    return Finding("error", "acts-on-argmin", message, int(evidence.choices.took_worse.argmax()))
+
+
+def acts_on_the_previous_state(evidence: Evidence) -> Finding | None:
+    if evidence.epsilon or not evidence.epsilons:
+        return None
+    states = evidence.run.steps.state
+    previous_states = np.where(evidence.is_first, states, np.roll(states, 1))
+    if not _explains_better(evidence, evidence.choices_by(previous_states)):
+        return None
+    message = (
+        "Its greedy actions are the best ones for the state that it has just left, not for the state that "
+        "it is in. Choose the next action from the next state's row."
+    )
+    return Finding("error", "acts-on-wrong-state", message)
+
+
+def never_explores_an_action(evidence: Evidence) -> Finding | None:
+    if not evidence.epsilons:
+        return None
+    choices = evidence.choices
+    action_count = len(evidence.run.actions)
+    learning = evidence.is_learning
+    epsilon = np.clip(evidence.epsilons[0].values, 0, 1) * learning
+    chances = epsilon @ choices.is_worse
+    explored = np.bincount(choices.action[choices.took_worse & learning], minlength=action_count)
+    taken = np.bincount(choices.action[learning], minlength=action_count)
+    # An action is expected as often as the others were, given the same chances.
+    expected_explored = chances * explored.sum() / np.maximum(chances.sum() - chances, 1)
+    expected_taken = np.sort(taken)[min(1, action_count - 1)] if action_count > 2 else 0
+    is_never_taken = (taken == 0) & choices.is_available.all(axis=0) & (expected_taken > MIN_EXPECTED)
+    is_missing = is_never_taken | ((explored == 0) & (expected_explored > MIN_EXPECTED))
+    if not is_missing.any():
+        return None
+    message = (
+        f"Exploring never picks action {is_missing.argmax()}, so its values may never be learned. Check the "
+        f"bounds of the random choice: np.random.randint({action_count}) covers all {action_count} actions, "
+        "because it leaves out its upper bound."
+    )
+    return Finding("error", "action-never-explored", message)
+
+
+def epsilon_is_not_followed(evidence: Evidence) -> Finding | None:
+    if evidence.epsilon or not evidence.epsilons:
+        return None
+    variable = evidence.epsilons[0]
+    declared = np.clip(variable.values[evidence.is_learning], 0, 1).mean()
+    measured = evidence.choices.measured_epsilon()
+    # Exploring less than a constant says may be a schedule that is written in place, as in ε / episode.
+    is_far_off = measured > 2 * declared + MIN_DIFFERENCE or measured == 0
+    if not is_far_off or evidence.choices.fits(1 - variable.values):
+        return None
+    message = (
+        f"`{variable.name}` is {declared:.2g} on average, but the actions look random about {measured:.0%} "
+        "of the time. If the policy is meant to be ε-greedy, check that it compares ε with a uniform number "
+        "from 0 to 1, and otherwise takes the argmax of the current state's row."
+    )
+    return Finding("warning", "epsilon-not-followed", message)
