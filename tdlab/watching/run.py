@@ -11,7 +11,7 @@ from tdlab.envs.world import Flags, Floats, Ints
 
 # A state, an action or a place in a table, as a flat tuple. The state 7 is (7,), and so is the key "7".
 type Key = tuple[int | float | str, ...]
-type Parameter = Literal["alpha", "gamma", "epsilon", "lambda", "n"]
+type Parameter = Literal["alpha", "gamma", "epsilon", "epsilon_decay", "lambda", "n"]
 
 
 class SourceLine(NamedTuple):

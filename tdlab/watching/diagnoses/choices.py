@@ -85,7 +85,9 @@ class Choices:
         chance_of_worse = self.is_worse.sum(axis=1) / self._action_counts
         by_worse = self.took_worse[self.is_learning].sum() / max(chance_of_worse[self.is_learning].sum(), 1)
         chance_of_leaving = 1 - 1 / self._action_counts
-        by_argmax = self.left_argmax[self.is_learning].sum() / max(chance_of_leaving[self.is_learning].sum(), 1)
+        by_argmax = self.left_argmax[self.is_learning].sum() / max(
+            chance_of_leaving[self.is_learning].sum(), 1
+        )
         can_see_worse = chance_of_worse[self.is_learning].any()
         return float(min(by_worse if can_see_worse else by_argmax, 1))
 

@@ -45,10 +45,14 @@ def _compare_policy(run: Run, model: Model, gamma: float) -> str:
     value = value_at_start(world, exact.greedy(world, q), gamma)
     best = value_at_start(world, optimal_policy(world, gamma), gamma)
     if np.isnan(value):
-        return f"its greedy policy may never end an episode. The best policy is worth {best:.3g} from the start."
+        return (
+            f"its greedy policy may never end an episode. The best policy is worth {best:.3g} from the start."
+        )
     if np.isclose(value, best):
         return f"its greedy policy is optimal: it is worth {best:.3g} from the start, with γ = {gamma:g}."
-    return f"its greedy policy is worth {value:.4g} from the start, and the best {best:.4g}, with γ = {gamma:g}."
+    return (
+        f"its greedy policy is worth {value:.4g} from the start, and the best {best:.4g}, with γ = {gamma:g}."
+    )
 
 
 def _compare_predictions(run: Run, model: Model, gamma: float) -> str | None:

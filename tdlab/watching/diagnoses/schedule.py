@@ -8,6 +8,7 @@ from tdlab.watching.findings import Finding
 from tdlab.watching.run import Declared
 
 HIGH_EPSILON = 0.3
+NEARLY_RANDOM = 0.9
 COLLAPSE = 0.11  # ε has collapsed when it is down to this share of its first value.
 FEW_EPISODES = 10
 LONGEST_WARM_UP = 1000  # A schedule may rightly hold ε still for up to this many episodes.
@@ -61,6 +62,11 @@ def never_decays(evidence: Evidence) -> Finding | None:
     later = starts[1:]  # A decay that starts afresh each time still shows once.
     if len(later) < 2 or np.ptp(later) > 0 or later[0] < HIGH_EPSILON or is_switched_off:
         return None
+    may_be_for_alpha = all(
+        setting.name.lower().rpartition(".")[2].startswith("decay") for setting in settings
+    )
+    if may_be_for_alpha and later[0] < NEARLY_RANDOM:
+        return None
     is_certain = len(starts) > (FEW_EPISODES if evidence.run.is_complete else LONGEST_WARM_UP)
     message = (
         f"`{epsilon.name}` is still {later[0]:.3g} at the start of each of {len(later):,} episodes, although the "
@@ -92,5 +98,7 @@ def goes_negative(evidence: Evidence) -> Finding | None:
     starts = _by_episode(evidence, epsilon)
     if starts.min() > -0.05:  # A linear decay may harmlessly pass zero by one decrement.
         return None
-    message = f"`{epsilon.name}` falls to {starts.min():.2g}, and below 0 it never explores. Use max(floor, ε)."
+    message = (
+        f"`{epsilon.name}` falls to {starts.min():.2g}, and below 0 it never explores. Use max(floor, ε)."
+    )
     return Finding("warning", "epsilon-negative", message)

@@ -88,7 +88,9 @@ def overflows(evidence: Evidence) -> Finding | None:
     steps = evidence.run.steps
     for table in evidence.run.tables:
         changes = table.changes
-        has_exploded = np.isfinite(changes.new) & (np.abs(changes.new) > HUGE * max(abs(steps.reward).max(), 1))
+        has_exploded = np.isfinite(changes.new) & (
+            np.abs(changes.new) > HUGE * max(abs(steps.reward).max(), 1)
+        )
         # An entry that was only removed from a dictionary, or never visited, may be NaN without harm.
         is_lost = np.isnan(changes.new) & np.isnan(table.last[changes.state, changes.action])
         is_mid_episode = ~steps.is_last[changes.step] & (changes.state == steps.state[changes.step])

@@ -8,6 +8,9 @@ _PARAMETER_NAMES: dict[Parameter, str] = {
     "alpha": "alpha|α|lr|eta|learn(ing)?rate|stepsize",
     "gamma": "gamma|γ|y|discount(ing)?(factor|rate)?",
     "epsilon": "epsilon|ε|eps|explore|exploration(rate|prob(a|ability)?)?",
+    # These are the settings that show that ε is meant to fall: its rate of decay, and its floor.
+    "epsilon_decay": "(epsilon|eps|exploration)(decay.*|dec|min|end|final)|decay(rate|factor)?"
+    "|(min|final|end)(epsilon|eps|exploration(rate)?)",
     "lambda": "lambda|λ|lam|lamb|lambd|lmbda|lamda|lmb|tracedecay",
     "n": "n|nsteps?",
 }
