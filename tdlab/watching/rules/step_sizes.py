@@ -140,7 +140,7 @@ def _schedules(run: Run, updates: Updates, implied: Floats, is_usable: Flags) ->
     for variable in run.declared_as("alpha"):
         for delay in (0, 1):  # It may be changed between a step and its update.
             alpha = variable.values[np.minimum(updates.step + delay, len(run.steps) - 1)]
-            yield _Schedule(alpha, _range_in_words(alpha[is_usable]))
+            yield _Schedule(alpha, range_in_words(alpha[is_usable]))
 
     for groups, cause in (
         (run.steps.episode[updates.step], ""),
@@ -149,7 +149,7 @@ def _schedules(run: Run, updates: Updates, implied: Floats, is_usable: Flags) ->
     ):
         alpha, is_free = _median_of_each_group(groups, implied, is_usable)
         in_order = alpha[is_usable][np.argsort(groups[is_usable], kind="stable")]
-        yield _Schedule(alpha, _range_in_words(in_order) + cause, is_free)
+        yield _Schedule(alpha, range_in_words(in_order) + cause, is_free)
 
     if is_usable.sum() > SMOOTHING_WINDOW:
         yield _smoothly_falling(implied, is_usable)
@@ -184,10 +184,10 @@ def _smoothly_falling(implied: Floats, is_usable: Flags) -> _Schedule:
     alpha[is_usable] = np.where(never_rises, values, np.nan)
     is_free = np.zeros(len(implied), bool)
     is_free[is_usable] = never_rises & ~is_gentle
-    return _Schedule(alpha, _range_in_words(values), is_free)
+    return _Schedule(alpha, range_in_words(values), is_free)
 
 
-def _range_in_words(alpha: Floats) -> str:
+def range_in_words(alpha: Floats) -> str:
     first, last = short(alpha[0]), short(alpha[-1])
     if first == last:
         return first

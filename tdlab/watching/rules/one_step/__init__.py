@@ -1,0 +1,1 @@
+"""The rules that update one estimate after each step: TD(0), the two SARSAs, Q-learning and double Q."""

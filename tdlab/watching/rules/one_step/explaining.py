@@ -1,0 +1,194 @@
+"""Explaining updates that no method fits, by finding a wrong formula that gives the same numbers."""
+
+from dataclasses import replace
+from itertools import islice, product
+from typing import NamedTuple
+
+import numpy as np
+
+from tdlab.envs.world import Flags, Floats
+from tdlab.watching.findings import Finding, Identification
+from tdlab.watching.rules.one_step.fitting import (
+    NEARLY_ALL,
+    SAMPLE_SIZE,
+    Fit,
+    implied_target,
+    least_squares,
+    likely_parameters,
+)
+from tdlab.watching.rules.one_step.formulas import Formula, Quantity, both_sums, right_formula
+from tdlab.watching.rules.one_step.mistakes import TERMINAL_BOOTSTRAP, Mistake, known_mistakes
+from tdlab.watching.rules.one_step.observations import Observations
+from tdlab.watching.rules.one_step.parameters import misused_parameters
+from tdlab.watching.rules.one_step.targets import Bootstrap, at_action, best_taken, bootstraps
+from tdlab.watching.rules.step_sizes import range_in_words, short
+from tdlab.watching.run import Run
+
+MIN_WRONG = 3  # A mistake must show in this many updates.
+CLEAR_DIFFERENCE = 100  # A mistake shows if it changes the result by this many times the rounding error.
+
+
+class Supposition(NamedTuple):
+    """A method and parameters that a program may have been meant to use."""
+
+    bootstrap: Bootstrap
+    alpha: Floats
+    gamma: float
+    formula: Formula
+
+
+def _suppositions(run: Run, nearest: Fit) -> list[Supposition]:
+    seen = nearest.seen
+    return [
+        Supposition(bootstrap, alpha, gamma, right_formula(seen, bootstrap, alpha, gamma))
+        for bootstrap, (alpha, gamma) in product(
+            islice(bootstraps(run, seen), 4), likely_parameters(run, nearest)
+        )
+    ]
+
+
+def find_known_mistake(run: Run, nearest: Fit) -> Identification | None:
+    seen = nearest.seen
+    suppositions = _suppositions(run, nearest)
+    unexplained = ~nearest.step_sizes.is_confirmed & seen.is_testable & seen.has_changed & ~seen.is_terminal
+    for mistake in known_mistakes(run, seen):
+        scope = np.ones(len(seen), bool) if mistake.scope is None else mistake.scope
+        is_at_ends = mistake.scope is seen.is_terminal
+        candidates = np.flatnonzero(scope & (seen.is_testable if is_at_ends else unexplained))
+        sample = candidates[:: len(candidates) // SAMPLE_SIZE + 1]
+        for meant in suppositions:
+            if mistake.method not in (None, meant.bootstrap.method) or _is_innocent(mistake, seen, meant):
+                continue
+            yours = Formula(mistake.formula, meant.formula.quantities | (mistake.replaced or {}))
+            if mistake.kind == TERMINAL_BOOTSTRAP:
+                yours.quantities["later"] = _terminal_value(seen, meant)
+            misses = np.abs(yours.result(sample) - seen.new[sample]) > seen.slack[sample]
+            if misses.sum() > len(sample) / 10:
+                continue
+            # The program may change the last reward of an episode, so a mistake elsewhere is judged without.
+            judged = seen.is_testable & (is_at_ends | ~seen.is_terminal)
+            if found := _confirm(run, seen, mistake, meant, yours, scope, judged):
+                return found
+    return None
+
+
+def _is_innocent(mistake: Mistake, seen: Observations, meant: Supposition) -> bool:
+    """Return whether the program may just as well be multiplying its one reward by a round number."""
+    if not mistake.formula.startswith("old + R +"):
+        return False
+    return len(np.unique(seen.reward[seen.reward != 0])) == 1 and meant.alpha[0] in (0.5, 0.2, 0.1, 0.01)
+
+
+def _terminal_value(seen: Observations, meant: Supposition) -> Quantity:
+    """Return the terminal state's value. SARSA never takes an action there, so it may have used any."""
+    is_sarsa = meant.bootstrap.method == "sarsa"
+    values = _nearest_entry(seen, meant) if is_sarsa else meant.bootstrap.values
+    return Quantity(meant.bootstrap.symbol, values)
+
+
+def _nearest_entry(seen: Observations, meant: Supposition) -> Floats:
+    """Return the one of the next state's values that comes nearest to explaining each update."""
+    implied = (implied_target(seen, meant.alpha) - seen.reward) / meant.gamma
+    return at_action(seen.next_row, np.abs(seen.next_row - implied[:, None]).argmin(axis=1))
+
+
+def find_untaken_action(run: Run, nearest: Fit) -> Identification | None:
+    """Find a SARSA that learns from one next action, and then takes another."""
+    seen = nearest.seen
+    mistake = Mistake(
+        "next-action-not-taken",
+        "SARSA does not take its next action: the A′ in its target is not the action taken at the next step. "
+        "Choose A′ once, use it in the update, and then carry it over, as in action = next_action.",
+    )
+    judged = seen.is_testable & ~seen.is_terminal
+    for meant in _suppositions(run, nearest):
+        if meant.bootstrap.method == "sarsa":
+            used = _nearest_entry(seen, meant)
+            yours = Formula(mistake.formula, meant.formula.quantities | {"later": Quantity("Q(S′,other)", used)})
+            is_explained = np.abs(yours.result() - seen.new) <= seen.slack
+            is_not_q_learning = judged & is_explained & (used < best_taken(seen) - CLEAR_DIFFERENCE * seen.slack)
+            if is_not_q_learning.sum() >= MIN_WRONG and (
+                found := _confirm(run, seen, mistake, meant, yours, judged, judged)
+            ):
+                return found
+    return None
+
+
+def find_other_formula(run: Run, nearest: Fit) -> Identification | None:
+    """Find any other fixed mixture of the old estimate, the reward and the next value."""
+    seen = nearest.seen
+    judged = seen.is_testable & ~seen.is_terminal
+    for meant in _suppositions(run, nearest)[:: len(likely_parameters(run, nearest))]:
+        weights = least_squares(seen, [seen.old, seen.reward, meant.bootstrap.values], seen.new)
+        of_old, of_reward, of_later = weights
+        if -1e-6 <= of_later <= 1 - of_old + 1e-6:  # Some α and γ give this, with rewards on another scale.
+            continue
+        coefficients = {
+            name: Quantity(short(weight), np.full(len(seen), weight))
+            for name, weight in zip("abc", weights, strict=True)
+        }
+        yours = Formula("a * old + b * R + c * later", meant.formula.quantities | coefficients)
+        symbol = meant.bootstrap.symbol
+        message = (
+            f"Your update is {short(of_old)} × old + {short(of_reward)} × R + {short(of_later)} × {symbol}. "
+            f"It should be old + α × (R + γ × {symbol} - old)."
+        )
+        if found := _confirm(run, seen, Mistake("wrong-update", message), meant, yours, judged, judged):
+            return found
+    return None
+
+
+def _confirm(
+    run: Run,
+    seen: Observations,
+    mistake: Mistake,
+    meant: Supposition,
+    yours: Formula,
+    scope: Flags,
+    judged: Flags,
+) -> Identification | None:
+    """Report a mistake if its formula explains the updates in its scope, and the right one all the rest."""
+    right = meant.formula.result()
+    wrong = np.where(scope, yours.result(), right)
+    moves = seen.has_changed | (np.abs(wrong - seen.old) > seen.slack) | (np.abs(right - seen.old) > seen.slack)
+    tested = judged & moves & np.isfinite(wrong) & np.isfinite(right)
+    is_explained = np.abs(wrong - seen.new) <= seen.slack
+    shows = tested & (np.abs(wrong - right) > CLEAR_DIFFERENCE * seen.slack)
+    if shows.sum() < MIN_WRONG or min(is_explained[tested].mean(), is_explained[shows].mean()) < NEARLY_ALL:
+        return None
+
+    row = int(np.argmax(shows & is_explained))
+    finding = _located(run, seen, row, Finding("error", mistake.kind, mistake.message), meant.formula, yours)
+    alpha = np.full(len(run.steps), np.nan)
+    alpha[seen.step] = meant.alpha
+    is_average = np.array_equal(meant.alpha, 1 / seen.visits)
+    return Identification(
+        meant.bootstrap.method,
+        meant.gamma,
+        alpha,
+        "1/N" if is_average else range_in_words(meant.alpha[tested]),
+        tested=int(tested.sum()),
+        confirmed=int((tested & is_explained & ~shows).sum()),
+        errors=(finding,),
+    )
+
+
+def compare_parameters(run: Run, fit: Fit) -> tuple[Finding, ...]:
+    """Return a finding if a right rule runs with other parameters than its variables hold."""
+    seen = fit.seen
+    alpha = fit.step_sizes.alpha
+    constant = float(alpha[0]) if np.all(alpha == alpha[0]) else None
+    yours = right_formula(seen, fit.bootstrap, alpha, fit.gamma)
+    for finding, meant_alpha, meant_gamma in misused_parameters(run, constant, fit.gamma):
+        step_sizes = alpha if constant is None else np.full(len(seen), meant_alpha)
+        right = right_formula(seen, fit.bootstrap, step_sizes, meant_gamma)
+        shows = fit.step_sizes.is_confirmed & (np.abs(right.result() - seen.new) > CLEAR_DIFFERENCE * seen.slack)
+        if shows.sum() >= MIN_WRONG:
+            return (_located(run, seen, int(shows.argmax()), finding, right, yours),)
+    return ()
+
+
+def _located(run: Run, seen: Observations, row: int, finding: Finding, right: Formula, yours: Formula) -> Finding:
+    step = int(seen.step[row])
+    line = run.tables[seen.table[row]].lines[step]
+    return replace(finding, step=step, line=line, sums=both_sums(run, seen, row, right, yours))

@@ -1,0 +1,63 @@
+"""From a run to the one-step method that it follows, or to the mistake that keeps it from following one."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tdlab.watching.findings import Identification
+from tdlab.watching.rules.one_step.explaining import (
+    compare_parameters,
+    find_known_mistake,
+    find_other_formula,
+    find_untaken_action,
+)
+from tdlab.watching.rules.one_step.fitting import NEARLY_ALL, Fit, best_fit, fit_any_policy, fit_shaped
+from tdlab.watching.rules.one_step.observations import observe, own_entries
+from tdlab.watching.rules.one_step.wrong_entry import changed_entries, find_wrong_entry
+from tdlab.watching.run import Run
+
+
+def identify_one_step(run: Run, against: str | None = None) -> Identification | None:
+    """Identify a method that changes one entry after each step."""
+    if wrong_entry := find_wrong_entry(run):
+        finding, entries = wrong_entry
+        meant = best_fit(run, observe(run, entries.state, entries.action), against).identification(run)
+        state, action = own_entries(run)
+        step, changed_state, changed_action = changed_entries(run)
+        is_right = (changed_state == state[step]) & (changed_action == action[step])
+        return replace(meant, tested=len(step), confirmed=min(meant.confirmed, int(is_right.sum())), errors=(finding,))
+
+    if _share_at_own_entry(run, delay=0) > NEARLY_ALL:
+        return _identify_arithmetic(run, best_fit(run, observe(run, *own_entries(run)), against))
+    if _share_at_own_entry(run, delay=1) > NEARLY_ALL:
+        fit = best_fit(run, observe(run, *own_entries(run), is_delayed=True), against)
+        return _accept(run, fit)
+    return None
+
+
+def _share_at_own_entry(run: Run, delay: int) -> float:
+    """Return the share of the changes that are to the entry of the step `delay` steps before."""
+    step, state, action = changed_entries(run)
+    own_state, own_action = own_entries(run)
+    is_own = (state == own_state[step - delay]) & (action == own_action[step - delay])
+    is_own_at_end = run.steps.is_last[step] & (state == own_state[step]) & (action == own_action[step])
+    return float(np.mean(is_own | is_own_at_end))
+
+
+def _identify_arithmetic(run: Run, nearest: Fit) -> Identification | None:
+    if nearest.is_exact:
+        return _accept(run, nearest)
+    return (
+        find_known_mistake(run, nearest)
+        or _accept(run, fit_any_policy(run, nearest))
+        or find_untaken_action(run, nearest)
+        or _accept(run, fit_shaped(run, nearest))
+        or find_other_formula(run, nearest)
+        or _accept(run, nearest)
+    )
+
+
+def _accept(run: Run, fit: Fit | None) -> Identification | None:
+    if fit is None or fit.step_sizes.share < NEARLY_ALL:
+        return None
+    return replace(fit.identification(run), errors=compare_parameters(run, fit))

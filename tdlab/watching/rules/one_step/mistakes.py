@@ -1,0 +1,252 @@
+"""The known mistakes in a one-step update, each as the formula that the program would then be following."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tdlab.envs.world import Flags, Floats
+from tdlab.watching.rules.one_step.formulas import RIGHT, Quantities, Quantity
+from tdlab.watching.rules.one_step.observations import History, Observations
+from tdlab.watching.rules.one_step.parameters import possible_values
+from tdlab.watching.rules.one_step.targets import EXPECTATION, at_action, at_best_action, epsilon_greedy_mean
+from tdlab.watching.run import Run
+
+
+class Mistake(NamedTuple):
+    kind: str
+    message: str
+    formula: str = RIGHT
+    replaced: Quantities | None = None  # These take the place of the right formula's quantities.
+    scope: Flags | None = None  # These are the updates that it affects, if not all.
+    method: str | None = None  # This is the method that must have been meant, if the mistake shows it.
+
+
+TERMINAL_BOOTSTRAP = "bootstraps-from-terminal"
+_NOT_SUBTRACTED = (
+    "The old estimate is not subtracted from the target, so estimates pile up and never settle. "
+    "The TD error is the target minus the old estimate."
+)
+_DROPPED = (
+    "The update overwrites the old estimate, so what was learned before is lost. "
+    "Add α times the TD error to the old estimate, with += in place of =."
+)
+_BRACKET = "A bracket is misplaced: {}. α should multiply the whole TD error, and γ the next value alone."
+_SIGN = "A sign is wrong: {}. The estimate should move towards R + γ × the next value."
+
+ARITHMETIC = [
+    Mistake(kind, message, formula)
+    for kind, formula, message in [
+        ("old-not-subtracted", "old + α * (R + γ * later)", _NOT_SUBTRACTED),
+        ("old-dropped", "α * (R + γ * later - old)", _DROPPED),
+        (
+            "old-dropped",
+            "α * (R + γ * later)",
+            _BRACKET.format("the old estimate is subtracted outside it, or is left out, so it is lost"),
+        ),
+        (
+            "misplaced-bracket",
+            "old + α * (R + γ * (later - old))",
+            _BRACKET.format("γ multiplies the old estimate too"),
+        ),
+        (
+            "misplaced-bracket",
+            "old + α * (γ * (R + later) - old)",
+            _BRACKET.format("γ multiplies the reward too"),
+        ),
+        (
+            "misplaced-bracket",
+            "old + α * R + γ * later - old",
+            _BRACKET.format("α multiplies only the reward"),
+        ),
+        (
+            "misplaced-bracket",
+            "(1 - α) * old + α * R + γ * later",
+            _BRACKET.format("α does not multiply the next value"),
+        ),
+        (
+            "misplaced-bracket",
+            "old + R + α * (γ * later - old)",
+            _BRACKET.format("α does not multiply the reward"),
+        ),
+        ("wrong-sign", "old - α * (R + γ * later - old)", _SIGN.format("the update moves away from its target")),
+        ("wrong-sign", "old + α * (R - γ * later - old)", _SIGN.format("the next value is subtracted")),
+        ("wrong-sign", "old + α * (R + γ * later + old)", _SIGN.format("the old estimate is added")),
+        (
+            "old-subtracted-twice",
+            "(1 - α) * old + α * (R + γ * later - old)",
+            "The old estimate is subtracted twice, since two forms of the update are mixed. "
+            "Write old + α × (target - old), or else (1 - α) × old + α × target.",
+        ),
+        (
+            "old-added-twice",
+            "old + old + α * (R + γ * later - old)",
+            "The old estimate is added twice, so estimates double at each visit. Use = in place of +=.",
+        ),
+        (
+            "discounts-old",
+            "old + α * (R + later - γ * old)",
+            "γ multiplies the old estimate. It should multiply the next state's value.",
+        ),
+        (
+            "estimates-swapped",
+            "old + α * (R + γ * old - later)",
+            "The old estimate and the next state's value have changed places in the TD error.",
+        ),
+        (
+            "missing-reward",
+            "old + α * (γ * later - old)",
+            "The reward is left out of the target, so nothing can be learned about it.",
+        ),
+        (
+            "no-bootstrap",
+            "old + α * (R - old)",
+            "The target is the reward alone, so value never passes back to earlier states. Add γ times the "
+            "next state's value. If a test for the episode's end guards that term, it may be the wrong way round.",
+        ),
+    ]
+]
+
+
+def known_mistakes(run: Run, seen: Observations) -> Iterator[Mistake]:
+    """Yield each mistake that a program with these tables could make."""
+    history = History(run.tables[0], len(run.steps))
+    yield from _at_ends(run, seen, history)
+    anywhere = [*ARITHMETIC, *_in_rewards(run, seen)]
+    if len(run.tables) > 1:
+        anywhere += _in_double_learning(run, seen)
+    else:
+        anywhere += _in_next_value(run, seen, history)
+    yield from anywhere
+    if len(run.tables) > 1:  # Each table has its own line, and only one may be wrong.
+        for table in range(len(run.tables)):
+            yield from (mistake._replace(scope=seen.table == table) for mistake in anywhere)
+
+
+def _at_ends(run: Run, seen: Observations, history: History) -> Iterator[Mistake]:
+    message = (
+        "The step that ends an episode is never learned from, so its reward is lost. "
+        "Update the estimate before leaving the loop, with the reward alone as the target."
+    )
+    yield Mistake("last-update-skipped", message, "old", scope=seen.is_terminal)
+
+    advice = "Nothing follows the end of an episode, so the target there should be the reward alone."
+    message = f"The target includes the terminal state's estimate, which is not 0. {advice}"
+    yield Mistake(TERMINAL_BOOTSTRAP, message, scope=seen.is_terminal)
+
+    new_start = run.steps.state[np.minimum(seen.step + 1, len(run.steps) - 1)]
+    later = Quantity("value of the start", history.rows(seen.step, new_start).max(axis=1))
+    message = f"The last update of an episode uses the state from reset() as its next state. {advice}"
+    yield Mistake("bootstraps-from-reset", message, replaced={"later": later}, scope=seen.is_terminal)
+
+
+
+
+def _in_rewards(run: Run, seen: Observations) -> Iterator[Mistake]:
+    steps = run.steps
+    total = np.cumsum(steps.reward)
+    start = np.searchsorted(steps.episode, steps.episode)
+    so_far = total - (total - steps.reward)[start]
+    for rewards in (so_far, so_far - steps.reward):
+        message = "The target uses the episode's total reward so far. It should use this step's reward alone."
+        yield Mistake("total-reward", message, replaced={"R": Quantity("total", rewards[seen.step])})
+
+
+def _in_next_value(run: Run, seen: Observations, history: History) -> Iterator[Mistake]:
+    row = history.rows(seen.step, seen.state)
+    next_row = seen.next_row
+
+    def using(kind: str, symbol: str, values: Floats, message: str, method: str | None = None) -> Mistake:
+        later = Quantity(symbol, np.where(seen.is_terminal, 0, values))
+        return Mistake(kind, message, replaced={"later": later}, method=method)
+
+    message = "The target uses the state that was left, so value never passes back. Use the next state."
+    if not run.tables[0].per_action:
+        yield using("same-state", "V(S)", seen.old, message)
+        return
+    yield using("same-state", "max Q(S,·)", row.max(axis=1), message, "q-learning")
+    yield using("same-state", "Q(S,A′)", at_action(row, seen.next_action), message, "sarsa")
+    yield using("same-state", "Q(S,A)", seen.old, message)
+
+    advice = "Q-learning uses the largest of the next state's values, and SARSA that of the next action."
+    for kind, symbol, values, seen_to_use in [
+        ("same-action", "Q(S′,A)", at_action(next_row, seen.action), "the same action in the next state"),
+        ("argmax-for-max", "argmax Q(S′,·)", next_row.argmax(axis=1), "argmax, an action's number, for max"),
+        ("min-for-max", "min Q(S′,·)", next_row.min(axis=1), "the smallest of the next state's values"),
+        ("sum-for-max", "Σ Q(S′,·)", next_row.sum(axis=1), "the sum of the next state's values"),
+        (
+            "stale-best-action",
+            "Q(S′,best in S)",
+            at_best_action(next_row, judged_by=row),
+            "the action that is best in the state that was left",
+        ),
+        (
+            "wrong-axis",
+            "max Q(·,·)",
+            _largest_entries(run, seen),
+            "the largest value in the whole table",
+        ),
+    ]:
+        yield using(kind, symbol, values, f"The target uses {seen_to_use}. {advice}", "q-learning")
+
+    count = next_row.shape[1]
+    best = next_row.max(axis=1)
+    ties = (next_row == best[:, None]).sum(axis=1)
+    advice = "Each action should have ε/n, where n is the number of actions, and the best should share 1 - ε."
+    for values in possible_values(run, "epsilon"):
+        epsilon = values[seen.step]
+        right = epsilon_greedy_mean(next_row, epsilon)
+        undivided = (1 - epsilon) * best + epsilon * next_row.sum(axis=1)
+        for expectation, fault in [
+            (right - epsilon / count * best, "the best action's share of ε is left out"),
+            (right + (ties - 1) * (1 - epsilon) * best, "each of several tied actions gets the whole of 1 - ε"),
+            (undivided, "ε is not divided among the actions"),
+            (undivided - epsilon * best, "ε is not divided among the actions"),
+            ((1 - epsilon) * best, "the exploring actions are left out"),
+            (right + epsilon * best, "the best action gets 1 in place of 1 - ε"),
+        ]:
+            message = f"The probabilities in the expected value do not sum to 1, because {fault}. {advice}"
+            yield using("probabilities-do-not-sum", EXPECTATION, expectation, message, "expected-sarsa")
+    for values in (variable.values for variable in run.declared_as("epsilon")):
+        message = f"The expected value is not that of the ε-greedy policy that chooses the actions. {advice}"
+        epsilon = values[seen.step]
+        reversed_mean = epsilon_greedy_mean(next_row, 1 - epsilon)
+        yield using("wrong-probabilities", EXPECTATION, reversed_mean, message, "expected-sarsa")
+
+
+def _largest_entries(run: Run, seen: Observations) -> Floats:
+    """Return the table's largest entry at each update. This is slow, so only early steps get one."""
+    largest = np.full(len(run.steps), np.nan)
+    for step, (values, _) in enumerate(run.tables[0].replay(min(len(run.steps), 2000))):
+        largest[step] = values.max()
+    return largest[seen.step]
+
+
+def _in_double_learning(run: Run, seen: Observations) -> Iterator[Mistake]:
+    yield Mistake(
+        "tables-mixed-up",
+        "The TD error subtracts the other table's estimate. Subtract that of the table being updated.",
+        "old + α * (R + γ * later - other)",
+        {"other": Quantity("Q_other(S,A)", seen.other_old)},
+    )
+    yield Mistake(
+        "tables-mixed-up",
+        "The update starts from the other table's estimate. Start from that of the table being updated.",
+        "other + α * (R + γ * later - old)",
+        {"other": Quantity("Q_other(S,A)", seen.other_old)},
+    )
+    own = seen.next_row
+    other = seen.other_next_row
+    rows = np.array([History(table, len(run.steps)).rows(seen.step, seen.state) for table in run.tables])
+    row = rows[seen.table, np.arange(len(seen))]
+    advice = "The table being updated should choose the next state's best action, and the other value it."
+    bias = "which brings back the bias that double learning removes"
+    for symbol, values, fault in [
+        ("max Q(S′,·)", own.max(axis=1), f"One table both chooses the action and values it, {bias}"),
+        ("max Q_other(S′,·)", other.max(axis=1), f"The other table both chooses the action and values it, {bias}"),
+        ("Q(S′,other's best)", at_best_action(own, judged_by=other), "The tables' roles are swapped"),
+        ("Q_other(S′,best in S)", at_best_action(other, judged_by=row), "The action is chosen in the old state"),
+        ("Q_other(S′,A)", at_action(other, seen.action), "The target uses the action that was just taken"),
+    ]:
+        later = Quantity(symbol, np.where(seen.is_terminal, 0, values))
+        yield Mistake("tables-mixed-up", f"{fault}. {advice}", replaced={"later": later})
