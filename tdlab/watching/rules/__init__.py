@@ -1,6 +1,10 @@
 """Identifying the learning rule that a program follows, and any mistake inside it."""
 
+import numpy as np
+
 from tdlab.watching.findings import Identification
+from tdlab.watching.rules.one_step.identifying import identify_one_step
+from tdlab.watching.rules.one_step.replay import identify_replay
 from tdlab.watching.run import Run
 
 
@@ -9,4 +13,7 @@ def identify(run: Run, against: str | None = None) -> Identification | None:
 
     `against` names the method that the program is meant to be, which settles a tie between methods.
     """
-    return None
+    if not any(len(table.changes) and not table.holds_integers for table in run.tables):
+        return None
+    with np.errstate(all="ignore"):  # Estimates may diverge, and whatever is not known is NaN.
+        return identify_one_step(run, against) or identify_replay(run)

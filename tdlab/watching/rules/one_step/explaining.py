@@ -104,9 +104,13 @@ def find_untaken_action(run: Run, nearest: Fit) -> Identification | None:
     for meant in _suppositions(run, nearest):
         if meant.bootstrap.method == "sarsa":
             used = _nearest_entry(seen, meant)
-            yours = Formula(mistake.formula, meant.formula.quantities | {"later": Quantity("Q(S′,other)", used)})
+            yours = Formula(
+                mistake.formula, meant.formula.quantities | {"later": Quantity("Q(S′,other)", used)}
+            )
             is_explained = np.abs(yours.result() - seen.new) <= seen.slack
-            is_not_q_learning = judged & is_explained & (used < best_taken(seen) - CLEAR_DIFFERENCE * seen.slack)
+            is_not_q_learning = (
+                judged & is_explained & (used < best_taken(seen) - CLEAR_DIFFERENCE * seen.slack)
+            )
             if is_not_q_learning.sum() >= MIN_WRONG and (
                 found := _confirm(run, seen, mistake, meant, yours, judged, judged)
             ):
@@ -150,7 +154,9 @@ def _confirm(
     """Report a mistake if its formula explains the updates in its scope, and the right one all the rest."""
     right = meant.formula.result()
     wrong = np.where(scope, yours.result(), right)
-    moves = seen.has_changed | (np.abs(wrong - seen.old) > seen.slack) | (np.abs(right - seen.old) > seen.slack)
+    moves = (
+        seen.has_changed | (np.abs(wrong - seen.old) > seen.slack) | (np.abs(right - seen.old) > seen.slack)
+    )
     tested = judged & moves & np.isfinite(wrong) & np.isfinite(right)
     is_explained = np.abs(wrong - seen.new) <= seen.slack
     shows = tested & (np.abs(wrong - right) > CLEAR_DIFFERENCE * seen.slack)
@@ -182,13 +188,19 @@ def compare_parameters(run: Run, fit: Fit) -> tuple[Finding, ...]:
     for finding, meant_alpha, meant_gamma in misused_parameters(run, constant, fit.gamma):
         step_sizes = alpha if constant is None else np.full(len(seen), meant_alpha)
         right = right_formula(seen, fit.bootstrap, step_sizes, meant_gamma)
-        shows = fit.step_sizes.is_confirmed & (np.abs(right.result() - seen.new) > CLEAR_DIFFERENCE * seen.slack)
+        shows = fit.step_sizes.is_confirmed & (
+            np.abs(right.result() - seen.new) > CLEAR_DIFFERENCE * seen.slack
+        )
         if shows.sum() >= MIN_WRONG:
             return (_located(run, seen, int(shows.argmax()), finding, right, yours),)
     return ()
 
 
-def _located(run: Run, seen: Observations, row: int, finding: Finding, right: Formula, yours: Formula) -> Finding:
+def _located(
+    run: Run, seen: Observations, row: int, finding: Finding, right: Formula, yours: Formula
+) -> Finding:
     step = int(seen.step[row])
-    line = run.tables[seen.table[row]].lines[step]
+    # An update that was skipped has no line of its own, so the line is that of one that was made.
+    written = row if seen.has_changed[row] else int(seen.has_changed.argmax())
+    line = run.tables[seen.table[written]].lines[seen.step[written]]
     return replace(finding, step=step, line=line, sums=both_sums(run, seen, row, right, yours))

@@ -45,8 +45,8 @@ class Formula(NamedTuple):
                 columns.append((quantity.symbol, f"({number})" if is_bracketed else number))
             elif part:
                 columns.append((part, part))
-        symbols = "".join(symbol.center(len(number)) for symbol, number in columns)
-        numbers = "".join(number.center(len(symbol)) for symbol, number in columns)
+        symbols = "".join(f"{symbol:^{len(number)}}" for symbol, number in columns)
+        numbers = "".join(f"{number:^{len(symbol)}}" for symbol, number in columns)
         return symbols.rstrip(), numbers.rstrip()
 
 

@@ -25,7 +25,9 @@ def identify_one_step(run: Run, against: str | None = None) -> Identification | 
         state, action = own_entries(run)
         step, changed_state, changed_action = changed_entries(run)
         is_right = (changed_state == state[step]) & (changed_action == action[step])
-        return replace(meant, tested=len(step), confirmed=min(meant.confirmed, int(is_right.sum())), errors=(finding,))
+        return replace(
+            meant, tested=len(step), confirmed=min(meant.confirmed, int(is_right.sum())), errors=(finding,)
+        )
 
     if _share_at_own_entry(run, delay=0) > NEARLY_ALL:
         return _identify_arithmetic(run, best_fit(run, observe(run, *own_entries(run)), against))

@@ -69,7 +69,11 @@ ARITHMETIC = [
             "old + R + α * (γ * later - old)",
             _BRACKET.format("α does not multiply the reward"),
         ),
-        ("wrong-sign", "old - α * (R + γ * later - old)", _SIGN.format("the update moves away from its target")),
+        (
+            "wrong-sign",
+            "old - α * (R + γ * later - old)",
+            _SIGN.format("the update moves away from its target"),
+        ),
         ("wrong-sign", "old + α * (R - γ * later - old)", _SIGN.format("the next value is subtracted")),
         ("wrong-sign", "old + α * (R + γ * later + old)", _SIGN.format("the old estimate is added")),
         (
@@ -102,7 +106,7 @@ ARITHMETIC = [
             "no-bootstrap",
             "old + α * (R - old)",
             "The target is the reward alone, so value never passes back to earlier states. Add γ times the "
-            "next state's value. If a test for the episode's end guards that term, it may be the wrong way round.",
+            "next state's value. If that term depends on whether the episode has ended, check which way round.",
         ),
     ]
 ]
@@ -138,8 +142,6 @@ def _at_ends(run: Run, seen: Observations, history: History) -> Iterator[Mistake
     later = Quantity("value of the start", history.rows(seen.step, new_start).max(axis=1))
     message = f"The last update of an episode uses the state from reset() as its next state. {advice}"
     yield Mistake("bootstraps-from-reset", message, replaced={"later": later}, scope=seen.is_terminal)
-
-
 
 
 def _in_rewards(run: Run, seen: Observations) -> Iterator[Mistake]:
@@ -199,7 +201,10 @@ def _in_next_value(run: Run, seen: Observations, history: History) -> Iterator[M
         undivided = (1 - epsilon) * best + epsilon * next_row.sum(axis=1)
         for expectation, fault in [
             (right - epsilon / count * best, "the best action's share of ε is left out"),
-            (right + (ties - 1) * (1 - epsilon) * best, "each of several tied actions gets the whole of 1 - ε"),
+            (
+                right + (ties - 1) * (1 - epsilon) * best,
+                "each of several tied actions gets the whole of 1 - ε",
+            ),
             (undivided, "ε is not divided among the actions"),
             (undivided - epsilon * best, "ε is not divided among the actions"),
             ((1 - epsilon) * best, "the exploring actions are left out"),
@@ -243,9 +248,17 @@ def _in_double_learning(run: Run, seen: Observations) -> Iterator[Mistake]:
     bias = "which brings back the bias that double learning removes"
     for symbol, values, fault in [
         ("max Q(S′,·)", own.max(axis=1), f"One table both chooses the action and values it, {bias}"),
-        ("max Q_other(S′,·)", other.max(axis=1), f"The other table both chooses the action and values it, {bias}"),
+        (
+            "max Q_other(S′,·)",
+            other.max(axis=1),
+            f"The other table both chooses the action and values it, {bias}",
+        ),
         ("Q(S′,other's best)", at_best_action(own, judged_by=other), "The tables' roles are swapped"),
-        ("Q_other(S′,best in S)", at_best_action(other, judged_by=row), "The action is chosen in the old state"),
+        (
+            "Q_other(S′,best in S)",
+            at_best_action(other, judged_by=row),
+            "The action is chosen in the old state",
+        ),
         ("Q_other(S′,A)", at_action(other, seen.action), "The target uses the action that was just taken"),
     ]:
         later = Quantity(symbol, np.where(seen.is_terminal, 0, values))

@@ -57,7 +57,7 @@ def misused_parameters(run: Run, alpha: float | None, gamma: float) -> Iterator[
     if alpha_name and gamma_name and not _same(used_alpha, gamma):
         message = (
             f"α and γ are swapped: the updates use {gamma_name} = {short(used_alpha)} as the step size, and "
-            f"{alpha_name} = {short(gamma)} as the discount. Check their order, in the update and in any call."
+            f"{alpha_name} = {short(gamma)} as the discount. Check their order in the update and in calls."
         )
         yield Finding("error", "alpha-gamma-swapped", message), gamma, used_alpha
 

@@ -29,7 +29,9 @@ def identify_replay(run: Run) -> Identification | None:
     changes = table.changes
     outcomes: defaultdict[tuple[int, int], set[tuple[float, int, bool]]] = defaultdict(set)
     columns = (steps.state, steps.action, steps.reward, steps.next_state, steps.terminated)
-    for state, action, reward, next_state, is_terminal in zip(*(each.tolist() for each in columns), strict=True):
+    for state, action, reward, next_state, is_terminal in zip(
+        *(each.tolist() for each in columns), strict=True
+    ):
         outcomes[state, action].add((reward, next_state, is_terminal))
 
     slack = tolerance_of(changes.new) * (np.abs(changes.old) + np.abs(changes.new))
@@ -60,5 +62,7 @@ def identify_replay(run: Run) -> Identification | None:
         count = int(is_confirmed.sum())
         is_likely = (is_confirmed & is_replayed).sum() > MIN_SHARE * is_replayed.sum()
         if is_likely and count > (best.confirmed if best else MIN_SHARE * len(tested)):
-            best = Identification("dyna-q", gamma, np.full(len(steps), alpha), short(alpha), len(tested), count)
+            best = Identification(
+                "dyna-q", gamma, np.full(len(steps), alpha), short(alpha), len(tested), count
+            )
     return best
