@@ -7,8 +7,6 @@ keeps its built-in method's options, parameters and memory, and only the rule's 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from tdlab.checking import families
-from tdlab.checking.mistakes import Mistake
 from tdlab.checking.variants import TimeLimit, Variant
 from tdlab.envs.world import Floats
 from tdlab.lab.spec import Spec
@@ -21,6 +19,8 @@ from tdlab.learning.traces import Traces
 from tdlab.methods.lambda_return import LambdaParameters
 from tdlab.methods.n_step_td import NStepParameters, Waiting, n_step_return
 from tdlab.methods.td_lambda import TraceParameters
+from tdlab.watching import families
+from tdlab.watching.mistakes import Mistake
 
 
 def imitate(variant: Variant, mistake: Mistake | None = None) -> Spec:

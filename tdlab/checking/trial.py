@@ -7,11 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdlab.checking import families
 from tdlab.checking.cases import SETTING_SYMBOLS, SETTING_VALUES, Case
 from tdlab.checking.counterexamples import add_case, add_difference
 from tdlab.checking.imitations import imitate
-from tdlab.checking.mistakes import possible_mistakes
 from tdlab.checking.random_cases import generate_cases
 from tdlab.checking.reference import Reference, built_in_specs, full_title
 from tdlab.checking.shrinking import shrink
@@ -25,6 +23,8 @@ from tdlab.learning.method import Settings
 from tdlab.user_methods.function import SECONDS_PER_CALL
 from tdlab.user_methods.method import UserMethod
 from tdlab.user_methods.repeatability import HiddenStateError
+from tdlab.watching import families
+from tdlab.watching.mistakes import possible_mistakes
 
 NUMBER_IN_CODE = re.compile(r"(?<![\w.])\d*\.?\d+")
 MAX_NUMBERS_TRIED = 12  # as the hard-coded value of a setting

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from enum import Enum
 
-from tdlab.checking import families
 from tdlab.lab.spec import Spec
+from tdlab.watching import families
 
 
 class TimeLimit(Enum):

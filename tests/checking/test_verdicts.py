@@ -9,7 +9,6 @@ from solutions import RIGHT
 
 from tdlab import Lab
 from tdlab.checking.imitations import imitate
-from tdlab.checking.mistakes import Mistake
 from tdlab.checking.random_cases import generate_cases
 from tdlab.checking.reference import read_reference
 from tdlab.checking.starter import ARGUMENTS_OF_METHOD, starter_text
@@ -17,6 +16,7 @@ from tdlab.checking.trial import judge
 from tdlab.checking.variants import Variant
 from tdlab.lab.by_hand import METHODS_BY_HAND
 from tdlab.lab.spec import read_spec
+from tdlab.watching.mistakes import Mistake
 
 
 def judge_source(source, against=None):

@@ -1,8 +1,8 @@
-"""The mistakes that are often made in writing a method. imitations.py has the rules that make them."""
+"""The mistakes that are often made in writing a method. checking/imitations.py has the rules that make them."""
 
 from enum import Enum, unique
 
-from tdlab.checking import families
+from tdlab.watching import families
 
 
 @unique
