@@ -1,4 +1,4 @@
-"""The mistakes that are often made in writing a method. checking/imitations.py has the rules that make them."""
+"""The mistakes that are often made in writing a method, with the advice that a verdict gives for each."""
 
 from enum import Enum, unique
 
