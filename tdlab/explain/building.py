@@ -61,6 +61,7 @@ def explain(
         visits = latest_visits(explainer, step, driven_times, actions_known)
         planning = explainer.describe_planning(step)
         workspace = step.workspace
+        has_approach = has_bootstrapped or planning or not workspace.method.is_built_in
         return Explanation(
             rule=equation,
             who=_who_learns(explainer, step, visits),
@@ -73,7 +74,7 @@ def explain(
             ending=_ending(step),
             choice=_describe_choice(step),
             sources=explainer.sources(step, main_update) if main_update else (),
-            approach=explainer.describe_approach(step) if has_bootstrapped or planning else "",
+            approach=explainer.describe_approach(step) if has_approach else "",
             planning=planning,
             visibly_changed=step.visibly_changed_states,
             changed_count=step.changed_count,

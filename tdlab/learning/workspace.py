@@ -20,7 +20,7 @@ from tdlab.learning.loop import NEVER, Limits, Runs
 from tdlab.learning.memory import ArrayMemory, Memory, MemoryBuilder, first_python_object, make_memory
 from tdlab.learning.method import Method, Rule, Settings
 from tdlab.learning.observations import observations_of
-from tdlab.learning.recorded_program import algorithm_beside
+from tdlab.learning.recorded_program import RecordedTable, algorithm_beside
 from tdlab.learning.records import LOG_CURSOR, MAIN_TABLE, MEASUREMENT, MOVE, PROGRESS, UPDATE
 from tdlab.learning.sweeps import Model, model_of
 from tdlab.learning.task import Task
@@ -331,7 +331,8 @@ class Workspace:
         return cast(LoopArguments, tuple(arguments))
 
     def _for_plain_loop(self, argument: Any) -> Any:
-        if self.algorithm.is_compilable:
+        only_indexes = is_compilable(self.rule.function) or isinstance(self.method, RecordedTable)
+        if only_indexes:
             return with_memoryviews(argument)
         if argument is self.runs:
             return with_memoryviews(argument)._replace(episode=self.runs.episode)

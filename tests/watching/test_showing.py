@@ -153,9 +153,9 @@ def test_a_mistake_opens_at_its_step_with_the_line_that_made_it():
     lab = saved_and_opened(run, identification)
     assert lab.steps == 44
     assert next(step for step, differs in first_parting(*lab.learners) if differs) == 44
-    sentence = lab.learners[0].explain().who.sentence
-    assert "→" in sentence
-    assert "line 17: Q[state][action] += alpha" in sentence
+    explanation = lab.learners[0].explain()
+    assert "→" in explanation.who.sentence
+    assert "line 17: Q[state][action] += alpha" in explanation.approach
     assert lab.world.has_true_values
 
 

@@ -59,16 +59,18 @@ class RecordedTableExplainer(UserExplainer):
     def who_learns(self, step: Step) -> Wording:
         changed = np.flatnonzero(step.after != step.before)
         if not len(changed):
-            return Wording("changed nothing", "The program changed nothing.")
+            return Wording("changed nothing", "It changed nothing.")
         if len(changed) == 1:
             [entry] = changed.tolist()
             change = f"{step.names.entry(entry)}: {step.before[entry]:.4g} → {step.after[entry]:.4g}"
         else:
             change = plural(len(changed), step.names.noun)
+        return Wording(f"changed {change}", f"It changed {change}.")
+
+    def describe_approach(self, step: Step) -> str:
         assert step.workspace.program
         line = step.workspace.program.line_at(step.move.step - 1)
-        place = f", in {line}" if line else "."
-        return Wording(f"changed {change}", f"It changed {change}{place}")
+        return f"was set by {line.rstrip('.')}" if line else "is replayed as recorded"
 
 
 class UserTraceExplainer(UserExplainer):

@@ -171,12 +171,12 @@ def _within_file_limit(showing: Showing, gamma: float) -> Showing:
 
 
 def _note(history: History, showing: Showing, has_own_rewards: bool) -> str:
-    """Say which steps are shown, and how the twin was made to follow them."""
+    """Say which steps are shown if some are left out, and how the twin was made to follow them."""
     stretch = showing.stretch
-    sentences = [
-        f"These are the program's steps {stretch.start + 1:,} to {stretch.stop:,}.",
-        *showing.remarks,
-    ]
+    sentences = list(showing.remarks)
+    is_partial = stretch.start > 0 or stretch.stop < history.run.steps.episodes[-1].start
+    if is_partial:
+        sentences.insert(0, f"These are the program's steps {stretch.start + 1:,} to {stretch.stop:,}.")
     if has_own_rewards:
         sentences.append("The rewards are the program's own, and any true values are for the world's.")
     if len(history.run.tables) > 1:
