@@ -82,14 +82,13 @@ class Choices:
 
     def measured_epsilon(self) -> float:
         """Return the share of actions that were random, allowing for random ones that looked greedy."""
-        chance_of_worse = self.is_worse.sum(axis=1) / self._action_counts
-        by_worse = self.took_worse[self.is_learning].sum() / max(chance_of_worse[self.is_learning].sum(), 1)
-        chance_of_leaving = 1 - 1 / self._action_counts
-        by_argmax = self.left_argmax[self.is_learning].sum() / max(
-            chance_of_leaving[self.is_learning].sum(), 1
-        )
-        can_see_worse = chance_of_worse[self.is_learning].any()
-        return float(min(by_worse if can_see_worse else by_argmax, 1))
+        shows_exploring = self.took_worse
+        chance = self.is_worse.sum(axis=1) / self._action_counts
+        if not chance[self.is_learning].any():  # Every row was a tie.
+            shows_exploring = self.left_argmax
+            chance = 1 - 1 / self._action_counts
+        share = shows_exploring[self.is_learning].sum() / max(chance[self.is_learning].sum(), 1)
+        return float(min(share, 1))
 
     def explores_more_than(self, epsilon: Floats) -> bool:
         """Return whether more actions were worse than the best than an ε-greedy policy would take."""

@@ -1,4 +1,4 @@
-"""Faults in how actions are chosen. Softmax, UCB and random behaviour are legal, so most need a declared ε."""
+"""Faults in how actions are chosen. Softmax, UCB and random behaviour are legal, so all need an ε."""
 
 from dataclasses import replace
 
@@ -49,7 +49,8 @@ def epsilon_is_reversed(evidence: Evidence) -> Finding | None:
 
 def _explains_better(evidence: Evidence, other: Choices) -> bool:
     """Return whether the declared ε accounts for these other choices, though not for the real ones."""
-    return any(
+    is_better_than_chance = other.explores_less_than(np.ones(len(other.action)))
+    return is_better_than_chance and any(
         evidence.choices.explores_more_than(variable.values) and other.fits(variable.values)
         for variable in evidence.epsilons
     )

@@ -9,9 +9,7 @@ from tdlab.watching.findings import Finding
 
 MIN_STEPS = 20
 MIN_EPISODES = 20
-LONG_OVERRUN = (
-    5000  # Passing a time limit is legal, but this many steps past it means that the agent is stuck.
-)
+LONG_OVERRUN = 5000  # Passing a time limit is legal, but an agent this far past it is stuck.
 LONG_SEARCH = 300  # This many episodes is a long time to go without a reward.
 LARGE_ALPHA = 0.5
 
@@ -26,9 +24,7 @@ def steps_after_the_end(evidence: Evidence) -> Finding | None:
         kind, advice = "no-reset", "Call env.reset() at the start of every episode, not only the first."
     else:
         kind, advice = "steps-after-end", "Leave the inner loop when `terminated` or `truncated` is true."
-    message = (
-        f"It goes on calling env.step after the episode has terminated, where steps mean nothing. {advice}"
-    )
+    message = f"It calls env.step after the episode has terminated, where steps mean nothing. {advice}"
     return Finding("error" if evidence.run.tables else "warning", kind, message, int(overruns[0]) + 1)
 
 
@@ -87,9 +83,7 @@ def _used_alphas(evidence: Evidence) -> Floats:
 def alpha_is_out_of_range(evidence: Evidence) -> Finding | None:
     alphas = _used_alphas(evidence)
     if len(alphas) and np.median(alphas) > 1.001:
-        message = (
-            f"α is {np.median(alphas):.3g}, so each update overshoots its target. Keep it at 1 or below."
-        )
+        message = f"α is {np.median(alphas):.3g}, so each update overshoots its target. Use at most 1."
         return Finding("error", "alpha-above-one", message)
     tables = evidence.run.tables
     if evidence.constant("alpha") == 0 and tables and not any(len(table.changes) for table in tables):

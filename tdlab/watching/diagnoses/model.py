@@ -40,7 +40,7 @@ def world_of_table(env: Any) -> World | None:
 
 
 def model_of(run: Run) -> Model | None:
-    """Return the model of the run's environment, or None if there is none that its steps are known to obey."""
+    """Return the model of the run's environment, or None if its steps are not known to obey one."""
     unwrapped = getattr(run.env, "unwrapped", None)
     if isinstance(unwrapped, BlackjackEnv):
         world = build_table(blackjack("deal"))

@@ -45,14 +45,10 @@ def _compare_policy(run: Run, model: Model, gamma: float) -> str:
     value = value_at_start(world, exact.greedy(world, q), gamma)
     best = value_at_start(world, optimal_policy(world, gamma), gamma)
     if np.isnan(value):
-        return (
-            f"its greedy policy may never end an episode. The best policy is worth {best:.3g} from the start."
-        )
+        return f"its greedy policy may never end an episode. The best is worth {best:.3g} from the start."
     if np.isclose(value, best):
-        return f"its greedy policy is optimal: it is worth {best:.3g} from the start, with γ = {gamma:g}."
-    return (
-        f"its greedy policy is worth {value:.4g} from the start, and the best {best:.4g}, with γ = {gamma:g}."
-    )
+        return f"its greedy policy is optimal: it is worth {best:.3g} from the start (γ = {gamma:g})."
+    return f"its greedy policy is worth {value:.4g} from the start, and the best {best:.4g} (γ = {gamma:g})."
 
 
 def _compare_predictions(run: Run, model: Model, gamma: float) -> str | None:
@@ -67,7 +63,7 @@ def _compare_predictions(run: Run, model: Model, gamma: float) -> str | None:
     expected_if_random = (visits / np.maximum(world.action_counts, 1))[world.state_of]
     if np.bincount(world.state_of, pair_counts > 0).max() == 1:
         name, is_taken = "the policy that it followed", pair_counts > 0
-    elif not any(map(is_clearly_above, pair_counts, expected_if_random)):
+    elif not any(map(is_clearly_above, pair_counts, expected_if_random, strict=True)):
         name, is_taken = "the random policy", np.ones(len(pair_counts), bool)
     else:
         return None
@@ -76,6 +72,6 @@ def _compare_predictions(run: Run, model: Model, gamma: float) -> str | None:
     if not np.isfinite(errors).all():
         return None
     return (
-        f"its root mean square error is {np.sqrt(np.mean(errors**2)):.2g} against the exact values of {name}, "
-        f"over the {len(errors):,} states that it visited {MIN_VISITS} times or more."
+        f"its root mean square error is {np.sqrt(np.mean(errors**2)):.2g} against the exact values of "
+        f"{name}, over the {len(errors):,} states that it visited {MIN_VISITS} times or more."
     )

@@ -1,5 +1,7 @@
 """Faults in how ε changes. Each is about a variable that has been seen to govern the exploring."""
 
+import re
+
 import numpy as np
 
 from tdlab.envs.world import Floats
@@ -47,8 +49,9 @@ def decays_at_every_step(evidence: Evidence) -> Finding | None:
     if starts[FEW_EPISODES:].max() > COLLAPSE * starts[0]:
         return None
     message = (
-        f"`{epsilon.name}` decays at every step, and is down from {starts[0]:.3g} to {starts[FEW_EPISODES]:.2g} after "
-        f"{FEW_EPISODES} episodes. If the rate was meant for episodes, move the decay out of the inner loop."
+        f"`{epsilon.name}` decays at every step, and is down from {starts[0]:.3g} to "
+        f"{starts[FEW_EPISODES]:.2g} after {FEW_EPISODES} episodes. If the rate was meant for episodes, move "
+        "the decay out of the inner loop."
     )
     return Finding("warning", "epsilon-decays-each-step", message)
 
@@ -62,16 +65,15 @@ def never_decays(evidence: Evidence) -> Finding | None:
     later = starts[1:]  # A decay that starts afresh each time still shows once.
     if len(later) < 2 or np.ptp(later) > 0 or later[0] < HIGH_EPSILON or is_switched_off:
         return None
-    may_be_for_alpha = all(
-        setting.name.lower().rpartition(".")[2].startswith("decay") for setting in settings
-    )
+    may_be_for_alpha = all(not re.search("eps|explor", setting.name.lower()) for setting in settings)
     if may_be_for_alpha and later[0] < NEARLY_RANDOM:
         return None
     is_certain = len(starts) > (FEW_EPISODES if evidence.run.is_complete else LONGEST_WARM_UP)
     message = (
-        f"`{epsilon.name}` is still {later[0]:.3g} at the start of each of {len(later):,} episodes, although the "
-        f"program sets `{settings[0].name}`, so it goes on acting at random. Check that the decay is inside "
-        "the loop over episodes, that it is assigned to this variable, and that nothing sets ε back."
+        f"`{epsilon.name}` is still {later[0]:.3g} at the start of each of {len(later):,} episodes, "
+        f"although the program sets `{settings[0].name}`, so it goes on acting at random. Check that the "
+        "decay is inside the loop over episodes, that it is assigned to this variable, and that nothing "
+        "sets ε back."
     )
     return Finding("error" if is_certain else "warning", "epsilon-never-decays", message)
 
@@ -86,8 +88,8 @@ def grows(evidence: Evidence) -> Finding | None:
     if evidence.choices.fits(1 - epsilon.values):  # It may be the chance of the greedy action.
         return None
     message = (
-        f"`{epsilon.name}` grows from {starts[0]:.3g} to {starts[-1]:.3g}, so it acts more at random the more it has "
-        "learned. Check the sign of the decay, and that its factor is below 1."
+        f"`{epsilon.name}` grows from {starts[0]:.3g} to {starts[-1]:.3g}, so it acts more at random "
+        "the more it has learned. Check the sign of the decay, and that its factor is below 1."
     )
     return Finding("error", "epsilon-grows", message)
 
@@ -98,7 +100,5 @@ def goes_negative(evidence: Evidence) -> Finding | None:
     starts = _by_episode(evidence, epsilon)
     if starts.min() > -0.05:  # A linear decay may harmlessly pass zero by one decrement.
         return None
-    message = (
-        f"`{epsilon.name}` falls to {starts.min():.2g}, and below 0 it never explores. Use max(floor, ε)."
-    )
+    message = f"`{epsilon.name}` falls to {starts.min():.2g}, so exploring stops. Use max(floor, ε)."
     return Finding("warning", "epsilon-negative", message)

@@ -100,7 +100,7 @@ def overflows(evidence: Evidence) -> Finding | None:
             step = int(changes.step[first])
             message = (
                 f"An entry of `{table.name}` becomes {changes.new[first]:.3g}, which no return can be. Check "
-                "that the update subtracts the old estimate, divides by no zero, and has α and γ of at most 1."
+                "that the update subtracts the old estimate, never divides by 0, and has α and γ up to 1."
             )
             return Finding("error", "overflow", message, step, table.lines[step])
     return None

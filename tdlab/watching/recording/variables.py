@@ -110,12 +110,12 @@ def _parts_of(value: Any) -> Mapping[Any, Any]:
     is_pair = isinstance(value, list | tuple) or (getattr(type(value), "ndim", None) and value.ndim == 3)
     if is_pair and len(value) == 2:  # Double learning may keep its two tables together.
         return dict(enumerate(value))
-    if isinstance(value, Namespace | SimpleNamespace) or _is_users_object(value):
+    if isinstance(value, Namespace | SimpleNamespace) or is_users_object(value):
         return dict(getattr(value, "__dict__", {}))
     return {}
 
 
-def _is_users_object(value: Any) -> bool:
+def is_users_object(value: Any) -> bool:
     """Return whether this is a class that the user wrote, or an instance of one."""
     kind = value if isinstance(value, type) else type(value)
     if kind.__module__ in sys.stdlib_module_names:

@@ -1,22 +1,29 @@
 """Judging the result of policy evaluation, value iteration or policy iteration against the exact answer."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
-from tdlab.watching.findings import Finding
+from tdlab.watching.diagnoses.model import world_of_table
+from tdlab.watching.diagnoses.planning.backups import outcomes_of
+from tdlab.watching.diagnoses.planning.judging import Judge, PlanningVerdict
+from tdlab.watching.diagnoses.planning.reading import read_results
 
-
-class PlanningVerdict(NamedTuple):
-    agrees: bool  # If this is false and there are no findings, then `summary` says why tdlab cannot tell.
-    summary: str  # These sentences say what was compared with what, and how close it was.
-    findings: tuple[Finding, ...] = ()
+__all__ = ["PlanningVerdict", "check_planning"]
 
 
 def check_planning(env: Any, variables: Iterable[tuple[str, Any]]) -> PlanningVerdict | None:
     """Judge a program that has ended, or return None if it has no values or policy, or `env` has no model.
 
     Call this when no table was learned from steps. `variables` has the name and the value of the program's
-    globals (with its functions, whose defaults may hold γ), of the last locals of its functions, and of
-    what `--call` returned, as "result". Names may repeat. Tuples and the user's objects are looked into.
+    globals, of the last locals of its functions, and of what `--call` returned, as "result". Names may
+    repeat. Tuples and the user's objects are looked into.
     """
-    return None
+    world = world_of_table(env)
+    if world is None:
+        return None
+    outcomes = outcomes_of(env.unwrapped.P)
+    state_count, action_count, _ = outcomes.reward.shape
+    results = read_results(variables, state_count, action_count)
+    if not (results.values or results.policies):
+        return None
+    return Judge(world, outcomes, results).verdict()

@@ -1,0 +1,144 @@
+"""Faults around the update rule, each put into one right program, and legal habits that are not faults."""
+
+import numpy as np
+import pytest
+from watching.programs import run_program
+
+from tdlab.watching.diagnoses import describe_result, diagnose
+from tdlab.watching.findings import Identification
+
+PROGRAM = """
+env = {env}
+alpha, gamma, epsilon = {parameters}
+Q = {table}
+{before}
+for episode in range({episodes}):
+    {start}
+    action = np.random.randint(4)
+    for t in range({limit}):
+        action = {choice}
+        after, reward, terminated, truncated, _ = env.step(action)
+        {update} alpha * (reward + gamma * max(Q[after]) * (not terminated) - Q[state][action])
+        previous, state = state, after
+        {each_step}
+        if {done}:
+            break
+    {each_episode}
+"""
+GREEDY = "int(np.argmax(Q[state]))"
+RESET = "previous = state = env.reset()[0]"
+RIGHT = {
+    "env": "gym.make('CliffWalking-v1')",
+    "parameters": "0.3, 0.9, 0.2",
+    "table": "np.zeros((48, 4))",
+    "before": "",
+    "episodes": 1000,
+    "start": RESET,
+    "limit": 20,
+    "choice": f"np.random.randint(4) if random.random() < epsilon else {GREEDY}",
+    "update": "Q[state][action] +=",
+    "each_step": "",
+    "done": "terminated or truncated",
+    "each_episode": "",
+}
+LAKE = {"env": "gym.make('FrozenLake-v1', is_slippery=False)", "table": "np.zeros((16, 4))"}
+FROM_ONE = {"parameters": "0.3, 0.9, 1.0"}
+
+
+def run_with(steps=600, **changes):
+    return run_program(PROGRAM.format(**RIGHT | changes), steps)
+
+
+def choice_with(old, new):
+    return {"choice": RIGHT["choice"].replace(old, new)}
+
+
+ERRORS = {
+    "integer-table": {"table": "np.full((48, 4), 0)"},
+    "shared-rows": {"table": "[[0.0] * 4] * 48"},
+    "table-reset": {"start": f"{RESET}; Q = np.zeros((48, 4))"},
+    "table-never-changes": {"update": "new_value = Q[state][action] +"},
+    "overflow": {"update": "Q[state][action] += 3 * Q[state][action] +", "steps": 900},
+    "alpha-zero": {"parameters": "0.0, 0.9, 0.2"},
+    "gamma-above-one": {"parameters": "0.3, 1.1, 0.2"},
+    "steps-after-end": LAKE | FROM_ONE | {"done": "False"},
+    "no-reset": LAKE | FROM_ONE | {"before": RESET, "start": ""},
+    "action-not-advanced": {"choice": "action"},
+    "epsilon-reversed": choice_with("<", ">"),
+    "acts-on-argmin": choice_with("argmax", "argmin"),
+    "acts-on-wrong-state": choice_with("state", "previous") | {"steps": 1500, "limit": 50},
+    "action-never-explored": choice_with("randint(4)", "randint(3)") | FROM_ONE,
+    "epsilon-collapses": FROM_ONE | {"each_episode": "epsilon = min(0.01, epsilon * 0.99)"},
+    "epsilon-grows": {"parameters": "0.3, 0.9, 0.7", "each_episode": "epsilon /= 0.99"},
+    "epsilon-never-decays": FROM_ONE | {"before": "epsilon_decay = 0.99", "episodes": 20},
+}
+WARNINGS = {
+    "gamma-zero": {"parameters": "0.3, 0.0, 0.2"},
+    "epsilon-negative": {"each_episode": "epsilon -= 0.02"},
+    "epsilon-decays-each-step": FROM_ONE | {"each_step": "epsilon *= 0.97", "limit": 10},
+    "epsilon-not-followed": choice_with("random.random() < epsilon", "np.random.randint(0, 1) < epsilon")
+    | {"parameters": "0.3, 0.9, 0.25", "steps": 1500},
+    "ties-go-one-way": LAKE | {"parameters": "0.3, 0.9, 0.05"},
+    "reward-never-found": LAKE | FROM_ONE | {"episodes": 30, "limit": 5},
+    "one-step-episodes": {"done": "not terminated", "steps": 40},
+}
+LEGAL = {
+    "plain": {},
+    "decay": FROM_ONE
+    | {"before": "epsilon_min = 0.05", "each_episode": "epsilon = max(0.05, epsilon * 0.9)"},
+    "one over k": FROM_ONE | {"each_episode": "epsilon = 1 / (episode + 2)"},
+    "decay in place": FROM_ONE | choice_with("< epsilon", "< epsilon / (episode + 1)"),
+    "ε is the chance of greed": choice_with("<", ">") | {"parameters": "0.3, 0.9, 0.9"},
+    "evaluation": {"start": f"{RESET}; alpha, epsilon = (0.3, 0.5) if episode % 2 == 0 else (0.0, 0.0)"},
+    "random ties": choice_with(GREEDY, "np.random.choice(np.flatnonzero(Q[state] == Q[state].max()))"),
+    "softmax": {
+        "before": "del epsilon",
+        "choice": "np.random.choice(4, p=np.exp(Q[state]) / np.exp(Q[state]).sum())",
+    },
+    "whole numbers": {"table": "np.full((48, 4), 0)", "parameters": "1, 1, 0.2"},
+    "still searching": LAKE | FROM_ONE | {"steps": 200},
+}
+
+
+@pytest.mark.parametrize("kind", [*ERRORS, *WARNINGS])
+def test_a_fault_gives_one_finding(kind):
+    findings = diagnose(run_with(**(ERRORS | WARNINGS)[kind]), None)
+    severity = "error" if kind in ERRORS else "warning"
+    assert [(finding.severity, finding.kind) for finding in findings] == [(severity, kind)]
+
+
+@pytest.mark.parametrize("habit", LEGAL)
+def test_a_legal_habit_gives_none(habit):
+    assert diagnose(run_with(**LEGAL[habit]), None) == []
+
+
+@pytest.mark.parametrize(
+    ("alpha", "kinds"), [(0.1, []), (0.8, ["alpha-too-large"]), (1.5, ["alpha-above-one"])]
+)
+def test_the_step_size_is_judged_in_a_random_world(alpha, kinds):
+    run = run_with(50, env="gym.make('CliffWalking-v1', is_slippery=True)")
+    identification = Identification("q-learning", 0.9, np.full(len(run.steps), alpha), str(alpha), 50, 50)
+    assert [finding.kind for finding in diagnose(run, identification)] == kinds
+
+
+def test_the_greedy_policy_is_compared_with_the_best():
+    small_lake = "gym.make('FrozenLake-v1', desc=['SF', 'HG'], is_slippery=False)"
+    run = run_with(env=small_lake, table="np.zeros((4, 4))", episodes=40, **FROM_ONE)
+    expected = "At the end, its greedy policy is optimal: it is worth 0.9 from the start (γ = 0.9)."
+    assert describe_result(run, None) == expected
+    assert describe_result(run_with(50), None).startswith("After the 50 steps that were recorded")
+    assert "the best -7.458" in describe_result(run_with(50), None)
+
+
+def test_predictions_are_compared_with_the_values_of_the_policy_that_was_followed():
+    run = run_program("""
+        env = gym.make("FrozenLake-v1", desc=["SFG"], is_slippery=False)
+        V, gamma = np.zeros(3), 0.9
+        for episode in range(12):
+            state, done = env.reset()[0], False
+            while not done:
+                after, reward, done, _, _ = env.step(2)
+                V[state] = reward + gamma * V[after] + 0.1 * done
+                state = after
+    """)
+    assert "error is 0.095 against the exact values of the policy" in describe_result(run, None)
