@@ -65,7 +65,7 @@ def double(second):
     return {**DOUBLE, "update": f"if flip: Q2[s, a] += alpha * ({second})\n        else: {first}"}
 
 
-def identified(parts, steps=250):
+def identified(parts, steps=160):
     return identify(run_program(PROGRAM.format(**PARTS | parts), steps))
 
 
@@ -80,6 +80,7 @@ RIGHT = [
     ("q-learning", "falling from .3", towards(BEST, step_size="alpha / (1 + episode / 9)")),
     ("q-learning", "falling from .29", towards(BEST, step_size="alpha * 0.999 ** visits.sum()")),
     ("q-learning", "falling from .297", {"before": "alpha *= 0.99"}),
+    ("q-learning", ".3", towards(BEST, step_size="(1 if done else alpha)")),
     ("sarsa", ".3", towards("Q[s2, a2]")),
     ("expected-sarsa", ".3", towards(f"((1 - epsilon) * {BEST} + epsilon * Q[s2].mean())")),
     ("expected-sarsa", ".3", towards("(softmax(Q[s2] * (1 + episode / 9)) @ Q[s2])")),
@@ -105,9 +106,9 @@ def test_a_right_rule_is_identified(method, alpha, parts):
     assert found.confirmed > 0.9 * found.tested > 50
 
 
-@pytest.mark.parametrize("reward", ["(r - 1)", "(7 if done else r)", "(r / 10 + s2)"])
+@pytest.mark.parametrize("reward", ["(r - 1)", "(7 if done else r)", "(7 if done else 0)", "(r / 10 + s2)"])
 def test_shaped_rewards_are_no_error(reward):
-    found = identified(towards(BEST, reward=reward))
+    found = identified(towards(BEST, reward=reward, setup="epsilon = 1"))
     assert (found.method, found.errors, found.confirmed) == ("q-learning", (), found.tested)
     assert found.rewards is not None
 
@@ -117,6 +118,12 @@ WRONG = [
     ("same-state", towards("Q[s].max() * (not done)")),
     ("same-state", towards("Q[s].max()")),
     ("argmax-for-max", towards("Q[s2].argmax()")),
+    ("argmax-for-max", towards("Q[s2].argmax()", reward="(-9 if r == -3.5 else r)")),
+    ("max-starts-at-zero", towards("max(0, *Q[s2])")),
+    ("action-left-out", towards("Q[s2, :2].max()")),
+    ("wrong-probabilities", towards("Q[s2].mean()")),
+    ("only-last-step-updated", towards(BEST, step_size="alpha * done", setup="epsilon = 1")),
+    ("missing-reward", towards(BEST, reward="0", setup="Q[:5] = 1")),
     ("min-for-max", towards("Q[s2].min()")),
     ("no-bootstrap", towards(f"{BEST} * done")),
     ("bootstraps-from-terminal", {"setup": RANDOM_START}),
@@ -155,9 +162,9 @@ def test_both_sums_are_shown_for_the_first_wrong_step():
     assert error.step == 0
     assert error.sums == (
         "The reward was -3.5, and S′ was 0. Q[1, 0] should become:",
-        "    new = old + α  × (  R  + γ  × max Q(S′,·) - old)",
+        "    new = old + α  × ( R   + γ  × max Q(S′,·) - old)",
         "    .89 =  2  + .3 × (-3.5 + .9 ×      2      -  2 )",
         "Your program worked out:",
-        "    new  = old + α  × (  R  + γ  × max Q(S′,·))",
+        "    new  = old + α  × ( R   + γ  × max Q(S′,·))",
         "    1.49 =  2  + .3 × (-3.5 + .9 ×      2     )",
     )

@@ -3,9 +3,12 @@
 import numpy as np
 
 from tdlab.watching.findings import Identification
+from tdlab.watching.rules.multistep import identify_multistep
 from tdlab.watching.rules.one_step.identifying import identify_one_step
 from tdlab.watching.rules.one_step.replay import identify_replay
 from tdlab.watching.run import Run
+
+ONE_STEP_METHODS = ("td0", "sarsa", "expected-sarsa", "q-learning", "double-q")
 
 
 def identify(run: Run, against: str | None = None) -> Identification | None:
@@ -16,4 +19,8 @@ def identify(run: Run, against: str | None = None) -> Identification | None:
     if not any(len(table.changes) and not table.holds_integers for table in run.tables):
         return None
     with np.errstate(all="ignore"):  # Estimates may diverge, and whatever is not known is NaN.
-        return identify_one_step(run, against) or identify_replay(run)
+        if against and against not in ONE_STEP_METHODS:
+            found = identify_multistep(run) or identify_one_step(run, against)
+        else:
+            found = identify_one_step(run, against) or identify_multistep(run)
+        return found or identify_replay(run)

@@ -151,6 +151,9 @@ def _schedules(run: Run, updates: Updates, implied: Floats, is_usable: Flags) ->
         in_order = alpha[is_usable][np.argsort(groups[is_usable], kind="stable")]
         yield _Schedule(alpha, range_in_words(in_order) + cause, is_free)
 
+    # Some visits may have been counted that we cannot see, as when neither table of double learning changed.
+    yield _Schedule(1 / np.round(1 / np.where(is_usable, implied, np.nan)).clip(min=1), "1/N")
+
     if is_usable.sum() > SMOOTHING_WINDOW:
         yield _smoothly_falling(implied, is_usable)
 

@@ -12,18 +12,25 @@ from tdlab.watching.rules.one_step.fitting import (
     NEARLY_ALL,
     SAMPLE_SIZE,
     Fit,
+    best_fit,
     implied_target,
     least_squares,
     likely_parameters,
 )
 from tdlab.watching.rules.one_step.formulas import Formula, Quantity, both_sums, right_formula
-from tdlab.watching.rules.one_step.mistakes import TERMINAL_BOOTSTRAP, Mistake, known_mistakes
+from tdlab.watching.rules.one_step.mistakes import (
+    TERMINAL_BOOTSTRAP,
+    UNWEIGHTED_REWARD,
+    Mistake,
+    known_mistakes,
+)
 from tdlab.watching.rules.one_step.observations import Observations
-from tdlab.watching.rules.one_step.parameters import misused_parameters
+from tdlab.watching.rules.one_step.parameters import declared_values, misused_parameters
 from tdlab.watching.rules.one_step.targets import Bootstrap, at_action, best_taken, bootstraps
 from tdlab.watching.rules.step_sizes import range_in_words, short
 from tdlab.watching.run import Run
 
+MAX_SHAPED_REWARDS = 10
 MIN_WRONG = 3  # A mistake must show in this many updates.
 CLEAR_DIFFERENCE = 100  # A mistake shows if it changes the result by this many times the rounding error.
 
@@ -50,33 +57,55 @@ def _suppositions(run: Run, nearest: Fit) -> list[Supposition]:
 def find_known_mistake(run: Run, nearest: Fit) -> Identification | None:
     seen = nearest.seen
     suppositions = _suppositions(run, nearest)
-    unexplained = ~nearest.step_sizes.is_confirmed & seen.is_testable & seen.has_changed & ~seen.is_terminal
     for mistake in known_mistakes(run, seen):
         scope = np.ones(len(seen), bool) if mistake.scope is None else mistake.scope
-        is_at_ends = mistake.scope is seen.is_terminal
-        candidates = np.flatnonzero(scope & (seen.is_testable if is_at_ends else unexplained))
-        sample = candidates[:: len(candidates) // SAMPLE_SIZE + 1]
+        # A program may change an episode's last reward, so most mistakes are judged without that step.
+        includes_ends = mistake.scope is seen.is_terminal or mistake.resembles_shaping
+        judged = seen.is_testable & (includes_ends | ~seen.is_terminal)
+        unexplained = np.flatnonzero(scope & judged & nearest.step_sizes.is_wrong)
+        if not len(unexplained):
+            continue
+        sample = unexplained[:: len(unexplained) // SAMPLE_SIZE + 1]
         for meant in suppositions:
             if mistake.method not in (None, meant.bootstrap.method) or _is_innocent(mistake, seen, meant):
                 continue
             yours = Formula(mistake.formula, meant.formula.quantities | (mistake.replaced or {}))
             if mistake.kind == TERMINAL_BOOTSTRAP:
                 yours.quantities["later"] = _terminal_value(seen, meant)
-            misses = np.abs(yours.result(sample) - seen.new[sample]) > seen.slack[sample]
-            if misses.sum() > len(sample) / 10:
-                continue
-            # The program may change the last reward of an episode, so a mistake elsewhere is judged without.
-            judged = seen.is_testable & (is_at_ends | ~seen.is_terminal)
-            if found := _confirm(run, seen, mistake, meant, yours, scope, judged):
+            distance = np.abs(yours.result(sample) - seen.new[sample])
+            is_promising = (distance <= seen.slack[sample]).sum() > 0.9 * np.isfinite(distance).sum()
+            if is_promising and (found := _confirm(run, seen, mistake, meant, yours, scope, judged)):
                 return found
     return None
 
 
+def find_mistake_despite_shaping(run: Run, nearest: Fit) -> Identification | None:
+    """Find a known mistake in a program that also changes its rewards.
+
+    Its rewards are taken from the early updates in which every estimate involved was still 0. There, most
+    wrong formulas give α times the reward, as the right one does.
+    """
+    seen = nearest.seen
+    is_fresh = seen.is_testable & (seen.old == 0) & ~seen.next_row.any(axis=1)
+    for alpha in declared_values(run, "alpha")[:1]:
+        implied = seen.new / alpha[seen.step]
+        rewards = seen.reward.copy()
+        for reward in np.unique(seen.reward)[:MAX_SHAPED_REWARDS]:
+            for is_terminal in (False, True):
+                is_alike = (seen.reward == reward) & (seen.is_terminal == is_terminal)
+                examples = implied[is_alike & is_fresh]
+                if len(examples) and np.allclose(examples, examples[0]):
+                    rewards[is_alike] = examples[0]
+        if not np.allclose(rewards, seen.reward):
+            return find_known_mistake(run, best_fit(run, replace(seen, reward=rewards)))
+    return None
+
+
 def _is_innocent(mistake: Mistake, seen: Observations, meant: Supposition) -> bool:
-    """Return whether the program may just as well be multiplying its one reward by a round number."""
-    if not mistake.formula.startswith("old + R +"):
+    """Return whether the program may just as well be multiplying its rewards by a round number."""
+    if mistake.formula != UNWEIGHTED_REWARD or meant.alpha[0] not in (0.5, 0.2, 0.1, 0.05, 0.01):
         return False
-    return len(np.unique(seen.reward[seen.reward != 0])) == 1 and meant.alpha[0] in (0.5, 0.2, 0.1, 0.01)
+    return bool(np.isin(seen.reward, (-1, 0, 1)).all())
 
 
 def _terminal_value(seen: Observations, meant: Supposition) -> Quantity:
@@ -160,7 +189,8 @@ def _confirm(
     tested = judged & moves & np.isfinite(wrong) & np.isfinite(right)
     is_explained = np.abs(wrong - seen.new) <= seen.slack
     shows = tested & (np.abs(wrong - right) > CLEAR_DIFFERENCE * seen.slack)
-    if shows.sum() < MIN_WRONG or min(is_explained[tested].mean(), is_explained[shows].mean()) < NEARLY_ALL:
+    needed = 1 if mistake.resembles_shaping else NEARLY_ALL
+    if shows.sum() < MIN_WRONG or min(is_explained[tested].mean(), is_explained[shows].mean()) < needed:
         return None
 
     row = int(np.argmax(shows & is_explained))

@@ -23,6 +23,7 @@ from tdlab.watching.run import Run
 SAMPLE_SIZE = 200
 NEARLY_ALL = 0.98
 MAX_POLICY_GUESSES = 4
+MIN_USUAL_GAMMA = 0.7
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,9 @@ def likely_parameters(run: Run, nearest: Fit) -> list[tuple[Floats, float]]:
     seen = nearest.seen
     alphas = [values[seen.step] for values in possible_values(run, "alpha")]
     alphas += [nearest.step_sizes.alpha, 1 / seen.visits]
-    gammas = list(dict.fromkeys(constants(run, "gamma").values())) or possible_gammas(run)
+    gammas = list(dict.fromkeys(constants(run, "gamma").values())) or [
+        gamma for gamma in possible_gammas(run) if gamma >= MIN_USUAL_GAMMA
+    ]
     pairs = list(product(alphas, gammas))
     return pairs if nearest.gamma in gammas else [*pairs, (nearest.step_sizes.alpha, nearest.gamma)]
 

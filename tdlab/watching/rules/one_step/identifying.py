@@ -8,6 +8,7 @@ from tdlab.watching.findings import Identification
 from tdlab.watching.rules.one_step.explaining import (
     compare_parameters,
     find_known_mistake,
+    find_mistake_despite_shaping,
     find_other_formula,
     find_untaken_action,
 )
@@ -56,6 +57,7 @@ def _identify_arithmetic(run: Run, nearest: Fit) -> Identification | None:
         or _accept(run, fit_shaped(run, nearest))
         or find_other_formula(run, nearest)
         or _accept(run, nearest)
+        or find_mistake_despite_shaping(run, nearest)
     )
 
 

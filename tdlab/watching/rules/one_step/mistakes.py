@@ -1,6 +1,7 @@
 """The known mistakes in a one-step update, each as the formula that the program would then be following."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ class Mistake(NamedTuple):
     replaced: Quantities | None = None  # These take the place of the right formula's quantities.
     scope: Flags | None = None  # These are the updates that it affects, if not all.
     method: str | None = None  # This is the method that must have been meant, if the mistake shows it.
+    resembles_shaping: bool = False  # It only rescales the reward, as a program might on purpose.
 
 
 TERMINAL_BOOTSTRAP = "bootstraps-from-terminal"
@@ -34,8 +36,13 @@ _DROPPED = (
 _BRACKET = "A bracket is misplaced: {}. α should multiply the whole TD error, and γ the next value alone."
 _SIGN = "A sign is wrong: {}. The estimate should move towards R + γ × the next value."
 
+UNWEIGHTED_REWARD = "old + R + α * (γ * later - old)"
+_DISCOUNTED_REWARD = "old + α * (γ * (R + later) - old)"
+_NO_REWARD = "old + α * (γ * later - old)"
+_RESCALED_REWARDS = (UNWEIGHTED_REWARD, _DISCOUNTED_REWARD, _NO_REWARD)
+
 ARITHMETIC = [
-    Mistake(kind, message, formula)
+    Mistake(kind, message, formula, resembles_shaping=formula in _RESCALED_REWARDS)
     for kind, formula, message in [
         ("old-not-subtracted", "old + α * (R + γ * later)", _NOT_SUBTRACTED),
         ("old-dropped", "α * (R + γ * later - old)", _DROPPED),
@@ -51,7 +58,7 @@ ARITHMETIC = [
         ),
         (
             "misplaced-bracket",
-            "old + α * (γ * (R + later) - old)",
+            _DISCOUNTED_REWARD,
             _BRACKET.format("γ multiplies the reward too"),
         ),
         (
@@ -66,7 +73,7 @@ ARITHMETIC = [
         ),
         (
             "misplaced-bracket",
-            "old + R + α * (γ * later - old)",
+            UNWEIGHTED_REWARD,
             _BRACKET.format("α does not multiply the reward"),
         ),
         (
@@ -99,14 +106,14 @@ ARITHMETIC = [
         ),
         (
             "missing-reward",
-            "old + α * (γ * later - old)",
+            _NO_REWARD,
             "The reward is left out of the target, so nothing can be learned about it.",
         ),
         (
             "no-bootstrap",
             "old + α * (R - old)",
             "The target is the reward alone, so value never passes back to earlier states. Add γ times the "
-            "next state's value. If that term depends on whether the episode has ended, check which way round.",
+            "next state's value. If you multiply that by done, it should be 1 - done.",
         ),
     ]
 ]
@@ -134,6 +141,12 @@ def _at_ends(run: Run, seen: Observations, history: History) -> Iterator[Mistake
     )
     yield Mistake("last-update-skipped", message, "old", scope=seen.is_terminal)
 
+    message = (
+        "Only the last step of each episode is learned from. "
+        "Check the update's indentation: it belongs inside the loop over steps."
+    )
+    yield Mistake("only-last-step-updated", message, "old", scope=~seen.is_terminal)
+
     advice = "Nothing follows the end of an episode, so the target there should be the reward alone."
     message = f"The target includes the terminal state's estimate, which is not 0. {advice}"
     yield Mistake(TERMINAL_BOOTSTRAP, message, scope=seen.is_terminal)
@@ -154,13 +167,18 @@ def _in_rewards(run: Run, seen: Observations) -> Iterator[Mistake]:
         yield Mistake("total-reward", message, replaced={"R": Quantity("total", rewards[seen.step])})
 
 
+def _using(
+    seen: Observations, kind: str, symbol: str, values: Floats, message: str, method: str | None = None
+) -> Mistake:
+    """Return the mistake of using these values for the next state's."""
+    later = Quantity(symbol, np.where(seen.is_terminal, 0, values))
+    return Mistake(kind, message, replaced={"later": later}, method=method)
+
+
 def _in_next_value(run: Run, seen: Observations, history: History) -> Iterator[Mistake]:
     row = history.rows(seen.step, seen.state)
     next_row = seen.next_row
-
-    def using(kind: str, symbol: str, values: Floats, message: str, method: str | None = None) -> Mistake:
-        later = Quantity(symbol, np.where(seen.is_terminal, 0, values))
-        return Mistake(kind, message, replaced={"later": later}, method=method)
+    using = partial(_using, seen)
 
     message = "The target uses the state that was left, so value never passes back. Use the next state."
     if not run.tables[0].per_action:
@@ -170,6 +188,8 @@ def _in_next_value(run: Run, seen: Observations, history: History) -> Iterator[M
     yield using("same-state", "Q(S,A′)", at_action(row, seen.next_action), message, "sarsa")
     yield using("same-state", "Q(S,A)", seen.old, message)
 
+    yield from _in_expectation(run, seen, row)
+
     advice = "Q-learning uses the largest of the next state's values, and SARSA that of the next action."
     for kind, symbol, values, seen_to_use in [
         ("same-action", "Q(S′,A)", at_action(next_row, seen.action), "the same action in the next state"),
@@ -177,20 +197,36 @@ def _in_next_value(run: Run, seen: Observations, history: History) -> Iterator[M
         ("min-for-max", "min Q(S′,·)", next_row.min(axis=1), "the smallest of the next state's values"),
         ("sum-for-max", "Σ Q(S′,·)", next_row.sum(axis=1), "the sum of the next state's values"),
         (
+            "max-of-keys",
+            "largest key",
+            np.full(len(seen), next_row.shape[1] - 1),
+            "the largest action number, as max() of a dict does, where its values() were meant",
+        ),
+        (
+            "max-starts-at-zero",
+            "max(0, Q(S′,·))",
+            next_row.max(axis=1, initial=0),
+            "0 whenever all the next state's values are negative, as when a search for the best starts at 0",
+        ),
+        (
             "stale-best-action",
             "Q(S′,best in S)",
             at_best_action(next_row, judged_by=row),
             "the action that is best in the state that was left",
         ),
-        (
-            "wrong-axis",
-            "max Q(·,·)",
-            _largest_entries(run, seen),
-            "the largest value in the whole table",
-        ),
     ]:
         yield using(kind, symbol, values, f"The target uses {seen_to_use}. {advice}", "q-learning")
 
+    for columns, which in ((slice(None, -1), "last"), (slice(1, None), "first")):
+        if next_row.shape[1] > 1 and seen.is_ever_taken.any(axis=0).all():
+            message = f"The largest of the next state's values is sought without the {which} action."
+            largest = next_row[:, columns].max(axis=1)
+            yield using("action-left-out", "max of some Q(S′,·)", largest, message, "q-learning")
+
+
+def _in_expectation(run: Run, seen: Observations, row: Floats) -> Iterator[Mistake]:
+    next_row = seen.next_row
+    using = partial(_using, seen)
     count = next_row.shape[1]
     best = next_row.max(axis=1)
     ties = (next_row == best[:, None]).sum(axis=1)
@@ -213,18 +249,18 @@ def _in_next_value(run: Run, seen: Observations, history: History) -> Iterator[M
             message = f"The probabilities in the expected value do not sum to 1, because {fault}. {advice}"
             yield using("probabilities-do-not-sum", EXPECTATION, expectation, message, "expected-sarsa")
     for values in (variable.values for variable in run.declared_as("epsilon")):
-        message = f"The expected value is not that of the ε-greedy policy that chooses the actions. {advice}"
         epsilon = values[seen.step]
-        reversed_mean = epsilon_greedy_mean(next_row, 1 - epsilon)
-        yield using("wrong-probabilities", EXPECTATION, reversed_mean, message, "expected-sarsa")
-
-
-def _largest_entries(run: Run, seen: Observations) -> Floats:
-    """Return the table's largest entry at each update. This is slow, so only early steps get one."""
-    largest = np.full(len(run.steps), np.nan)
-    for step, (values, _) in enumerate(run.tables[0].replay(min(len(run.steps), 2000))):
-        largest[step] = values.max()
-    return largest[seen.step]
+        uniform = next_row.mean(axis=1)
+        for expectation, fault in [
+            (epsilon_greedy_mean(next_row, 1 - epsilon), "has ε and 1 - ε the wrong way round"),
+            (uniform, "is a plain mean, as if every action were random"),
+            (
+                (1 - epsilon) * at_best_action(next_row, judged_by=row) + epsilon * uniform,
+                "takes its probabilities from the state that was left, and not from the next one",
+            ),
+        ]:
+            message = f"The next state's expected value {fault}. {advice}"
+            yield using("wrong-probabilities", EXPECTATION, expectation, message, "expected-sarsa")
 
 
 def _in_double_learning(run: Run, seen: Observations) -> Iterator[Mistake]:
@@ -261,5 +297,4 @@ def _in_double_learning(run: Run, seen: Observations) -> Iterator[Mistake]:
         ),
         ("Q_other(S′,A)", at_action(other, seen.action), "The target uses the action that was just taken"),
     ]:
-        later = Quantity(symbol, np.where(seen.is_terminal, 0, values))
-        yield Mistake("tables-mixed-up", f"{fault}. {advice}", replaced={"later": later})
+        yield _using(seen, "tables-mixed-up", symbol, values, f"{fault}. {advice}")

@@ -105,6 +105,9 @@ def observe(run: Run, state: Ints, action: Ints, is_delayed: bool = False) -> Ob
     is_testable = ~is_cut & (changes_in_episode[steps.episode] > 0)
     if len(histories) > 1:  # If neither table changed, we cannot know whose turn it was.
         is_testable &= has_changed.any(axis=0)
+    ends = is_testable & steps.terminated
+    if np.array_equal(new[table, step][ends], steps.reward[ends]):  # Some simply store the last reward.
+        is_testable &= ~ends
     if is_delayed:  # An episode's last two updates are seen together.
         is_testable &= ~steps.is_last[np.minimum(seen, len(steps) - 1)] | steps.is_last
         is_testable &= ~(steps.is_last & (state == np.roll(state, 1)))
