@@ -16,7 +16,12 @@ class Reference(NamedTuple):
     """The method that `--against` names."""
 
     spec: Spec
-    fixed_settings: Settings  # the numbers that were named with it, which the cases do not vary
+    named_settings: Settings
+
+    @property
+    def fixed_settings(self) -> Settings:
+        """The numbers that were named with it, which the cases do not vary."""
+        return {name: value for name, value in self.named_settings.items() if not isinstance(value, str)}
 
 
 def read_reference(text: str) -> Reference:
@@ -32,8 +37,7 @@ def read_reference(text: str) -> Reference:
     if spec.extras:
         raise InputError("A file is checked with a table and no ratios, so leave out features= and ratio=.")
     named = {setting.lower() for setting in assignments(settings_text.split(","))}
-    numbers = {setting: value for setting, value in spec.settings.items() if not isinstance(value, str)}
-    return Reference(spec, {setting: value for setting, value in numbers.items() if setting in named})
+    return Reference(spec, {setting: value for setting, value in spec.settings.items() if setting in named})
 
 
 def built_in_specs(per_action: bool) -> Iterator[Spec]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tdlab.errors import InputError, quote
 
 HIDDEN_PREFIXES = (".", "__")  # as in .git, __pycache__ and __MACOSX
+SUFFIXES = (".py", ".ipynb")
 
 
 class Submission(NamedTuple):
@@ -27,8 +28,10 @@ def find_submissions(names: Sequence[str]) -> list[Submission]:
                 submissions.setdefault(submission.file, submission)
         elif not path.exists():
             raise InputError(f"There is no file {quote(str(path))}.")
-        elif path.suffix.lower() != ".py":
-            raise InputError(f"{quote(str(path))} is not a .py file. To name a method, use --against.")
+        elif path.suffix.lower() not in SUFFIXES:
+            raise InputError(
+                f"{quote(str(path))} is not a .py file or a notebook. To name a method, use --against."
+            )
         else:
             submissions[str(path)] = Submission(str(path))
     return list(submissions.values())
@@ -52,13 +55,11 @@ def _walk_folder(folder: Path) -> Iterator[Submission]:
 
 
 def _why_not_checked(path: Path) -> str | None:
-    """Return the reason why this path cannot be checked, or None if it is a Python file."""
+    """Return the reason why this path cannot be checked, or None if it is a Python file or a notebook."""
     if path.is_dir():
         return "It is a link to a folder. Name it on the command line to check it."
     if not path.is_file():
         return "It is a broken link, or not an ordinary file."
-    if path.suffix.lower() == ".ipynb":
-        return "It is a notebook. Copy its update function to a .py file."
-    if path.suffix.lower() != ".py":
-        return "It is not a .py file."
+    if path.suffix.lower() not in SUFFIXES:
+        return "It is not a .py file or a notebook."
     return None

@@ -1,4 +1,4 @@
-"""The `starter` and `check` commands, for a method that a user writes."""
+"""The `starter` and `check` commands, for a method or a program that a user writes."""
 
 import sys
 from collections.abc import Iterator
@@ -10,11 +10,12 @@ import typer
 from tdlab import shell
 from tdlab.cli.shared import Csv, Json, check_one_format, text_option
 from tdlab.errors import InputError, quote
-from tdlab.files import write_csv, write_text
+from tdlab.files import read_text, reading, write_csv, write_text
 from tdlab.options import spell
 from tdlab.tui.drawing.glyphs import printable
 from tdlab.tui.drawing.sums import in_line
 lazy from tdlab.checking.cases import SETTING_SYMBOLS
+lazy from tdlab.checking.files import CheckOptions
 lazy from tdlab.checking.random_cases import CASE_COUNT
 lazy from tdlab.checking.reference import read_reference
 lazy from tdlab.checking.starter import starter_text
@@ -22,6 +23,9 @@ lazy from tdlab.checking.submissions import Submission, find_submissions
 lazy from tdlab.checking.verdict import Verdict
 lazy from tdlab.checking.workers import judge_all
 lazy from tdlab.cli import output
+lazy from tdlab.watching.findings import Finding
+lazy from tdlab.watching.report import finding_as_json
+lazy from tdlab.watching.running.environments import check_env_id
 
 # Each of these is an attribute of a Verdict.
 CSV_COLUMNS = (
@@ -60,26 +64,38 @@ def starter(
 
 
 def check(
-    files: Annotated[list[str], typer.Argument(help="Python files, or folders of them.", metavar="FILE...")],
+    files: Annotated[list[str], typer.Argument(help="Programs, notebooks or folders.", metavar="FILE...")],
     against: Annotated[
         str | None, text_option(help="The method that it is meant to be, such as td0.", metavar="METHOD")
+    ] = None,
+    call: Annotated[
+        str | None, text_option(help="Code, or a .py driver, to run after each file.", metavar="CODE")
+    ] = None,
+    env: Annotated[
+        str | None, text_option(help="The Gymnasium id of the call's variable env.", metavar="ID")
+    ] = None,
+    table: Annotated[
+        str | None, text_option(help="The variable that holds a program's estimates.", metavar="NAME")
     ] = None,
     json: Json = False,
     csv: Csv = False,
 ) -> None:
-    """Find where a method of your own first goes wrong. This RUNS the files, with all your rights."""
+    """Find what is wrong with your own program or method. This RUNS the files, with all your rights."""
     check_one_format(json, csv)
     if against:
         read_reference(against)  # This refuses a bad method before any file is run.
+    options = CheckOptions(against, call, env, table)
+    _check_call(options)
     submissions = find_submissions(files)
     files_to_check = [submission.file for submission in submissions if not submission.why_not_checked]
     unchecked = [submission for submission in submissions if submission.why_not_checked]
 
     verdicts = []
     with output.progress("checking") as show_progress:
-        for verdict in judge_all(files_to_check, against):
+        for verdict in judge_all(files_to_check, options):
             verdicts.append(verdict)
             show_progress(len(verdicts) / len(files_to_check))
+    verdicts.sort(key=lambda verdict: files_to_check.index(verdict.file))
 
     rows = [*map(_verdict_row, verdicts), *map(_unchecked_row, unchecked)]
     if json:
@@ -95,19 +111,42 @@ def check(
     raise typer.Exit(0 if all_were_checked and all_agree else 1)
 
 
+def _check_call(options: CheckOptions) -> None:
+    """Refuse a bad --call or --env before any file is run."""
+    if options.env_id:
+        if not options.call:
+            raise InputError("--env makes the variable env for --call, so give --call too.")
+        check_env_id(options.env_id)
+    if options.call and options.call.endswith(".py"):
+        with reading(Path(options.call)):
+            read_text(Path(options.call))
+
+
 # The verdicts as data.
 
 
 def _verdict_row(verdict: Verdict) -> dict[str, Any]:
     """Return the verdict's fields under their names in the JSON."""
     row = {name: getattr(verdict, name) for name in CSV_COLUMNS}
-    return row | {"settings": verdict.settings, "first": verdict.first_estimates}
+    findings = [finding_as_json(finding) for finding in _findings(verdict)]
+    return row | {"settings": verdict.settings, "first": verdict.first_estimates, "findings": findings}
+
+
+def _findings(verdict: Verdict) -> tuple[Finding, ...]:
+    """Return a program's findings, or else one for the way in which the file fails or differs."""
+    if verdict.report:
+        return verdict.report.findings
+    if verdict.agrees:
+        return ()
+    kind = "-".join((verdict.mistake or ("crash" if verdict.error else "wrong update")).split())
+    message = verdict.error or verdict.advice or f"It differs from {verdict.method}."
+    return (Finding("error", kind, message, verdict.step - 1 if verdict.step else None),)
 
 
 def _unchecked_row(submission: Submission) -> dict[str, Any]:
     """Return a row in which `agrees` is None, since the file is not known to be right or wrong."""
     verdict = Verdict(submission.file, error=f"Not checked. {submission.why_not_checked}")
-    return _verdict_row(verdict) | {"agrees": None}
+    return _verdict_row(verdict) | {"agrees": None, "findings": []}
 
 
 def _csv_cells(row: dict[str, Any]) -> list[Any]:
@@ -126,7 +165,7 @@ def _report_lines(verdicts: list[Verdict], unchecked: list[Submission], has_refe
     elif verdicts:
         yield from _summary_lines(verdicts, has_reference)
     else:
-        yield "There are no .py files to check."
+        yield "There are no .py files or notebooks to check."
 
     if unchecked:
         yield ""
@@ -138,6 +177,8 @@ def _report_lines(verdicts: list[Verdict], unchecked: list[Submission], has_refe
 
 def _describe_outcome(verdict: Verdict, has_reference: bool) -> str:
     """Return the phrase that follows a file's name, such as "differs from td0: wrong sign"."""
+    if verdict.report:
+        return verdict.report.headline()
     if verdict.error:
         return f"fails: {verdict.error.removeprefix(verdict.file + ': ')}"
 
@@ -157,10 +198,15 @@ def _summary_lines(verdicts: list[Verdict], has_reference: bool) -> Iterator[str
     """Yield a line for each file, and then say how many are right."""
     width = max(len(verdict.file) for verdict in verdicts)
     for verdict in verdicts:
-        yield f"{verdict.file:<{width}}  {_describe_outcome(verdict, has_reference)}"
+        outcome = _describe_outcome(verdict, has_reference)
+        if verdict.report and verdict.report.outcome == "cannot tell":
+            first_sentence = verdict.report.doubt.partition(". ")[0]
+            outcome += f". {first_sentence.removesuffix('.')}."
+        yield f"{verdict.file:<{width}}  {outcome}"
 
     agreeing = sum(verdict.agrees for verdict in verdicts)
-    predicate = "agree" if has_reference else "are a known method"
+    has_programs = any(verdict.report for verdict in verdicts)
+    predicate = "agree" if has_reference or has_programs else "are a known method"
     total = f"{agreeing} of {len(verdicts)} {predicate}."
     if agreeing < len(verdicts):
         total += " Check a file alone to see where it goes wrong."
@@ -170,6 +216,9 @@ def _summary_lines(verdicts: list[Verdict], has_reference: bool) -> Iterator[str
 
 def _detail_lines(verdict: Verdict, has_reference: bool) -> Iterator[str]:
     """Yield the full report on one file: the outcome, and any case in which it goes wrong."""
+    if verdict.report:
+        yield from verdict.report.lines(verdict.file)
+        return
     outcome = _describe_outcome(verdict, has_reference).removesuffix(".")
     headline = f"{verdict.file} {outcome}."
     if verdict.agrees:

@@ -26,14 +26,21 @@ STEP_ARGUMENTS = (
 )
 LASTING_ARGUMENTS = ("V", "Q", "z", "memory", "episode", "gamma", "alpha", "lam", "n")
 ALL_ARGUMENTS = STEP_ARGUMENTS + LASTING_ARGUMENTS
-COMMON_MISNAMES = {
-    "s": "state",
-    "a": "action",
-    "r": "reward",
-    "done": "terminated",
-    "lambda_": "lam",
-    "lr": "alpha",
+OTHER_NAMES = {
+    "V": ("v",),
+    "Q": ("q", "q_table"),
+    "state": ("s", "S", "obs"),
+    "action": ("a", "A"),
+    "reward": ("r", "R"),
+    "next_state": ("s_next", "next_s", "s2", "s_", "s_prime", "sp", "ns", "new_state", "next_obs"),
+    "next_action": ("a_next", "next_a", "a2", "a_", "a_prime", "ap", "na", "new_action"),
+    "terminated": ("done", "terminal"),
+    "alpha": ("lr", "learning_rate", "step_size"),
+    "gamma": ("discount", "discount_factor"),
+    "epsilon": ("eps",),
+    "lam": ("lambda_", "lmbda"),
 }
+MEANINGS = {other: name for name, others in OTHER_NAMES.items() for other in others}
 SECONDS_PER_CALL = 1.0
 SECONDS_PER_CALL_AFTER_A_HANG = 0.15  # A replay meets the same hang again, and need not wait as long.
 
@@ -67,15 +74,27 @@ class UserFunction:
         return [p for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
 
     @cached_property
-    def names(self) -> set[str]:
-        """The arguments that it asks for. An unknown one is refused, unless it has a default."""
+    def _meanings(self) -> dict[str, str]:
+        """Which argument each of its parameters asks for. An unknown one is refused, unless it has a default.
+
+        A parameter that goes by another name, such as `lr`, keeps any default that it has.
+        """
+        meanings = {}
         for parameter in self._parameters:
             name = parameter.name
-            if name not in ALL_ARGUMENTS and parameter.default is parameter.empty:
-                advice = f"For {name}, write {COMMON_MISNAMES[name]}." if name in COMMON_MISNAMES else ""
-                tables_first = LASTING_ARGUMENTS[:2] + STEP_ARGUMENTS + LASTING_ARGUMENTS[2:]
-                raise unknown("argument of update:", name, tables_first, advice)
-        return {parameter.name for parameter in self._parameters} & set(ALL_ARGUMENTS)
+            if name in ALL_ARGUMENTS:
+                meanings[name] = name
+            elif parameter.default is parameter.empty:
+                if name not in MEANINGS:
+                    tables_first = LASTING_ARGUMENTS[:2] + STEP_ARGUMENTS + LASTING_ARGUMENTS[2:]
+                    raise unknown("argument of update:", name, tables_first)
+                meanings[name] = MEANINGS[name]
+        return meanings
+
+    @cached_property
+    def names(self) -> set[str]:
+        """The arguments that it asks for, by their full names."""
+        return set(self._meanings.values())
 
     def uses(self, name: str) -> bool:
         """Return whether the function's code refers to this argument, and does not merely accept it."""
@@ -86,15 +105,15 @@ class UserFunction:
         for instruction in dis.get_instructions(self.update):
             # Some instructions load two variables at once.
             operands = instruction.argval if isinstance(instruction.argval, tuple) else (instruction.argval,)
-            if name in operands:
+            if any(self._meanings.get(operand) == name for operand in operands if isinstance(operand, str)):
                 return True
         return False
 
     @cached_property
     def invocation(self) -> Invocation:
         """Pass the arguments by position if that is possible, since it is much faster than by name."""
-        names = [parameter.name for parameter in self._parameters if parameter.name in self.names]
-        positions = [ALL_ARGUMENTS.index(name) for name in names]
+        names = list(self._meanings)
+        positions = [ALL_ARGUMENTS.index(meaning) for meaning in self._meanings.values()]
         can_be_positional = all(
             parameter.name == name and parameter.kind is not parameter.KEYWORD_ONLY
             for parameter, name in zip(self._parameters, names, strict=False)

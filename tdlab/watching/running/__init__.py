@@ -1,0 +1,1 @@
+"""Running a program or a notebook as it stands, while a recorder watches it."""
