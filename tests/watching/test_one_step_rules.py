@@ -17,6 +17,11 @@ class Ring(gym.Env):
         self.time += 1
         return self.state, self.state - 3.5 + action / 4, self.state == 5, self.time == 9, dict()
 
+class Sparse(Ring):
+    def step(self, action):
+        state, _, done, cut, info = super().step(action)
+        return state, float(done), done, cut, info
+
 def act(s):
     return random.randrange(3) if random.random() < epsilon else int(np.argmax(Q[s]))
 
@@ -134,6 +139,13 @@ WRONG = [
     ("old-not-subtracted", {"update": f"Q[s, a] += alpha * (r + gamma * {BEST})"}),
     ("old-dropped", {"update": f"Q[s, a] = alpha * (r + gamma * {BEST} - Q[s, a])"}),
     ("misplaced-bracket", {"update": f"Q[s, a] += alpha * (r + gamma * ({BEST} - Q[s, a]))"}),
+    (
+        "misplaced-bracket",
+        {
+            "update": f"Q[s, a] += alpha * (r + gamma * ({BEST} - Q[s, a]))",
+            "setup": "epsilon = 1; env = watch(Sparse())",
+        },
+    ),
     ("wrong-sign", {"update": f"Q[s, a] -= alpha * (r + gamma * {BEST} - Q[s, a])"}),
     ("wrong-update", {"update": f"Q[s, a] = Q[s, a] + alpha * r + gamma * {BEST} - alpha * Q[s, a] / 2"}),
     ("missing-gamma", {"update": f"Q[s, a] += alpha * (r + {BEST} - Q[s, a])"}),

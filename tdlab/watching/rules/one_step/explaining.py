@@ -17,7 +17,7 @@ from tdlab.watching.rules.one_step.fitting import (
     least_squares,
     likely_parameters,
 )
-from tdlab.watching.rules.one_step.formulas import Formula, Quantity, both_sums, right_formula
+from tdlab.watching.rules.one_step.formulas import RIGHT, Formula, Quantity, both_sums, right_formula
 from tdlab.watching.rules.one_step.mistakes import (
     TERMINAL_BOOTSTRAP,
     UNWEIGHTED_REWARD,
@@ -63,6 +63,9 @@ def find_known_mistake(run: Run, nearest: Fit) -> Identification | None:
         includes_ends = mistake.scope is seen.is_terminal or mistake.resembles_shaping
         judged = seen.is_testable & (includes_ends | ~seen.is_terminal)
         unexplained = np.flatnonzero(scope & judged & nearest.step_sizes.is_wrong)
+        if not len(unexplained) and mistake.formula != RIGHT and mistake.scope is None:
+            # Where rewards are 0, a wrong formula can equal the right one with another α and γ.
+            unexplained = np.flatnonzero(judged & seen.has_changed)
         if not len(unexplained):
             continue
         sample = unexplained[:: len(unexplained) // SAMPLE_SIZE + 1]

@@ -6,7 +6,7 @@ from itertools import islice, product
 
 import numpy as np
 
-from tdlab.envs.world import Floats
+from tdlab.envs.world import Floats, Ints
 from tdlab.watching.findings import Identification
 from tdlab.watching.rules.one_step.observations import Observations
 from tdlab.watching.rules.one_step.parameters import constants, possible_gammas, possible_values
@@ -23,6 +23,7 @@ from tdlab.watching.run import Run
 SAMPLE_SIZE = 200
 NEARLY_ALL = 0.98
 MAX_POLICY_GUESSES = 4
+MIN_SHAPED_REPEATS = 3
 MIN_USUAL_GAMMA = 0.7
 
 
@@ -61,14 +62,15 @@ def fit_with(run: Run, seen: Observations, bootstrap: Bootstrap, gamma: float) -
 
 def best_fit(run: Run, seen: Observations, against: str | None = None) -> Fit:
     """Return the method that explains the most updates. The one named by `against` wins a tie."""
+    written = possible_gammas(run)
     fits = []
     for bootstrap in sorted(bootstraps(run, seen), key=lambda each: each.method != against):
         trial = _fit_first_updates(run, seen, bootstrap)
         if trial.step_sizes.share > 0.5 or not fits:
             fits.append(fit_with(run, seen, bootstrap, trial.gamma))
-            if fits[-1].is_exact:
+            if fits[-1].is_exact and trial.gamma in written:
                 break
-    return max(fits, key=lambda fit: fit.step_sizes.share)
+    return max(fits, key=lambda fit: (fit.step_sizes.share, fit.gamma in written))
 
 
 def _fit_first_updates(run: Run, seen: Observations, bootstrap: Bootstrap) -> Fit:
@@ -139,25 +141,29 @@ def fit_any_policy(run: Run, nearest: Fit) -> Fit | None:
     return None
 
 
-def shaped_rewards(run: Run, seen: Observations, implied: Floats, slack: Floats) -> Floats | None:
-    """Return the program's own reward for each update, if it is the same whenever a transition recurs."""
+def _transitions(run: Run, seen: Observations) -> Ints:
+    """Number the updates so that those with the same state, action, reward and next state share a number."""
     steps = run.steps
-    outcome = steps.next_state[seen.step] * 2 + seen.is_terminal
-    transition = (seen.state * len(run.actions) + steps.action[seen.step]) * 2 * len(run.states) + outcome
-    reward_number = np.unique(seen.reward, return_inverse=True)[1]
-    group = np.unique(transition * (reward_number.max() + 1) + reward_number, return_inverse=True)[1]
+    number = np.zeros(len(seen), int)
+    for part in (steps.state, steps.action, steps.reward, steps.next_state, steps.terminated):
+        distinct, index = np.unique(part[seen.step], return_inverse=True)
+        number = number * len(distinct) + index
+    return np.unique(number, return_inverse=True)[1]
 
+
+def shaped_rewards(seen: Observations, transitions: Ints, implied: Floats, slack: Floats) -> Floats | None:
+    """Return the program's own reward for each update, if it is the same whenever a transition recurs."""
     known = np.flatnonzero(seen.is_testable & np.isfinite(implied))
-    groups, firsts = np.unique(group[known], return_index=True)
-    example = np.full(group.max() + 1, -1)
-    example[groups] = known[firsts]
-    example = example[group]
+    first_of_each = np.full(transitions.max() + 1, -1)
+    first_of_each[transitions[known[::-1]]] = known[::-1]  # The last of repeated assignments is kept.
+    example = first_of_each[transitions]
     # A repeat shows nothing unless the estimates have moved since the first time.
     repeats = known[seen.old[known] != seen.old[example[known]]]
     is_same = np.abs(implied - implied[example]) <= slack + slack[example]
-    if not len(repeats) or is_same[repeats].mean() < NEARLY_ALL:
-        return None
     is_unchanged = (example < 0) | (np.abs(implied[example] - seen.reward) <= slack[example])
+    evidence = is_same[repeats][~is_unchanged[repeats] | ~is_same[repeats]]
+    if len(evidence) < MIN_SHAPED_REPEATS or evidence.mean() < NEARLY_ALL:
+        return None
     return np.where(is_unchanged, seen.reward, implied[example])
 
 
@@ -167,13 +173,14 @@ def fit_shaped(run: Run, nearest: Fit) -> Fit | None:
     sample = slice(int(np.searchsorted(np.cumsum(seen.has_changed), 10 * SAMPLE_SIZE)) + 1)
     parameters = likely_parameters(run, nearest)
     first_updates = seen[sample]
+    transitions = _transitions(run, seen)
     fits = []
     for bootstrap, (alpha, gamma) in product(islice(bootstraps(run, seen), 4), parameters):
         implied = implied_target(seen, alpha) - gamma * np.where(seen.is_terminal, 0, bootstrap.values)
         slack = seen.slack / alpha
-        if shaped_rewards(run, first_updates, implied[sample], slack[sample]) is None:
+        if shaped_rewards(first_updates, transitions[sample], implied[sample], slack[sample]) is None:
             continue
-        if (rewards := shaped_rewards(run, seen, implied, slack)) is not None:
+        if (rewards := shaped_rewards(seen, transitions, implied, slack)) is not None:
             fit = fit_with(run, replace(seen, reward=rewards), bootstrap, gamma)
             fits.append(replace(fit, is_shaped=not np.array_equal(rewards, seen.reward)))
             if fit.is_exact:

@@ -113,7 +113,8 @@ ARITHMETIC = [
             "no-bootstrap",
             "old + α * (R - old)",
             "The target is the reward alone, so value never passes back to earlier states. Add γ times the "
-            "next state's value. If you multiply that by done, it should be 1 - done.",
+            "next state's value. If you multiply that by done, it should be 1 - done. "
+            "If you search for the largest value, start from -inf and not from 0.",
         ),
     ]
 ]
@@ -142,8 +143,8 @@ def _at_ends(run: Run, seen: Observations, history: History) -> Iterator[Mistake
     yield Mistake("last-update-skipped", message, "old", scope=seen.is_terminal)
 
     message = (
-        "Only the last step of each episode is learned from. "
-        "Check the update's indentation: it belongs inside the loop over steps."
+        "Only the last step of an episode ever changes an estimate, so value never passes back. Check that "
+        "the update is inside the loop over steps, and that its target includes the next state's value."
     )
     yield Mistake("only-last-step-updated", message, "old", scope=~seen.is_terminal)
 

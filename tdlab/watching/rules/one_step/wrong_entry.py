@@ -66,7 +66,7 @@ def find_wrong_entry(run: Run) -> tuple[Finding, Misdirection] | None:
     for misdirection in _misdirections(run):
         is_there = (state == misdirection.state[step]) & (action == misdirection.action[step])
         would_show = ((misdirection.state != own_state) | (misdirection.action != own_action))[step]
-        judged = (would_show | is_stray) & in_mid_episode
+        judged = (would_show | is_stray) & in_mid_episode & (step > 0)
         if is_there[judged].mean() > MIN_SHARE and not _is_only_late(run, is_stray & in_mid_episode):
             return finding(misdirection, is_there & is_stray)
     return None
