@@ -14,10 +14,12 @@ from watching.programs import run_program
 
 from tdlab import open_lab
 from tdlab.api.lab import Lab, lab_of_run
+from tdlab.classroom.work import handout_of, open_handout
 from tdlab.envs.documents import toml_of
 from tdlab.errors import InputError
 from tdlab.lab.saving import lab_text
 from tdlab.lab.twins import differing_pairs, first_parting
+from tdlab.tui.session import Session
 from tdlab.watching import showing
 from tdlab.watching.findings import Finding, Identification
 from tdlab.watching.showing import save_run, stage_run, staging
@@ -224,3 +226,12 @@ def test_a_damaged_table_is_refused():
         Path("lab.toml").write_text(toml_of(data), encoding="utf-8")
         with pytest.raises(InputError, match=f"Its program's {key}"):
             open_lab("lab.toml")
+
+
+def test_a_class_gets_the_table_with_its_materials():
+    run = run_with()
+    lab = lab_of_run(run, identified(run)).go_to(50)
+    opened = open_handout(handout_of(Session(lab)))
+    students_lab = Lab(opened.setup).go_to(opened.work.step)
+    assert students_lab.steps == 50
+    assert np.array_equal(students_lab.learners[0].q, lab.learners[0].q)

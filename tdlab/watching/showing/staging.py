@@ -18,7 +18,9 @@ from tdlab.lab.saving import lab_text
 from tdlab.lab.setup import Setup, make_setup
 from tdlab.lab.spec import Spec, read_spec
 from tdlab.lab.twins import first_departure
+from tdlab.learning.parameters import ALPHA
 from tdlab.learning.recorded_program import RECORDED_TABLES
+from tdlab.options import Value
 from tdlab.watching.findings import Finding, Identification
 from tdlab.watching.run import Parameter, Run
 from tdlab.watching.showing.conventions import possible_conventions
@@ -52,37 +54,42 @@ def stage_run(
         identification.gamma if identification else _declared(run, "gamma", history.world.description.gamma)
     )
     gamma = float(np.clip(gamma, 0, 1))
-    rule_errors = identification.errors if identification else ()
-    wrong_step = _first_step(rule_errors)
-    if wrong_step is None:
-        wrong_step = _first_step([finding for finding in findings if finding.severity == "error"])
+    reported_step = _first_step([finding for finding in findings if finding.severity == "error"])
+    step_in_rule = _first_step(identification.errors if identification else ())
+    wrong_step = reported_step if step_in_rule is None else step_in_rule
 
-    named = read_spec(against, {"alpha": _declared(run, "alpha", 0.1)}) if against else None
-    showing = None
-    if identification and (not named or named.method.name == identification.method):
+    if identification and (not against or read_spec(against).method.name == identification.method):
+        remark = f"tdlab's {identification.method} cannot follow this variant exactly, so it is left out."
         showing = _beside_twin(history, identification, gamma, wrong_step)
-    elif named and identification:
-        named = read_spec(against, next(possible_conventions(run, identification, 0)).spec.settings)
-    if showing is None:
-        stretch = _stretches_reaching(history, wrong_step)[0]
-        showing = Showing(stretch, history.recording(stretch))
-        if identification and (not named or named.method.name == identification.method):
-            remark = f"tdlab's {identification.method} cannot follow this variant exactly, so it is left out."
-            showing = showing._replace(remarks=[remark])
-        elif named:
-            remark = f"{named.method.title} is there as asked, and may differ merely in its settings."
-            showing = showing._replace(twin=named, remarks=[remark])
+        showing = showing or _as_recorded(history, wrong_step)._replace(remarks=[remark])
+    elif against:
+        other = read_spec(against, _settings_of(run, identification))
+        remark = f"{other.method.title} is shown as asked, and may differ merely in its settings."
+        showing = _as_recorded(history, wrong_step)._replace(twin=other, remarks=[remark])
+    else:
+        showing = _as_recorded(history, wrong_step)
 
     showing = _within_file_limit(showing, gamma)
-    note = _note(history, showing, has_own_rewards=bool((history.reward != run.steps.reward).any()))
     assert showing.recording.program
-    recording = replace(showing.recording, program=replace(showing.recording.program, note=note))
-    step = (
-        showing.stretch.index(wrong_step) + 1
-        if wrong_step is not None and wrong_step in showing.stretch
-        else 0
-    )
-    return _setup(recording, showing.twin, gamma), step
+    program = replace(showing.recording.program, note=_note(history, showing))
+    setup = _setup(replace(showing.recording, program=program), showing.twin, gamma)
+    for step in (reported_step, wrong_step):
+        if step is not None and step in showing.stretch:
+            return setup, step - showing.stretch.start + 1
+    return setup, 0
+
+
+def _as_recorded(history: History, wrong_step: int | None) -> Showing:
+    stretch = _stretches_reaching(history, wrong_step)[0]
+    return Showing(stretch, history.recording(stretch))
+
+
+def _settings_of(run: Run, identification: Identification | None) -> dict[str, Value]:
+    """Return the program's settings, for a method that it was not found to follow."""
+    if identification is None:
+        return {"alpha": _declared(run, "alpha", float(ALPHA.default))}
+    settings = next(possible_conventions(run, identification, 0)).spec.settings
+    return {name: value for name, value in settings.items() if value != "1/n"}
 
 
 def _first_step(findings: Sequence[Finding]) -> int | None:
@@ -170,14 +177,14 @@ def _within_file_limit(showing: Showing, gamma: float) -> Showing:
     return showing
 
 
-def _note(history: History, showing: Showing, has_own_rewards: bool) -> str:
+def _note(history: History, showing: Showing) -> str:
     """Say which steps are shown if some are left out, and how the twin was made to follow them."""
     stretch = showing.stretch
     sentences = list(showing.remarks)
     is_partial = stretch.start > 0 or stretch.stop < history.run.steps.episodes[-1].start
     if is_partial:
         sentences.insert(0, f"These are the program's steps {stretch.start + 1:,} to {stretch.stop:,}.")
-    if has_own_rewards:
+    if (history.reward != history.run.steps.reward).any():
         sentences.append("The rewards are the program's own, and any true values are for the world's.")
     if len(history.run.tables) > 1:
         sentences.append("Q is the mean of two tables.")
