@@ -6,7 +6,7 @@ Each case edits the text of a right program, in the way that a student might hav
 import pytest
 from watching.programs import run_program
 
-from tdlab.watching.rules.multistep import identify_multistep
+from tdlab.watching.rules import identify as identify_rule
 
 WORLD = """
 class Ring(gym.Env):
@@ -117,7 +117,7 @@ def identify(program, edits):
         assert old in text or old in PREDICTION
         text = text.replace(old, new)
     run = run_program(text, steps=130)
-    return run, identify_multistep(run)
+    return run, identify_rule(run)
 
 
 @pytest.mark.parametrize(
@@ -144,6 +144,7 @@ def identify(program, edits):
         (N_STEP, {}, "nstep-sarsa", ".25", {}),
         (N_STEP, PREDICTION | {"if not terminated": "if not done"}, "nstep", ".25", {}),
         (TRACES, OPTIMISTIC, "sarsa-lambda", ".25", {"trace": "accumulating"}),
+        (TRACES, {DECAY: f"{DECAY}; z[z < 0.01] = 0"}, "sarsa-lambda", ".25", {"trace": "accumulating"}),
         (TRACES, {MARK: "z[s] = 0; z[s, a] = 1"}, "sarsa-lambda", ".25", {"trace": "replacing"}),
         (TRACES, {MARK: "z[s, a] = (1 - alpha) * z[s, a] + 1"}, "sarsa-lambda", ".25", {}),
         (TRACES, {MARK: "z[s, a] = 1"} | PREDICTION, "tdlambda", ".25", {"trace": "replacing"}),
@@ -181,6 +182,7 @@ def test_a_right_program_is_identified(program, edits, method, alpha, options):
 
 RETURN = "G = rewards[t] + gamma * G"
 BOOTSTRAP = "gamma ** len(window) * Q[s2, a2]"
+MAY_LEAVE_UNCHANGED = ("traces-always-cleared", "only-one-entry-updated", "rewards-off-by-one")
 MISTAKES = [
     ("last-visit-for-first", MONTE_CARLO, {"visits[:t]": "visits[t + 1 :]"}),
     ("first-visit-by-state", MONTE_CARLO, {FIRST_VISIT: "pair[0] not in dict(visits[:t])"}),
@@ -227,7 +229,12 @@ def test_a_mistake_is_named_with_its_line_and_both_sums(kind, program, edits):
     assert finding.kind == kind
     assert finding.severity == ("warning" if kind == "traces-never-cut" else "error")
     assert finding.line.text.strip().startswith("Q")
-    assert len(finding.sums) == 2
+    right, yours = (line for line in finding.sums if line.startswith("    new = "))
+    assert right != yours
+    assert "nan" not in right
+    changes = run.tables[0].changes
+    stored = [f"= {value:.6g}" for value in changes.new[changes.step == finding.step]]
+    assert yours.endswith((*stored, "no update")) or kind in MAY_LEAVE_UNCHANGED
     assert found.gamma == 0.9
 
 
@@ -259,3 +266,26 @@ def test_the_first_wrong_step_is_the_first_that_the_mistake_affects():
 def test_other_right_programs_are_not_accused(program, edits):
     _, found = identify(program, edits)
     assert found is None or found.errors == ()
+
+
+@pytest.mark.parametrize(
+    ("program", "edits", "kinds"),
+    [(MONTE_CARLO, {}, []), (N_STEP, {}, []), (TRACES, {"z[:] = 0": ""}, ["traces-carried-over"])],
+    ids=["MC", "n-step", "traces"],
+)
+def test_shaped_rewards_are_recovered(program, edits, kinds):
+    shaping = {
+        "float(self.place - 2.5 + action)": "0.0",
+        "r, terminated, truncated, _ = env.step(a)": "_, terminated, truncated, _ = env.step(a); "
+        "r = 3 if terminated else -0.5",
+    }
+    run, found = identify(program, shaping | edits)
+    assert found.rewards.tolist() == [3 if ended else -0.5 for ended in run.steps.terminated]
+    assert [finding.kind for finding in found.errors] == kinds
+
+
+def test_swapped_parameters_are_found():
+    _, found = identify(
+        N_STEP, {"alpha * (G": "gamma * (G", "gamma**k": "alpha**k", "gamma ** ": "alpha ** "}
+    )
+    assert [finding.kind for finding in found.errors] == ["alpha-gamma-swapped"]

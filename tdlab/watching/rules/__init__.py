@@ -8,8 +8,6 @@ from tdlab.watching.rules.one_step.identifying import identify_one_step
 from tdlab.watching.rules.one_step.replay import identify_replay
 from tdlab.watching.run import Run
 
-ONE_STEP_METHODS = ("td0", "sarsa", "expected-sarsa", "q-learning", "double-q")
-
 
 def identify(run: Run, against: str | None = None) -> Identification | None:
     """Return the method that explains a run's updates, or None if none does.
@@ -19,8 +17,5 @@ def identify(run: Run, against: str | None = None) -> Identification | None:
     if not any(len(table.changes) and not table.holds_integers for table in run.tables):
         return None
     with np.errstate(all="ignore"):  # Estimates may diverge, and whatever is not known is NaN.
-        if against and against not in ONE_STEP_METHODS:
-            found = identify_multistep(run) or identify_one_step(run, against)
-        else:
-            found = identify_one_step(run, against) or identify_multistep(run)
-        return found or identify_replay(run)
+        # A rule that spans steps is quickly ruled out, and could be mistaken for a wrong one-step rule.
+        return identify_multistep(run) or identify_one_step(run, against) or identify_replay(run)

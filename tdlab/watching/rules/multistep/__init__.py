@@ -4,13 +4,24 @@ Each family lists its variants, right and wrong. A variant predicts the targets 
 and from the program's own table, and the one that explains the most changes is the program's.
 """
 
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+
 import numpy as np
 
-from tdlab.watching.findings import Finding, Identification
+from tdlab.watching.findings import Identification
 from tdlab.watching.rules.multistep import monte_carlo, n_step, traces
-from tdlab.watching.rules.multistep.evidence import alpha_by_step, finding_of
+from tdlab.watching.rules.multistep.evidence import (
+    Evidence,
+    alpha_by_step,
+    evidence_of_mistake,
+    evidence_of_misused_parameter,
+)
 from tdlab.watching.rules.multistep.fitting import Fit, best_fit
 from tdlab.watching.rules.multistep.history import History
+from tdlab.watching.rules.multistep.shaping import with_own_rewards
+from tdlab.watching.rules.multistep.variants import Variant
 from tdlab.watching.run import Run
 
 FAMILIES = (monte_carlo, n_step, traces)
@@ -25,23 +36,46 @@ def identify_multistep(run: Run) -> Identification | None:
         return None
     history = History(run, run.tables[0])
 
-    right = best_fit(history, (each for family in FAMILIES for each in family.right_variants(history)))
-    if right is None or right.share < 1 or right.unwritten_parameters:
-        wrong = best_fit(history, (each for family in FAMILIES for each in family.wrong_variants(history)))
+    if found := _identify(history):
+        return found
+    shaped = with_own_rewards(history, chain(_right_variants(history), _wrong_variants(history)))
+    if shaped and (found := _identify(shaped)):
+        return replace(found, rewards=shaped.steps.reward)
+    return None
+
+
+def _right_variants(history: History) -> Iterator[Variant]:
+    return chain.from_iterable(family.right_variants(history) for family in FAMILIES)
+
+
+def _wrong_variants(history: History) -> Iterator[Variant]:
+    return chain.from_iterable(family.wrong_variants(history) for family in FAMILIES)
+
+
+def _identify(history: History) -> Identification | None:
+    right = best_fit(history, _right_variants(history))
+    if right is None or not right.is_beyond_doubt:
+        wrong = best_fit(history, _wrong_variants(history))
         is_better = wrong and (right is None or wrong.rank < right.rank)
-        if wrong and is_better and _fits(wrong, MIN_SHARE_OF_MISTAKE) and (finding := finding_of(wrong)):
-            return _identification(wrong, (finding,))
-    return _identification(right) if right and _fits(right, MIN_SHARE_OF_RIGHT_RULE) else None
+        if wrong and is_better and _fits(wrong, MIN_SHARE_OF_MISTAKE):
+            evidence = evidence_of_mistake(wrong)
+            if evidence:
+                return _identification(wrong, evidence)
+    if right and _fits(right, MIN_SHARE_OF_RIGHT_RULE):
+        return _identification(right, evidence_of_misused_parameter(right))
+    return None
 
 
 def _fits(fit: Fit, share: float) -> bool:
     return fit.share >= share and len(fit.confirmed) >= MIN_CONFIRMED
 
 
-def _identification(fit: Fit, errors: tuple[Finding, ...] = ()) -> Identification:
+def _identification(fit: Fit, evidence: Evidence | None) -> Identification:
     variant = fit.variant
-    tested = np.union1d(fit.confirmed, fit.wrong)
     wrong = fit.wrong
+    if evidence and evidence.finding.severity == "error":
+        wrong = np.union1d(wrong, evidence.affected)
+    tested = np.union1d(fit.confirmed, wrong)
     if variant.lam is not None:  # All the changes that one δ makes count as one update.
         tested, wrong = (np.unique(keys // fit.history.table.first.size) for keys in (tested, wrong))
     return Identification(
@@ -54,5 +88,5 @@ def _identification(fit: Fit, errors: tuple[Finding, ...] = ()) -> Identificatio
         lam=variant.lam,
         n=variant.n,
         options=variant.options,
-        errors=errors,
+        errors=(evidence.finding,) if evidence else (),
     )

@@ -1,35 +1,84 @@
 """From a wrong variant that fits to a finding, with the first update that the mistake made wrong."""
 
 import re
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from tdlab.envs.world import Floats
+from tdlab.envs.world import Floats, Ints
 from tdlab.watching.findings import Finding
-from tdlab.watching.rules.multistep.fitting import Fit, fit
-from tdlab.watching.run import Key
+from tdlab.watching.rules.multistep.fitting import Fit, Schedule, fit
+from tdlab.watching.rules.multistep.variants import Variant, factor
+from tdlab.watching.rules.one_step.formulas import entry_name
+from tdlab.watching.rules.one_step.parameters import misused_parameters
+from tdlab.watching.rules.step_sizes import Updates, counts_so_far
 
 MIN_AFFECTED = 2  # The mistake must explain this many changes that the right rule does not.
 SPELLED_OUT = str.maketrans({"γ": "gamma", "λ": "lambda", "δ": "delta"})
 
 
-def finding_of(wrong: Fit) -> Finding | None:
-    """Return the finding for a variant's mistake, or None if the right rule would have done the same."""
-    history, fault = wrong.history, wrong.variant.fault
+class Evidence(NamedTuple):
+    finding: Finding
+    affected: Ints  # These are the keys of the changes that the right rule would have made differently.
+
+
+def evidence_of_mistake(wrong: Fit) -> Evidence | None:
+    """Return the evidence of a variant's mistake, or None if the right rule would have done the same."""
+    fault = wrong.variant.fault
     assert fault
-    # A step size that depends on counts is worked out afresh, since the mistake may have changed them.
-    alpha = None if "1/N" in wrong.alpha_in_words else _fill_gaps(alpha_by_step(wrong))
-    right = fit(history, wrong.variant.corrected(), wrong.targets.stop, alpha)
+    kind = re.sub(r"\W+", "-", fault.label.translate(SPELLED_OUT))
+    finding = Finding(fault.severity, kind, fault.explanation)
+    return _compare(finding, wrong, wrong.variant.corrected(), _schedule_of(wrong))
+
+
+def evidence_of_misused_parameter(right: Fit) -> Evidence | None:
+    """Return the evidence that a right rule runs with another α or γ than its variables hold, if it does."""
+    is_constant = not right.variant.stores_averages and np.all(right.alpha == right.alpha[0])
+    alpha = float(right.alpha[0]) if is_constant else None
+    for finding, meant_alpha, gamma in misused_parameters(right.history.run, alpha, right.variant.gamma):
+        schedule = _constant(meant_alpha) if is_constant else _schedule_of(right)
+        if evidence := _compare(finding, right, replace(right.variant, gamma=gamma), schedule):
+            return evidence
+    return None
+
+
+def _constant(alpha: float) -> Schedule:
+    return lambda updates: np.full(len(updates.step), alpha)
+
+
+def _schedule_of(fit: Fit) -> Schedule:
+    """Return a fit's step sizes, for use by another variant. An average's depend on that variant's counts."""
+
+    def of_an_average(updates: Updates) -> Floats:
+        return 1 / counts_so_far(updates.state * fit.history.width + updates.action)
+
+    if np.array_equal(fit.alpha, of_an_average(fit.updates)):
+        return of_an_average
+    alpha = alpha_by_step(fit)
+    known = np.flatnonzero(np.isfinite(alpha))
+    return lambda updates: np.interp(updates.step, known, alpha[known])
+
+
+def _compare(finding: Finding, wrong: Fit, meant: Variant, schedule: Schedule) -> Evidence | None:
+    """Add to a finding the first step at which the meant variant differs, with its line and both sums."""
+    history = wrong.history
+    right = fit(history, meant, wrong.targets.stop, schedule)
     affected = np.setdiff1d(right.wrong, wrong.wrong)
     if len(affected) < MIN_AFFECTED:
         return None
 
     step, entry = divmod(int(affected[0]), history.table.first.size)
-    sums = (f"Should be: {_sum(right, step, entry)}", f"Yours:     {_sum(wrong, step, entry)}")
+    name = entry_name(history.run, *divmod(entry, history.width))
+    sums = (
+        f"{name} should become:",
+        *(f"    {line}" for line in _sum(right, step, entry)),
+        "Your program worked out:",
+        *(f"    {line}" for line in _sum(wrong, step, entry)),
+    )
     lines = history.table.lines
     line = lines[step] or next(filter(None, lines), None)
-    kind = re.sub(r"\W+", "-", fault.label.translate(SPELLED_OUT))
-    return Finding(fault.severity, kind, fault.explanation, step, line, sums)
+    return Evidence(replace(finding, step=step, line=line, sums=sums), affected)
 
 
 def alpha_by_step(fit: Fit) -> Floats:
@@ -44,29 +93,19 @@ def alpha_by_step(fit: Fit) -> Floats:
     return alpha
 
 
-def _fill_gaps(values: Floats) -> Floats:
-    known = np.flatnonzero(np.isfinite(values))
-    return np.interp(np.arange(len(values)), known, values[known])
-
-
-def _sum(fit: Fit, step: int, entry: int) -> str:
+def _sum(fit: Fit, step: int, entry: int) -> list[str]:
     """Write out the last update that a variant makes to an entry after a step."""
     history, updates = fit.history, fit.updates
     state, action = divmod(entry, history.width)
-    place = history.run.states[state] + (history.run.actions[action] if history.table.per_action else ())
-    name = _name(history.table.name, place)
     rows = np.flatnonzero((updates.step == step) & (updates.state == state) & (updates.action == action))
     if not len(rows):
-        return f"{name} stays at {history.before(np.array([step]), np.array([entry]))[0]:.4g}"
+        return [f"new = old = {history.before(np.array([step]), np.array([entry]))[0]:.6g}, with no update"]
 
     row = rows[-1]
     working = fit.targets.working(int(fit.rows[row]))
-    old, target, alpha = updates.old[row], updates.target[row], fit.alpha[row]
     if fit.variant.stores_averages:
-        return f"{name} = {working} = {target:.4g}"
-    error = f"{target:.4g} − {old:.4g}" if old >= 0 else f"{target:.4g} + {-old:.4g}"
-    return f"{working}; {name} = {old:.4g} + {alpha:.4g} × ({error}) = {old + alpha * (target - old):.4g}"
-
-
-def _name(table: str, place: Key) -> str:
-    return f"{table}({', '.join(map(str, place))})"
+        return [f"new = {working} = {updates.target[row]:.6g}"]
+    alpha, old, target = fit.alpha[row], updates.old[row], updates.target[row]
+    symbol = "G" if fit.variant.lam is None else "target"
+    numbers = f"{factor(old)} + {factor(alpha)} × ({factor(target)} - {factor(old)})"
+    return [working, f"new = old + α × ({symbol} - old) = {numbers} = {old + alpha * (target - old):.6g}"]

@@ -45,7 +45,9 @@ REWARDS_OFF_BY_ONE = Fault(
 )
 LAST_REWARD_DROPPED = Fault(
     "last reward dropped",
-    "The episode's last reward is left out of the returns. Check where the sum or the list of rewards stops.",
+    "The episode's last reward is left out of the returns. "
+    "Unless you mean to replace it with 0, check where the sum or the list of rewards stops.",
+    severity="warning",
 )
 RETURN_NOT_RESET = Fault(
     "return not reset",
@@ -81,8 +83,8 @@ UPDATED_IN_MID_EPISODE = Fault(
 )
 WRONG_COUNT = Fault(
     "wrong count",
-    "The sum of an entry's returns is not divided by the number of those returns, so it is not their average. "
-    "Add 1 to an entry's count exactly when a return is added to its sum.",
+    "The sum of an entry's returns is not divided by the number of those returns. "
+    "For their average, add 1 to an entry's count exactly when a return is added to its sum.",
 )
 
 # In n-step methods.
@@ -144,7 +146,8 @@ TRACES_ALWAYS_CLEARED = Fault(
 )
 ONLY_CURRENT_UPDATED = Fault(
     "only one entry updated",
-    "Only the entry just visited is updated, so no credit reaches earlier ones. Add α δ z to the whole table.",
+    "Only the entry just visited is updated, so no credit reaches earlier ones. "
+    "Add α δ z to the whole table.",
 )
 
 # In the TD error that traces share out.

@@ -1,6 +1,6 @@
 """Measuring how well a variant explains a table's changes, and choosing the variant that does so best."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,10 +13,12 @@ from tdlab.watching.rules.step_sizes import Updates, fit_step_sizes
 
 # These stretches are measured in steps that changed the table.
 SHORT_STRETCH = 40
-LONG_STRETCH = 1500
+LONG_STRETCH = 4000
 MAX_FINALISTS = 8
 MIN_SHARE_OF_FINALIST = 0.8
 NEGLIGIBLE_CHANGE = 1e-6  # As a share of a step's largest change, this is where a trace may be dropped.
+
+type Schedule = Callable[[Updates], Floats]  # It gives each update's step size.
 
 
 @dataclass(frozen=True)
@@ -52,30 +54,45 @@ class Fit:
             count += not is_written("alpha", float(known[-1]))
         return count
 
+    @cached_property
+    def has_gaps(self) -> bool:
+        """Whether some changes went untested, because their step sizes could not be found."""
+        updates = self.updates
+        has_changed = np.isfinite(updates.new + updates.target) & (updates.new != updates.old)
+        return bool(np.any(has_changed & np.isnan(self.alpha + updates.old)))
+
     @property
-    def rank(self) -> tuple[float, int, bool]:
+    def is_beyond_doubt(self) -> bool:
+        return self.share == 1 and not self.has_gaps and not self.unwritten_parameters
+
+    @property
+    def rank(self) -> tuple[float, bool, int, bool]:
         """The best fit has the lowest rank. A mistake must explain more than a right variant to win."""
-        return -self.share, self.unwritten_parameters, self.variant.fault is not None
+        return -self.share, self.has_gaps, self.unwritten_parameters, self.variant.fault is not None
 
 
 def best_fit(history: History, variants: Iterable[Variant]) -> Fit | None:
     """Try the variants on a short stretch and the best of them on a long one. Earlier variants win ties."""
     short_stop, long_stop = history.stop_after(SHORT_STRETCH), history.stop_after(LONG_STRETCH)
+    finalists = []
     promising = []
     for variant in variants:
         trial = fit(history, variant, short_stop)
-        if trial.share >= MIN_SHARE_OF_FINALIST:
+        if trial.is_beyond_doubt and len(finalists) < MAX_FINALISTS:
+            finalists.append(fit(history, variant, long_stop))
+            if finalists[-1].is_beyond_doubt:
+                return finalists[-1]
+        elif trial.share >= MIN_SHARE_OF_FINALIST:
             promising.append(trial)
 
-    finalists = []
     for trial in sorted(promising, key=lambda trial: trial.rank)[:MAX_FINALISTS]:
-        finalists.append(fit(history, trial.variant, long_stop) if long_stop > short_stop else trial)
-        if finalists[-1].share == 1:
+        finalists.append(fit(history, trial.variant, long_stop))
+        if finalists[-1].share == 1 and not finalists[-1].has_gaps:
             break
     return min(finalists, key=lambda finalist: finalist.rank, default=None)
 
 
-def fit(history: History, variant: Variant, stop: int, alpha_by_step: Floats | None = None) -> Fit:
+def fit(history: History, variant: Variant, stop: int, schedule: Schedule | None = None) -> Fit:
     """Compare a variant's updates with the program's. The step sizes are fitted, unless they are given."""
     with np.errstate(all="ignore"):  # A mistake can make the estimates overflow.
         targets = variant.targets(history, stop)
@@ -87,10 +104,11 @@ def fit(history: History, variant: Variant, stop: int, alpha_by_step: Floats | N
         updates = _only(everything, rows)
         keys = history.key(step, entry)[rows]
 
-        if alpha_by_step is not None:
-            alpha, in_words, is_free = alpha_by_step[updates.step], "", np.zeros(len(rows), bool)
-        elif variant.stores_averages:
-            alpha, in_words, is_free = np.ones(len(rows)), "1/N", np.zeros(len(rows), bool)
+        is_free = np.zeros(len(rows), bool)
+        if variant.stores_averages:
+            alpha, in_words = np.ones(len(rows)), "1/N"
+        elif schedule:
+            alpha, in_words = schedule(updates), "as given"
         else:
             sources = rows if targets.alpha_source is None else targets.alpha_source[rows]
             alpha, in_words, is_free = _step_sizes(history, updates, keys, np.searchsorted(rows, sources))
@@ -102,8 +120,14 @@ def fit(history: History, variant: Variant, stop: int, alpha_by_step: Floats | N
             is_tested &= ~_is_negligible(updates, alpha)
 
     changed = history.key(history.changed_step, history.changed_entry)[history.changed_step < targets.stop]
-    wrong = np.union1d(keys[is_tested & ~agrees], np.setdiff1d(changed, keys))
+    wrong = np.concatenate([keys[is_tested & ~agrees], changed[~_is_among(changed, keys)]])
     return Fit(history, variant, targets, rows, updates, alpha, in_words, keys[is_tested & agrees], wrong)
+
+
+def _is_among(keys: Ints, others: Ints) -> Flags:
+    """This is `np.isin`, which is several times slower on these keys."""
+    in_order = np.sort(others)
+    return np.searchsorted(in_order, keys, side="right") > np.searchsorted(in_order, keys)
 
 
 def _only(updates: Updates, rows: Ints) -> Updates:
@@ -154,7 +178,7 @@ def _with_unseen_writes(updates: Updates, keys: Ints, alpha: Floats) -> Updates:
 
 
 def _is_negligible(updates: Updates, alpha: Floats) -> Flags:
-    """Return whether each update is so small beside the others of its step that a program may leave it out."""
+    """Return whether each update was left out, and is so small beside its step's others that it may be."""
     size = np.nan_to_num(np.abs(updates.expected(alpha) - updates.old))
     largest = np.zeros(updates.step.max(initial=0) + 1)
     np.maximum.at(largest, updates.step, size)

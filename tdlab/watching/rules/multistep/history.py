@@ -1,6 +1,6 @@
 """A run and its table, arranged for the questions that rules which span steps ask of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -63,6 +63,9 @@ class History:
         """How many entries changed after each step."""
         return np.bincount(self.table.changes.step, minlength=len(self.steps))
 
+    def with_rewards(self, rewards: Floats) -> History:
+        return History(replace(self.run, steps=replace(self.steps, reward=rewards)), self.table)
+
     def key(self, step: Ints, entry: Ints) -> Ints:
         return step * self.table.first.size + entry
 
@@ -80,23 +83,28 @@ class History:
 
     def stop_after(self, count: int) -> int:
         """Return the end of a stretch that starts the run, and has this many steps that changed the table."""
-        changing = np.unique(self.changed_step)
+        changing = np.flatnonzero(self.change_counts[: self.changed_step[-1] + 1])
         if len(self.table.changes) > MAX_CHANGES:
             changing = changing[:-1]  # Only some of the last one's changes are kept.
         return int(changing[:count][-1]) + 1
 
     def declared(self, parameter: Parameter) -> list[float]:
         """Return the first few values of the variables that are named as this parameter usually is."""
-        values = [variable.values for variable in self.run.declared_as(parameter)]
-        distinct = dict.fromkeys(value for each in values for value in np.unique(each).tolist())
-        return [value for value in distinct if np.isfinite(value)][:MAX_CANDIDATES]
+        values = [each.values[np.isfinite(each.values)] for each in self.run.declared_as(parameter)]
+        distinct = dict.fromkeys(
+            value
+            for each in values
+            for value in each[np.diff(each, prepend=np.nan) != 0][:MAX_CANDIDATES].tolist()
+        )
+        return list(distinct)[:MAX_CANDIDATES]
 
     def likely_gammas(self) -> list[float]:
         declared = [gamma for gamma in self.declared("gamma") if 0 < gamma <= 1]
         return declared or self._plausible_gammas()
 
     def possible_gammas(self) -> list[float]:
-        return list(dict.fromkeys([*self.likely_gammas(), *self._plausible_gammas()]))
+        swapped = [alpha for alpha in self.declared("alpha")[:1] if 0 < alpha < 1]
+        return list(dict.fromkeys([*self.likely_gammas(), *self._plausible_gammas(), *swapped]))
 
     def is_written(self, parameter: Parameter, value: float) -> bool:
         """Return whether the program declares this value, or, if it declares none, has it as a number."""

@@ -244,7 +244,6 @@ MISTAKES: list[tuple[Fault, dict[str, Any]]] = [
     (faults.WRONG_EXPONENT, {"returns": discounted_once_each}),
     (faults.WRONG_EXPONENT, {"returns": discounted_from_the_start}),
     (faults.WRONG_EXPONENT, {"returns": discounted_from_the_end}),
-    (faults.LAST_REWARD_DROPPED, {"returns": without_last_reward}),
     (faults.REWARDS_OFF_BY_ONE, {"returns": without_own_reward}),
     (faults.REWARDS_OFF_BY_ONE, {"returns": with_previous_reward}),
     (faults.REWARDS_OFF_BY_ONE, {"returns": one_step_late}),
@@ -252,6 +251,7 @@ MISTAKES: list[tuple[Fault, dict[str, Any]]] = [
     (faults.EPISODE_NOT_RESET, {"spans": all_steps_so_far}),
     (faults.LAST_STEP_SKIPPED, {"skipped": -1}),
     (faults.LAST_STEP_SKIPPED, {"skipped": -1, "returns": without_last_reward}),
+    (faults.LAST_REWARD_DROPPED, {"returns": without_last_reward}),
     (faults.FIRST_STEP_SKIPPED, {"skipped": 0}),
     (faults.NEXT_STATE_UPDATED, {"updates_next_state": True, "visits": every_visit}),
     (faults.WRONG_COUNT, {"divisor": all_visits}),
@@ -269,6 +269,8 @@ def right_variants(history: History) -> Iterator[Variant]:
 def wrong_variants(history: History) -> Iterator[Variant]:
     mistakes = MISTAKES
     if not _learns_only_at_ends(history):
+        if history.change_counts.max() == 1:
+            return iter(())
         mistakes = [(faults.UPDATED_IN_MID_EPISODE, {"spans": episodes_so_far})]
     variants = (
         replace(variant, fault=fault, **changes)

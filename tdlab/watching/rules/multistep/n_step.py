@@ -11,7 +11,7 @@ from tdlab.envs.world import Ints
 from tdlab.watching.rules.multistep import faults
 from tdlab.watching.rules.multistep.faults import Fault
 from tdlab.watching.rules.multistep.history import History
-from tdlab.watching.rules.multistep.variants import Targets, Variant, written_sum
+from tdlab.watching.rules.multistep.variants import Targets, Variant, factor, written_sum
 
 MAX_N = 64
 
@@ -61,13 +61,13 @@ class NStep(Variant):
 
         def working(row: int) -> str:
             terms = written_sum(rewards[row, : m[row]].tolist(), weights[row, : m[row]].tolist())
-            bootstrap = f" + {discount[row]:.4g} × {next_value[row]:.4g}" if next_value[row] else ""
+            bootstrap = f" + {factor(discount[row])} × {factor(next_value[row])}" if next_value[row] else ""
             return f"G = {terms}{bootstrap} = {G[row]:.4g}"
 
         return Targets(step, history.entry[time], G, working, stop)
 
     def _windows(self, history: History, stop: int) -> tuple[Ints, Ints, Ints]:
-        """Return the times of the visits that are updated, their returns' last steps, and when each is due."""
+        """Return each update's time of visit, the last step of its return, and the step when it is due."""
         episode = history.steps.episode
         time = np.arange(stop)
         end = np.searchsorted(episode, episode[time], side="right") - 1

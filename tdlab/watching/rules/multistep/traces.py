@@ -12,10 +12,11 @@ from tdlab.envs.world import Flags, Floats, Ints
 from tdlab.watching.rules.multistep import faults
 from tdlab.watching.rules.multistep.faults import Fault
 from tdlab.watching.rules.multistep.history import History
-from tdlab.watching.rules.multistep.variants import Targets, Variant
+from tdlab.watching.rules.multistep.variants import Targets, Variant, factor
 from tdlab.watching.rules.step_sizes import counts_so_far
 
 RECENT_VISITS = 3  # The entries of this many latest steps are checked even if they did not change.
+MAX_DROPPED_TRACE = 0.01
 NAME_OF_TRACES = re.compile(r"\b(e|z|\w*(trace|elig)\w*)\b", re.IGNORECASE)
 
 type Trace = Literal["accumulating", "replacing", "dutch", "true online"]
@@ -77,6 +78,7 @@ class Traces(Variant):
     dutch_alpha: float = 0.0  # Dutch traces depend on the step size.
     clears_other_actions: bool = False  # A replacing trace also clears those of the state's other actions.
     alpha_of_each_entry: bool = False  # Otherwise all entries share the step size of the one just visited.
+    smallest_trace: float = 0.0  # To save time, a program may drop the traces that fall below this.
     cuts: Callable[[History, Ints], Flags] | None = None  # Only Q(λ) has this.
     decay: Callable[[float, float], float] = lambda gamma, lam: gamma * lam
     delta: Callable[[Floats, float, Floats, Floats], Floats] = lambda R, gamma, V_next, V: (
@@ -107,7 +109,7 @@ class Traces(Variant):
         change = np.where(z == 0, 0, (delta + drift[step]) * z - drift[step] * is_current)
 
         def working(row: int) -> str:
-            return f"δ = {delta[row]:.4g} and z = {z[row]:.4g}, so the target is {old[row] + change[row]:.4g}"
+            return f"target = old + δ × z = {factor(old[row])} + {factor(delta[row])} × {factor(z[row])}"
 
         source_step = np.where(visit >= 0, visit, step) if self.alpha_of_each_entry else step
         return Targets(step, entry, old + change, working, stop, np.flatnonzero(is_current)[source_step])
@@ -143,11 +145,13 @@ class Traces(Variant):
         share_kept = {"accumulating": 1, "replacing": 0}.get(self.trace, 1 - self.dutch_alpha)
         kept = share_kept * decay ** (times - previous) * ((previous >= 0) & (spell[previous] == spell))
         at_visit = [0.0] * stop
-        for t, (earlier, factor) in enumerate(zip(previous.tolist(), kept.tolist(), strict=True)):
-            at_visit[t] = 1 + factor * at_visit[earlier]
+        for t, (earlier, share) in enumerate(zip(previous.tolist(), kept.tolist(), strict=True)):
+            left = share * at_visit[earlier]
+            at_visit[t] = 1 + left if left >= self.smallest_trace else 1
 
         is_traced = (visit >= 0) & (spell[visit] == spell[step])
-        return visit, np.where(is_traced, np.array(at_visit)[visit] * decay ** (step - visit), 0)
+        z = np.array(at_visit)[visit] * decay ** (step - visit)
+        return visit, np.where(is_traced & (z >= self.smallest_trace), z, 0)
 
     def _clears_after(self, history: History, stop: int) -> Flags:
         steps = history.steps
@@ -220,9 +224,11 @@ def right_variants(history: History) -> Iterator[Variant]:
         if lam > 1:
             continue
         for variant in _conventions(history, gamma, lam):
-            yield variant
             if gamma in history.likely_gammas():
+                yield variant
                 yield from _rarer_conventions(history, variant)
+            elif variant.cuts in (None, unless_best_when_chosen):
+                yield variant
 
 
 def wrong_variants(history: History) -> Iterator[Variant]:
@@ -233,7 +239,7 @@ def wrong_variants(history: History) -> Iterator[Variant]:
     elif history.change_counts.max() > 1:
         mistakes = [(fault, changes) for fault, changes in MISTAKES if fault is faults.NO_SHARED_ERROR]
     else:
-        mistakes = MISTAKES_OF_ONE_CHANGE if writes_with_traces(history) else []
+        mistakes = MISTAKES_OF_ONE_CHANGE if _writes_with_traces(history) else []
 
     for gamma in history.likely_gammas():
         lambdas = declared
@@ -241,30 +247,39 @@ def wrong_variants(history: History) -> Iterator[Variant]:
             lambdas = [_as_written(history, lam) for lam in (decay / gamma, decay) if lam < 1.0001]
         for lam in lambdas:
             for variant in _conventions(history, gamma, lam):
-                in_cutting = MISTAKES_IN_CUTTING if decay and variant.cuts is unless_best_when_chosen else []
-                for fault, changes in mistakes + in_cutting:
+                in_cutting = MISTAKES_IN_CUTTING if history.table.per_action and not variant.cuts else []
+                for fault, changes in mistakes + (in_cutting if decay else []):
                     wrong = replace(variant, fault=fault, **changes)
                     shows_decay = decay is not None and wrong.shares_delta
                     if not shows_decay or np.isclose(wrong.decay(gamma, lam), decay or 0, rtol=1e-3):
                         yield wrong
 
 
-def writes_with_traces(history: History) -> bool:
+def _writes_with_traces(history: History) -> bool:
     """Return whether the line that first changed the table names traces, so that it means to use them."""
     line = history.table.lines[history.changed_step[0]]
     return bool(line and NAME_OF_TRACES.search(line.text.partition("#")[0]))
 
 
 def _conventions(history: History, gamma: float, lam: float) -> Iterator[Traces]:
-    cuts = (None, *RIGHT_CUTS) if history.table.per_action else (None,)
+    cuts = (None, *RIGHT_CUTS) if history.table.per_action and _seems_to_cut(history) else (None,)
     traces: tuple[Trace, ...] = ("accumulating", "replacing")
     for each_cuts, trace in product(cuts, traces):
         yield Traces(gamma=gamma, lam=lam, trace=trace, cuts=each_cuts)
 
 
+def _seems_to_cut(history: History) -> bool:
+    """Return whether a step in mid-episode ever changes its own entry, and not the one visited before."""
+    moves_on = (np.diff(history.entry) != 0) & ~history.steps.is_last[:-1]
+    return bool(np.any(moves_on & (history.change_counts[1:] == 1)))
+
+
 def _rarer_conventions(history: History, variant: Traces) -> Iterator[Traces]:
     if not variant.cuts:
         yield replace(variant, alpha_of_each_entry=True)
+    if variant.trace == "accumulating":
+        for number in [number for number in history.run.numbers if 0 < number <= MAX_DROPPED_TRACE][:3]:
+            yield replace(variant, smallest_trace=number)
     if variant.trace == "replacing":
         if history.table.per_action:
             yield replace(variant, clears_other_actions=True)
@@ -275,7 +290,7 @@ def _rarer_conventions(history: History, variant: Traces) -> Iterator[Traces]:
 
 
 def _seen_decay(history: History) -> float | None:
-    """Return the usual ratio between the changes to two entries that were visited once, one after the other."""
+    """Return γλ as seen: the usual ratio of the changes to two entries that were just visited in turn."""
     stop = history.stop_after(300)
     entry = history.entry[:stop]
     is_new = counts_so_far(history.key(history.steps.episode[:stop], entry)) == 1
@@ -311,7 +326,8 @@ def _entries_to_check(history: History, stop: int) -> tuple[Ints, Ints]:
     step = np.arange(stop)
     keys = [history.key(step, history.entry[np.maximum(step - age, 0)]) for age in range(RECENT_VISITS)]
     keys.append(history.key(history.changed_step, history.changed_entry)[history.changed_step < stop])
-    return np.divmod(np.unique(np.concatenate(keys)), history.table.first.size)
+    in_order = np.sort(np.concatenate(keys))
+    return np.divmod(in_order[np.diff(in_order, prepend=-1) != 0], history.table.first.size)
 
 
 def _latest(visited: Ints, step: Ints, wanted: Ints) -> Ints:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tdlab.envs.world import Floats, Ints
 from tdlab.watching.rules.multistep.faults import Fault
 from tdlab.watching.rules.multistep.history import History
+from tdlab.watching.rules.step_sizes import short
 
 
 class Targets(NamedTuple):
@@ -51,7 +52,12 @@ class Variant(ABC):
         return False
 
 
+def factor(number: float) -> str:
+    """Write a number for use inside a sum, in brackets if it is negative."""
+    return f"(-{short(-number)})" if number < 0 else short(abs(number))
+
+
 def written_sum(rewards: list[float], weights: list[float]) -> str:
     """Write a weighted sum of rewards, leaving out the middle of a long one."""
-    terms = [f"{weight:.4g} × {reward:.4g}" for weight, reward in zip(weights, rewards, strict=True)]
+    terms = [f"{factor(weight)} × {factor(reward)}" for weight, reward in zip(weights, rewards, strict=True)]
     return " + ".join(terms if len(terms) <= 4 else [*terms[:2], "…", terms[-1]])
