@@ -56,7 +56,7 @@ def test_a_wrong_file_is_reported_with_a_case_both_numbers_the_equation_and_a_co
 def test_a_file_that_hangs_or_crashes_does_not_affect_the_others(failing_check, monkeypatch):
     monkeypatch.setattr(workers, "SECONDS_PER_FILE", 4)
     sources = {
-        "0-sleeps": "import time\ntime.sleep(100)",
+        "0-sleeps": "import time\ntime.sleep(100)\nupdate = None",
         "exits": "import os\nos.write(1, b'noise')\nos._exit(3)",
         "loops": "def update(V):\n    while True: pass",
         "syntax": "def update(V:",
@@ -68,6 +68,9 @@ def test_a_file_that_hangs_or_crashes_does_not_affect_the_others(failing_check, 
     files = {Path(row["file"]).stem: row for row in rows}
     assert [name for name, row in files.items() if row["agrees"]] == ["a"]
     assert [files["b"][key] for key in ("step", "state", "got", "expected")] == [1, "A", 0.75, 0.5]
+    assert files["a"]["findings"] == []
+    assert [(each["kind"], each["step"]) for each in files["b"]["findings"]] == [("misplaced-bracket", 1)]
+    assert [(each["kind"], each["line"]) for each in files["syntax"]["findings"]] == [("crash", 1)]
     assert "not finished after 4 s" in files["0-sleeps"]["error"]
     assert "exit code 3" in files["exits"]["error"]
     assert "line 2" in files["loops"]["error"]
@@ -90,13 +93,13 @@ def test_the_csv_has_a_row_for_each_file_and_escapes_a_name_that_looks_like_a_fo
 
 def test_all_that_is_not_checked_is_listed_in_every_format(failing_check):
     Path("class/b.py").unlink()
-    for name in ("c.ipynb", "d/work.zip", "e.py.txt", ".f.py", "__MACOSX/a.py"):
+    for name in ("c.pdf", "d/work.zip", "e.py.txt", ".f.py", "__MACOSX/a.py"):
         Path("class", name).parent.mkdir(exist_ok=True)
         Path("class", name).write_text("{}")
     Path("class/empty").mkdir()
     Path("class/broken.py").symlink_to("nowhere")
     Path("class/link").symlink_to("d")
-    names = (".f.py", "__MACOSX", "broken.py", "c.ipynb", "d/work.zip", "e.py.txt", "empty", "link")
+    names = (".f.py", "__MACOSX", "broken.py", "c.pdf", "d/work.zip", "e.py.txt", "empty", "link")
     unchecked = [f"class/{name}" for name in names]
 
     listed = failing_check("check class").split("8 not checked:\n")[1].splitlines()
@@ -143,6 +146,7 @@ def test_a_worker_ends_when_the_command_is_killed(signal_name, hang, seconds):
         "lock.acquire()\n"
         "open('started', 'w').close()\n"
         f"{hang}\n"
+        "update = None\n"
     )
     script = (
         "from tdlab.checking import workers; from tdlab.cli.main import main;"
@@ -163,6 +167,9 @@ def test_a_worker_ends_when_the_command_is_killed(signal_name, hang, seconds):
         ("check nothing.py", "no file"),
         ("check class --against dyna-q", "cannot be checked against dyna-q"),
         ("check class --against td9", "td0"),
+        ("check class --env FrozenLake-v1", "give --call too"),
+        ("check class --env FrozenPond-v1 --call train(env)", "FrozenLake-v1"),
+        ("check class --call nothing.py", "nothing.py"),
         ("check class --json --csv", "either"),
         ("starter td0 --out class/a.py", "already exists"),
         ("starter td0 --out a.txt", ".py"),

@@ -42,6 +42,10 @@ class ProgramEnv(gymnasium.Env[Any, Any]):
 
     env = unwrapped
 
+    @property
+    def np_random(self) -> Any:  # type: ignore[override]
+        return self._inner.np_random
+
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         self._recorded.env = self._inner
         seed = self._seed if seed is None else seed

@@ -66,7 +66,7 @@ def old_gym(make: Callable[..., Any]) -> Iterator[None]:
     }
     with (
         patch.object(sys, "meta_path", [_GymFinder(replacements), *sys.meta_path]),
-        patch.multiple(np, create=True, **OLD_NUMPY_NAMES),
+        patch.dict(vars(np), OLD_NUMPY_NAMES),
     ):
         try:
             yield
