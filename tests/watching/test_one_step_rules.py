@@ -87,6 +87,15 @@ RIGHT = [
     ("q-learning", "falling from .297", {"before": "alpha *= 0.99"}),
     ("q-learning", ".3", towards(BEST, step_size="(1 if done else alpha)")),
     ("sarsa", ".3", towards("Q[s2, a2]")),
+    (
+        "sarsa",
+        ".3",
+        {
+            "reset": "s, _ = env.reset(); last = None",
+            "before": "if last: Q[last[0]] += alpha * (last[1] + gamma * Q[s, a] - Q[last[0]])",
+            "update": "last = (s, a), r; Q[s, a] += done * alpha * (r - Q[s, a])",
+        },
+    ),
     ("expected-sarsa", ".3", towards(f"((1 - epsilon) * {BEST} + epsilon * Q[s2].mean())")),
     ("expected-sarsa", ".3", towards("(softmax(Q[s2] * (1 + episode / 9)) @ Q[s2])")),
     ("double-q", ".3", double("r + gamma * Q[s2, i] - Q2[s, a]")),

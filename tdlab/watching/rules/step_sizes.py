@@ -38,7 +38,8 @@ class Updates:
     def rounding(self) -> Floats:
         """How far each new value could be from the exact one, through rounding alone."""
         size = np.abs(self.old) + np.abs(self.new) + np.abs(self.target)
-        return tolerance_of(self.new) * size + np.finfo(np.float32).tiny
+        rounding: Floats = tolerance_of(self.new) * size + np.finfo(np.float32).tiny
+        return rounding
 
     @cached_property
     def is_tested(self) -> Flags:

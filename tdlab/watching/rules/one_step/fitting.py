@@ -63,7 +63,7 @@ def fit_with(run: Run, seen: Observations, bootstrap: Bootstrap, gamma: float) -
 def best_fit(run: Run, seen: Observations, against: str | None = None) -> Fit:
     """Return the method that explains the most updates. The one named by `against` wins a tie."""
     written = possible_gammas(run)
-    fits = []
+    fits: list[Fit] = []
     for bootstrap in sorted(bootstraps(run, seen), key=lambda each: each.method != against):
         trial = _fit_first_updates(run, seen, bootstrap)
         if trial.step_sizes.share > 0.5 or not fits:
@@ -120,7 +120,7 @@ def implied_target(seen: Observations, alpha: Floats) -> Floats:
 def fit_any_policy(run: Run, nearest: Fit) -> Fit | None:
     """Return expected SARSA, if that fits with an ε or a softmax temperature that was not declared."""
     seen = nearest.seen
-    if len(run.tables) > 1 or not run.tables[0].per_action:
+    if len(run.tables) > 1 or not run.tables[0].per_action or nearest.step_sizes.share >= NEARLY_ALL:
         return None
     lowest = seen.next_row.mean(axis=1)
     highest = seen.next_row.max(axis=1)
@@ -136,7 +136,7 @@ def fit_any_policy(run: Run, nearest: Fit) -> Fit | None:
     for implied, gamma in islice(plausible(), MAX_POLICY_GUESSES):
         for mean in (epsilon_greedy_mean, softmax_mean):
             fit = fit_with(run, seen, fitted_expectation(run, seen, implied, mean), gamma)
-            if fit.step_sizes.share > max(NEARLY_ALL, nearest.step_sizes.share):
+            if fit.step_sizes.share > NEARLY_ALL:
                 return fit
     return None
 

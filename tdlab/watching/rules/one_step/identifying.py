@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tdlab.watching.findings import Identification
+from tdlab.watching.findings import Finding, Identification
 from tdlab.watching.rules.one_step.explaining import (
     compare_parameters,
     find_known_mistake,
@@ -14,28 +14,40 @@ from tdlab.watching.rules.one_step.explaining import (
 )
 from tdlab.watching.rules.one_step.fitting import NEARLY_ALL, Fit, best_fit, fit_any_policy, fit_shaped
 from tdlab.watching.rules.one_step.observations import observe, own_entries
-from tdlab.watching.rules.one_step.wrong_entry import changed_entries, find_wrong_entry
+from tdlab.watching.rules.one_step.parameters import constants, possible_gammas
+from tdlab.watching.rules.one_step.wrong_entry import Misdirection, changed_entries, find_wrong_entry
+from tdlab.watching.rules.step_sizes import short
 from tdlab.watching.run import Run
 
 
 def identify_one_step(run: Run, against: str | None = None) -> Identification | None:
     """Identify a method that changes one entry after each step."""
     if wrong_entry := find_wrong_entry(run):
-        finding, entries = wrong_entry
-        meant = best_fit(run, observe(run, entries.state, entries.action), against).identification(run)
-        state, action = own_entries(run)
-        step, changed_state, changed_action = changed_entries(run)
-        is_right = (changed_state == state[step]) & (changed_action == action[step])
-        return replace(
-            meant, tested=len(step), confirmed=min(meant.confirmed, int(is_right.sum())), errors=(finding,)
-        )
-
+        return _method_meant(run, *wrong_entry, against)
     if _share_at_own_entry(run, delay=0) > NEARLY_ALL:
         return _identify_arithmetic(run, best_fit(run, observe(run, *own_entries(run)), against))
     if _share_at_own_entry(run, delay=1) > NEARLY_ALL:
         fit = best_fit(run, observe(run, *own_entries(run), is_delayed=True), against)
         return _accept(run, fit)
     return None
+
+
+def _method_meant(run: Run, finding: Finding, entries: Misdirection, against: str | None) -> Identification:
+    """Identify a program that updates the wrong entries, from its arithmetic or else from its variables."""
+    fit = best_fit(run, observe(run, entries.state, entries.action), against)
+    meant = fit.identification(run)
+    if fit.step_sizes.share < NEARLY_ALL:
+        alpha = next(iter(constants(run, "alpha").values()), np.nan)
+        meant = replace(
+            meant,
+            gamma=possible_gammas(run)[0],
+            alpha=np.full(len(run.steps), alpha),
+            alpha_in_words="unknown" if np.isnan(alpha) else short(alpha),
+        )
+    state, action = own_entries(run)
+    is_own = (entries.state == state) & (entries.action == action)
+    confirmed = int((fit.step_sizes.is_confirmed & is_own[fit.seen.step]).sum())
+    return replace(meant, confirmed=confirmed, errors=(finding,))
 
 
 def _share_at_own_entry(run: Run, delay: int) -> float:

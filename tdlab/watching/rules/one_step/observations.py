@@ -34,7 +34,8 @@ class History:
         return self.at(step[:, None], state[:, None], np.arange(self._width))
 
     def _key(self, step: Ints, state: Ints, action: Ints) -> Ints:
-        return (state * self._width + action) * self._span + step
+        key: Ints = (state * self._width + action) * self._span + step
+        return key
 
 
 @dataclass(frozen=True)
@@ -63,14 +64,15 @@ class Observations:
 
     @cached_property
     def has_changed(self) -> Flags:
-        return self.new != self.old
+        return np.not_equal(self.new, self.old)
 
     @cached_property
     def slack(self) -> Floats:
         """How far a new value may be from the exact one, through rounding alone."""
         finite_row = np.nan_to_num(self.next_row, posinf=0, neginf=0)
         size = np.abs(self.old) + np.abs(self.new) + np.abs(self.reward) + np.abs(finite_row).mean(axis=1)
-        return tolerance_of(self.new) * size
+        slack: Floats = tolerance_of(self.new) * size
+        return slack
 
     def towards(self, target: Floats) -> Updates:
         entry = self.state + self.table * (self.state.max() + 1)  # Each table has its own counts.
@@ -140,4 +142,5 @@ def _training_episodes(episode: Ints, has_changes: Flags, has_no_error: Flags) -
     """Return whether each episode was for training. One with nothing to learn counts as the last did."""
     is_clear = has_changes | (np.bincount(episode, weights=~has_no_error) > 0)
     latest_clear = np.maximum.accumulate(np.where(is_clear, np.arange(len(is_clear)), UNKNOWN))
-    return (latest_clear == UNKNOWN) | has_changes[latest_clear]
+    is_training: Flags = (latest_clear == UNKNOWN) | has_changes[latest_clear]
+    return is_training

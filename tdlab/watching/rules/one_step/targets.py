@@ -66,7 +66,8 @@ def softmax_mean(rows: Floats, randomness: Floats) -> Floats:
     """Return the expected value under a softmax policy. As with ε, 0 is greedy and 1 is uniform."""
     temperature = randomness / (1 - randomness)
     weights = np.exp((rows - rows.max(axis=1, keepdims=True)) / temperature[:, None])
-    return (weights * rows).sum(axis=1) / weights.sum(axis=1)
+    mean: Floats = (weights * rows).sum(axis=1) / weights.sum(axis=1)
+    return mean
 
 
 def fitted_expectation(
