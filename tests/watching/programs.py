@@ -34,13 +34,13 @@ def run_program(text, steps=500, *, table=None, **options):
     return run_of(record_program(text, steps, **options), table)
 
 
-def record_program(text, steps=500, *, rewards=None, seed=0, variables=None):
+def record_program(text, steps=500, *, rewards=None, seed=0, variables=None, **limits):
     """Run a program until it ends or has taken this many steps, and return its Recorder.
 
     The program starts with `gym`, `np` and `random` imported and seeded. Environments from `gym.make` are
     recorded, and so is any that it passes to `watch`. Its variables are left in any `variables` given.
     """
-    recorder = Recorder(stop, max_steps=steps)
+    recorder = Recorder(stop, max_steps=steps, **limits)
     real_make = gymnasium.make
 
     def watch(env):

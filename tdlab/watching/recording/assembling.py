@@ -1,91 +1,93 @@
 """Assembling a `Run` from all that a recorder saw: one environment, one spell of learning, and its tables."""
 
-from collections import Counter
-from typing import Any
+import math
+from dataclasses import replace
 
 import numpy as np
 
 from tdlab.envs.world import Ints
-from tdlab.watching.recording.choosing import Candidate, choose_estimates
-from tdlab.watching.recording.histories import Experience, table_of
+from tdlab.watching.recording.choosing import choose_estimates, possible_estimates
+from tdlab.watching.recording.histories import History, history_of
 from tdlab.watching.recording.lines import line_that_wrote
 from tdlab.watching.recording.names import parameter_named
-from tdlab.watching.recording.recorder import Recorder, Transition
-from tdlab.watching.recording.spaces import count_of
-from tdlab.watching.recording.tracker import Tracker
+from tdlab.watching.recording.recorder import Recorder
+from tdlab.watching.recording.spans import Span, count_learned, learning_span, training_steps
+from tdlab.watching.recording.transitions import Experience, experience_of
 from tdlab.watching.recording.variables import Variable
-from tdlab.watching.run import Changes, Declared, Key, Run, Steps, Table
+from tdlab.watching.run import Checkpoint, Declared, Run, Table
 
-MIN_ENTRIES_FOR_RESTART = 3
+MIN_SHARE_STILL_LEARNED = (
+    0.8  # If fewer entries are learned than at the last checkpoint, a new run has begun.
+)
+NO_TABLE = (
+    "No variable was found that holds a number for each state, or for each state and action. "
+    "Tables can be arrays, lists, dictionaries or DataFrames, indexed by the environment's states."
+)
+NO_DISCRETE_STATES = (
+    "The observations are continuous, and no table was found whose rows follow discrete states. "
+    "If there is one, keep the discrete state and the next one in variables. "
+    "Methods that use features or a network cannot be checked."
+)
 
 
 def run_of(recorder: Recorder, table_name: str | None = None) -> Run:
     """Return the run in which the estimates were learned. The recorder must have seen at least one step."""
-    env = Counter(transition.env for transition in recorder.transitions).most_common(1)[0][0]
-    kept = np.flatnonzero([transition.env == env for transition in recorder.transitions])
-    experience = _experience(recorder, env, kept)
-    chosen = choose_estimates(
-        _candidates(recorder, list(recorder.trackers.values()), experience, kept), table_name
-    )
+    transitions = recorder.transitions
+    has_states = True
+    if recorder.state_variables:
+        discrete = recorder.state_variables.with_discrete_states(transitions, recorder.trackers.values())
+        has_states = discrete is not None
+        transitions = discrete or transitions
 
-    restart = min(
-        (_restart_step(candidate.table, experience.steps) for candidate in chosen), default=len(kept)
-    )
-    has_restarted = restart < len(kept)
-    start = min((_first_learning_step(candidate.tracker, kept) for candidate in chosen), default=0)
-    if has_restarted or start:
-        kept = kept[start:restart]
-        experience = _experience(recorder, env, kept)
-        chosen = _candidates(recorder, [candidate.tracker for candidate in chosen], experience, kept)
+    kept = training_steps(recorder)
+    env = recorder.envs[transitions[kept[0]].env]
+    experience = experience_of(env, transitions, kept, stop=len(transitions))
+    histories = _histories(recorder, experience) if has_states else []
+    chosen = choose_estimates(histories, table_name) if has_states else []
 
+    span = Span(0, len(kept), is_restarted=False)
+    if chosen:
+        callers = np.array([transition.caller for transition in transitions])[kept]
+        span = learning_span(chosen, possible_estimates(histories), experience, callers)
+    has_ended = span.stop < len(kept)
+    if span.start or has_ended:
+        stop = int(kept[span.stop - 1]) + 1 if has_ended else len(transitions)
+        experience = experience_of(env, transitions, kept[span.start : span.stop], stop)
+        chosen = _read_again(recorder, chosen, experience)
+
+    declared = _declared(recorder, experience.kept)
+    checkpoints = [] if has_ended else _checkpoints(recorder, chosen, experience, declared)
+    has_all_checkpoints = bool(checkpoints) and len(checkpoints) == len(recorder.checkpoints)
     return Run(
-        env=recorder.envs[env],
+        env=env,
         states=experience.states,
         actions=experience.actions,
         steps=experience.steps,
-        tables=tuple(candidate.table for candidate in chosen),
-        declared=_declared(recorder, kept),
+        tables=tuple(_with_lines(recorder, each, experience.kept) for each in chosen),
+        declared=tuple(declared.values()),
         numbers=tuple(sorted(recorder.numbers)),
-        is_complete=has_restarted or not recorder.is_full,
+        is_complete=has_ended or recorder.is_recording_steps,
+        checkpoints=tuple(checkpoints),
+        is_last_checkpoint_final=has_all_checkpoints and not recorder.is_full,
+        is_restarted=span.is_restarted,
+        why_no_table="" if chosen else NO_TABLE if has_states else NO_DISCRETE_STATES,
     )
 
 
-def _experience(recorder: Recorder, env: int, kept: Ints) -> Experience:
-    """Return the kept steps, with their states and actions numbered."""
-    transitions: list[Transition] = [recorder.transitions[step] for step in kept]
-    seen_states = [key for each in transitions for key in (each.state, each.next_state)]
-    states = _numbering(recorder.envs[env], "observation_space", seen_states)
-    actions = _numbering(recorder.envs[env], "action_space", [each.action for each in transitions])
-    episodes = np.array([each.episode for each in transitions])
-    steps = Steps(
-        episode=np.cumsum(np.diff(episodes, prepend=episodes[0]) != 0),
-        state=np.array([states[each.state] for each in transitions]),
-        action=np.array([actions[each.action] for each in transitions]),
-        reward=np.array([each.reward for each in transitions]),
-        next_state=np.array([states[each.next_state] for each in transitions]),
-        terminated=np.array([each.terminated for each in transitions]),
-        truncated=np.array([each.truncated for each in transitions]),
-    )
-    step_index = np.searchsorted(kept, np.arange(len(recorder.transitions)), side="right") - 1
-    return Experience(list(states), list(actions), steps, step_index)
+def _histories(recorder: Recorder, experience: Experience) -> list[History]:
+    files = {code.co_filename for code in recorder.scopes.codes.values()}
+    histories = [
+        history_of(tracker, _distinct_name(variable, list(recorder.trackers)), experience, files)
+        for variable, tracker in recorder.trackers.items()
+    ]
+    return [history for history in histories if history]
 
 
-def _numbering(env: Any, space_name: str, seen: list[Key]) -> dict[Key, int]:
-    """Number all of a Discrete space's elements in their own order, and anything else as it was seen."""
-    keys: list[Key] = [(index,) for index in range(count_of(env, space_name) or 0)]
-    return {key: index for index, key in enumerate(dict.fromkeys([*keys, *seen]))}
-
-
-def _candidates(
-    recorder: Recorder, trackers: list[Tracker], experience: Experience, kept: Ints
-) -> list[Candidate]:
-    candidates = []
-    for tracker in trackers:
-        lines = [line_that_wrote(recorder.lines[step], tracker.names) for step in kept]
-        name = _distinct_name(tracker.variable, list(recorder.trackers))
-        if table := table_of(tracker, name, experience, lines, last_step=int(kept[-1])):
-            candidates.append(Candidate(tracker, table))
-    return candidates
+def _read_again(recorder: Recorder, chosen: list[History], experience: Experience) -> list[History]:
+    """Return the same tables, as they were during a part of the experience."""
+    histories = _histories(recorder, experience)
+    names = [each.table.name for each in chosen]
+    return [each for each in histories if each.table.name in names] or choose_estimates(histories)
 
 
 def _distinct_name(variable: Variable, others: list[Variable]) -> str:
@@ -94,35 +96,53 @@ def _distinct_name(variable: Variable, others: list[Variable]) -> str:
     return variable.qualified_name if is_shared else variable.name
 
 
-def _first_learning_step(tracker: Tracker, kept: Ints) -> int:
-    """Return the first kept step at which the table existed. Earlier ones belong to something else."""
-    was_made_at_the_end = tracker.first_step > kept[-1]
-    return 0 if was_made_at_the_end else int(np.searchsorted(kept, tracker.first_step))
+def _with_lines(recorder: Recorder, history: History, kept: Ints) -> Table:
+    names = history.tracker.names
+    other_names = {name for tracker in recorder.trackers.values() for name in tracker.names} - names
+    writers = {lines: line_that_wrote(lines, names, other_names) for lines in set(recorder.lines)}
+    return replace(history.table, lines=[writers[recorder.lines[step]] for step in kept.tolist()])
 
 
-def _restart_step(table: Table, steps: Steps) -> int:
-    """Return the first step of a second run, which starts the table afresh, or else the number of steps.
-
-    The last episode of the first run is left out too, since the restart hid its last update.
-    """
-    changes: Changes = table.changes
-    is_back_at_first = (changes.new == table.first[changes.state, changes.action]) | np.isnan(changes.new)
-    undone = np.bincount(changes.step[is_back_at_first], minlength=len(steps))
-    changed = np.bincount(changes.step, minlength=len(steps))
-    rewrites_everything = changed == table.first.size
-    is_restart = (undone >= np.maximum(MIN_ENTRIES_FOR_RESTART, changed / 2)) | rewrites_everything
-    restarts = np.flatnonzero(
-        is_restart & steps.is_last & (steps.episode > 0) & (steps.episode < steps.episode[-1])
-    )
-    return steps.episodes[steps.episode[restarts[0]]].start if len(restarts) else len(steps)
-
-
-def _declared(recorder: Recorder, kept: Ints) -> tuple[Declared, ...]:
-    declared = []
-    for variable, values in recorder.parameters.items():
+def _declared(recorder: Recorder, kept: Ints) -> dict[Variable, Declared]:
+    """Return the parameters that existed during these steps. One that is passed on is given only once."""
+    declared: dict[Variable, Declared] = {}
+    for variable, recorded in recorder.parameters.items():
         parameter = parameter_named(variable.last_name)
         assert parameter
-        padded = np.append(values, np.full(len(recorder.transitions), np.nan))
-        if not np.isnan(padded[kept]).all():
-            declared.append(Declared(variable.name, parameter, padded[kept]))
-    return tuple(declared)
+        values = np.array(recorded + [math.nan] * (len(recorder.transitions) - len(recorded)))[kept]
+        exists = ~np.isnan(values)
+        is_repeat = any(
+            other.parameter == parameter and np.array_equal(other.values[exists], values[exists])
+            for other in declared.values()
+        )
+        if exists.any() and not is_repeat:
+            declared[variable] = Declared(variable.name, parameter, values)
+    return declared
+
+
+def _checkpoints(
+    recorder: Recorder, chosen: list[History], experience: Experience, declared: dict[Variable, Declared]
+) -> list[Checkpoint]:
+    """Return the checkpoints that were taken before any second run began."""
+    if any(each.later is None for each in chosen):
+        return []
+    steps = experience.steps
+    last_episode = recorder.transitions[experience.kept[-1]].episode
+    abandoned_at = min((each.tracker.abandoned_at or math.inf for each in chosen), default=math.inf)
+    learned = sum(count_learned(each.table, each.table.last) for each in chosen)
+    checkpoints = []
+    for progress in recorder.checkpoints:
+        tables = tuple(each.values_after(progress.step_count) for each in chosen)
+        learned_before = learned
+        learned = sum(count_learned(each.table, values) for each, values in zip(chosen, tables, strict=True))
+        if progress.step_count > abandoned_at or learned < MIN_SHARE_STILL_LEARNED * learned_before:
+            break
+        checkpoints.append(
+            Checkpoint(
+                step=len(steps) + progress.step_count - len(recorder.transitions),
+                episode=int(steps.episode[-1]) + progress.episode - last_episode,
+                tables=tables,
+                declared={each.name: progress.parameters[variable] for variable, each in declared.items()},
+            )
+        )
+    return checkpoints

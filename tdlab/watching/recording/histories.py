@@ -1,96 +1,94 @@
 """From what a tracker saw of a variable to a `Table`, indexed by state and action."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from tdlab.envs.world import Flags, Floats, Ints
-from tdlab.watching.recording.indexing import UNKNOWN, Indexing, indexings
-from tdlab.watching.recording.tables import holds_integers
-from tdlab.watching.recording.tracker import Tracker
-from tdlab.watching.run import Changes, Key, SourceLine, Steps, Table
-
-MIN_SHARE_OF_PLACES = 0.95  # This share of the changes must be at places that name a state.
-
-
-class Experience(NamedTuple):
-    states: list[Key]
-    actions: list[Key]
-    steps: Steps
-    # For each step of the whole recording, this is the index in `steps` of the latest one so far, or -1.
-    step_index: Ints
+from tdlab.envs.world import Floats, Ints
+from tdlab.watching.recording.indexing import UNKNOWN, Indexing, find_indexing
+from tdlab.watching.recording.source import default_in_calls_of_get
+from tdlab.watching.recording.tables import default_of, holds_integers, shares_rows
+from tdlab.watching.recording.tracker import Tracker, Writes
+from tdlab.watching.recording.transitions import Experience
+from tdlab.watching.run import Changes, Table
 
 
-class Writes(NamedTuple):
-    """Each value that an entry was seen to take, in order. That includes the value it was first seen with."""
+class History(NamedTuple):
+    tracker: Tracker
+    table: Table  # Its `lines` are left empty.
+    indexing: Indexing
+    later: Writes | None  # These were seen at checkpoints. Their steps count the whole recording.
 
-    step: Ints
-    entry: Ints
-    value: Floats
-
-    def where(self, chosen: Flags) -> Writes:
-        return Writes(self.step[chosen], self.entry[chosen], self.value[chosen])
-
-
-def writes_of(tracker: Tracker) -> Writes:
-    differences = tracker.differences
-    if not differences:
-        return Writes(np.empty(0, int), np.empty(0, int), np.empty(0))
-    sizes = [len(difference.entries) for difference in differences]
-    return Writes(
-        np.repeat([difference.step for difference in differences], sizes),
-        np.concatenate([difference.entries for difference in differences]),
-        np.concatenate([difference.values for difference in differences]),
-    )
+    def values_after(self, step_count: int) -> Floats:
+        """Return the table as it was at a checkpoint."""
+        assert self.later
+        writes = self.later.where(self.later.step < step_count)
+        values = self.table.last.copy()
+        values[self.indexing.state[writes.entry], self.indexing.action[writes.entry]] = writes.value
+        return values
 
 
-def table_of(
-    tracker: Tracker, name: str, experience: Experience, lines: list[SourceLine | None], last_step: int
-) -> Table | None:
-    """Return a tracked variable as a table of V or Q, or None if it is not indexed by these states.
-
-    Changes after `last_step`, which counts all the recorded steps, are left out.
-    """
-    writes = writes_of(tracker)
-    writes = writes.where(writes.step <= last_step)
-    indexing = _find_indexing(tracker, writes, experience)
+def history_of(tracker: Tracker, name: str, experience: Experience, files: Iterable[str]) -> History | None:
+    """Return a tracked variable as a table of V or Q, or None if it is not indexed by these states."""
+    writes = tracker.writes()
+    indexing = find_indexing(tracker, writes.where(writes.step < experience.stop), experience)
     if indexing is None:
         return None
     writes = writes.where(indexing.state[writes.entry] != UNKNOWN)
-    is_original = writes.step < tracker.first_step
-    step = np.where(writes.step < 0, -1, experience.step_index[writes.step])
+    later = writes.where(writes.step >= experience.stop)
+    writes = writes.where(writes.step < experience.stop)
+    step = experience.index_of(writes.step)
     state = indexing.state[writes.entry]
     action = indexing.action[writes.entry]
 
     # An entry of a dictionary that appears before it has been visited shows its first value.
     first_visit = _first_visits(experience, indexing.per_action)
-    is_appearance = np.zeros(len(step), bool)
-    is_appearance[np.unique(writes.entry, return_index=True)[1]] = True
-    shows_first_value = is_appearance & (step < first_visit[state, action])
-    if tracker.first_step <= last_step:  # Otherwise it was made from the finished episodes.
-        shows_first_value |= is_original
-    first = np.full(first_visit.shape, _default_value(tracker, writes.value[shows_first_value]))
-    first[state[shows_first_value], action[shows_first_value]] = writes.value[shows_first_value]
+    is_appearance = writes.is_appearance()
+    is_first_value = (step < 0) | (is_appearance & (step < first_visit[state, action]))
+    if tracker.first_step <= experience.kept[-1]:  # Otherwise it was made from the finished episodes.
+        is_first_value |= writes.step < tracker.first_step
+    default = _default_value(tracker, writes.value[is_first_value & is_appearance], files)
+    first = np.full(first_visit.shape, default)
+    if tracker.shape:  # An array may leave out some states, such as Blackjack's totals below 12.
+        first[np.setdiff1d(experience.steps.state, indexing.state)] = np.nan
+    first[state[is_first_value], action[is_first_value]] = writes.value[is_first_value]
 
-    later = ~shows_first_value
-    changes = _changes(first, np.maximum(step[later], 0), state[later], action[later], writes.value[later])
-    return Table(name, indexing.per_action, holds_integers(tracker.table), first, changes, lines)
+    rest = ~is_first_value
+    changes = _changes(first, step[rest], state[rest], action[rest], writes.value[rest])
+    table = Table(
+        name,
+        indexing.per_action,
+        holds_integers(tracker.table),
+        first,
+        changes,
+        [],
+        shares_rows(tracker.table),
+    )
+    return History(tracker, table, indexing, later)
 
 
-def _find_indexing(tracker: Tracker, writes: Writes, experience: Experience) -> Indexing | None:
-    """Return the first way of indexing under which the entries that changed, or most entries, name states."""
-    if not tracker.places:
-        return None
-    changed = writes.entry[writes.step >= tracker.first_step]
-    visited = np.unique(experience.steps.state)
-    for indexing in indexings(list(tracker.places), tracker.shape, experience.states, experience.actions):
-        if len(changed):
-            share = np.mean(indexing.state[changed] != UNKNOWN)
-        else:
-            share = np.mean(np.isin(visited, indexing.state))
-        if share >= MIN_SHARE_OF_PLACES:
-            return indexing
-    return None
+def means_of(sums: History, counts: History) -> History:
+    """Return the estimates of a program that keeps sums and counts, and divides them only at the end."""
+    visits = counts.table.changes
+    totals = np.empty(len(visits))
+    step_count = int(visits.step[-1]) + 2
+    for (values, _), (_, part) in zip(
+        islice(sums.table.replay(step_count), 1, None), counts.table.replay(step_count), strict=False
+    ):
+        if part.stop > part.start:  # The sums are read one step later, when they include this step's returns.
+            totals[part] = values[visits.state[part], visits.action[part]]
+    first = np.zeros_like(sums.table.first)
+    table = replace(
+        sums.table,
+        name=f"{sums.table.name} / {counts.table.name}",
+        holds_integers=False,
+        first=first,
+        changes=_changes(first, visits.step, visits.state, visits.action, totals / visits.new),
+    )
+    return History(sums.tracker, table, sums.indexing, later=None)
 
 
 def _first_visits(experience: Experience, per_action: bool) -> Ints:
@@ -102,15 +100,20 @@ def _first_visits(experience: Experience, per_action: bool) -> Ints:
     return first_visit
 
 
-def _default_value(tracker: Tracker, first_values: Floats) -> float:
+def _default_value(tracker: Tracker, first_values: Floats, files: Iterable[str]) -> float:
     """Return the first value of a dictionary's entries that were not seen until after they were updated."""
-    if tracker.default is not None:
-        return tracker.default
-    distinct = np.unique(first_values)
-    if len(distinct) > 1:  # They are random, or some were updated without being visited.
-        values, counts = np.unique(first_values, return_counts=True)
-        return float(values[counts.argmax()]) if counts.max() > len(first_values) / 2 else np.nan
-    return float(distinct[0]) if len(distinct) else 0.0
+    if tracker.shape:
+        return 0.0
+    default = default_of(tracker.table)
+    if default is None:
+        default = default_in_calls_of_get(files, tracker.names)
+    if default is not None and not (np.isnan(default) and len(first_values)):
+        return default
+    values, counts = np.unique(first_values, return_counts=True)
+    if not len(values):
+        return 0.0
+    # They may be random, or a few may have been updated without being visited.
+    return float(values[counts.argmax()]) if counts.max() > len(first_values) / 2 else np.nan
 
 
 def _changes(first: Floats, step: Ints, state: Ints, action: Ints, new: Floats) -> Changes:

@@ -1,21 +1,16 @@
-"""Noting which of the user's lines run between steps, so that each change can be traced to its line."""
+"""Noting which of the user's assignments run between steps, so that each change can be traced to its line."""
 
-import linecache
-import re
 import sys
 from collections.abc import Collection
-from functools import cache
 from types import CodeType
 
+from tdlab.watching.recording.source import assignments_in
 from tdlab.watching.recording.variables import is_users_file
 from tdlab.watching.run import SourceLine
 
 _TOOL_ID = 4  # Python reserves 0, 1, 2 and 5 for debuggers, coverage, profilers and optimisers.
-_ASSIGNMENT = re.compile(
-    r"\s*(?:(?:if|else|elif|for)\b[^:]*:\s*)?(?P<name>[\w.]+)(?P<index>\[.*?\])?\s*[-+*/]?=(?!=)"
-)
 
-type Lines = frozenset[tuple[str, int]]  # Each is a file's name and a line's number.
+type Lines = tuple[tuple[str, int], ...]  # Each is a file's name and a line's number, in the order they ran.
 
 
 class LineMonitor:
@@ -24,8 +19,10 @@ class LineMonitor:
     _listening: LineMonitor | None = None
 
     def __init__(self) -> None:
-        self._lines: set[tuple[str, int]] = set()
-        self._distinct: dict[Lines, Lines] = {}  # Most steps run the same lines, and so share one set.
+        self.count = 0  # This many assignments have run.
+        self._lines: dict[tuple[str, int], None] = {}
+        self._assignments: set[tuple[str, int]] = set()
+        self._distinct: dict[Lines, Lines] = {}  # Most steps run the same lines, and so share one tuple.
 
     def start(self) -> None:
         if LineMonitor._listening:
@@ -41,37 +38,32 @@ class LineMonitor:
             sys.monitoring.free_tool_id(_TOOL_ID)
 
     def take(self) -> Lines:
-        """Return the lines that have run since the last call."""
-        lines = frozenset(self._lines)
+        """Return the assignments that have run since the last call."""
+        lines = tuple(self._lines)
         self._lines.clear()
         return self._distinct.setdefault(lines, lines)
 
     def _note_line(self, code: CodeType, number: int) -> object:
-        if not is_users_file(code.co_filename):
-            return sys.monitoring.DISABLE
-        self._lines.add((code.co_filename, number))
+        line = (code.co_filename, number)
+        if line not in self._assignments:
+            if not is_users_file(code.co_filename) or number not in assignments_in(code.co_filename):
+                return sys.monitoring.DISABLE
+            self._assignments.add(line)
+        self._lines[line] = None
+        self.count += 1
         return None
 
 
-def line_that_wrote(lines: Lines, names: Collection[str]) -> SourceLine | None:
-    """Return the line that assigns to a table with one of these names, if only one such line has run."""
-    return _line_that_wrote(lines, frozenset(names))
+def line_that_wrote(lines: Lines, names: Collection[str], other_names: Collection[str]) -> SourceLine | None:
+    """Return the first of these lines to update a table with one of `names`, if any did.
 
-
-@cache
-def _line_that_wrote(lines: Lines, names: frozenset[str]) -> SourceLine | None:
-    named = []
-    indexed = []
-    for file, number in sorted(lines):
-        text = linecache.getline(file, number)
-        if assignment := _ASSIGNMENT.match(text):
-            line = SourceLine(file, number, text.strip())
-            if names & set(assignment["name"].split(".")):
-                named.append(line)
-            elif assignment["index"]:
-                indexed.append(line)
-    # A function may know the table by a name that was never seen. Other lines may create its rows.
-    candidates = named or indexed
-    with_arithmetic = [line for line in candidates if "*" in line.text or "/" in line.text]
-    candidates = with_arithmetic or candidates
-    return candidates[0] if len(candidates) == 1 else None
+    `other_names` are those of the program's other tables.
+    """
+    assignments = [assignments_in(file)[number] for file, number in lines if number in assignments_in(file)]
+    named = [each for each in assignments if not each.names.isdisjoint(names)]
+    # A function may know the table, or one of its rows, by a name that was never seen.
+    unknown = [
+        each for each in assignments if each.is_indexed and each.scales and each.names.isdisjoint(other_names)
+    ]
+    best = [each for each in named if each.is_indexed] or named or (unknown if len(unknown) == 1 else [])
+    return best[0].line if best else None

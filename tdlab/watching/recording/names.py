@@ -1,6 +1,7 @@
 """The names that programs usually give to parameters and to tables."""
 
 import re
+from functools import cache
 
 from tdlab.watching.run import Parameter
 
@@ -26,6 +27,7 @@ def _plain(name: str) -> str:
     return name.replace("_", "").lower()
 
 
+@cache
 def parameter_named(name: str) -> Parameter | None:
     """Return the parameter that a variable of this name usually holds, if any."""
     plain_name = _plain(name)
@@ -33,7 +35,13 @@ def parameter_named(name: str) -> Parameter | None:
 
 
 def suggests_estimates(name: str) -> bool:
-    return bool(_ESTIMATES.fullmatch(_plain(name)))
+    """Return whether this is a usual name for estimates, such as `Q`, `values` or `V_td`."""
+    has_symbol = bool({"q", "v"} & set(name.lower().split("_"))) and not suggests_bookkeeping(name)
+    return has_symbol or bool(_ESTIMATES.fullmatch(_plain(name)))
+
+
+def suggests_sums(name: str) -> bool:
+    return bool(re.fullmatch("(?!n|.*(count|num|visit)).*(sum|total|return).*", _plain(name)))
 
 
 def suggests_bookkeeping(name: str) -> bool:

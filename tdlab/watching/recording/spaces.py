@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 MAX_SPARE_ROWS = 2  # A table may have rows for one or two terminal states of its own.
-MAX_ENTRIES_WITHOUT_SPACES = 20_000
+MAX_ENTRIES = 500_000
 
 
 def count_of(env: Any, space_name: str) -> int | None:
@@ -20,6 +20,6 @@ def could_be_indexed_by_state(shape: tuple[int, ...] | None, env: Any) -> bool:
     size = math.prod(shape)
     states = count_of(env, "observation_space")
     if states is None:
-        return 1 < size <= MAX_ENTRIES_WITHOUT_SPACES
+        return 1 < size <= MAX_ENTRIES
     columns = (1, count_of(env, "action_space") or 1)
     return any(size == (states + spare) * width for width in columns for spare in range(MAX_SPARE_ROWS + 1))

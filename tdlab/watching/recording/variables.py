@@ -4,12 +4,16 @@ import sys
 import sysconfig
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType, SimpleNamespace
+from types import CodeType, FrameType, FunctionType, MemberDescriptorType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 import tdlab
+from tdlab.watching.recording.tables import NUMBERS
 
 MAX_DEPTH = 3  # This reaches `trainer.agent.config.alpha`.
 MAX_ITEMS = 20  # A dictionary with no more items than this may be a group of settings or of tables.
@@ -56,67 +60,124 @@ class Scopes:
 
     def __init__(self) -> None:
         self._scopes: dict[str, Mapping[str, Any]] = {}
-        self.codes: set[CodeType] = set()
+        self._innermost: FrameType | None = None
+        self.codes: dict[int, CodeType] = {}  # These are keyed by id, since hashing code is slow.
 
     def add(self, name: str, variables: Mapping[str, Any]) -> None:
         self._scopes[name] = variables
 
-    def look_at_callers(self) -> None:
+    def look_at_callers(self) -> int:
+        """Note the user's functions that are running, and return a number for the place of the last call."""
         frame = sys._getframe(1).f_back
+        while frame and not is_users_file(frame.f_code.co_filename):
+            frame = frame.f_back
+        place = hash((id(frame.f_code), frame.f_lasti)) if frame else 0
+        if frame is self._innermost:
+            return place
+        self._innermost = frame
         while frame:
             code = frame.f_code
             if is_users_file(code.co_filename):
                 self._scopes[f"<{frame.f_globals.get('__name__')}>"] = frame.f_globals
                 if frame.f_locals is not frame.f_globals:
                     self._scopes[code.co_qualname] = frame.f_locals
-                self.codes.add(code)
+                self.codes[id(code)] = code
             frame = frame.f_back
+        return place
 
     def value_of(self, variable: Variable) -> Any:
         """Return the variable's value, or None if it does not exist just now."""
-        value: Any = self._scopes[variable.scope]
-        try:
-            for part in variable.route:
-                is_item = isinstance(part, int) or not hasattr(value, "__dict__") or isinstance(value, dict)
-                value = value[part] if is_item else vars(value)[part]
-        except LookupError, TypeError:
-            return None
+        value = self._scopes[variable.scope].get(str(variable.route[0]))
+        for name in variable.route[1:]:
+            value = _part_of(value, name)
         return value
 
     def __iter__(self) -> Iterator[tuple[Variable, Any]]:
         """Yield every variable with its value, and the parts of those that are the user's own objects.
 
-        The outermost scopes come first, because their variables last longest.
+        The outermost scopes come first, because their variables last longest. An object that has several
+        names gives its parts only under the first.
         """
+        opened: dict[int, Any] = {}
         outermost_first = list(self._scopes)[::-1]
         for scope in sorted(outermost_first, key=lambda name: not _is_module(name)):
             for name, value in list(self._scopes[scope].items()):
-                if not name.startswith("_") and not isinstance(value, ModuleType | FunctionType):
-                    yield from _with_parts(Variable(scope, (name,)), value)
+                if not _is_hidden(name):
+                    yield from _with_parts(Variable(scope, (name,)), value, opened)
 
 
-def _with_parts(variable: Variable, value: Any) -> Iterator[tuple[Variable, Any]]:
+def _is_hidden(name: object) -> bool:
+    """Return whether a name is Python's own, or a notebook's for an earlier result, such as `_` or `_3`."""
+    return not isinstance(name, str) or name.startswith("__") or not name.strip("_0123456789")
+
+
+def _with_parts(variable: Variable, value: Any, opened: dict[int, Any]) -> Iterator[tuple[Variable, Any]]:
+    try:
+        names = _names_of_parts(value)
+    except Exception:  # An object can make even `isinstance` fail. It is not a table or a parameter.
+        return
     yield variable, value
-    if len(variable.route) <= MAX_DEPTH:
-        for name, part in _parts_of(value).items():
-            yield from _with_parts(variable._replace(route=(*variable.route, name)), part)
+    if names and len(variable.route) <= MAX_DEPTH and id(value) not in opened:
+        opened[id(value)] = value
+        for name in names:
+            part = Variable(variable.scope, (*variable.route, name))
+            yield from _with_parts(part, _part_of(value, name), opened)
 
 
-def _parts_of(value: Any) -> Mapping[Any, Any]:
-    """Return the parts of a value that could be settings or tables in their own right."""
+def _names_of_parts(value: Any) -> list[Any]:
+    """Return the names of a value's parts that could be settings or tables in their own right."""
+    if isinstance(value, NUMBERS):
+        return []
+    if _is_pair_of_tables(value):
+        return [0, 1]
     if isinstance(value, dict):
-        has_named_items = len(value) <= MAX_ITEMS and all(isinstance(key, str) for key in value)
-        return dict(value) if has_named_items else {}
-    is_pair = isinstance(value, list | tuple) or (getattr(type(value), "ndim", None) and value.ndim == 3)
-    if is_pair and len(value) == 2:  # Double learning may keep its two tables together.
-        return dict(enumerate(value))
+        keys = list(value) if len(value) <= MAX_ITEMS else []
+        return [key for key in keys if isinstance(key, str) and key.isidentifier()]
+    if isinstance(value, FunctionType):
+        return list(value.__code__.co_freevars) if is_users_file(value.__code__.co_filename) else []
     if isinstance(value, Namespace | SimpleNamespace) or is_users_object(value):
-        return dict(getattr(value, "__dict__", {}))
-    return {}
+        return [name for name in _attributes_of(value) if not _is_hidden(name)]
+    return []
+
+
+def _is_pair_of_tables(value: Any) -> bool:
+    """Return whether a value could hold both tables of double learning, as `Q[0]` and `Q[1]`."""
+    if isinstance(value, np.ndarray):
+        return value.ndim > 2 and len(value) == 2
+    if isinstance(value, dict):
+        return value.keys() == {0, 1} and isinstance(value[0], np.ndarray) and value[0].ndim > 1
+    return type(value) in (list, tuple) and len(value) == 2 and isinstance(value[0], dict | list | np.ndarray)
+
+
+def _attributes_of(value: Any) -> list[str]:
+    """Return the names of an object's attributes, slots and fields."""
+    names = list(getattr(type(value), "_fields", ()))
+    with suppress(AttributeError):
+        names += object.__getattribute__(value, "__dict__")
+    for kind in type(value).__mro__:
+        names += [name for name, member in vars(kind).items() if isinstance(member, MemberDescriptorType)]
+    return names
+
+
+def _part_of(value: Any, name: Any) -> Any:
+    """Return an item, an attribute or a closure's variable, or None. No `__getattr__` or factory is run."""
+    try:
+        if isinstance(value, dict):
+            return dict.get(value, name)
+        if isinstance(name, int):
+            return value[name] if isinstance(value, list | tuple | np.ndarray) else None
+        if isinstance(value, FunctionType) and value.__closure__:
+            return value.__closure__[value.__code__.co_freevars.index(name)].cell_contents
+        return vars(value)[name] if isinstance(value, type) else object.__getattribute__(value, name)
+    except AttributeError, LookupError, ValueError:
+        return None
 
 
 def is_users_object(value: Any) -> bool:
-    """Return whether this is a class that the user wrote, or an instance of one."""
+    """Return whether this is a module or a class that the user wrote, or an instance of such a class."""
+    if isinstance(value, ModuleType):
+        file = vars(value).get("__file__")
+        return isinstance(file, str) and is_users_file(file)
     kind = value if isinstance(value, type) else type(value)
     if kind.__module__ in sys.stdlib_module_names:
         return False
