@@ -129,9 +129,7 @@ class Run:
     # The last has the best table for judging the greedy policy, and together they show how ε goes on.
     checkpoints: tuple[Checkpoint, ...] = ()
     is_last_checkpoint_final: bool = False  # The learning had ended by the last checkpoint.
-    # The program started the table afresh after these steps, and the rest is left out. That is usual after
-    # many episodes, to average several runs. After only one, the table is probably made inside the loop.
-    is_restarted: bool = False
+    is_restarted: bool = False  # The program went on to a second run, with a fresh table, which is left out.
     why_no_table: str = ""  # If `tables` is empty, this explains why, in sentences for the user.
 
     def declared_as(self, parameter: Parameter) -> list[Declared]:

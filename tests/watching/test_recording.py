@@ -245,7 +245,7 @@ def test_a_demonstration_before_training_is_left_out():
 
 
 def test_evaluation_in_another_environment_is_left_out():
-    make = "Q = np.zeros((48, 4))\nother = watch(gym.wrappers.TimeLimit(gym.envs.toy_text.CliffWalkingEnv(), 50))"
+    make = "Q = np.zeros((48, 4))\nother = watch(gym.wrappers.TimeLimit(env.unwrapped, 50))"
     run = run_program(learner(make) + "\nplay(lambda *_: None, 4, other)")
     assert len(run.steps) == STEPS
     assert_learned(run)
@@ -276,7 +276,7 @@ def test_recording_changes_nothing_and_survives_odd_variables():
             def __getattr__(self, name): random.random()
         hostile, lazy, loop, ring = Hostile(), Lazy(), [], {}
         loop.append(loop); ring[0] = ring
-        odd = [np.array(["a"] * 48), np.full(48, None), np.zeros(48, complex), [[1], [1, 2]] * 24, np.array(1)]
+        odd = [np.array(["a"] * 48), np.full(48, None), np.zeros(48, complex), [[1], []] * 24, np.array(1)]
         words, nothing, imaginary, ragged, scalar = odd
         huge, mixed, inside, alpha = {0: 10**400}, {0: {1: 2}, 1: 3}, {0: hostile}, None
         Q = defaultdict(lambda: random.random())

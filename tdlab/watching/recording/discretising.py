@@ -57,7 +57,9 @@ class StateVariables:
         """Return the transitions with the program's own states, or None if no variables hold them."""
         variables = sorted(self.variables, key=repr)
         # The observation itself is a small array that changes at each step.
-        tables = [each for each in trackers if each.is_changed_in_place and len(each.places) > MAX_STATE_LENGTH]
+        tables = [
+            each for each in trackers if each.is_changed_in_place and len(each.places) > MAX_STATE_LENGTH
+        ]
         fits = [
             (self._fit(variable, tracker, transitions), variable)
             for tracker in tables

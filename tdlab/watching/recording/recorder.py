@@ -187,9 +187,13 @@ class Recorder:
         self._look_at_tables()
 
     def _look_at_tables(self) -> None:
+        # A table that is made anew for the second episode is made inside the loop, and not for a second run.
+        episodes = {transition.episode for transition in self.transitions[:1] + self.transitions[-1:]}
+        may_abandon = not (self.is_recording_steps and episodes == {self._episode_count - 1})
         for variable, tracker in list(self.trackers.items()):
             try:
-                self._recording_work += tracker.look(self.scopes.value_of(variable), self._step_count - 1)
+                value = self.scopes.value_of(variable)
+                self._recording_work += tracker.look(value, self._step_count - 1, may_abandon)
             except Exception:  # A variable can hold anything, and must not make the program fail.
                 self._reject(variable)
 

@@ -96,8 +96,7 @@ def _restart_step(history: History, experience: Experience) -> int:
     learned = np.cumsum(np.bincount(changes.step, gained, minlength=len(steps)))
     learned_before = np.concatenate([[0], learned[:-1]])
     is_restart = steps.is_last & (learned_before >= MIN_ENTRIES_FOR_RESTART) & (learned <= learned_before / 4)
-    if not is_restart[:-1].any():
+    episodes = steps.episode[:-1][is_restart[:-1]]
+    if not len(episodes) or episodes[0] == 0:  # A restart after one episode is a fault, and must be seen.
         return len(steps)
-    # The restart hid the run's last update, so its last episode is left out, or its last step if it has one.
-    last = int(np.argmax(is_restart))
-    return steps.episodes[steps.episode[last]].start or last
+    return steps.episodes[episodes[0]].start  # The restart hid the last update, so that episode is left out.

@@ -59,16 +59,15 @@ class Tracker:
         self._block_shape: tuple[int, ...] = ()
         self._read(step, may_have_new_keys=True)
 
-    def look(self, value: Any, step: int) -> float:
+    def look(self, value: Any, step: int, may_abandon: bool) -> float:
         """Note how the table has changed, given the variable's value. Return the work that this took."""
-        is_replaced = value is not self.table and self._follow(value, step)
+        is_replaced = value is not self.table and self._follow(value, step, may_abandon)
         count = len(self.differences)
         work = self._read(step, may_have_new_keys=is_replaced and self.shape is None)
-        if len(self.differences) > count:
-            self.is_rebound |= is_replaced
-            self.is_changed_in_place |= not is_replaced
-            if not is_replaced:  # It is still in use, as when double learning swaps two names.
-                self.abandoned_at = self.abandoned_at if self.abandoned_at == step else None
+        if len(self.differences) > count and not is_replaced:
+            self.is_changed_in_place = True
+            if self.abandoned_at != step:  # It is still in use, as when double learning swaps two names.
+                self.abandoned_at = None
         return work
 
     def writes(self) -> Writes:
@@ -79,7 +78,7 @@ class Tracker:
             np.repeat(steps, list(map(len, entries))), np.concatenate(entries), np.concatenate(values)
         )
 
-    def _follow(self, value: Any, step: int) -> bool:
+    def _follow(self, value: Any, step: int, may_abandon: bool) -> bool:
         """Change over to the variable's new value if it carries on from the table, and return whether so."""
         if self.abandoned_at is not None or _is_same_view(value, self.table):
             return False
@@ -89,12 +88,13 @@ class Tracker:
             numbers = tables.numbers_in(value)
         except tables.NotATableError:
             return False
-        if self.is_changed_in_place and not self.is_rebound:
+        if may_abandon and self.is_changed_in_place and not self.is_rebound:
             current = tables.numbers_in(self.table)
             if not np.array_equal(numbers[: len(current)], current):
                 self.abandoned_at = step
                 return False
         self.table = value
+        self.is_rebound = True
         return True
 
     def _read(self, step: int, may_have_new_keys: bool) -> float:
