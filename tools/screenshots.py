@@ -1,6 +1,7 @@
 """Makes screenshots/ with `tdlab picture`, and docs/figures/ with `--plot`. Give names to make only those."""
 
 import asyncio
+import json
 import os
 import shlex
 import subprocess
@@ -16,6 +17,8 @@ from tdlab.experiments.figures import FIGURES
 
 ROOT = Path(__file__).parent.parent
 FOLDER = ROOT / "screenshots"
+PROGRAM = "examples/train_sarsa.py"
+CHECKED_RUN = "RUN"
 
 # File, caption, and the options of `tdlab picture`.
 GALLERY = [
@@ -64,6 +67,11 @@ GALLERY = [
         "Your own method, at the first step that it gets wrong",
         "walk --gamma 0.5 --alpha 0.5 -m examples/my_td0_wrong.py -m td0 --keys ! --size 100x28",
     ),
+    (
+        "program.png",
+        f"A program beside the real method, where `tdlab check {PROGRAM}` saved {CHECKED_RUN}",
+        f"{CHECKED_RUN} --size 100x30",
+    ),
     ("lesson.png", "A lesson", "--lesson traces --keys 'enter . 2 5 enter' --size 130x30"),
     ("help.png", "The help's first screen", "--view help --size 80x24"),
 ]
@@ -73,6 +81,13 @@ IN_CLASS = {"join.png": "The join code", "poll.png": "A poll, revealed"}
 def tdlab(*words):
     subprocess.run([*TDLAB, *words], cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
     shrink(words[-1])
+
+
+def checked_run():
+    """Check the example program, and return the path of the lab that replays it."""
+    check = subprocess.run([*TDLAB, "check", PROGRAM, "--json"], cwd=ROOT, check=False, capture_output=True)
+    [verdict] = json.loads(check.stdout)["files"]
+    return shlex.split(verdict["command"])[-1]
 
 
 def shrink(path):
@@ -111,7 +126,8 @@ def main(only):
 
     for name, _, options in GALLERY:
         if is_wanted(name):
-            tdlab("picture", *shlex.split(options), "--footer", "--out", FOLDER / name)
+            words = [checked_run() if word == CHECKED_RUN else word for word in shlex.split(options)]
+            tdlab("picture", *words, "--footer", "--out", FOLDER / name)
     if any(map(is_wanted, IN_CLASS)):
         with Program([*TDLAB, "host", "walk", "--port", "0", "--code", CODE], 100, 32, cwd=FOLDER) as teacher:
             asyncio.run(in_class(teacher))

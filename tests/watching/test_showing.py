@@ -19,6 +19,8 @@ from tdlab.envs.documents import toml_of
 from tdlab.errors import InputError
 from tdlab.lab.saving import lab_text
 from tdlab.lab.twins import differing_pairs, first_parting
+from tdlab.tui.modes.exploring import Exploring
+from tdlab.tui.pages.simulator.page import Simulator
 from tdlab.tui.session import Session
 from tdlab.watching import showing
 from tdlab.watching.findings import Finding, Identification
@@ -231,7 +233,7 @@ def test_a_damaged_table_is_refused():
 def test_a_class_gets_the_table_with_its_materials():
     run = run_with()
     lab = lab_of_run(run, identified(run)).go_to(50)
-    opened = open_handout(handout_of(Session(lab)))
+    opened = open_handout(handout_of(Session(lab, Simulator, Exploring)))
     students_lab = Lab(opened.setup).go_to(opened.work.step)
     assert students_lab.steps == 50
     assert np.array_equal(students_lab.learners[0].q, lab.learners[0].q)

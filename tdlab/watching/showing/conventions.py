@@ -24,8 +24,21 @@ class Conventions(NamedTuple):
 
 def possible_conventions(run: Run, identification: Identification, wrong_step: int) -> Iterator[Conventions]:
     """Yield each way in which the identified method might be run on these steps, the plainest first."""
+    spec = _spec_of(run, identification)
+    if identification.alpha_in_words == SAMPLE_AVERAGE and _takes_sample_averages(spec):
+        yield from _conventions_of(
+            spec.with_settings({"alpha": "1/n"}), None, run, identification, wrong_step
+        )
+        if spec.method.schedule.waits_for_episode:
+            return  # It updates many entries in one step, each with its own step size.
+    yield from _conventions_of(*_with_step_sizes(spec, identification), run, identification, wrong_step)
+
+
+def _conventions_of(
+    spec: Spec, step_sizes: Floats | None, run: Run, identification: Identification, wrong_step: int
+) -> Iterator[Conventions]:
+    """Yield each way of treating episodes that are cut short, and those in which nothing is learned."""
     steps = run.steps
-    spec, step_sizes = _spec_and_step_sizes(run, identification)
     by_step: dict[str, Any] = {}
     remarks = []
     if step_sizes is not None:
@@ -74,24 +87,26 @@ def _has_changes(run: Run) -> Flags:
     return np.bincount(changed, minlength=len(run.steps)) > 0
 
 
-def _spec_and_step_sizes(run: Run, identification: Identification) -> tuple[Spec, Floats | None]:
-    """Return the identified method, and its step size at each step if no single setting gives that."""
+def _spec_of(run: Run, identification: Identification) -> Spec:
+    """Return the identified method, with every setting but α."""
     spec = read_spec(identification.method)
     settings: dict[str, object] = {"lambda": identification.lam, "n": identification.n}
     settings |= identification.options
     if (epsilon := _declared_epsilon(run)) is not None:
         settings.setdefault("epsilon", float(epsilon.max()))
-
-    step_sizes = None
-    known = identification.alpha[np.isfinite(identification.alpha)]
-    if identification.alpha_in_words == SAMPLE_AVERAGE and _takes_sample_averages(spec):
-        settings["alpha"] = "1/n"
-    elif len(known) and known.max() > 0:
-        settings["alpha"] = min(float(f"{known.max():.6g}"), 1.0)
-        if not np.allclose(known, float(str(settings["alpha"])), rtol=1e-6, atol=0):
-            step_sizes = np.maximum(_filled_in(identification.alpha), 0.0)
     given = {name: value for name, value in settings.items() if value is not None and name in spec.settings}
-    return spec.with_settings(given), step_sizes
+    return spec.with_settings(given)
+
+
+def _with_step_sizes(spec: Spec, identification: Identification) -> tuple[Spec, Floats | None]:
+    """Return the method with the program's largest α, and the step size at each step if that varies."""
+    known = identification.alpha[np.isfinite(identification.alpha)]
+    if not (known > 0).any():
+        return spec, None
+    largest = min(float(f"{known.max():.6g}"), 1.0)
+    is_constant = np.allclose(known, largest, rtol=1e-6, atol=0)
+    step_sizes = None if is_constant else np.maximum(_filled_in(identification.alpha), 0.0)
+    return spec.with_settings({"alpha": largest}), step_sizes
 
 
 def _takes_sample_averages(spec: Spec) -> bool:

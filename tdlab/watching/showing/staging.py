@@ -137,7 +137,7 @@ def _beside_twin(
             spec = conventions.spec
             remembers_earlier_episodes = spec.settings.get("alpha") == "1/n" or len(history.run.tables) > 1
             if stretch.start and (remembers_earlier_episodes or not identification.errors):
-                break
+                continue
             recording = history.recording(stretch, conventions.also_terminal, **conventions.by_step)
             remarks = (
                 [f"{spec.method.title} {' and '.join(conventions.remarks)}."] if conventions.remarks else []
