@@ -70,7 +70,7 @@ ERRORS = {
     "action-never-explored": choice_with("randint(4)", "randint(3)") | FROM_ONE,
     "epsilon-collapses": FROM_ONE | {"each_episode": "epsilon = min(0.01, epsilon * 0.99)"},
     "epsilon-grows": {"parameters": "0.3, 0.9, 0.7", "each_episode": "epsilon /= 0.99"},
-    "epsilon-never-decays": FROM_ONE | {"before": "epsilon_decay = 0.99", "episodes": 20},
+    "epsilon-never-decays": FROM_ONE | {"before": "epsilon_decay = 0.9", "episodes": 25},
 }
 WARNINGS = {
     "gamma-zero": {"parameters": "0.3, 0.0, 0.2"},
@@ -86,6 +86,9 @@ LEGAL = {
     "plain": {},
     "decay": FROM_ONE
     | {"before": "epsilon_min = 0.05", "each_episode": "epsilon = max(0.05, epsilon * 0.9)"},
+    "slow decay in place": FROM_ONE
+    | {"before": "epsilon_decay = 0.9999"}
+    | choice_with("< epsilon", "< epsilon * epsilon_decay**episode"),
     "one over k": FROM_ONE | {"each_episode": "epsilon = 1 / (episode + 2)"},
     "decay in place": FROM_ONE | choice_with("< epsilon", "< epsilon / (episode + 1)"),
     "ε is the chance of greed": choice_with("<", ">") | {"parameters": "0.3, 0.9, 0.9"},

@@ -38,12 +38,17 @@ def epsilon_is_reversed(evidence: Evidence) -> Finding | None:
         # Some tutorials call the chance of the greedy action ε. Theirs is high, or rises.
         means_exploring = values[-1] < values[0] or values.max() < 0.5
         if means_exploring and evidence.choices.fits(1 - variable.values):
+            measured = evidence.choices.measured_epsilon()
+            # A random behaviour policy is legal, and is hard to tell from a small ε that is reversed.
+            could_be_all_random = evidence.choices.fits(np.ones_like(variable.values)) and (
+                measured > 1 - values.mean() / 2
+            )
             message = (
                 f"`{variable.name}` is {values.mean():.2g} on average, but about "
-                f"{evidence.choices.measured_epsilon():.0%} of actions are random: it explores with "
+                f"{measured:.0%} of actions are random: it explores with "
                 f"probability 1 − ε. Reverse the comparison, to explore when random() < {variable.name}."
             )
-            return Finding("error", "epsilon-reversed", message)
+            return Finding("warning" if could_be_all_random else "error", "epsilon-reversed", message)
     return None
 
 

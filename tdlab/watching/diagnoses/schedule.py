@@ -13,6 +13,7 @@ HIGH_EPSILON = 0.3
 NEARLY_RANDOM = 0.9
 COLLAPSE = 0.11  # ε has collapsed when it is down to this share of its first value.
 FEW_EPISODES = 10
+VISIBLE_DECAY = 0.5  # A rate times a number of episodes that reaches this takes ε down by 40%.
 LONGEST_WARM_UP = 1000  # A schedule may rightly hold ε still for up to this many episodes.
 
 
@@ -56,22 +57,36 @@ def decays_at_every_step(evidence: Evidence) -> Finding | None:
     return Finding("warning", "epsilon-decays-each-step", message)
 
 
-def never_decays(evidence: Evidence) -> Finding | None:
+def _should_have_decayed(evidence: Evidence, epsilon: Declared, episode_count: int) -> bool:
+    """Return whether the settings ask for a decay that would show by now, in whichever variable holds it."""
     settings = evidence.run.declared_as("epsilon_decay")
-    if not settings or not (epsilon := evidence.epsilon):
+    start = epsilon.values[-1]
+    is_switched_off = any(np.isin(setting.values, (0, 1, start)).any() for setting in settings)
+    may_be_for_alpha = not any(re.search("eps|explor", setting.name.lower()) for setting in settings)
+    if not settings or is_switched_off or (may_be_for_alpha and start < NEARLY_RANDOM):
+        return False
+    rates = [float(np.nanmax(setting.values)) for setting in settings if "dec" in setting.name.lower()]
+    if not rates:
+        return evidence.run.is_complete
+    # A setting may be a number of episodes, a factor near 1, or a rate near 0.
+    slowest = min(1 / rate if rate > 1 else min(rate, 1 - rate) for rate in rates)
+    return slowest * episode_count >= VISIBLE_DECAY or (evidence.run.is_complete and min(rates) > 1)
+
+
+def never_decays(evidence: Evidence) -> Finding | None:
+    if not (epsilon := evidence.epsilon):
         return None
-    starts = _by_episode(evidence, epsilon)
-    is_switched_off = any(np.isin(setting.values, (0, 1, starts[0])).any() for setting in settings)
-    later = starts[1:]  # A decay that starts afresh each time still shows once.
-    if len(later) < 2 or np.ptp(later) > 0 or later[0] < HIGH_EPSILON or is_switched_off:
+    later = _by_episode(evidence, epsilon)[1:]  # A decay that starts afresh each time still shows once.
+    if len(later) < FEW_EPISODES or np.ptp(later) > 0 or later[0] < HIGH_EPSILON:
         return None
-    may_be_for_alpha = all(not re.search("eps|explor", setting.name.lower()) for setting in settings)
-    if may_be_for_alpha and later[0] < NEARLY_RANDOM:
+    is_seen_in_actions = evidence.choices.explores_more_than(epsilon.values / 2)
+    if not (is_seen_in_actions and _should_have_decayed(evidence, epsilon, len(later))):
         return None
-    is_certain = len(starts) > (FEW_EPISODES if evidence.run.is_complete else LONGEST_WARM_UP)
+    setting = evidence.run.declared_as("epsilon_decay")[0]
+    is_certain = evidence.run.is_complete or len(later) > LONGEST_WARM_UP
     message = (
         f"`{epsilon.name}` is still {later[0]:.3g} at the start of each of {len(later):,} episodes, "
-        f"although the program sets `{settings[0].name}`, so it goes on acting at random. Check that the "
+        f"although the program sets `{setting.name}`, so it goes on acting at random. Check that the "
         "decay is inside the loop over episodes, that it is assigned to this variable, and that nothing "
         "sets ε back."
     )

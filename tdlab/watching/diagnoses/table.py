@@ -8,7 +8,7 @@ from tdlab.watching.recording.names import suggests_estimates
 from tdlab.watching.run import Table
 
 MIN_ENTRIES = 3  # A pattern in fewer entries than this could be chance.
-MIN_REWARDED_EPISODES = 5
+MIN_REWARDED_EPISODES = 3
 HUGE = 1e12
 
 
@@ -55,7 +55,7 @@ def is_reset_each_episode(evidence: Evidence) -> Finding | None:
     for table in evidence.run.tables:
         changes = table.changes
         is_undone = (changes.new == table.first[changes.state, changes.action]) | np.isnan(changes.new)
-        is_wiped = is_undone & steps.is_last[changes.step]
+        is_wiped = is_undone & np.append(evidence.is_first[1:], True)[changes.step]
         wiped = np.bincount(steps.episode[changes.step[is_wiped]], minlength=len(steps.episodes))
         is_start_restored = wiped[0] >= MIN_ENTRIES and is_undone[changes.step == steps.episodes[0][-1]].all()
         if is_start_restored and np.mean(wiped > 0) >= 0.5:
