@@ -138,7 +138,7 @@ def _findings(verdict: Verdict) -> tuple[Finding, ...]:
         return verdict.report.findings
     if verdict.agrees:
         return ()
-    kind = "-".join((verdict.mistake or ("crash" if verdict.error else "wrong update")).split())
+    kind = "-".join((verdict.mistake or ("failure" if verdict.error else "wrong update")).split())
     message = verdict.error or verdict.advice or f"It differs from {verdict.method}."
     return (Finding("error", kind, message, verdict.step - 1 if verdict.step else None),)
 

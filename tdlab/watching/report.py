@@ -111,5 +111,10 @@ def _finding_lines(finding: Finding) -> Iterator[str]:
         yield f"{INDENT}{line}"
 
 
-def _wrap(paragraph: str) -> list[str]:
-    return textwrap.wrap(paragraph, WIDTH, break_long_words=False, break_on_hyphens=False)
+def _wrap(text: str) -> Iterator[str]:
+    """Yield the text in lines that fit. An indented line is something to copy, and is never broken."""
+    for line in text.splitlines():
+        if line.startswith(INDENT):
+            yield line
+        else:
+            yield from textwrap.wrap(line, WIDTH, break_long_words=False, break_on_hyphens=False)

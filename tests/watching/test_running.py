@@ -88,6 +88,21 @@ assert isinstance(env.action_space, gym.spaces.Discrete) and np.float is float
     assert step.state == step.next_state
 
 
+def test_wrappers_for_the_old_gym_work():
+    execution = run("""
+import gym
+class Doubled(gym.RewardWrapper):
+    def reward(self, reward): return 2 * reward
+class Named(gym.ObservationWrapper):
+    def observation(self, state): return str(state)
+env = Named(Doubled(gym.make("CliffWalking-v0")))
+start = env.reset()
+state, reward, done, info = env.step(0)
+seen = start, state, reward
+""")
+    assert dict(execution.variables)["seen"] == ("36", "24", -2)
+
+
 def test_displays_and_waits_neither_block_nor_fail():
     execution = run("""
 import time, pygame, seaborn as sns, matplotlib.pyplot as plt

@@ -42,8 +42,8 @@ class ProgramEnv(gymnasium.Env[Any, Any]):
 
     env = unwrapped
 
-    @property
-    def np_random(self) -> Any:  # type: ignore[override]
+    @property  # type: ignore[misc]
+    def np_random(self) -> Any:
         return self._inner.np_random
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:

@@ -14,6 +14,8 @@ from unittest.mock import patch
 import gymnasium
 import numpy as np
 
+from tdlab.watching.running.environments import OldProgramEnv
+
 # numpy has removed these names, which programs of that age use.
 OLD_NUMPY_NAMES = {
     **{"float": float, "int": int, "object": object, "str": str, "bool8": np.bool_, "float_": np.float64},
@@ -29,6 +31,27 @@ def _register(id: str, entry_point: Any = None, **options: Any) -> None:
     if isinstance(entry_point, str):
         entry_point = _in_gymnasium(entry_point)
     gymnasium.register(id, entry_point, **options)
+
+
+class _RewardWrapper(gymnasium.RewardWrapper[Any, Any]):
+    """Unlike Gymnasium's, it takes four values from `step` as well as five."""
+
+    def step(self, action: Any) -> Any:
+        state, reward, *rest = self.env.step(action)
+        return state, self.reward(reward), *rest
+
+
+class _ObservationWrapper(gymnasium.ObservationWrapper[Any, Any, Any]):
+    """Unlike Gymnasium's, it works with either API."""
+
+    def reset(self, **options: Any) -> Any:
+        if isinstance(self.unwrapped, OldProgramEnv):
+            return self.observation(self.env.reset(**options))
+        return super().reset(**options)
+
+    def step(self, action: Any) -> Any:
+        state, *rest = self.env.step(action)
+        return self.observation(state), *rest
 
 
 class _GymFinder(MetaPathFinder, Loader):
@@ -61,15 +84,17 @@ def old_gym(make: Callable[..., Any]) -> Iterator[None]:
     replacements = {
         "make": make,
         "register": _register,
+        "RewardWrapper": _RewardWrapper,
+        "ObservationWrapper": _ObservationWrapper,
         "Monitor": lambda env, *arguments, **options: env,
         "set_level": lambda level: None,
     }
-    with (
-        patch.object(sys, "meta_path", [_GymFinder(replacements), *sys.meta_path]),
-        patch.dict(vars(np), OLD_NUMPY_NAMES),
-    ):
+    with patch.object(sys, "meta_path", [_GymFinder(replacements), *sys.meta_path]):
+        vars(np).update(OLD_NUMPY_NAMES)
         try:
             yield
         finally:
+            for name in OLD_NUMPY_NAMES:
+                vars(np).pop(name, None)
             for name in [name for name in sys.modules if name.partition(".")[0] == "gym"]:
                 del sys.modules[name]

@@ -22,7 +22,8 @@ def suggest_call(cells: list[Cell]) -> str:
         used = {node.id for each in starters for node in ast.walk(each) if isinstance(node, ast.Name)}
         function = max(starters, key=lambda each: (each.name not in used, len(ast.dump(each))))
         call = f"{function.name}({', '.join(map(_example_argument, _required(function)))})"
-        return f"Say how to start it, as in {shell.command(['--env', 'FrozenLake-v1', '--call', call])}."
+        options = shell.command(["--env", "FrozenLake-v1", "--call", call])
+        return f"Say how to start it, and in which environment, with options such as:\n    {options}"
 
     for each in classes:
         methods = " ".join(node.name for node in each.body if isinstance(node, ast.FunctionDef))
