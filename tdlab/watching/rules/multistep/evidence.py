@@ -105,6 +105,8 @@ def _sum(fit: Fit, step: int, entry: int) -> list[str]:
     working = fit.targets.working(int(fit.rows[row]))
     if fit.variant.stores_averages:
         return [f"new = {working} = {updates.target[row]:.6g}"]
+    if len(rows) > 1:
+        working = f"In the last of {len(rows)} updates, {working}"
     alpha, old, target = fit.alpha[row], updates.old[row], updates.target[row]
     symbol = "G" if fit.variant.lam is None else "target"
     numbers = f"{factor(old)} + {factor(alpha)} × ({factor(target)} - {factor(old)})"

@@ -11,9 +11,7 @@ from tdlab.watching.rules.multistep.history import History
 from tdlab.watching.rules.multistep.variants import Targets, Variant
 from tdlab.watching.rules.step_sizes import Updates, fit_step_sizes
 
-# These stretches are measured in steps that changed the table.
-SHORT_STRETCH = 40
-LONG_STRETCH = 4000
+SHORT_STRETCH = 40  # Variants are first tried on this many steps that changed the table.
 MAX_FINALISTS = 8
 MIN_SHARE_OF_FINALIST = 0.8
 NEGLIGIBLE_CHANGE = 1e-6  # As a share of a step's largest change, this is where a trace may be dropped.
@@ -73,20 +71,20 @@ class Fit:
 
 def best_fit(history: History, variants: Iterable[Variant]) -> Fit | None:
     """Try the variants on a short stretch and the best of them on a long one. Earlier variants win ties."""
-    short_stop, long_stop = history.stop_after(SHORT_STRETCH), history.stop_after(LONG_STRETCH)
+    short_stop = history.stop_after(SHORT_STRETCH)
     finalists = []
     promising = []
     for variant in variants:
         trial = fit(history, variant, short_stop)
         if trial.is_beyond_doubt and len(finalists) < MAX_FINALISTS:
-            finalists.append(fit(history, variant, long_stop))
+            finalists.append(fit(history, variant, history.stop_after(variant.long_stretch)))
             if finalists[-1].is_beyond_doubt:
                 return finalists[-1]
         elif trial.share >= MIN_SHARE_OF_FINALIST:
             promising.append(trial)
 
     for trial in sorted(promising, key=lambda trial: trial.rank)[:MAX_FINALISTS]:
-        finalists.append(fit(history, trial.variant, long_stop))
+        finalists.append(fit(history, trial.variant, history.stop_after(trial.variant.long_stretch)))
         if finalists[-1].share == 1 and not finalists[-1].has_gaps:
             break
     return min(finalists, key=lambda finalist: finalist.rank, default=None)
@@ -119,8 +117,10 @@ def fit(history: History, variant: Variant, stop: int, schedule: Schedule | None
         if targets.alpha_source is not None:
             is_tested &= ~_is_negligible(updates, alpha)
 
-    changed = history.key(history.changed_step, history.changed_entry)[history.changed_step < targets.stop]
-    wrong = np.concatenate([keys[is_tested & ~agrees], changed[~_is_among(changed, keys)]])
+    wrong = keys[is_tested & ~agrees]
+    if targets.alpha_source is None:  # With traces, the changes themselves are among the targets.
+        changed = history.changed_keys(targets.stop)
+        wrong = np.concatenate([wrong, changed[~_is_among(changed, keys)]])
     return Fit(history, variant, targets, rows, updates, alpha, in_words, keys[is_tested & agrees], wrong)
 
 

@@ -1,5 +1,6 @@
 """A run and its table, arranged for the questions that rules which span steps ask of them."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,12 +9,12 @@ import numpy as np
 from tdlab.envs.world import Flags, Floats, Ints
 from tdlab.watching.run import Parameter, Run, Steps, Table
 
-MAX_CHANGES = 60_000  # Traces make many changes at each step. Later ones would add time, and no evidence.
+MAX_CHANGES = 600_000  # Traces make many changes at each step. Later ones would add time, and no evidence.
 MAX_CANDIDATES = 6
 MIN_GAMMA = 0.5  # A smaller number is tried as γ only if it is declared as γ.
 
 
-@dataclass(frozen=True)
+@dataclass
 class History:
     """An entry is a state, or a state and an action, as one index. A key is an entry at some step."""
 
@@ -64,7 +65,9 @@ class History:
         return np.bincount(self.table.changes.step, minlength=len(self.steps))
 
     def with_rewards(self, rewards: Floats) -> History:
-        return History(replace(self.run, steps=replace(self.steps, reward=rewards)), self.table)
+        other = copy(self)  # This keeps the cached properties, none of which depends on the rewards.
+        other.run = replace(self.run, steps=replace(self.steps, reward=rewards))
+        return other
 
     def key(self, step: Ints, entry: Ints) -> Ints:
         return step * self.table.first.size + entry
@@ -80,6 +83,11 @@ class History:
     def rows_before(self, step: Ints, state: Ints) -> Floats:
         """Return the values of all of each state's actions, as each step was taken."""
         return self.before(step[:, None], state[:, None] * self.width + np.arange(self.width))
+
+    def changed_keys(self, stop: int) -> Ints:
+        """Return the keys of the changes before a step."""
+        count = np.searchsorted(self.changed_step, stop)
+        return self.key(self.changed_step[:count], self.changed_entry[:count])
 
     def stop_after(self, count: int) -> int:
         """Return the end of a stretch that starts the run, and has this many steps that changed the table."""

@@ -20,6 +20,8 @@ MAX_N = 64
 class NStep(Variant):
     """The defaults are the textbook's rule. In the exponents, k counts a return's m rewards from 0."""
 
+    long_stretch = 30_000  # Some mistakes show only at a terminal state, which may take long to find.
+
     n: int
     delay: int = 0  # A right program may make each update one step later than it could.
     reward_exponent: Callable[[Ints, Ints], Ints] = lambda k, m: k

@@ -23,7 +23,7 @@ def with_own_rewards(history: History, variants: Iterable[Variant]) -> History |
     """Return the history with other rewards under which some variant is exact, if there are any."""
     steps = history.steps
     kinds, kind = np.unique(steps.reward + 1j * steps.terminated, return_inverse=True)
-    if len(kinds) > MAX_KINDS:
+    if len(kinds) > MAX_KINDS or np.count_nonzero(history.change_counts) == 1:
         return None
     # These pay nothing, and then 1 for each kind of step in turn.
     probes = [history.with_rewards((kind == each).astype(float)) for each in range(-1, len(kinds))]

@@ -16,6 +16,7 @@ from tdlab.watching.rules.multistep.variants import Targets, Variant, factor
 from tdlab.watching.rules.step_sizes import counts_so_far
 
 RECENT_VISITS = 3  # The entries of this many latest steps are checked even if they did not change.
+MAX_CHECKED_CHANGES = 10_000
 MAX_DROPPED_TRACE = 0.01
 NAME_OF_TRACES = re.compile(r"\b(e|z|\w*(trace|elig)\w*)\b", re.IGNORECASE)
 
@@ -72,6 +73,8 @@ RIGHT_CUTS = (
 @dataclass(frozen=True, kw_only=True)
 class Traces(Variant):
     """The defaults are the textbook's rule. In `delta`, V is the estimate of the entry just visited."""
+
+    long_stretch = 8_000
 
     lam: float
     trace: Trace = "accumulating"
@@ -322,10 +325,11 @@ def _as_written(history: History, value: float) -> float:
 
 
 def _entries_to_check(history: History, stop: int) -> tuple[Ints, Ints]:
-    """Return the steps and entries of all changes, and of the entries that were visited just before."""
+    """Return the steps and entries of a sample of the changes, and of each step's latest visits."""
     step = np.arange(stop)
     keys = [history.key(step, history.entry[np.maximum(step - age, 0)]) for age in range(RECENT_VISITS)]
-    keys.append(history.key(history.changed_step, history.changed_entry)[history.changed_step < stop])
+    changed = history.changed_keys(stop)
+    keys.append(changed[:: len(changed) // MAX_CHECKED_CHANGES + 1])
     in_order = np.sort(np.concatenate(keys))
     return np.divmod(in_order[np.diff(in_order, prepend=-1) != 0], history.table.first.size)
 

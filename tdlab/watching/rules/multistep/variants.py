@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from tdlab.envs.world import Floats, Ints
 from tdlab.watching.rules.multistep.faults import Fault
@@ -25,6 +25,8 @@ class Targets(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Variant(ABC):
+    long_stretch: ClassVar[int] = 4_000  # It is confirmed on this many steps that changed the table.
+
     gamma: float
     fault: Fault | None = None
     lam: float | None = None
