@@ -96,3 +96,8 @@ def test_other_rewards_are_not_called_a_mistake():
 
 def test_nothing_is_said_without_a_model():
     assert check_planning(gym.make("Blackjack-v1"), [("V", np.ones(16))]) is None
+
+
+def test_a_threshold_for_a_score_is_not_taken_for_the_stopping_threshold():
+    verdict = judge(LAKE, MEAN, ("gamma, theta =", "reward_threshold = 0.7\ngamma, theta ="))
+    assert [finding.kind for finding in verdict.findings] == ["not-the-maximum"]

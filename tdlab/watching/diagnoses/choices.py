@@ -52,7 +52,7 @@ class Choices:
     @cached_property
     def _is_best(self) -> Flags:
         best = np.fmax.reduce(self.rows, axis=2, keepdims=True)
-        return self.rows >= best - TIE * np.abs(np.nan_to_num(best))
+        return np.asarray(self.rows >= best - TIE * np.abs(np.nan_to_num(best)))
 
     @cached_property
     def is_available(self) -> Flags:
@@ -112,4 +112,5 @@ class Choices:
 def _exceeds(amounts: Floats | Flags, others: Floats | Flags) -> bool:
     """Return whether the amounts add up to clearly more than the others, in all or in any part of the run."""
     parts = zip(np.array_split(amounts, PARTS), np.array_split(others, PARTS), strict=True)
-    return any(is_clearly_above(part.sum(), other.sum()) for part, other in [(amounts, others), *parts])
+    totals = [(float(part.sum()), float(other.sum())) for part, other in [(amounts, others), *parts]]
+    return any(is_clearly_above(total, other) for total, other in totals)

@@ -30,7 +30,7 @@ class Evidence:
     @cached_property
     def is_first(self) -> Flags:
         """Whether each step is the first after a reset."""
-        return np.diff(self.run.steps.episode, prepend=-1) != 0
+        return np.asarray(np.diff(self.run.steps.episode, prepend=-1) != 0)
 
     @cached_property
     def is_learning(self) -> Flags:
@@ -42,7 +42,7 @@ class Evidence:
         # Until a reward is found, training changes nothing, but it does vary its actions.
         is_before_changes = np.cumsum(has_change) == 0
         has_varied = np.bincount(steps.episode, steps.action != 0) > 0
-        is_learning = (has_change | (is_before_changes & has_varied))[steps.episode]
+        is_learning: Flags = (has_change | (is_before_changes & has_varied))[steps.episode]
         return is_learning if is_learning.any() else ~is_learning
 
     @cached_property

@@ -24,6 +24,7 @@ def describe_result(run: Run, identification: Identification | None) -> str | No
         return None
     if evidence.model is None:
         return None
+    comparison: str | None
     if evidence.has_action_values:
         comparison = _compare_policy(run, evidence.model, gamma)
     elif identification and identification.rewards is not None:

@@ -41,11 +41,12 @@ class Backup:
     terms: Callable[[Floats, Floats, Floats], Floats] = lambda p, r, future: p * (r + future)
 
     def action_values(self, values: Floats, states: slice = slice(None)) -> Floats:
-        probability, next_state, reward, terminated = (array[states] for array in self.outcomes)
-        future = self.gamma * values[next_state]
+        outcomes = self.outcomes
+        future = self.gamma * values[outcomes.next_state[states]]
         if self.heeds_terminated:
-            future = future * (1 - terminated)
-        return np.asarray(self.terms(probability, reward, future).sum(axis=-1))
+            future = future * (1 - outcomes.terminated[states])
+        terms = self.terms(outcomes.probability[states], outcomes.reward[states], future)
+        return np.asarray(terms.sum(axis=-1))
 
     def __call__(self, values: Floats, states: slice = slice(None)) -> Floats:
         q = self.action_values(values, states)

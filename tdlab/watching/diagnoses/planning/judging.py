@@ -103,13 +103,15 @@ class Judge:
     def _is_baseline(self, values: Floats) -> bool:
         """Return whether these are the right values of a random policy that the program means to evaluate."""
         random = [backup for backup in self._backups if backup.policy is not None and backup.policy.max() < 1]
+        # It may have been evaluated with a function's default γ, which no variable holds any longer.
+        random += [replace(random[-1], gamma=number) for number in self.results.constants if number >= 0.5]
         return self._mentions("eval") and any(self._is_solution(values, backup) for backup in random)
 
     def _is_wanted(self, backup: Backup) -> bool:
         """Return whether solving this problem is success. Evaluating is not, if the aim is the optimum."""
         if backup.policy is None or not self._seeks_optimum:
             return True
-        is_random = backup.policy.max() < 1
+        is_random = bool(backup.policy.max() < 1)
         has_only_evaluated = is_random and self._mentions("eval") and len(self.results.policies) <= 1
         return has_only_evaluated and len({v.tobytes() for _, v in self.results.values}) == 1
 

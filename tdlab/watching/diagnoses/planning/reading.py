@@ -15,6 +15,7 @@ from tdlab.watching.recording.tables import NotATableError, numbers_in, places_i
 from tdlab.watching.recording.variables import constants_in, is_users_file, is_users_object
 
 MAX_DEPTH = 2
+LARGEST_THRESHOLD = 0.05  # A larger one is for something else, such as a score, and would excuse anything.
 _THRESHOLD = re.compile(r"theta|θ|tol.*|.*thresh.*|eps(ilon)?|.*converg.*|small.*|precision|accuracy")
 _VALUES = re.compile(r"result|.*value.*|(.*_)?[vq](_.*|star|opt|new|pi)?")
 _POLICY = re.compile(r"result|.*polic.*|(.*_)?pi(_.*)?")
@@ -41,7 +42,7 @@ def read_results(variables: Iterable[tuple[str, Any]], state_count: int, action_
         elif isinstance(value, Real):
             if parameter_named(last_name) == "gamma" and last_name != "y" and 0 < float(value) <= 1:
                 results.gammas.append(float(value))
-            if _THRESHOLD.fullmatch(last_name) and 0 < float(value) < 1:
+            if _THRESHOLD.fullmatch(last_name) and 0 < float(value) <= LARGEST_THRESHOLD:
                 results.thresholds.append(float(value))
         elif (table := _by_state(value, state_count)) is not None:
             policy = _as_policy(table, action_count) if _POLICY.fullmatch(last_name) else None
@@ -86,7 +87,7 @@ def _by_state(value: Any, state_count: int) -> Floats | None:
 def _as_policy(table: Floats, action_count: int) -> Floats | None:
     """Return the probability of each action, given either that or each state's action."""
     if table.shape[1] == 1 and np.isin(table, range(action_count)).all():
-        return np.eye(action_count)[table[:, 0].astype(int)]
+        return np.asarray(np.eye(action_count)[table[:, 0].astype(int)])
     sums = table.sum(axis=1)
     are_probabilities = table.min() >= 0 and sums.any() and np.all(np.isclose(sums, 1) | (sums == 0))
     return table if table.shape[1] == action_count and are_probabilities else None
