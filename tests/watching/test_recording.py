@@ -329,9 +329,18 @@ MOUNTAIN_CAR = """
 """
 
 
-def test_a_program_may_discretise_its_observations():
+WITH_A_VARIABLE_FOR_EACH_AXIS = (
+    MOUNTAIN_CAR.replace("Q[s][a]", "Q[i, j, a]")
+    .replace("(s, s2)", "((i, j), (i2, j2))")
+    .replace("s2", "i2, j2")
+    .replace(" s = ", " i, j = ")
+)
+
+
+@pytest.mark.parametrize("text", [MOUNTAIN_CAR, WITH_A_VARIABLE_FOR_EACH_AXIS], ids=["tuple", "axes"])
+def test_a_program_may_discretise_its_observations(text):
     variables = {}
-    run = run_program(MOUNTAIN_CAR, variables=variables)
+    run = run_program(text, variables=variables)
     pairs = zip(run.steps.state, run.steps.next_state, strict=True)
     assert [(run.states[state], run.states[after]) for state, after in pairs] == variables["seen"]
     assert_learned(run)

@@ -15,8 +15,10 @@ MIN_EPISODES = 30  # Exploration cannot be judged from fewer, so twice the work 
 
 # These are for the program itself and its environment.
 WORK_PER_STEP = 25
+WORK_PER_CONTINUOUS_STEP = 50
 WORK_PER_EPISODE = 100
 WORK_PER_ASSIGNMENT = 1
+WORK_PER_STEP_WITH_PANDAS = 400
 
 # These are for recording.
 WORK_PER_RECORDED_STEP = 15
@@ -25,11 +27,17 @@ WORK_PER_SEARCHED_VARIABLE = 5
 WORK_PER_CHANGE = 0.2
 
 
+def work_per_step(tables: list[Any], is_continuous: bool) -> int:
+    if any(map(is_data_frame, tables)):
+        return WORK_PER_STEP_WITH_PANDAS
+    return WORK_PER_CONTINUOUS_STEP if is_continuous else WORK_PER_STEP
+
+
 def work_to_read(table: Any, size: int) -> float:
     if isinstance(table, np.ndarray):
         return 5 + size / 700
     if is_data_frame(table):
-        return 400  # Most of this is the time that the program itself spends in pandas.
+        return 30
     return 7 + size / 35
 
 

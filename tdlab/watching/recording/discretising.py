@@ -1,10 +1,11 @@
 """Finding the states of a program that turns continuous observations into discrete states by itself.
 
-One of its variables names the row that each step updates, and another holds the state that came next.
+Some of its variables name the row that each step updates, and others hold the state that came next.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from operator import ne
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ MIN_SHARE_OF_UPDATES = 0.9
 MIN_SHARE_OF_NEXT_STATES = 0.99
 
 type Values = dict[Variable, Key | None]
+type Column = list[Key]  # This has a variable's value at each step, which is empty if it had none.
 
 
 def is_continuous(observation: Any) -> bool:
@@ -55,72 +57,87 @@ class StateVariables:
         self, transitions: list[Transition], trackers: Iterable[Tracker]
     ) -> list[Transition] | None:
         """Return the transitions with the program's own states, or None if no variables hold them."""
-        variables = sorted(self.variables, key=repr)
-        # The observation itself is a small array that changes at each step.
-        tables = [
-            each for each in trackers if each.is_changed_in_place and len(each.places) > MAX_STATE_LENGTH
-        ]
-        fits = [
-            (self._fit(variable, tracker, transitions), variable)
-            for tracker in tables
-            for variable in variables
-        ]
-        fit, state = max(fits, key=lambda pair: pair[0], default=(0, None))
-        if not fit or state is None:
-            return None
-        states = [values.get(state) for values in self._before]
-        next_states = self._next_states(variables, states, transitions)
-        if not next_states or None in states:
-            return None
-        return [
-            transition._replace(state=key or (), next_state=next_key or key or ())
-            for transition, key, next_key in zip(transitions, states, next_states, strict=False)
-        ]
+        count = len(transitions)
+        columns = {
+            variable: _column(self._before[:count], variable) for variable in sorted(self.variables, key=repr)
+        }
+        before = [column for column in columns.values() if len(set(map(len, column))) == 1 and column[0]]
+        after = [_column(self._after[:count], variable) for variable in columns]
+        for tracker in trackers:
+            # The observation itself is a small array that changes at each step.
+            if not tracker.is_changed_in_place or len(tracker.places) <= MAX_STATE_LENGTH:
+                continue
+            parts = _parts_of_state(tracker, before, transitions)
+            next_parts = [_next_values(part, after, transitions) for part in parts]
+            if parts and all(next_parts) and parts != next_parts:
+                return [
+                    transition._replace(state=state, next_state=next_state)
+                    for transition, state, next_state in zip(
+                        transitions, _joined(parts), _joined(next_parts), strict=True
+                    )
+                ]
+        return None
 
     def _values(self) -> Values:
         return {variable: _state_in(self._scopes.value_of(variable)) for variable in self.variables}
 
-    def _fit(self, variable: Variable, tracker: Tracker, transitions: list[Transition]) -> int:
-        """Score a variable by the updates to the row that it names. Those at the same step count twice."""
-        length = len(self._before[0].get(variable) or ())
-        if not length or len(next(iter(tracker.places))) - length not in (0, 1):
-            return 0
-        writes = tracker.writes()
-        updates = writes.where(~writes.is_appearance() & (writes.step < len(transitions)))
-        places = list(tracker.places)
-        rows = [places[entry][:length] for entry in updates.entry[:SAMPLE_SIZE]]
-        steps = updates.step[:SAMPLE_SIZE].tolist()
-        visited = defaultdict(set)
-        for transition, values in zip(transitions[: max(steps, default=0) + 1], self._before, strict=False):
-            visited[transition.episode].add(values.get(variable))
-        pairs = list(zip(steps, rows, strict=True))
-        in_episode = sum(row in visited[transitions[step].episode] for step, row in pairs)
-        at_step = sum(row == self._before[step].get(variable) for step, row in pairs)
-        return in_episode + at_step if in_episode >= MIN_SHARE_OF_UPDATES * len(pairs) else 0
 
-    def _next_states(
-        self, variables: list[Variable], states: list[Key | None], transitions: list[Transition]
-    ) -> list[Key | None] | None:
-        """Return the values of the variable that holds the next state after a step, even after the last."""
-        continues = [
-            step
-            for step in range(len(transitions) - 1)
-            if transitions[step].episode == transitions[step + 1].episode
-        ]
-        matches = []
-        for variable in variables:
-            right = sum(
-                self._after[step].get(variable) == states[step + 1] for step in continues[:SAMPLE_SIZE]
-            )
-            if right >= MIN_SHARE_OF_NEXT_STATES * len(continues[:SAMPLE_SIZE]):
-                matches.append([values.get(variable) for values in self._after])
+def _column(values: list[Values], variable: Variable) -> Column:
+    return [each.get(variable) or () for each in values]
 
-        def moves(next_states: list[Key | None]) -> int:
-            """The state's own variable matches too, but may be left behind when an episode ends."""
-            return sum(new not in (old, None) for old, new in zip(states, next_states, strict=False))
 
-        best = max(matches, key=moves, default=None)
-        return best if best and moves(best) else None
+def _joined(parts: list[Column]) -> Column:
+    return [sum(keys, ()) for keys in zip(*parts, strict=True)]
+
+
+def _parts_of_state(tracker: Tracker, columns: list[Column], transitions: list[Transition]) -> list[Column]:
+    """Return the variables that index a table's rows. That may be one tuple, or a number for each axis."""
+    writes = tracker.writes()
+    writes = writes.where(~writes.is_appearance() & (writes.step < len(transitions)))
+    places = list(tracker.places)
+    updates = [
+        (int(writes.step[index]), places[writes.entry[index]]) for index in _sample(range(len(writes.step)))
+    ]
+    episodes = [transition.episode for transition in transitions]
+    parts: list[Column] = []
+    start = 0
+    while start < len(places[0]) and columns:
+        scores = [_score(column, start, updates, episodes) for column in columns]
+        if not max(scores):
+            break
+        parts.append(columns[scores.index(max(scores))])
+        start += len(parts[-1][0])
+    if start < len(places[0]) - 1:  # Only the action's axis may be left over.
+        return []
+    actions = [transition.action for transition in transitions]
+    return [part for part in parts if part != actions]
+
+
+def _score(column: Column, start: int, updates: list[tuple[int, Key]], episodes: list[int]) -> int:
+    """Score a variable as the part of the updated places from `start` on. It should have had those values."""
+    length = len(column[0])
+    visited = set(zip(episodes, column, strict=True))
+    in_episode = sum((episodes[step], place[start : start + length]) in visited for step, place in updates)
+    at_step = sum(column[step] == place[start : start + length] for step, place in updates)
+    return (in_episode + at_step) * length if in_episode >= MIN_SHARE_OF_UPDATES * len(updates) else 0
+
+
+def _next_values(part: Column, columns: list[Column], transitions: list[Transition]) -> Column:
+    """Return the variable that holds a part of the next state after each step, or else an empty list."""
+    pairs = enumerate(pairwise(transitions))
+    sample = _sample([step for step, (first, second) in pairs if first.episode == second.episode])
+    matches = [
+        column
+        for column in columns
+        if all(column)
+        and sum(column[step] == part[step + 1] for step in sample) >= MIN_SHARE_OF_NEXT_STATES * len(sample)
+    ]
+    # The state's own variable matches too, but may be left behind when an episode ends.
+    return max(matches, key=lambda column: sum(map(ne, column, part, strict=True)), default=[])
+
+
+def _sample(indices: Sequence[int]) -> Sequence[int]:
+    return indices[:: len(indices) // SAMPLE_SIZE + 1]
 
 
 def _state_in(value: Any) -> Key | None:

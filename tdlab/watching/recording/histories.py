@@ -80,7 +80,7 @@ def means_of(sums: History, counts: History) -> History:
     ):
         if part.stop > part.start:  # The sums are read one step later, when they include this step's returns.
             totals[part] = values[visits.state[part], visits.action[part]]
-    first = np.zeros_like(sums.table.first)
+    first = np.where(np.isnan(sums.table.first), np.nan, 0.0)
     table = replace(
         sums.table,
         name=f"{sums.table.name} / {counts.table.name}",

@@ -60,6 +60,7 @@ class Recorder:
         self._max_steps = max_steps
         self._max_work = max_work
         self._recording_work = 0.0
+        self._work_per_step = budget.WORK_PER_STEP
         self._monitor = LineMonitor()
         self._rejected: set[Variable] = set()
         self._step_count = 0
@@ -138,7 +139,7 @@ class Recorder:
 
     def _program_work(self) -> float:
         return (
-            budget.WORK_PER_STEP * self._step_count
+            self._work_per_step * self._step_count
             + budget.WORK_PER_EPISODE * self._episode_count
             + budget.WORK_PER_ASSIGNMENT * self._monitor.count
         )
@@ -205,6 +206,9 @@ class Recorder:
         """Start to follow any parameters and tables that have come into being."""
         self._drop_bookkeeping()
         self._drop_records()
+        self._work_per_step = budget.work_per_step(
+            [tracker.table for tracker in self.trackers.values()], self.state_variables is not None
+        )
         followed = {id(self.scopes.value_of(variable)): each for variable, each in self.trackers.items()}
         followed |= {id(tracker.table): tracker for tracker in self.trackers.values()}
         followed.pop(id(None), None)

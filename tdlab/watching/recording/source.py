@@ -78,9 +78,10 @@ def _assignments_in(file: str, text: str) -> dict[int, Assignment]:
         statement = " ".join(
             line.strip().removesuffix("\\").strip() for line in lines[node.lineno - 1 : node.end_lineno]
         )
+        on_same_line = assignments.get(node.lineno)
         assignments[node.lineno] = Assignment(
             SourceLine(file, node.lineno, statement),
-            _names_in(target),
+            _names_in(target) | (on_same_line.names if on_same_line else frozenset()),
             is_indexed=isinstance(target, ast.Subscript),
             scales=any(isinstance(part, ast.Mult | ast.Div) for part in ast.walk(node)),
         )
