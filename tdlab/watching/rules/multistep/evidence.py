@@ -68,7 +68,11 @@ def _compare(finding: Finding, wrong: Fit, meant: Variant, schedule: Schedule) -
     if len(affected) < MIN_AFFECTED:
         return None
 
-    step, entry = divmod(int(affected[0]), history.table.first.size)
+    steps, entries = np.divmod(affected, history.table.first.size)
+    step = int(steps[0])
+    # Of that step's wrong changes, the one that is furthest out shows the mistake best.
+    distance = np.abs(_values_after(right, step) - _values_after(wrong, step))
+    entry = max(entries[steps == step].tolist(), key=lambda entry: distance[entry])
     name = entry_name(history.run, *divmod(entry, history.width))
     sums = (
         f"{name} should become:",
@@ -91,6 +95,15 @@ def alpha_by_step(fit: Fit) -> Floats:
     if len(known) == 1:
         alpha[:] = known[0]
     return alpha
+
+
+def _values_after(fit: Fit, step: int) -> Floats:
+    """Return the value that a variant gives to each entry after a step."""
+    entries = np.arange(fit.history.table.first.size)
+    values = fit.history.before(np.full(len(entries), step), entries)
+    rows = np.flatnonzero(fit.updates.step == step)
+    values[fit.targets.entry[fit.rows[rows]]] = fit.updates.expected(fit.alpha)[rows]
+    return values
 
 
 def _sum(fit: Fit, step: int, entry: int) -> list[str]:

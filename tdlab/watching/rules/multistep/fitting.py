@@ -1,7 +1,7 @@
 """Measuring how well a variant explains a table's changes, and choosing the variant that does so best."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -72,7 +72,7 @@ class Fit:
 def best_fit(history: History, variants: Iterable[Variant]) -> Fit | None:
     """Try the variants on a short stretch and the best of them on a long one. Earlier variants win ties."""
     short_stop = history.stop_after(SHORT_STRETCH)
-    finalists = []
+    finalists: list[Fit] = []
     promising = []
     for variant in variants:
         trial = fit(history, variant, short_stop)
@@ -131,8 +131,7 @@ def _is_among(keys: Ints, others: Ints) -> Flags:
 
 
 def _only(updates: Updates, rows: Ints) -> Updates:
-    columns = (updates.step, updates.state, updates.action, updates.old, updates.new, updates.target)
-    return Updates(*(column[rows] for column in columns))
+    return Updates(*(getattr(updates, column.name)[rows] for column in fields(updates)))
 
 
 def _is_in_evaluation(history: History, updates: Updates) -> Flags:
@@ -182,4 +181,5 @@ def _is_negligible(updates: Updates, alpha: Floats) -> Flags:
     size = np.nan_to_num(np.abs(updates.expected(alpha) - updates.old))
     largest = np.zeros(updates.step.max(initial=0) + 1)
     np.maximum.at(largest, updates.step, size)
-    return (size < NEGLIGIBLE_CHANGE * largest[updates.step]) & (updates.new == updates.old)
+    is_left_out: Flags = updates.new == updates.old
+    return is_left_out & (size < NEGLIGIBLE_CHANGE * largest[updates.step])

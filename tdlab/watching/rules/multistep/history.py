@@ -117,7 +117,7 @@ class History:
     def is_written(self, parameter: Parameter, value: float) -> bool:
         """Return whether the program declares this value, or, if it declares none, has it as a number."""
         declared = [variable.values for variable in self.run.declared_as(parameter)]
-        written = np.concatenate(declared or [[1.0, *self.run.numbers]])
+        written = np.concatenate(declared or [np.array([1.0, *self.run.numbers])])
         return bool(np.any(np.abs(written - value) <= 1e-4 * value))
 
     def _plausible_gammas(self) -> list[float]:
