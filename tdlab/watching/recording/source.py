@@ -66,7 +66,7 @@ def _parse(text: str) -> ast.Module:
 @lru_cache(maxsize=256)
 def _assignments_in(file: str, text: str) -> dict[int, Assignment]:
     lines = text.split("\n")
-    assignments = {}
+    assignments: dict[int, Assignment] = {}
     for node in ast.walk(_parse(text)):
         match node:
             case ast.AugAssign(target):

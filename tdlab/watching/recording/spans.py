@@ -31,7 +31,7 @@ def training_steps(recorder: Recorder) -> Ints:
     ]
     (steps,) = np.nonzero(envs == np.bincount(envs[changed] if changed else envs).argmax())
     earliest_still_to_come = np.minimum.accumulate(episodes[steps][::-1])[::-1]
-    return steps[episodes[steps] == earliest_still_to_come]
+    return np.extract(episodes[steps] == earliest_still_to_come, steps)
 
 
 def learning_span(
@@ -67,7 +67,7 @@ def count_learned(table: Table, values: Floats) -> int:
 
 
 def _differs(values: Floats, first: Floats) -> Ints:
-    return ((values != first) & ~np.isnan(values)).astype(int)
+    return np.where((values != first) & ~np.isnan(values), 1, 0)
 
 
 def _next_start(steps: Steps, step: int) -> int:
@@ -79,7 +79,7 @@ def _start_of_training(steps: Steps, changed: Ints, callers: Ints) -> int:
     """Return the start of the first episode that the training loop plays, or that changes the table."""
     training_loop = callers[changed[len(changed) // 2]]
     first = min(np.argmax(callers == training_loop), changed[0])
-    return steps.episodes[steps.episode[first]].start
+    return steps.episodes[int(steps.episode[first])].start
 
 
 def _restart_step(history: History, experience: Experience) -> int:
@@ -99,4 +99,5 @@ def _restart_step(history: History, experience: Experience) -> int:
     episodes = steps.episode[:-1][is_restart[:-1]]
     if not len(episodes) or episodes[0] == 0:  # A restart after one episode is a fault, and must be seen.
         return len(steps)
-    return steps.episodes[episodes[0]].start  # The restart hid the last update, so that episode is left out.
+    # The restart hid the last update, so that episode is left out.
+    return steps.episodes[int(episodes[0])].start
