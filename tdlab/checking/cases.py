@@ -32,6 +32,8 @@ SETTING_VALUES: dict[str, tuple[float, ...]] = {
     "epsilon": (0.5, 0.1, 0.0, 0.3),
 }
 SETTING_SYMBOLS = {"gamma": "γ", "alpha": "α", "lambda": "λ", "n": "n", "epsilon": "ε"}
+# Cases are too short to be worth compiling. Sharing one engine means that each loop is made only once.
+_PLAIN_ENGINE = Engine(loops=Loops())
 
 
 class Move(NamedTuple):
@@ -89,10 +91,9 @@ class Case:
         """Run a method on the episodes. This uses the simulator's loop, so the simulator shows the same."""
         setup = self.make_setup(spec)
         workspace = setup.workspace(0, setup.specs[0], setup.task(spec))
-        engine = Engine(loops=Loops())
         tables = []
         for episode_count in range(1, len(self.episodes) + 1):
-            engine.run(workspace, Limits(episodes=episode_count))
+            _PLAIN_ENGINE.run(workspace, Limits(episodes=episode_count))
             tables.append(workspace.estimates[: self.first_estimates.size].copy())
         failure = workspace.caller.failure if workspace.caller else None
         return Result(np.array(tables), failure)

@@ -30,7 +30,7 @@ class Task:
     ) -> None:
         self.world = world
         self.policy = policy
-        self.gamma = gamma
+        self.gamma = float(gamma)  # A compiled loop would refuse an integer.
         self.behaviour = behaviour
         self.serial = next(_serial_numbers)
 

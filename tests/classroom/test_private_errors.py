@@ -1,5 +1,6 @@
 """When the teacher's code fails, the teacher sees why, and students see none of the code or its paths."""
 
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ from student import Student
 
 from tdlab.classroom.work import handout_of
 from tdlab.engine.engine import Engine
+from tdlab.experiments.experiment import plan
 from tdlab.lessons.script import load_lesson
 from tdlab.tui.frame import draw_frame
 from tdlab.tui.modes.lesson.mode import begin_lesson
@@ -56,7 +58,8 @@ def assert_private(screen):
 
 @pytest.mark.parametrize("text", [FAILING_METHOD, PRINTING_METHOD], ids=["fails", "prints"])
 @pytest.mark.parametrize("keys", ["", "z", "> > > >", "i", "Q", "c"])
-def test_only_the_teacher_sees_a_methods_failure_or_output(text, keys):
+def test_only_the_teacher_sees_a_methods_failure_or_output(text, keys, monkeypatch):
+    monkeypatch.setattr("tdlab.tui.pages.compare.plan", partial(plan, runs=2))  # Printing is slow.
     engine = Engine(
         in_background=True, uses_compiler_process=False
     )  # As in the app, printed text is captured.
