@@ -114,6 +114,22 @@ def test_the_twin_takes_decaying_step_sizes_and_shaped_rewards_and_can_be_tuned(
     assert np.array_equal(lab.learners[0].q, recorded)
 
 
+def test_a_first_value_that_was_never_stored_is_inferred():
+    text = """
+    env = gym.make("CliffWalking-v1")
+    Q = {}
+    state, _ = env.reset()
+    while True:
+        action = random.randrange(4)
+        next_state, reward, *_ = env.step(action)
+        target = reward + 0.9 * max(Q.get((next_state, other), 5.0) for other in range(4))
+        Q[state, action] = (Q.get((state, action), 5.0) + target) / 2
+        state = next_state
+    """
+    run = run_program(text, STEPS)
+    assert set(assert_twin_agrees(run, identified(run)).go_to(0).learners[0].q) == {5.0}
+
+
 def test_double_q_takes_the_programs_coin():
     text = """
     env = gym.make("CliffWalking-v1")

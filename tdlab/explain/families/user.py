@@ -70,7 +70,7 @@ class RecordedTableExplainer(UserExplainer):
     def describe_approach(self, step: Step) -> str:
         assert step.workspace.program
         line = step.workspace.program.line_at(step.move.step - 1)
-        return f"was set by {line.rstrip('.')}" if line else "is replayed as recorded"
+        return f"comes from {line.rstrip('.')}" if line else "is replayed as recorded"
 
 
 class UserTraceExplainer(UserExplainer):

@@ -9,10 +9,12 @@ import numpy as np
 from tdlab.envs.recording.program import NOT_RECORDED
 from tdlab.envs.world import Flags, Floats, Ints
 from tdlab.lab.spec import Spec, read_spec
+from tdlab.watching import families
 from tdlab.watching.findings import Identification
 from tdlab.watching.run import Run
 
 SAMPLE_AVERAGE = "1/N"
+ONE_STEP_METHODS = families.ONE_STEP | {"double-q"}
 
 
 class Conventions(NamedTuple):
@@ -75,6 +77,24 @@ def _conventions_of(
                 run, identification, is_cut & ~also_terminal
             )
         yield conventions
+
+
+def unseen_first_value(run: Run, identification: Identification | None) -> float:
+    """Return what an entry is worth before it exists, as in `Q.get(key, 5.0)`, or 0 if that cannot be told.
+
+    In a correct one-step method's first update, both the old estimate and the next one have that value.
+    """
+    changes = run.tables[0].changes
+    if not identification or identification.errors or identification.method not in ONE_STEP_METHODS:
+        return 0.0
+    if not len(changes) or not np.isnan(changes.old[0]):
+        return 0.0
+    step = changes.step[0]
+    alpha = _filled_in(identification.alpha)[step]
+    discount = 0.0 if run.steps.terminated[step] else identification.gamma
+    with np.errstate(all="ignore"):
+        value = (changes.new[0] - alpha * run.steps.reward[step]) / (1 - alpha + alpha * discount)
+    return round(float(value), 6) if np.isfinite(value) and identification.rewards is None else 0.0
 
 
 def _distinct(*masks: Flags) -> list[Flags]:

@@ -23,7 +23,7 @@ from tdlab.learning.recorded_program import RECORDED_TABLES
 from tdlab.options import Value
 from tdlab.watching.findings import Finding, Identification
 from tdlab.watching.run import Parameter, Run
-from tdlab.watching.showing.conventions import possible_conventions
+from tdlab.watching.showing.conventions import ONE_STEP_METHODS, possible_conventions, unseen_first_value
 from tdlab.watching.showing.stretches import History
 from tdlab.watching.showing.worlds import place_run
 
@@ -47,9 +47,10 @@ def stage_run(
 
     `against` is a method as `-m` takes it. It is shown if the program was not identified as that method.
     """
-    if not run.tables:
+    if not (run.tables and len(run.steps)):
         raise InputError("No table of estimates was found in the program, so there is nothing to show.")
-    history = History(run, place_run(run), identification.rewards if identification else None)
+    rewards = identification.rewards if identification else None
+    history = History(run, place_run(run), rewards, unseen_first_value(run, identification))
     gamma = (
         identification.gamma if identification else _declared(run, "gamma", history.world.description.gamma)
     )
@@ -126,13 +127,16 @@ def _beside_twin(
 ) -> Showing | None:
     """Return the most that can be shown beside the identified method, or None if it cannot follow the run."""
     steps = history.run.steps
-    # The twin must agree with the table until the episode of the first mistake in the rule.
+    # The twin must agree with the table until the first mistake in the rule.
     agreed_until = len(steps)
     if identification.errors:
-        agreed_until = 0 if wrong_step is None else steps.episodes[steps.episode[wrong_step]].start
+        agreed_until = wrong_step or 0
+    stretches = _stretches_reaching(history, wrong_step)
+    if agreed_until < len(steps) and identification.method in ONE_STEP_METHODS:
+        stretches += filter(None, [history.stretch_from(agreed_until, agreed_until)])
 
     furthest = None
-    for stretch in _stretches_reaching(history, wrong_step):
+    for stretch in stretches:
         for conventions in possible_conventions(history.run, identification, agreed_until):
             spec = conventions.spec
             remembers_earlier_episodes = spec.settings.get("alpha") == "1/n" or len(history.run.tables) > 1

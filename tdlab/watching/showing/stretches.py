@@ -18,7 +18,8 @@ MAX_LINE_LENGTH = MAX_TEXT_LENGTH // 2
 class History:
     """A run in a world's numbering. Double learning is shown as the mean of its two tables."""
 
-    def __init__(self, run: Run, placing: Placing, rewards: Floats | None) -> None:
+    def __init__(self, run: Run, placing: Placing, rewards: Floats | None, unseen: float) -> None:
+        """`rewards` are any that the program shaped, and `unseen` stands for first values that are NaN."""
         self.run = run
         self.world = world = placing.world
         self.per_action = run.tables[0].per_action
@@ -33,7 +34,7 @@ class History:
             placing.pair if self.per_action else np.where(is_nonterminal, placing.state, ABSENT)[:, None]
         )
         first, changes = _mean_of_tables(run)
-        first = np.clip(np.nan_to_num(first), -LARGEST_NUMBER, LARGEST_NUMBER)
+        first = np.nan_to_num(first, nan=unseen)
         is_shown = entry_of != ABSENT
         # An entry that the run knows nothing of starts as the others typically do.
         self.first = np.full(
