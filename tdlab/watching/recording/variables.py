@@ -12,14 +12,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-import tdlab
 from tdlab.watching.recording.tables import NUMBERS
 
 MAX_DEPTH = 3  # This reaches `trainer.agent.config.alpha`.
 MAX_ITEMS = 20  # A dictionary with no more items than this may be a group of settings or of tables.
 _LIBRARY_FOLDERS = (
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
-    str(Path(tdlab.__file__).parent),
+    str(Path(__file__).parents[2]),  # This is tdlab itself.
     "<frozen",
 )
 
