@@ -56,7 +56,7 @@ class Choices:
 
     @cached_property
     def is_available(self) -> Flags:
-        return ~np.isnan(self.rows[0])
+        return np.asarray(~np.isnan(self.rows[0]))
 
     @cached_property
     def is_worse(self) -> Flags:
