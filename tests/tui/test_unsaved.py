@@ -123,6 +123,8 @@ def test_quitting_asks_during_an_export_or_a_class():
     assert Path("log.csv").exists()
     student.session.classroom = Classroom("ssh", "1", "SHA256", True, watching=2)
     assert "2 students" in student.press("q").asked[0]
+    student.session.classroom.set_attendance(watching=0, exploring=0, explorers=[])
+    assert student.press("q").asked[0] == "Stop hosting the class?"
 
 
 def test_what_version_0_1_rescued_is_offered():

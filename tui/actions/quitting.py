@@ -50,4 +50,6 @@ def _work_in_progress(session: Session) -> _Objection | None:
         return _Objection(f"End the class for {plural(students, 'student')}?", "go on teaching")
     if session.jobs.is_running(EXPORTING):
         return _Objection("An export is still being written. Quit?", "let it finish")
+    if classroom:  # A teacher may have meant Q, which asks the class, and a new class has a new join code.
+        return _Objection("Stop hosting the class?", "go on teaching")
     return None
