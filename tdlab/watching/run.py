@@ -124,6 +124,7 @@ class Run:
     tables: tuple[Table, ...]  # There are two for double learning, and none if no estimates were found.
     declared: tuple[Declared, ...]
     numbers: tuple[float, ...]  # These are all the numbers from 0 to 1 in the program's text and variables.
+    files: tuple[str, ...]  # These name the files or notebook cells whose text `linecache` can give.
     is_complete: bool  # The recording reaches the end of the learning, and was not cut off by a limit.
     # Recording every step is costly. Once it has stopped, a program is followed further with checkpoints.
     # The last has the best table for judging the greedy policy, and together they show how ε goes on.

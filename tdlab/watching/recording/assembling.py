@@ -66,6 +66,7 @@ def run_of(recorder: Recorder, table_name: str | None = None) -> Run:
         tables=tuple(_with_lines(recorder, each, experience.kept) for each in chosen),
         declared=tuple(declared.values()),
         numbers=tuple(sorted(recorder.numbers)),
+        files=tuple(sorted({code.co_filename for code in recorder.scopes.codes.values()})),
         is_complete=has_ended or recorder.is_recording_steps,
         checkpoints=tuple(checkpoints),
         is_last_checkpoint_final=has_all_checkpoints and not recorder.is_full,
