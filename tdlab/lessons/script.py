@@ -82,6 +82,8 @@ class LessonPage(Record, frozen=True, kw_only=True):
     do: tuple[str, ...] = ()
     highlight: str | None = None
     view: Literal["simulator", "inspector", "targets", "forward", "text"] = "simulator"
+    update: int = 1  # the inspector's chosen update, counting down from the top
+    time: int = 0  # the forward view's chosen time
     layer: Literal["values", "route", "error", "visits", "best fit", "fixed point"] = "values"
     maps: Literal["both", "estimates", "signals"] = "both"
     zoom: bool = False
@@ -252,6 +254,10 @@ def _check_view(page: LessonPage) -> None:
         raise InputError("chart goes with a figure, or else inside compare.")
     if page.view == "text" and page.compare:
         raise InputError("A page of text alone has no compare.")
+    if page.update != 1 and (page.update < 1 or page.view != "inspector"):
+        raise InputError('update counts from 1, and goes with view = "inspector".')
+    if page.time != 0 and (page.time < 0 or page.view != "forward"):
+        raise InputError('time counts from 0, and goes with view = "forward".')
 
 
 def _check_choices(page: LessonPage) -> None:

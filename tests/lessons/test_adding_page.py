@@ -138,3 +138,29 @@ def test_a_student_in_a_class_cannot_add_a_page():
     student = Student()
     student.session.distrust()
     assert student.press("ctrl+n").asked is None
+
+
+@pytest.mark.parametrize("keys", ["i ] ]", "F right right"])
+def test_the_chosen_update_or_time_comes_back(keys):
+    lecturer = add_page(Student("walk", ["tdlambda"], steps=22).press(keys))
+    reader = reopen()
+    reader.session.modes.leave(reader.session.modes.active)  # This takes away the lesson's box.
+    assert reader.press("ctrl+l").screen == lecturer.press("ctrl+l").screen
+
+
+@pytest.mark.parametrize(
+    "lines", ["update = 2", "time = 1", 'view = "inspector"\nupdate = 0', 'view = "forward"\ntime = -1']
+)
+def test_an_update_or_a_time_must_suit_the_view(lines):
+    Path("week.toml").write_text(f'title = "T"\n[[pages]]\nlab = {{}}\ntext = "Look."\n{lines}')
+    with pytest.raises(InputError, match="goes with view"):
+        load_lesson("week.toml")
+
+
+@pytest.mark.parametrize(("keys", "spotlight"), [("", ("truth",)), ("space", ())])
+def test_a_page_added_during_a_lesson_hides_and_dims_what_the_screen_does(keys, spotlight):
+    page = 'lab = { world = "walk" }\ntext = "Look."\nhide = ["sums"]\nspotlight = ["truth"]'
+    Path("week.toml").write_text(f'title = "T"\n[[pages]]\n{page}')
+    add_page(reopen("week.toml").press(keys))
+    added = load_lesson("lecture.toml").pages[0]
+    assert (added.hide, added.spotlight) == (("sums",), spotlight)

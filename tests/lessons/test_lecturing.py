@@ -229,3 +229,24 @@ def test_the_footer_says_whether_enter_will_check_an_answer_or_skip_the_question
         student.press("enter")
     assert "enter skip the question" in student.screen
     assert "enter check your answer" in student.press("1").screen
+
+
+@pytest.mark.parametrize("leaving_keys", ["pagedown", "pageup", "enter"])
+def test_undo_brings_back_an_experiment_that_a_page_replaced(leaving_keys):
+    lecturer = start_lecture().press("pagedown pagedown A right right")
+    experiment = lecturer.session.snapshot
+    assert lecturer.press(leaving_keys).session.snapshot != experiment
+    assert lecturer.press("ctrl+z").session.snapshot == experiment
+
+
+def test_undo_brings_back_a_lab_that_had_taken_no_step_before_the_lesson():
+    lecturer = Student("cliff", ["sarsa"]).press("A")
+    own_lab = lecturer.session.snapshot
+    lecturer.press("H").choose("td").press("pagedown escape ctrl+z")
+    assert lecturer.session.snapshot == own_lab
+
+
+def test_a_world_that_is_picked_on_a_page_of_text_is_shown():
+    lecturer = start_lecture().press("w").choose("cliff")
+    assert (lecturer.page, lecturer.lab.world.name) == ("Simulator", "cliff")
+    assert lecturer.press("enter").page == "TextPage"

@@ -1,5 +1,7 @@
 """The teacher's screen, with a class that is only data."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from student import Student
@@ -134,3 +136,43 @@ def test_another_question_on_a_page_that_asks_is_the_one_shown():
     teacher.press("#").choose("own").fill({"question": "Too fast?", "choices": "yes; no"})
     assert "Too fast? 1 yes 2 no" in teacher.words
     assert "1 MC 2 TD" not in teacher.words
+
+
+def teaching_question(text):
+    """Return a teacher on a page that asks whether TD diverges, and hides the answer."""
+    Path("week.toml").write_text(f"""title = "Week 3"
+        [[pages]]
+        lab = {{ world = "doubling", methods = ["td0"] }}
+        do = ["step 4"]
+        hide = ["sums", "verdicts"]
+        text = "{text}"
+        choices = ["yes", "no"]
+        ask = 1
+        [[pages]]
+        text = "It does."
+    """)
+    return teaching().press("H").choose("week.toml")
+
+
+def test_what_a_page_hides_stays_hidden_in_a_students_lab():
+    teacher = teaching_question("Does it blow up?")
+    teacher.room.call_back = lambda reason: None
+    for _ in range(2):
+        visit(teacher.session, 7, teacher.lab.setup, 4, DisplayOptions(), Display())
+        teacher.wait()
+        assert "A student's lab" in followers_see(teacher)
+        assert "will diverge" not in followers_see(teacher)
+        assert "new V" not in followers_see(teacher)
+    teacher.press("backspace pagedown")
+    assert "will diverge" in followers_see(teacher)
+    assert "new V" in followers_see(teacher)
+
+
+def test_page_down_shows_the_rest_of_a_long_question_before_it_ends_the_poll():
+    teacher = teaching_question(r"Think.\n" * 12 + "Does it blow up?").press("Q")
+    assert "PgDn for more" in teacher.screen
+    assert "PgDn" not in followers_see(teacher)
+    assert "Does it blow up?" in teacher.press("pagedown").screen
+    assert teacher.session.open_poll
+    assert not teacher.press("pagedown").session.open_poll
+    assert teacher.lesson.page == 1

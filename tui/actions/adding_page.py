@@ -12,9 +12,12 @@ from tdlab.files import check_folder
 from tdlab.outputs import check_outputs
 from tdlab.tui.actions.naming import has_toml_key
 from tdlab.tui.asking import Field
+from tdlab.tui.modes.lesson.mode import lesson_progress
 from tdlab.tui.modes.lesson.preparing import VIEWS
 from tdlab.tui.modes.lesson.text_page import TextPage
 from tdlab.tui.pages.compare import Compare
+from tdlab.tui.pages.forward import Forward
+from tdlab.tui.pages.inspector import Inspector
 from tdlab.tui.pages.simulator.page import simulator_of
 from tdlab.tui.session import Session
 from tdlab.tui.session.jobs import ADDING_PAGE
@@ -107,7 +110,12 @@ def _describe_screen(session: Session) -> LessonPage:
         focus=None if options.focus is None else options.focus + 1,
         highlight=None if options.selected is None else states[options.selected],
         truth=options.shows_truth,
+        update=shown.cursor + 1 if isinstance(shown, Inspector) else 1,
+        time=shown.time if isinstance(shown, Forward) else 0,
     )
+    if progress := lesson_progress(session):
+        spotlight = () if progress.has_wandered else progress.current_page.spotlight
+        page = structs.replace(page, hide=progress.current_page.hide, spotlight=spotlight)
     if isinstance(shown, Compare):
         measured_state = states[shown.study.experiment.state]
         many_runs = _describe_comparison(session, shown)

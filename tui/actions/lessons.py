@@ -16,7 +16,7 @@ def pick_lesson(session: Session) -> None:
 
     def choose(name: str) -> None:
         if bookmark and name == RESUME:
-            begin_lesson(session, bookmark.lesson, bookmark.page)
+            begin_lesson(session, bookmark.lesson, bookmark.page, undoable=True)
         else:
             open_lesson(session, name)
 
@@ -37,6 +37,6 @@ def open_lesson(session: Session, name: str) -> None:
     bookmark = session.documents.bookmark
     if bookmark and (bookmark.lesson.name, bookmark.lesson.title) == (lesson.name, lesson.title):
         last_page = len(lesson.pages) - 1  # The file may have been shortened since.
-        begin_lesson(session, lesson, min(bookmark.page, last_page))
+        begin_lesson(session, lesson, min(bookmark.page, last_page), undoable=True)
     else:
-        begin_lesson(session, lesson, plays_steps=True)
+        begin_lesson(session, lesson, plays_steps=True, undoable=True)

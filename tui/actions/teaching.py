@@ -2,6 +2,7 @@
 
 from tdlab.lab.lab import Lab
 from tdlab.lab.setup import Setup
+from tdlab.tui.modes.exploring import ExploringDuringLesson
 from tdlab.tui.pages.simulator.page import simulator_of
 from tdlab.tui.pages.simulator.scene import Display
 from tdlab.tui.session import Session
@@ -26,7 +27,10 @@ def visit(
         classroom.visit.come_back()
     simulator = simulator_of(session)
     teachers_display = simulator.display
+    lessons_guidance = session.modes.guidance
     teachers_work = session.suspend(lab, options)
+    if lessons_guidance is not None:
+        session.modes.enter(ExploringDuringLesson(session, lessons_guidance))
     simulator.show(display)
 
     def come_back() -> None:

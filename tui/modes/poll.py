@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from tdlab.tui.keys import at_once
+from tdlab.tui.modes.lesson.mode import lesson_progress
 from tdlab.tui.questions import Question
 from tdlab.tui.session import Session
 from tdlab.tui.session.classroom import Poll
@@ -23,6 +24,13 @@ class Polling(Mode):
     def reveal(self) -> None:
         self.session.modes.leave(self)
         self._show_answer(self._poll)
+
+    def intercept(self, key_name: str) -> bool:
+        """Let PgDn show the rest of a lesson's long text, as its box promises, before it ends the poll."""
+        progress = lesson_progress(self.session)
+        if key_name == "pagedown" and progress and self.session.page.shows_mode:
+            return progress.scroll(progress.visible_rows)
+        return False
 
     def close(self) -> None:
         self._poll.reveal()

@@ -51,9 +51,9 @@ class Forward(Page):
     FOOTER = "left l e"
     WIDE_FOOTER = "tab space"
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, time: int = 0) -> None:
         super().__init__(session)
-        self.time = 0  # The chosen step, counted from the first one that is shown.
+        self.time = time  # The chosen step, counted from the first one that is shown.
         session.playback.pause()
 
     def tune(self, name: str, up: bool) -> bool:

@@ -59,9 +59,9 @@ class Inspector(AboutAState):
     FOOTER = "left ["
     WIDE_FOOTER = "enter tab T space"
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, cursor: int = 0) -> None:
         super().__init__(session)
-        self._cursor = 0
+        self._cursor = cursor
         self._selection_at_cursor = self._selection
 
     @property

@@ -217,5 +217,10 @@ def visible_lines(body: Lines, rows: int, progress: Progress, audience: bool) ->
     if fits:
         return body
     first_line = min(progress.scrolled, hidden_rows)
-    hint = "PgDn for more" if first_line < hidden_rows else "PgUp scrolls back up"
+    if audience:  # A follower's keys do not scroll.
+        hint = "A larger window shows the rest."
+    elif first_line < hidden_rows:
+        hint = "PgDn for more"
+    else:
+        hint = "PgUp scrolls back up"
     return [*body[first_line : first_line + text_rows], [(hint, PROMPT_STYLE)]]

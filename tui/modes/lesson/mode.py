@@ -55,11 +55,18 @@ class TakingLesson(Mode):
     ) -> None:
         """Start to set up a page. `previous_guess` is the answer that was given on the page before it."""
         session = self.session
+        self.record_experiment()
         session.jobs.stop()
         session.show_whole_step()
         self.progress = Progress(session, self.lesson, page, self.progress.stages, self.progress.solved)
         steps = prepare_page(self.progress, previous_guess, plays_steps)
         session.start_job(TURNING_PAGE, self._prepare(page, steps, then))
+
+    def record_experiment(self) -> None:
+        """Let undo bring back the lab, if the user has changed it since the page set it up."""
+        progress = self.progress
+        if progress.text and not (progress.is_turning or progress.is_as_staged):
+            self.session.record_for_undo()
 
     def _prepare(self, page: int, steps: Iterator[float], then: Callback) -> Iterator[float]:
         """Carry out the steps that set up a page. If they fail, the lesson ends."""
@@ -256,15 +263,24 @@ class TakingLesson(Mode):
 
 
 def begin_lesson(
-    session: Session, lesson: Lesson, page: int = 0, then: Callback = None, plays_steps: bool = False
+    session: Session,
+    lesson: Lesson,
+    page: int = 0,
+    then: Callback = None,
+    plays_steps: bool = False,
+    undoable: bool = False,
 ) -> TakingLesson:
-    """Start a lesson at a page, in place of any lesson that is under way."""
+    """Start a lesson at a page, in place of any lesson that is under way.
+
+    If `undoable`, undo brings back the present lab. That is not wanted where the app opens with the lesson.
+    """
     if session.classroom and session.classroom.visit:
         session.classroom.visit.come_back()
     session.show_whole_step()
     if earlier_lesson := session.modes.find(TakingLesson):
+        earlier_lesson.record_experiment()
         earlier_lesson.end()
-    elif session.lab.steps:
+    elif undoable:
         session.record_for_undo()
     session.documents.set_bookmark(None)
     mode = TakingLesson(session, lesson if session.trusted else lesson.without_notes())

@@ -19,10 +19,11 @@ from tdlab.tui.pages.simulator.page import simulator_of
 from tdlab.tui.pages.simulator.scene import Display
 from tdlab.tui.pages.targets import Targets
 from tdlab.tui.questions import Guess, Question
+from tdlab.tui.session import Session
 from tdlab.tui.session.history import Snapshot
 lazy from tdlab.experiments.figures import Study, find_figure
 lazy from tdlab.lessons.facts import Facts, evaluate, fill, without_numbers
-lazy from tdlab.lessons.script import Lesson
+lazy from tdlab.lessons.script import Lesson, LessonPage
 lazy from tdlab.lessons.staging import COMPARISON_POLL_SECONDS, answer_of, catch_up, perform, study_for
 
 VIEWS: dict[str, type[Page]] = {"inspector": Inspector, "targets": Targets, "forward": Forward}
@@ -130,12 +131,21 @@ def _show_view(progress: Progress) -> None:
     if page.view in VIEWS:
         if options.selected is not None and not world.nonterminal[options.selected]:
             options.select(None)  # A terminal state has no estimate to look into.
-        session.pages.open(VIEWS[page.view](session))
+        session.pages.open(_view_of_lab(session, page))
     elif page.view == "text":
         session.pages.open(TextPage(progress))
     elif page.figure is not None:  # Its charts fill in as it runs, and the text does not wait for them.
         _show_charts(progress, find_figure(page.figure).start(engine=session.lab.engine), page.chart)
     progress.view = session.page
+
+
+def _view_of_lab(session: Session, page: LessonPage) -> Page:
+    """Return the page's view, which is one of `VIEWS`, with its update or its time chosen."""
+    if page.view == "inspector":
+        return Inspector(session, cursor=page.update - 1)
+    if page.view == "forward":
+        return Forward(session, page.time)
+    return VIEWS[page.view](session)
 
 
 def _show_charts(progress: Progress, study: Study, chart_number: int) -> None:

@@ -35,6 +35,10 @@ class TextPage(Page):
         """Ignore the tuning keys, which would change a lab that cannot be seen."""
         return True
 
+    def follow_setup(self) -> None:
+        """Show the lab that the user has just changed, such as by picking a world."""
+        self.session.pages.return_to_first()
+
     def draw(self, canvas: Canvas, area: Rect, audience: bool) -> None:
         progress = self._progress
         canvas.click_targets.append(ClickTarget(area, "enter", scroll=progress.scroll))
