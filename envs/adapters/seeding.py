@@ -26,7 +26,7 @@ def fixed_randomness() -> Iterator[None]:
         random.seed(CONSTRUCTION_SEED)
         np.random.seed(CONSTRUCTION_SEED)
         try:
-            with _fixed_entropy():
+            with fixed_entropy(CONSTRUCTION_SEED):
                 yield
         finally:
             random.setstate(python_state)
@@ -34,9 +34,9 @@ def fixed_randomness() -> Iterator[None]:
 
 
 @contextmanager
-def _fixed_entropy() -> Iterator[None]:
+def fixed_entropy(entropy_seed: int) -> Iterator[None]:
     """Make unseeded generators take their seeds from a fixed sequence, and not from the operating system."""
-    entropy = random.Random(CONSTRUCTION_SEED)
+    entropy = random.Random(entropy_seed)
     original_seed_method = random.Random.seed
     original_seed_function = random.seed
 

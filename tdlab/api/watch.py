@@ -27,11 +27,12 @@ class Watched(HomeMade):
         return lab_of_run(run, identification, report.findings)
 
     def _judge(self, table: str | None) -> Judgement:
-        if self.failure:
-            return Judgement(Report(doubt=f"Its steps could not be recorded: {self.failure}."))
+        if self._recorder.transitions:
+            self._recorder.finish()
+        if self._recorder.failure:
+            return Judgement(Report(doubt=f"Its steps could not be recorded. {self._recorder.failure}"))
         if not self._recorder.transitions:
             return Judgement(Report(doubt="It has taken no steps in the environment that watch returned."))
-        self._recorder.finish()
         try:
             return judge_run(run_of(self._recorder, table))
         except InputError as error:

@@ -1,5 +1,6 @@
 """Judging one file, as an `update` function or as a whole program, whichever its text shows it to be."""
 
+import traceback
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -48,7 +49,10 @@ def judge_whole_program(file: str, options: CheckOptions) -> Verdict:
     except InputError as error:
         return Verdict(file, error=str(error))
 
-    judgement = judge_program(Program(file, options.call, options.env_id), options.table, expected)
+    try:
+        judgement = judge_program(Program(file, options.call, options.env_id), options.table, expected)
+    except Exception as error:  # The program's own errors are in the report, so this is not one of them.
+        judgement = Judgement(Report(doubt=_describe_failure(error)))
     report = _with_saved_run(judgement, options.against or "")
     mistake = next((error for error in report.errors if error is not report.crash), None)
     error_text = None
@@ -75,6 +79,16 @@ def _with_saved_run(judgement: Judgement, against: str) -> Report:
         return report
     try:
         command = save_run(judgement.run, judgement.identification, report.findings, against)
-    except (InputError, OSError) as error:
-        return replace(report, notes=(*report.notes, f"The run cannot be opened in the simulator. {error}"))
+    except Exception as error:  # The verdict stands without it.
+        note = f"The run cannot be opened in the simulator. {_describe_failure(error)}"
+        return replace(report, notes=(*report.notes, note))
     return replace(report, command=command)
+
+
+def _describe_failure(error: Exception) -> str:
+    """Say what went wrong in tdlab's own work, with the place if it was not foreseen."""
+    if isinstance(error, InputError | OSError):
+        return str(error)
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f"{Path(frame.filename).name} line {frame.lineno}"
+    return f"tdlab itself failed, which does not mean that the program is wrong: {error!r}, at {place}."

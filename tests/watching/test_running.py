@@ -2,12 +2,13 @@
 
 import json
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 
 import tdlab
-from tdlab.checking.files import CheckOptions, is_program
+from tdlab.checking.files import CheckOptions, is_program, judge_whole_program
 from tdlab.checking.workers import judge_all
 from tdlab.watching import judging
 from tdlab.watching.judging import Expected, judge_program
@@ -198,6 +199,44 @@ def test_workers_judge_programs_and_functions_alike():
     assert verdicts["train.py"].command.startswith("tdlab open ")
     assert (verdicts["short.py"].agrees, verdicts["short.py"].method) == (True, "td0")
     assert verdicts["greedy.py"].error == "greedy.py line 1: It ran out of memory."
+
+
+def test_generators_that_are_given_no_seed_draw_the_same_in_each_run():
+    text = """import random, numpy as np
+draws = [np.random.default_rng().random(), np.random.default_rng().random(), random.Random().random()]
+seeded = np.random.default_rng(1).random()"""
+    first, second = (dict(run(text).variables) for _ in range(2))
+    assert first["draws"] == second["draws"]
+    assert len(set(first["draws"])) == 3
+    assert first["seeded"] == np.random.default_rng(1).random()
+
+
+@pytest.mark.parametrize(
+    ("part", "outcome"),
+    [
+        ("tdlab.watching.recording.recorder.Recorder._look_at_tables", "cannot tell"),
+        ("tdlab.watching.recording.recorder.key_of", "cannot tell"),
+        ("tdlab.watching.judging.identify", "cannot tell"),
+        ("tdlab.checking.files.save_run", "agrees"),
+    ],
+)
+def test_a_failure_in_tdlab_is_not_blamed_on_the_program(part, outcome):
+    with patch(part, side_effect=RecursionError):
+        report = judge_whole_program(write(Q_LEARNING), CheckOptions()).report
+    assert (report.outcome, report.errors) == (outcome, [])
+    assert "tdlab itself failed" in report.doubt + "".join(report.notes)
+
+
+def test_a_programs_own_endless_recursion_is_its_crash_although_the_recorder_meets_it_first():
+    text = """import gymnasium as gym
+env = gym.make("CliffWalking-v1")
+env.reset()
+def play():
+    env.step(0)
+    play()
+play()"""
+    report = judge_whole_program(write(text), CheckOptions()).report
+    assert report.crash.message.startswith("RecursionError")
 
 
 class Corridor:

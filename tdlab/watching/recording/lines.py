@@ -46,7 +46,10 @@ class LineMonitor:
     def _note_line(self, code: CodeType, number: int) -> object:
         line = (code.co_filename, number)
         if line not in self._assignments:
-            if not is_users_file(code.co_filename) or number not in assignments_in(code.co_filename):
+            try:
+                if not is_users_file(code.co_filename) or number not in assignments_in(code.co_filename):
+                    return sys.monitoring.DISABLE
+            except Exception:  # It would be raised in the program. Without its line, a change is still seen.
                 return sys.monitoring.DISABLE
             self._assignments.add(line)
         self._lines[line] = None

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, Concatenate, NamedTuple, SupportsFloat
 
 from tdlab.watching.recording import budget
 from tdlab.watching.recording.discretising import StateVariables, is_continuous
@@ -31,6 +31,21 @@ class Progress(NamedTuple):
     parameters: dict[Variable, float]
 
 
+def _never_raises[**P](
+    method: Callable[Concatenate[Recorder, P], None],
+) -> Callable[Concatenate[Recorder, P], None]:
+    """Keep an error in the recording from reaching the program, which would then be blamed for it."""
+
+    def guarded(recorder: Recorder, /, *arguments: P.args, **options: P.kwargs) -> None:
+        try:
+            if not recorder.failure:
+                method(recorder, *arguments, **options)
+        except Exception as error:
+            recorder.failure = error
+
+    return guarded
+
+
 class Recorder:
     """It serves all of a program's environments, and its memory does not grow with the program's length.
 
@@ -56,6 +71,7 @@ class Recorder:
         self.checkpoints: list[Progress] = []
         self.is_recording_steps = True
         self.is_full = False
+        self.failure: Exception | None = None  # Nothing more is recorded after an error.
         self._when_full = when_full
         self._max_steps = max_steps
         self._max_work = max_work
@@ -78,12 +94,12 @@ class Recorder:
         return len(self.envs) - 1
 
     def begin_episode(self) -> int:
-        if self.state_variables:
-            self.state_variables.after_episode()
+        self._end_episode()
         self._episode_count += 1
         self._search_at_next_step |= self._episode_count <= FIRST_SEARCHES
         return self._episode_count
 
+    @_never_raises
     def before_step(self, env: int) -> None:
         """Note what the program has done since the last step."""
         if self.is_recording_steps:
@@ -102,8 +118,9 @@ class Recorder:
         else:
             self._step_count += 1
 
+    @_never_raises
     def after_step(
-        self, env: int, episode: int, state: Any, action: Any, outcome: tuple[Any, float, bool, bool]
+        self, env: int, episode: int, state: Any, action: Any, outcome: tuple[Any, SupportsFloat, bool, bool]
     ) -> None:
         if self.is_recording_steps:
             next_state, reward, terminated, truncated = outcome
@@ -124,16 +141,24 @@ class Recorder:
             )
 
     def finish(self) -> None:
-        """Take a last look, since the program's last update comes after its last step."""
+        self._take_last_look()
+        self._end_episode()
+        self._monitor.stop()
+
+    @_never_raises
+    def _end_episode(self) -> None:
+        if self.state_variables:
+            self.state_variables.after_episode()
+
+    @_never_raises
+    def _take_last_look(self) -> None:
+        """Look once more, since the program's last update comes after its last step."""
         if self.is_recording_steps:
             self._look_after_step()
             if self.transitions:
                 self._find_variables(self.envs[self.transitions[-1].env])
         elif not self.is_full:
             self._take_checkpoint()
-        if self.state_variables:
-            self.state_variables.after_episode()
-        self._monitor.stop()
         for code in self.scopes.codes.values():
             self.numbers.update(float(value) for value in constants_in(code) if _is_fraction(value))
 

@@ -36,7 +36,7 @@ class Recorded(gymnasium.Wrapper[Any, Any, Any, Any]):
         next_state, reward, terminated, truncated, info = self.env.step(action)
         if self._rewards:
             reward = self._rewards(self._state, action, float(reward), next_state)
-        outcome = (next_state, float(reward), terminated, truncated)
+        outcome = (next_state, reward, terminated, truncated)
         self.recorder.after_step(self._number, self._episode, self._state, action, outcome)
         self._state = copy(next_state)  # An environment may change the same list or array at its next step.
         return next_state, reward, terminated, truncated, info

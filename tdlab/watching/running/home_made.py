@@ -6,6 +6,7 @@ from typing import Any
 
 import gymnasium
 
+from tdlab.errors import InputError
 from tdlab.watching.recording.recorder import Recorder
 from tdlab.watching.recording.wrapper import Rewards
 from tdlab.watching.running.environments import ProgramEnv
@@ -14,16 +15,13 @@ from tdlab.watching.running.environments import ProgramEnv
 class HomeMade(gymnasium.Wrapper[Any, Any, Any, Any]):
     """Passes calls, results and attributes through as they are. `step` may give three, four or five values.
 
-    A failure of the recording never reaches the program. It ends the recording, and is kept in `failure`.
+    A result that cannot be understood is still passed on, and becomes the recorder's `failure`.
     """
-
-    _OWN_ATTRIBUTES = ("env", "failure")
 
     def __init__(self, env: Any, recorder: Recorder, rewards: Rewards | None = None) -> None:
         placeholder: gymnasium.Env[Any, Any] = gymnasium.Env()
         vars(self).update(vars(gymnasium.Wrapper(placeholder)))  # A Wrapper accepts nothing but an Env.
         self.env = env
-        self.failure: Exception | None = None
         is_recorded_already = isinstance(getattr(env, "unwrapped", env), ProgramEnv)
         number = None if is_recorded_already else recorder.add_env(env)
         vars(self).update(_recorder=recorder, _rewards=rewards, _number=number, _episode=0, _state=None)
@@ -36,7 +34,7 @@ class HomeMade(gymnasium.Wrapper[Any, Any, Any, Any]):
 
     def step(self, action: Any, *arguments: Any, **options: Any) -> Any:
         if self._is_recording():
-            self._safely(self._recorder.before_step, self._number)
+            self._recorder.before_step(self._number)
         result = self.env.step(action, *arguments, **options)
         if self._is_recording():
             return self._safely(self._note_step, action, result) or result
@@ -51,19 +49,19 @@ class HomeMade(gymnasium.Wrapper[Any, Any, Any, Any]):
         return getattr(self.env, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in self._OWN_ATTRIBUTES or name in vars(self):
+        if name in vars(self):
             vars(self)[name] = value
         else:
             setattr(self.env, name, value)
 
     def _is_recording(self) -> bool:
-        return not self._recorder.is_full and self._number is not None and not self.failure
+        return not self._recorder.is_full and self._number is not None and not self._recorder.failure
 
     def _safely(self, function: Callable[..., Any], *arguments: Any) -> Any:
         try:
             return function(*arguments)
         except Exception as error:
-            self.failure = error
+            self._recorder.failure = error
             return None
 
     def _note_reset(self, result: Any) -> None:
@@ -92,4 +90,4 @@ def _outcome_of(result: Any) -> tuple[Any, float, bool, bool]:
             return next_state, float(reward), False, True
         case (next_state, reward, done, _) | (next_state, reward, done) if done in (True, False):
             return next_state, float(reward), done, False
-    raise ValueError("step must return the next state, the reward and whether the episode is over")
+    raise InputError("Its step must return the next state, the reward and whether the episode is over.")

@@ -18,6 +18,7 @@ from unittest.mock import patch
 
 import numpy as np
 
+from tdlab.envs.adapters.seeding import fixed_entropy
 from tdlab.watching.findings import Finding
 from tdlab.watching.recording.recorder import MAX_STEPS, Recorder
 from tdlab.watching.recording.variables import is_users_file
@@ -61,7 +62,10 @@ def _stop(*_: object) -> NoReturn:
 
 
 def execute(program: Program, rewards: Rewards | None = None, max_steps: int = MAX_STEPS) -> Execution:
-    """Run the program and then its call. Call this from the main thread, in a process that can be spared."""
+    """Run the program and then its call. Call this from the main thread, in a process that can be spared.
+
+    An error of the program's is returned as its `crash`. One in the recording is tdlab's own, and is raised.
+    """
     cells = read_cells(program.file)
     call = _read_call(program.call)
     path = Path(program.file).absolute()
@@ -77,6 +81,7 @@ def execute(program: Program, rewards: Rewards | None = None, max_steps: int = M
         scratch_folder(path.parent) as folder,
         patch.object(sys, "argv", [path.name]),
         patch.object(sys, "path", [str(path.parent), *sys.path]),
+        fixed_entropy(RANDOM_SEED + 2),
         without_display(),
         hooks.installed(),
         _as_main(main),
@@ -99,6 +104,10 @@ def execute(program: Program, rewards: Rewards | None = None, max_steps: int = M
         execution.recorder.finish()
         execution.code = hooks.all_code()
 
+    if execution.recorder.failure:
+        if not execution.crash:
+            raise execution.recorder.failure
+        execution.recorder = Recorder()  # The program may have used up the stack or the memory for both.
     execution.variables = results + [
         item for scope in (namespace, *last_locals.values()) for item in scope.items()
     ]
