@@ -8,6 +8,7 @@ from tdlab.tui.footer import draw_footer
 from tdlab.tui.header import draw_header
 from tdlab.tui.pages.classroom import draw_banner, draw_visit
 from tdlab.tui.pages.polls import draw_poll
+from tdlab.tui.pages.simulator.maps import DIFFERS
 from tdlab.tui.session import Session
 from tdlab.tui.session.session import Notice
 
@@ -70,6 +71,9 @@ def _draw_notice(canvas: Canvas, notice: Notice, body: Rect, header_settings: Re
     that is short enough covers the world's name and rules instead.
     """
     lines = wrap(notice.text, canvas.width - 2)[:MAX_NOTICE_ROWS]
+    above, last_row = body.cut_bottom(1)
+    if canvas.text_at(last_row).lstrip().startswith(DIFFERS):  # A recorded run is opened to see this line.
+        body = above
     _, area = body.cut_bottom(len(lines))
     is_blank = (canvas.glyphs[area.y : area.bottom] == SPACE).all()
     if not is_blank and len(lines) == 1 and width_of(lines[0]) + 2 <= header_settings.width:

@@ -7,6 +7,7 @@ from tdlab.tui.drawing.glyphs import centred, fitting
 from tdlab.tui.drawing.numbers import brief
 from tdlab.tui.drawing.tiles import inside_fence
 from tdlab.tui.drawing.window import Window
+from tdlab.tui.pages.simulator.maps import DIFFERS
 from tdlab.tui.pages.simulator.scene import Panel, Scene
 from tdlab.tui.pages.simulator.taxi import PASSENGER, trip_on
 from tdlab.tui.pages.simulator.terrain import cliff_beside
@@ -21,16 +22,19 @@ def draw_agent(canvas: Canvas, x: int, y: int, window: Window, scene: Scene, pan
     if cell is not None and not scene.travelling:
         tile = inside_fence(window, x, y, cell)
         style = s.on(s.AGENT) | s.BOLD
+        has_mark = DIFFERS in canvas.text_at(tile._replace(y=tile.y + window.middle))
+        symbol = fitting(tile.width, f"@{DIFFERS}", DIFFERS) if has_mark else "@"
         if window.touching:
             _draw_sprite(canvas, tile, window.middle, s.AGENT, keep_text=True)
+            canvas.paste_text(tile.x, tile.y + window.middle, centred(symbol, tile.width), style)
             trip = trip_on(window.layout, window.page)
-            if trip and trip.stop is None:
+            if trip and trip.stop is None and not has_mark:
                 canvas.paste_text(tile.x, tile.y + window.middle, centred(f"@{PASSENGER}", tile.width), style)
         elif window.tile_height > 1:
             canvas.paste_text(tile.x, tile.y + window.middle - 1, centred("@", tile.width), style)
         else:
             number = canvas.text_at(tile).strip(" ←↓→↑·")
-            text = fitting(tile.width, f"@ {number}".strip(), f"@{number}", "@")
+            text = fitting(tile.width, f"@ {number}".strip(), f"@{number}", symbol)
             canvas.paste_text(tile.x, tile.y, centred(text, tile.width), style)
     draw_travel(canvas, x, y, window, scene, panel)
 
