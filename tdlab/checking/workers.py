@@ -1,6 +1,7 @@
 """Judging many files, each in a process of its own, so that a hang or a crash affects only that file."""
 
 import faulthandler
+import gc
 import multiprocessing
 import os
 import sys
@@ -22,13 +23,15 @@ SECONDS_PER_FILE = 15  # This is for an `update` function, and includes the file
 SECONDS_PER_PROGRAM = 60  # This leaves time for two runs, which stop themselves, and for their analysis.
 GRACE_SECONDS = 2  # A worker that is still running this long after its deadline ends itself.
 MAX_PROGRAM_BYTES = 2 * 2**30
+# Workers start with these already imported. Nearly every file needs the libraries, which are otherwise lazy.
+PRELOADED_MODULES = [__name__, "bs4.dammit", "gymnasium.envs.toy_text", "numpy.ma"]
 STDOUT_DESCRIPTOR = 1
 STDERR_DESCRIPTOR = 2
 
 
 def judge_all(files: Sequence[str], options: CheckOptions) -> Iterator[Verdict]:
     """Yield the verdict on each file as it is reached, with one worker at a time for each core."""
-    multiprocessing.set_forkserver_preload([__name__])  # Each worker then starts with its imports done.
+    multiprocessing.set_forkserver_preload(PRELOADED_MODULES)
     max_workers = os.process_cpu_count() or 1
     waiting = deque(files)
     workers: list[_Worker] = []
@@ -105,6 +108,7 @@ def _judge_and_send(
 
     multiprocessing has already replaced the process's standard input with an empty one.
     """
+    gc.freeze()  # Collecting the preloaded objects would be futile, and would copy their memory.
     tempfile.tempdir = folder
     with (
         open(os.devnull, "w", encoding="utf-8") as devnull,

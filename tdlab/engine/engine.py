@@ -83,6 +83,7 @@ class Engine:
     """Runs loops, and has them compiled once there is enough work. Whoever makes a lab gives it an engine."""
 
     in_background: bool = False  # True for an app, which must not wait even for the cache
+    may_compile: bool = True  # This is False for a process that would end before compiling had paid off.
     uses_compiler_process: bool = True  # If it is False, compiling is done in this process.
     rest: float = 0.0  # seconds to rest for each second of long work, where the machine is shared
     cores: int = field(default_factory=lambda: os.process_cpu_count() or 1)
@@ -103,7 +104,7 @@ class Engine:
         """Return whether the algorithm runs plain for now, but could run compiled."""
         if algorithm in self.loops.compiled or algorithm in self.loops.failures:
             return False
-        return algorithm.is_compilable and cache.numba_file() is not None
+        return self.may_compile and algorithm.is_compilable and cache.numba_file() is not None
 
     # Running.
 

@@ -165,6 +165,7 @@ class Timeline:
         It works on a copy, and gives only the updates of these `entries`. A batch may be empty.
         """
         duplicate = self.copy()
+        duplicate.workspace.curves.measure_at[:] = NEVER  # Measuring can take longer than learning.
         stop = min(stop, self.setup.last_step)
         while not duplicate.seek_briefly(start):
             yield np.zeros(0, MOVE), np.zeros(0, UPDATE)

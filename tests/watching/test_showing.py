@@ -19,12 +19,13 @@ from tdlab.envs.documents import toml_of
 from tdlab.errors import InputError
 from tdlab.lab.saving import lab_text
 from tdlab.lab.twins import differing_pairs, first_parting
+from tdlab.tui.frame import draw_frame
 from tdlab.tui.modes.exploring import Exploring
 from tdlab.tui.pages.simulator.page import Simulator
 from tdlab.tui.session import Session
 from tdlab.watching import showing
 from tdlab.watching.findings import Finding, Identification
-from tdlab.watching.showing import save_run, stage_run, staging
+from tdlab.watching.showing import save_run, stage_run, staging, stretches
 
 STEPS = 200
 PROGRAM = """
@@ -177,6 +178,29 @@ def test_a_mistake_opens_at_its_step_with_the_line_that_made_it():
     assert "→" in explanation.who.sentence
     assert "line 17: Q[state][action] += alpha" in explanation.approach
     assert lab.world.has_true_values
+
+
+def test_a_long_run_is_shown_for_a_while_after_its_start_or_its_mistake(monkeypatch):
+    monkeypatch.setattr(stretches, "MAX_LATER_STEPS", 50)
+    run = run_with()
+    setup, _ = stage_run(run, identified(run))
+    assert (setup.last_step, setup.note) == (40, "These are the program's first 40 steps.")
+    setup, step = stage_run(run, identified(run), [Finding("error", "wrong", "", step=99)])
+    assert (setup.last_step, step) == (140, 100)
+
+
+@pytest.mark.parametrize("size", [(80, 24), (160, 50)])
+def test_neither_a_notice_nor_the_agent_hides_a_difference(size):
+    run = run_with(target="reward + gamma * Q[next_state].max() + (next_state == state)")
+    step = int(np.argmax(run.steps.state == run.steps.next_state))
+    lab = lab_of_run(run, identified(run, errors=(Finding("error", "wrong", "", step=step),)))
+    session = Session(lab, Simulator, Exploring)
+    session.tell("A long notice. " * 12)
+    canvas = draw_frame(session, *size)
+    rows = [canvas.text_at(canvas.area._replace(y=y)) for y in range(canvas.height)]
+    assert "differs from" in rows[-2]
+    assert "A long notice." in rows[-3]
+    assert "✗" in "".join(rows[:-3])
 
 
 def test_a_variant_is_shown_only_as_far_as_the_twin_can_follow():

@@ -9,8 +9,8 @@ import numpy as np
 
 from tdlab.watching.recording.tables import is_data_frame
 
-MAX_WORK = 1_000_000  # Every step is recorded until this much has been done.
-LATER_SHARE = 0.5  # This share of it is then spent again on following the program with checkpoints.
+MAX_WORK = 650_000  # Every step is recorded until this much has been done.
+LATER_SHARE = 0.7  # This share of it is then spent again on following the program with checkpoints.
 MIN_EPISODES = 30  # Exploration cannot be judged from fewer, so twice the work may be spent on reaching them.
 
 # These are for the program itself and its environment.

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tdlab.engine.engine import Engine
 from tdlab.envs.documents import MAX_TOML
 from tdlab.envs.recording import Recording
 from tdlab.errors import InputError
@@ -147,7 +148,7 @@ def _beside_twin(
                 [f"{spec.method.title} {' and '.join(conventions.remarks)}."] if conventions.remarks else []
             )
             showing = Showing(stretch, recording, spec, remarks)
-            twin = Lab(_setup(recording, spec, gamma)).learners[1]
+            twin = Lab(_setup(recording, spec, gamma), engine=Engine(may_compile=False)).learners[1]
             departure = first_departure(twin, min(agreed_until, stretch.stop) - stretch.start)
             if departure is None:
                 return showing
@@ -185,9 +186,10 @@ def _note(history: History, showing: Showing) -> str:
     """Say which steps are shown if some are left out, and how the twin was made to follow them."""
     stretch = showing.stretch
     sentences = list(showing.remarks)
-    is_partial = stretch.start > 0 or stretch.stop < history.run.steps.episodes[-1].start
-    if is_partial:
-        sentences.insert(0, f"These are the program's steps {stretch.start + 1:,} to {stretch.stop:,}.")
+    if stretch.start:
+        sentences.insert(0, f"Step 1 here is step {stretch.start + 1:,} in the program and its report.")
+    elif stretch.stop < history.run.steps.episodes[-1].start:
+        sentences.insert(0, f"These are the program's first {stretch.stop:,} steps.")
     if (history.reward != history.run.steps.reward).any():
         sentences.append("The rewards are the program's own, and any true values are for the world's.")
     if len(history.run.tables) > 1:

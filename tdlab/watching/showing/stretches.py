@@ -13,6 +13,7 @@ from tdlab.watching.run import Changes, Run, SourceLine
 from tdlab.watching.showing.worlds import ABSENT, Placing
 
 MAX_LINE_LENGTH = MAX_TEXT_LENGTH // 2
+MAX_LATER_STEPS = 5_000  # This many are shown after the start, or a mistake. Trying the twin on more is slow.
 
 
 class History:
@@ -52,8 +53,8 @@ class History:
 
         Steps that are taken from a terminal state cannot be drawn, so the first of those ends the stretch.
         """
-        stop = len(self.pair)
-        undrawable = np.flatnonzero(self.pair[start:] == ABSENT)
+        stop = min(len(self.pair), max(start, must_reach) + MAX_LATER_STEPS)
+        undrawable = np.flatnonzero(self.pair[start:stop] == ABSENT)
         if len(undrawable):
             stop = start + int(undrawable[0])
         change_limit = int(np.searchsorted(self.change_step, start)) + MAX_CHANGES
