@@ -7,6 +7,7 @@ import pytest
 from watching.programs import run_program
 
 from tdlab.watching.rules import identify as identify_rule
+from tdlab.watching.rules.sums import figure
 
 WORLD = """
 class Ring(gym.Env):
@@ -229,12 +230,14 @@ def test_a_mistake_is_named_with_its_line_and_both_sums(kind, program, edits):
     assert finding.kind == kind
     assert finding.severity == ("warning" if kind == "traces-never-cut" else "error")
     assert finding.line.text.strip().startswith("Q")
-    right, yours = (line for line in finding.sums if line.startswith("    new = "))
+    right, yours = finding.sums[finding.sums.index("Your program worked out:") - 1], finding.sums[-1]
     assert right != yours
     assert "nan" not in right
     changes = run.tables[0].changes
-    stored = [f"= {value:.6g}" for value in changes.new[changes.step == finding.step]]
-    assert yours.endswith((*stored, "no update")) or kind in MAY_LEAVE_UNCHANGED
+    stored = [figure(value) for value in changes.new[changes.step == finding.step]]
+    words = yours.split()
+    result = words[-1] if words[0] == "new" else words[0]
+    assert result in stored or yours.endswith("no update") or kind in MAY_LEAVE_UNCHANGED
     assert found.gamma == 0.9
 
 
@@ -289,3 +292,82 @@ def test_swapped_parameters_are_found():
         N_STEP, {"alpha * (G": "gamma * (G", "gamma**k": "alpha**k", "gamma ** ": "alpha ** "}
     )
     assert [finding.kind for finding in found.errors] == ["alpha-gamma-swapped"]
+
+
+STORED, WAITING = "visits.append((s, a))", "((s, a), r)"
+NEXT_ACTION = {"        a = choose(s)\n": "", "    while not done:": "    a = choose(s)\n    while not done:"}
+
+
+@pytest.mark.parametrize(
+    ("program", "edits", "method", "words"),
+    [
+        (MONTE_CARLO, {STORED: "visits.append((s2, a))"}, "mc-control", "state that was reached"),
+        (MONTE_CARLO, {STORED: "visits.append(s2)"} | PREDICTION, "mc", "state that was reached"),
+        (MONTE_CARLO, NEXT_ACTION | {STORED: f"a = choose(s2); {STORED}"}, "mc-control", "next action"),
+        (MONTE_CARLO, {"s, done = s2, ": "done = "}, "mc-control", "never advanced"),
+        (
+            MONTE_CARLO,
+            {"(s, _), done": "_, done", "G = [], [], 0": "G, s = [], [], 0, 0"},
+            "mc-control",
+            "last episode",
+        ),
+        (N_STEP, {WAITING: "((s2, a), r)"}, "nstep-sarsa", "state that was reached"),
+        (N_STEP, {WAITING: "((s, a2), r)"}, "nstep-sarsa", "next action"),
+        (N_STEP, {"s, a = s2, a2": "a = a2"}, "nstep-sarsa", "never advanced"),
+        (TRACES, {MARK: "z[s2, a] += 1"}, "sarsa-lambda", "state that was reached"),
+        (TRACES, {"(s, _), done": "_, done", "lam = ": "s = 0; lam = "}, "sarsa-lambda", "last episode"),
+        (
+            TRACES,
+            {"z[:] = 0": "z[:], b = 0, a", "[s, a]": "[s, b]", "s, a = s2, a2": "s, a, b = s2, a2, a"},
+            "sarsa-lambda",
+            "previous action",
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 25 else "",
+)
+def test_credit_for_the_wrong_entry_is_found(program, edits, method, words):
+    _, found = identify(program, edits)
+    [error] = found.errors
+    assert (found.method, error.severity) == (method, "error")
+    assert words in error.message
+
+
+@pytest.mark.parametrize(
+    ("count", "words"),
+    [
+        ("(episode + 1)", "number of episodes"),
+        ("N.sum()", "all entries"),
+        ("N[pair[0]].sum()", "for the state"),
+    ],
+)
+def test_an_incremental_average_with_another_count_is_a_warning(count, words):
+    _, found = identify(MONTE_CARLO, {"/ N[pair]": f"/ {count}"})
+    [warning] = found.errors
+    assert (warning.severity, warning.kind) == ("warning", "wrong-count")
+    assert words in warning.message
+
+
+def test_weighted_importance_sampling_is_confirmed():
+    edits = {
+        "random.random() < 0.5": "True",
+        "G = 0\n        for": "G, W = 0, 1\n        for",
+        "N[pair] += 1": "N[pair] += W",
+        AVERAGE: "Q[pair] += W / N[pair] * (G - Q[pair]); W *= 2\n"
+        "            if pair[1] != Q[pair[0]].argmax(): break",
+    }
+    _, found = identify(MONTE_CARLO, edits | EVERY_VISIT)
+    assert (found.method, found.alpha_in_words, found.errors) == ("mc-control", "W/C", ())
+    assert found.confirmed == found.tested >= 20
+
+
+@pytest.mark.parametrize(
+    ("edits", "severities"),
+    [
+        ({RETURN: "G = gamma * (rewards[t] + G)"}, ["error"]),
+        ({"rewards.append(r)": "rewards.append(0.9 * r)"}, []),
+        ({"rewards.append(r)": "rewards.append(np.multiply(r, 0.9))"}, ["warning"]),
+    ],
+)
+def test_the_source_tells_a_discounted_reward_from_a_scaled_one(edits, severities):
+    _, found = identify(MONTE_CARLO, edits)
+    assert [finding.severity for finding in found.errors] == severities

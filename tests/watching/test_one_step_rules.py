@@ -189,3 +189,46 @@ def test_both_sums_are_shown_for_the_first_wrong_step():
         "    new  = old + α  × ( R   + γ  × max Q(S′,·))",
         "    1.49 =  2  + .3 × (-3.5 + .9 ×      2     )",
     )
+
+
+@pytest.mark.parametrize(
+    ("parts", "severities"),
+    [
+        ({"update": f"Q[s, a] += r + alpha * (gamma * {BEST} - Q[s, a])"}, ["error"]),
+        ({"update": f"Q[s, a] += alpha * (gamma * (r + {BEST}) - Q[s, a])"}, ["error"]),
+        (towards(BEST, reward="r * 10"), []),
+        (towards(BEST, reward="0.9 * r"), []),
+        ({"before": "r *= 10"}, []),
+        ({"setup": "env = gym.wrappers.TransformReward(env, lambda x: 10 * x)"}, []),
+        (towards(BEST, reward="np.multiply(r, 10)"), ["warning"]),
+    ],
+)
+def test_the_source_tells_a_misplaced_bracket_from_scaled_rewards(parts, severities):
+    found = identified(parts | {"setup": f"alpha = 0.1; {parts.get('setup', '')}"})
+    assert [finding.severity for finding in found.errors] == severities
+    assert (found.confirmed == found.tested) == (severities != ["error"])
+
+
+def test_minimising_costs_is_no_error():
+    found = identified(towards("Q[s2].min()", reward="-r", setup="epsilon = 1"))
+    assert found is None or found.errors == ()
+
+
+def test_mistakes_that_give_the_same_numbers_are_ambiguous():
+    assert identified(towards("Q[s2].min()", setup="epsilon = 1; env = watch(Sparse())")).is_ambiguous
+    assert not identified(towards("Q[s2].min()")).is_ambiguous
+
+
+def test_rare_failures_in_one_class_of_steps_are_a_warning():
+    parts = towards(BEST, reward="r + (r == 0.5) * random.random()", setup="epsilon = 1")
+    found = identified(parts, steps=900)
+    (warning,) = found.errors
+    assert found.confirmed > 0.98 * found.tested
+    assert (warning.severity, warning.kind) == ("warning", "unexplained-updates")
+
+
+def test_advice_fits_the_method():
+    (error,) = identified(towards("Q[s2].argmax()")).errors
+    assert "SARSA" not in error.message
+    (error,) = identified(towards("Q[s2, a]")).errors  # This program chooses its next action, as SARSA does.
+    assert "Q-learning" not in error.message

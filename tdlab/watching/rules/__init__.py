@@ -6,6 +6,7 @@ from tdlab.watching.findings import Identification
 from tdlab.watching.rules.multistep import identify_multistep
 from tdlab.watching.rules.one_step.identifying import identify_one_step
 from tdlab.watching.rules.one_step.replay import identify_replay
+from tdlab.watching.rules.wrong_entry import identify_wrong_entry
 from tdlab.watching.run import Run
 
 
@@ -18,4 +19,14 @@ def identify(run: Run, against: str | None = None) -> Identification | None:
         return None
     with np.errstate(all="ignore"):  # Estimates may diverge, and whatever is not known is NaN.
         # A rule that spans steps is quickly ruled out, and could be mistaken for a wrong one-step rule.
-        return identify_multistep(run) or identify_one_step(run, against) or identify_replay(run)
+        found = identify_multistep(run)
+        if found and (
+            found.confirmed == found.tested or any(each.severity == "error" for each in found.errors)
+        ):
+            return found
+        return (
+            identify_wrong_entry(run, against)
+            or found
+            or identify_one_step(run, against)
+            or identify_replay(run)
+        )

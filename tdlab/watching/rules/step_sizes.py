@@ -13,6 +13,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from tdlab.envs.world import Flags, Floats, Ints
+from tdlab.watching.rules.sums import short
 from tdlab.watching.run import Run
 
 FLOAT64_TOLERANCE = 1e-10
@@ -122,12 +123,6 @@ def counts_so_far(keys: Ints) -> Ints:
     counts = np.empty(len(keys), int)
     counts[order] = np.arange(len(keys)) - np.searchsorted(in_order, in_order) + 1
     return counts
-
-
-def short(number: float) -> str:
-    """Write a parameter as the textbook does, such as .5."""
-    text = f"{number:.4g}"
-    return text.removeprefix("0") if text.startswith("0.") else text
 
 
 def _schedules(run: Run, updates: Updates, implied: Floats, is_usable: Flags) -> Iterator[_Schedule]:

@@ -10,24 +10,29 @@ from itertools import chain
 
 import numpy as np
 
-from tdlab.watching.findings import Identification
-from tdlab.watching.rules.multistep import monte_carlo, n_step, traces
+from tdlab.envs.world import Ints
+from tdlab.watching.findings import Finding, Identification
+from tdlab.watching.rules.exceptions import find_exceptions
+from tdlab.watching.rules.multistep import faults, importance_sampling, monte_carlo, n_step, traces
 from tdlab.watching.rules.multistep.evidence import (
     Evidence,
     alpha_by_step,
     evidence_of_mistake,
     evidence_of_misused_parameter,
+    evidence_of_wrong_entry,
 )
 from tdlab.watching.rules.multistep.fitting import Fit, best_fit
 from tdlab.watching.rules.multistep.history import History
-from tdlab.watching.rules.multistep.shaping import with_own_rewards
+from tdlab.watching.rules.multistep.shaping import shaping_like, with_own_rewards
 from tdlab.watching.rules.multistep.variants import Variant
+from tdlab.watching.rules.source import mistake_or_shaping
 from tdlab.watching.run import Run
 
 FAMILIES = (monte_carlo, n_step, traces)
 MIN_CONFIRMED = 5
 MIN_SHARE_OF_RIGHT_RULE = 0.95
 MIN_SHARE_OF_MISTAKE = 0.99
+MIN_SHARE_OF_WRONG_ENTRY = 0.9  # Some of the entries can only be guessed.
 
 
 def identify_multistep(run: Run) -> Identification | None:
@@ -38,10 +43,27 @@ def identify_multistep(run: Run) -> Identification | None:
 
     if found := _identify(history):
         return found
+    sampling = best_fit(history, importance_sampling.right_variants(history))
+    if sampling and _fits(sampling, MIN_SHARE_OF_MISTAKE):
+        return _identification(sampling, None)
     shaped = with_own_rewards(history, chain(_right_variants(history), _wrong_variants(history)))
     if shaped and (found := _identify(shaped)):
-        return replace(found, rewards=shaped.steps.reward)
+        return found if found.rewards is not None else replace(found, rewards=shaped.steps.reward)
     return None
+
+
+def identify_misdirected(history: History, entries: Ints, finding: Finding) -> Identification | None:
+    """Return the method, with this finding, if a right rule fits when `entries` get the steps' credit."""
+    misdirected = history.crediting(entries)
+    fit = best_fit(misdirected, _right_variants(misdirected))
+    if fit is None or not _fits(fit, MIN_SHARE_OF_WRONG_ENTRY):
+        return None
+    evidence = evidence_of_wrong_entry(finding, fit, history)
+    if evidence is None:
+        return None
+    explained = len(evidence.affected)
+    is_decisive = explained >= max(MIN_CONFIRMED, MIN_SHARE_OF_WRONG_ENTRY * (explained + len(fit.wrong)))
+    return _identification(fit, evidence) if is_decisive else None
 
 
 def _right_variants(history: History) -> Iterator[Variant]:
@@ -60,10 +82,33 @@ def _identify(history: History) -> Identification | None:
         if wrong and is_better and _fits(wrong, MIN_SHARE_OF_MISTAKE):
             evidence = evidence_of_mistake(wrong)
             if evidence:
-                return _identification(wrong, evidence)
+                return _unless_shaped(wrong, evidence)
+    if right is None or not right.is_average:
+        miscounted = best_fit(history, monte_carlo.miscounting_variants(history))
+        if (
+            miscounted
+            and _fits(miscounted, MIN_SHARE_OF_MISTAKE)
+            and (evidence := evidence_of_mistake(miscounted))
+        ):
+            return _identification(miscounted, evidence)
     if right and _fits(right, MIN_SHARE_OF_RIGHT_RULE):
         return _identification(right, evidence_of_misused_parameter(right))
     return None
+
+
+def _unless_shaped(wrong: Fit, evidence: Evidence) -> Identification:
+    """Return a mistake, or the right rule if the program may get the same numbers by shaping its rewards."""
+    # No bonus would match a terminal state's own estimate by chance.
+    may_be_shaping = (
+        evidence.finding.severity == "error" and wrong.variant.fault != faults.BOOTSTRAPS_PAST_END
+    )
+    if may_be_shaping and (rival := shaping_like(wrong)):
+        shaped, sign = rival
+        finding = mistake_or_shaping(wrong.history.run, evidence.finding, sign)
+        if finding is None or finding.severity == "warning":
+            found = _identification(shaped, None)
+            return replace(found, rewards=shaped.history.steps.reward, errors=(finding,) if finding else ())
+    return _identification(wrong, evidence)
 
 
 def _fits(fit: Fit, share: float) -> bool:
@@ -72,12 +117,13 @@ def _fits(fit: Fit, share: float) -> bool:
 
 def _identification(fit: Fit, evidence: Evidence | None) -> Identification:
     variant = fit.variant
+    size = fit.history.table.first.size
     wrong = fit.wrong
     if evidence and evidence.finding.severity == "error":
         wrong = np.union1d(wrong, evidence.affected)
     tested = np.union1d(fit.confirmed, wrong)
     if variant.lam is not None:  # All the changes that one δ makes count as one update.
-        tested, wrong = (np.unique(keys // fit.history.table.first.size) for keys in (tested, wrong))
+        tested, wrong = (np.unique(keys // size) for keys in (tested, wrong))
     return Identification(
         method=variant.method(fit.history.table.per_action),
         gamma=variant.gamma,
@@ -88,5 +134,7 @@ def _identification(fit: Fit, evidence: Evidence | None) -> Identification:
         lam=variant.lam,
         n=variant.n,
         options=variant.options,
-        errors=(evidence.finding,) if evidence else (),
+        errors=(evidence.finding,)
+        if evidence
+        else find_exceptions(fit.history.run, fit.confirmed // size, fit.wrong // size),
     )

@@ -8,11 +8,11 @@ import numpy as np
 
 from tdlab.envs.world import Floats, Ints
 from tdlab.watching.findings import Finding
-from tdlab.watching.rules.multistep.fitting import Fit, Schedule, fit
-from tdlab.watching.rules.multistep.variants import Variant, factor
-from tdlab.watching.rules.one_step.formulas import entry_name
+from tdlab.watching.rules.multistep.fitting import Fit, Schedule, fit, sample_average
+from tdlab.watching.rules.multistep.history import History
+from tdlab.watching.rules.multistep.variants import Variant
 from tdlab.watching.rules.one_step.parameters import misused_parameters
-from tdlab.watching.rules.step_sizes import Updates, counts_so_far
+from tdlab.watching.rules.sums import both_sums, entry_name, figure, written_update
 
 MIN_AFFECTED = 2  # The mistake must explain this many changes that the right rule does not.
 SPELLED_OUT = str.maketrans({"γ": "gamma", "λ": "lambda", "δ": "delta"})
@@ -29,7 +29,12 @@ def evidence_of_mistake(wrong: Fit) -> Evidence | None:
     assert fault
     kind = re.sub(r"\W+", "-", fault.label.translate(SPELLED_OUT))
     finding = Finding(fault.severity, kind, fault.explanation)
-    return _compare(finding, wrong, wrong.variant.corrected(), _schedule_of(wrong))
+    return _compare(finding, wrong, wrong.history, wrong.variant.corrected(), _schedule_of(wrong))
+
+
+def evidence_of_wrong_entry(finding: Finding, wrong: Fit, history: History) -> Evidence | None:
+    """Return the evidence that a rule which fits other entries does not fit the ones in the real history."""
+    return _compare(finding, wrong, history, wrong.variant, _schedule_of(wrong))
 
 
 def evidence_of_misused_parameter(right: Fit) -> Evidence | None:
@@ -38,7 +43,7 @@ def evidence_of_misused_parameter(right: Fit) -> Evidence | None:
     alpha = float(right.alpha[0]) if is_constant else None
     for finding, meant_alpha, gamma in misused_parameters(right.history.run, alpha, right.variant.gamma):
         schedule = _constant(meant_alpha) if is_constant else _schedule_of(right)
-        if evidence := _compare(finding, right, replace(right.variant, gamma=gamma), schedule):
+        if evidence := _compare(finding, right, right.history, replace(right.variant, gamma=gamma), schedule):
             return evidence
     return None
 
@@ -49,20 +54,17 @@ def _constant(alpha: float) -> Schedule:
 
 def _schedule_of(fit: Fit) -> Schedule:
     """Return a fit's step sizes, for use by another variant. An average's depend on that variant's counts."""
-
-    def of_an_average(updates: Updates) -> Floats:
-        return 1 / counts_so_far(updates.state * fit.history.width + updates.action)
-
-    if np.array_equal(fit.alpha, of_an_average(fit.updates)):
-        return of_an_average
+    if fit.is_average:
+        return sample_average
     alpha = alpha_by_step(fit)
     known = np.flatnonzero(np.isfinite(alpha))
     return lambda updates: np.interp(updates.step, known, alpha[known])
 
 
-def _compare(finding: Finding, wrong: Fit, meant: Variant, schedule: Schedule) -> Evidence | None:
+def _compare(
+    finding: Finding, wrong: Fit, history: History, meant: Variant, schedule: Schedule
+) -> Evidence | None:
     """Add to a finding the first step at which the meant variant differs, with its line and both sums."""
-    history = wrong.history
     right = fit(history, meant, wrong.targets.stop, schedule)
     affected = np.setdiff1d(right.wrong, wrong.wrong)
     if len(affected) < MIN_AFFECTED:
@@ -74,12 +76,7 @@ def _compare(finding: Finding, wrong: Fit, meant: Variant, schedule: Schedule) -
     distance = np.abs(_values_after(right, step) - _values_after(wrong, step))
     entry = max(entries[steps == step].tolist(), key=lambda entry: distance[entry])
     name = entry_name(history.run, *divmod(entry, history.width))
-    sums = (
-        f"{name} should become:",
-        *(f"    {line}" for line in _sum(right, step, entry)),
-        "Your program worked out:",
-        *(f"    {line}" for line in _sum(wrong, step, entry)),
-    )
+    sums = both_sums(name, _sum(right, step, entry), _sum(wrong, step, entry))
     lines = history.table.lines
     line = lines[step] or next(filter(None, lines), None)
     return Evidence(replace(finding, step=step, line=line, sums=sums), affected)
@@ -112,15 +109,16 @@ def _sum(fit: Fit, step: int, entry: int) -> list[str]:
     state, action = divmod(entry, history.width)
     rows = np.flatnonzero((updates.step == step) & (updates.state == state) & (updates.action == action))
     if not len(rows):
-        return [f"new = old = {history.before(np.array([step]), np.array([entry]))[0]:.6g}, with no update"]
+        old = history.before(np.array([step]), np.array([entry]))[0]
+        return [f"new = old = {figure(old)}, with no update"]
 
     row = rows[-1]
     working = fit.targets.working(int(fit.rows[row]))
     if fit.variant.stores_averages:
-        return [f"new = {working} = {updates.target[row]:.6g}"]
+        return [f"new = {working} = {figure(updates.target[row])}"]
     if len(rows) > 1:
         working = f"In the last of {len(rows)} updates, {working}"
     alpha, old, target = fit.alpha[row], updates.old[row], updates.target[row]
     symbol = "G" if fit.variant.lam is None else "target"
-    numbers = f"{factor(old)} + {factor(alpha)} × ({factor(target)} - {factor(old)})"
-    return [working, f"new = old + α × ({symbol} - old) = {numbers} = {old + alpha * (target - old):.6g}"]
+    terms = {"old": ("old", old), "α": ("α", alpha), "G": (symbol, target)}
+    return [working, *written_update("old + α * (G - old)", terms, old + alpha * (target - old))]

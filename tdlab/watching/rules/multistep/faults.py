@@ -67,10 +67,6 @@ FIRST_STEP_SKIPPED = Fault(
     "first step skipped",
     "An episode's first visit is never updated. Check that the updates include time 0.",
 )
-NEXT_STATE_UPDATED = Fault(
-    "next state updated",
-    "Each return goes to the state that the step led to. Store the state from before `env.step`.",
-)
 EPISODE_NOT_RESET = Fault(
     "episode not reset",
     "The list of steps still holds the earlier episodes, so their returns include later episodes' rewards. "
@@ -85,6 +81,12 @@ WRONG_COUNT = Fault(
     "wrong count",
     "The sum of an entry's returns is not divided by the number of those returns. "
     "For their average, add 1 to an entry's count exactly when a return is added to its sum.",
+)
+COUNT_OF_SOMETHING_ELSE = Fault(
+    "wrong count",
+    "The step size is 1 over {}, so an estimate is not the average of its returns, and one that is "
+    "seldom updated hardly moves. For the average, count the returns of each entry separately.",
+    severity="warning",
 )
 
 # In n-step methods.

@@ -9,7 +9,7 @@ import numpy as np
 from tdlab.envs.world import Flags, Floats, Ints
 from tdlab.watching.rules.multistep.history import History
 from tdlab.watching.rules.multistep.variants import Targets, Variant
-from tdlab.watching.rules.step_sizes import Updates, fit_step_sizes
+from tdlab.watching.rules.step_sizes import Updates, counts_so_far, fit_step_sizes
 
 SHORT_STRETCH = 40  # Variants are first tried on this many steps that changed the table.
 MAX_FINALISTS = 8
@@ -48,7 +48,7 @@ class Fit:
         if self.variant.lam is not None:
             count += not is_written("lambda", self.variant.lam)
         known = self.alpha[np.isfinite(self.alpha)]
-        if len(known) and "N" not in self.alpha_in_words:
+        if len(known) and not self.variant.stores_averages and "N" not in self.alpha_in_words:
             count += not is_written("alpha", float(known[-1]))
         return count
 
@@ -59,6 +59,11 @@ class Fit:
         has_changed = np.isfinite(updates.new + updates.target) & (updates.new != updates.old)
         return bool(np.any(has_changed & np.isnan(self.alpha + updates.old)))
 
+    @cached_property
+    def is_average(self) -> bool:
+        """Whether each step size is 1 over the number of the entry's updates so far."""
+        return np.array_equal(self.alpha, sample_average(self.updates))
+
     @property
     def is_beyond_doubt(self) -> bool:
         return self.share == 1 and not self.has_gaps and not self.unwritten_parameters
@@ -67,6 +72,10 @@ class Fit:
     def rank(self) -> tuple[float, bool, int, bool]:
         """The best fit has the lowest rank. A mistake must explain more than a right variant to win."""
         return -self.share, self.has_gaps, self.unwritten_parameters, self.variant.fault is not None
+
+
+def sample_average(updates: Updates) -> Floats:
+    return 1 / counts_so_far(updates.state * (updates.action.max(initial=0) + 1) + updates.action)
 
 
 def best_fit(history: History, variants: Iterable[Variant]) -> Fit | None:
@@ -104,7 +113,9 @@ def fit(history: History, variant: Variant, stop: int, schedule: Schedule | None
 
         is_free = np.zeros(len(rows), bool)
         if variant.stores_averages:
-            alpha, in_words = np.ones(len(rows)), "1/N"
+            alpha, in_words = np.ones(len(rows)), variant.average_in_words
+        elif targets.alpha is not None:
+            alpha, in_words = targets.alpha[rows], "1/N"
         elif schedule:
             alpha, in_words = schedule(updates), "as given"
         else:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from tdlab.envs.world import Flags, Floats, Ints
+from tdlab.watching.rules.past_values import PastValues
 from tdlab.watching.run import Parameter, Run, Steps, Table
 
 MAX_CHANGES = 600_000  # Traces make many changes at each step. Later ones would add time, and no evidence.
@@ -30,8 +31,16 @@ class History:
         return int(self.table.first.shape[1])
 
     @cached_property
+    def past(self) -> PastValues:
+        return PastValues(self.table, len(self.steps), MAX_CHANGES)
+
+    @cached_property
     def entry(self) -> Ints:
-        """The entry that was visited at each step."""
+        """The entry that gets the credit for each step. It is the visited one, except after `crediting`."""
+        return self.visited
+
+    @cached_property
+    def visited(self) -> Ints:
         return self.steps.state * self.width + self.steps.action * self.table.per_action
 
     @cached_property
@@ -64,6 +73,16 @@ class History:
         """How many entries changed after each step."""
         return np.bincount(self.table.changes.step, minlength=len(self.steps))
 
+    @cached_property
+    def learns_only_at_ends(self) -> bool:
+        return bool(self.steps.is_last[self.changed_step].all())
+
+    def crediting(self, entries: Ints) -> History:
+        """Return the history as a program sees it that gives each step's credit to these entries."""
+        other = copy(self)
+        other.entry = entries
+        return other
+
     def with_rewards(self, rewards: Floats) -> History:
         other = copy(self)  # This keeps the cached properties, none of which depends on the rewards.
         other.run = replace(self.run, steps=replace(self.steps, reward=rewards))
@@ -73,16 +92,10 @@ class History:
         return step * self.table.first.size + entry
 
     def before(self, step: Ints, entry: Ints) -> Floats:
-        """Return each entry's value as its step was taken, which is before that step's updates."""
-        places, values = self._values_by_entry
-        return values[np.searchsorted(places, self._place(step, entry)) - 1]
+        return self.past.at(step, entry)
 
     def after(self, step: Ints, entry: Ints) -> Floats:
-        return self.before(step + 1, entry)
-
-    def rows_before(self, step: Ints, state: Ints) -> Floats:
-        """Return the values of all of each state's actions, as each step was taken."""
-        return self.before(step[:, None], state[:, None] * self.width + np.arange(self.width))
+        return self.past.at(step + 1, entry)
 
     def changed_keys(self, stop: int) -> Ints:
         """Return the keys of the changes before a step."""
@@ -124,16 +137,3 @@ class History:
         numbers = [number for number in self.run.numbers if MIN_GAMMA <= number < 1]
         roundest_first = sorted(numbers, key=lambda number: (len(str(number)) > len("0.999"), -number))
         return [1.0, *roundest_first[:MAX_CANDIDATES]]
-
-    def _place(self, step: Ints, entry: Ints) -> Ints:
-        return entry * (len(self.steps) + 2) + step + 1
-
-    @cached_property
-    def _values_by_entry(self) -> tuple[Ints, Floats]:
-        """Every value that each entry had, sorted by entry and then by step. First values are at step -1."""
-        entries = np.arange(self.table.first.size)
-        first_places = self._place(np.full(len(entries), -1), entries)
-        places = np.concatenate([first_places, self._place(self.changed_step, self.changed_entry)])
-        values = np.concatenate([self.table.first.ravel(), self.table.changes.new[:MAX_CHANGES]])
-        order = np.argsort(places, kind="stable")
-        return places[order], values[order]

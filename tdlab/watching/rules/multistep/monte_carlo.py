@@ -15,8 +15,9 @@ from tdlab.envs.world import Floats, Ints
 from tdlab.watching.rules.multistep import faults
 from tdlab.watching.rules.multistep.faults import Fault
 from tdlab.watching.rules.multistep.history import History
-from tdlab.watching.rules.multistep.variants import Targets, Variant, written_sum
+from tdlab.watching.rules.multistep.variants import Targets, Variant
 from tdlab.watching.rules.step_sizes import counts_so_far
+from tdlab.watching.rules.sums import written_return
 
 MAX_REPEATS = 3_000  # Two mistakes go over the same steps again and again. This many show them well enough.
 
@@ -113,7 +114,7 @@ def first_visits_to_states(entries: list[int], states: list[int]) -> list[int]:
     return first_visits(states, states)
 
 
-# What a sum of returns is divided by, for an update at each of these times and steps.
+# What a sum of returns, or an error, is divided by, for an update at each of these times and steps.
 
 
 def returns_added(history: History, time: Ints, step: Ints) -> Ints:
@@ -131,6 +132,10 @@ def returns_for_the_state(history: History, time: Ints, step: Ints) -> Ints:
     return counts_so_far(history.steps.state[time])
 
 
+def returns_for_any_entry(history: History, time: Ints, step: Ints) -> Ints:
+    return np.arange(len(time)) + 1
+
+
 def episodes_played(history: History, time: Ints, step: Ints) -> Ints:
     return history.steps.episode[step] + 1
 
@@ -141,14 +146,14 @@ class MonteCarlo(Variant):
     returns: Callable[[list[float], float], list[float]] = discounted
     visits: Callable[[list[int], list[int]], list[int]] = first_visits
     divisor: Callable[[History, Ints, Ints], Ints] | None = None  # Without one, it has a step size.
+    count: Callable[[History, Ints, Ints], Ints] | None = None  # The step size is 1 over this, if given.
     backward: bool = False  # It updates an episode's visits from last to first.
     keeps_return: bool = False
     skipped: int | None = None  # This time in each episode is never updated. The last is -1.
-    updates_next_state: bool = False
 
     def targets(self, history: History, stop: int) -> Targets:
         time, step, G, stop = self._returns(history, stop)
-        entry = (history.next_entry if self.updates_next_state else history.entry)[time]
+        entry = history.entry[time]
         if self.divisor and len(time):
             return self._averages(history, time, step, G, stop)
 
@@ -156,9 +161,11 @@ class MonteCarlo(Variant):
             if self.fault:
                 return f"G = {G[row]:.4g}"
             rewards = history.steps.reward[time[row] : step[row] + 1].tolist()
-            return f"G = {written_sum(rewards, [self.gamma**k for k in range(len(rewards))])} = {G[row]:.4g}"
+            weights = [self.gamma**k for k in range(len(rewards))]
+            return f"G = {written_return(rewards, weights)} = {G[row]:.4g}"
 
-        return Targets(step, entry, G, working, stop)
+        alpha = 1 / self.count(history, time, step) if self.count and len(time) else None
+        return Targets(step, entry, G, working, stop, alpha=alpha)
 
     def _returns(self, history: History, stop: int) -> tuple[Ints, Ints, Floats, int]:
         """Return each update's time of visit, step and return, and the step before which these are all."""
@@ -218,6 +225,7 @@ class MonteCarlo(Variant):
             spans=terminated_episodes if self.spans is terminated_episodes else whole_episodes,
             visits=every_visit if self.visits is every_visit else first_visits,
             divisor=returns_added if self.divisor else None,
+            count=returns_added if self.count else None,
             backward=self.backward,
         )
 
@@ -253,7 +261,6 @@ MISTAKES: list[tuple[Fault, dict[str, Any]]] = [
     (faults.LAST_STEP_SKIPPED, {"skipped": -1, "returns": without_last_reward}),
     (faults.LAST_REWARD_DROPPED, {"returns": without_last_reward}),
     (faults.FIRST_STEP_SKIPPED, {"skipped": 0}),
-    (faults.NEXT_STATE_UPDATED, {"updates_next_state": True, "visits": every_visit}),
     (faults.WRONG_COUNT, {"divisor": all_visits}),
     (faults.WRONG_COUNT, {"divisor": returns_for_the_state}),
     (faults.WRONG_COUNT, {"divisor": episodes_played}),
@@ -261,14 +268,14 @@ MISTAKES: list[tuple[Fault, dict[str, Any]]] = [
 
 
 def right_variants(history: History) -> Iterator[Variant]:
-    if _learns_only_at_ends(history):
+    if history.learns_only_at_ends:
         for gamma in history.possible_gammas():
             yield from _conventions(history, gamma)
 
 
 def wrong_variants(history: History) -> Iterator[Variant]:
     mistakes = MISTAKES
-    if not _learns_only_at_ends(history):
+    if not history.learns_only_at_ends:
         if history.change_counts.max() == 1:
             return iter(())
         mistakes = [(faults.UPDATED_IN_MID_EPISODE, {"spans": episodes_so_far})]
@@ -281,8 +288,22 @@ def wrong_variants(history: History) -> Iterator[Variant]:
     return iter(dict.fromkeys(variants))
 
 
-def _learns_only_at_ends(history: History) -> bool:
-    return bool(history.steps.is_last[history.changed_step].all())
+def miscounting_variants(history: History) -> Iterator[Variant]:
+    """Yield the incremental averages that divide by some other count than that of the entry's returns."""
+    if not history.learns_only_at_ends:
+        return
+    for count, counted in [
+        (episodes_played, "the number of episodes"),
+        (returns_for_any_entry, "one count that all entries share"),
+        (returns_for_the_state, "a count for the state, which all its actions share"),
+        (all_visits, "a count of all visits, though only first visits are learned from"),
+    ]:
+        fault = faults.COUNT_OF_SOMETHING_ELSE
+        fault = fault._replace(explanation=fault.explanation.format(counted))
+        for gamma, visits, backward in product(
+            history.likely_gammas(), (first_visits, every_visit), (False, True)
+        ):
+            yield MonteCarlo(gamma=gamma, visits=visits, backward=backward, count=count, fault=fault)
 
 
 def _conventions(history: History, gamma: float) -> Iterator[MonteCarlo]:

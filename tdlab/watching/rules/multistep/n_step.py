@@ -11,7 +11,8 @@ from tdlab.envs.world import Ints
 from tdlab.watching.rules.multistep import faults
 from tdlab.watching.rules.multistep.faults import Fault
 from tdlab.watching.rules.multistep.history import History
-from tdlab.watching.rules.multistep.variants import Targets, Variant, factor, written_sum
+from tdlab.watching.rules.multistep.variants import Targets, Variant
+from tdlab.watching.rules.sums import factor, written_return
 
 MAX_N = 64
 
@@ -62,7 +63,7 @@ class NStep(Variant):
         G[(np.diff(step, prepend=-1) == 0) & source_moved & ~has_ended] = np.nan
 
         def working(row: int) -> str:
-            terms = written_sum(rewards[row, : m[row]].tolist(), weights[row, : m[row]].tolist())
+            terms = written_return(rewards[row, : m[row]].tolist(), weights[row, : m[row]].tolist())
             bootstrap = f" + {factor(discount[row])} × {factor(next_value[row])}" if next_value[row] else ""
             return f"G = {terms}{bootstrap} = {G[row]:.4g}"
 

@@ -9,14 +9,36 @@ from collections.abc import Iterable
 import numpy as np
 
 from tdlab.envs.world import Floats
-from tdlab.watching.rules.multistep.fitting import SHORT_STRETCH
+from tdlab.watching.rules.multistep.fitting import SHORT_STRETCH, Fit, best_fit
 from tdlab.watching.rules.multistep.history import History
 from tdlab.watching.rules.multistep.variants import Variant
+from tdlab.watching.rules.source import Sign, discounts_reward
 from tdlab.watching.rules.step_sizes import counts_so_far
 
 MAX_KINDS = 5
 MIN_UPDATES = 20
 TOLERANCE = 1e-5
+
+
+def shaping_like(mistake: Fit) -> tuple[Fit, Sign | None] | None:
+    """Return the right rule with other rewards, if it fits as well as a mistake, and that mistake's sign."""
+    history = mistake.history
+    right = mistake.variant.corrected()
+    rewards = history.steps.reward
+    candidates: list[tuple[History | None, Sign | None]] = [
+        (history.with_rewards(rewards * right.gamma), discounts_reward),
+        (history.with_rewards(rewards / right.gamma), discounts_reward),
+        (with_own_rewards(history, [right]), None),
+    ]
+    for shaped, sign in candidates:
+        rival = best_fit(shaped, [right]) if shaped else None
+        if (
+            rival
+            and rival.share >= mistake.share
+            and rival.unwritten_parameters <= mistake.unwritten_parameters
+        ):
+            return rival, sign
+    return None
 
 
 def with_own_rewards(history: History, variants: Iterable[Variant]) -> History | None:

@@ -12,8 +12,9 @@ from tdlab.envs.world import Flags, Floats, Ints
 from tdlab.watching.rules.multistep import faults
 from tdlab.watching.rules.multistep.faults import Fault
 from tdlab.watching.rules.multistep.history import History
-from tdlab.watching.rules.multistep.variants import Targets, Variant, factor
+from tdlab.watching.rules.multistep.variants import Targets, Variant
 from tdlab.watching.rules.step_sizes import counts_so_far
+from tdlab.watching.rules.sums import factor
 
 RECENT_VISITS = 3  # The entries of this many latest steps are checked even if they did not change.
 MAX_CHECKED_CHANGES = 10_000
@@ -26,27 +27,27 @@ type Trace = Literal["accumulating", "replacing", "dutch", "true online"]
 
 
 def unless_best_when_chosen(history: History, step: Ints) -> Flags:
-    best: Floats = history.rows_before(step, history.steps.next_state[step]).max(axis=1)
+    best: Floats = history.past.rows(step, history.steps.next_state[step]).max(axis=1)
     return history.before(step, history.next_entry[step]) < best
 
 
 def unless_best_when_taken(history: History, step: Ints) -> Flags:
-    best: Floats = history.rows_before(step + 1, history.steps.next_state[step]).max(axis=1)
+    best: Floats = history.past.rows(step + 1, history.steps.next_state[step]).max(axis=1)
     return history.after(step, history.next_entry[step]) < best
 
 
 def unless_argmax_when_chosen(history: History, step: Ints) -> Flags:
-    argmax = history.rows_before(step, history.steps.next_state[step]).argmax(axis=1)
+    argmax = history.past.rows(step, history.steps.next_state[step]).argmax(axis=1)
     return np.not_equal(history.next_entry[step] % history.width, argmax)
 
 
 def unless_argmax_when_taken(history: History, step: Ints) -> Flags:
-    argmax = history.rows_before(step + 1, history.steps.next_state[step]).argmax(axis=1)
+    argmax = history.past.rows(step + 1, history.steps.next_state[step]).argmax(axis=1)
     return np.not_equal(history.next_entry[step] % history.width, argmax)
 
 
 def after_exploring(history: History, step: Ints) -> Flags:
-    best: Floats = history.rows_before(step, history.steps.state[step]).max(axis=1)
+    best: Floats = history.past.rows(step, history.steps.state[step]).max(axis=1)
     return history.before(step, history.entry[step]) < best
 
 
@@ -93,6 +94,7 @@ class Traces(Variant):
     decays_before_use: bool = False
     updates_only_current: bool = False
     shares_delta: bool = True
+    delta_from_visited: bool = False  # δ is right, even if the trace is put on another entry.
     bootstraps_past_end: bool = False
 
     def targets(self, history: History, stop: int) -> Targets:
@@ -122,12 +124,12 @@ class Traces(Variant):
         steps = history.steps
         step = np.arange(stop)
         if self.cuts:
-            next_value = history.rows_before(step, steps.next_state[step]).max(axis=1)
+            next_value = history.past.rows(step, steps.next_state[step]).max(axis=1)
         else:
             next_value = history.before(step, history.next_entry[step])
         if not self.bootstraps_past_end:
             next_value[steps.terminated[step]] = 0
-        value = history.before(step, history.entry[step])
+        value = history.before(step, (history.visited if self.delta_from_visited else history.entry)[step])
         errors = self.delta(steps.reward[step], self.gamma, next_value, value)
         errors[history.was_cut_short[step]] = np.nan
         has_drift = (step > history.episode_start[step]) & (self.trace == "true online")
@@ -278,6 +280,8 @@ def _seems_to_cut(history: History) -> bool:
 
 
 def _rarer_conventions(history: History, variant: Traces) -> Iterator[Traces]:
+    if history.entry is not history.visited:
+        yield replace(variant, delta_from_visited=True)
     if not variant.cuts:
         yield replace(variant, alpha_of_each_entry=True)
     if variant.trace == "accumulating":
@@ -310,7 +314,7 @@ def _seen_decay(history: History) -> float | None:
             ratios.append(earlier / later)
     seen = np.concatenate(ratios)
     seen = seen[(seen > 0) & (seen < 1.0001)]
-    if not len(seen) or history.steps.is_last[history.changed_step].all():
+    if not len(seen) or history.learns_only_at_ends:
         return None
     rounded, counts = np.unique(seen.round(4), return_counts=True)
     if counts.max() < 3:

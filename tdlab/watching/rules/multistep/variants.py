@@ -8,7 +8,6 @@ from typing import ClassVar, NamedTuple
 from tdlab.envs.world import Floats, Ints
 from tdlab.watching.rules.multistep.faults import Fault
 from tdlab.watching.rules.multistep.history import History
-from tdlab.watching.rules.step_sizes import short
 
 
 class Targets(NamedTuple):
@@ -21,11 +20,13 @@ class Targets(NamedTuple):
     stop: int  # These are all the updates before this step.
     # With traces, each update borrows its step size from the update with this index.
     alpha_source: Ints | None = None
+    alpha: Floats | None = None  # These are the step sizes, if the variant fixes them.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Variant(ABC):
     long_stretch: ClassVar[int] = 4_000  # It is confirmed on this many steps that changed the table.
+    average_in_words: ClassVar[str] = "1/N"  # This is the step size, if it stores averages.
 
     gamma: float
     fault: Fault | None = None
@@ -52,14 +53,3 @@ class Variant(ABC):
     def stores_averages(self) -> bool:
         """Whether each target is a finished average, which is stored with no step size."""
         return False
-
-
-def factor(number: float) -> str:
-    """Write a number for use inside a sum, in brackets if it is negative."""
-    return f"(-{short(-number)})" if number < 0 else short(abs(number))
-
-
-def written_sum(rewards: list[float], weights: list[float]) -> str:
-    """Write a weighted sum of rewards, leaving out the middle of a long one."""
-    terms = [f"{factor(weight)} × {factor(reward)}" for weight, reward in zip(weights, rewards, strict=True)]
-    return " + ".join(terms if len(terms) <= 4 else [*terms[:2], "…", terms[-1]])

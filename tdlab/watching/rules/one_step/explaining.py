@@ -1,5 +1,6 @@
 """Explaining updates that no method fits, by finding a wrong formula that gives the same numbers."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, product
 from typing import NamedTuple
@@ -13,21 +14,24 @@ from tdlab.watching.rules.one_step.fitting import (
     SAMPLE_SIZE,
     Fit,
     best_fit,
+    fit_with,
     implied_target,
     least_squares,
     likely_parameters,
 )
-from tdlab.watching.rules.one_step.formulas import RIGHT, Formula, Quantity, both_sums, right_formula
+from tdlab.watching.rules.one_step.formulas import RIGHT, Formula, Quantity, right_formula, sums_of_update
 from tdlab.watching.rules.one_step.mistakes import (
+    RESCALINGS,
     TERMINAL_BOOTSTRAP,
-    UNWEIGHTED_REWARD,
     Mistake,
     known_mistakes,
 )
 from tdlab.watching.rules.one_step.observations import Observations
 from tdlab.watching.rules.one_step.parameters import declared_values, misused_parameters
 from tdlab.watching.rules.one_step.targets import Bootstrap, at_action, best_taken, bootstraps
-from tdlab.watching.rules.step_sizes import range_in_words, short
+from tdlab.watching.rules.source import mistake_or_shaping
+from tdlab.watching.rules.step_sizes import range_in_words
+from tdlab.watching.rules.sums import short
 from tdlab.watching.run import Run
 
 MAX_SHAPED_REWARDS = 10
@@ -55,12 +59,23 @@ def _suppositions(run: Run, nearest: Fit) -> list[Supposition]:
 
 
 def find_known_mistake(run: Run, nearest: Fit) -> Identification | None:
+    """Return the likeliest mistake that explains the updates, noting whether another does so too."""
+    explanations = _known_explanations(run, nearest)
+    found = next(explanations, None)
+    if found is None or not found.errors:
+        return found
+    kind = found.errors[0].kind
+    has_rival = any(error.kind != kind for other in explanations for error in other.errors)
+    return replace(found, is_ambiguous=has_rival)
+
+
+def _known_explanations(run: Run, nearest: Fit) -> Iterator[Identification]:
     seen = nearest.seen
     suppositions = _suppositions(run, nearest)
     for mistake in known_mistakes(run, seen):
         scope = np.ones(len(seen), bool) if mistake.scope is None else mistake.scope
         # A program may change an episode's last reward, so most mistakes are judged without that step.
-        includes_ends = mistake.scope is seen.is_terminal or mistake.resembles_shaping
+        includes_ends = mistake.scope is seen.is_terminal or mistake.formula in RESCALINGS
         judged = seen.is_testable & (includes_ends | ~seen.is_terminal)
         unexplained = np.flatnonzero(scope & judged & nearest.step_sizes.is_wrong)
         if not len(unexplained) and mistake.formula != RIGHT and mistake.scope is None:
@@ -70,7 +85,7 @@ def find_known_mistake(run: Run, nearest: Fit) -> Identification | None:
             continue
         sample = unexplained[:: len(unexplained) // SAMPLE_SIZE + 1]
         for meant in suppositions:
-            if mistake.method not in (None, meant.bootstrap.method) or _is_innocent(mistake, seen, meant):
+            if mistake.method not in (None, meant.bootstrap.method):
                 continue
             yours = Formula(mistake.formula, meant.formula.quantities | (mistake.replaced or {}))
             if mistake.kind == TERMINAL_BOOTSTRAP:
@@ -78,8 +93,8 @@ def find_known_mistake(run: Run, nearest: Fit) -> Identification | None:
             distance = np.abs(yours.result(sample) - seen.new[sample])
             is_promising = (distance <= seen.slack[sample]).sum() > 0.9 * np.isfinite(distance).sum()
             if is_promising and (found := _confirm(run, seen, mistake, meant, yours, scope, judged)):
-                return found
-    return None
+                yield _unless_rescaled(run, seen, mistake, meant, found)
+                break
 
 
 def find_mistake_despite_shaping(run: Run, nearest: Fit) -> Identification | None:
@@ -100,15 +115,27 @@ def find_mistake_despite_shaping(run: Run, nearest: Fit) -> Identification | Non
                 if len(examples) and np.allclose(examples, examples[0]):
                     rewards[is_alike] = examples[0]
         if not np.allclose(rewards, seen.reward):
-            return find_known_mistake(run, best_fit(run, replace(seen, reward=rewards)))
+            found = find_known_mistake(run, best_fit(run, replace(seen, reward=rewards)))
+            # A program that turns rewards into costs is right to take the smallest value.
+            return found if found and found.errors and found.errors[0].kind != "min-for-max" else None
     return None
 
 
-def _is_innocent(mistake: Mistake, seen: Observations, meant: Supposition) -> bool:
-    """Return whether the program may just as well be multiplying its rewards by a round number."""
-    if mistake.formula != UNWEIGHTED_REWARD or meant.alpha[0] not in (0.5, 0.2, 0.1, 0.05, 0.01):
-        return False
-    return bool(np.isin(seen.reward, (-1, 0, 1)).all())
+def _unless_rescaled(
+    run: Run, seen: Observations, mistake: Mistake, meant: Supposition, found: Identification
+) -> Identification:
+    """Return the mistake that was found, or the right rule if the program may be scaling its rewards."""
+    rescaling = RESCALINGS.get(mistake.formula)
+    if rescaling is None or mistake.scope is not None:
+        return found
+    scale = Formula(rescaling.scale, meant.formula.quantities).result()
+    if np.nanmin(scale) != np.nanmax(scale):
+        return found
+    finding = mistake_or_shaping(run, found.errors[0], rescaling.sign)
+    if finding and finding.severity == "error":
+        return found
+    scaled = fit_with(run, replace(seen, reward=np.nanmax(scale) * seen.reward), meant.bootstrap, meant.gamma)
+    return replace(replace(scaled, is_shaped=True).identification(run), errors=(finding,) if finding else ())
 
 
 def _terminal_value(seen: Observations, meant: Supposition) -> Quantity:
@@ -192,7 +219,7 @@ def _confirm(
     tested = judged & moves & np.isfinite(wrong) & np.isfinite(right)
     is_explained = np.abs(wrong - seen.new) <= seen.slack
     shows = tested & (np.abs(wrong - right) > CLEAR_DIFFERENCE * seen.slack)
-    needed = 1 if mistake.resembles_shaping else NEARLY_ALL
+    needed = 1 if mistake.formula in RESCALINGS else NEARLY_ALL
     if shows.sum() < MIN_WRONG or min(is_explained[tested].mean(), is_explained[shows].mean()) < needed:
         return None
 
@@ -236,4 +263,4 @@ def _located(
     # An update that was skipped has no line of its own, so the line is that of one that was made.
     written = row if seen.has_changed[row] else int(seen.has_changed.argmax())
     line = run.tables[seen.table[written]].lines[seen.step[written]]
-    return replace(finding, step=step, line=line, sums=both_sums(run, seen, row, right, yours))
+    return replace(finding, step=step, line=line, sums=sums_of_update(run, seen, row, right, yours))

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from tdlab.watching.findings import Finding, Identification
+from tdlab.envs.world import Ints
+from tdlab.watching.findings import Identification
+from tdlab.watching.rules.exceptions import find_exceptions
 from tdlab.watching.rules.one_step.explaining import (
     compare_parameters,
     find_known_mistake,
@@ -13,17 +15,14 @@ from tdlab.watching.rules.one_step.explaining import (
     find_untaken_action,
 )
 from tdlab.watching.rules.one_step.fitting import NEARLY_ALL, Fit, best_fit, fit_any_policy, fit_shaped
-from tdlab.watching.rules.one_step.observations import observe, own_entries
+from tdlab.watching.rules.one_step.observations import changed_entries, observe, own_entries
 from tdlab.watching.rules.one_step.parameters import constants, possible_gammas
-from tdlab.watching.rules.one_step.wrong_entry import Misdirection, changed_entries, find_wrong_entry
-from tdlab.watching.rules.step_sizes import short
+from tdlab.watching.rules.sums import short
 from tdlab.watching.run import Run
 
 
 def identify_one_step(run: Run, against: str | None = None) -> Identification | None:
     """Identify a method that changes one entry after each step."""
-    if wrong_entry := find_wrong_entry(run):
-        return _method_meant(run, *wrong_entry, against)
     if _share_at_own_entry(run, delay=0) > NEARLY_ALL:
         return _identify_arithmetic(run, best_fit(run, observe(run, *own_entries(run)), against))
     if _share_at_own_entry(run, delay=1) > NEARLY_ALL:
@@ -32,9 +31,9 @@ def identify_one_step(run: Run, against: str | None = None) -> Identification | 
     return None
 
 
-def _method_meant(run: Run, finding: Finding, entries: Misdirection, against: str | None) -> Identification:
+def identify_at_entries(run: Run, state: Ints, action: Ints, against: str | None) -> Identification:
     """Identify a program that updates the wrong entries, from its arithmetic or else from its variables."""
-    fit = best_fit(run, observe(run, entries.state, entries.action), against)
+    fit = best_fit(run, observe(run, state, action), against)
     meant = fit.identification(run)
     if fit.step_sizes.share < NEARLY_ALL:
         alpha = next(iter(constants(run, "alpha").values()), np.nan)
@@ -44,10 +43,10 @@ def _method_meant(run: Run, finding: Finding, entries: Misdirection, against: st
             alpha=np.full(len(run.steps), alpha),
             alpha_in_words="unknown" if np.isnan(alpha) else short(alpha),
         )
-    state, action = own_entries(run)
-    is_own = (entries.state == state) & (entries.action == action)
+    own_state, own_action = own_entries(run)
+    is_own = (state == own_state) & (action == own_action)
     confirmed = int((fit.step_sizes.is_confirmed & is_own[fit.seen.step]).sum())
-    return replace(meant, confirmed=confirmed, errors=(finding,))
+    return replace(meant, confirmed=confirmed)
 
 
 def _share_at_own_entry(run: Run, delay: int) -> float:
@@ -76,4 +75,6 @@ def _identify_arithmetic(run: Run, nearest: Fit) -> Identification | None:
 def _accept(run: Run, fit: Fit | None) -> Identification | None:
     if fit is None or fit.step_sizes.share < NEARLY_ALL:
         return None
-    return replace(fit.identification(run), errors=compare_parameters(run, fit))
+    step = fit.seen.step
+    exceptions = find_exceptions(run, step[fit.step_sizes.is_confirmed], step[fit.step_sizes.is_wrong])
+    return replace(fit.identification(run), errors=compare_parameters(run, fit) or exceptions)

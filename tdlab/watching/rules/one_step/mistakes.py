@@ -8,9 +8,17 @@ import numpy as np
 
 from tdlab.envs.world import Flags, Floats
 from tdlab.watching.rules.one_step.formulas import RIGHT, Quantities, Quantity
-from tdlab.watching.rules.one_step.observations import History, Observations
+from tdlab.watching.rules.one_step.observations import Observations
 from tdlab.watching.rules.one_step.parameters import possible_values
 from tdlab.watching.rules.one_step.targets import EXPECTATION, at_action, at_best_action, epsilon_greedy_mean
+from tdlab.watching.rules.past_values import PastValues
+from tdlab.watching.rules.source import (
+    Sign,
+    adds_bare_reward,
+    discounts_reward,
+    names_a_next_action,
+    omits_reward,
+)
 from tdlab.watching.run import Run
 
 
@@ -21,7 +29,13 @@ class Mistake(NamedTuple):
     replaced: Quantities | None = None  # These take the place of the right formula's quantities.
     scope: Flags | None = None  # These are the updates that it affects, if not all.
     method: str | None = None  # This is the method that must have been meant, if the mistake shows it.
-    resembles_shaping: bool = False  # It only rescales the reward, as a program might on purpose.
+
+
+class Rescaling(NamedTuple):
+    """A wrong formula's effect, if it only rescales the reward, as a program might on purpose."""
+
+    scale: str  # This is a formula.
+    sign: Sign
 
 
 TERMINAL_BOOTSTRAP = "bootstraps-from-terminal"
@@ -36,13 +50,17 @@ _DROPPED = (
 _BRACKET = "A bracket is misplaced: {}. α should multiply the whole TD error, and γ the next value alone."
 _SIGN = "A sign is wrong: {}. The estimate should move towards R + γ × the next value."
 
-UNWEIGHTED_REWARD = "old + R + α * (γ * later - old)"
+_UNWEIGHTED_REWARD = "old + R + α * (γ * later - old)"
 _DISCOUNTED_REWARD = "old + α * (γ * (R + later) - old)"
 _NO_REWARD = "old + α * (γ * later - old)"
-_RESCALED_REWARDS = (UNWEIGHTED_REWARD, _DISCOUNTED_REWARD, _NO_REWARD)
+RESCALINGS = {
+    _UNWEIGHTED_REWARD: Rescaling("1 / α", adds_bare_reward),
+    _DISCOUNTED_REWARD: Rescaling("γ", discounts_reward),
+    _NO_REWARD: Rescaling("0 * γ", omits_reward),
+}
 
 ARITHMETIC = [
-    Mistake(kind, message, formula, resembles_shaping=formula in _RESCALED_REWARDS)
+    Mistake(kind, message, formula)
     for kind, formula, message in [
         ("old-not-subtracted", "old + α * (R + γ * later)", _NOT_SUBTRACTED),
         ("old-dropped", "α * (R + γ * later - old)", _DROPPED),
@@ -73,7 +91,7 @@ ARITHMETIC = [
         ),
         (
             "misplaced-bracket",
-            UNWEIGHTED_REWARD,
+            _UNWEIGHTED_REWARD,
             _BRACKET.format("α does not multiply the reward"),
         ),
         (
@@ -122,7 +140,7 @@ ARITHMETIC = [
 
 def known_mistakes(run: Run, seen: Observations) -> Iterator[Mistake]:
     """Yield each mistake that a program with these tables could make."""
-    history = History(run.tables[0], len(run.steps))
+    history = PastValues(run.tables[0], len(run.steps))
     yield from _at_ends(run, seen, history)
     anywhere = [*ARITHMETIC, *_in_rewards(run, seen)]
     if len(run.tables) > 1:
@@ -135,7 +153,7 @@ def known_mistakes(run: Run, seen: Observations) -> Iterator[Mistake]:
             yield from (mistake._replace(scope=seen.table == table) for mistake in anywhere)
 
 
-def _at_ends(run: Run, seen: Observations, history: History) -> Iterator[Mistake]:
+def _at_ends(run: Run, seen: Observations, history: PastValues) -> Iterator[Mistake]:
     message = (
         "The step that ends an episode is never learned from, so its reward is lost. "
         "Update the estimate before leaving the loop, with the reward alone as the target."
@@ -176,7 +194,7 @@ def _using(
     return Mistake(kind, message, replaced={"later": later}, method=method)
 
 
-def _in_next_value(run: Run, seen: Observations, history: History) -> Iterator[Mistake]:
+def _in_next_value(run: Run, seen: Observations, history: PastValues) -> Iterator[Mistake]:
     row = history.rows(seen.step, seen.state)
     next_row = seen.next_row
     using = partial(_using, seen)
@@ -191,9 +209,14 @@ def _in_next_value(run: Run, seen: Observations, history: History) -> Iterator[M
 
     yield from _in_expectation(run, seen, row)
 
-    advice = "Q-learning uses the largest of the next state's values, and SARSA that of the next action."
+    advice = "Q-learning uses the largest of the next state's values."
+    same_action = partial(using, "same-action", "Q(S′,A)", at_action(next_row, seen.action))
+    message = "The target uses the same action in the next state."
+    if names_a_next_action(run):
+        yield same_action(f"{message} SARSA uses the action that it will take next.", "sarsa")
+    yield same_action(f"{message} {advice}", "q-learning")
+
     for kind, symbol, values, seen_to_use in [
-        ("same-action", "Q(S′,A)", at_action(next_row, seen.action), "the same action in the next state"),
         ("argmax-for-max", "argmax Q(S′,·)", next_row.argmax(axis=1), "argmax, an action's number, for max"),
         ("min-for-max", "min Q(S′,·)", next_row.min(axis=1), "the smallest of the next state's values"),
         ("sum-for-max", "Σ Q(S′,·)", next_row.sum(axis=1), "the sum of the next state's values"),
@@ -279,7 +302,7 @@ def _in_double_learning(run: Run, seen: Observations) -> Iterator[Mistake]:
     )
     own = seen.next_row
     other = seen.other_next_row
-    rows = np.array([History(table, len(run.steps)).rows(seen.step, seen.state) for table in run.tables])
+    rows = np.array([PastValues(table, len(run.steps)).rows(seen.step, seen.state) for table in run.tables])
     row = rows[seen.table, np.arange(len(seen))]
     advice = "The table being updated should choose the next state's best action, and the other value it."
     bias = "which brings back the bias that double learning removes"

@@ -6,36 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from tdlab.envs.world import Flags, Floats, Ints
+from tdlab.watching.rules.past_values import PastValues
 from tdlab.watching.rules.step_sizes import Updates, counts_so_far, tolerance_of
-from tdlab.watching.run import Run, Table
+from tdlab.watching.run import Run
 
 UNKNOWN = -1
-
-
-class History:
-    """Looks up what a table held at any steps, many at a time."""
-
-    def __init__(self, table: Table, step_count: int) -> None:
-        self._width = table.first.shape[1]
-        self._span = step_count + 2
-        changes = table.changes
-        first_keys = np.arange(table.first.size) * self._span
-        change_keys = self._key(changes.step + 1, changes.state, changes.action)
-        keys = np.concatenate([first_keys, change_keys])
-        order = np.argsort(keys, kind="stable")
-        self._keys = keys[order]
-        self._values = np.concatenate([table.first.ravel(), changes.new])[order]
-
-    def at(self, step: Ints, state: Ints, action: Ints) -> Floats:
-        """Return the entries as they were when the steps were taken."""
-        return self._values[np.searchsorted(self._keys, self._key(step, state, action), side="right") - 1]
-
-    def rows(self, step: Ints, state: Ints) -> Floats:
-        return self.at(step[:, None], state[:, None], np.arange(self._width))
-
-    def _key(self, step: Ints, state: Ints, action: Ints) -> Ints:
-        key: Ints = (state * self._width + action) * self._span + step
-        return key
 
 
 @dataclass(frozen=True)
@@ -86,6 +61,16 @@ def own_entries(run: Run) -> tuple[Ints, Ints]:
     return steps.state, steps.action if run.tables[0].per_action else np.zeros_like(steps.action)
 
 
+def changed_entries(run: Run) -> tuple[Ints, Ints, Ints]:
+    """Return the step, the state and the action of each change to any table."""
+    changes = [table.changes for table in run.tables]
+    return (
+        np.concatenate([each.step for each in changes]),
+        np.concatenate([each.state for each in changes]),
+        np.concatenate([each.action for each in changes]),
+    )
+
+
 def observe(run: Run, state: Ints, action: Ints, is_delayed: bool = False) -> Observations:
     """Return what happened to the given entry at each step.
 
@@ -94,9 +79,9 @@ def observe(run: Run, state: Ints, action: Ints, is_delayed: bool = False) -> Ob
     steps = run.steps
     step = np.arange(len(steps))
     seen = step + (is_delayed & ~steps.is_last)
-    histories = [History(table, len(steps)) for table in run.tables]
-    old = np.array([history.at(seen, state, action) for history in histories])
-    new = np.array([history.at(seen + 1, state, action) for history in histories])
+    histories = [PastValues(table, len(steps)) for table in run.tables]
+    old = np.array([history.at(seen, state * history.width + action) for history in histories])
+    new = np.array([history.at(seen + 1, state * history.width + action) for history in histories])
     next_rows = np.array([history.rows(seen, steps.next_state) for history in histories])
     has_changed = new != old
     table = has_changed.argmax(axis=0)

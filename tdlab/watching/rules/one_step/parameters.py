@@ -7,7 +7,7 @@ import numpy as np
 
 from tdlab.envs.world import Floats
 from tdlab.watching.findings import Finding
-from tdlab.watching.rules.step_sizes import short
+from tdlab.watching.rules.sums import short
 from tdlab.watching.run import Parameter, Run
 
 MAX_GUESSES = 8

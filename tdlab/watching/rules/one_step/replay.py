@@ -6,9 +6,10 @@ from itertools import product
 import numpy as np
 
 from tdlab.watching.findings import Identification
-from tdlab.watching.rules.one_step.observations import History
 from tdlab.watching.rules.one_step.parameters import constants, possible_gammas
-from tdlab.watching.rules.step_sizes import short, tolerance_of
+from tdlab.watching.rules.past_values import PastValues
+from tdlab.watching.rules.step_sizes import tolerance_of
+from tdlab.watching.rules.sums import short
 from tdlab.watching.run import Run
 
 SAMPLE_SIZE = 300
@@ -44,7 +45,7 @@ def identify_replay(run: Run) -> Identification | None:
     if not cases:
         return None
     change, reward, next_state, is_terminal = map(np.array, zip(*cases, strict=True))
-    history = History(table, len(steps))
+    history = PastValues(table, len(steps))
     before, after = (
         np.where(is_terminal, 0, history.rows(changes.step[change] + delay, next_state).max(axis=1))
         for delay in (0, 1)
