@@ -55,6 +55,8 @@ def identify_multistep(run: Run) -> Identification | None:
 def identify_misdirected(history: History, entries: Ints, finding: Finding) -> Identification | None:
     """Return the method, with this finding, if a right rule fits when `entries` get the steps' credit."""
     misdirected = history.crediting(entries)
+    if misdirected.share_credited() < history.share_credited():
+        return None
     fit = best_fit(misdirected, _right_variants(misdirected))
     if fit is None or not _fits(fit, MIN_SHARE_OF_WRONG_ENTRY):
         return None

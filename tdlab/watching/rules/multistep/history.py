@@ -12,6 +12,7 @@ from tdlab.watching.run import Parameter, Run, Steps, Table
 
 MAX_CHANGES = 600_000  # Traces make many changes at each step. Later ones would add time, and no evidence.
 MAX_CANDIDATES = 6
+SAMPLE_SIZE = 5_000
 MIN_GAMMA = 0.5  # A smaller number is tried as γ only if it is declared as γ.
 
 
@@ -76,6 +77,13 @@ class History:
     @cached_property
     def learns_only_at_ends(self) -> bool:
         return bool(self.steps.is_last[self.changed_step].all())
+
+    def share_credited(self) -> float:
+        """Return the share of a sample of changes that are to entries credited in the same episode."""
+        sample = slice(None, None, len(self.changed_step) // SAMPLE_SIZE + 1)
+        episode = self.steps.episode
+        changed = self.key(episode[self.changed_step[sample]], self.changed_entry[sample])
+        return float(np.isin(changed, self.key(episode, self.entry)).mean())
 
     def crediting(self, entries: Ints) -> History:
         """Return the history as a program sees it that gives each step's credit to these entries."""

@@ -18,6 +18,7 @@ from tdlab.watching.rules.sums import factor
 
 RECENT_VISITS = 3  # The entries of this many latest steps are checked even if they did not change.
 MAX_CHECKED_CHANGES = 10_000
+STEPS_TO_SEE_DECAY = 1_500
 MAX_DROPPED_TRACE = 0.01
 NAME_OF_TRACES = re.compile(r"\b(e|z|\w*(trace|elig)\w*)\b", re.IGNORECASE)
 
@@ -298,7 +299,7 @@ def _rarer_conventions(history: History, variant: Traces) -> Iterator[Traces]:
 
 def _seen_decay(history: History) -> float | None:
     """Return γλ as seen: the usual ratio of the changes to two entries that were just visited in turn."""
-    stop = history.stop_after(300)
+    stop = history.stop_after(STEPS_TO_SEE_DECAY)
     entry = history.entry[:stop]
     is_new = counts_so_far(history.key(history.steps.episode[:stop], entry)) == 1
     ratios = []
