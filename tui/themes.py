@@ -32,14 +32,15 @@ def theme_for(palette: Palette) -> Theme:
 def _ansi_theme(is_dark: bool) -> Theme:
     """Return a theme that uses only the 16 colours that every terminal has."""
     background = "ansi_black" if is_dark else "ansi_bright_white"
+    base = BUILTIN_THEMES["ansi-dark" if is_dark else "ansi-light"]
     return replace(
-        BUILTIN_THEMES["ansi-dark" if is_dark else "ansi-light"],
+        base,
         name=_theme_name(is_dark),
         foreground="ansi_bright_white" if is_dark else "ansi_black",
         background=background,
-        surface=background,
-        panel=background,
         primary="ansi_bright_blue" if is_dark else "ansi_blue",
+        # In such a theme, Textual makes these two transparent unless they are given as variables.
+        variables=base.variables | {"surface": background, "panel": background},
     )
 
 

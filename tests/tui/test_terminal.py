@@ -94,6 +94,22 @@ def test_a_plain_terminal_gets_only_what_it_can_show(arguments, variables, forbi
 
 
 @pytest.mark.parametrize(
+    ("theme", "ink", "paper"), [("dark", "brightwhite", "black"), ("light", "black", "brightwhite")]
+)
+def test_a_lists_rows_can_be_read_in_16_colours(theme, ink, paper):
+    with started("--theme", theme, TERM="xterm") as app:
+        app.type("/")
+        app.expect("> command")
+        app.settle()
+        row = next(y for y, line in enumerate(app.text.splitlines()) if "> command" in line)
+        column = app.text.splitlines()[row].index("command")
+        highlighted = app.cells[row][column]
+        below = app.cells[row + 1][column]
+        assert (highlighted.fg, highlighted.bg) == (paper, ink)
+        assert (below.fg, below.bg) == (ink, paper)
+
+
+@pytest.mark.parametrize(
     "variables",
     [
         {"TERM": "alacritty"},
