@@ -7,6 +7,7 @@ import pytest
 from student import Student
 
 from tdlab import InputError, Lab
+from tdlab.tui import dispatch
 from tdlab.tui.actions.teaching import visit
 from tdlab.tui.frame import draw_frame
 from tdlab.tui.pages.simulator.scene import Display
@@ -166,6 +167,14 @@ def test_what_a_page_hides_stays_hidden_in_a_students_lab():
     teacher.press("backspace pagedown")
     assert "will diverge" in followers_see(teacher)
     assert "new V" in followers_see(teacher)
+
+
+def test_a_frame_drawn_while_the_page_turns_does_not_show_what_it_hid():
+    teacher = teaching_question("Does it blow up?")
+    dispatch.press(teacher.session, "pagedown")
+    assert "will diverge" not in followers_see(teacher)
+    teacher.wait()
+    assert "will diverge" in followers_see(teacher)
 
 
 def test_page_down_shows_the_rest_of_a_long_question_before_it_ends_the_poll():

@@ -13,8 +13,8 @@ def guidance_for(progress: Progress) -> Guidance:
     parts_discussed = {read_spot(name).part for each_page in pages for name in each_page.spotlight}
     return Guidance(
         spotlight=() if progress.has_wandered else tuple(map(read_spot, page.spotlight)),
-        hides_sums="sums" in page.hide,
-        hides_verdicts="verdicts" in page.hide,
+        hides_sums="sums" in progress.hidden,
+        hides_verdicts="verdicts" in progress.hidden,
         prefers_maps=Part.DIAGRAM not in parts_discussed,
         scripted_moves=_scripted_moves(progress),
     )

@@ -58,7 +58,8 @@ class TakingLesson(Mode):
         self.record_experiment()
         session.jobs.stop()
         session.show_whole_step()
-        self.progress = Progress(session, self.lesson, page, self.progress.stages, self.progress.solved)
+        earlier = self.progress
+        self.progress = Progress(session, self.lesson, page, earlier.stages, earlier.solved, earlier.hidden)
         steps = prepare_page(self.progress, previous_guess, plays_steps)
         session.start_job(TURNING_PAGE, self._prepare(page, steps, then))
 

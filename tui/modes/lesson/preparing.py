@@ -106,6 +106,7 @@ def _stage_lab(progress: Progress) -> Iterator[float]:
         first_to_perform = start
 
     session.open(setup, step, undoable=False)
+    progress.forget_earlier_lab()
     lab = session.lab
     yield from catch_up(lab)
     for page in range(first_to_perform, progress.page + 1):

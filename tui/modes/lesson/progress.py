@@ -13,7 +13,7 @@ lazy from tdlab.lessons.script import Lesson, LessonPage
 
 @dataclass
 class Progress:
-    """A new one is made each time that a page is turned. Only `stages` and `solved` carry over."""
+    """A new one is made each time that a page is turned. Only the fields before `text` carry over."""
 
     session: Session
     lesson: Lesson
@@ -21,6 +21,8 @@ class Progress:
     stages: dict[int, Snapshot] = field(default_factory=dict)  # The lab of each page that has been reached.
     # These are the pages whose questions have been answered on the screen, or jumped past.
     solved: set[int] = field(default_factory=set)
+    # The page that is being left hid these, and they stay hidden for as long as its lab is on the screen.
+    still_hidden: frozenset[str] = frozenset()
     text: str = ""  # This has its numbers filled in. It is empty until the page is ready.
     guess: Guess | None = None  # This is for the page's question, whose answer is known on the next page.
     verdict: str = ""  # This is about the guess that was made on the page before.
@@ -41,6 +43,14 @@ class Progress:
     @property
     def is_last_page(self) -> bool:
         return self.page + 1 == len(self.lesson.pages)
+
+    @property
+    def hidden(self) -> frozenset[str]:
+        """The names of what may not be shown, as a page's `hide` gives them."""
+        return self.still_hidden.union(self.current_page.hide)
+
+    def forget_earlier_lab(self) -> None:
+        self.still_hidden = frozenset()
 
     def fit_text(self, visible_rows: int, hidden_rows: int) -> None:
         """Take note of how much of the text its box can show, which limits the scrolling."""
