@@ -11,30 +11,16 @@ from pathlib import Path
 from timing import TDLAB, seconds, show
 
 CLASS_SIZE = 100
-EPISODES = 5_000
-ENVIRONMENTS = ("FrozenLake-v1", "Taxi-v3", "CliffWalking-v1")
-TARGETS = ("Q[next_state].max()", "Q[next_state, action]")  # The second is a mistake.
-SCRIPT = """\
-import gymnasium as gym
-import matplotlib.pyplot as plt
-import numpy as np
-
-env = gym.make("{environment}")
-Q = np.zeros((env.observation_space.n, env.action_space.n))
-alpha, gamma, epsilon = 0.2, 0.95, 1.0
-for episode in range({episodes}):
-    state, _ = env.reset()
-    for _ in range(200):
-        action = env.action_space.sample() if np.random.rand() < epsilon else Q[state].argmax()
-        next_state, reward, terminated, truncated, _ = env.step(action)
-        Q[state, action] += alpha * (reward + gamma * {target} * (not terminated) - Q[state, action])
-        state = next_state
-        if terminated or truncated:
-            break
-    epsilon = max(0.05, epsilon * 0.999)
-plt.imshow(Q)
-plt.show()
-"""
+PROGRAMS = Path(__file__).parent / "programs"
+# Each program is correct. Replacing the first piece of text by the second gives it a usual mistake.
+MISTAKES = {
+    "q_learning.py": ("np.max(", "np.argmax("),
+    "sarsa.py": ("state, action = next_state, next_action", "state = next_state"),
+    "monte_carlo.py": ("reversed(", "list("),
+    "sarsa_lambda.py": ("traces.fill(0)", "pass"),
+    "agent_class.py": ("expected - self.Q[state, action])", "expected)"),
+    "discretised.py": ("reward + gamma * np.max", "reward + np.max"),
+}
 # This does a worker's job in a process of its own, and prints that process's peak memory.
 MEASURE_MEMORY = """\
 import resource, sys
@@ -44,11 +30,15 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 """
 
 
-def write_script(path, number=0, episodes=EPISODES):
-    environment = ENVIRONMENTS[number % len(ENVIRONMENTS)]
-    target = TARGETS[number % len(TARGETS)]
-    path.write_text(SCRIPT.format(environment=environment, target=target, episodes=episodes))
-    return path
+def write_class(folder, size):
+    """Write the programs in turn, each as it is and then with its mistake."""
+    texts = []
+    for name, mistake in MISTAKES.items():
+        text = (PROGRAMS / name).read_text(encoding="utf-8")
+        texts += [text, text.replace(*mistake)]
+    folder.mkdir()
+    for number in range(size):
+        (folder / f"{number}.py").write_text(texts[number % len(texts)], encoding="utf-8")
 
 
 def check(path):
@@ -67,18 +57,19 @@ def peak_megabytes(path):
 def main(class_size=CLASS_SIZE):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        elapsed, lines = check(write_script(folder / "typical.py"))
+        typical = PROGRAMS / "q_learning.py"
+        elapsed, lines = check(typical)
         show("`check`: a typical script (target 5 s)", f"{elapsed:.1f} s; it{lines[0].partition('.py')[2]}")
 
         handed_in = folder / "class"
-        handed_in.mkdir()
-        for number in range(class_size):
-            write_script(handed_in / f"{number}.py", number)
+        write_class(handed_in, class_size)
         elapsed, lines = check(handed_in)
         label = f"`check`: {class_size} scripts, half of them wrong (target 120 s for 100)"
         show(label, f"{elapsed:.0f} s; {lines[-1].partition('.')[0]}")
 
-        short, long = (peak_megabytes(write_script(folder / "a.py", 0, EPISODES * k)) for k in (1, 10))
+        longer = folder / "longer.py"
+        longer.write_text(typical.read_text().replace("EPISODES = ", "EPISODES = 10 * "))
+        short, long = peak_megabytes(typical), peak_megabytes(longer)
         show("`check`: peak memory at 1× and 10× the episodes", f"{short:.0f} MB; {long:.0f} MB")
 
 
