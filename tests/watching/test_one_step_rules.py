@@ -196,7 +196,15 @@ def test_both_sums_are_shown_for_the_first_wrong_step():
     [
         ({"update": f"Q[s, a] += r + alpha * (gamma * {BEST} - Q[s, a])"}, ["error"]),
         ({"update": f"Q[s, a] += alpha * (gamma * (r + {BEST}) - Q[s, a])"}, ["error"]),
+        (
+            {
+                "update": f"Q[s, a] += r + alpha * (gamma * {BEST} - Q[s, a])",
+                "before": "rewards = 0; r / 1000",
+            },
+            ["error"],
+        ),
         (towards(BEST, reward="r * 10"), []),
+        (towards(BEST, reward="r * reward_scale", setup="reward_scale = 10"), []),
         (towards(BEST, reward="0.9 * r"), []),
         ({"before": "r *= 10"}, []),
         ({"setup": "env = gym.wrappers.TransformReward(env, lambda x: 10 * x)"}, []),

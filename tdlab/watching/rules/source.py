@@ -5,6 +5,7 @@ A bracket that leaves α off the reward has the same effect as multiplying every
 
 import ast
 import linecache
+import math
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,15 +15,16 @@ from tdlab.watching.run import Run
 
 _REWARD = re.compile(r"(r|rew|rwd|rewards?)(_?\w)?(\[.*\])?", re.IGNORECASE)
 _REWARD_WRAPPER = re.compile(r"RewardWrapper|(Transform|Clip|Normalize)Reward")
-_SCALE = re.compile(r"-?[\d.]+|.*(scal|factor|mult).*", re.IGNORECASE)
+_NAME_OF_SCALE = re.compile(r"scal|mult|reward", re.IGNORECASE)
 _SARSA = re.compile(r"sarsa|\b((next|new)_?a(ction)?|a(ction)?_?(2|next|prime))\b", re.IGNORECASE)
 
 type Sign = Callable[[Run, ast.AST], bool]  # It says whether a piece of the source shows some mistake.
 
 
-def mistake_or_shaping(run: Run, finding: Finding, sign: Sign | None) -> Finding | None:
+def mistake_or_shaping(run: Run, finding: Finding, sign: Sign | None, scale: float | None) -> Finding | None:
     """Weigh a mistake against shaped rewards that would give the same numbers.
 
+    `scale` is what that shaping would multiply every reward by, if it is so simple.
     Return the error if the source shows only the mistake, None if it shows only shaping, or else a warning.
     """
     text = _source(run)
@@ -31,7 +33,7 @@ def mistake_or_shaping(run: Run, finding: Finding, sign: Sign | None) -> Finding
     except SyntaxError:  # A notebook's cell may use syntax of its own.
         nodes = []
     shows_mistake = sign is not None and any(sign(run, node) for node in nodes)
-    shows_shaping = bool(_REWARD_WRAPPER.search(text)) or any(_changes_reward(run, node) for node in nodes)
+    shows_shaping = bool(_REWARD_WRAPPER.search(text)) or any(_changes_reward(node, scale) for node in nodes)
     if shows_mistake != shows_shaping:
         return finding if shows_mistake else None
     message = (
@@ -65,6 +67,7 @@ def discounts_reward(run: Run, node: ast.AST) -> bool:
 
 def omits_reward(run: Run, node: ast.AST) -> bool:
     """Return whether this is like `alpha * (gamma * ... - Q[s, a])` or `target = gamma * ...`."""
+    sums: list[ast.AST]
     if isinstance(node, ast.Assign):
         sums = [node.value] if "target" in ast.unparse(node.targets[0]) else []
     else:
@@ -76,18 +79,29 @@ def omits_reward(run: Run, node: ast.AST) -> bool:
     return False
 
 
-def _changes_reward(run: Run, node: ast.AST) -> bool:
+def _changes_reward(node: ast.AST, scale: float | None) -> bool:
+    """Return whether this gives the reward another value, chooses between it and another, or scales it."""
     match node:
-        case ast.AugAssign(target=target):
-            return isinstance(target, ast.Name) and _is_reward(target) and not _is_reward(node.value)
+        case ast.AugAssign(target=ast.Name() as target):
+            return _is_reward(target) and not _is_reward(node.value)
+        case ast.Assign(value=ast.Constant(value=0)):  # This usually starts a total.
+            return False
         case ast.Assign(targets=[ast.Name() as target], value=ast.Constant() | ast.UnaryOp() | ast.IfExp()):
             return _is_reward(target)
         case ast.IfExp():
             return _is_reward(node.body) or _is_reward(node.orelse)
     factors = _factors(node)
-    if not any(map(_is_reward, factors)):
-        return False
-    return any(_SCALE.fullmatch(ast.unparse(each)) and not _is_gamma(run, each) for each in factors)
+    return any(map(_is_reward, factors)) and any(_is_scale(each, scale) for each in factors)
+
+
+def _is_scale(node: ast.AST, scale: float | None) -> bool:
+    """Return whether this is the scale or its inverse, or a variable that is named like a scale."""
+    match node:
+        case ast.Constant(value=int() | float() as number):
+            return scale is None or math.isclose(number, scale) or math.isclose(number * scale, 1)
+        case ast.Name(id=name) | ast.Attribute(attr=name):
+            return bool(_NAME_OF_SCALE.search(name)) and not _is_reward(node)
+    return False
 
 
 def _source(run: Run) -> str:

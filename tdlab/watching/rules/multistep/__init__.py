@@ -12,7 +12,6 @@ import numpy as np
 
 from tdlab.envs.world import Ints
 from tdlab.watching.findings import Finding, Identification
-from tdlab.watching.rules.exceptions import find_exceptions
 from tdlab.watching.rules.multistep import faults, importance_sampling, monte_carlo, n_step, traces
 from tdlab.watching.rules.multistep.evidence import (
     Evidence,
@@ -25,7 +24,8 @@ from tdlab.watching.rules.multistep.fitting import Fit, best_fit
 from tdlab.watching.rules.multistep.history import History
 from tdlab.watching.rules.multistep.shaping import shaping_like, with_own_rewards
 from tdlab.watching.rules.multistep.variants import Variant
-from tdlab.watching.rules.source import mistake_or_shaping
+from tdlab.watching.rules.source import discounts_reward, mistake_or_shaping
+from tdlab.watching.rules.unexplained import find_unexplained_class
 from tdlab.watching.run import Run
 
 FAMILIES = (monte_carlo, n_step, traces)
@@ -105,8 +105,9 @@ def _unless_shaped(wrong: Fit, evidence: Evidence) -> Identification:
         evidence.finding.severity == "error" and wrong.variant.fault != faults.BOOTSTRAPS_PAST_END
     )
     if may_be_shaping and (rival := shaping_like(wrong)):
-        shaped, sign = rival
-        finding = mistake_or_shaping(wrong.history.run, evidence.finding, sign)
+        shaped, scale = rival
+        sign = discounts_reward if scale else None
+        finding = mistake_or_shaping(wrong.history.run, evidence.finding, sign, scale)
         if finding is None or finding.severity == "warning":
             found = _identification(shaped, None)
             return replace(found, rewards=shaped.history.steps.reward, errors=(finding,) if finding else ())
@@ -138,5 +139,5 @@ def _identification(fit: Fit, evidence: Evidence | None) -> Identification:
         options=variant.options,
         errors=(evidence.finding,)
         if evidence
-        else find_exceptions(fit.history.run, fit.confirmed // size, fit.wrong // size),
+        else find_unexplained_class(fit.history.run, fit.confirmed // size, fit.wrong // size),
     )

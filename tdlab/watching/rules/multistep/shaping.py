@@ -12,7 +12,6 @@ from tdlab.envs.world import Floats
 from tdlab.watching.rules.multistep.fitting import SHORT_STRETCH, Fit, best_fit
 from tdlab.watching.rules.multistep.history import History
 from tdlab.watching.rules.multistep.variants import Variant
-from tdlab.watching.rules.source import Sign, discounts_reward
 from tdlab.watching.rules.step_sizes import counts_so_far
 
 MAX_KINDS = 5
@@ -20,24 +19,19 @@ MIN_UPDATES = 20
 TOLERANCE = 1e-5
 
 
-def shaping_like(mistake: Fit) -> tuple[Fit, Sign | None] | None:
-    """Return the right rule with other rewards, if it fits as well as a mistake, and that mistake's sign."""
+def shaping_like(mistake: Fit) -> tuple[Fit, float | None] | None:
+    """Return the right rule with other rewards, if it fits as well as a mistake, and any scale of theirs."""
     history = mistake.history
     right = mistake.variant.corrected()
-    rewards = history.steps.reward
-    candidates: list[tuple[History | None, Sign | None]] = [
-        (history.with_rewards(rewards * right.gamma), discounts_reward),
-        (history.with_rewards(rewards / right.gamma), discounts_reward),
-        (with_own_rewards(history, [right]), None),
-    ]
-    for shaped, sign in candidates:
+    for scale in (right.gamma, 1 / right.gamma, None):
+        shaped = (
+            history.with_rewards(scale * history.steps.reward)
+            if scale
+            else with_own_rewards(history, [right])
+        )
         rival = best_fit(shaped, [right]) if shaped else None
-        if (
-            rival
-            and rival.share >= mistake.share
-            and rival.unwritten_parameters <= mistake.unwritten_parameters
-        ):
-            return rival, sign
+        if rival and rival.rank <= mistake.rank:
+            return rival, scale
     return None
 
 

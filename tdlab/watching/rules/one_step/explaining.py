@@ -128,13 +128,14 @@ def _unless_rescaled(
     rescaling = RESCALINGS.get(mistake.formula)
     if rescaling is None or mistake.scope is not None:
         return found
-    scale = Formula(rescaling.scale, meant.formula.quantities).result()
-    if np.nanmin(scale) != np.nanmax(scale):
+    scales = Formula(rescaling.scale, meant.formula.quantities).result()
+    scale = float(np.nanmax(scales))
+    if np.nanmin(scales) != scale:
         return found
-    finding = mistake_or_shaping(run, found.errors[0], rescaling.sign)
+    finding = mistake_or_shaping(run, found.errors[0], rescaling.sign, scale)
     if finding and finding.severity == "error":
         return found
-    scaled = fit_with(run, replace(seen, reward=np.nanmax(scale) * seen.reward), meant.bootstrap, meant.gamma)
+    scaled = fit_with(run, replace(seen, reward=scale * seen.reward), meant.bootstrap, meant.gamma)
     return replace(replace(scaled, is_shaped=True).identification(run), errors=(finding,) if finding else ())
 
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from tdlab.envs.world import Ints
 from tdlab.watching.findings import Identification
-from tdlab.watching.rules.exceptions import find_exceptions
 from tdlab.watching.rules.one_step.explaining import (
     compare_parameters,
     find_known_mistake,
@@ -18,6 +17,7 @@ from tdlab.watching.rules.one_step.fitting import NEARLY_ALL, Fit, best_fit, fit
 from tdlab.watching.rules.one_step.observations import changed_entries, observe, own_entries
 from tdlab.watching.rules.one_step.parameters import constants, possible_gammas
 from tdlab.watching.rules.sums import short
+from tdlab.watching.rules.unexplained import find_unexplained_class
 from tdlab.watching.run import Run
 
 
@@ -76,5 +76,5 @@ def _accept(run: Run, fit: Fit | None) -> Identification | None:
     if fit is None or fit.step_sizes.share < NEARLY_ALL:
         return None
     step = fit.seen.step
-    exceptions = find_exceptions(run, step[fit.step_sizes.is_confirmed], step[fit.step_sizes.is_wrong])
+    exceptions = find_unexplained_class(run, step[fit.step_sizes.is_confirmed], step[fit.step_sizes.is_wrong])
     return replace(fit.identification(run), errors=compare_parameters(run, fit) or exceptions)

@@ -13,7 +13,7 @@ MIN_FAILURES = 3
 MIN_SHARE_IN_CLASS = 0.9
 
 
-def find_exceptions(run: Run, confirmed: Ints, failed: Ints) -> tuple[Finding, ...]:
+def find_unexplained_class(run: Run, confirmed: Ints, failed: Ints) -> tuple[Finding, ...]:
     """Return a warning if one class has nearly all the failures, and most of its updates fail.
 
     `confirmed` and `failed` have the step of each tested update.
