@@ -75,3 +75,4 @@ def test_using_a_lab_imports_no_heavy_library():
     code = "import sys, tdlab; repr(tdlab.Lab().step()); print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert not loaded & {"textual", "rich", "numba", "matplotlib", "pandas", "PIL", "scipy", "gymnasium"}
+    assert "tdlab.watching" not in loaded

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import redirect_stderr, redirect_stdout
 from multiprocessing.connection import Connection, wait
 from time import monotonic
+from unittest.mock import patch
 
 from tdlab.checking.files import CheckOptions, is_program, judge_function, judge_whole_program
 from tdlab.checking.verdict import Verdict
@@ -64,7 +65,8 @@ class _Worker:
         judge = _judge_within_memory if is_whole else judge_function
         arguments = (judge, file, options, sender, self.folder.name, self.seconds + GRACE_SECONDS)
         self.process = multiprocessing.Process(target=_judge_and_send, args=arguments, daemon=True)
-        self.process.start()
+        with patch.dict(os.environ, PYTHONHASHSEED="0"):  # A set of strings then has one order in every run.
+            self.process.start()
         self.deadline = monotonic() + self.seconds
         sender.close()
 

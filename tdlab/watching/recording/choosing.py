@@ -19,7 +19,6 @@ class SeveralTablesError(InputError):
         super().__init__(
             f"The estimates could be in {' or '.join(names)}. Say which, as in --table {names[0]}."
         )
-        self.names = names
 
 
 def choose_estimates(histories: list[History], name: str | None = None) -> list[History]:

@@ -62,9 +62,6 @@ class Scopes:
         self._innermost: FrameType | None = None
         self.codes: dict[int, CodeType] = {}  # These are keyed by id, since hashing code is slow.
 
-    def add(self, name: str, variables: Mapping[str, Any]) -> None:
-        self._scopes[name] = variables
-
     def look_at_callers(self) -> int:
         """Note the user's functions that are running, and return a number for the place of the last call."""
         frame = sys._getframe(1).f_back
