@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdlab.errors import InputError
-from tdlab.methods import METHODS
-from tdlab.options import Value, spell
-from tdlab.watching.diagnoses import describe_result, diagnose
+from tdlab.options import Value
+from tdlab.watching.diagnoses import describe_result, diagnose, root_cause
 from tdlab.watching.diagnoses.planning import check_planning
 from tdlab.watching.findings import Finding, Identification
 from tdlab.watching.recording.assembling import run_of
@@ -23,6 +22,7 @@ from tdlab.watching.running import program as running
 from tdlab.watching.running.program import Execution, Program, execute
 from tdlab.watching.running.source import only_defines
 from tdlab.watching.running.suggestions import suggest_call
+from tdlab.watching.wording import short, title_of
 from tdlab.words import plural
 
 MIN_CONFIRMED = 20  # Fewer updates than this may all have missed the case that is wrong.
@@ -30,9 +30,11 @@ MIN_SHARE_CONFIRMED = 0.95
 SPARSE_SHARE = 0.05  # Rewards are sparse if fewer steps than this have one.
 STEPS_WITH_OTHER_REWARDS = 5_000
 OTHER_REWARDS_NOTE = (
-    "Its rewards were too rare to show the rule, so it was run again with other rewards. "
-    "The verdict on the rule comes from that run, and the rest from the real one."
+    "The real rewards were too rare to show the rule, so the program was run a second time with others."
 )
+RESTART_NOTE = "It starts again with a new table. Only its first run was checked."
+# These say in words what a method's options mean. Each is filled in with the option's value.
+_OPTIONS_IN_WORDS = {"visit": "{}-visit returns", "trace": "{} traces", "ratio": "{} importance sampling"}
 _USES_MODEL = re.compile(r"""\.P\b|["']P["']""")
 
 
@@ -87,16 +89,25 @@ def _judge_execution(
     if run is None:
         return Judgement(Report(doubt=_why_no_steps(program, execution)))
 
+    run = replace(run, files=_files_of(execution))
     if not has_ended:
         run = replace(run, is_complete=False, is_last_checkpoint_final=False)
     first = judge_run(run, expected)
-    is_settled = first.report.is_confirmed or first.report.errors
+    # With rare rewards, a table that is remade for each episode also seems never to change.
+    has_clear_error = any(error.kind != "table-never-changes" for error in first.report.errors)
+    is_settled = first.report.is_confirmed or has_clear_error
     if is_settled or not has_ended or np.mean(run.steps.reward != 0) >= SPARSE_SHARE:
         return first
     recorder = execute(program, _other_reward, STEPS_WITH_OTHER_REWARDS).recorder
     if not recorder.transitions:
         return first
-    return _combine(first, judge_run(replace(run_of(recorder, table), is_complete=False), expected))
+    second = replace(run_of(recorder, table), files=run.files, is_complete=False)
+    return _combine(first, judge_run(second, expected))
+
+
+def _files_of(execution: Execution) -> tuple[str, ...]:
+    """Return all the program's files and cells, including those that never call the environment."""
+    return tuple(cell.name for cell in execution.code)
 
 
 def _other_reward(state: Any, action: Any, reward: float, next_state: Any) -> float:
@@ -108,25 +119,33 @@ def _other_reward(state: Any, action: Any, reward: float, next_state: Any) -> fl
 def _combine(real: Judgement, other: Judgement) -> Judgement:
     """Take the verdict on the rule from the run with other rewards, and the rest from the real run."""
     assert real.run
+    assert other.run
     rule = other.identification
-    if rule and not rule.errors:  # Any other error there may be an effect of the other rewards.
-        errors = [error for error in other.report.errors if error.kind in ("other-method", "other-setting")]
-    else:
-        errors = other.report.errors
+    errors = other.report.errors
+    causes = {cause.kind for cause in root_cause(other.run)}
+    if real.report.errors and not (causes or (rule and rule.errors)):
+        return real
+    if rule and not rule.errors:  # An error of any other kind may be an effect of the other rewards.
+        kinds = {"other-method", "other-setting", *causes}
+        errors = [error for error in errors if error.kind in kinds]
     if not errors and not other.report.is_confirmed:
         return real
 
+    evidence = _evidence(other.run, rule, " of a second run") if rule else ""
     if rule:  # Its step sizes and rewards belong to the steps of the other run.
         known = np.unique(rule.alpha[~np.isnan(rule.alpha)].round(6))
         alpha = np.full(len(real.run.steps), known[0] if len(known) == 1 else np.nan)
         rule = replace(rule, alpha=alpha, rewards=None, errors=())
-    kinds = {error.kind for error in errors}
+    kinds = {"table-never-changes", *(error.kind for error in errors)}
     behaviour = [finding for finding in diagnose(real.run, rule) if finding.kind not in kinds]
+    result = describe_result(real.run, rule)
     report = replace(
         other.report,
+        evidence=evidence,
         findings=(*errors, *behaviour),
-        result=describe_result(real.run, rule),
-        notes=(OTHER_REWARDS_NOTE,),
+        from_second_run=tuple(errors),
+        result=result and f"This is from the real run. {result}",
+        notes=(*real.report.notes, OTHER_REWARDS_NOTE),
     )
     return other._replace(report=report) if errors else Judgement(report, real.run, rule)
 
@@ -135,15 +154,15 @@ def _judge_planning(execution: Execution, expected: Expected | None) -> Report |
     """Judge a program that reads the model. If it made several environments, it may have solved any one."""
     if not any(_USES_MODEL.search(cell.text) for cell in execution.code):
         return None
-    verdicts = list(
-        filter(None, (check_planning(env, execution.variables) for env in execution.recorder.envs))
-    )
+    files = _files_of(execution)
+    checks = (check_planning(env, execution.variables, files) for env in execution.recorder.envs)
+    verdicts = list(filter(None, checks))
     if not verdicts:
         return None
     verdict = next((each for each in verdicts if each.agrees), verdicts[-1])
     findings = verdict.findings
     if expected:
-        message = f"It plans from the model, but {expected.method} learns from steps."
+        message = f"It plans from the model, but {title_of(expected.method)} learns from steps."
         findings += (Finding("error", "other-method", message),)
     if verdict.agrees or findings:
         return Report(is_confirmed=verdict.agrees, evidence=verdict.summary, findings=findings)
@@ -151,12 +170,14 @@ def _judge_planning(execution: Execution, expected: Expected | None) -> Report |
 
 
 def _why_no_steps(program: Program, execution: Execution) -> str:
+    if execution.ran_out_of_time:
+        return "It ran out of time before it took a step in an environment."
     if not program.call and only_defines(execution.code):
         return f"It only defines things. {suggest_call(execution.code)}"
     if not execution.recorder.envs:
         return (
             "It made no environment with gymnasium.make. "
-            "If it has one of its own, add the line env = tdlab.watch(env) where that is made."
+            "If it has one of its own, add the line `env = tdlab.watch(env)` where that is made."
         )
     return (
         "It took no steps, and left no values or policy to compare with the exact answer. "
@@ -165,33 +186,35 @@ def _why_no_steps(program: Program, execution: Execution) -> str:
 
 
 def _report(run: Run, identification: Identification | None, findings: list[Finding]) -> Report:
-    report = Report(findings=tuple(findings), result=describe_result(run, identification))
+    notes = (RESTART_NOTE,) if run.is_restarted else ()
+    report = Report(findings=tuple(findings), result=describe_result(run, identification), notes=notes)
     if identification is None:
         return replace(report, doubt=_why_not_identified(run))
 
     tested, confirmed = identification.tested, identification.confirmed
     report = replace(report, method=identification.method, evidence=_evidence(run, identification))
     if confirmed < MIN_SHARE_CONFIRMED * tested:
-        return replace(report, doubt="Some of its updates fit no mistake that tdlab knows.")
+        return replace(
+            report, doubt="Too many of its updates fit neither that method nor any mistake that tdlab knows."
+        )
     if confirmed < MIN_CONFIRMED:
         return replace(report, doubt="Too few updates could be tested. Let it train for longer.")
     return replace(report, is_confirmed=True)
 
 
-def _evidence(run: Run, found: Identification) -> str:
-    parameters = [f"α {found.alpha_in_words}", f"γ {found.gamma:.4g}"]
+def _evidence(run: Run, found: Identification, which_run: str = "") -> str:
+    parameters = [f"α {found.alpha_in_words}", f"γ {short(found.gamma)}"]
     if found.lam is not None:
-        parameters.append(f"λ {found.lam:.4g}")
+        parameters.append(f"λ {short(found.lam)}")
     if found.n is not None:
         parameters.append(f"n {found.n}")
-    parameters += [f"{name}={word}" for name, word in found.options]
-    title = METHODS[found.method].title if found.method in METHODS else found.method
-    tables = " and ".join(table.name for table in run.tables)
+    parameters += [_OPTIONS_IN_WORDS[name].format(word) for name, word in found.options]
+    tables = " and ".join(f"`{table.name}`" for table in run.tables)
     shaping = "" if found.rewards is None else " It learns from rewards of its own."
     tested = plural(found.tested, "tested update")
     return (
-        f"In {plural(len(run.steps), 'step')}, {found.confirmed:,} of {tested} "
-        f"to {tables} matched {title}, with {', '.join(parameters).replace(' 0.', ' .')}.{shaping}"
+        f"In {plural(len(run.steps), 'step')}{which_run}, {found.confirmed:,} of {tested} to {tables} "
+        f"matched {title_of(found.method)}, with {', '.join(parameters[:-1])} and {parameters[-1]}.{shaping}"
     )
 
 
@@ -199,12 +222,13 @@ def _why_not_identified(run: Run) -> str:
     steps = plural(len(run.steps), "step")
     if not run.tables:
         return run.why_no_table or f"No table of estimates was found in {steps}."
-    name = run.tables[0].name
+    name = f"`{run.tables[0].name}`"
     if not any(len(table.changes) for table in run.tables):
         return f"{name} never changed in {steps}. If the estimates are elsewhere, name them with --table."
     return (
-        f"The changes to {name} in {steps} fit no method or mistake that tdlab knows. "
-        "If the estimates are elsewhere, name them with --table."
+        f"The changes to {name} in {steps} fit no method or mistake that tdlab knows. It may be a correct "
+        "variant. Try it without extras such as a bonus, a target table or batched updates. If the "
+        "estimates are in another variable, name it with --table."
     )
 
 
@@ -213,17 +237,24 @@ def _unexpected(found: Identification | None, expected: Expected | None) -> list
     if not found or not expected:
         return []
     if found.method != expected.method:
-        message = f"Its updates are those of {found.method}, but it is meant to be {expected.method}."
+        message = (
+            f"Its updates are those of {title_of(found.method)}, but it is meant to be "
+            f"{title_of(expected.method)}."
+        )
         return [Finding("error", "other-method", message)]
 
     used: dict[str, Any] = {"alpha": found.alpha_in_words.lower(), "lambda": found.lam, "n": found.n}
     used |= dict(found.options)
     numbers = used | {"alpha": found.alpha}
     return [
-        Finding("error", "other-setting", f"Its {name} is {used[name]}, but is meant to be {spell(value)}.")
+        Finding("error", "other-setting", f"Its {name} is {_written(used[name])}, not {_written(value)}.")
         for name, value in expected.settings.items()
         if used.get(name) is not None and not _is_same(numbers[name], used[name], value)
     ]
+
+
+def _written(value: Value) -> str:
+    return short(value) if isinstance(value, float) else str(value)
 
 
 def _is_same(numbers: Any, in_words: Any, meant: Value) -> bool:

@@ -1,5 +1,6 @@
 """The report on a program: its outcome, what was confirmed and what was found, as text and as data."""
 
+import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,10 +8,15 @@ from typing import Any, Literal
 
 from tdlab.watching.findings import Finding
 from tdlab.watching.run import SourceLine
+from tdlab.watching.wording import title_of
 from tdlab.words import plural
 
 WIDTH = 100
 INDENT = "    "
+_UNBREAKABLE = re.compile(
+    r"`[^`]+`|[αγλ] [\d.]"
+)  # Code stays on one line, and so does a symbol with its value.
+_TIE = "\N{NO-BREAK SPACE}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -22,6 +28,8 @@ class Report:
     findings: tuple[Finding, ...] = ()
     result: str | None = None  # This compares what was learned with the exact answer.
     notes: tuple[str, ...] = ()  # These are about how the program was run.
+    # If rare rewards called for a second run, these findings come from it. Otherwise this is None.
+    from_second_run: tuple[Finding, ...] | None = None
     command: str | None = None  # This opens the recorded run in the simulator.
 
     @property
@@ -53,25 +61,31 @@ class Report:
             return f"{phrase}; also {', '.join(errors)}" if errors else phrase
         if errors:
             return f"has {plural(len(errors), 'error')}: {', '.join(errors)}"
-        phrase = f"agrees with {self.method or 'the exact answer'}" if self.agrees else "cannot be judged"
+        reference = title_of(self.method) if self.method else "the exact answer"
+        phrase = f"agrees with {reference}" if self.agrees else "cannot be judged"
         if warnings:
             return f"{phrase}, with {plural(len(warnings), 'warning')}: {', '.join(warnings)}"
         return phrase
 
     def lines(self, name: str) -> Iterator[str]:
         """Yield the whole report on the program of this name."""
-        yield f"{name} {self.headline()}."
+        yield f"{name} {'fails' if self.crash else self.headline()}."  # A crash is described below.
         yield from _wrap(self.evidence)
         if self.outcome == "cannot tell":
             yield from _wrap(self.doubt)
         for finding in self.findings:
             yield ""
-            yield from _finding_lines(finding)
+            yield from _finding_lines(finding, self._run_of(finding))
         for paragraph in filter(None, (self.result, *self.notes)):
             yield ""
             yield from _wrap(paragraph)
         if self.command:
             yield from ("", "To see the run:", f"{INDENT}{self.command}")
+
+    def _run_of(self, finding: Finding) -> str:
+        if self.from_second_run is None:
+            return ""
+        return " in the second run" if finding in self.from_second_run else " in the real run"
 
     def __repr__(self) -> str:
         return "\n".join(self.lines("The program"))
@@ -102,13 +116,24 @@ def _in_words(finding: Finding) -> str:
     return finding.kind.replace("-", " ")
 
 
-def _finding_lines(finding: Finding) -> Iterator[str]:
+def _finding_lines(finding: Finding, which_run: str) -> Iterator[str]:
     when = "" if finding.step is None else f", first at step {finding.step + 1:,}"
-    yield from _wrap(f"{finding.severity.capitalize()}{when}: {finding.message}")
+    yield from _wrap(f"{finding.severity.capitalize()}{which_run}{when}: {finding.message}")
     if finding.line:
-        yield f"{INDENT}{place_of(finding.line)}:  {finding.line.text}"
+        yield from _source_lines(finding.line)
     for line in finding.sums:
         yield f"{INDENT}{line}"
+
+
+def _source_lines(line: SourceLine) -> list[str]:
+    """Return a line of the program after its place, or below it if the two are too long together."""
+    place = f"{INDENT}{place_of(line)}:"
+    if len(together := f"{place}  {line.text}") <= WIDTH:
+        return [together]
+    wrapper = textwrap.TextWrapper(
+        WIDTH, 2 * INDENT, 3 * INDENT, break_long_words=False, break_on_hyphens=False
+    )
+    return [place, *wrapper.wrap(line.text)]
 
 
 def _wrap(text: str) -> Iterator[str]:
@@ -117,4 +142,6 @@ def _wrap(text: str) -> Iterator[str]:
         if line.startswith(INDENT):
             yield line
         else:
-            yield from textwrap.wrap(line, WIDTH, break_long_words=False, break_on_hyphens=False)
+            tied = _UNBREAKABLE.sub(lambda match: match[0].replace(" ", _TIE), line)
+            for part in textwrap.wrap(tied, WIDTH, break_long_words=False, break_on_hyphens=False):
+                yield part.replace(_TIE, " ")

@@ -12,7 +12,7 @@ from tdlab.watching.diagnoses.result import describe_result
 from tdlab.watching.findings import Finding, Identification
 from tdlab.watching.run import Run
 
-__all__ = ["DIAGNOSES", "ROOT_CAUSES", "describe_result", "diagnose"]
+__all__ = ["describe_result", "diagnose", "root_cause"]
 
 type Diagnosis = Callable[[Evidence], Finding | None]
 
@@ -22,7 +22,7 @@ ROOT_CAUSES: list[Diagnosis] = [
     table.rows_are_shared,
     table.is_reset_each_episode,
     loop.steps_after_the_end,
-    exploration.action_is_never_updated,
+    exploration.action_is_not_advanced,
 ]
 # Each of these may cause those that follow it.
 DIAGNOSES: list[Diagnosis] = [
@@ -34,11 +34,8 @@ DIAGNOSES: list[Diagnosis] = [
     exploration.takes_the_worst_action,
     exploration.acts_on_the_previous_state,
     exploration.never_explores_an_action,
-    schedule.collapses_at_once,
-    schedule.grows,
-    schedule.never_decays,
-    schedule.goes_negative,
-    schedule.decays_at_every_step,
+    schedule.epsilon_is_badly_scheduled,
+    schedule.alpha_is_badly_scheduled,
     exploration.epsilon_is_not_followed,
     loop.episodes_stop_at_once,
     loop.has_only_one_episode,
@@ -51,12 +48,17 @@ DIAGNOSES: list[Diagnosis] = [
 def diagnose(run: Run, identification: Identification | None) -> list[Finding]:
     """Return the findings, with those of `identification`, but none that may only follow from an error."""
     evidence = Evidence(run, identification)
-    if root_cause := _up_to_first_error(ROOT_CAUSES, evidence):
-        return root_cause
+    if causes := _up_to_first_error(ROOT_CAUSES, evidence):
+        return causes
     in_rule = list(identification.errors) if identification else []
     if any(finding.severity == "error" for finding in in_rule):
         return in_rule
     return in_rule + _up_to_first_error(DIAGNOSES, evidence)
+
+
+def root_cause(run: Run) -> list[Finding]:
+    """Return the fault, if there is one, that would spoil any rule with any rewards."""
+    return _up_to_first_error(ROOT_CAUSES, Evidence(run, None))
 
 
 def _up_to_first_error(diagnoses: Iterable[Diagnosis], evidence: Evidence) -> list[Finding]:

@@ -90,6 +90,12 @@ class Choices:
         share = shows_exploring[self.is_learning].sum() / max(chance[self.is_learning].sum(), 1)
         return float(min(share, 1))
 
+    def measured_schedule(self) -> Floats:
+        """Return an ε for each step, which is the one that was measured over its part of the run."""
+        parts = np.array_split(np.arange(len(self.action)), PARTS)
+        choices = [Choices(self.action[part], self.rows[:, part], self.is_learning[part]) for part in parts]
+        return np.repeat([each.measured_epsilon() for each in choices], [len(part) for part in parts])
+
     def explores_more_than(self, epsilon: Floats) -> bool:
         """Return whether more actions were worse than the best than an ε-greedy policy would take."""
         worse_counts = self.is_worse.sum(axis=1)

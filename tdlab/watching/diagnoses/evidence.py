@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 
 from tdlab.envs.world import Flags, Floats, Ints
 from tdlab.watching.diagnoses.choices import Choices, rows_at
 from tdlab.watching.diagnoses.model import Model, model_of
+from tdlab.watching.diagnoses.source import Source
 from tdlab.watching.findings import Identification
-from tdlab.watching.run import Declared, Parameter, Run
+from tdlab.watching.run import Checkpoint, Declared, Parameter, Run, SourceLine, Table
 
 SMALLEST_EPSILON = 1e-3  # A variable called `eps` that is always below this is a tolerance.
 
@@ -24,8 +26,38 @@ class Evidence:
         return model_of(self.run)
 
     @cached_property
+    def source(self) -> Source:
+        return Source(self.run.files)
+
+    @cached_property
+    def episode_count(self) -> int:
+        """How many episodes had begun when the program was last looked at."""
+        checkpoints = self.run.checkpoints
+        return checkpoints[-1].episode + 1 if checkpoints else len(self.run.steps.episodes)
+
+    @cached_property
+    def has_seen_the_end(self) -> bool:
+        return self.run.is_complete or self.run.is_last_checkpoint_final
+
+    @cached_property
+    def unchanged_checkpoints(self) -> list[Checkpoint]:
+        """The checkpoints up to the first at which a table is no longer as the recorded steps left it."""
+        last = [table.last for table in self.run.tables]
+        return list(
+            takewhile(lambda each: np.array_equal(each.tables, last, equal_nan=True), self.run.checkpoints)
+        )
+
+    @cached_property
     def has_action_values(self) -> bool:
         return bool(self.run.tables) and self.run.tables[0].per_action
+
+    @cached_property
+    def holds_costs(self) -> bool:
+        """Whether the program negates its rewards, so that the lowest estimate is the best."""
+        if self.identification is None or self.identification.rewards is None or self.identification.errors:
+            return False
+        products = self.identification.rewards * self.run.steps.reward
+        return bool(np.any(products < 0) and not np.any(products > 0))
 
     @cached_property
     def is_first(self) -> Flags:
@@ -56,7 +88,7 @@ class Evidence:
         rows = []
         for moment in (now, np.maximum(now - 1, 0)):
             each_table = [rows_at(table, states, moment) for table in self.run.tables]
-            rows.append(np.sum(each_table, axis=0))
+            rows.append(np.sum(each_table, axis=0) * (-1 if self.holds_costs else 1))
         is_available = self._available_actions[steps.state] & np.isfinite(rows[0])
         return Choices(steps.action, np.where(is_available, rows, np.nan), self.is_learning)
 
@@ -89,6 +121,13 @@ class Evidence:
     def epsilon(self) -> Declared | None:
         """The variable whose values account for how often the program explores, if there is one."""
         return next((variable for variable in self.epsilons if self.choices.fits(variable.values)), None)
+
+    def line_that_sets(self, parameter: Parameter) -> SourceLine | None:
+        variables = self.run.declared_as(parameter)
+        return self.source.line_that_sets(variables[0].name) if variables else None
+
+    def line_that_makes(self, table: Table) -> SourceLine | None:
+        return self.source.line_that_makes(table.name, next(filter(None, table.lines), None))
 
     def constant(self, parameter: Parameter) -> float | None:
         """Return a parameter's declared value, if it has only ever had one."""

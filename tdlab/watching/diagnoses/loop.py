@@ -6,6 +6,7 @@ from tdlab.envs.world import Floats
 from tdlab.watching.diagnoses.evidence import Evidence
 from tdlab.watching.diagnoses.schedule import HIGH_EPSILON
 from tdlab.watching.findings import Finding
+from tdlab.watching.wording import short
 
 MIN_STEPS = 20
 MIN_EPISODES = 20
@@ -21,11 +22,12 @@ def steps_after_the_end(evidence: Evidence) -> Finding | None:
     if len(overruns) < MIN_STEPS or len(np.unique(steps.episode[overruns])) < len(ended) / 2:
         return None
     if len(steps.episodes) == 1:
-        kind, advice = "no-reset", "Call env.reset() at the start of every episode, not only the first."
+        kind, advice = "no-reset", "Call `env.reset()` at the start of every episode, not only the first."
     else:
         kind, advice = "steps-after-end", "Leave the inner loop when `terminated` or `truncated` is true."
-    message = f"It calls env.step after the episode has terminated, where steps mean nothing. {advice}"
-    return Finding("error" if evidence.run.tables else "warning", kind, message, int(overruns[0]) + 1)
+    message = f"It calls `env.step` after the episode has terminated, where steps mean nothing. {advice}"
+    line = evidence.source.line_that_calls("step")
+    return Finding("error" if evidence.run.tables else "warning", kind, message, int(overruns[0]) + 1, line)
 
 
 def ignores_truncation(evidence: Evidence) -> Finding | None:
@@ -66,11 +68,13 @@ def has_only_one_episode(evidence: Evidence) -> Finding | None:
 def gamma_is_out_of_range(evidence: Evidence) -> Finding | None:
     gamma = evidence.identification.gamma if evidence.identification else evidence.constant("gamma")
     if gamma is not None and gamma > 1.001 and evidence.run.tables:
-        message = f"γ is {gamma:g}. Above 1, later rewards count for more, and values can grow without limit."
-        return Finding("error", "gamma-above-one", message)
+        message = (
+            f"γ is {short(gamma)}. Above 1, later rewards count for more, and values can grow without limit."
+        )
+        return Finding("error", "gamma-above-one", message, line=evidence.line_that_sets("gamma"))
     if gamma == 0 and evidence.constant("gamma") == 0 and not evidence.is_first.all():
-        message = "γ is 0, so only the next reward counts, and no value reaches earlier states. Try 0.9."
-        return Finding("warning", "gamma-zero", message)
+        message = "γ is 0, so only the next reward counts, and no value reaches earlier states. Try .9."
+        return Finding("warning", "gamma-zero", message, line=evidence.line_that_sets("gamma"))
     return None
 
 
@@ -83,26 +87,31 @@ def _used_alphas(evidence: Evidence) -> Floats:
 def alpha_is_out_of_range(evidence: Evidence) -> Finding | None:
     alphas = _used_alphas(evidence)
     if len(alphas) and np.median(alphas) > 1.001:
-        message = f"α is {np.median(alphas):.3g}, so each update overshoots its target. Use at most 1."
-        return Finding("error", "alpha-above-one", message)
+        message = f"α is {short(np.median(alphas), 3)}, so each update overshoots its target. Use at most 1."
+        return Finding("error", "alpha-above-one", message, line=evidence.line_that_sets("alpha"))
     tables = evidence.run.tables
     if evidence.constant("alpha") == 0 and tables and not any(len(table.changes) for table in tables):
-        return Finding("error", "alpha-zero", "α is 0, so no update changes anything. Try 0.1.")
+        message = "α is 0, so no update changes anything. Try .1."
+        return Finding("error", "alpha-zero", message, line=evidence.line_that_sets("alpha"))
     return None
 
 
 def alpha_is_too_large(evidence: Evidence) -> Finding | None:
     alphas = _used_alphas(evidence)
+    if evidence.run.checkpoints:
+        last = evidence.run.checkpoints[-1].declared
+        if any(last[variable.name] < LARGE_ALPHA for variable in evidence.run.declared_as("alpha")):
+            return None
     if len(alphas) < MIN_STEPS or np.ptp(alphas) > 1e-3 or alphas[-1] < LARGE_ALPHA or not evidence.model:
         return None
     world = evidence.model.world
     if np.all(world.probability == 1):
         return None
     message = (
-        f"α stays at {alphas[-1]:.3g} in a world with random outcomes, so each estimate mostly reflects its "
-        "last few samples and never settles. Use about 0.1, or let α fall."
+        f"α stays at {short(alphas[-1], 3)} in a world with random outcomes, so each estimate mostly "
+        "reflects its last few samples and never settles. Use about .1, or let α fall."
     )
-    return Finding("warning", "alpha-too-large", message)
+    return Finding("warning", "alpha-too-large", message, line=evidence.line_that_sets("alpha"))
 
 
 def reward_is_not_found(evidence: Evidence) -> Finding | None:
@@ -113,19 +122,25 @@ def reward_is_not_found(evidence: Evidence) -> Finding | None:
     rewarded = np.flatnonzero(steps.reward)
     search = slice(rewarded[0] if len(rewarded) else len(steps))
     episode_count = len(np.unique(steps.episode[search]))
-    if len(rewarded) and episode_count < LONG_SEARCH:
+    is_found = len(rewarded) > 0
+    if not is_found:  # After the recorded steps, only a change to the table shows a reward.
+        unchanged = evidence.unchanged_checkpoints
+        is_found = len(unchanged) < len(run.checkpoints)
+        episode_count = unchanged[-1].episode + 1 if unchanged else episode_count
+    if is_found and episode_count < LONG_SEARCH:
         return None
     is_tied = evidence.choices.is_all_tied[search]
     share_of_first = np.mean(steps.action[search][is_tied] == 0) if is_tied.mean() > 0.5 else 0
     favours_first = share_of_first > 1 - HIGH_EPSILON * (1 - 1 / len(run.actions))
-    seen = f"It saw no reward in {'its first ' if len(rewarded) else ''}{episode_count:,} episodes"
+    is_whole_run = evidence.has_seen_the_end and not is_found
+    seen = f"It saw no reward in {'any of its' if is_whole_run else 'its first'} {episode_count:,} episodes"
     if favours_first:
         message = (
-            f"{seen}. While the values are equal, ties always go to action 0, as np.argmax sends them, so "
+            f"{seen}. While the values are equal, ties always go to action 0, as `np.argmax` sends them, so "
             f"{share_of_first:.0%} of its moves are the same. Break ties at random, or start with ε near 1."
         )
-        return Finding("warning", "ties-go-one-way", message)
-    if len(rewarded) or not run.is_complete:
+        return Finding("warning", "ties-go-one-way", message, line=evidence.source.line_that_calls("argmax"))
+    if not is_whole_run:
         return None
     message = f"{seen}, so it had nothing to learn from. Give it more or longer episodes, or a smaller map."
     return Finding("warning", "reward-never-found", message)

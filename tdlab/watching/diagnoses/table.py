@@ -6,9 +6,11 @@ from tdlab.watching.diagnoses.evidence import Evidence
 from tdlab.watching.findings import Finding
 from tdlab.watching.recording.names import suggests_estimates
 from tdlab.watching.run import Table
+from tdlab.watching.wording import short
 
 MIN_ENTRIES = 3  # A pattern in fewer entries than this could be chance.
 MIN_REWARDED_EPISODES = 3
+NEARLY_ALL = 0.95
 HUGE = 1e12
 
 
@@ -24,29 +26,21 @@ def holds_integers(evidence: Evidence) -> Finding | None:
         if table.holds_integers and is_learned and (table.per_action or _is_named_as_estimates(table)):
             message = (
                 f"`{table.name}` holds integers, so each update is rounded toward zero and small ones are "
-                "lost. Make it with floats, as in np.zeros(shape) or np.full(shape, 0.0)."
+                "lost. Make it with floats, as in `np.zeros(shape)` or `np.full(shape, 0.0)`."
             )
-            return Finding("error", "integer-table", message)
+            return Finding("error", "integer-table", message, line=evidence.line_that_makes(table))
     return None
 
 
 def rows_are_shared(evidence: Evidence) -> Finding | None:
     for table in evidence.run.tables:
-        changes = table.changes
-        if not (table.per_action and len(changes)):
-            continue
-        step = int(changes.step[0])
-        states = np.unique(changes.state[changes.step == step])
-        unvisited = np.setdiff1d(states, evidence.run.steps.state[: step + 1])
-        is_every_row = len(states) == len(table.first)
-        are_equal = np.all(table.last[states] == table.last[states[0]])
-        if len(states) >= MIN_ENTRIES and (is_every_row or len(unvisited)) and are_equal:
+        if table.per_action and table.shares_rows:
             message = (
-                f"Each update changes every row of `{table.name}` alike, so states cannot be told apart. "
-                "That happens when all the rows are one list, as [[0.0] * actions] * states and "
-                "dict.fromkeys make them. Make each row anew: [[0.0] * actions for _ in range(states)]."
+                f"All the rows of `{table.name}` are one object, so each update changes every state alike. "
+                "`[[0.0] * actions] * states` and `dict.fromkeys` both do that. Make each row anew, as in "
+                "`[[0.0] * actions for _ in range(states)]`."
             )
-            return Finding("error", "shared-rows", message, step, table.lines[step])
+            return Finding("error", "shared-rows", message, line=evidence.line_that_makes(table))
     return None
 
 
@@ -55,21 +49,26 @@ def is_reset_each_episode(evidence: Evidence) -> Finding | None:
     for table in evidence.run.tables:
         changes = table.changes
         is_undone = (changes.new == table.first[changes.state, changes.action]) | np.isnan(changes.new)
-        is_wiped = is_undone & np.append(evidence.is_first[1:], True)[changes.step]
-        wiped = np.bincount(steps.episode[changes.step[is_wiped]], minlength=len(steps.episodes))
-        is_start_restored = wiped[0] >= MIN_ENTRIES and is_undone[changes.step == steps.episodes[0][-1]].all()
+        is_at_reset = np.append(evidence.is_first[1:], False)[changes.step]
+        wiped = np.bincount(
+            steps.episode[changes.step[is_undone & is_at_reset]], minlength=len(steps.episodes)
+        )
+        is_start_restored = wiped.max() >= MIN_ENTRIES and is_undone[is_at_reset].mean() >= NEARLY_ALL
         if is_start_restored and np.mean(wiped > 0) >= 0.5:
+            step = steps.episodes[np.flatnonzero(wiped)[0]][-1]
             message = (
                 f"`{table.name}` goes back to its first values when an episode ends, so all that was learned "
                 "is lost. Make the table once, before the loop over episodes."
             )
-            return Finding("error", "table-reset", message, steps.episodes[0][-1])
+            return Finding("error", "table-reset", message, step, evidence.line_that_makes(table))
     return None
 
 
 def never_changes(evidence: Evidence) -> Finding | None:
     run = evidence.run
     if not run.tables or any(len(table.changes) for table in run.tables) or not run.declared_as("alpha"):
+        return None
+    if len(evidence.unchanged_checkpoints) < len(run.checkpoints):
         return None
     table = run.tables[0]
     rewarded = np.flatnonzero(run.steps.reward)
@@ -81,7 +80,9 @@ def never_changes(evidence: Evidence) -> Finding | None:
         "is reached on every step, the last included, that α is not 0, that the result is stored in the "
         "table and not in a copy, and that the table is not made again for each episode."
     )
-    return Finding("error", "table-never-changes", message, int(rewarded[0]))
+    return Finding(
+        "error", "table-never-changes", message, int(rewarded[0]), next(filter(None, table.lines), None)
+    )
 
 
 def overflows(evidence: Evidence) -> Finding | None:
@@ -99,8 +100,9 @@ def overflows(evidence: Evidence) -> Finding | None:
             first = is_broken.argmax()
             step = int(changes.step[first])
             message = (
-                f"An entry of `{table.name}` becomes {changes.new[first]:.3g}, which no return can be. Check "
-                "that the update subtracts the old estimate, never divides by 0, and has α and γ up to 1."
+                f"An entry of `{table.name}` becomes {short(changes.new[first], 3)}, which no return can be. "
+                "Check that the update subtracts the old estimate, never divides by 0, and has α and γ up "
+                "to 1."
             )
             return Finding("error", "overflow", message, step, table.lines[step])
     return None

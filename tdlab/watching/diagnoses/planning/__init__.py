@@ -7,16 +7,20 @@ from tdlab.watching.diagnoses.model import world_of_table
 from tdlab.watching.diagnoses.planning.backups import outcomes_of
 from tdlab.watching.diagnoses.planning.judging import Judge, PlanningVerdict
 from tdlab.watching.diagnoses.planning.reading import read_results
+from tdlab.watching.diagnoses.planning.text import read_text
+from tdlab.watching.diagnoses.source import Source
 
 __all__ = ["PlanningVerdict", "check_planning"]
 
 
-def check_planning(env: Any, variables: Iterable[tuple[str, Any]]) -> PlanningVerdict | None:
+def check_planning(
+    env: Any, variables: Iterable[tuple[str, Any]], files: Iterable[str]
+) -> PlanningVerdict | None:
     """Judge a program that has ended, or return None if it has no values or policy, or `env` has no model.
 
     Call this when no table was learned from steps. `variables` has the name and the value of the program's
     globals, of the last locals of its functions, and of what `--call` returned, as "result". Names may
-    repeat. Tuples and the user's objects are looked into.
+    repeat. Tuples and the user's objects are looked into. `files` name the program's text, for `linecache`.
     """
     world = world_of_table(env)
     if world is None:
@@ -26,4 +30,4 @@ def check_planning(env: Any, variables: Iterable[tuple[str, Any]]) -> PlanningVe
     results = read_results(variables, state_count, action_count)
     if not (results.values or results.policies):
         return None
-    return Judge(world, outcomes, results).verdict()
+    return Judge(world, outcomes, results, read_text(Source(files))).verdict()

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdlab.envs.world import Floats, Ints
+from tdlab.watching.wording import short
 
 
 class Outcomes(NamedTuple):
@@ -37,12 +38,14 @@ class Backup:
     policy: Floats | None = None  # With no policy to evaluate, the actions' values go to `combine`.
     combine: Callable[..., Floats] = np.max
     heeds_terminated: bool = True
+    looks_ahead: bool = True  # It uses the next state's value, and not the state's own.
     # Given p, r and γ V(s′) for each outcome, this returns the terms that add up to an action's value.
     terms: Callable[[Floats, Floats, Floats], Floats] = lambda p, r, future: p * (r + future)
 
     def action_values(self, values: Floats, states: slice = slice(None)) -> Floats:
         outcomes = self.outcomes
-        future = self.gamma * values[outcomes.next_state[states]]
+        ahead = values[outcomes.next_state[states]] if self.looks_ahead else values[states, None, None]
+        future = self.gamma * ahead
         if self.heeds_terminated:
             future = future * (1 - outcomes.terminated[states])
         terms = self.terms(outcomes.probability[states], outcomes.reward[states], future)
@@ -78,18 +81,23 @@ def mistakes_in(right: Backup) -> Iterator[Mistake]:
     yield Mistake(
         "ignores-terminated",
         "It ignores `terminated`, and adds the next state's value even when the episode has ended. Use "
-        "p * (r + gamma * V[next_state] * (not terminated)).",
+        "`p * (r + gamma * V[next_state] * (not terminated))`.",
         replace(right, heeds_terminated=False),
     )
     yield Mistake(
         "gamma-missing",
-        f"The next state's value is not discounted, although γ is {right.gamma:g}. Multiply it by γ.",
+        f"The next state's value is not discounted, although γ is {short(right.gamma)}. Multiply it by γ.",
         replace(right, gamma=1.0),
     )
     yield Mistake(
         "last-outcome-only",
         "Only each action's last outcome counts. Add the outcomes up with +=, not =.",
         replace(right, terms=lambda p, r, future: (p * (r + future))[..., -1:]),
+    )
+    yield Mistake(
+        "wrong-backup",
+        "Each outcome adds the value of the state itself. It should add that of the next state.",
+        replace(right, looks_ahead=False),
     )
     wrong_terms: dict[str, Callable[[Floats, Floats, Floats], Floats]] = {
         "r + γ V(s′), with no probability": lambda p, r, future: (p > 0) * (r + future),
@@ -105,3 +113,10 @@ def mistakes_in(right: Backup) -> Iterator[Mistake]:
         for name, combine in combinations.items():
             message = f"A state's value is the {name} of its actions' values. It should be their maximum."
             yield Mistake("not-the-maximum", message, replace(right, combine=combine))
+    elif right.policy.max() < 1:
+        is_last_action = np.arange(right.policy.shape[1]) == right.policy.shape[1] - 1
+        yield Mistake(
+            "last-action-only",
+            "Only each state's last action counts. Add the actions up with +=, not =.",
+            replace(right, policy=right.policy * is_last_action),
+        )

@@ -14,7 +14,9 @@ from tdlab.envs.world import Floats, Ints, World
 from tdlab.exact.optimal import optimal_policy
 from tdlab.watching.diagnoses.planning.backups import Backup, Outcomes, mistakes_in
 from tdlab.watching.diagnoses.planning.reading import Results
+from tdlab.watching.diagnoses.planning.text import SMALLEST_GAMMA, Text
 from tdlab.watching.findings import Finding
+from tdlab.watching.wording import short
 from tdlab.words import plural
 
 USUAL_GAMMAS = (1.0, 0.99, 0.95, 0.9, 0.8, 0.5, 0.999, 0.98)
@@ -37,27 +39,69 @@ class Judge:
     world: World
     outcomes: Outcomes
     results: Results
+    text: Text
 
     def verdict(self) -> PlanningVerdict:
-        """Return the first verdict that there is evidence for. Any right answer outweighs working values."""
+        """Return the first verdict that there is evidence for."""
         return next(self._verdicts())
 
     def _verdicts(self) -> Iterator[PlanningVerdict]:
         values = self.results.values
-        for (name, v), backup in product(values, self._backups):
-            if self._is_solution(v, backup) and self._is_wanted(backup):
-                yield self._wrong_policy(v, backup) or PlanningVerdict(True, self._compare(name, v, backup))
-        suspects = [(name, v) for name, v in values if not self._is_baseline(v)]
-        for find in (self._wrong_backup, self._early_stop, self._unfinished):
+        right = [
+            (name, v, backup)
+            for (name, v), backup in product(values, self._backups)
+            if self._is_solution(v, backup) and self._is_wanted(backup)
+        ]
+        suspects = [(name, v) for name, v in values if not self._is_baseline(name, v)]
+        finders = [self._other_gamma, self._wrong_backup, self._early_stop, self._unfinished]
+        if self._mentions("eval"):  # The random policy's values are then not a mean that was meant as a max.
+            finders = [self._other_gamma, self._unfinished, self._wrong_backup, self._early_stop]
+        if right:  # Working values may then hold anything, but every other result must be right too.
+            suspects = [(name, v) for name, v in suspects if self._is_doubtful_result(name, v)]
+            finders.remove(self._early_stop)  # It may be showing the first sweeps on purpose.
+
+        for find in finders:
             for (name, v), backup in product(suspects, self._backups):
-                if finding := find(v, backup):
+                if finding := find(name, v, backup):
                     yield PlanningVerdict(False, self._compare(name, v, backup), (finding,))
-        if not suspects and self._optimal_policy_in_words:
+        for name in self.results.all_zero:
+            if name not in dict(values) and self._comes_with_policy(name):
+                yield PlanningVerdict(False, f"`{name}` is 0 in every state.", (self._not_final(name),))
+        if suspects:
+            yield self._cannot_tell(*suspects[0])
+        for name, v, backup in right:
+            yield self._wrong_policy(v, backup) or PlanningVerdict(True, self._compare(name, v, backup))
+        if self._optimal_policy_in_words:
             yield PlanningVerdict(True, self._optimal_policy_in_words)
-        if not values:
-            yield PlanningVerdict(False, "No values were found, and no policy that is optimal.")
-        summary = self._compare(*values[0], self._backups[0])
-        yield PlanningVerdict(False, f"{summary} No usual mistake gives its numbers, and it may mean others.")
+        if values:
+            yield self._cannot_tell(*values[0])
+        yield PlanningVerdict(False, "No values were found, and no policy that is optimal.")
+
+    def _cannot_tell(self, name: str, values: Floats) -> PlanningVerdict:
+        summary = self._compare(name, values, self._backups[0])
+        doubt = (
+            "No usual mistake gives these numbers. They may be right for other rewards or a finite horizon."
+        )
+        return PlanningVerdict(False, f"{summary} {doubt}")
+
+    def _is_doubtful_result(self, name: str, values: Floats) -> bool:
+        """Return whether a function returned these state values, and they solve none of its problems."""
+        if name in self.results.action_values or not any(name in names for names in self.text.returned):
+            return False
+        backups = self._backups
+        if self._comes_with_policy(name):
+            backups = list(filter(self._is_wanted, backups))
+        # An earlier call may have had a γ that no variable holds any longer.
+        gammas = {*self._gammas, *self._earlier_gammas}
+        return not any(
+            self._is_solution(values, replace(backup, gamma=gamma))
+            for backup, gamma in product(backups, gammas)
+        )
+
+    def _comes_with_policy(self, name: str) -> bool:
+        """Return whether one call returned both this variable and a deterministic policy."""
+        policies = {policy_name for policy_name, policy in self.results.policies if policy.max() == 1}
+        return any(name in names and not policies.isdisjoint(names) for names in self.text.returned)
 
     @cached_property
     def _states(self) -> Ints:
@@ -77,17 +121,31 @@ class Judge:
         return self._mentions(r"(value|policy)_?iter|improve")
 
     @cached_property
+    def _declared_gammas(self) -> list[float]:
+        gammas = [*self.results.gammas, *self.text.global_gammas]
+        return [gamma for gamma in gammas if gamma not in self.text.stray_gammas]
+
+    @cached_property
+    def _gammas(self) -> list[float]:
+        """The declared values of γ, or the likely ones if there are none."""
+        constants = [number for number in self.results.constants if number >= SMALLEST_GAMMA]
+        return list(dict.fromkeys(self._declared_gammas or [*self.results.gammas, *USUAL_GAMMAS, *constants]))
+
+    @cached_property
+    def _earlier_gammas(self) -> list[float]:
+        numbers = {*self.results.constants, *self.text.chosen_numbers} - set(self.text.stray_gammas)
+        return [number for number in numbers if number >= SMALLEST_GAMMA]
+
+    @cached_property
     def _backups(self) -> list[Backup]:
         """The right backups for each problem that the program may be solving, the likeliest first."""
         results = self.results
-        undeclared = [*USUAL_GAMMAS, *(number for number in results.constants if number >= 0.5)]
         action_count = self.outcomes.reward.shape[1]
         uniform = np.full(self.outcomes.reward.shape[:2], 1 / action_count)
         policies = [None, *(policy for _, policy in results.policies), uniform]
         if self._mentions("eval") and not self._seeks_optimum:
             policies = [*policies[1:], None]
-        gammas = dict.fromkeys(results.gammas or undeclared)
-        return [Backup(self.outcomes, gamma, policy) for policy in policies for gamma in gammas]
+        return [Backup(self.outcomes, gamma, policy) for policy in policies for gamma in self._gammas]
 
     @cached_property
     def _optimal_policy_in_words(self) -> str | None:
@@ -97,15 +155,17 @@ class Judge:
                 truth = self._exact(backup)
                 for name, policy in self.results.policies:
                     if self._shortfall(policy, truth, backup) <= self._threshold:
-                        return f"`{name}` is an optimal policy for γ = {backup.gamma:g}."
+                        return f"`{name}` is an optimal policy for γ {short(backup.gamma)}."
         return None
 
-    def _is_baseline(self, values: Floats) -> bool:
+    def _is_baseline(self, name: str, values: Floats) -> bool:
         """Return whether these are the right values of a random policy that the program means to evaluate."""
         random = [backup for backup in self._backups if backup.policy is not None and backup.policy.max() < 1]
         # It may have been evaluated with a function's default γ, which no variable holds any longer.
-        random += [replace(random[-1], gamma=number) for number in self.results.constants if number >= 0.5]
-        return self._mentions("eval") and any(self._is_solution(values, backup) for backup in random)
+        gammas = [*self._earlier_gammas, *(self.text.stray_gammas if self._seeks_optimum else ())]
+        random += [replace(random[-1], gamma=gamma) for gamma in gammas]
+        is_evaluation = self._mentions("eval") and not self._comes_with_policy(name)
+        return is_evaluation and any(self._is_solution(values, backup) for backup in random)
 
     def _is_wanted(self, backup: Backup) -> bool:
         """Return whether solving this problem is success. Evaluating is not, if the aim is the optimum."""
@@ -113,7 +173,9 @@ class Judge:
             return True
         is_random = bool(backup.policy.max() < 1)
         has_only_evaluated = is_random and self._mentions("eval") and len(self.results.policies) <= 1
-        return has_only_evaluated and len({v.tobytes() for _, v in self.results.values}) == 1
+        values = self.results.values
+        is_one_result = len({v.tobytes() for _, v in values}) == 1
+        return has_only_evaluated and is_one_result and not self._comes_with_policy(values[0][0])
 
     def _residual(self, values: Floats, backup: Backup) -> float:
         with np.errstate(all="ignore"):
@@ -142,11 +204,12 @@ class Judge:
         problem = "the optimal values" if backup.policy is None else "the exact values of the policy"
         if np.isnan(error):
             return (
-                f"`{name}` cannot be compared with {problem}, which are not finite for γ = {backup.gamma:g}."
+                f"`{name}` cannot be compared with {problem}, which are not finite for γ "
+                f"{short(backup.gamma)}."
             )
         return (
-            f"`{name}` differs by at most {error:.2g} from {problem} for γ = {backup.gamma:g}. "
-            f"At the start it has {found:.4g}, and the exact value is {right:.4g}."
+            f"`{name}` differs by at most {short(error, 2)} from {problem} for γ {short(backup.gamma)}. "
+            f"At the start it has {short(found)}, and the exact value is {short(right)}."
         )
 
     def _shortfall(self, policy: Floats, values: Floats, backup: Backup) -> float:
@@ -171,21 +234,31 @@ class Judge:
             "action with the highest Σ p (r + γ V(s′))."
         )
         finding = Finding("error" if self._seeks_optimum else "warning", "policy-not-greedy", message)
-        return PlanningVerdict(False, f"Its values are optimal for γ = {backup.gamma:g}.", (finding,))
+        return PlanningVerdict(False, f"Its values are optimal for γ {short(backup.gamma)}.", (finding,))
 
-    def _wrong_backup(self, values: Floats, backup: Backup) -> Finding | None:
-        """Return the mistake of which these values are the fixed point, if it is far from the right one's."""
+    def _other_gamma(self, name: str, values: Floats, backup: Backup) -> Finding | None:
+        for gamma, line in self.text.stray_gammas.items():
+            if self._explains(replace(backup, gamma=gamma), values, backup):
+                message = (
+                    f"`{name}` was worked out with γ {short(gamma)}, but the program declares "
+                    f"{short(backup.gamma)}. Pass γ to every function that uses it, so that no default or "
+                    "constant takes its place."
+                )
+                return Finding("error", "other-gamma", message, line=line)
+        return None
+
+    def _explains(self, wrong: Backup, values: Floats, right: Backup) -> bool:
+        """Return whether the values are the fixed point of a wrong backup, and far from the right one's."""
+        is_clear = self._residual(values, wrong) < self._residual(values, right) / 10
+        return is_clear and self._is_solution(values, wrong) and not self._is_solution(values, right)
+
+    def _wrong_backup(self, name: str, values: Floats, backup: Backup) -> Finding | None:
         for mistake in mistakes_in(backup):
-            is_clear = self._residual(values, mistake.backup) < self._residual(values, backup) / 10
-            if (
-                is_clear
-                and self._is_solution(values, mistake.backup)
-                and not self._is_solution(values, backup)
-            ):
+            if self._explains(mistake.backup, values, backup):
                 return Finding("error", mistake.kind, mistake.message)
         return None
 
-    def _early_stop(self, values: Floats, backup: Backup) -> Finding | None:
+    def _early_stop(self, name: str, values: Floats, backup: Backup) -> Finding | None:
         """Return why the program stopped, if its values are exactly those of one of the first sweeps."""
         if not self.results.gammas or self._is_solution(values, backup):
             return None
@@ -198,30 +271,44 @@ class Judge:
 
     def _why_it_stopped(self, count: int, change: Floats) -> Finding:
         seen = (
-            f"It stops after {plural(count, 'sweep')}, while values still change by {abs(change).max():.2g}."
+            f"It stops after {plural(count, 'sweep')}, while values still change by "
+            f"{short(abs(change).max(), 2)}."
         )
         causes = []
         if min(change.max(), -change.min()) < self._threshold:
             causes.append("takes the absolute value of each change")
         if abs(change[-1]) < self._threshold:
-            causes.append("is the largest change over all states, not the last state's")
+            causes.append("uses the largest change over all states, not the last state's")
         if count == 1:
             causes.append("compares with a copy of the old values, and ends the loop only when it is small")
         if not (causes and self.results.thresholds):
             return Finding("warning", "stops-early", f"{seen} Sweep until the largest change is tiny.")
-        return Finding("error", "stops-early", f"{seen} Check that delta {'; that it '.join(causes)}.")
+        return Finding(
+            "error", "stops-early", f"{seen} Check that the test for stopping {'; that it '.join(causes)}."
+        )
 
-    def _unfinished(self, values: Floats, backup: Backup) -> Finding | None:
+    def _unfinished(self, name: str, values: Floats, backup: Backup) -> Finding | None:
         if not np.all(np.abs(values[self._states]) < HUGE):
             message = (
-                "Its values overflow. Check that each outcome is weighted by its probability, that the sum "
-                "starts from 0 for each action, and that the actions' values are not added together."
+                f"`{name}` overflows. Check that each outcome is weighted by its probability, that each sum "
+                "starts from 0, and that the actions' values are weighted by the policy, or only the "
+                "largest is kept."
             )
             return Finding("error", "overflow", message)
-        if self._is_solution(values, backup) and not self._optimal_policy_in_words:
+        is_final = self._comes_with_policy(name) or not self._optimal_policy_in_words
+        return self._not_final(name) if is_final and self._is_solution(values, backup) else None
+
+    def _not_final(self, name: str) -> Finding:
+        """Return what is wrong with a program that ends with the values of a policy that is not optimal."""
+        if self._optimal_policy_in_words:
             message = (
-                "It ends with the values of a policy that can still be improved. Go on evaluating and "
-                "improving until no state's action changes, and compare with a copy of the old policy."
+                f"The policy is optimal, but `{name}`, which is returned with it, does not hold its values. "
+                "Return the result of the last evaluation."
             )
-            return Finding("error", "policy-not-optimal", message)
-        return None
+            return Finding("error", "stale-values", message)
+        message = (
+            "It ends with a policy that can still be improved. In each state, take the action with the "
+            "highest Σ p (r + γ V(s′)). Compare with a copy of the old policy, and go on evaluating and "
+            "improving until no action changes."
+        )
+        return Finding("error", "policy-not-optimal", message)

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from tdlab.envs.world import Floats
-from tdlab.watching.recording.names import parameter_named, suggests_estimates
+from tdlab.watching.diagnoses.planning.text import is_gamma
+from tdlab.watching.recording.names import suggests_estimates
 from tdlab.watching.recording.tables import NotATableError, numbers_in, places_in
 from tdlab.watching.recording.variables import constants_in, is_users_file, is_users_object
 
@@ -26,6 +27,8 @@ class Results:
     """What a program holds. Values have one number for each state, and policies have one for each action."""
 
     values: list[tuple[str, Floats]] = field(default_factory=list)
+    all_zero: list[str] = field(default_factory=list)  # These name values that are left out of `values`.
+    action_values: list[str] = field(default_factory=list)  # These name a Q, whose values are its maxima.
     policies: list[tuple[str, Floats]] = field(default_factory=list)
     gammas: list[float] = field(default_factory=list)
     thresholds: list[float] = field(default_factory=list)
@@ -40,7 +43,7 @@ def read_results(variables: Iterable[tuple[str, Any]], state_count: int, action_
         if isinstance(value, FunctionType):
             _read_function(results, name, value)
         elif isinstance(value, Real):
-            if parameter_named(last_name) == "gamma" and last_name != "y" and 0 < float(value) <= 1:
+            if is_gamma(last_name) and 0 < float(value) <= 1:
                 results.gammas.append(float(value))
             if _THRESHOLD.fullmatch(last_name) and 0 < float(value) <= LARGEST_THRESHOLD:
                 results.thresholds.append(float(value))
@@ -49,8 +52,13 @@ def read_results(variables: Iterable[tuple[str, Any]], state_count: int, action_
             is_named_as_values = _VALUES.fullmatch(last_name) or suggests_estimates(last_name)
             if policy is not None:
                 results.policies.append((name, policy))
-            elif is_named_as_values and table.shape[1] in (1, action_count) and table.any():
-                results.values.append((name, table.max(axis=1)))
+            elif is_named_as_values and table.shape[1] in (1, action_count):
+                if table.any():
+                    results.values.append((name, table.max(axis=1)))
+                elif table.shape[1] == 1:
+                    results.all_zero.append(name)
+                if table.shape[1] > 1:
+                    results.action_values.append(name)
     return results
 
 
