@@ -186,7 +186,7 @@ def _why_no_steps(program: Program, execution: Execution) -> str:
 
 
 def _report(run: Run, identification: Identification | None, findings: list[Finding]) -> Report:
-    notes = (RESTART_NOTE,) if run.is_restarted else ()
+    notes = (RESTART_NOTE,) if run.is_restarted and len(run.steps.episodes) > 1 else ()
     report = Report(findings=tuple(findings), result=describe_result(run, identification), notes=notes)
     if identification is None:
         return replace(report, doubt=_why_not_identified(run))

@@ -164,7 +164,8 @@ def test_right_policy_iteration_agrees(ending):
         ("other-gamma", [("r + gamma *", "r + 0.8 *")]),
         ("stale-values", [("return policy, V", "return policy, first")]),
         ("stale-values", [("return policy, V", "return policy, np.zeros(16)")]),
-        ("policy-not-optimal", [("policy.copy()", "policy")]),
+        ("stale-values", [("policy.copy()", "policy")]),  # One improvement happens to be enough here.
+        ("policy-not-optimal", [("policy.copy()", "policy"), ("0.9, 1e-5", "0.99, 1e-5")]),
         ("policy-not-optimal", [("np.argmax", "np.argmin")]),
         ("last-action-only", [EVALUATE_ONLY, ("total +=", "total =")]),
         ("overflow", [EVALUATE_ONLY, ("policy[s, a] * ", "")]),

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from tdlab.watching import judging
 from tdlab.watching.findings import Finding
 from tdlab.watching.judging import judge_program
@@ -12,6 +14,7 @@ from tdlab.watching.running.program import Program
 
 MANUAL = (Path(__file__).parents[2] / "docs/debugging.md").read_text("utf-8")
 PROGRAM, OUTPUT = re.findall(r"```.+\n((?s:.*?))```", MANUAL)[:2]
+LAKE = PROGRAM.replace("CliffWalking", "FrozenLake").replace("48", "16")
 
 
 def report_on(text):
@@ -24,18 +27,22 @@ def test_the_manual_shows_the_real_report():
     assert list(report_on(PROGRAM).lines("train.py")) == shown.splitlines()
 
 
-def test_a_second_run_shows_a_table_that_is_remade_before_any_reward(monkeypatch):
-    monkeypatch.setattr(judging, "STEPS_WITH_OTHER_REWARDS", 500)
+@pytest.mark.parametrize("table", ["np.zeros((16, 4))", "defaultdict(lambda: np.zeros(4))"])
+def test_a_table_that_is_remade_before_any_reward_is_found(table):
     text = (
-        PROGRAM.replace("CliffWalking", "FrozenLake")
+        LAKE.replace("Q = np.zeros((16, 4))", "from collections import defaultdict")
         .replace("Q[next_state].argmax()", "Q[next_state].max()")
-        .replace("Q = np.zeros((48, 4))", "")
-        .replace("    state, _ =", "    Q = np.zeros((16, 4))\n    state, _ =")
+        .replace("Q[state, action]", "Q[state][action]")
+        .replace("    state, _ =", f"    Q = {table}\n    state, _ =")
     )
-    report = report_on(text)
-    assert [(error.kind, error.line.number) for error in report.errors] == [("table-reset", 9)]
-    assert "Error in the second run, first at step" in repr(report)
-    assert "Warning in the real run: It saw no reward" in repr(report)
+    assert [(error.kind, error.line.number) for error in report_on(text).errors] == [("table-reset", 9)]
+
+
+def test_a_report_says_which_run_each_count_comes_from():
+    text = repr(report_on(LAKE))
+    assert " steps of a second run, " in text
+    assert "Error in the second run, first at step" in text
+    assert "Warning in the real run: It saw no reward in any of its 20 episodes." in text
 
 
 def test_a_programs_second_training_is_said_to_be_left_out():

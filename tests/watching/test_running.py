@@ -262,7 +262,7 @@ def test_watch_reports_on_a_home_made_environment():
             next_state, reward, done, _ = env.step(int(moves.choice([-1, 1])))
             V[state] += 0.1 * (reward + 0.9 * V[next_state] - V[state])
             state = next_state
-    assert repr(env.report()).startswith("The program agrees with td0.")
+    assert repr(env.report()).startswith("The program agrees with TD(0).")
     assert isinstance(env.lab(), tdlab.Lab)
 
 

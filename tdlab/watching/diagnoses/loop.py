@@ -56,7 +56,7 @@ def has_only_one_episode(evidence: Evidence) -> Finding | None:
     run = evidence.run
     if not (run.is_complete and run.tables and len(run.steps.episodes) == 1 and run.steps.is_last[-1]):
         return None
-    if not run.declared_as("alpha"):
+    if run.is_restarted or not run.declared_as("alpha"):
         return None
     message = (
         "Only one episode took any steps, which is too few to learn from. If there should be more, check "

@@ -6,9 +6,11 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 
+from tdlab.watching.recording.names import suggests_estimates
 from tdlab.watching.run import SourceLine
 
 _RANDOM_NUMBERS = {"random", "rand", "randn", "uniform", "random_sample", "binomial"}
+_TABLE_MAKERS = {"zeros", "ones", "full", "defaultdict", "dict"}
 _ACTION_CHOICES = {"sample", "randint", "integers", "choice", "randrange", "argmax", "argmin", "max", "min"}
 
 
@@ -64,6 +66,25 @@ class Source:
             if function.name == called_name(statement.value) and is_made_there:
                 return self.line_of(last)
         return self.line_of(statement)
+
+    def table_made_with_each_reset(self) -> tuple[str, SourceLine] | None:
+        """Return the name and the line of estimates that the loop over episodes both makes and uses."""
+        for loop in [*self.nodes(ast.For), *self.nodes(ast.While)]:
+            inside = list(ast.walk(loop))
+            reset_count = sum(called_name(node) == "reset" for node in inside)
+            statements = [statement for statement in loop.body if isinstance(statement, ast.Assign)]
+            resets_here = any(called_name(node) == "reset" for each in statements for node in ast.walk(each))
+            if reset_count != 1 or not resets_here:
+                continue
+            indexed = {name_of(node.value) for node in inside if isinstance(node, ast.Subscript)}
+            for statement in statements:
+                is_new = called_name(statement.value) in _TABLE_MAKERS or isinstance(
+                    statement.value, ast.Dict
+                )
+                for name in assigned_names(statement):
+                    if is_new and name in indexed and suggests_estimates(name):
+                        return name, self.line_of(statement)
+        return None
 
     def line_that_sets(self, parameter: str) -> SourceLine | None:
         """Return the last line that works out a parameter's value, or else the first that assigns it."""

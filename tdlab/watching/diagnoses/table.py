@@ -5,7 +5,7 @@ import numpy as np
 from tdlab.watching.diagnoses.evidence import Evidence
 from tdlab.watching.findings import Finding
 from tdlab.watching.recording.names import suggests_estimates
-from tdlab.watching.run import Table
+from tdlab.watching.run import SourceLine, Table
 from tdlab.watching.wording import short
 
 MIN_ENTRIES = 3  # A pattern in fewer entries than this could be chance.
@@ -56,12 +56,24 @@ def is_reset_each_episode(evidence: Evidence) -> Finding | None:
         is_start_restored = wiped.max() >= MIN_ENTRIES and is_undone[is_at_reset].mean() >= NEARLY_ALL
         if is_start_restored and np.mean(wiped > 0) >= 0.5:
             step = steps.episodes[np.flatnonzero(wiped)[0]][-1]
-            message = (
-                f"`{table.name}` goes back to its first values when an episode ends, so all that was learned "
-                "is lost. Make the table once, before the loop over episodes."
-            )
-            return Finding("error", "table-reset", message, step, evidence.line_that_makes(table))
+            return _reset_finding(table.name, evidence.line_that_makes(table), step)
+
+    # Such a table may seem never to change, or to belong to a new run, or may not be found at all.
+    run = evidence.run
+    is_unseen = not any(len(table.changes) for table in run.tables) or (
+        run.is_restarted and len(steps.episodes) == 1
+    )
+    if is_unseen and run.declared_as("alpha") and (made := evidence.source.table_made_with_each_reset()):
+        return _reset_finding(*made)
     return None
+
+
+def _reset_finding(name: str, line: SourceLine | None, step: int | None = None) -> Finding:
+    message = (
+        f"`{name}` goes back to its first values when an episode ends, so all that was learned is lost. "
+        "Make the table once, before the loop over episodes."
+    )
+    return Finding("error", "table-reset", message, step, line)
 
 
 def never_changes(evidence: Evidence) -> Finding | None:

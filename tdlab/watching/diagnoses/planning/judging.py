@@ -303,7 +303,8 @@ class Judge:
         if self._optimal_policy_in_words:
             message = (
                 f"The policy is optimal, but `{name}`, which is returned with it, does not hold its values. "
-                "Return the result of the last evaluation."
+                "Return the result of the last evaluation, and stop only when the policy equals a copy of "
+                "the old one."
             )
             return Finding("error", "stale-values", message)
         message = (
