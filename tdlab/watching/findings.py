@@ -34,4 +34,4 @@ class Identification:
     options: tuple[tuple[str, str], ...] = ()  # These choose its form, as ("visit", "every") does.
     rewards: Floats | None = None  # These are the rewards that it learns from, if it shapes them.
     errors: tuple[Finding, ...] = ()  # These are its mistakes inside the rule.
-    is_ambiguous: bool = False  # With these rewards, another mistake would give the same numbers.
+    is_ambiguous: bool = False  # Rewards are so sparse that another mistake would give the same numbers.

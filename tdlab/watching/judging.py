@@ -27,7 +27,6 @@ from tdlab.words import plural
 
 MIN_CONFIRMED = 20  # Fewer updates than this may all have missed the case that is wrong.
 MIN_SHARE_CONFIRMED = 0.95
-SPARSE_SHARE = 0.05  # Rewards are sparse if fewer steps than this have one.
 STEPS_WITH_OTHER_REWARDS = 5_000
 OTHER_REWARDS_NOTE = (
     "The real rewards were too rare to show the rule, so the program was run a second time with others."
@@ -95,8 +94,9 @@ def _judge_execution(
     first = judge_run(run, expected)
     # With rare rewards, a table that is remade for each episode also seems never to change.
     has_clear_error = any(error.kind != "table-never-changes" for error in first.report.errors)
-    is_settled = first.report.is_confirmed or has_clear_error
-    if is_settled or not has_ended or np.mean(run.steps.reward != 0) >= SPARSE_SHARE:
+    is_ambiguous = first.identification is not None and first.identification.is_ambiguous
+    is_settled = first.report.is_confirmed or (has_clear_error and not is_ambiguous)
+    if is_settled or not has_ended or not run.steps.has_sparse_rewards:
         return first
     recorder = execute(program, _other_reward, STEPS_WITH_OTHER_REWARDS).recorder
     if not recorder.transitions:

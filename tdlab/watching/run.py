@@ -13,6 +13,8 @@ from tdlab.envs.world import Flags, Floats, Ints
 type Key = tuple[int | float | str, ...]
 type Parameter = Literal["alpha", "gamma", "epsilon", "epsilon_decay", "lambda", "n"]
 
+SPARSE_SHARE = 0.05  # Rewards are sparse if fewer steps than this have one.
+
 
 class SourceLine(NamedTuple):
     file: str
@@ -34,6 +36,10 @@ class Steps:
 
     def __len__(self) -> int:
         return len(self.state)
+
+    @property
+    def has_sparse_rewards(self) -> bool:
+        return bool(np.mean(self.reward != 0) < SPARSE_SHARE)
 
     @cached_property
     def is_last(self) -> Flags:

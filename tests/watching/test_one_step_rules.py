@@ -222,11 +222,6 @@ def test_minimising_costs_is_no_error():
     assert found is None or found.errors == ()
 
 
-def test_mistakes_that_give_the_same_numbers_are_ambiguous():
-    assert identified(towards("Q[s2].min()", setup="epsilon = 1; env = watch(Sparse())")).is_ambiguous
-    assert not identified(towards("Q[s2].min()")).is_ambiguous
-
-
 def test_rare_failures_in_one_class_of_steps_are_a_warning():
     parts = towards(BEST, reward="r + (r == 0.5) * random.random()", setup="epsilon = 1")
     found = identified(parts, steps=900)

@@ -173,6 +173,24 @@ def test_other_rewards_show_a_rule_that_never_meets_a_reward(best, outcome, monk
     assert (report.outcome, report.notes) == (outcome, (judging.OTHER_REWARDS_NOTE,))
 
 
+def test_other_rewards_tell_apart_mistakes_that_look_alike(monkeypatch):
+    monkeypatch.setattr(judging, "STEPS_WITH_OTHER_REWARDS", 500)
+    text = """
+import gymnasium as gym, numpy as np
+env = gym.make("FrozenLake-v1", desc=["SFF", "FFF", "FFF", "FFG"], is_slippery=False)
+Q, alpha, gamma = np.zeros((12, 4)), 0.5, 0.9
+for _ in range(12):
+    s, done, cut = env.reset()[0], False, False
+    while not (done or cut):
+        a = env.action_space.sample()
+        s2, r, done, cut, _ = env.step(a)
+        Q[s, a] += alpha * (r + gamma * Q[s2].min() - Q[s, a])
+        s = s2
+"""
+    report = judge_program(Program(write(text))).report
+    assert [error.kind for error in report.errors] == ["min-for-max"]
+
+
 @pytest.mark.parametrize(
     ("expected", "kinds"),
     [

@@ -4,19 +4,19 @@ A bracket that leaves α off the reward has the same effect as multiplying every
 """
 
 import ast
-import linecache
 import math
 import re
 from collections.abc import Callable
 from dataclasses import replace
 
+from tdlab.watching.diagnoses.source import Source
 from tdlab.watching.findings import Finding
 from tdlab.watching.run import Run
 
 _REWARD = re.compile(r"(r|rew|rwd|rewards?)(_?\w)?(\[.*\])?", re.IGNORECASE)
-_REWARD_WRAPPER = re.compile(r"RewardWrapper|(Transform|Clip|Normalize)Reward")
+_REWARD_WRAPPER = r"rewardwrapper|(transform|clip|normalize)reward"
 _NAME_OF_SCALE = re.compile(r"scal|mult|reward", re.IGNORECASE)
-_SARSA = re.compile(r"sarsa|\b((next|new)_?a(ction)?|a(ction)?_?(2|next|prime))\b", re.IGNORECASE)
+_NEXT_ACTION = r"(next|new)_?a(ction)?|a(ction)?_?(2|next|prime)"
 
 type Sign = Callable[[Run, ast.AST], bool]  # It says whether a piece of the source shows some mistake.
 
@@ -27,13 +27,12 @@ def mistake_or_shaping(run: Run, finding: Finding, sign: Sign | None, scale: flo
     `scale` is what that shaping would multiply every reward by, if it is so simple.
     Return the error if the source shows only the mistake, None if it shows only shaping, or else a warning.
     """
-    text = _source(run)
-    try:
-        nodes = list(ast.walk(ast.parse(text)))
-    except SyntaxError:  # A notebook's cell may use syntax of its own.
-        nodes = []
+    source = Source(run.files)
+    nodes = source.nodes(ast.AST)
     shows_mistake = sign is not None and any(sign(run, node) for node in nodes)
-    shows_shaping = bool(_REWARD_WRAPPER.search(text)) or any(_changes_reward(node, scale) for node in nodes)
+    shows_shaping = bool(source.name_like(_REWARD_WRAPPER)) or any(
+        _changes_reward(node, scale) for node in nodes
+    )
     if shows_mistake != shows_shaping:
         return finding if shows_mistake else None
     message = (
@@ -44,8 +43,8 @@ def mistake_or_shaping(run: Run, finding: Finding, sign: Sign | None, scale: flo
 
 
 def names_a_next_action(run: Run) -> bool:
-    """Return whether the source speaks of SARSA, or has a variable for the next action as SARSA does."""
-    return bool(_SARSA.search(_source(run)))
+    """Return whether the source has a variable for the next action, as SARSA does."""
+    return bool(Source(run.files).name_like(_NEXT_ACTION))
 
 
 def adds_bare_reward(run: Run, node: ast.AST) -> bool:
@@ -102,12 +101,6 @@ def _is_scale(node: ast.AST, scale: float | None) -> bool:
         case ast.Name(id=name) | ast.Attribute(attr=name):
             return bool(_NAME_OF_SCALE.search(name)) and not _is_reward(node)
     return False
-
-
-def _source(run: Run) -> str:
-    """Return the text of the file, or the notebook's cell, that updates the table."""
-    line = next(filter(None, run.tables[0].lines), None)
-    return "".join(linecache.getlines(line.file)) if line else ""
 
 
 def _is_reward(node: ast.AST) -> bool:

@@ -84,7 +84,7 @@ def _identify(history: History) -> Identification | None:
         if wrong and is_better and _fits(wrong, MIN_SHARE_OF_MISTAKE):
             evidence = evidence_of_mistake(wrong)
             if evidence:
-                return _unless_shaped(wrong, evidence)
+                return replace(_unless_shaped(wrong, evidence), is_ambiguous=_has_rival(wrong))
     if right is None or not right.is_average:
         miscounted = best_fit(history, monte_carlo.miscounting_variants(history))
         if (
@@ -96,6 +96,16 @@ def _identify(history: History) -> Identification | None:
     if right and _fits(right, MIN_SHARE_OF_RIGHT_RULE):
         return _identification(right, evidence_of_misused_parameter(right))
     return None
+
+
+def _has_rival(wrong: Fit) -> bool:
+    """Return whether rewards are so sparse that another mistake explains the updates just as well."""
+    history = wrong.history
+    if not history.steps.has_sparse_rewards:
+        return False
+    others = (variant for variant in _wrong_variants(history) if variant.fault != wrong.variant.fault)
+    rival = best_fit(history, others)
+    return rival is not None and rival.share >= wrong.share
 
 
 def _unless_shaped(wrong: Fit, evidence: Evidence) -> Identification:

@@ -62,7 +62,7 @@ def find_known_mistake(run: Run, nearest: Fit) -> Identification | None:
     """Return the likeliest mistake that explains the updates, noting whether another does so too."""
     explanations = _known_explanations(run, nearest)
     found = next(explanations, None)
-    if found is None or not found.errors:
+    if found is None or not found.errors or not run.steps.has_sparse_rewards:
         return found
     kind = found.errors[0].kind
     has_rival = any(error.kind != kind for other in explanations for error in other.errors)
@@ -98,7 +98,7 @@ def _known_explanations(run: Run, nearest: Fit) -> Iterator[Identification]:
 
 
 def find_mistake_despite_shaping(run: Run, nearest: Fit) -> Identification | None:
-    """Find a known mistake in a program that also changes its rewards.
+    """Find a known mistake in a program that also changes its rewards, unless those explain its updates.
 
     Its rewards are taken from the early updates in which every estimate involved was still 0. There, most
     wrong formulas give α times the reward, as the right one does.
@@ -115,7 +115,10 @@ def find_mistake_despite_shaping(run: Run, nearest: Fit) -> Identification | Non
                 if len(examples) and np.allclose(examples, examples[0]):
                     rewards[is_alike] = examples[0]
         if not np.allclose(rewards, seen.reward):
-            found = find_known_mistake(run, best_fit(run, replace(seen, reward=rewards)))
+            shaped = replace(best_fit(run, replace(seen, reward=rewards)), is_shaped=True)
+            if shaped.step_sizes.share >= NEARLY_ALL:
+                return shaped.identification(run)
+            found = find_known_mistake(run, shaped)
             # A program that turns rewards into costs is right to take the smallest value.
             return found if found and found.errors and found.errors[0].kind != "min-for-max" else None
     return None
