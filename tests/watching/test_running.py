@@ -212,7 +212,9 @@ def test_a_files_text_decides_how_it_is_checked():
 
 def test_workers_judge_programs_and_functions_alike():
     files = [write(Q_LEARNING), write(UPDATE, "short.py"), write("bytearray(2**32)", "greedy.py")]
+    files.append(write("import sys; sys.exit(f'random: {sys.flags.hash_randomization}')", "hashes.py"))
     verdicts = {verdict.file: verdict for verdict in judge_all(files, CheckOptions())}
+    assert "random: 0" in verdicts["hashes.py"].error
     assert verdicts["train.py"].agrees
     assert verdicts["train.py"].command.startswith("tdlab open ")
     assert (verdicts["short.py"].agrees, verdicts["short.py"].method) == (True, "td0")

@@ -13,7 +13,9 @@ from tdlab.watching.run import Changes, Run, SourceLine
 from tdlab.watching.showing.worlds import ABSENT, Placing
 
 MAX_LINE_LENGTH = MAX_TEXT_LENGTH // 2
-MAX_LATER_STEPS = 5_000  # This many are shown after the start, or a mistake. Trying the twin on more is slow.
+# This much is shown after the start, or after a mistake. Trying the twin on more would be slow.
+MAX_LATER_STEPS = 5_000
+MAX_LATER_CHANGES = 30_000
 
 
 class History:
@@ -53,11 +55,13 @@ class History:
 
         Steps that are taken from a terminal state cannot be drawn, so the first of those ends the stretch.
         """
-        stop = min(len(self.pair), max(start, must_reach) + MAX_LATER_STEPS)
+        must_reach = max(start, must_reach)
+        stop = min(len(self.pair), must_reach + MAX_LATER_STEPS)
         undrawable = np.flatnonzero(self.pair[start:stop] == ABSENT)
         if len(undrawable):
             stop = start + int(undrawable[0])
-        change_limit = int(np.searchsorted(self.change_step, start)) + MAX_CHANGES
+        first_change, later_change = np.searchsorted(self.change_step, [start, must_reach + 1])
+        change_limit = min(first_change + MAX_CHANGES, later_change + MAX_LATER_CHANGES)
         if change_limit < len(self.change_step):
             stop = min(stop, int(self.change_step[change_limit]))
         whole = self.whole_episodes(range(start, stop))
