@@ -16,6 +16,7 @@ INDENT = "    "
 _UNBREAKABLE = re.compile(
     r"`[^`]+`|[αγλ] [\d.]"
 )  # Code stays on one line, and so does a symbol with its value.
+_UNBREAKABLE_CODE = re.compile(r"[-+*/] \S|\[[^]]*\]")  # These are an operator and a subscript.
 _TIE = "\N{NO-BREAK SPACE}"
 
 
@@ -130,10 +131,15 @@ def _source_lines(line: SourceLine) -> list[str]:
     place = f"{INDENT}{place_of(line)}:"
     if len(together := f"{place}  {line.text}") <= WIDTH:
         return [together]
-    wrapper = textwrap.TextWrapper(
-        WIDTH, 2 * INDENT, 3 * INDENT, break_long_words=False, break_on_hyphens=False
-    )
-    return [place, *wrapper.wrap(line.text)]
+    parts = _break_lines(line.text, _UNBREAKABLE_CODE, WIDTH - 2 * len(INDENT))
+    return [place, *(2 * INDENT + part for part in parts)]
+
+
+def _break_lines(text: str, unbreakable: re.Pattern[str], width: int) -> list[str]:
+    """Break text at spaces, except those inside a match of the pattern."""
+    tied = unbreakable.sub(lambda match: match[0].replace(" ", _TIE), text)
+    lines = textwrap.wrap(tied, width, break_long_words=False, break_on_hyphens=False)
+    return [line.replace(_TIE, " ") for line in lines]
 
 
 def _wrap(text: str) -> Iterator[str]:
@@ -142,6 +148,4 @@ def _wrap(text: str) -> Iterator[str]:
         if line.startswith(INDENT):
             yield line
         else:
-            tied = _UNBREAKABLE.sub(lambda match: match[0].replace(" ", _TIE), line)
-            for part in textwrap.wrap(tied, WIDTH, break_long_words=False, break_on_hyphens=False):
-                yield part.replace(_TIE, " ")
+            yield from _break_lines(line, _UNBREAKABLE, WIDTH)

@@ -146,6 +146,12 @@ LEGAL = {
     | {"before": "epsilon_decay, warmup = 0.9, 200", "each_episode": "if episode > warmup: epsilon *= 0.9"},
     "unnamed ε": UNNAMED | choice_with("epsilon", "0.2"),
     "fixed behaviour": UNNAMED | {"choice": "np.random.randint(4) if random.random() < 0.2 else 0"},
+    "random warm-up": choice_with("random.random() <", "episode < 20 or random.random() <") | {"steps": 1200},
+    "UCB beside a tolerance": {
+        "before": "del epsilon; eps, N = 0.01, np.full((48, 4), 1e-9)",
+        "choice": "int(np.argmax(Q[state] + N[state] ** -0.5))",
+        "each_step": "N[previous, action] += 1",
+    },
     "constant policy": UNNAMED | {"choice": "0"},
     "still searching": LAKE | FROM_ONE | {"steps": 200},
 }
@@ -167,6 +173,18 @@ def test_exploration_is_judged_when_epsilon_has_no_name(kind):
     changes = ERRORS[kind] | UNNAMED
     epsilon = "0.9" if kind == "action-never-explored" else "0.2"
     assert kinds_in(run_with(**changes | {"choice": changes["choice"].replace("epsilon", epsilon)})) == [kind]
+
+
+def test_epsilon_is_seen_to_collapse_before_any_reward_is_found():
+    assert kinds_in(run_with(**ERRORS["epsilon-collapses"] | LAKE)) == ["epsilon-collapses"]
+
+
+def test_a_table_of_costs_is_best_where_it_is_lowest():
+    changes = choice_with("argmax", "argmin") | {"update": "Q[state][action] -= alpha * 2 * reward -"}
+    run = run_with(**changes)
+    alphas = np.full(len(run.steps), 0.3)
+    identification = Identification("sarsa", 0.9, alphas, ".3", 50, 50, rewards=-run.steps.reward)
+    assert diagnose(run, identification) == []
 
 
 def test_an_action_that_is_left_out_on_purpose_is_only_a_warning():

@@ -149,6 +149,9 @@ def test_a_threshold_for_a_score_is_not_taken_for_the_stopping_threshold():
         "V_random = evaluate(np.full((16, 4), 0.25))",
         "_, V_near = policy_iteration(0.6)",
         "gamma = 0.5",
+        "V_default = evaluate(policy)",
+        "V_down = evaluate(np.eye(4)[[1] * 16], gamma)",
+        "V_best = V\nV = evaluate(np.full((16, 4), 0.25), gamma)",
         "V_rounded = V.round(1)",
     ],
 )

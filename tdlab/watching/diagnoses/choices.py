@@ -80,6 +80,10 @@ class Choices:
     def is_all_tied(self) -> Flags:
         return np.asarray(self._is_best.all(axis=(0, 2)))
 
+    def negated(self) -> Choices:
+        """Return the same choices, with the lowest value taken as the best."""
+        return Choices(self.action, -self.rows, self.is_learning)
+
     def measured_epsilon(self) -> float:
         """Return the share of actions that were random, allowing for random ones that looked greedy."""
         shows_exploring = self.took_worse

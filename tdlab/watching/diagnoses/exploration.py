@@ -4,8 +4,6 @@ Softmax, UCB and fixed behaviour policies are legal. So where no variable has a 
 needs other evidence, from the actions themselves or from the program's text.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from tdlab.watching.diagnoses.choices import Choices
@@ -19,7 +17,7 @@ MIN_DIFFERENCE = 0.15  # A smaller gap between the declared and the measured ε 
 
 
 def _is_epsilon_greedy(evidence: Evidence) -> bool:
-    return evidence.has_action_values and bool(evidence.epsilons or evidence.source.line_that_explores())
+    return evidence.has_action_values and bool(evidence.epsilon or evidence.source.line_that_explores())
 
 
 def action_is_not_advanced(evidence: Evidence) -> Finding | None:
@@ -90,9 +88,7 @@ def takes_the_worst_action(evidence: Evidence) -> Finding | None:
         return None
     table = evidence.run.tables[0]
     may_hold_costs = np.nansum(table.last - table.first) * evidence.run.steps.reward.sum() < 0
-    if may_hold_costs or not _explains_better(
-        evidence, replace(evidence.choices, rows=-evidence.choices.rows)
-    ):
+    if may_hold_costs or not _explains_better(evidence, evidence.choices.negated()):
         return None
     message = "When it is not exploring, it takes the action with the lowest value. Use argmax, not argmin."
     return Finding("error", "acts-on-argmin", message, int(evidence.choices.took_worse.argmax()), line)
@@ -146,11 +142,17 @@ def epsilon_is_not_followed(evidence: Evidence) -> Finding | None:
     if evidence.epsilon or not evidence.epsilons:
         return None
     variable = evidence.epsilons[0]
+    if variable.name == "eps" and not evidence.source.line_that_explores():  # It may be a tolerance.
+        return None
     declared = np.clip(variable.values[evidence.is_learning], 0, 1).mean()
     measured = evidence.choices.measured_epsilon()
     # Exploring less than a constant says may be a schedule that is written in place, as in ε / episode.
-    is_far_off = measured > 2 * declared + MIN_DIFFERENCE or measured == 0
-    if not is_far_off or evidence.choices.fits(1 - variable.values) or never_explores_an_action(evidence):
+    lately = evidence.choices.measured_schedule()[-1]  # It may begin with a spell of random actions.
+    is_far_off = min(measured, lately) > 2 * declared + MIN_DIFFERENCE or measured == 0
+    if not is_far_off or never_explores_an_action(evidence):
+        return None
+    # ε may be the chance of the greedy action, or the table may hold costs.
+    if evidence.choices.fits(1 - variable.values) or evidence.choices.negated().fits(variable.values):
         return None
     message = (
         f"`{variable.name}` is {short(declared, 2)} on average, but the actions look random about "

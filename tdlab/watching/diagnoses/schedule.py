@@ -223,15 +223,16 @@ def epsilon_never_decays(evidence: Evidence, epsilon: Schedule) -> Finding | Non
 
 
 def collapses_at_once(evidence: Evidence, epsilon: Schedule) -> Finding | None:
-    learning_steps = np.flatnonzero(evidence.is_learning)
-    values = epsilon.values[learning_steps]
-    drop = int(np.argmax(values != values[0]))
-    step = int(learning_steps[drop])
-    is_at_once = drop > 0 and evidence.run.steps.episode[step] <= 1
-    if not is_at_once or values[0] < HIGH_EPSILON or values[drop:].max() > COLLAPSE * values[0]:
+    assert evidence.epsilon
+    values = evidence.epsilon.values  # Before any reward, an episode of learning may not look like one.
+    step = int(np.argmax(values != values[0]))
+    is_at_once = step > 0 and evidence.run.steps.episode[step] <= 1
+    if not is_at_once or values[0] < HIGH_EPSILON or values[step:].max() > COLLAPSE * values[0]:
+        return None
+    if not evidence.is_learning[step:].any():
         return None
     message = (
-        f"{epsilon.subject} drops from {short(values[0], 3)} to {short(values[drop], 3)} the first time that "
+        f"{epsilon.subject} drops from {short(values[0], 3)} to {short(values[step], 3)} the first time that "
         "it decays, so exploring all but stops before anything is learned. The usual form is max(floor, ε * "
         "decay), with a decay just below 1. Check for min in place of max, and for a rate used as a factor "
         "or the reverse."

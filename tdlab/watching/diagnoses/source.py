@@ -3,10 +3,10 @@
 import ast
 import linecache
 import re
-import warnings
 from collections.abc import Iterable, Iterator
 
 from tdlab.watching.recording.names import suggests_estimates
+from tdlab.watching.recording.source import tree_of
 from tdlab.watching.run import SourceLine
 
 _RANDOM_NUMBERS = {"random", "rand", "randn", "uniform", "random_sample", "binomial"}
@@ -18,8 +18,8 @@ class Source:
     """The syntax trees of a program's files or cells. Each search gives None if it finds nothing."""
 
     def __init__(self, files: Iterable[str]) -> None:
-        self.trees = {file: _tree_of(file) for file in files}
-        self._file_of = {node: file for file, tree in self.trees.items() for node in _in_order(tree)}
+        self.trees = {file: tree_of(file) for file in files}
+        self._file_of = {node: file for file, tree in self.trees.items() for node in in_order(tree)}
 
     def nodes[T](self, kind: type[T]) -> list[T]:
         """Return the nodes of one kind, in the order of the text."""
@@ -69,7 +69,8 @@ class Source:
 
     def table_made_with_each_reset(self) -> tuple[str, SourceLine] | None:
         """Return the name and the line of estimates that the loop over episodes both makes and uses."""
-        for loop in [*self.nodes(ast.For), *self.nodes(ast.While)]:
+        loops: list[ast.For | ast.While] = [*self.nodes(ast.For), *self.nodes(ast.While)]
+        for loop in loops:
             inside = list(ast.walk(loop))
             reset_count = sum(called_name(node) == "reset" for node in inside)
             statements = [statement for statement in loop.body if isinstance(statement, ast.Assign)]
@@ -143,15 +144,7 @@ def assigned_names(statement: ast.Assign | ast.AnnAssign | ast.AugAssign) -> lis
     return list(filter(None, map(name_of, parts)))
 
 
-def _in_order(node: ast.AST) -> Iterator[ast.AST]:
+def in_order(node: ast.AST) -> Iterator[ast.AST]:
     yield node
     for child in ast.iter_child_nodes(node):
-        yield from _in_order(child)
-
-
-def _tree_of(file: str) -> ast.Module:
-    try:
-        with warnings.catch_warnings(action="ignore"):  # Python has already given them once.
-            return ast.parse("".join(linecache.getlines(file)))
-    except SyntaxError, ValueError:  # The program's crash is reported by itself.
-        return ast.Module([], [])
+        yield from in_order(child)

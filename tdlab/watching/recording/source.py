@@ -42,12 +42,17 @@ def assignments_in(file: str) -> dict[int, Assignment]:
 def default_in_calls_of_get(files: Iterable[str], names: Collection[str]) -> float | None:
     """Return the 1 of `Q.get(key, 1)` for a table with one of these names. It is NaN if not a constant."""
     for file in sorted(files):
-        for node in ast.walk(_parse(_text_of(file))):
+        for node in ast.walk(tree_of(file)):
             match node:
                 case ast.Call(ast.Attribute(table, "get" | "setdefault"), [_, default]):
                     if not _names_in(table).isdisjoint(names) and not _makes_row(default):
                         return _number_in(default)
     return None
+
+
+def tree_of(file: str) -> ast.Module:
+    """Return a file's syntax tree, which is empty if the file is not Python."""
+    return _parse(_text_of(file))
 
 
 def _text_of(file: str) -> str:

@@ -1,6 +1,6 @@
 """Judging the result of policy evaluation, value iteration or policy iteration against the exact answer."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from tdlab.watching.diagnoses.model import world_of_table
@@ -27,7 +27,17 @@ def check_planning(
         return None
     outcomes = outcomes_of(env.unwrapped.P)
     state_count, action_count, _ = outcomes.reward.shape
-    results = read_results(variables, state_count, action_count)
+    text = read_text(Source(files))
+    results = read_results(_without_shadowed(variables, text.returned_globals), state_count, action_count)
     if not (results.values or results.policies):
         return None
-    return Judge(world, outcomes, results, read_text(Source(files))).verdict()
+    return Judge(world, outcomes, results, text).verdict()
+
+
+def _without_shadowed(variables: Iterable[tuple[str, Any]], names: set[str]) -> Iterator[tuple[str, Any]]:
+    """Leave out any local variable with one of these names. The global one, which comes first, is final."""
+    seen = set()
+    for name, value in variables:
+        if name not in names or name not in seen:
+            yield name, value
+        seen.add(name)

@@ -57,7 +57,12 @@ class Judge:
         if self._mentions("eval"):  # The random policy's values are then not a mean that was meant as a max.
             finders = [self._other_gamma, self._unfinished, self._wrong_backup, self._early_stop]
         if right:  # Working values may then hold anything, but every other result must be right too.
-            suspects = [(name, v) for name, v in suspects if self._is_doubtful_result(name, v)]
+            right_names = {name for name, _, _ in right}  # Several functions may each have a `V`.
+            suspects = [
+                (name, v)
+                for name, v in suspects
+                if name not in right_names and self._is_doubtful_result(name, v)
+            ]
             finders.remove(self._early_stop)  # It may be showing the first sweeps on purpose.
 
         for find in finders:
@@ -66,7 +71,10 @@ class Judge:
                     yield PlanningVerdict(False, self._compare(name, v, backup), (finding,))
         for name in self.results.all_zero:
             if name not in dict(values) and self._comes_with_policy(name):
-                yield PlanningVerdict(False, f"`{name}` is 0 in every state.", (self._not_final(name),))
+                summary = (
+                    f"`{name}` is 0 in every state, so check that evaluation adds up each outcome's reward."
+                )
+                yield PlanningVerdict(False, summary, (self._not_final(name),))
         if suspects:
             yield self._cannot_tell(*suspects[0])
         for name, v, backup in right:
@@ -88,15 +96,20 @@ class Judge:
         """Return whether a function returned these state values, and they solve none of its problems."""
         if name in self.results.action_values or not any(name in names for names in self.text.returned):
             return False
-        backups = self._backups
+        # An earlier call may have had a γ, or a policy, that no variable holds any longer.
+        gammas = {*self._gammas, *self._earlier_gammas, *self.text.global_defaults}
+        backups = [replace(backup, gamma=gamma) for backup, gamma in product(self._backups, gammas)]
         if self._comes_with_policy(name):
             backups = list(filter(self._is_wanted, backups))
-        # An earlier call may have had a γ that no variable holds any longer.
-        gammas = {*self._gammas, *self._earlier_gammas}
-        return not any(
-            self._is_solution(values, replace(backup, gamma=gamma))
-            for backup, gamma in product(backups, gammas)
-        )
+        else:
+            backups += [self._nearest_policy(values, gamma) for gamma in gammas]
+        return not any(self._is_solution(values, backup) for backup in backups)
+
+    def _nearest_policy(self, values: Floats, gamma: float) -> Backup:
+        """Return the backup of the deterministic policy that comes nearest to having these values."""
+        q = Backup(self.outcomes, gamma).action_values(values)
+        actions = np.abs(q - values[:, None]).argmin(axis=1)
+        return Backup(self.outcomes, gamma, np.eye(q.shape[1])[actions])
 
     def _comes_with_policy(self, name: str) -> bool:
         """Return whether one call returned both this variable and a deterministic policy."""
@@ -199,7 +212,7 @@ class Judge:
             backup = replace(backup, policy=None)
         truth = self._exact(backup)
         starts = np.flatnonzero(self.world.start)
-        found, right = (self.world.start[starts] @ each[starts] for each in (values, truth))
+        found, right = (float(self.world.start[starts] @ each[starts]) for each in (values, truth))
         error = np.abs(values - truth)[self._states].max()
         problem = "the optimal values" if backup.policy is None else "the exact values of the policy"
         if np.isnan(error):

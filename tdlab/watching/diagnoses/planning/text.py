@@ -1,10 +1,10 @@
 """What a planning program's text shows: which variables hold results, and where γ is not passed on."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from tdlab.watching.diagnoses.source import Source, assigned_names, called_name, name_of
+from tdlab.watching.diagnoses.source import Source, assigned_names, called_name, in_order, name_of
 from tdlab.watching.recording.names import parameter_named
 from tdlab.watching.run import SourceLine
 
@@ -13,8 +13,10 @@ SMALLEST_GAMMA = 0.5  # A smaller constant is more likely a probability or a thr
 
 class Text(NamedTuple):
     returned: list[set[str]]  # Each set has the variables that receive the results of one call.
+    returned_globals: set[str]  # These are the ones that are global.
     global_gammas: list[float]  # A variable holds only the last of these.
     chosen_numbers: set[float]  # The program chooses these as settings, so any of them may be a γ.
+    global_defaults: set[float]  # Global code leaves these in place, perhaps on purpose.
     stray_gammas: dict[float, SourceLine]  # Each of these may be used in place of the declared γ.
 
 
@@ -24,24 +26,48 @@ def is_gamma(name: str | None) -> bool:
 
 def read_text(source: Source) -> Text:
     functions = {function.name: function for function in source.nodes(ast.FunctionDef)}
-    statements = [node for node in source.nodes(ast.Assign) if called_name(node.value) in functions]
-    returned = [{"result"}, *(set(assigned_names(statement)) for statement in statements)]
+    top_level = [
+        statement
+        for tree in source.trees.values()
+        for statement in tree.body
+        if not isinstance(statement, ast.FunctionDef | ast.ClassDef)
+    ]
+    global_results = _returned_in(top_level, functions)
+    returned = [{"result"}, *global_results]
+    for function in functions.values():
+        returned += _returned_in(function.body, functions)
 
-    stray = {}
-    meant = set()
+    stray: dict[float, SourceLine] = {}
+    meant: set[float] = set()
+    global_defaults = set()
     for caller, call in _calls_that_know_gamma(source):
         callee = functions.get(called_name(call) or "")
         if callee and (gammas := list(_own_gammas(callee, call))):
             stray |= dict.fromkeys(gammas, source.line_of(call))
-            meant |= set(_own_gammas(caller)) if caller else set()
+            if caller:
+                meant.update(_own_gammas(caller))
+            else:
+                global_defaults.update(gammas)
     for product in source.nodes(ast.BinOp):
         if isinstance(product.op, ast.Mult):
             stray |= dict.fromkeys(_numbers(product.left, product.right), source.line_of(product))
     global_gammas = [gamma for tree in source.trees.values() for gamma in _assigned_gammas(tree.body)]
     meant |= {*global_gammas, *_chosen_numbers(source)}
-    return Text(
-        returned, global_gammas, meant, {gamma: line for gamma, line in stray.items() if gamma not in meant}
-    )
+    stray = {gamma: line for gamma, line in stray.items() if gamma not in meant}
+    return Text(returned, set().union(*global_results), global_gammas, meant, global_defaults, stray)
+
+
+def _returned_in(statements: list[ast.stmt], functions: Container[str | None]) -> list[set[str]]:
+    """Return the variables that receive the results of each call, less any that are assigned again."""
+    groups: list[set[str]] = []
+    for statement in statements:
+        for node in in_order(statement):
+            if isinstance(node, ast.Assign):
+                names = set(assigned_names(node))
+                groups = [group - names for group in groups]
+                if called_name(node.value) in functions:
+                    groups.append(names)
+    return groups
 
 
 def _numbers(*nodes: ast.AST | None) -> Iterator[float]:
@@ -92,7 +118,8 @@ def _chosen_numbers(source: Source) -> Iterator[float]:
         yield from _numbers(*(keyword.value for keyword in call.keywords if is_gamma(keyword.arg)))
         if called_name(call) in own_functions:
             yield from _numbers(*call.args)
-    for sequence in [*source.nodes(ast.List), *source.nodes(ast.Tuple)]:
+    sequences: list[ast.List | ast.Tuple] = [*source.nodes(ast.List), *source.nodes(ast.Tuple)]
+    for sequence in sequences:
         numbers = list(_numbers(*sequence.elts))
         if len(set(numbers)) > 1:
             yield from numbers
