@@ -6,30 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from tdlab.envs.world import Flags, Floats, Ints
-from tdlab.watching.run import Table
 
 # A count contradicts an expected one only if it is off by this share, plus this many standard deviations.
 RELATIVE_MARGIN = 0.05
 STANDARD_DEVIATIONS = 5
 PARTS = 4  # A run is also tested in this many parts, since a schedule can be right only on average.
 TIE = 1e-9
-
-
-def rows_at(table: Table, states: Ints, steps: Ints) -> Floats:
-    """Return the row of each of these states, as it was when the corresponding step was taken."""
-    changes = table.changes
-    if not len(changes):
-        return table.first[states]
-    width = table.first.shape[1]
-    span = max(steps.max(), changes.step.max()) + 1
-    changed_entries = changes.state * width + changes.action
-    order = np.argsort(changed_entries, kind="stable")
-    keys = (changed_entries * span + changes.step)[order]
-    entries = states[:, None] * width + np.arange(width)
-    position = np.searchsorted(keys, entries * span + steps[:, None]) - 1
-    latest = order[position]
-    has_changed = (position >= 0) & (changed_entries[latest] == entries)
-    return np.where(has_changed, changes.new[latest], table.first[states])
 
 
 def is_clearly_above(count: float, other: float) -> bool:

@@ -7,10 +7,11 @@ from itertools import takewhile
 import numpy as np
 
 from tdlab.envs.world import Flags, Floats, Ints
-from tdlab.watching.diagnoses.choices import Choices, rows_at
+from tdlab.watching.diagnoses.choices import Choices
 from tdlab.watching.diagnoses.model import Model, model_of
 from tdlab.watching.diagnoses.source import Source
 from tdlab.watching.findings import Identification
+from tdlab.watching.rules.past_values import PastValues
 from tdlab.watching.run import Checkpoint, Declared, Parameter, Run, SourceLine, Table
 
 SMALLEST_EPSILON = 1e-3  # A variable called `eps` that is always below this is a tolerance.
@@ -85,9 +86,10 @@ class Evidence:
         """Return the choices, supposing that each step's action was picked from the row of this state."""
         steps = self.run.steps
         now = np.arange(len(steps))
+        past_values = [PastValues(table, len(steps)) for table in self.run.tables]
         rows = []
         for moment in (now, np.maximum(now - 1, 0)):
-            each_table = [rows_at(table, states, moment) for table in self.run.tables]
+            each_table = [past.rows(moment, states) for past in past_values]
             rows.append(np.sum(each_table, axis=0) * (-1 if self.holds_costs else 1))
         is_available = self._available_actions[steps.state] & np.isfinite(rows[0])
         return Choices(steps.action, np.where(is_available, rows, np.nan), self.is_learning)

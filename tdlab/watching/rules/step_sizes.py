@@ -13,8 +13,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from tdlab.envs.world import Flags, Floats, Ints
-from tdlab.watching.rules.sums import short
 from tdlab.watching.run import Run
+from tdlab.watching.wording import short
 
 FLOAT64_TOLERANCE = 1e-10
 FLOAT32_TOLERANCE = 1e-6

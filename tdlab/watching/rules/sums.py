@@ -4,17 +4,14 @@ import re
 from collections.abc import Iterable, Mapping
 
 from tdlab.watching.run import Run
+from tdlab.watching.wording import short
 
 _NAME = re.compile(r"([^\W\d]\w*)")
 
 
 def figure(number: float, digits: int = 6) -> str:
-    """Write a number as the textbook does, such as -.5."""
-    return re.sub(r"^(-?)0\.", r"\1.", f"{number + 0:.{digits}g}")
-
-
-def short(number: float) -> str:
-    return figure(number, digits=4)
+    """Write a number in a sum, which has more digits than one in a sentence."""
+    return short(number, digits)
 
 
 def factor(number: float, digits: int = 4) -> str:

@@ -6,8 +6,8 @@ import numpy as np
 
 from tdlab.envs.world import Flags, Ints
 from tdlab.watching.findings import Finding
-from tdlab.watching.rules.sums import short
 from tdlab.watching.run import Run
+from tdlab.watching.wording import short
 
 MIN_FAILURES = 3
 MIN_SHARE_IN_CLASS = 0.9

@@ -18,6 +18,7 @@ from tdlab.watching.rules.multistep.history import History
 from tdlab.watching.rules.multistep.variants import Targets, Variant
 from tdlab.watching.rules.step_sizes import counts_so_far
 from tdlab.watching.rules.sums import written_return
+from tdlab.watching.wording import short
 
 MAX_REPEATS = 3_000  # Two mistakes go over the same steps again and again. This many show them well enough.
 
@@ -159,10 +160,10 @@ class MonteCarlo(Variant):
 
         def working(row: int) -> str:
             if self.fault:
-                return f"G = {G[row]:.4g}"
+                return f"G = {short(G[row])}"
             rewards = history.steps.reward[time[row] : step[row] + 1].tolist()
             weights = [self.gamma**k for k in range(len(rewards))]
-            return f"G = {written_return(rewards, weights)} = {G[row]:.4g}"
+            return f"G = {written_return(rewards, weights)} = {short(G[row])}"
 
         alpha = 1 / self.count(history, time, step) if self.count and len(time) else None
         return Targets(step, entry, G, working, stop, alpha=alpha)
@@ -215,7 +216,7 @@ class MonteCarlo(Variant):
         rows = len(G) - 1 - from_the_end
 
         def working(row: int) -> str:
-            return f"sum of returns / count = {sums[rows[row]]:.4g} / {counts[rows[row]]}"
+            return f"sum of returns / count = {short(sums[rows[row]])} / {counts[rows[row]]}"
 
         return Targets(written[rows], entry[rows], (sums / counts)[rows], working, stop)
 

@@ -13,6 +13,7 @@ from tdlab.watching.rules.multistep.faults import Fault
 from tdlab.watching.rules.multistep.history import History
 from tdlab.watching.rules.multistep.variants import Targets, Variant
 from tdlab.watching.rules.sums import factor, written_return
+from tdlab.watching.wording import short
 
 MAX_N = 64
 
@@ -65,7 +66,7 @@ class NStep(Variant):
         def working(row: int) -> str:
             terms = written_return(rewards[row, : m[row]].tolist(), weights[row, : m[row]].tolist())
             bootstrap = f" + {factor(discount[row])} × {factor(next_value[row])}" if next_value[row] else ""
-            return f"G = {terms}{bootstrap} = {G[row]:.4g}"
+            return f"G = {terms}{bootstrap} = {short(G[row])}"
 
         return Targets(step, history.entry[time], G, working, stop)
 

@@ -31,8 +31,8 @@ from tdlab.watching.rules.one_step.parameters import declared_values, misused_pa
 from tdlab.watching.rules.one_step.targets import Bootstrap, at_action, best_taken, bootstraps
 from tdlab.watching.rules.source import mistake_or_shaping
 from tdlab.watching.rules.step_sizes import range_in_words
-from tdlab.watching.rules.sums import short
 from tdlab.watching.run import Run
+from tdlab.watching.wording import short
 
 MAX_SHAPED_REWARDS = 10
 MIN_WRONG = 3  # A mistake must show in this many updates.

@@ -9,8 +9,9 @@ import numpy as np
 from tdlab.envs.world import Floats
 from tdlab.watching.rules.one_step.observations import Observations
 from tdlab.watching.rules.one_step.targets import Bootstrap
-from tdlab.watching.rules.sums import both_sums, entry_name, short, written_update
+from tdlab.watching.rules.sums import both_sums, entry_name, written_update
 from tdlab.watching.run import Run
+from tdlab.watching.wording import short
 
 RIGHT = "old + α * (R + γ * later - old)"
 

@@ -16,9 +16,9 @@ from tdlab.watching.rules.one_step.explaining import (
 from tdlab.watching.rules.one_step.fitting import NEARLY_ALL, Fit, best_fit, fit_any_policy, fit_shaped
 from tdlab.watching.rules.one_step.observations import changed_entries, observe, own_entries
 from tdlab.watching.rules.one_step.parameters import constants, possible_gammas
-from tdlab.watching.rules.sums import short
 from tdlab.watching.rules.unexplained import find_unexplained_class
 from tdlab.watching.run import Run
+from tdlab.watching.wording import short
 
 
 def identify_one_step(run: Run, against: str | None = None) -> Identification | None:

@@ -7,8 +7,8 @@ import numpy as np
 
 from tdlab.envs.world import Floats
 from tdlab.watching.findings import Finding
-from tdlab.watching.rules.sums import short
 from tdlab.watching.run import Parameter, Run
+from tdlab.watching.wording import short
 
 MAX_GUESSES = 8
 

@@ -9,8 +9,8 @@ from tdlab.watching.findings import Identification
 from tdlab.watching.rules.one_step.parameters import constants, possible_gammas
 from tdlab.watching.rules.past_values import PastValues
 from tdlab.watching.rules.step_sizes import tolerance_of
-from tdlab.watching.rules.sums import short
 from tdlab.watching.run import Run
+from tdlab.watching.wording import short
 
 SAMPLE_SIZE = 300
 MAX_REPEATS = 8  # One entry may be updated this many times between two steps.
