@@ -85,3 +85,10 @@ def test_the_courses_commands_run_and_it_names_exactly_the_built_in_lessons_and_
         figures.update(find_figure(name).title for name in INLINE_CODE.findall(figures_cell))
     assert lessons == set(BUILT_IN)
     assert figures == {figure.title for figure in FIGURES.values()}
+
+
+def test_the_readme_shows_what_check_really_prints(capsys, monkeypatch):
+    shown = re.search(r"\$ tdlab check (\S+)\n(.*?)```", README.read_text("utf-8"), re.DOTALL)
+    monkeypatch.chdir(ROOT)
+    assert exit_code_of(["check", shown[1]]) == 1
+    assert capsys.readouterr().out.startswith(shown[2])

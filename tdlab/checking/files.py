@@ -68,7 +68,7 @@ def judge_whole_program(file: str, options: CheckOptions) -> Verdict:
         error=error_text,
         step=int(mistake.step) + 1 if mistake and mistake.step is not None else None,
         command=report.command,
-        report=report,
+        program_report=report,
     )
 
 

@@ -17,7 +17,7 @@ class Verdict:
     mistake: str | None = None  # the name of its mistake, if that is a known one
     advice: str = ""
     error: str | None = None  # why the file gave no numbers
-    report: Report | None = None  # all that was found, if the file was run as a whole program
+    program_report: Report | None = None  # all that was found, if the file was run as a whole program
 
     # The smallest case in which the file differs or fails.
     episodes: list[str] | None = None

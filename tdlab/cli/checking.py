@@ -134,8 +134,8 @@ def _verdict_row(verdict: Verdict) -> dict[str, Any]:
 
 def _findings(verdict: Verdict) -> tuple[Finding, ...]:
     """Return a program's findings, or else one for the way in which the file fails or differs."""
-    if verdict.report:
-        return verdict.report.findings
+    if verdict.program_report:
+        return verdict.program_report.findings
     if verdict.agrees:
         return ()
     kind = "-".join((verdict.mistake or ("failure" if verdict.error else "wrong update")).split())
@@ -177,8 +177,8 @@ def _report_lines(verdicts: list[Verdict], unchecked: list[Submission], has_refe
 
 def _describe_outcome(verdict: Verdict, has_reference: bool) -> str:
     """Return the phrase that follows a file's name, such as "differs from td0: wrong sign"."""
-    if verdict.report:
-        return verdict.report.headline()
+    if verdict.program_report:
+        return verdict.program_report.headline()
     if verdict.error:
         return f"fails: {verdict.error.removeprefix(verdict.file + ': ')}"
 
@@ -199,13 +199,13 @@ def _summary_lines(verdicts: list[Verdict], has_reference: bool) -> Iterator[str
     width = max(len(verdict.file) for verdict in verdicts)
     for verdict in verdicts:
         outcome = _describe_outcome(verdict, has_reference)
-        if verdict.report and verdict.report.outcome == "cannot tell":
-            first_sentence = verdict.report.doubt.partition(". ")[0]
+        if verdict.program_report and verdict.program_report.outcome == "cannot tell":
+            first_sentence = verdict.program_report.doubt.partition(". ")[0]
             outcome += f". {first_sentence.removesuffix('.')}."
         yield f"{verdict.file:<{width}}  {outcome}"
 
     agreeing = sum(verdict.agrees for verdict in verdicts)
-    has_programs = any(verdict.report for verdict in verdicts)
+    has_programs = any(verdict.program_report for verdict in verdicts)
     predicate = "agree" if has_reference or has_programs else "are a known method"
     total = f"{agreeing} of {len(verdicts)} {predicate}."
     if agreeing < len(verdicts):
@@ -216,8 +216,8 @@ def _summary_lines(verdicts: list[Verdict], has_reference: bool) -> Iterator[str
 
 def _detail_lines(verdict: Verdict, has_reference: bool) -> Iterator[str]:
     """Yield the full report on one file: the outcome, and any case in which it goes wrong."""
-    if verdict.report:
-        yield from verdict.report.lines(verdict.file)
+    if verdict.program_report:
+        yield from verdict.program_report.lines(verdict.file)
         return
     outcome = _describe_outcome(verdict, has_reference).removesuffix(".")
     headline = f"{verdict.file} {outcome}."

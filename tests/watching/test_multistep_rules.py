@@ -210,6 +210,7 @@ MISTAKES = [
     ("window-carried-over", N_STEP, {" or (done and window)": "", "window.clear()": ""}),
     ("bootstraps-past-the-end", N_STEP, OPTIMISTIC | {"if not terminated": "if True"}),
     ("traces-carried-over", TRACES, {"z[:] = 0": ""}),
+    ("traces-carried-over", TRACES, {"z[:] = 0": "", MARK: "z[s] = 0; z[s, a] = 1"}),
     ("missing-gamma", TRACES, {DECAY: "z *= lam"}),
     ("missing-lambda", TRACES, {DECAY: "z *= gamma"} | PREDICTION),
     ("traces-never-decay", TRACES, {DECAY: ""}),
@@ -371,3 +372,19 @@ def test_weighted_importance_sampling_is_confirmed():
 def test_the_source_tells_a_discounted_reward_from_a_scaled_one(edits, severities):
     _, found = identify(MONTE_CARLO, edits)
     assert [finding.severity for finding in found.errors] == severities
+
+
+def test_q_learning_is_not_taken_for_traces_when_an_episode_begins_as_the_last_one_ended():
+    program = """
+        env = gym.make("Blackjack-v1")
+        Q = np.zeros((32, 11, 2, 2))
+        while True:
+            (s, _), done = env.reset(), False
+            while not done:
+                a = int(Q[s].argmax())
+                s2, r, done, _, _ = env.step(a)
+                Q[s][a] += 0.01 * (r + (not done) * Q[s2].max() - Q[s][a])
+                s = s2
+    """
+    found = identify_rule(run_program(program, steps=1500))
+    assert (found.method, found.errors) == ("q-learning", ())

@@ -272,6 +272,9 @@ def _conventions(history: History, gamma: float, lam: float) -> Iterator[Traces]
     traces: tuple[Trace, ...] = ("accumulating", "replacing")
     for each_cuts, trace in product(cuts, traces):
         yield Traces(gamma=gamma, lam=lam, trace=trace, cuts=each_cuts)
+    if history.table.per_action:
+        for each_cuts in cuts:
+            yield Traces(gamma=gamma, lam=lam, trace="replacing", cuts=each_cuts, clears_other_actions=True)
 
 
 def _seems_to_cut(history: History) -> bool:
@@ -288,10 +291,7 @@ def _rarer_conventions(history: History, variant: Traces) -> Iterator[Traces]:
     if variant.trace == "accumulating":
         for number in [number for number in history.run.numbers if 0 < number <= MAX_DROPPED_TRACE][:3]:
             yield replace(variant, smallest_trace=number)
-    if variant.trace == "replacing":
-        if history.table.per_action:
-            yield replace(variant, clears_other_actions=True)
-    elif not variant.cuts:
+    if variant.trace == "accumulating" and not variant.cuts:
         for alpha in history.declared("alpha")[:2]:
             yield replace(variant, trace="dutch", dutch_alpha=alpha)
             yield replace(variant, trace="true online", dutch_alpha=alpha)
@@ -306,6 +306,7 @@ def _seen_decay(history: History) -> float | None:
     # The ratio of the two latest entries is enough, except in true online TD(λ), which corrects the latest.
     for age in (0, 1):
         time = np.flatnonzero(is_new[1 : stop - age] & is_new[: stop - age - 1]) + 1
+        time = time[entry[time] != entry[time - 1]]  # One episode may begin where the last one ended.
         step = time + age
         later, earlier = (
             history.after(step, visited) - history.before(step, visited)
