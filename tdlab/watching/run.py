@@ -82,6 +82,7 @@ class Table:
     changes: Changes
     lines: list[SourceLine | None]  # For each step, this is the line that wrote to the table, if known.
     shares_rows: bool = False  # All its rows are one and the same object, as in `[[0] * 4] * 16`.
+    aliases: frozenset[str] = frozenset()  # These are all the names by which the program knows it.
 
     @cached_property
     def last(self) -> Floats:

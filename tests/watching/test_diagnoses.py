@@ -67,6 +67,7 @@ def choice_with(old, new):
 ERRORS = {
     "integer-table": {"table": "np.full((48, 4), 0)"},
     "shared-rows": {"table": "[[0.0] * 4] * 48"},
+    "two-tables-are-one": {"before": "Q1 = Q2 = Q"},
     "table-reset": {"start": f"{RESET}; Q = np.zeros((48, 4))"},
     "table-never-changes": {"update": "new_value = Q[state][action] +"},
     "overflow": {"update": "Q[state][action] += 3 * Q[state][action] +", "steps": 900},

@@ -242,7 +242,7 @@ seeded = np.random.default_rng(1).random()"""
 )
 def test_a_failure_in_tdlab_is_not_blamed_on_the_program(part, outcome):
     with patch(part, side_effect=RecursionError):
-        report = judge_whole_program(write(Q_LEARNING), CheckOptions()).report
+        report = judge_whole_program(write(Q_LEARNING), CheckOptions()).program_report
     assert (report.outcome, report.errors) == (outcome, [])
     assert "tdlab itself failed" in report.doubt + "".join(report.notes)
 
@@ -255,7 +255,7 @@ def play():
     env.step(0)
     play()
 play()"""
-    report = judge_whole_program(write(text), CheckOptions()).report
+    report = judge_whole_program(write(text), CheckOptions()).program_report
     assert report.crash.message.startswith("RecursionError")
 
 

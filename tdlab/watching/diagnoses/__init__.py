@@ -20,6 +20,7 @@ type Diagnosis = Callable[[Evidence], Finding | None]
 ROOT_CAUSES: list[Diagnosis] = [
     table.holds_integers,
     table.rows_are_shared,
+    table.two_tables_are_one,
     table.is_reset_each_episode,
     loop.steps_after_the_end,
     exploration.action_is_not_advanced,

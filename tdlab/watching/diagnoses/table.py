@@ -12,6 +12,7 @@ MIN_ENTRIES = 3  # A pattern in fewer entries than this could be chance.
 MIN_REWARDED_EPISODES = 3
 NEARLY_ALL = 0.95
 HUGE = 1e12
+SECOND_OF_PAIR = {"1": "2", "a": "b", "A": "B"}  # These end the names of double learning's tables.
 
 
 def _is_named_as_estimates(table: Table) -> bool:
@@ -41,6 +42,22 @@ def rows_are_shared(evidence: Evidence) -> Finding | None:
                 "`[[0.0] * actions for _ in range(states)]`."
             )
             return Finding("error", "shared-rows", message, line=evidence.line_that_makes(table))
+    return None
+
+
+def two_tables_are_one(evidence: Evidence) -> Finding | None:
+    """Find double learning whose two tables, such as `Q1` and `Q2`, are one and the same object."""
+    if len(evidence.run.tables) != 1:
+        return None
+    [table] = evidence.run.tables
+    for name in sorted(filter(suggests_estimates, table.aliases)):
+        twin = name[:-1] + SECOND_OF_PAIR.get(name[-1], "")
+        if name[-1] in SECOND_OF_PAIR and twin in table.aliases:
+            message = (
+                f"`{name}` and `{twin}` are one object, so an update to either changes both, and double "
+                "learning loses its second opinion. Make each table separately, or with `.copy()`."
+            )
+            return Finding("error", "two-tables-are-one", message, line=evidence.line_that_makes(table))
     return None
 
 

@@ -66,6 +66,7 @@ def history_of(tracker: Tracker, name: str, experience: Experience, files: Itera
         changes,
         [],
         shares_rows(tracker.table),
+        frozenset(tracker.names),
     )
     return History(tracker, table, indexing, later)
 

@@ -181,7 +181,7 @@ def draw_truth_row(canvas: Canvas, y: int, scene: Scene, columns: Sequence[Colum
 def truth_names(scene: Scene) -> tuple[str, ...]:
     """Return ways to label the row of true values, longest first."""
     if not scene.options.shows_truth:
-        return "hidden: t shows it", "t shows it"
+        return "hidden: t shows it", "hidden (t)"
     name = scene.lead.learner.method.purpose.truth_name
     return name, name.split()[0]
 

@@ -94,7 +94,7 @@ def truth_map(scene: Scene, window: Window, panel: Panel) -> Map:
         return visits_map(scene, window, panel, ("visits (no truth is known)", "visits (no truth)", "visits"))
     if not scene.options.shows_truth:
         tiles = finish(scene, window, _empty_tiles(scene, window, missing="?"))
-        return Map(("truth hidden: t shows it", "t shows it"), tiles)
+        return Map(("truth hidden: t shows it", "hidden; t shows it"), tiles)
 
     task = panel.learner.task
     purpose = panel.learner.method.purpose
