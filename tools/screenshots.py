@@ -72,7 +72,7 @@ GALLERY = [
         f"A program beside the real method, where `tdlab check {PROGRAM}` saved {CHECKED_RUN}",
         f"{CHECKED_RUN} --size 100x30",
     ),
-    ("lesson.png", "A lesson", "--lesson traces --keys 'enter . 2 5 enter' --size 130x30"),
+    ("lesson.png", "A lesson", "--lesson tour --page 4 --size 130x30"),
     ("help.png", "The help's first screen", "--view help --size 80x24"),
 ]
 IN_CLASS = {"join.png": "The join code", "poll.png": "A poll, revealed"}
