@@ -5,6 +5,7 @@ import random
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from timing import show
@@ -16,7 +17,7 @@ from tdlab.tui.frame import draw_frame
 from tdlab.tui.modes.exploring import Exploring
 from tdlab.tui.pages.simulator.page import Simulator
 from tdlab.tui.session import Session
-from tdlab.tui.session.clock import seconds_until_due
+from tdlab.tui.session.clock import seconds_until_due, tick
 
 KEYS = "space space g G x A l b > escape v v v z z Z Z Z V V i down escape T escape F escape ? ? r space E E"
 
@@ -38,7 +39,7 @@ def blocks(lab, size=(120, 36)):
             if (wait := seconds_until_due(session)) is None:
                 break
             time.sleep(wait + 0.0005)
-            work = session.tick
+            work = partial(tick, session)
     return longest
 
 

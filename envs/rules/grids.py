@@ -95,7 +95,7 @@ def _bump_clause(grid: Grid, has_walls: bool) -> Clause:
     return Clause(
         in_sentence=f"hitting {article} {obstacle} {pays(grid.bump)}{more}",
         in_header=f"hitting {article} {obstacle} {signed(grid.bump)}",
-        in_narrow_header=f"{obstacle} {signed(grid.bump)}",
+        in_narrow_header=f"hit {obstacle} {signed(grid.bump)}",
     )
 
 

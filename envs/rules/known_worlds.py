@@ -135,7 +135,8 @@ def _lake(world: World) -> Rules:
 
     rewards = ", ".join(clauses) or "every reward is 0"
     ice = "slippery" if slip else "ice"
-    return Rules(sentences, (f"{ice}: {rewards}", rewards, *clauses[:1]), SQUARE)
+    shorter = [f"{ice}: {clause}" for clause in clauses[:1]]
+    return Rules(sentences, (f"{ice}: {rewards}", *shorter, *clauses[:1]), SQUARE)
 
 
 def _cliff(world: World) -> Rules:
@@ -176,7 +177,7 @@ def _blackjack(world: World) -> Rules:
     loss = signed(world.reward.min())
     sentences += f" An episode is one game: a win pays {win}, and a loss {loss}."
     rewards = f"win {win}, lose {loss}"
-    return Rules(sentences, (f"{aim}: {rewards}", f"beat the dealer: {rewards}", rewards), "hand")
+    return Rules(sentences, (f"{aim}: {rewards}", f"best up to {BEST_SUM}: {rewards}", rewards), "hand")
 
 
 def _maxbias(world: World) -> Rules:
@@ -210,7 +211,7 @@ def _oneloop(world: World) -> Rules:
     phrases = (
         f"left loops until it wins {prize}, right ends with {right}",
         f"left may win {prize}, right {right}",
-        f"left may win {prize}",
+        f"won {prize}, lost {right}",
     )
     return Rules(sentences, phrases)
 

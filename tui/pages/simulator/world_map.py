@@ -182,7 +182,9 @@ def _captions(
     has_room_for_agent = window.has_feet or width_of(world.label(panel.agent)) < window.tile_width
     if (is_covered or not has_names or not has_room_for_agent) and panel.explanation.visits:
         here, there = (name_on_map(world, state) for state in states)
+        with_policy = [f"agent @ in {here}, from {there}; policy →", f"@ {here} from {there}; policy →"]
         return (
+            *(with_policy if shows_policy else []),
             f"agent @ in {here}, from {there}",
             f"@ in {here}, from {there}",
             f"{there} → @ {here}",
