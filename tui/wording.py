@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tdlab.envs.description import Grid
 from tdlab.envs.rules import rules_of
-from tdlab.envs.world import Floats, World
+from tdlab.envs.world import World
 from tdlab.exact.fixed_points import Fit
 from tdlab.explain.explanation import ARROWS, Explanation, Visit
 from tdlab.lab.greedy import Route
@@ -17,7 +17,7 @@ from tdlab.learning.policies import Policy
 from tdlab.options import Option, Value
 from tdlab.tui.drawing import styles as s
 from tdlab.tui.drawing.canvas import Run, length_of
-from tdlab.tui.drawing.numbers import brief, rounded, setting, statistic
+from tdlab.tui.drawing.numbers import brief, setting, statistic
 from tdlab.words import plural
 
 
@@ -109,32 +109,6 @@ def kind_words(learner: Learner) -> tuple[str, ...]:
     if spec.ratio == "on":
         return f"{representation}, corrected by ρ", shortest, shortest
     return f"{representation}, corrected by ρ ({spec.ratio})", f"{representation}, ρ ({spec.ratio})", shortest
-
-
-def policies_at(learner: Learner, state: int, width: int) -> list[Run]:
-    """Compare the target and behaviour policies in a state, or in the first that has a choice of actions."""
-    world = learner.setup.world
-    if world.action_counts[state] <= 1:
-        state = int((world.action_counts > 1).argmax())
-
-    def list_probabilities(policy: Floats) -> str:
-        return ", ".join(
-            f"{sign_of(world.action_name(pair))} {brief(rounded(policy[pair], 2))}"
-            for pair in world.pairs(state)
-            if policy[pair]
-        )
-
-    def compare(target_label: str, behaviour_label: str) -> list[Run]:
-        return [
-            (f"in {world.label(state)}, {target_label}: ", s.DIM),
-            (list_probabilities(learner.task.probabilities), s.TEXT),
-            (f"   {behaviour_label}: ", s.DIM),
-            (list_probabilities(learner.task.behaviour_probabilities), s.TEXT),
-        ]
-
-    return first_that_fits(
-        width, [compare("the policy π", "the agent's behaviour b"), compare("π", "behaviour b")]
-    )
 
 
 def diverged_words(learner: Learner) -> str:
